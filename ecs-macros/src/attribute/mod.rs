@@ -1,0 +1,27 @@
+//! The attribute macros. Each hands its input to the runtime's rules as a constant, and raises the
+//! verdict at the item that is to blame.
+
+mod index;
+mod system;
+
+pub use index::index;
+pub use system::{finalizer, system};
+
+use crate::syntax::call_at;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// Statements that fail the build at the item that `refusal` blames, if it is `Some`.
+fn raise(
+    private: &TokenStream,
+    refusal: TokenStream,
+    items: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let raises = items.enumerate().map(|(number, item)| {
+        call_at(&item, quote!(#private::Refusal::raise), quote!(__refusal, #number))
+    });
+    quote! {
+        let __refusal = &#refusal;
+        #(#raises;)*
+    }
+}

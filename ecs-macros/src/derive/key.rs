@@ -1,0 +1,293 @@
+//! The `Key` impl of `#[derive(Key)]` and `#[derive(Component)]`.
+//!
+//! A field that is no key value does not fail here. It makes the type's facts say so, and an index
+//! that uses the type is refused.
+
+use super::{is_packed, repr};
+use crate::options::{Crate, Errors, Options};
+use crate::syntax::{call_at, mentions, spelled};
+use darling::FromMeta;
+use darling::util::Flag;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Path, Type, parse_quote};
+
+#[derive(Default, FromMeta)]
+#[darling(default)]
+struct TypeOptions {
+    unordered: Flag,
+    #[darling(rename = "crate")]
+    ecs: Option<Crate>,
+}
+
+impl Options for TypeOptions {
+    const NAMES: &[&str] = &["unordered", "crate"];
+}
+
+#[derive(Default, FromMeta)]
+#[darling(default)]
+struct FieldOptions {
+    skip: Flag,
+    with: Option<Path>,
+}
+
+impl Options for FieldOptions {
+    const NAMES: &[&str] = &["skip", "with"];
+}
+
+/// A field that is not skipped.
+struct Field<'a> {
+    member: Member,
+    binding: Ident,
+    ty: &'a Type,
+    with: Option<Path>,
+}
+
+fn keyed_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
+    let keyed = |(number, (field, member)): (usize, (&'a syn::Field, Member))| {
+        let FieldOptions { skip, with } = errors.of_attributes("key", &field.attrs);
+        if let Some(with) = with.as_ref().filter(|_| skip.is_present()) {
+            errors.add(
+                with,
+                "a field with `skip` is not keyed, so `with` would do nothing: remove one",
+            );
+        }
+        (!skip.is_present()).then(|| Field {
+            member,
+            binding: format_ident!("__field{number}"),
+            ty: &field.ty,
+            with,
+        })
+    };
+    fields.iter().zip(fields.members()).enumerate().filter_map(keyed).collect()
+}
+
+/// The three items of the impl, for a whole type or for some fields.
+struct Encoding {
+    facts: TokenStream,
+    schema: TokenStream,
+    encode: TokenStream,
+}
+
+struct Expander {
+    ecs: Crate,
+    private: TokenStream,
+    packed: bool,
+}
+
+impl Expander {
+    /// In a packed struct the field is read from `self`, and elsewhere from its binding.
+    fn field(&self, Field { member, binding, ty, with }: &Field<'_>) -> Encoding {
+        let Self { ecs, private, .. } = self;
+        if let Some(with) = with {
+            let returned = |what: &str| {
+                let what = Ident::new(what, Span::call_site());
+                call_at(with, quote!(#private::#what::<#ty, _>), quote!(&|__value| #with(__value)))
+            };
+            let value = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
+            let encode = call_at(with, quote!(#ecs::Key::encode), quote!(&#with(#value), __sink));
+            return Encoding {
+                facts: returned("returned_facts"),
+                schema: returned("returned_schema"),
+                encode,
+            };
+        }
+        let (questions, encode) = match self.packed {
+            true => (
+                quote!(Unaligned),
+                quote!(unsafe { #private::Unaligned::<#ty>::encode_unaligned(&raw const self.#member, __sink) }),
+            ),
+            false => (quote!(Type), quote!(#private::Type::<#ty>::encode(#binding, __sink))),
+        };
+        let facts = quote!(#private::field_facts(#private::#questions::<#ty>::KEY_FACTS, #private::Type::<#ty>::IS_ARC));
+        Encoding { facts, schema: quote!(#private::#questions::<#ty>::schema()), encode }
+    }
+
+    /// The schemas come as an array.
+    fn fields(&self, fields: &[Field<'_>]) -> Encoding {
+        let (each, private): (Vec<_>, _) =
+            (fields.iter().map(|field| self.field(field)).collect(), &self.private);
+        let (facts, schemas, encodes) = (
+            each.iter().map(|own| &own.facts),
+            each.iter().map(|own| &own.schema),
+            each.iter().map(|own| &own.encode),
+        );
+        Encoding {
+            facts: quote!(#private::Facts::of_fields(&[#(#facts),*])),
+            schema: quote!([#(#schemas),*]),
+            encode: quote!(#(#encodes;)*),
+        }
+    }
+
+    fn pattern(fields: &[Field<'_>]) -> TokenStream {
+        let bindings = fields.iter().map(|Field { member, binding, .. }| quote!(#member: #binding));
+        quote!({ #(#bindings,)* .. })
+    }
+
+    fn of_struct(&self, fields: &[Field<'_>]) -> Encoding {
+        let (Encoding { facts, schema, encode }, private) = (self.fields(fields), &self.private);
+        let pattern = Self::pattern(if self.packed { &[] } else { fields });
+        Encoding {
+            facts: if fields.is_empty() { quote!(#private::Facts::NOT_DATA) } else { facts },
+            schema: quote!(#private::struct_schema(#schema)),
+            encode: quote!(let Self #pattern = self; #encode),
+        }
+    }
+
+    /// `ranked` says that the discriminants are not in the order of declaration.
+    fn of_enum(&self, data: &DataEnum, variants: &[Vec<Field<'_>>], ranked: bool) -> Encoding {
+        let (Self { ecs, private, .. }, count) = (self, variants.len());
+        let (mut all_facts, mut schemas, mut arms) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
+            let (Encoding { facts, schema, encode }, pattern) =
+                (self.fields(fields), Self::pattern(fields));
+            let (ident, name) = (&variant.ident, spelled(&variant.ident));
+            let rank = if ranked {
+                quote!(const { #private::variant_rank(&__DISCRIMINANTS, #number) })
+            } else {
+                quote!(#number)
+            };
+            schemas.push(quote!((#rank, #ecs::dynamic::Variant::new(#name, #schema))));
+            arms.push(quote! {
+                Self::#ident #pattern => #private::encode_variant(__sink, (<Self as #ecs::Key>::FACTS, #count), (const { #facts }, #rank), |__sink| { #encode }),
+            });
+            all_facts.push(facts);
+        }
+        Encoding {
+            facts: quote!(#private::Facts::of_variants(&[#(#all_facts),*])),
+            schema: quote!(#private::enum_schema([#(#schemas),*])),
+            encode: if count == 0 { quote!() } else { quote!(match self { #(#arms)* }) },
+        }
+    }
+}
+
+/// A constant of all the discriminants, if any is written out.
+fn discriminants(input: &DeriveInput, data: &DataEnum) -> Option<TokenStream> {
+    struct NameSelf<'a>(&'a Ident);
+    impl VisitMut for NameSelf<'_> {
+        fn visit_ident_mut(&mut self, ident: &mut Ident) {
+            if ident == "Self" {
+                ident.clone_from(self.0);
+            }
+        }
+    }
+    data.variants.iter().find(|variant| variant.discriminant.is_some())?;
+    let integer = repr(input)
+        .find(|word| word.to_string().starts_with(['i', 'u']))
+        .unwrap_or_else(|| parse_quote!(isize));
+    let flip = (integer == "u128").then(|| quote!(^ ::core::primitive::i128::MIN));
+    let (mut base, mut steps, count) = (quote!(0), 0_i128, data.variants.len());
+    let values = data.variants.iter().map(|variant| {
+        if let Some((_, mut value)) = variant.discriminant.clone() {
+            NameSelf(&input.ident).visit_expr_mut(&mut value);
+            (base, steps) = (value.into_token_stream(), 0);
+        }
+        steps += 1;
+        quote!((::core::convert::identity::<::core::primitive::#integer>(#base) as ::core::primitive::i128 #flip) + (#steps - 1))
+    });
+    Some(quote!(const __DISCRIMINANTS: [::core::primitive::i128; #count] = [#(#values),*];))
+}
+
+pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    implement(input, None, errors)
+}
+
+pub(super) fn implement(
+    input: &DeriveInput,
+    ecs: Option<&Crate>,
+    errors: &mut Errors,
+) -> TokenStream {
+    let options: TypeOptions = errors.of_attributes("key", &input.attrs);
+    let ecs = options.ecs.or(ecs.cloned()).unwrap_or_default();
+    let expander = Expander { private: ecs.private(), ecs, packed: is_packed(input) };
+    let (Expander { ecs, private, .. }, ident) = (&expander, &input.ident);
+
+    let mut constants = None;
+    let (variants, mut encoding);
+    match &input.data {
+        Data::Struct(data) => {
+            variants = vec![keyed_fields(&data.fields, errors)];
+            encoding = expander.of_struct(&variants[0]);
+        }
+        Data::Enum(data) => {
+            for misplaced in data
+                .variants
+                .iter()
+                .flat_map(|variant| &variant.attrs)
+                .filter(|own| own.path().is_ident("key"))
+            {
+                errors.add(
+                    misplaced,
+                    "`#[key(..)]` goes on a field or on the type, not on a variant",
+                );
+            }
+            variants =
+                data.variants.iter().map(|variant| keyed_fields(&variant.fields, errors)).collect();
+            constants = discriminants(input, data);
+            encoding = expander.of_enum(data, &variants, constants.is_some());
+        }
+        Data::Union(data) => {
+            errors.add(data.union_token, "`#[derive(Key)]` takes a struct or an enum");
+            return TokenStream::new();
+        }
+    }
+    if options.unordered.is_present() {
+        let Encoding { facts, schema, .. } = &encoding;
+        encoding = Encoding {
+            facts: quote!(#facts.without_order()),
+            schema: quote!(#private::unordered_schema(#schema)),
+            ..encoding
+        };
+    }
+
+    // The fallback is chosen before a type parameter is known, so such a field needs a bound.
+    let mut generics = input.generics.clone();
+    let is_parameter =
+        |word: &Ident| input.generics.type_params().any(|parameter| parameter.ident == *word);
+    let copy = expander.packed.then(|| quote!(+ ::core::marker::Copy));
+    for Field { ty, .. } in variants
+        .iter()
+        .flatten()
+        .filter(|field| field.with.is_none() && mentions(field.ty, &is_parameter))
+    {
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: #ecs::Key #copy));
+    }
+    let text = match (&input.data, &variants[..]) {
+        (Data::Struct(_), [fields]) if matches!(fields[..], [Field { with: None, .. }]) => {
+            text_impl(input, fields[0].ty, private)
+        }
+        _ => quote!(),
+    };
+    let (Encoding { facts, schema, encode }, (parameters, arguments, predicates)) =
+        (encoding, generics.split_for_impl());
+    quote! {
+        use #private::Otherwise as _;
+        #constants
+        #[automatically_derived]
+        impl #parameters #ecs::Key for #ident #arguments #predicates {
+            const FACTS: #private::Facts = #facts;
+
+            fn schema() -> #ecs::dynamic::Schema {
+                #schema
+            }
+
+            #[inline]
+            fn encode<__S: #private::Sink>(&self, __sink: &mut __S) {
+                #encode
+            }
+        }
+        #text
+    }
+}
+
+/// A wrapper is a string if its field is. The binder keeps a bound that is false from being an error.
+fn text_impl(input: &DeriveInput, field: &Type, private: &TokenStream) -> TokenStream {
+    let (mut generics, ident) = (input.generics.clone(), &input.ident);
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #field: #private::Text));
+    let (parameters, arguments, predicates) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        impl #parameters #private::Text for #ident #arguments #predicates {}
+    }
+}

@@ -1,0 +1,140 @@
+//! `#[derive(Row)]` forwards to the tuple of its fields' types.
+
+use super::{borrowing, struct_fields};
+use crate::options::{Crate, Errors, OnlyCrate};
+use crate::syntax::nested;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{DeriveInput, Fields, GenericArgument, Ident, PathArguments, Type};
+
+pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let OnlyCrate { ecs } = errors.of_attributes("row", &input.attrs);
+    let Some(fields) = struct_fields(input, "Row", errors) else { return TokenStream::new() };
+    let is_static = |ty: &&Type| matches!(ty, Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
+    if let Some(ty) = fields.iter().map(|field| &field.ty).find(is_static) {
+        errors.add(ty, "a row borrows its query: give the struct a lifetime `'a`, and use that in place of `'static`");
+        return TokenStream::new();
+    }
+    let (ident, tuple) = (&input.ident, nested(fields.iter().map(|field| &field.ty)));
+    let (parameters, arguments, predicates) = input.generics.split_for_impl();
+
+    let lifetime = input.generics.lifetimes().next().map(|first| &first.lifetime);
+    let Some(lifetime) =
+        lifetime.filter(|_| !fields.iter().all(|field| looks_read_only(&field.ty)))
+    else {
+        let own = implement(input, fields, &ecs, (ident, ident), &tuple);
+        // The spelling only chooses the form. This proves it.
+        return quote! {
+            #own
+            unsafe impl #parameters #ecs::ReadOnlyRow for #ident #arguments #predicates {}
+            fn __reads_only #parameters () #predicates {
+                fn check<Q: #ecs::ReadOnlyRow>() {}
+                check::<#tuple>();
+            }
+        };
+    };
+
+    let (twin, visibility, generics) =
+        (format_ident!("{ident}ReadOnly", span = Span::call_site()), &input.vis, &input.generics);
+    let twin_fields = fields.iter().map(|field| {
+        let name = field.ident.clone().map(|mut name| {
+            name.set_span(name.span().located_at(Span::call_site()));
+            quote!(#name:)
+        });
+        let (visibility, ty) = (&field.vis, &field.ty);
+        quote!(#visibility #name <<#ty as #ecs::Row>::ReadOnly as #ecs::Row>::Item<#lifetime>)
+    });
+    let body = match fields {
+        Fields::Named(_) => quote!(#predicates { #(#twin_fields),* }),
+        _ => quote!((#(#twin_fields),*) #predicates;),
+    };
+    let own = implement(input, fields, &ecs, (ident, &twin), &tuple);
+    let read_only =
+        implement(input, fields, &ecs, (&twin, &twin), &quote!(<#tuple as #ecs::Row>::ReadOnly));
+    quote! {
+        #[doc(hidden)]
+        #visibility struct #twin #generics #body
+        #own
+        #read_only
+        unsafe impl #parameters #ecs::ReadOnlyRow for #twin #arguments #predicates {}
+    }
+}
+
+/// Whether a field is spelled as one that cannot write. If all are, the struct needs no twin.
+fn looks_read_only(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(reference) => reference.mutability.is_none(),
+        Type::Group(group) => looks_read_only(&group.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().all(looks_read_only),
+        Type::Path(path) => path.path.segments.last().is_some_and(|last| match &last.arguments {
+            PathArguments::AngleBracketed(inner) if last.ident == "Option" => {
+                matches!(inner.args.first(), Some(GenericArgument::Type(inner)) if looks_read_only(inner))
+            }
+            _ => last.ident == "Entity" || last.ident == "Has",
+        }),
+        _ => false,
+    }
+}
+
+/// The cursor has a struct of its own, so that a public row can hold private components.
+fn implement(
+    input: &DeriveInput,
+    fields: &Fields,
+    ecs: &Crate,
+    (ident, read_only): (&Ident, &Ident),
+    tuple: &TokenStream,
+) -> TokenStream {
+    let (generics, private, visibility) = (&input.generics, ecs.private(), &input.vis);
+    let (parameters, arguments, predicates) = generics.split_for_impl();
+    let (item, members): (_, Vec<_>) =
+        (borrowing(ident, input, "'__row"), fields.members().collect());
+    let bindings: Vec<_> =
+        (0..fields.len()).map(|number| format_ident!("__field{number}")).collect();
+    let pattern = nested(bindings.iter());
+    quote! {
+        const _: () = {
+            #[doc(hidden)]
+            #visibility struct __Cursor #generics (<#tuple as #ecs::Row>::Cursor) #predicates;
+
+            impl #parameters ::core::marker::Copy for __Cursor #arguments #predicates {}
+
+            impl #parameters ::core::clone::Clone for __Cursor #arguments #predicates {
+                fn clone(&self) -> Self {
+                    *self
+                }
+            }
+
+            #[automatically_derived]
+            unsafe impl #parameters #ecs::Row for #ident #arguments #predicates {
+                type Item<'__row> = #item;
+                type ReadOnly = #read_only #arguments;
+                type Cursor = __Cursor #arguments;
+                const ACCESS: #private::Access = <#tuple as #ecs::Row>::ACCESS;
+                const TERMS: ::core::primitive::usize = <#tuple as #ecs::Row>::TERMS;
+
+                fn plan(__builder: &mut #ecs::PlanBuilder<'_>) {
+                    <#tuple as #ecs::Row>::plan(__builder);
+                }
+
+                #[inline(always)]
+                unsafe fn is_in(__columns: &mut #private::Columns<'_>) -> ::core::primitive::bool {
+                    unsafe { <#tuple as #ecs::Row>::is_in(__columns) }
+                }
+
+                #[inline(always)]
+                unsafe fn enter(__columns: &mut #private::Columns<'_>) -> Self::Cursor {
+                    __Cursor(unsafe { <#tuple as #ecs::Row>::enter(__columns) })
+                }
+
+                #[inline(always)]
+                unsafe fn item<'__row>(__cursor: Self::Cursor, __row: ::core::primitive::usize) -> Self::Item<'__row> {
+                    let #pattern = unsafe { <#tuple as #ecs::Row>::item::<'__row>(__cursor.0, __row) };
+                    let __item = #ident { #(#members: ::core::convert::From::from(#bindings)),* };
+                    // A field that is read only through the twin is not dead code.
+                    #(let _ = &__item.#members;)*
+                    __item
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,116 @@
+//! The macros of keyed-ecs. Depend on that crate, which re-exports them.
+//!
+//! Their output is constants and forwarding calls: the rules live in the runtime, as `const fn`s.
+//! On a mistake, each still emits the item and an implementation, so one mistake gives one error.
+
+mod attribute;
+mod derive;
+mod options;
+mod syntax;
+
+use proc_macro::TokenStream;
+
+/// Makes a `Send + Sync + 'static` type a component, and a key value if its fields are.
+///
+/// | `#[component(..)]` | Does |
+/// |---|---|
+/// | `save` | `World::save` writes it. It implements serde's traits; feature `serde` |
+/// | `clone` | `World::snapshot` copies it. It implements `Clone` |
+/// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
+/// | `name = ".."` | its name in saved files. The default is the type's, without the module path |
+/// | `thread = "world"` | it stays on the world's home thread, and need not be `Send` or `Sync` |
+/// | `thread = ".."` | it is borrowed only on the world's thread of that name, and need not be `Sync` |
+/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+///
+/// It also takes the `#[key(..)]` attributes of [`Key`](derive@Key).
+#[proc_macro_derive(Component, attributes(component, key))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::component)
+}
+
+/// Makes a type a resource. `#[resource(..)]` takes the options of [`Component`](derive@Component).
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::resource)
+}
+
+/// Makes a struct or an enum that is no component a key value, compared field by field.
+///
+/// | Attribute | On | Does |
+/// |---|---|---|
+/// | `#[key(skip)]` | a field | leaves it out |
+/// | `#[key(with = path)]` | a field | keys it by `path(&field)`, which returns a key value |
+/// | `#[key(unordered)]` | the type | gives it equality only, so a `sorted` index refuses it |
+/// | `#[key(crate = path)]` | the type | says where keyed-ecs is, if not at `::ecs` |
+///
+/// In a packed struct, only `Copy` fields are key values.
+#[proc_macro_derive(Key, attributes(key))]
+pub fn derive_key(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::key)
+}
+
+/// Makes a struct of components and bundles a bundle. It takes `#[bundle(crate = path)]`.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::bundle)
+}
+
+/// Makes a struct a query's row, as in `struct Mover<'a> { pos: &'a mut Pos, vel: &'a Vel }`. It takes
+/// `#[row(crate = path)]`.
+///
+/// Where a field can write, calls on `&Query` yield a twin of the struct, whose fields have the same
+/// names and only read.
+#[proc_macro_derive(Row, attributes(row))]
+pub fn derive_row(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::row)
+}
+
+/// Makes a struct of system parameters one parameter, as in
+/// `struct Tools<'w> { commands: Commands<'w>, time: Res<'w, Time> }`. It takes `#[param(crate = path)]`.
+#[proc_macro_derive(Param, attributes(param))]
+pub fn derive_param(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::param)
+}
+
+/// Declares an index, on a unit struct or on a component. It costs nothing until it is used.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `key = (A, B as C, desc(D))` | the key's parts. On a component, the default is that component |
+/// | `sorted` | keeps key order, for prefixes, ranges, `iter` and `rank`. Otherwise it is hashed |
+/// | `unique` | gives `get`. Of members that share a key only the first is visible, and the run fails |
+/// | `with = (A, B)` | members have these too |
+/// | `not = (A, B)` | members have none of these |
+/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+///
+/// `B as C` keys by `C::from(&b)`, and `desc(D)` puts high values first. A list of one needs no
+/// parentheses.
+#[proc_macro_attribute]
+pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::index(options.into(), item.into()).into()
+}
+
+/// Checks a system's parameters at compile time, and gives a row system its options.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `with = (A, B)`, `not = (A, B)` | filters the rows |
+/// | `order = Index` | visits that sorted index's members, in the order that they have at the start |
+/// | `parallel` | splits the rows over threads. With `order`, each thread takes stretches of it |
+/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+///
+/// The function stays callable. With options, it returns a zero-sized `Done` in place of `()`.
+#[proc_macro_attribute]
+pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::system(options.into(), item.into()).into()
+}
+
+/// Checks a function for `World::add_finalizer`. It takes the `with`, `not` and `crate` of
+/// [`#[system]`](macro@system).
+///
+/// It has a row system's read-only parameters, plus `ResMut`, `Commands` and `Cause`. It is called
+/// once for each entity that stops matching, just before the change.
+#[proc_macro_attribute]
+pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::finalizer(options.into(), item.into()).into()
+}

@@ -1,0 +1,12 @@
+//! The ledger: who holds what, and where they asked for it.
+//!
+//! It is the only run-time check of aliasing. Filing is a few stores unless another holder names
+//! one of the same components, and stays constant in time however many holders there are.
+
+mod claim;
+mod ledger;
+mod report;
+
+pub(crate) use claim::{ClaimSet, Holder, SetIdx, Site, Summary, Wants};
+pub(crate) use ledger::{Hold, Ledger};
+pub use report::{ClaimInfo, Claims};

@@ -1,0 +1,131 @@
+//! The ledger in words.
+
+use super::claim::{Claim, Site};
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::rules::Mode;
+use crate::storage::Storage;
+use std::fmt;
+use std::panic::Location;
+
+/// One claim, as [`World::claims`](crate::World::claims) lists it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClaimInfo {
+    /// The component's or resource's name.
+    pub component: String,
+    /// Whether it is read or written.
+    pub mode: Mode,
+    /// The entity of a row claim. `None` for a claim on all rows of the archetype.
+    pub entity: Option<Entity>,
+    /// The names of the archetype's components.
+    pub archetype: String,
+    /// Where the holder was created.
+    pub location: &'static Location<'static>,
+    /// The system and its parameter, if the holder is one.
+    pub system: Option<String>,
+}
+
+impl ClaimInfo {
+    pub(super) fn new(storage: &Storage, site: Site, claim: Claim) -> Self {
+        let (location, system) = match site {
+            Site::Call(location) => (location, None),
+            Site::System(location, name, 0) => {
+                (location, Some(format!("the rows of system `{}`", name())))
+            }
+            Site::System(location, name, at) => {
+                (location, Some(format!("parameter {at} of system `{}`", name())))
+            }
+        };
+        let archetype = match claim.archetype {
+            ArchetypeIdx::RESOURCES => "resources",
+            archetype => &storage.archetype(archetype).names,
+        };
+        let component = storage.components.info(claim.component).name.to_string();
+        Self {
+            component,
+            mode: claim.mode,
+            entity: claim.row,
+            archetype: archetype.into(),
+            location,
+            system,
+        }
+    }
+
+    fn rows(&self) -> String {
+        match self.entity {
+            Some(Entity::RESOURCES) => "the resource entity".into(),
+            Some(entity) => format!("entity {entity}"),
+            None => format!("all rows of ({})", self.archetype),
+        }
+    }
+
+    fn holder(&self) -> String {
+        match &self.system {
+            Some(system) => format!("{}, {system}", self.location),
+            None => self.location.to_string(),
+        }
+    }
+
+    fn mode(&self) -> &'static str {
+        if self.mode.writes() { "write" } else { "read" }
+    }
+}
+
+impl fmt::Display for ClaimInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}` of {}, at {}", self.mode(), self.component, self.rows(), self.holder())
+    }
+}
+
+/// Who holds what, and where. It prints as a table, and dereferences to a slice.
+#[derive(Clone, Debug)]
+pub struct Claims(pub(super) Vec<ClaimInfo>);
+
+impl std::ops::Deref for Claims {
+    type Target = [ClaimInfo];
+
+    fn deref(&self) -> &[ClaimInfo] {
+        &self.0
+    }
+}
+
+impl IntoIterator for Claims {
+    type Item = ClaimInfo;
+    type IntoIter = std::vec::IntoIter<ClaimInfo>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl fmt::Display for Claims {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cells = |claim: &ClaimInfo| {
+            [claim.component.clone(), claim.mode().into(), claim.rows(), claim.holder()]
+        };
+        let header = ["component", "mode", "rows", "holder"].map(String::from);
+        let lines: Vec<_> = std::iter::once(header).chain(self.iter().map(cells)).collect();
+        let [first, second, third] = [0, 1, 2]
+            .map(|column| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0));
+        lines.iter().try_for_each(|[component, mode, rows, holder]| {
+            writeln!(f, "{component:first$}  {mode:second$}  {rows:third$}  {holder}")
+        })
+    }
+}
+
+#[cold]
+pub(super) fn conflict(storage: &Storage, wanted: (Site, Claim), held: (Site, Claim)) -> String {
+    let [wanted, held] = [wanted, held].map(|(site, claim)| ClaimInfo::new(storage, site, claim));
+    let remedy = if wanted.entity.is_some() && held.entity.is_some() {
+        "drop the first holder before creating the second, or copy the value out of it"
+    } else {
+        "a query or a lookup claims whole archetypes, even rows that it never visits, so the two \
+         conflict wherever their rows are\n\
+         drop the first holder before creating the second, reach the entity through the query's own \
+         `get` or `get_mut`, or separate the two with `With` and `Without`"
+    };
+    format!(
+        "borrow conflict on `{}`\n  wanted: {wanted}\n  held:   {held}\n{remedy}",
+        wanted.component
+    )
+}

@@ -1,0 +1,150 @@
+//! The constant that describes a stored type. Its constructors demand the traits that each option
+//! needs, so a description cannot be wrong and the derives need no `unsafe`.
+
+use super::{Encoder, Stored};
+use crate::key::Key;
+use crate::support::{Item, Values};
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// The thread name that means the world's own.
+pub(crate) const WORLD_THREAD: &str = "world";
+
+/// What the compile-time rules know of a type.
+#[derive(Clone, Copy, Debug)]
+pub struct Label {
+    pub(crate) name: &'static str,
+    /// A hash of where the type is declared. Constants cannot compare `TypeId`s.
+    pub(crate) fingerprint: u64,
+    /// Other types share the fingerprint.
+    pub(crate) generic: bool,
+    pub(crate) id: TypeId,
+    pub(crate) type_name: fn() -> &'static str,
+    pub(crate) thread: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Component,
+    Resource,
+}
+
+/// A stored type, without the type.
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor {
+    pub(crate) label: Label,
+    pub(crate) kind: Kind,
+    pub(crate) item: Item,
+    pub(crate) key: Option<Encoder>,
+    pub(crate) clone: Option<fn(&Values) -> Values>,
+    #[cfg(feature = "serde")]
+    pub(crate) codec: Option<super::Codec>,
+    pub(crate) transient: bool,
+    pub(crate) name: Option<&'static str>,
+}
+
+impl Descriptor {
+    /// The descriptor of `T`.
+    #[inline(always)]
+    pub const fn of<T: Stored>() -> &'static Self {
+        const { &T::DESCRIBE.0 }
+    }
+}
+
+/// A [`Descriptor`] that is known to be `T`'s.
+pub struct Describe<T>(pub(crate) Descriptor, PhantomData<fn(T) -> T>);
+
+impl<T: 'static> Describe<T> {
+    /// A component that any thread may use. `site` is unique to its declaration.
+    pub const fn component(name: &'static str, site: &str, generic: bool) -> Self
+    where
+        T: Send + Sync,
+    {
+        Self::new(name, site, generic, None)
+    }
+
+    /// A component that is borrowed only on the named thread.
+    pub const fn pinned(name: &'static str, site: &str, generic: bool, thread: &'static str) -> Self
+    where
+        T: Send,
+    {
+        Self::new(name, site, generic, Some(thread))
+    }
+
+    /// A component that never leaves the world's home thread.
+    pub const fn local(name: &'static str, site: &str, generic: bool) -> Self {
+        Self::new(name, site, generic, Some(WORLD_THREAD))
+    }
+
+    const fn new(
+        name: &'static str,
+        site: &str,
+        generic: bool,
+        thread: Option<&'static str>,
+    ) -> Self {
+        let (mut fingerprint, mut rest) = (0xcbf2_9ce4_8422_2325_u64, site.as_bytes());
+        while let [byte, tail @ ..] = rest {
+            (fingerprint, rest) =
+                ((fingerprint ^ *byte as u64).wrapping_mul(0x100_0000_01b3), tail);
+        }
+        let (id, type_name) = (TypeId::of::<T>(), std::any::type_name::<T>);
+        let descriptor = Descriptor {
+            label: Label { name, fingerprint, generic, id, type_name, thread },
+            kind: Kind::Component,
+            item: Item::of::<T>(),
+            key: None,
+            clone: None,
+            #[cfg(feature = "serde")]
+            codec: None,
+            transient: false,
+            name: None,
+        };
+        Self(descriptor, PhantomData)
+    }
+
+    /// It is a resource instead.
+    pub const fn resource(mut self) -> Self {
+        self.0.kind = Kind::Resource;
+        self
+    }
+
+    /// Indexes declared at run time can read it.
+    pub const fn keyed(mut self) -> Self
+    where
+        T: Key,
+    {
+        self.0.key = Some(Encoder::of::<T>());
+        self
+    }
+
+    /// Snapshots copy it.
+    pub const fn cloned(mut self) -> Self
+    where
+        T: Clone,
+    {
+        self.0.clone = Some(Values::cloned::<T>);
+        self
+    }
+
+    /// Saves write it.
+    #[cfg(feature = "serde")]
+    pub const fn saved(mut self) -> Self
+    where
+        T: serde::Serialize + serde::de::DeserializeOwned,
+    {
+        self.0.codec = Some(super::Codec::of::<T>());
+        self
+    }
+
+    /// Saves and snapshots may leave it out.
+    pub const fn transient(mut self) -> Self {
+        self.0.transient = true;
+        self
+    }
+
+    /// Saves and `component_id` know it by this name.
+    pub const fn named(mut self, name: &'static str) -> Self {
+        self.0.name = Some(name);
+        self
+    }
+}

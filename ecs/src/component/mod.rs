@@ -1,0 +1,117 @@
+//! What a world knows of the types that it stores.
+
+mod bundle;
+#[cfg(feature = "serde")]
+mod codec;
+mod descriptor;
+mod part;
+mod registry;
+
+pub use bundle::Bundle;
+pub(crate) use bundle::Unchecked;
+#[cfg(feature = "serde")]
+pub(crate) use codec::Codec;
+pub use descriptor::{Describe, Descriptor, Label};
+pub(crate) use descriptor::{Kind, WORLD_THREAD};
+pub use part::Reader;
+pub(crate) use part::{Encoder, Readable, Rows, Source};
+pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
+
+use crate::entity::Entity;
+use crate::key::{Facts, Key, Schema, Sink, Value};
+
+/// A [`Component`](trait@Component) or a [`Resource`](trait@Resource).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it"
+)]
+pub trait Stored: Sized + 'static {
+    #[doc(hidden)]
+    const DESCRIBE: Describe<Self>;
+}
+
+/// Data that an entity can have. Derive it with [`Component`](derive@crate::Component).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it; a resource is reached with `Res` or `ResMut`"
+)]
+pub trait Component: Stored {}
+
+/// Data that a world has once. Derive it with [`Resource`](derive@crate::Resource).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource)]` to it; a component is reached with a `Query`"
+)]
+pub trait Resource: Stored {}
+
+/// A stored type that users may insert, remove and write: every one but [`Parent`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component that can be inserted, removed or written",
+    note = "add `#[derive(Component)]` to your own type",
+    note = "`Parent` is changed only by `set_parent` and `detach`"
+)]
+pub trait Mutable: Stored {}
+
+/// An entity's parent. Only `set_parent` and `detach` change it. As a key part, it is looked up
+/// by a plain [`Entity`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct Parent(pub(crate) Entity);
+
+impl Parent {
+    /// The parent.
+    pub fn get(&self) -> Entity {
+        self.0
+    }
+}
+
+impl std::ops::Deref for Parent {
+    type Target = Entity;
+
+    fn deref(&self) -> &Entity {
+        &self.0
+    }
+}
+
+impl Stored for Parent {
+    const DESCRIBE: Describe<Self> = {
+        let keyed = Describe::component("Parent", "ecs::Parent", false).keyed().cloned();
+        #[cfg(feature = "serde")]
+        let keyed = keyed.saved();
+        keyed.named("ecs::Parent")
+    };
+}
+
+impl Component for Parent {}
+
+impl Key for Parent {
+    const FACTS: Facts = Entity::FACTS;
+
+    fn schema() -> Schema {
+        Entity::schema()
+    }
+
+    #[inline]
+    fn encode<S: Sink>(&self, sink: &mut S) {
+        self.0.encode(sink);
+    }
+}
+
+/// A tag for entities that every scope sees, with their descendants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, crate::Component)]
+#[component(crate = crate, clone, name = "ecs::Global")]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), component(save))]
+pub struct Global;
+
+/// What the column of a dynamic component holds.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+#[repr(transparent)]
+pub(crate) struct Dynamic(pub Value);
+
+impl Stored for Dynamic {
+    const DESCRIBE: Describe<Self> = Describe::component("dynamic value", "ecs::Dynamic", false);
+}
+
+impl Component for Dynamic {}
+impl Mutable for Dynamic {}

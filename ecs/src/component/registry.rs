@@ -1,0 +1,121 @@
+//! Numbers a world's stored types on first mention, through `&self`.
+
+use super::{Descriptor, Encoder, Global, Parent, Stored, WORLD_THREAD};
+use crate::key::Schema;
+use crate::support::Memo;
+use std::any::TypeId;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A component's or a resource's position in its world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentIdx(pub u32);
+
+impl ComponentIdx {
+    pub const PARENT: Self = Self(0);
+    pub const GLOBAL: Self = Self(1);
+
+    #[inline(always)]
+    pub fn get(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct ComponentInfo {
+    pub descriptor: Descriptor,
+    /// What messages call it: for a Rust type, its name without the module path.
+    pub name: Arc<str>,
+    pub thread: Option<Arc<str>>,
+    /// Only a dynamic component has one. Its column holds `Value`s.
+    pub schema: Option<Schema>,
+    pub key: Cell<Option<Encoder>>,
+}
+
+impl ComponentInfo {
+    pub fn of(descriptor: &Descriptor) -> Self {
+        let label = descriptor.label;
+        let short = || disqualified::ShortName((label.type_name)()).to_string().into();
+        Self {
+            descriptor: *descriptor,
+            name: if label.generic { short() } else { label.name.into() },
+            thread: label.thread.map(Arc::from),
+            schema: None,
+            key: Cell::new(descriptor.key),
+        }
+    }
+
+    /// What saved files and searches by name call it.
+    pub fn saved_name(&self) -> &str {
+        self.descriptor.name.unwrap_or(&self.name)
+    }
+
+    /// Whether it never leaves the world's home thread.
+    pub fn is_local(&self) -> bool {
+        self.thread.as_deref() == Some(WORLD_THREAD)
+    }
+}
+
+pub(crate) struct Registry {
+    by_type: Memo<ComponentIdx>,
+    infos: RefCell<Vec<Rc<ComponentInfo>>>,
+    /// With how many of `infos` it covers. Filled only when a name is searched.
+    by_name: RefCell<(foldhash::HashMap<String, ComponentIdx>, usize)>,
+}
+
+impl Registry {
+    /// The most component and resource types that a world can have.
+    pub const MAX: usize = 1 << 20;
+
+    pub fn new() -> Self {
+        let registry = Self {
+            by_type: Memo::new(ComponentIdx(0)),
+            infos: RefCell::default(),
+            by_name: RefCell::default(),
+        };
+        let built_in = [registry.of::<Parent>(), registry.of::<Global>()];
+        debug_assert_eq!(built_in, [ComponentIdx::PARENT, ComponentIdx::GLOBAL]);
+        registry
+    }
+
+    #[inline(always)]
+    pub fn of<T: Stored>(&self) -> ComponentIdx {
+        self.by_type.get_or(TypeId::of::<T>(), || self.described(Descriptor::of::<T>()))
+    }
+
+    pub fn described(&self, descriptor: &Descriptor) -> ComponentIdx {
+        self.by_type.get_or(descriptor.label.id, || self.add(ComponentInfo::of(descriptor)))
+    }
+
+    pub fn add(&self, info: ComponentInfo) -> ComponentIdx {
+        let mut infos = self.infos.borrow_mut();
+        assert!(infos.len() < Self::MAX, "a world holds at most {} component types", Self::MAX);
+        infos.push(Rc::new(info));
+        ComponentIdx(infos.len() as u32 - 1)
+    }
+
+    pub fn info(&self, component: ComponentIdx) -> Rc<ComponentInfo> {
+        self.infos.borrow()[component.get()].clone()
+    }
+
+    /// The first that has this saved name.
+    pub fn named(&self, name: &str) -> Option<ComponentIdx> {
+        let (by_name, covered) = &mut *self.by_name.borrow_mut();
+        for component in
+            (std::mem::replace(covered, self.len())..self.len()).map(|at| ComponentIdx(at as u32))
+        {
+            by_name.entry(self.info(component).saved_name().into()).or_insert(component);
+        }
+        by_name.get(name).copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.infos.borrow().len()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn iter(&self) -> impl Iterator<Item = (ComponentIdx, Rc<ComponentInfo>)> {
+        (0..self.len() as u32).map(ComponentIdx).map(|component| (component, self.info(component)))
+    }
+}

@@ -1,0 +1,251 @@
+use super::{DynamicError, Schema, Value};
+use crate::component::{
+    Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,
+};
+use crate::entity::{Entity, EntityError};
+use crate::key::Key;
+use crate::query::Core;
+use crate::rules::Mode;
+use crate::world::World;
+use std::rc::Rc;
+
+/// A component or resource of one world: a Rust type, or a dynamic one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ComponentId {
+    world: u64,
+    index: u32,
+}
+
+/// A component whose values are [`Value`]s. Its options are those of `#[component(..)]`.
+#[derive(Clone, Debug)]
+pub struct ComponentSpec {
+    name: String,
+    schema: Schema,
+    thread: Option<String>,
+    save: bool,
+    clone: bool,
+    transient: bool,
+}
+
+impl ComponentSpec {
+    /// A component whose values have this schema. An empty [`Schema::Tuple`] makes a tag.
+    pub fn new(name: impl Into<String>, schema: Schema) -> Self {
+        Self {
+            name: name.into(),
+            schema,
+            thread: None,
+            save: false,
+            clone: false,
+            transient: false,
+        }
+    }
+
+    /// It is borrowed only on this thread.
+    pub fn thread(self, name: impl Into<String>) -> Self {
+        Self { thread: Some(name.into()), ..self }
+    }
+
+    /// Saves write it, under its name.
+    #[cfg(feature = "serde")]
+    pub fn save(self) -> Self {
+        Self { save: true, ..self }
+    }
+
+    /// Snapshots copy it.
+    pub fn cloned(self) -> Self {
+        Self { clone: true, ..self }
+    }
+
+    /// Saves and snapshots that do not cover it leave it out, instead of refusing.
+    pub fn transient(self) -> Self {
+        Self { transient: true, ..self }
+    }
+
+    fn describe(&self) -> Describe<Dynamic> {
+        let mut describe = Dynamic::DESCRIBE;
+        #[cfg(feature = "serde")]
+        if self.save {
+            describe = describe.saved();
+        }
+        debug_assert!(cfg!(feature = "serde") || !self.save);
+        if self.clone {
+            describe = describe.cloned();
+        }
+        if self.transient { describe.transient() } else { describe }
+    }
+}
+
+impl Core {
+    fn id(&self, component: ComponentIdx) -> ComponentId {
+        ComponentId { world: self.serial, index: component.0 }
+    }
+
+    pub(super) fn resolve(
+        &self,
+        id: ComponentId,
+    ) -> Result<(ComponentIdx, Rc<ComponentInfo>), DynamicError> {
+        if id.world != self.serial {
+            return Err(DynamicError::ForeignComponent(id));
+        }
+        Ok((ComponentIdx(id.index), self.storage.components.info(ComponentIdx(id.index))))
+    }
+
+    pub(super) fn resolve_dynamic(
+        &self,
+        id: ComponentId,
+    ) -> Result<(ComponentIdx, Rc<ComponentInfo>), DynamicError> {
+        let (component, info) = self.resolve(id)?;
+        if info.schema.is_none() {
+            return Err(DynamicError::NotDynamic(info.name.to_string()));
+        }
+        Ok((component, info))
+    }
+}
+
+pub(super) fn check_value(
+    name: &str,
+    schema: Option<&Schema>,
+    value: &Value,
+) -> Result<(), DynamicError> {
+    let checked = schema.map_or(Ok(()), |schema| schema.check(value));
+    checked.map_err(|error| DynamicError::WrongValue { component: name.into(), error })
+}
+
+/// Gives a missing component its own name.
+fn named(info: &ComponentInfo) -> impl Fn(EntityError) -> DynamicError {
+    |error| match error {
+        EntityError::Missing { entity, .. } => {
+            DynamicError::Missing { entity, component: info.name.to_string() }
+        }
+        other => other.into(),
+    }
+}
+
+/// Run-time registration. See [`dynamic`](crate::dynamic).
+impl World {
+    /// The id of a Rust component or resource. It also makes the type known to `load` and to
+    /// [`component_id`](Self::component_id).
+    pub fn register<T: Stored>(&self) -> ComponentId {
+        self.shared.core.id(self.storage().components.of::<T>())
+    }
+
+    /// [`register`](Self::register) for an instance of a generic component that an [`IndexSpec`](super::IndexSpec) will
+    /// use as a key part. Only here can the compiler see that the instance is a key value.
+    pub fn register_key<T: Component + Key>(&self) -> ComponentId {
+        let components = &self.storage().components;
+        components.info(components.of::<T>()).key.set(Some(Encoder::of::<T>()));
+        self.register::<T>()
+    }
+
+    /// Adds a component whose values are [`Value`]s.
+    pub fn register_dynamic(&mut self, spec: ComponentSpec) -> Result<ComponentId, DynamicError> {
+        let components = &self.exclusive().components;
+        if !spec.schema.fits_depth(Schema::MAX_DEPTH) {
+            return Err(DynamicError::TooDeep(spec.name));
+        }
+        if let Some(thread) =
+            spec.thread.clone().filter(|name| name.is_empty() || name.contains('\0'))
+        {
+            return Err(DynamicError::BadThreadName(thread));
+        }
+        if components.named(&spec.name).is_some() {
+            return Err(DynamicError::NameTaken(spec.name));
+        }
+        if components.len() >= Registry::MAX {
+            return Err(DynamicError::TooManyComponents(spec.name));
+        }
+        let base = ComponentInfo::of(&spec.describe().0);
+        let info = ComponentInfo {
+            name: spec.name.into(),
+            thread: spec.thread.map(Into::into),
+            schema: Some(spec.schema),
+            ..base
+        };
+        let component = components.add(info);
+        Ok(self.shared.core.id(component))
+    }
+
+    /// Finds a dynamic component, or a Rust type that is registered or in use, by the name under
+    /// which it would be saved. Of Rust types that share a name, it gives the first that was met.
+    pub fn component_id(&self, name: &str) -> Option<ComponentId> {
+        self.storage().components.named(name).map(|component| self.shared.core.id(component))
+    }
+
+    /// A component's name. `None` if the id is of another world.
+    pub fn component_name(&self, id: ComponentId) -> Option<String> {
+        Some(self.shared.core.resolve(id).ok()?.1.saved_name().into())
+    }
+
+    /// The shape of a component's values. `None` if the id is of another world.
+    pub fn component_schema(&self, id: ComponentId) -> Option<Schema> {
+        let info = self.shared.core.resolve(id).ok()?.1;
+        Some(
+            info.schema
+                .clone()
+                .or_else(|| info.key.get().map(|key| (key.schema)()))
+                .unwrap_or(Schema::Opaque),
+        )
+    }
+
+    /// The components that an entity has.
+    pub fn components_of(&self, entity: Entity) -> Result<Vec<ComponentId>, EntityError> {
+        let archetype =
+            self.storage().archetype(self.storage().entities.locate_ordinary(entity)?.archetype);
+        Ok(archetype.components.iter().map(|&component| self.shared.core.id(component)).collect())
+    }
+
+    /// [`insert`](Self::insert) for a dynamic component. The value is checked against the schema.
+    #[track_caller]
+    pub fn insert_dynamic(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+        value: Value,
+    ) -> Result<(), DynamicError> {
+        self.exclusive();
+        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        check_value(&info.name, info.schema.as_ref(), &value)?;
+        Ok(self.insert_as(entity, Dynamic(value), Some(component))?)
+    }
+
+    /// [`remove`](Self::remove) for a dynamic component.
+    #[track_caller]
+    pub fn remove_dynamic(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+    ) -> Result<Value, DynamicError> {
+        self.exclusive();
+        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        Ok(self.remove_as::<Dynamic>(entity, Some(component)).map_err(named(&info))?.0)
+    }
+
+    /// A copy of a dynamic component's value. It claims and panics as [`get`](Self::get) does.
+    #[track_caller]
+    pub fn get_dynamic(&self, entity: Entity, id: ComponentId) -> Result<Value, DynamicError> {
+        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        Ok(self
+            .shared
+            .core
+            .get_dynamic(component, entity, Mode::Read)
+            .map_err(named(&info))?
+            .0
+            .clone())
+    }
+
+    /// Replaces the value of a dynamic component that the entity has, and gives back the old one. It
+    /// claims and panics as [`get_mut`](Self::get_mut) does.
+    #[track_caller]
+    pub fn set_dynamic(
+        &self,
+        entity: Entity,
+        id: ComponentId,
+        value: Value,
+    ) -> Result<Value, DynamicError> {
+        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        check_value(&info.name, info.schema.as_ref(), &value)?;
+        let mut stored =
+            self.shared.core.get_dynamic_mut(component, entity).map_err(named(&info))?;
+        Ok(std::mem::replace(&mut stored.0, value))
+    }
+}

@@ -1,0 +1,47 @@
+use super::{ComponentId, IndexId, Schema, ValueError};
+use crate::entity::{Entity, EntityError};
+
+/// Why a dynamic call was refused. The world is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum DynamicError {
+    /// The entity is dead, or is the resource entity.
+    #[error(transparent)]
+    Entity(#[from] EntityError),
+    /// The entity lacks the component.
+    #[error("entity {entity} has no `{component}`: insert it first")]
+    Missing { entity: Entity, component: String },
+    /// The id was given by another world.
+    #[error("{0:?} is not a component of this world: register it here, or find it by name")]
+    ForeignComponent(ComponentId),
+    /// The id was given by another world.
+    #[error("{0:?} is not an index of this world: declare it here")]
+    ForeignIndex(IndexId),
+    /// The id is of a Rust type.
+    #[error("`{0}` is a Rust type, and has no `Value`: use the typed call")]
+    NotDynamic(String),
+    /// A value does not fit its schema.
+    #[error("wrong value for `{component}`: {error}")]
+    WrongValue { component: String, error: ValueError },
+    /// The name is in use.
+    #[error("the name `{0}` is taken by another component: choose another, or use `component_id`")]
+    NameTaken(String),
+    /// The schema nests too deeply.
+    #[error("the schema of `{0}` nests more than {depth} deep: flatten it", depth = Schema::MAX_DEPTH)]
+    TooDeep(String),
+    /// The thread's name is empty or holds a NUL.
+    #[error("{0:?} cannot name a thread: use a name that is not empty and has no NUL")]
+    BadThreadName(String),
+    /// The world has as many component types as it can hold.
+    #[error("`{0}` cannot be registered: a world holds about a million component types")]
+    TooManyComponents(String),
+    /// More values were given than the key has parts, or too few for a whole key.
+    #[error("the key of index `{index}` has {parts} parts, but {given} were given")]
+    WrongLength { index: String, parts: usize, given: usize },
+    /// The index cannot answer the call.
+    #[error(
+        "index `{index}` needs the option `{option}` for this call: declare it with `.{option}()`"
+    )]
+    NeedsOption { index: String, option: &'static str },
+}

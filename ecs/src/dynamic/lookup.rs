@@ -1,0 +1,154 @@
+use super::{DynamicError, IndexId, Value, ValueError};
+use crate::cmp::Cmp;
+use crate::entity::Entity;
+use crate::index::{Matches, Opened, Search, Spec, with_engine};
+use crate::key::Packed;
+use crate::world::World;
+
+/// Finds entities in an index that was declared at run time. It claims the key parts of all members
+/// for reading, as a [`Lookup`](crate::Lookup) does.
+pub struct DynamicLookup<'w> {
+    world: &'w World,
+    opened: Opened<'w>,
+}
+
+impl World {
+    /// [`lookup`](Self::lookup) for an index that was declared at run time. It panics as that does.
+    #[inline]
+    #[track_caller]
+    pub fn lookup_dynamic(&self, id: IndexId) -> Result<DynamicLookup<'_>, DynamicError> {
+        Ok(DynamicLookup {
+            world: self,
+            opened: Opened::members(&self.shared.core, self.declared(id)?),
+        })
+    }
+}
+
+impl DynamicLookup<'_> {
+    #[inline(always)]
+    fn spec(&self) -> &Spec {
+        &self.opened.index.spec
+    }
+
+    #[inline(always)]
+    fn needs(&self, has: bool, option: &'static str) -> Result<(), DynamicError> {
+        if has {
+            Ok(())
+        } else {
+            Err(DynamicError::NeedsOption { index: self.spec().name.clone(), option })
+        }
+    }
+
+    #[cold]
+    fn wrong_length(&self, given: usize) -> DynamicError {
+        DynamicError::WrongLength {
+            index: self.spec().name.clone(),
+            parts: self.spec().parts.len(),
+            given,
+        }
+    }
+
+    #[cold]
+    fn wrong_value(&self, part: usize, error: ValueError) -> DynamicError {
+        let component = self
+            .world
+            .storage()
+            .components
+            .info(self.spec().parts[part].component)
+            .name
+            .to_string();
+        DynamicError::WrongValue { component, error }
+    }
+
+    /// There are no more values than parts.
+    #[inline(always)]
+    fn ask<K: Packed>(
+        &self,
+        search: &mut Search<'_, K>,
+        values: &[Value],
+    ) -> Result<(), DynamicError> {
+        for (number, (part, value)) in self.spec().parts.iter().zip(values).enumerate() {
+            search
+                .equal(|sink| part.schema.encode(value, sink))
+                .map_err(|error| self.wrong_value(number, error))?;
+        }
+        Ok(())
+    }
+
+    /// The member with this whole key, in a `unique` index.
+    #[inline]
+    pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
+        let (layout, storage) = (self.spec().layout, self.opened.storage);
+        self.needs(layout.unique, "unique")?;
+        if key.len() != layout.parts {
+            return Err(self.wrong_length(key.len()));
+        }
+        with_engine!(self.opened.engine(), engine => {
+            let mut search = Search::new(engine, &storage.entities, layout);
+            self.ask(&mut search, key)?;
+            Ok(search.only().map(|at| storage.entity_at(at)))
+        })
+    }
+
+    /// The members with this key, in entity order. A `sorted` index also takes a prefix, and then
+    /// gives key order. An empty prefix gives all members.
+    #[inline]
+    pub fn find(&self, prefix: &[Value]) -> Result<Matches<'_, Entity>, DynamicError> {
+        self.find_where(prefix, &[])
+    }
+
+    /// The members of a `sorted` index with this prefix, whose next part passes every comparison
+    /// from [`cmp`](crate::cmp).
+    #[inline]
+    pub fn find_where(
+        &self,
+        prefix: &[Value],
+        comparisons: &[Cmp<Value>],
+    ) -> Result<Matches<'_, Entity>, DynamicError> {
+        let (layout, given) =
+            (self.spec().layout, prefix.len() + usize::from(!comparisons.is_empty()));
+        if given > layout.parts {
+            return Err(self.wrong_length(given));
+        }
+        self.needs(layout.sorted || prefix.len() == layout.parts, "sorted")?;
+        with_engine!(self.opened.engine(), engine => {
+            let mut search = Search::new(engine, &self.opened.storage.entities, layout);
+            self.ask(&mut search, prefix)?;
+            for Cmp { relation, value } in comparisons {
+                let encoded = search.compare(*relation, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));
+                encoded.map_err(|error| self.wrong_value(prefix.len(), error))?;
+            }
+            Ok(self.opened.entities(search.all()))
+        })
+    }
+
+    /// An entity's position among the visible members of a `sorted` index.
+    pub fn rank(&self, entity: Entity) -> Result<Option<usize>, DynamicError> {
+        self.needs(self.spec().layout.sorted, "sorted")?;
+        Ok(self.opened.rank(entity))
+    }
+
+    /// The number of visible members.
+    pub fn len(&self) -> usize {
+        self.opened.len()
+    }
+
+    /// Whether there is no visible member.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// `(kept, hidden)` for each member that is hidden because it shares its key, in key order.
+    pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
+        self.opened.duplicates()
+    }
+}
+
+impl std::fmt::Debug for DynamicLookup<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("DynamicLookup")
+            .field("index", &self.spec().name)
+            .field("members", &self.len())
+            .finish()
+    }
+}

@@ -1,0 +1,9 @@
+//! Handles, and the table that says where each entity's row is.
+
+mod error;
+mod handle;
+mod slots;
+
+pub use error::EntityError;
+pub use handle::Entity;
+pub(crate) use slots::{ArchetypeIdx, Entities, Location};

@@ -1,0 +1,276 @@
+//! Twelve bytes a slot. The free list is threaded through the dead slots.
+
+use super::{Entity, EntityError};
+use crate::support::{bytes_of, copied, reserve_large};
+use std::cell::Cell;
+use std::num::NonZeroU32;
+
+/// An archetype's position in its world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ArchetypeIdx(pub u32);
+
+impl ArchetypeIdx {
+    /// The resource entity's archetype, which no filter matches.
+    pub const RESOURCES: Self = Self(0);
+    pub const NONE: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub fn get(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where a row is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Location {
+    pub archetype: ArchetypeIdx,
+    pub row: u32,
+}
+
+impl Location {
+    pub const NONE: Self = Self { archetype: ArchetypeIdx::NONE, row: u32::MAX };
+}
+
+/// A dead slot has no archetype. Its `row` is the next free slot, and its generation is that of
+/// its next entity.
+#[derive(Clone, Copy)]
+struct Slot {
+    generation: NonZeroU32,
+    location: Location,
+}
+
+const UNUSED: Slot = Slot { generation: NonZeroU32::MIN, location: Location::NONE };
+const END_OF_LIST: u32 = u32::MAX;
+
+/// Ids are reserved through `&self`, so that commands can give them at once, and placed later.
+pub(crate) struct Entities {
+    slots: Vec<Slot>,
+    first_free: Cell<u32>,
+    /// The lowest index that was never reserved. `slots` grows to it as ids are placed.
+    first_unused: Cell<u32>,
+    live: usize,
+}
+
+impl Entities {
+    /// The most slots that a world can have, beside the resource entity's.
+    pub const MAX: usize = (1 << 31) - 1;
+
+    pub fn new() -> Self {
+        let location = Location { archetype: ArchetypeIdx::RESOURCES, row: 0 };
+        Self {
+            slots: vec![Slot { generation: Entity::RESOURCES.generation, location }],
+            first_free: Cell::new(END_OF_LIST),
+            first_unused: Cell::new(1),
+            live: 0,
+        }
+    }
+
+    /// Live entities, without the resource entity.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.live
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.slots)
+    }
+
+    #[inline(always)]
+    pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
+        match self.slots.get(entity.index as usize) {
+            Some(slot)
+                if slot.generation == entity.generation
+                    && slot.location.archetype != ArchetypeIdx::NONE =>
+            {
+                Ok(slot.location)
+            }
+            _ => Err(EntityError::Dead(entity)),
+        }
+    }
+
+    /// [`Self::locate`] for calls that do not apply to the resource entity.
+    #[inline(always)]
+    pub fn locate_ordinary(&self, entity: Entity) -> Result<Location, EntityError> {
+        let location = self.locate(entity)?;
+        if entity.index == 0 { Err(EntityError::ResourceEntity(entity)) } else { Ok(location) }
+    }
+
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.locate(entity).is_ok()
+    }
+
+    /// The entity that lives in a slot now.
+    #[inline]
+    pub fn occupant(&self, index: u32) -> Option<(Entity, Location)> {
+        let Slot { generation, location } = *self.slots.get(index as usize)?;
+        (location.archetype != ArchetypeIdx::NONE)
+            .then_some((Entity { index, generation }, location))
+    }
+
+    /// An id that is dead until it is placed.
+    #[inline]
+    pub fn reserve(&self) -> Entity {
+        let index = self.first_free.get();
+        match self.slots.get(index as usize) {
+            Some(slot) => {
+                self.first_free.set(slot.location.row);
+                Entity { index, generation: slot.generation }
+            }
+            None => Entity { index: self.reserve_unused(1), generation: NonZeroU32::MIN },
+        }
+    }
+
+    #[inline]
+    fn reserve_unused(&self, count: usize) -> u32 {
+        let first = self.first_unused.get();
+        Self::check_count((first as usize - 1).saturating_add(count));
+        self.first_unused.set(first + count as u32);
+        first
+    }
+
+    #[inline]
+    pub fn check_count(count: usize) {
+        assert!(count <= Self::MAX, "a world holds at most {} entities", Self::MAX);
+    }
+
+    /// Brings a reserved id to life.
+    #[inline]
+    pub fn place(&mut self, entity: Entity, location: Location) {
+        self.slot(entity.index).location = location;
+        self.live += 1;
+    }
+
+    #[inline]
+    fn slot(&mut self, index: u32) -> &mut Slot {
+        let index = index as usize;
+        while self.slots.len() <= index {
+            reserve_large(&mut self.slots, 1);
+            self.slots.push(UNUSED);
+        }
+        &mut self.slots[index]
+    }
+
+    /// Appends `count` new entities to an archetype's list of them.
+    pub fn place_many(&mut self, archetype: ArchetypeIdx, rows: &mut Vec<Entity>, count: usize) {
+        let end = rows.len() + count;
+        while rows.len() < end && self.first_free.get() != END_OF_LIST {
+            let entity = self.reserve();
+            self.place(entity, Location { archetype, row: rows.len() as u32 });
+            rows.push(entity);
+        }
+        let count = end - rows.len();
+        let first = self.reserve_unused(count);
+        self.slot(first - 1);
+        reserve_large(&mut self.slots, count);
+        let generation = NonZeroU32::MIN;
+        let slot = |row| Slot { generation, location: Location { archetype, row } };
+        self.slots.extend((rows.len() as u32..end as u32).map(slot));
+        rows.extend((first..first + count as u32).map(|index| Entity { index, generation }));
+        self.live += count;
+    }
+
+    #[inline]
+    pub fn relocate(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index as usize].location = location;
+    }
+
+    /// Ends a live entity.
+    #[inline]
+    pub fn free(&mut self, entity: Entity) {
+        self.live -= 1;
+        self.abandon(entity);
+    }
+
+    /// Gives up a reserved id for good. A slot that is out of generations is retired.
+    #[inline]
+    pub fn abandon(&mut self, entity: Entity) {
+        let next = self.first_free.get();
+        let slot = self.slot(entity.index);
+        slot.location = Location { archetype: ArchetypeIdx::NONE, row: next };
+        if let Some(generation) = entity.generation.checked_add(1) {
+            slot.generation = generation;
+            self.first_free.set(entity.index);
+        }
+    }
+}
+
+impl Clone for Entities {
+    fn clone(&self) -> Self {
+        let (first_free, first_unused) = (self.first_free.clone(), self.first_unused.clone());
+        Self { slots: copied(&self.slots), first_free, first_unused, live: self.live }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Entities {
+    /// The ids that the next spawns will get, in order, and the slots that are retired.
+    pub fn vacancies(&self) -> (Vec<Entity>, Vec<u32>) {
+        let mut free = Vec::new();
+        let mut listed = vec![false; self.slots.len()];
+        let mut index = self.first_free.get();
+        while let Some(slot) = self.slots.get(index as usize) {
+            free.push(Entity { index, generation: slot.generation });
+            listed[index as usize] = true;
+            index = slot.location.row;
+        }
+        let retired = |&index: &u32| !listed[index as usize] && self.occupant(index).is_none();
+        (free, (0..self.slots.len() as u32).filter(retired).collect())
+    }
+
+    /// The inverse of [`Self::vacancies`]. Every slot is listed exactly once, so memory stays in
+    /// proportion to the input. The live entities still have to be relocated.
+    pub fn rebuild<'a>(
+        live: impl Iterator<Item = &'a [Entity]> + Clone,
+        free: &[Entity],
+        retired: &[u32],
+    ) -> Result<Self, String> {
+        let mut entities = Self::new();
+        entities.live = live.clone().map(<[_]>::len).sum();
+        let count = entities.live + free.len() + retired.len();
+        if count > Self::MAX {
+            return Err(format!("it lists {count} entities, but a world holds {}", Self::MAX));
+        }
+        reserve_large(&mut entities.slots, count);
+        entities.slots.resize(count + 1, UNUSED);
+        entities.first_unused.set(count as u32 + 1);
+        let mut listed = vec![false; count + 1];
+        let mut list = |entity: Entity, location| match listed.get_mut(entity.index as usize) {
+            Some(true) => Err(format!("entity {entity} is repeated: its slot is listed twice")),
+            Some(listed) if entity.index != 0 => {
+                *listed = true;
+                let generation = entity.generation;
+                entities.slots[entity.index as usize] = Slot { generation, location };
+                Ok(())
+            }
+            _ => Err(format!("entity {entity} is outside the file's slots, 1 to {count}")),
+        };
+        live.flatten().try_for_each(|&entity| list(entity, Location::default()))?;
+        for &index in retired {
+            list(Entity { index, generation: NonZeroU32::MAX }, Location::NONE)?;
+        }
+        let mut next = END_OF_LIST;
+        for &entity in free.iter().rev() {
+            list(entity, Location { archetype: ArchetypeIdx::NONE, row: next })?;
+            next = entity.index;
+        }
+        entities.first_free.set(next);
+        Ok(entities)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_out_of_generations_is_retired() {
+        let mut entities = Entities::new();
+        let last = Entity { generation: NonZeroU32::MAX, ..entities.reserve() };
+        entities.place(last, Location::default());
+        entities.slots[1].generation = NonZeroU32::MAX;
+        entities.free(last);
+        assert!(!entities.contains(last));
+        assert_eq!(entities.reserve().index, 2);
+    }
+}

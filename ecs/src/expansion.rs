@@ -1,0 +1,232 @@
+//! What the macros' output refers to. Nothing here is public API.
+//!
+//! A macro cannot know whether a type implements a trait, but the compiler prefers an inherent item
+//! to a trait's. So each question is an inherent item that exists if the answer is yes, beside a
+//! fallback in [`Otherwise`] that exists always.
+
+pub use crate::component::{Describe, Descriptor, Reader};
+pub use crate::index::{Declared, Part};
+pub use crate::key::{Facts, Sink, Text, encode_variant, variant_rank};
+pub use crate::query::Columns;
+pub use crate::rules::{Access, Declaration, Effect, Mention, PartFacts, Refusal, Role};
+pub use crate::system::{InOrder, Needs, Options, Parallel, Serial, Source, Unordered};
+#[cfg(feature = "serde")]
+pub use serde::{Serialize, de::DeserializeOwned};
+
+use crate::component::Component;
+use crate::key::{Key, Schema, Variant};
+use crate::system::Order;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Questions about `T`.
+pub struct Type<T: ?Sized>(PhantomData<T>);
+
+/// Questions about a field `T` of a packed struct, which can be read only by copying it.
+pub struct Unaligned<T: ?Sized>(PhantomData<T>);
+
+/// Questions about the part `T as V`.
+pub struct Computed<T: ?Sized, V: ?Sized>(PhantomData<T>, PhantomData<V>);
+
+/// Whether two types are one.
+pub struct Same<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
+
+/// The answers where no inherent item applies.
+pub trait Otherwise<T: ?Sized> {
+    const KEY_FACTS: Facts = Facts::NOT_DATA;
+    const IS_ARC: bool = false;
+    const COMPONENT: Option<&'static Descriptor> = None;
+    const READER: Option<Reader> = None;
+    const KEYED: Option<Keyed<T>> = None;
+    const SAME: bool = false;
+
+    fn schema() -> Schema {
+        Schema::Opaque
+    }
+
+    fn encode(_: &T, _: &mut impl Sink) {}
+
+    /// # Safety
+    /// It has no requirement, but the function that it stands in for has.
+    #[allow(unsafe_code, reason = "only the signature")]
+    unsafe fn encode_unaligned(_: *const T, _: &mut impl Sink) {}
+}
+
+impl<T: ?Sized> Otherwise<T> for Type<T> {}
+impl<T: ?Sized> Otherwise<T> for Unaligned<T> {}
+impl<T: ?Sized, V: ?Sized> Otherwise<T> for Computed<T, V> {}
+impl<A: ?Sized, B: ?Sized> Otherwise<A> for Same<A, B> {}
+
+impl<T: Key> Type<T> {
+    pub const KEY_FACTS: Facts = T::FACTS;
+
+    pub fn schema() -> Schema {
+        T::schema()
+    }
+
+    #[inline(always)]
+    pub fn encode(value: &T, sink: &mut impl Sink) {
+        value.encode(sink);
+    }
+}
+
+impl<T: Key + 'static> Type<T> {
+    pub const READER: Option<Reader> = Some(Reader::of::<T>());
+}
+
+/// `Arc<dyn Trait>` cannot be given a `Key` impl beside that of `Arc<str>`.
+impl<T: ?Sized> Type<Arc<T>> {
+    pub const IS_ARC: bool = true;
+}
+
+impl<T: Component> Type<T> {
+    pub const COMPONENT: Option<&'static Descriptor> = Some(Descriptor::of::<T>());
+}
+
+impl<T: Key + Copy> Unaligned<T> {
+    pub const KEY_FACTS: Facts = T::FACTS;
+
+    pub fn schema() -> Schema {
+        T::schema()
+    }
+
+    /// # Safety
+    /// `field` is valid for reads.
+    #[allow(
+        unsafe_code,
+        reason = "safe code cannot say that a field is copied only if it is `Copy`"
+    )]
+    pub unsafe fn encode_unaligned(field: *const T, sink: &mut impl Sink) {
+        // SAFETY: the caller's promise.
+        unsafe { field.read_unaligned() }.encode(sink);
+    }
+}
+
+impl<T: 'static, V: Key + for<'a> From<&'a T>> Computed<T, V> {
+    pub const READER: Option<Reader> = Some(Reader::computed::<T, V>());
+}
+
+impl<T: ?Sized> Same<T, T> {
+    pub const SAME: bool = true;
+}
+
+pub const fn field_facts(facts: Facts, is_arc: bool) -> Facts {
+    if is_arc && facts.not_data { Facts::SHARED } else { facts }
+}
+
+/// For `#[key(with = ..)]`.
+pub const fn returned_facts<'a, T: 'a + ?Sized, K: Key>(_: &impl Fn(&'a T) -> K) -> Facts {
+    K::FACTS
+}
+
+/// For `#[key(with = ..)]`.
+pub fn returned_schema<'a, T: 'a + ?Sized, K: Key>(_: &impl Fn(&'a T) -> K) -> Schema {
+    K::schema()
+}
+
+pub fn struct_schema<const N: usize>(fields: [Schema; N]) -> Schema {
+    Schema::of_fields(fields.into())
+}
+
+/// Each variant comes with its rank.
+pub fn enum_schema<const N: usize>(mut variants: [(usize, Variant); N]) -> Schema {
+    variants.sort_by_key(|variant| variant.0);
+    Schema::Enum(variants.map(|variant| variant.1).into())
+}
+
+pub fn unordered_schema(schema: Schema) -> Schema {
+    Schema::Unordered(Box::new(schema))
+}
+
+/// The first position at which `same` is true: a number that equal types share.
+pub const fn identity(same: &[bool]) -> usize {
+    let mut first = 0;
+    while !same[first] {
+        first += 1;
+    }
+    first
+}
+
+pub const fn mention<'a>(
+    name: &'a str,
+    component: Option<&Descriptor>,
+    identity: usize,
+) -> Mention<'a> {
+    Mention { name, id: if component.is_some() { Some(identity) } else { None } }
+}
+
+pub const fn thread_of(component: Option<&Descriptor>) -> Option<&'static str> {
+    if let Some(component) = component { component.label.thread } else { None }
+}
+
+/// An index's `with`, or with `wanted` false, its `not`.
+pub const fn filter(component: Option<&'static Descriptor>, wanted: bool) -> Access {
+    match component {
+        Some(component) if wanted => Access::With(&component.label),
+        Some(component) => Access::Without(&component.label),
+        None => Access::NONE,
+    }
+}
+
+/// Compiles if the part `T as V` can be computed.
+pub const fn converts<T, V: for<'a> From<&'a T>>() {}
+
+/// Compiles if a system can return `R`.
+pub const fn returns<R: crate::Outcome>() {}
+
+/// A system's `with`.
+pub const fn with<T: Component>() -> Access {
+    <crate::With<T> as crate::Filter>::ACCESS
+}
+
+/// A system's `not`.
+pub const fn without<T: Component>() -> Access {
+    <crate::Without<T> as crate::Filter>::ACCESS
+}
+
+/// A system's `order`.
+pub const fn order<I: crate::Ordered>() -> Access {
+    InOrder::<I>::ACCESS
+}
+
+/// A field of a derived parameter.
+#[track_caller]
+pub const fn field(name: &'static str, access: &'static Access) -> Access {
+    assert!(
+        !access.has(Effect::PerRow),
+        "a `#[derive(Param)]` struct cannot hold a row's parameter\ngive it to the function itself, or use a `Query`"
+    );
+    Access::Named(name, access)
+}
+
+/// Lets indexes declared at run time read a component, if it is a key value.
+impl<T: Key + 'static> Type<T> {
+    pub const KEYED: Option<Keyed<T>> =
+        Some(Keyed(crate::component::Encoder::of::<T>(), PhantomData));
+}
+
+/// Proof that `T` is a key value.
+pub struct Keyed<T: ?Sized>(crate::component::Encoder, PhantomData<fn(&T) -> &T>);
+
+pub const fn keyed<T>(mut describe: Describe<T>, keyed: Option<Keyed<T>>) -> Describe<T> {
+    if let Some(Keyed(encoder, _)) = keyed {
+        describe.0.key = Some(encoder);
+    }
+    describe
+}
+
+/// `#[component(save)]`, with a clear error where the feature is off.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ({ $($with:tt)* } else { $($without:tt)* }) => { $($with)* };
+}
+
+/// `#[component(save)]`, with a clear error where the feature is off.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ({ $($with:tt)* } else { $($without:tt)* }) => { $($without)* };
+}

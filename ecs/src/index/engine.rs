@@ -1,0 +1,304 @@
+//! Upkeep: from the journal's notes to a table that is right.
+
+use super::Layout;
+use super::kept::KeyColumns;
+use super::table::{Member, Mirror, Seen, Table};
+use crate::component::{Readable, Rows};
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::key::Bytes;
+use crate::storage::{Storage, Watcher};
+use crate::support::{bytes_of, reserve_tight};
+use fixedbitset::FixedBitSet;
+use std::ops::Range;
+
+/// An index's size, and the work that it has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IndexStats {
+    /// Members at its last use, hidden ones too.
+    pub entries: usize,
+    /// The memory that it holds.
+    pub bytes: usize,
+    /// How often its table was built from nothing, the first time included.
+    pub rebuilds: u64,
+    /// How many rows' keys it has read, in all.
+    pub rows_examined: u64,
+}
+
+/// Two members of a unique index that were found to share a key.
+pub(crate) struct Duplicate {
+    pub key: String,
+    pub kept: Entity,
+    pub hidden: Entity,
+}
+
+/// An engine for each form of key.
+pub(crate) enum AnyEngine {
+    Word(Engine<u64>),
+    Wide(Engine<u128>),
+    Bytes(Engine<Bytes>),
+}
+
+/// Evaluates `$body` with `$engine` bound to the engine inside `$any`. With `const $layout`, only
+/// the arm for that layout is compiled.
+macro_rules! with_engine {
+    (const $layout:expr, $any:expr, $engine:ident => $body:expr) => {{
+        use $crate::index::AnyEngine;
+        match $any {
+            AnyEngine::Word($engine) if const { $layout.fits(8) } => $body,
+            AnyEngine::Wide($engine) if const { !$layout.fits(8) && $layout.fits(16) } => $body,
+            AnyEngine::Bytes($engine) if const { !$layout.fits(16) } => $body,
+            _ => unreachable!("the layout chose the engine"),
+        }
+    }};
+    ($any:expr, $engine:ident => $body:expr) => {{
+        use $crate::index::AnyEngine;
+        match $any {
+            AnyEngine::Word($engine) => $body,
+            AnyEngine::Wide($engine) => $body,
+            AnyEngine::Bytes($engine) => $body,
+        }
+    }};
+}
+pub(crate) use with_engine;
+
+impl AnyEngine {
+    pub fn new(layout: Layout) -> Self {
+        if layout.fits(8) {
+            Self::Word(Engine::new(layout))
+        } else if layout.fits(16) {
+            Self::Wide(Engine::new(layout))
+        } else {
+            Self::Bytes(Engine::new(layout))
+        }
+    }
+}
+
+pub(crate) struct Engine<K> {
+    pub mirror: Mirror<K>,
+    pub table: Table<K>,
+    /// Rises when an entity enters, leaves or changes its key.
+    pub version: u64,
+    pub unreported: Vec<Duplicate>,
+    stats: IndexStats,
+    rebuilt_last: bool,
+    noted: Noted,
+    changes: Changes<K>,
+    keys: Vec<K>,
+}
+
+/// The journal's notes, copied out so that no user code runs while it is drained.
+#[derive(Default)]
+struct Noted {
+    /// Each with its stretch of `rows`, and the row from which on all are noted.
+    archetypes: Vec<(ArchetypeIdx, Range<usize>, u32)>,
+    rows: Vec<u32>,
+    /// All clear between uses.
+    marks: FixedBitSet,
+}
+
+impl Noted {
+    #[inline]
+    fn collect(&mut self, watcher: &Watcher) {
+        self.archetypes.clear();
+        recycle(&mut self.rows);
+        watcher.drain(|notes| {
+            let start = self.rows.len();
+            notes.listed.iter().for_each(|&row| self.rows.push(row));
+            match self.archetypes.last_mut() {
+                Some((archetype, rows, tail)) if *archetype == notes.archetype => {
+                    (rows.end, *tail) = (self.rows.len(), notes.tail.min(*tail));
+                }
+                _ => self.archetypes.push((notes.archetype, start..self.rows.len(), notes.tail)),
+            }
+        });
+    }
+
+    /// The rows of a stretch that are below `end`, each once: a key that is computed may differ
+    /// from one reading to the next.
+    #[inline]
+    fn distinct(&mut self, stretch: Range<usize>, end: u32) -> &[u32] {
+        let rows = &mut self.rows[stretch];
+        if let [only] = *rows {
+            return &rows[..usize::from(only < end)];
+        }
+        self.marks.grow(end as usize);
+        let mut kept = 0;
+        for at in 0..rows.len() {
+            rows[kept] = rows[at];
+            kept += usize::from(rows[at] < end && !self.marks.put(rows[at] as usize));
+        }
+        rows[..kept].iter().for_each(|&row| self.marks.remove(row as usize));
+        &rows[..kept]
+    }
+}
+
+/// Empties a buffer, and frees it if its last use was far below its size.
+#[inline]
+fn recycle<T>(buffer: &mut Vec<T>) {
+    if buffer.capacity() > 4096 && buffer.len() < buffer.capacity() / 16 {
+        *buffer = Vec::new();
+    }
+    buffer.clear();
+}
+
+/// How the rows differ from the mirror.
+#[derive(Default)]
+struct Changes<K> {
+    gone: Vec<Member<K>>,
+    arrived: Vec<Member<K>>,
+    /// The entities of `gone`, until `certain`.
+    left: Vec<Entity>,
+    /// Something is known to have changed, beyond rows moving.
+    certain: bool,
+    /// The table will be rebuilt, so the lists are not needed.
+    abandoned: bool,
+}
+
+impl<K: Readable> Changes<K> {
+    #[inline(always)]
+    fn leave(&mut self, old: Seen<K>, at: Location) {
+        if !self.certain {
+            self.left.push(old.entity);
+        }
+        self.gone.push(Member { key: old.key, tie: old.entity.index(), at });
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, seen: &mut Seen<K>, now: Seen<K>, at: Location) {
+        if self.abandoned {
+            *seen = now;
+        } else if *seen != now {
+            self.certain |= seen.entity == now.entity;
+            self.arrived.push(now.member(at));
+            self.leave(std::mem::replace(seen, now), at);
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.gone.len() + self.arrived.len()
+    }
+
+    fn only_moves(&self, storage: &Storage, mirror: &Mirror<K>) -> bool {
+        let kept_key = |(old, &entity): (&Member<K>, _)| {
+            let now = storage.entities.locate(entity).ok().and_then(|at| mirror.get(at));
+            now.is_some_and(|now| now.key == old.key)
+        };
+        !self.certain
+            && self.gone.len() == self.arrived.len()
+            && self.gone.iter().zip(&self.left).all(kept_key)
+    }
+}
+
+impl<K: Readable> Engine<K> {
+    /// Keys are read this many at a time.
+    const BATCH: usize = 256;
+
+    fn new(layout: Layout) -> Self {
+        let (mirror, version, unreported, stats, rebuilt_last, noted, changes, keys) =
+            Default::default();
+        let table = Table::new(layout.sorted, layout.unique);
+        Self { mirror, table, version, unreported, stats, rebuilt_last, noted, changes, keys }
+    }
+
+    pub fn stats(&self) -> IndexStats {
+        let Changes { gone, arrived, left, .. } = &self.changes;
+        let buffers =
+            bytes_of(gone) + bytes_of(arrived) + bytes_of(left) + bytes_of(&self.noted.rows);
+        IndexStats {
+            entries: self.mirror.len(),
+            bytes: self.mirror.bytes() + self.table.bytes() + buffers,
+            ..self.stats
+        }
+    }
+
+    /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
+    pub fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
+        let storage = columns.storage();
+        self.noted.collect(watcher);
+        if afresh {
+            let members =
+                storage.archetypes_from(0).filter(|(_, own)| columns.spec().members.admits(own));
+            self.noted.archetypes = members.map(|(archetype, _)| (archetype, 0..0, 0)).collect();
+            self.mirror = Mirror::default();
+        }
+        let changes = &mut self.changes;
+        recycle(&mut changes.gone);
+        recycle(&mut changes.arrived);
+        recycle(&mut changes.left);
+        (changes.certain, changes.abandoned) = (afresh, afresh);
+
+        let most = self.table.most_changes(self.mirror.len());
+        (0..self.noted.archetypes.len()).for_each(|noted| self.examine(columns, noted, most));
+        let rebuild = self.changes.abandoned || self.changes.len() > most;
+        self.version += u64::from(!self.changes.only_moves(storage, &self.mirror));
+        if rebuild {
+            self.table.rebuild(&self.mirror);
+            self.stats.rebuilds += 1;
+        } else {
+            self.table.patch(&self.mirror, &self.changes.gone, &self.changes.arrived);
+        }
+        if !(rebuild && self.rebuilt_last) {
+            self.table.release_scratch();
+        }
+        self.rebuilt_last = rebuild;
+        self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
+            if self.unreported.len() < storage.backlog {
+                self.unreported.push(Duplicate {
+                    key: columns.spec().describe(key.to_bytes()),
+                    kept,
+                    hidden,
+                });
+            }
+        });
+    }
+
+    /// Brings one archetype's mirror up to date.
+    fn examine(&mut self, columns: &KeyColumns<'_>, noted: usize, most: usize) {
+        let (archetype, stretch, tail) = self.noted.archetypes[noted].clone();
+        let entities = columns.storage().archetype(archetype).entities();
+        let (changes, keys) = (&mut self.changes, &mut self.keys);
+        let seen = self.mirror.rows_mut(archetype, entities.len());
+        let at = |row: usize| Location { archetype, row: row as u32 };
+        let both = seen.len().min(entities.len());
+        let tail = both.min(tail as usize);
+        let listed = self.noted.distinct(stretch, tail as u32);
+        self.stats.rows_examined += (listed.len() + entities.len() - tail) as u64;
+
+        for rows in listed.chunks(Self::BATCH) {
+            columns.read(archetype, Rows::Listed(rows), rows.len(), keys);
+            for (key, row) in keys.drain(..).zip(rows.iter().map(|&row| row as usize)) {
+                changes.compare(&mut seen[row], Seen { key, entity: entities[row] }, at(row));
+            }
+            changes.abandoned |= changes.certain && changes.len() > most;
+        }
+        for first in (tail..both).step_by(Self::BATCH) {
+            let rows = first..both.min(first + Self::BATCH);
+            columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
+            let pairs = seen[rows.clone()].iter_mut().zip(&entities[rows.clone()]);
+            for ((key, (seen, &entity)), row) in keys.drain(..).zip(pairs).zip(rows) {
+                changes.compare(seen, Seen { key, entity }, at(row));
+            }
+            changes.abandoned |= changes.certain && changes.len() > most;
+        }
+        if seen.len() > both {
+            if !changes.abandoned {
+                seen.drain(both..).zip(both..).for_each(|(old, row)| changes.leave(old, at(row)));
+            }
+            seen.truncate(both);
+        }
+        reserve_tight(seen, entities.len() - both);
+        for first in (both..entities.len()).step_by(Self::BATCH) {
+            let rows = first..entities.len().min(first + Self::BATCH);
+            columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
+            seen.extend(
+                keys.drain(..)
+                    .zip(&entities[rows.clone()])
+                    .map(|(key, &entity)| Seen { key, entity }),
+            );
+            if !changes.abandoned {
+                changes.arrived.extend(rows.map(|row| seen[row].member(at(row))));
+            }
+        }
+    }
+}

@@ -1,0 +1,376 @@
+#![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
+
+use super::probe::{FoundBy, Whole};
+use super::table::Found;
+use super::{
+    Index, Indexes, KeptIndex, Layout, Matches, Opened, Ordered, Probe, Search, Sorted, Unique,
+    with_engine,
+};
+use crate::component::{Bundle, ComponentIdx};
+use crate::entity::{Entity, Location};
+use crate::query::{Core, PlanBuilder, ReadOnlyRow, Row, Within};
+use crate::rules::Mode;
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+
+/// Finds entities by key in the index `I`, and yields `Q` for each: a system parameter, and what
+/// [`World::lookup`](crate::World::lookup) gives. A member that does not match `Q` is skipped.
+///
+/// It reflects every change that was made before it was created. Until it is dropped it claims the
+/// key parts of all members for reading, and what `Q` asks for.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] #[index(unique)] struct NetId(u64);
+/// #[derive(Component)] struct Health(u32);
+///
+/// let mut world = World::new();
+/// world.spawn((NetId(7), Health(10)));
+/// let mut players = world.lookup::<NetId, &mut Health>();
+/// players.get_mut(NetId(7)).unwrap().0 -= 1;
+/// assert!(players.get(NetId(8)).is_none());
+/// ```
+pub struct Lookup<'w, I: Index, Q: Row = Entity, C: KeyClaim = ReadKeys> {
+    opened: Opened<'w>,
+    changed: bool,
+    _marker: PhantomData<fn(I, C) -> (I, Q)>,
+}
+
+/// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
+pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
+
+// SAFETY: `&Lookup` reads only the index and the storage's structure, which nothing changes while it
+// lives, and hands out read-only rows, which may go to other threads by this bound.
+unsafe impl<I: Index, Q: Row, C: KeyClaim> Sync for Lookup<'_, I, Q, C> where
+    for<'a> <Q::ReadOnly as Row>::Item<'a>: Send
+{
+}
+
+/// How a lookup claims its key parts: [`ReadKeys`] or [`WriteKeys`].
+pub trait KeyClaim: sealed::Sealed + 'static {
+    #[doc(hidden)]
+    const MODE: Mode;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::ReadKeys {}
+    impl Sealed for super::WriteKeys {}
+}
+
+/// What a [`Lookup`] does.
+#[derive(Debug)]
+pub enum ReadKeys {}
+
+/// What a [`Rekey`] does.
+#[derive(Debug)]
+pub enum WriteKeys {}
+
+impl KeyClaim for ReadKeys {
+    const MODE: Mode = Mode::Read;
+}
+
+impl KeyClaim for WriteKeys {
+    const MODE: Mode = Mode::Write;
+}
+
+/// Why [`Rekey::set`](Lookup::set) changed nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RekeyError {
+    /// The entity is dead, or is no member of the index.
+    #[error(
+        "the entity is not a member of the index: it is dead, lacks a key part, or is filtered out"
+    )]
+    NotMember,
+    /// The index is unique, and this entity has the key.
+    #[error("the key is taken by entity {0}: move that one first, or choose another key")]
+    Taken(Entity),
+}
+
+type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
+
+impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
+    const LAYOUT: Layout = I::DECLARED.layout();
+
+    pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &KeptIndex) {
+        Q::plan(builder);
+        index.ask(builder, C::MODE);
+    }
+
+    /// `indexes` are those of `core`'s world.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn new(core: &'w Core, indexes: &'w Indexes, scope: Option<Entity>) -> Self {
+        let index = indexes.of::<I>(core);
+        let plan = core.plan_of(typeid::of::<Self>(), |builder| Self::ask(builder, index));
+        // SAFETY: the plan is that of `ask`, and it is claimed for this lookup.
+        unsafe { Self::claimed(Opened::new(core, plan, index, scope), true) }
+    }
+
+    /// # Safety
+    /// `opened` is `I`'s, its plan is that of `ask`, and nothing else hands out what it writes.
+    #[inline(always)]
+    pub(crate) unsafe fn claimed(opened: Opened<'w>, changed: bool) -> Self {
+        Self { opened, changed, _marker: PhantomData }
+    }
+
+    #[inline(always)]
+    fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
+        with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
+            let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT);
+            key.ask(&mut search);
+            search.all()
+        })
+    }
+
+    #[inline(always)]
+    fn only<M>(&self, key: &impl Probe<I, M>) -> Option<Location> {
+        with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
+            let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT);
+            key.ask(&mut search);
+            search.only()
+        })
+    }
+
+    fn everything(&self) -> Found<'_> {
+        with_engine!(self.opened.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()))
+    }
+
+    /// The row of the member with this whole key, read-only.
+    #[inline(always)]
+    pub fn get<M, P: Probe<I, M>>(&self, key: P) -> Option<Shared<'_, Q>>
+    where
+        I: Unique,
+        P::Extent: Whole,
+    {
+        // SAFETY: it is a member, and is only read while `self` is borrowed.
+        unsafe { self.opened.row::<Q::ReadOnly>(self.only(&key)?) }
+    }
+
+    /// The row of the member with this whole key.
+    #[inline(always)]
+    pub fn get_mut<M, P: Probe<I, M>>(&mut self, key: P) -> Option<Q::Item<'_>>
+    where
+        I: Unique,
+        P::Extent: Whole,
+    {
+        // SAFETY: it is a member, and `self` is borrowed exclusively.
+        unsafe { self.opened.row::<Q>(self.only(&key)?) }
+    }
+
+    /// [`get`](Self::get) for each key. It prefetches, which pays once the index outgrows the cache.
+    #[inline]
+    pub fn get_many<M, P: Probe<I, M>>(
+        &self,
+        keys: impl IntoIterator<Item = P>,
+    ) -> impl Iterator<Item = Option<Shared<'_, Q>>>
+    where
+        I: Unique,
+        P::Extent: Whole,
+    {
+        const BATCH: usize = 32;
+        let (mut keys, mut found, mut ready) = (keys.into_iter().fuse(), [None; BATCH], 0..0);
+        std::iter::from_fn(move || {
+            if ready.is_empty() {
+                with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
+                    let mut batch = SmallVec::<[_; BATCH]>::new();
+                    batch.extend(keys.by_ref().take(BATCH).map(|key| {
+                        let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT).deferred();
+                        key.ask(&mut search);
+                        search.into_key().inspect(|key| engine.table.prefetch(key, 0))
+                    }));
+                    for (found, key) in found.iter_mut().zip(&batch) {
+                        *found = key.as_ref().and_then(|key| engine.table.holder(&engine.mirror, key));
+                    }
+                    ready = 0..batch.len();
+                });
+            }
+            // SAFETY: it is a member, and is only read while `self` is borrowed.
+            Some(found[ready.next()?].and_then(|at| unsafe { self.opened.row::<Q::ReadOnly>(at) }))
+        })
+    }
+
+    /// The rows of the members with this key, read-only, in entity order.
+    ///
+    /// A sorted index also takes a prefix, whose last part may be a range or a comparison from
+    /// [`cmp`](crate::cmp). The rows then come in key order, ties in entity order. A key or a prefix
+    /// that holds a dead handle finds nothing.
+    #[inline(always)]
+    pub fn find<M, P: Probe<I, M>>(&self, key: P) -> Matches<'_, Q::ReadOnly>
+    where
+        P::Extent: FoundBy<I>,
+    {
+        // SAFETY: the rows are only read while `self` is borrowed.
+        unsafe { self.opened.rows(self.all(&key)) }
+    }
+
+    /// [`find`](Self::find), with rows that can be written.
+    #[inline(always)]
+    pub fn find_mut<M, P: Probe<I, M>>(&mut self, key: P) -> Matches<'_, Q>
+    where
+        P::Extent: FoundBy<I>,
+    {
+        // SAFETY: `self` is borrowed exclusively.
+        unsafe { self.opened.rows(self.all(&key)) }
+    }
+
+    /// All rows, read-only, in key order and then entity order.
+    pub fn iter(&self) -> Matches<'_, Q::ReadOnly>
+    where
+        I: Ordered,
+    {
+        // SAFETY: the rows are only read while `self` is borrowed.
+        unsafe { self.opened.rows(self.everything()) }
+    }
+
+    /// All rows, in key order and then entity order.
+    pub fn iter_mut(&mut self) -> Matches<'_, Q>
+    where
+        I: Ordered,
+    {
+        // SAFETY: `self` is borrowed exclusively.
+        unsafe { self.opened.rows(self.everything()) }
+    }
+
+    /// The row of one visible member, read-only.
+    #[inline]
+    pub fn row(&self, entity: Entity) -> Option<Shared<'_, Q>> {
+        // SAFETY: it is a member, and is only read while `self` is borrowed.
+        unsafe { self.opened.row::<Q::ReadOnly>(self.opened.visible_member(entity)?) }
+    }
+
+    /// The row of one visible member.
+    #[inline]
+    pub fn row_mut(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
+        // SAFETY: it is a member, and `self` is borrowed exclusively.
+        unsafe { self.opened.row::<Q>(self.opened.visible_member(entity)?) }
+    }
+
+    /// An entity's position among the visible members, whether or not they match `Q`. It takes
+    /// logarithmic time, or in a scope, time in proportion to the scope.
+    pub fn rank(&self, entity: Entity) -> Option<usize>
+    where
+        I: Sorted,
+    {
+        self.opened.rank(entity)
+    }
+
+    /// The number of visible members, whether or not they match `Q`.
+    pub fn len(&self) -> usize {
+        self.opened.len()
+    }
+
+    /// Whether there is no visible member.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// `(kept, hidden)` for each member that is hidden because it shares its key, in key order.
+    pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)>
+    where
+        I: Unique,
+    {
+        self.opened.duplicates()
+    }
+
+    /// Whether an entity entered, left or changed its key since this system last ran. It is true on
+    /// the first run, after a load or a restore, and outside a system.
+    pub fn changed(&self) -> bool {
+        self.changed
+    }
+}
+
+impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
+    /// Overwrites key components of a member, hidden or not, and updates the index at once.
+    ///
+    /// # Panics
+    /// If `parts` holds a component that is no key part, or one twice. Nothing changes.
+    #[track_caller]
+    pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError> {
+        let Opened { storage, index, .. } = self.opened;
+        let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
+        let start = (&raw mut parts).cast::<u8>();
+        B::each(0, &mut |descriptor, offset| {
+            let (name, index_name) = (descriptor.label.name, &index.spec.name);
+            let Some(part) = index.spec.parts.iter().find(|part| part.item == descriptor.item.id)
+            else {
+                panic!(
+                    "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"
+                );
+            };
+            assert!(
+                given.iter().all(|other| other.0 != part.component),
+                "the bundle names `{name}` twice: remove one"
+            );
+            given.push((part.component, start.wrapping_add(offset), descriptor.item.size()));
+        });
+        let at = self.opened.member(entity).ok_or(RekeyError::NotMember)?;
+        if given.is_empty() {
+            return Ok(());
+        }
+        let stored = |component| storage.value_at(component, at);
+        let value = |component| {
+            given
+                .iter()
+                .find(|own| own.0 == component)
+                .map_or_else(|| stored(component), |own| own.1)
+                .cast_const()
+        };
+
+        // SAFETY: the key parts of all members are claimed for writing, and `self` is borrowed
+        // exclusively, so no row or result of this lookup is alive. The old values take the new
+        // ones' places in the bundle, and are dropped with it.
+        unsafe {
+            index.refresh(storage);
+            if Self::LAYOUT.unique
+                && let Some(holder) = index.holder_of(storage, value).filter(|&holder| holder != at)
+            {
+                return Err(RekeyError::Taken(storage.entity_at(holder)));
+            }
+            for &(component, new, size) in &given {
+                storage.note_write(component, at);
+                std::ptr::swap_nonoverlapping(
+                    new.cast::<std::mem::MaybeUninit<u8>>(),
+                    stored(component).cast(),
+                    size,
+                );
+            }
+            index.refresh(storage);
+        }
+        Ok(())
+    }
+}
+
+impl<I: Index, Q: ReadOnlyRow> Lookup<'_, I, Q> {
+    /// Skips the members that the scope of `root` does not see. It sees `root`, the entities tagged
+    /// [`Global`](crate::Global), and the descendants of both. Each member found costs a walk up
+    /// the hierarchy.
+    ///
+    /// A lookup that writes has the same call, from [`Within`].
+    pub fn within(&self, root: Entity) -> Lookup<'_, I, Q> {
+        // SAFETY: this lookup's claims stand while it is borrowed, and both only read.
+        unsafe { Lookup::claimed(self.opened.within(root), self.changed) }
+    }
+}
+
+impl<I: Index, Q: Row, C: KeyClaim> Within for Lookup<'_, I, Q, C> {
+    type Scoped<'a>
+        = Lookup<'a, I, Q, C>
+    where
+        Self: 'a;
+
+    fn within(&mut self, root: Entity) -> Self::Scoped<'_> {
+        // SAFETY: this lookup's claims stand, and it is unusable, while it is borrowed.
+        unsafe { Lookup::claimed(self.opened.within(root), self.changed) }
+    }
+}
+
+impl<I: Index, Q: Row, C: KeyClaim> std::fmt::Debug for Lookup<'_, I, Q, C> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Lookup")
+            .field("index", &I::DECLARED.name)
+            .field("members", &self.len())
+            .finish()
+    }
+}

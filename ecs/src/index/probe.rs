@@ -1,0 +1,221 @@
+//! What `find` and `get` accept. Each trait has a marker `M`, which the compiler infers, so that
+//! implementations that would overlap can stand side by side.
+
+use super::cmp::{And, Cmp};
+use super::{Index, Relation, Search, Sorted};
+use crate::component::Parent;
+use crate::entity::Entity;
+use crate::key::{Key, Packed, Sink, Text};
+use std::ops::{
+    Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
+
+/// A key, or the start of one, for the index `I`: one part, or a tuple of parts.
+///
+/// A part is given by value or by reference, a part that wraps one string also as `&str`, and
+/// [`Parent`] as an [`Entity`]. The last may be a range or a comparison from [`cmp`](crate::cmp).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key of the index `{I}`",
+    label = "not this index's key",
+    note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference"
+)]
+pub trait Probe<I: Index, M> {
+    /// Whether it is a whole key, or a prefix or a comparison.
+    #[doc(hidden)]
+    type Extent;
+
+    #[doc(hidden)]
+    fn ask<K: Packed>(&self, search: &mut Search<'_, K>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: Index, M, P: Parts<I::Key, M>> Probe<I, M> for P {
+    type Extent = P::Extent;
+
+    #[inline(always)]
+    fn ask<K: Packed>(&self, search: &mut Search<'_, K>) {
+        self.ask_parts(search);
+    }
+}
+
+pub struct WholeKey;
+pub struct PrefixOrComparison;
+
+/// An extent of key that the index `I` can find.
+pub trait FoundBy<I> {}
+impl<I> FoundBy<I> for WholeKey {}
+impl<I: Sorted> FoundBy<I> for PrefixOrComparison {}
+
+#[diagnostic::on_unimplemented(
+    message = "this call takes a whole key, not a prefix or a comparison",
+    label = "not a whole key",
+    note = "give every part, or use `find` on a `sorted` index"
+)]
+pub trait Whole {}
+impl Whole for WholeKey {}
+
+/// The parts that a probe leaves open.
+pub trait Remaining {
+    type Extent;
+}
+
+impl Remaining for () {
+    type Extent = WholeKey;
+}
+
+impl<Next, Rest> Remaining for (Next, Rest) {
+    type Extent = PrefixOrComparison;
+}
+
+/// A way to give the value of a part of type `V`.
+pub trait Exact<V, M> {
+    fn encode(&self, sink: &mut impl Sink);
+}
+
+macro_rules! exact {
+    ($($marker:ident [$($generics:tt)*] $given:ty => $value:ty, |$own:ident| $key:expr;)*) => {$(
+        pub struct $marker;
+
+        impl<$($generics)*> Exact<$value, $marker> for $given {
+            #[inline(always)]
+            fn encode(&self, sink: &mut impl Sink) {
+                let $own = self;
+                Key::encode($key, sink);
+            }
+        }
+    )*};
+}
+exact! {
+    ByValue [V: Key] V => V, |own| own;
+    ByReference [V: Key] &V => V, |own| *own;
+    ByMutableReference [V: Key] &mut V => V, |own| &**own;
+    ByStr [V: Text] &str => V, |own| own;
+    ByEntity [] Entity => Parent, |own| own;
+    ByEntityReference [] &Entity => Parent, |own| *own;
+}
+
+/// Conditions on a part of type `V`.
+pub trait Comparison<V, M> {
+    fn compare<K: Packed>(&self, search: &mut Search<'_, K>);
+}
+
+impl<V, M, T: Exact<V, M>> Comparison<V, M> for Cmp<T> {
+    #[inline]
+    fn compare<K: Packed>(&self, search: &mut Search<'_, K>) {
+        search.compare(self.relation, |sink| self.value.encode(sink));
+    }
+}
+
+impl<V, M, N, A: Comparison<V, M>, B: Comparison<V, N>> Comparison<V, (M, N)> for And<A, B> {
+    #[inline]
+    fn compare<K: Packed>(&self, search: &mut Search<'_, K>) {
+        self.0.compare(search);
+        self.1.compare(search);
+    }
+}
+
+impl<V> Comparison<V, ()> for RangeFull {
+    fn compare<K: Packed>(&self, _: &mut Search<'_, K>) {}
+}
+
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl<V, M, T: Exact<V, M>> Comparison<V, M> for $range {
+            #[inline]
+            fn compare<K: Packed>(&self, search: &mut Search<'_, K>) {
+                let mut end = |bound: Bound<&T>, included, excluded| match bound {
+                    Bound::Included(value) => search.compare(included, |sink| value.encode(sink)),
+                    Bound::Excluded(value) => search.compare(excluded, |sink| value.encode(sink)),
+                    Bound::Unbounded => {}
+                };
+                end(self.start_bound(), Relation::AtLeast, Relation::Greater);
+                end(self.end_bound(), Relation::AtMost, Relation::Less);
+            }
+        }
+    )*};
+}
+ranges!(
+    Range<T>,
+    RangeFrom<T>,
+    RangeTo<T>,
+    RangeInclusive<T>,
+    RangeToInclusive<T>,
+    (Bound<T>, Bound<T>)
+);
+
+/// The last part that a probe gives, which is of type `V` and followed by `Rest`.
+pub trait Last<V, Rest, M> {
+    type Extent;
+    fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>);
+}
+
+pub struct Equal<M>(M);
+pub struct Compared<M>(M);
+
+impl<V, Rest: Remaining, M, T: Exact<V, M>> Last<V, Rest, Equal<M>> for T {
+    type Extent = Rest::Extent;
+
+    #[inline(always)]
+    fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>) {
+        search.equal(|sink| self.encode(sink));
+    }
+}
+
+impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, Compared<M>> for T {
+    type Extent = PrefixOrComparison;
+
+    #[inline(always)]
+    fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>) {
+        self.compare(search);
+    }
+}
+
+/// The first parts of a key, whose value types are the list `Values`.
+pub trait Parts<Values, M> {
+    type Extent;
+    fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>);
+}
+
+pub struct Alone<M>(M);
+
+impl<V, Rest, M, T: Last<V, Rest, M>> Parts<(V, Rest), Alone<M>> for T {
+    type Extent = T::Extent;
+
+    #[inline(always)]
+    fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
+        self.ask_last(search);
+    }
+}
+
+impl<Values: Remaining> Parts<Values, ()> for () {
+    type Extent = Values::Extent;
+
+    fn ask_parts<K: Packed>(&self, _: &mut Search<'_, K>) {}
+}
+
+macro_rules! list {
+    ($end:ty;) => { $end };
+    ($end:ty; $first:ident $($rest:ident)*) => { ($first, list!($end; $($rest)*)) };
+}
+
+macro_rules! tuples {
+    ([$($done:tt)*]) => {};
+    ([$(($given:ident $value:ident $marker:ident $position:tt))*] ($T:ident $V:ident $M:ident $last:tt) $($more:tt)*) => {
+        impl<$($given: Exact<$value, $marker>, $value, $marker,)* $T: Last<$V, Rest, $M>, $V, $M, Rest>
+            Parts<list!(Rest; $($value)* $V), ($($marker,)* $M,)> for ($($given,)* $T,)
+        {
+            type Extent = $T::Extent;
+
+            #[inline(always)]
+            fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
+                $(search.equal(|sink| self.$position.encode(sink));)*
+                self.$last.ask_last(search);
+            }
+        }
+        tuples!([$(($given $value $marker $position))* ($T $V $M $last)] $($more)*);
+    };
+}
+tuples!([]
+    (T0 V0 M0 0) (T1 V1 M1 1) (T2 V2 M2 2) (T3 V3 M3 3) (T4 V4 M4 4) (T5 V5 M5 5)
+    (T6 V6 M6 6) (T7 V7 M7 7) (T8 V8 M8 8) (T9 V9 M9 9) (T10 V10 M10 10) (T11 V11 M11 11)
+);

@@ -1,0 +1,165 @@
+//! One question to an index: values for the first parts, then any comparisons on the next.
+
+use super::Layout;
+use super::engine::Engine;
+use super::table::{Found, Mirror, Table};
+use crate::entity::{Entities, Entity, Location};
+use crate::key::{Bytes, Packed, Packer, Sink};
+use std::ops::Range;
+
+/// How a part's value stands to a given one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Unequal,
+}
+
+pub struct Search<'a, K> {
+    table: &'a Table<K>,
+    mirror: &'a Mirror<K>,
+    entities: &'a Entities,
+    layout: Layout,
+    prefix: Packer<K>,
+    parts: usize,
+    /// The prefix holds a dead handle.
+    hopeless: bool,
+    /// Whether a verbatim string is looked up where it lies, instead of being copied.
+    eager: bool,
+    answer: Found<'a>,
+    /// The ranks that the comparisons allow at each end, where they say.
+    ends: [Option<u32>; 2],
+    gaps: Vec<Range<u32>>,
+}
+
+impl<'a, K: Packed> Search<'a, K> {
+    #[inline(always)]
+    pub(crate) fn new(engine: &'a Engine<K>, entities: &'a Entities, layout: Layout) -> Self {
+        let prefix = Packer { verbatim: layout.verbatim, ..Packer::default() };
+        let (parts, hopeless, answer, ends, gaps) = Default::default();
+        let Engine { table, mirror, .. } = engine;
+        Self {
+            table,
+            mirror,
+            entities,
+            layout,
+            prefix,
+            parts,
+            hopeless,
+            eager: layout.verbatim,
+            answer,
+            ends,
+            gaps,
+        }
+    }
+
+    /// For a search that ends in `into_key`.
+    #[inline(always)]
+    pub(crate) fn deferred(self) -> Self {
+        Self { eager: false, ..self }
+    }
+
+    /// The next part equals what `encode` writes.
+    #[inline(always)]
+    pub(crate) fn equal<R>(&mut self, encode: impl FnOnce(&mut Self) -> R) -> R {
+        self.prefix.descending = self.layout.is_descending(self.parts);
+        self.parts += 1;
+        encode(self)
+    }
+
+    /// The next part stands in this relation to what `encode` writes.
+    #[inline]
+    pub(crate) fn compare<R>(
+        &mut self,
+        relation: Relation,
+        encode: impl FnOnce(&mut Packer<K>) -> R,
+    ) -> R {
+        let descending = self.layout.is_descending(self.parts);
+        let mut bound = Packer { descending, ..self.prefix.clone() };
+        let encoded = encode(&mut bound);
+        if relation == Relation::Unequal {
+            self.gaps.push(self.rank_before(&bound)..self.rank_after(bound));
+            return encoded;
+        }
+        let is_start = matches!(relation, Relation::Greater | Relation::AtLeast) != descending;
+        let includes = matches!(relation, Relation::AtLeast | Relation::AtMost);
+        let rank =
+            if is_start == includes { self.rank_before(&bound) } else { self.rank_after(bound) };
+        let (end, tighter): (_, fn(u32, u32) -> u32) =
+            if is_start { (0, u32::max) } else { (1, u32::min) };
+        self.ends[end] = Some(self.ends[end].map_or(rank, |known| tighter(known, rank)));
+        encoded
+    }
+
+    #[inline]
+    fn rank_before(&self, start: &Packer<K>) -> u32 {
+        if start.used == 0 { 0 } else { self.table.tree().rank(&start.key, 0) }
+    }
+
+    #[inline]
+    fn rank_after(&self, start: Packer<K>) -> u32 {
+        let tree = self.table.tree();
+        start.key.successor(start.used).map_or(tree.len(), |next| tree.rank(&next, 0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn all(mut self) -> Found<'a> {
+        if self.hopeless || self.eager {
+            return self.answer;
+        }
+        if !self.layout.sorted {
+            let key = &self.prefix.key;
+            return self.table.find_tag(
+                self.mirror,
+                self.layout.unique,
+                key.tag(self.table.hasher()),
+                |own| own == key,
+            );
+        }
+        let start = self.ends[0].unwrap_or_else(|| self.rank_before(&self.prefix));
+        let end = self.ends[1].unwrap_or_else(|| self.rank_after(self.prefix.clone()));
+        let found = Found::ranked(self.table.tree(), start..end);
+        if self.gaps.is_empty() { found } else { found.without(&mut self.gaps) }
+    }
+
+    /// The member with a whole key, in a unique index.
+    #[inline(always)]
+    pub(crate) fn only(self) -> Option<Location> {
+        if self.layout.sorted {
+            self.table.holder(self.mirror, &self.into_key()?)
+        } else {
+            self.all().next()
+        }
+    }
+
+    /// The whole key, unless it can find nothing.
+    #[inline(always)]
+    pub(crate) fn into_key(self) -> Option<K> {
+        (!self.hopeless).then_some(self.prefix.key)
+    }
+}
+
+impl<K: Packed> Sink for Search<'_, K> {
+    #[inline(always)]
+    fn bits(&mut self, value: u64, bytes: usize) {
+        self.prefix.bits(value, bytes);
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &str) {
+        if !self.eager {
+            return self.prefix.text(text);
+        }
+        let (bytes, unique) = (text.as_bytes(), self.layout.unique);
+        let tag = Bytes::tag_of(bytes, self.table.hasher());
+        self.answer = self.table.find_tag(self.mirror, unique, tag, |own| own.verbatim() == bytes);
+    }
+
+    #[inline(always)]
+    fn entity(&mut self, entity: Entity) {
+        self.hopeless |= !self.entities.contains(entity);
+        self.prefix.entity(entity);
+    }
+}

@@ -1,0 +1,269 @@
+//! A hashed table whose keys have any number of members, each key's in entity order.
+//!
+//! A small group is a run of one array, with room up to the next power of two. A large one is a
+//! tree, so that one change stays cheap in a group of a million.
+
+use super::buckets::{Buckets, Vacancy};
+use super::tree::Tree;
+use super::{Found, Member};
+use crate::entity::Location;
+use crate::support::{bytes_of, reserve_tight};
+use std::ops::Range;
+
+const LONGEST_RUN: u32 = 128;
+const CLASSES: usize = LONGEST_RUN.ilog2() as usize + 1;
+/// As a group's length: `start` numbers a tree.
+const IN_TREE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Group {
+    start: u32,
+    len: u32,
+}
+
+impl Vacancy for Group {
+    const VACANT: Self = Self { start: 0, len: 0 };
+
+    #[inline(always)]
+    fn is_vacant(&self) -> bool {
+        self.len == 0
+    }
+}
+
+impl Group {
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+
+    fn class(len: u32) -> usize {
+        len.next_power_of_two().ilog2() as usize
+    }
+}
+
+pub(crate) struct Groups {
+    buckets: Buckets<Group>,
+    ties: Vec<u32>,
+    places: Vec<Location>,
+    /// Free runs, by the logarithm of their room.
+    free_runs: [Vec<u32>; CLASSES],
+    trees: Vec<Option<Tree<()>>>,
+    free_trees: Vec<u32>,
+    len: usize,
+}
+
+impl Groups {
+    pub fn new() -> Self {
+        let (ties, places, free_runs, trees, free_trees) = Default::default();
+        Self { buckets: Buckets::new(), ties, places, free_runs, trees, free_trees, len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        let trees: usize = self.trees.iter().flatten().map(Tree::bytes).sum();
+        let free: usize = self.free_runs.iter().map(bytes_of).sum();
+        self.buckets.bytes()
+            + bytes_of(&self.ties)
+            + bytes_of(&self.places)
+            + bytes_of(&self.trees)
+            + trees
+            + free
+    }
+
+    /// `members` are in order, so neighbouring keys get neighbouring runs.
+    pub fn rebuild<K: PartialEq>(&mut self, members: &[Member<K>], tag: impl Fn(&K) -> u64) {
+        let groups = members.chunk_by(|one, other| one.key == other.key);
+        let room =
+            |len: usize| if len <= LONGEST_RUN as usize { len.next_power_of_two() } else { 0 };
+        let (keys, room) =
+            groups.clone().fold((0, 0), |all, group| (all.0 + 1, all.1 + room(group.len())));
+        // Fuller than a unique table, to pay for the runs.
+        self.buckets.reset(keys - keys / 5);
+        self.ties.clear();
+        self.places.clear();
+        self.free_runs.iter_mut().for_each(Vec::clear);
+        self.trees.clear();
+        self.free_trees.clear();
+        self.reserve(room);
+        self.len = members.len();
+        let mut ahead = groups.clone().skip(super::LOOK_AHEAD);
+        for members in groups {
+            ahead.next().iter().for_each(|later| self.buckets.prefetch(tag(&later[0].key)));
+            let group = self.store(members.iter().map(|member| (member.tie, member.at)));
+            self.buckets.insert(tag(&members[0].key), group);
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, tag: u64) {
+        self.buckets.prefetch(tag);
+    }
+
+    /// `has_key` tells by one member whether a group with this tag is the right one.
+    #[inline(always)]
+    pub fn find(&self, tag: u64, has_key: Option<impl Fn(Location) -> bool>) -> Found<'_> {
+        match self.buckets.find(tag, |&group| self.is_keyed(group, &has_key)) {
+            Some((_, &group)) => self.members(group),
+            None => Found::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn is_keyed(&self, group: Group, has_key: &Option<impl Fn(Location) -> bool>) -> bool {
+        has_key.as_ref().is_none_or(|has_key| self.members(group).next().is_some_and(has_key))
+    }
+
+    #[inline(always)]
+    fn members(&self, group: Group) -> Found<'_> {
+        match group.len {
+            IN_TREE => Found::ranked(self.tree(group), 0..self.tree(group).len()),
+            _ => Found::listed(&self.places[group.range()]),
+        }
+    }
+
+    fn tree(&self, group: Group) -> &Tree<()> {
+        self.trees[group.start as usize].as_ref().expect("a group's tree")
+    }
+
+    fn tree_mut(&mut self, group: Group) -> &mut Tree<()> {
+        self.trees[group.start as usize].as_mut().expect("a group's tree")
+    }
+
+    pub fn insert(
+        &mut self,
+        tag: u64,
+        has_key: Option<impl Fn(Location) -> bool>,
+        tie: u32,
+        at: Location,
+    ) {
+        self.len += 1;
+        let Some((slot, &old)) = self.buckets.find(tag, |&group| self.is_keyed(group, &has_key))
+        else {
+            let group = self.store([(tie, at)].into_iter());
+            return self.buckets.insert(tag, group);
+        };
+        let group = if old.len == LONGEST_RUN { self.plant(old) } else { old };
+        *self.buckets.value_mut(slot) = if group.len == IN_TREE {
+            self.tree_mut(group).insert(Member { key: (), tie, at });
+            group
+        } else {
+            let grown = self.resize(group, group.len + 1);
+            let (ties, places) = (&mut self.ties[grown.range()], &mut self.places[grown.range()]);
+            let mut gap = group.len as usize;
+            while gap > 0 && ties[gap - 1] > tie {
+                (ties[gap], places[gap]) = (ties[gap - 1], places[gap - 1]);
+                gap -= 1;
+            }
+            (ties[gap], places[gap]) = (tie, at);
+            grown
+        };
+    }
+
+    /// The member is there. `tag_is_key` says that only one group has this tag.
+    pub fn remove(&mut self, tag: u64, tag_is_key: bool, tie: u32) {
+        let holds = |&group: &Group| match group.len {
+            _ if tag_is_key => true,
+            IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
+            _ => self.ties[group.range()].contains(&tie),
+        };
+        let (slot, &group) = self.buckets.find(tag, holds).expect("an index lost a member");
+        self.len -= 1;
+        if group.len == IN_TREE {
+            self.tree_mut(group).remove(&(), tie);
+            if self.tree(group).len() <= LONGEST_RUN / 2 {
+                *self.buckets.value_mut(slot) = self.fell(group);
+            }
+            return;
+        }
+        let (ties, places) = (&mut self.ties[group.range()], &mut self.places[group.range()]);
+        for next in ties.iter().filter(|&&own| own <= tie).count()..ties.len() {
+            (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
+        }
+        if group.len == 1 {
+            self.release(group);
+            self.buckets.remove(slot);
+        } else {
+            *self.buckets.value_mut(slot) = self.resize(group, group.len - 1);
+        }
+    }
+
+    /// Makes a group of members that are in order.
+    #[inline]
+    fn store(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> Group {
+        if members.len() > LONGEST_RUN as usize {
+            return self.store_in_tree(members);
+        }
+        let group = self.allocate(members.len() as u32);
+        for (position, member) in group.range().zip(members) {
+            (self.ties[position], self.places[position]) = member;
+        }
+        group
+    }
+
+    fn store_in_tree(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> Group {
+        let mut tree = Tree::new();
+        tree.rebuild(members.map(|(tie, at)| Member { key: (), tie, at }));
+        let start = self.free_trees.pop().unwrap_or_else(|| {
+            self.trees.push(None);
+            self.trees.len() as u32 - 1
+        });
+        self.trees[start as usize] = Some(tree);
+        Group { start, len: IN_TREE }
+    }
+
+    #[cold]
+    fn plant(&mut self, run: Group) -> Group {
+        let members: Vec<_> =
+            run.range().map(|position| (self.ties[position], self.places[position])).collect();
+        self.release(run);
+        self.store_in_tree(members.into_iter())
+    }
+
+    #[cold]
+    fn fell(&mut self, tree: Group) -> Group {
+        let members: Vec<_> = self.tree(tree).members().collect();
+        self.trees[tree.start as usize] = None;
+        self.free_trees.push(tree.start);
+        self.store(members.into_iter())
+    }
+
+    /// Keeps the members that fit.
+    #[inline]
+    fn resize(&mut self, old: Group, len: u32) -> Group {
+        if Group::class(len) == Group::class(old.len) {
+            return Group { len, ..old };
+        }
+        let new = self.allocate(len);
+        for (from, to) in old.range().zip(new.range()) {
+            (self.ties[to], self.places[to]) = (self.ties[from], self.places[from]);
+        }
+        self.release(old);
+        new
+    }
+
+    #[inline]
+    fn allocate(&mut self, len: u32) -> Group {
+        let start = self.free_runs[Group::class(len)].pop().unwrap_or_else(|| {
+            let (start, room) = (self.ties.len(), len.next_power_of_two() as usize);
+            self.reserve(room);
+            self.ties.resize(start + room, 0);
+            self.places.resize(start + room, Location::NONE);
+            u32::try_from(start).expect("an index holds too many members")
+        });
+        Group { start, len }
+    }
+
+    #[inline]
+    fn release(&mut self, run: Group) {
+        self.free_runs[Group::class(run.len)].push(run.start);
+    }
+
+    #[inline]
+    fn reserve(&mut self, room: usize) {
+        reserve_tight(&mut self.ties, room);
+        reserve_tight(&mut self.places, room);
+    }
+}

@@ -1,0 +1,72 @@
+use super::Member;
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::key::Packed;
+use crate::support::bytes_of;
+
+/// What an index last saw in one row.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Seen<K> {
+    pub key: K,
+    pub entity: Entity,
+}
+
+impl<K: Clone> Seen<K> {
+    #[inline(always)]
+    pub fn member(&self, at: Location) -> Member<K> {
+        Member { key: self.key.clone(), tie: self.entity.index(), at }
+    }
+}
+
+/// An index's copy of its members' keys, row for row. Comparing a row with it shows a write and a
+/// move alike.
+#[derive(Default)]
+pub(crate) struct Mirror<K> {
+    by_archetype: Vec<Vec<Seen<K>>>,
+    len: usize,
+}
+
+impl<K: Packed> Mirror<K> {
+    /// The members, hidden ones too.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        let spilled = self.by_archetype.iter().flatten().map(|seen| seen.key.heap_bytes());
+        let rows: usize = self.by_archetype.iter().map(bytes_of).chain(spilled).sum();
+        rows + bytes_of(&self.by_archetype)
+    }
+
+    #[inline]
+    pub fn get(&self, at: Location) -> Option<&Seen<K>> {
+        self.by_archetype.get(at.archetype.get())?.get(at.row as usize)
+    }
+
+    pub fn member(&self, at: Location) -> Member<K> {
+        self[at].member(at)
+    }
+
+    pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> {
+        (0..).map(ArchetypeIdx).zip(self.by_archetype.iter().map(Vec::as_slice))
+    }
+
+    /// One archetype's rows, which the caller brings to this length.
+    #[inline]
+    pub fn rows_mut(&mut self, archetype: ArchetypeIdx, len: usize) -> &mut Vec<Seen<K>> {
+        if self.by_archetype.len() <= archetype.get() {
+            self.by_archetype.resize_with(archetype.get() + 1, Vec::new);
+        }
+        let rows = &mut self.by_archetype[archetype.get()];
+        self.len = self.len + len - rows.len();
+        rows
+    }
+}
+
+impl<K> std::ops::Index<Location> for Mirror<K> {
+    type Output = Seen<K>;
+
+    #[inline(always)]
+    fn index(&self, at: Location) -> &Seen<K> {
+        &self.by_archetype[at.archetype.get()][at.row as usize]
+    }
+}

@@ -1,0 +1,113 @@
+/// What the rules and the engine need to know of a key value, in a form that constants can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Facts {
+    /// Encoded bytes, if all values take the same number.
+    pub(crate) width: Option<usize>,
+    /// It is exactly one string.
+    pub(crate) lone_string: bool,
+    pub(crate) holds_string: bool,
+    pub(crate) unordered: bool,
+    pub(crate) set_or_map: bool,
+    pub(crate) shared: bool,
+    pub(crate) not_data: bool,
+}
+
+impl Facts {
+    pub(crate) const STRING: Self =
+        Self { width: None, lone_string: true, holds_string: true, ..Self::fixed(0) };
+    pub(crate) const SET_OR_MAP: Self = Self { set_or_map: true, ..Self::fixed(0) };
+    pub(crate) const SHARED: Self = Self { shared: true, ..Self::fixed(0) };
+    /// Of a type that is no key value.
+    pub const NOT_DATA: Self = Self { not_data: true, ..Self::fixed(0) };
+
+    pub(crate) const fn fixed(width: usize) -> Self {
+        Self {
+            width: Some(width),
+            lone_string: false,
+            holds_string: false,
+            unordered: false,
+            set_or_map: false,
+            shared: false,
+            not_data: false,
+        }
+    }
+
+    pub(crate) const fn is_refused(self) -> bool {
+        self.set_or_map || self.shared || self.not_data
+    }
+
+    /// Of a value that holds both.
+    pub(crate) const fn and(self, other: Self) -> Self {
+        Self {
+            width: match (self.width, other.width) {
+                (Some(own), Some(other)) => own.checked_add(other),
+                _ => None,
+            },
+            lone_string: false,
+            holds_string: self.holds_string || other.holds_string,
+            unordered: self.unordered || other.unordered,
+            set_or_map: self.set_or_map || other.set_or_map,
+            shared: self.shared || other.shared,
+            not_data: self.not_data || other.not_data,
+        }
+    }
+
+    /// Of a value that holds each of `fields`.
+    pub const fn of_fields(fields: &[Self]) -> Self {
+        match fields {
+            [] => Self::fixed(0),
+            [only] => *only,
+            _ => {
+                let (first, second) = fields.split_at(fields.len() / 2);
+                Self::of_fields(first).and(Self::of_fields(second))
+            }
+        }
+    }
+
+    /// Of an enum, given the facts of each variant's fields.
+    pub const fn of_variants(variants: &[Self]) -> Self {
+        let (mut all, mut widest, mut at) = (Self::fixed(0), 0, 0);
+        while at < variants.len() {
+            all = all.and(variants[at]);
+            if let Some(width) = variants[at].width
+                && width > widest
+            {
+                widest = width;
+            }
+            at += 1;
+        }
+        if all.width.is_some() {
+            all.width = Some(Self::rank_width(variants.len()) + widest);
+        }
+        all.not_data |= variants.is_empty();
+        all
+    }
+
+    pub(crate) const fn rank_width(variants: usize) -> usize {
+        if variants <= 1 << 8 { 1 } else { 4 }
+    }
+
+    /// The zeros that follow the variant with the fields `own`, in the enum with these facts.
+    #[inline]
+    pub(crate) fn padding(self, variants: usize, own: Self) -> usize {
+        let both = self.width.zip(own.width);
+        both.map_or(0, |(whole, own)| whole - own - Self::rank_width(variants))
+    }
+
+    pub(crate) const fn repeated(self, count: usize) -> Self {
+        let width = match self.width {
+            Some(width) => width.checked_mul(count),
+            None => None,
+        };
+        Self { width, lone_string: false, ..self }
+    }
+
+    pub(crate) const fn listed(self) -> Self {
+        Self { width: None, lone_string: false, unordered: true, ..self }
+    }
+
+    /// Of the same value marked `#[key(unordered)]`.
+    pub const fn without_order(self) -> Self {
+        Self { unordered: true, ..self }
+    }
+}

@@ -1,0 +1,80 @@
+//! The one key encoding.
+//!
+//! A key is a byte string that orders as its value does, and that is never the start of another
+//! value's string. Equality, hashing, order, prefixes and radix sort all follow from that.
+
+mod facts;
+mod impls;
+mod packed;
+mod schema;
+mod value;
+
+pub use facts::Facts;
+pub(crate) use packed::{Bytes, Packed, Packer};
+pub use schema::{Schema, Variant};
+pub use value::{Value, ValueError};
+
+use crate::entity::Entity;
+
+/// A value that can be part of an index's key. Derive it with [`Key`](derive@crate::Key), or with
+/// [`Component`](derive@crate::Component) for a component.
+///
+/// `Hash`, `Eq` and `Ord` are never consulted.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not data that a key can hold",
+    note = "derive `Key` for it, or `Component` if it is a component"
+)]
+pub trait Key {
+    #[doc(hidden)]
+    const FACTS: Facts;
+
+    /// The shape of the value, as dynamic lookups see it.
+    fn schema() -> Schema;
+
+    #[doc(hidden)]
+    fn encode<S: Sink>(&self, sink: &mut S);
+}
+
+/// A key value that is one string, so that lookups can give it as a `&str`.
+pub trait Text {}
+
+/// What a `Vec` in a key can hold. Derived types are left out, so that recursive ones compile.
+pub trait Element: Key {}
+
+/// Takes a key's encoding.
+pub trait Sink {
+    /// The low `bytes` bytes of `value`, most significant first. The rest of `value` is zero.
+    fn bits(&mut self, value: u64, bytes: usize);
+
+    /// A string.
+    fn text(&mut self, text: &str);
+
+    /// A handle.
+    #[inline]
+    fn entity(&mut self, entity: Entity) {
+        self.bits(entity.to_bits().rotate_left(32), 8);
+    }
+}
+
+/// Encodes a value of an enum: the variant's rank, its fields, and zeros up to the widest variant.
+#[inline]
+pub fn encode_variant<S: Sink>(
+    sink: &mut S,
+    (whole, variants): (Facts, usize),
+    (own, rank): (Facts, usize),
+    fields: impl FnOnce(&mut S),
+) {
+    sink.bits(rank as u64, Facts::rank_width(variants));
+    fields(sink);
+    (0..whole.padding(variants, own)).for_each(|_| sink.bits(0, 1));
+}
+
+/// The position of `discriminants[variant]` in their ascending order.
+pub const fn variant_rank(discriminants: &[i128], variant: usize) -> usize {
+    let (mut rank, mut other) = (0, 0);
+    while other < discriminants.len() {
+        rank += (discriminants[other] < discriminants[variant]) as usize;
+        other += 1;
+    }
+    rank
+}

@@ -1,0 +1,258 @@
+//! The shape of a value at run time, and how a [`Value`] of that shape is encoded and decoded.
+
+use super::impls::encode_list;
+use super::{Facts, Key, Sink, Value, ValueError, encode_variant};
+use crate::entity::Entity;
+use std::time::Duration;
+
+/// The shape of a dynamic component or of a key part.
+///
+/// Every signed integer of up to 64 bits takes a [`Value::I64`] in its range, every unsigned one
+/// a [`Value::U64`], and both floats a [`Value::F64`]. A struct of one field has that field's
+/// schema; other structs, tuples and arrays are a `Tuple`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the scalars are named for their types")]
+pub enum Schema {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    U8,
+    U16,
+    U32,
+    U64,
+    U128,
+    F32,
+    F64,
+    Char,
+    Duration,
+    String,
+    Entity,
+    /// One value of each schema. With none, a tag.
+    Tuple(Vec<Schema>),
+    /// One of the variants, which order as they are listed.
+    Enum(Vec<Variant>),
+    /// Any number of values. It has no order.
+    List(Box<Schema>),
+    /// The items of a set. It cannot be in a key.
+    Set(Box<Schema>),
+    /// The pairs of a map. It cannot be in a key.
+    Map(Box<Schema>, Box<Schema>),
+    /// The same values, without an order.
+    Unordered(Box<Schema>),
+    /// A Rust type that can change unseen. No [`Value`] has this shape.
+    Shared,
+    /// A Rust type that is not data. No [`Value`] has this shape.
+    Opaque,
+}
+
+/// One variant of a [`Schema::Enum`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// What a [`Value::Variant`] calls it.
+    pub name: String,
+    /// Its fields, in order.
+    pub fields: Vec<Schema>,
+}
+
+impl Variant {
+    /// A variant with these fields.
+    pub fn new(name: impl Into<String>, fields: impl IntoIterator<Item = Schema>) -> Self {
+        Self { name: name.into(), fields: fields.into_iter().collect() }
+    }
+
+    fn facts(&self) -> Facts {
+        Schema::facts_of_all(&self.fields)
+    }
+}
+
+/// For checking a value without keeping its encoding.
+struct Discard;
+
+impl Sink for Discard {
+    fn bits(&mut self, _: u64, _: usize) {}
+    fn text(&mut self, _: &str) {}
+}
+
+impl Schema {
+    /// How deeply a dynamic component's schema may nest.
+    pub const MAX_DEPTH: usize = 32;
+
+    /// A list of `item`s.
+    pub fn list(item: Self) -> Self {
+        Self::List(Box::new(item))
+    }
+
+    /// A set of `item`s.
+    pub fn set(item: Self) -> Self {
+        Self::Set(Box::new(item))
+    }
+
+    /// A map from `key`s to `value`s.
+    pub fn map(key: Self, value: Self) -> Self {
+        Self::Map(Box::new(key), Box::new(value))
+    }
+
+    /// The schema of a struct with these fields.
+    pub fn of_fields(mut fields: Vec<Self>) -> Self {
+        if fields.len() == 1 { fields.remove(0) } else { Self::Tuple(fields) }
+    }
+
+    /// Whether `value` has this shape.
+    pub fn check(&self, value: &Value) -> Result<(), ValueError> {
+        self.encode(value, &mut Discard)
+    }
+
+    pub(crate) fn fits_depth(&self, depth: usize) -> bool {
+        let Some(depth) = depth.checked_sub(1) else { return false };
+        let all = |schemas: &[Self]| schemas.iter().all(|schema| schema.fits_depth(depth));
+        match self {
+            Self::Tuple(fields) => all(fields),
+            Self::Enum(variants) => variants.iter().all(|variant| all(&variant.fields)),
+            Self::List(item) | Self::Set(item) | Self::Unordered(item) => item.fits_depth(depth),
+            Self::Map(key, value) => key.fits_depth(depth) && value.fits_depth(depth),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn facts(&self) -> Facts {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => u8::FACTS,
+            Self::I16 | Self::U16 => u16::FACTS,
+            Self::I32 | Self::U32 | Self::F32 | Self::Char => u32::FACTS,
+            Self::I64 | Self::U64 | Self::F64 | Self::Entity => u64::FACTS,
+            Self::I128 | Self::U128 => u128::FACTS,
+            Self::Duration => Duration::FACTS,
+            Self::String => Facts::STRING,
+            Self::Tuple(fields) if fields.is_empty() => Facts::NOT_DATA,
+            Self::Tuple(fields) => Self::facts_of_all(fields),
+            Self::Enum(variants) => {
+                Facts::of_variants(&variants.iter().map(Variant::facts).collect::<Vec<_>>())
+            }
+            Self::List(item) => item.facts().listed(),
+            Self::Set(_) | Self::Map(..) => Facts::SET_OR_MAP,
+            Self::Unordered(inner) => inner.facts().without_order(),
+            Self::Shared => Facts::SHARED,
+            Self::Opaque => Facts::NOT_DATA,
+        }
+    }
+
+    fn facts_of_all(fields: &[Self]) -> Facts {
+        fields.iter().map(Self::facts).reduce(Facts::and).unwrap_or(Facts::fixed(0))
+    }
+
+    /// Encodes `value` exactly as the Rust type with this schema would encode itself.
+    #[inline]
+    pub(crate) fn encode<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
+        fn narrowed<T: Key + TryFrom<W>, W>(wide: W, sink: &mut impl Sink) -> Option<()> {
+            T::try_from(wide).ok().map(|narrow| narrow.encode(sink))
+        }
+        let done = match (self, value) {
+            (Self::I8, &Value::I64(wide)) => narrowed::<i8, _>(wide, sink),
+            (Self::I16, &Value::I64(wide)) => narrowed::<i16, _>(wide, sink),
+            (Self::I32, &Value::I64(wide)) => narrowed::<i32, _>(wide, sink),
+            (Self::I64, &Value::I64(wide)) => narrowed::<i64, _>(wide, sink),
+            (Self::U8, &Value::U64(wide)) => narrowed::<u8, _>(wide, sink),
+            (Self::U16, &Value::U64(wide)) => narrowed::<u16, _>(wide, sink),
+            (Self::U32, &Value::U64(wide)) => narrowed::<u32, _>(wide, sink),
+            (Self::U64, &Value::U64(wide)) => narrowed::<u64, _>(wide, sink),
+            _ => return self.encode_other(value, sink),
+        };
+        done.ok_or_else(|| ValueError::new(self, value))
+    }
+
+    fn encode_other<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
+        let mut outcome = Ok(());
+        let all = |schemas: &[Self], values: &[Value], sink: &mut S| {
+            schemas.iter().zip(values).try_for_each(|(schema, value)| schema.encode(value, sink))
+        };
+        match (self, value) {
+            (Self::Bool, Value::Bool(value)) => value.encode(sink),
+            (Self::I128, Value::I128(value)) => value.encode(sink),
+            (Self::U128, Value::U128(value)) => value.encode(sink),
+            (Self::F32, Value::F64(value)) => (*value as f32).encode(sink),
+            (Self::F64, Value::F64(value)) => value.encode(sink),
+            (Self::Char, Value::Char(value)) => value.encode(sink),
+            (Self::Duration, Value::Duration(value)) => value.encode(sink),
+            (Self::String, Value::String(value)) => value.encode(sink),
+            (Self::Entity, Value::Entity(value)) => value.encode(sink),
+            (Self::Unordered(inner), _) => return inner.encode(value, sink),
+            (Self::Tuple(fields), Value::Tuple(values)) if fields.len() == values.len() => {
+                return all(fields, values, sink);
+            }
+            (Self::Enum(variants), Value::Variant(name, values)) => {
+                let fits = |own: &Variant| own.name == *name && own.fields.len() == values.len();
+                let rank =
+                    variants.iter().position(fits).ok_or_else(|| ValueError::new(self, value))?;
+                let (whole, own) = ((self.facts(), variants.len()), (variants[rank].facts(), rank));
+                let fields = &variants[rank].fields;
+                encode_variant(sink, whole, own, |sink| outcome = all(fields, values, sink));
+            }
+            (Self::List(item), Value::List(values)) => encode_list(values, sink, |value, sink| {
+                outcome =
+                    std::mem::replace(&mut outcome, Ok(())).and_then(|()| item.encode(value, sink));
+            }),
+            (Self::Set(item), Value::Set(values)) => {
+                return values.iter().try_for_each(|value| item.check(value));
+            }
+            (Self::Map(key, item), Value::Map(pairs)) => {
+                return pairs
+                    .iter()
+                    .try_for_each(|pair| key.check(&pair.0).and(item.check(&pair.1)));
+            }
+            _ => return Err(ValueError::new(self, value)),
+        }
+        outcome
+    }
+
+    /// Reads a value back from its encoding, for messages. `None` if the bytes are not one.
+    pub(crate) fn decode(&self, bytes: &mut dyn Iterator<Item = u8>) -> Option<Value> {
+        let mut take =
+            |count| (0..count).try_fold(0, |all, _| Some(all << 8 | u128::from(bytes.next()?)));
+        let width = self.facts().width.unwrap_or(0);
+        let sign = 1_u128.checked_shl((8 * width as u32).wrapping_sub(1)).unwrap_or(0);
+        Some(match self {
+            Self::Bool => Value::Bool(take(1)? != 0),
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => Value::U64(take(width)? as u64),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Value::I64(take(width)?.wrapping_sub(sign) as i64)
+            }
+            Self::U128 => Value::U128(take(width)?),
+            Self::I128 => Value::I128((take(width)? ^ sign) as i128),
+            Self::F32 | Self::F64 => {
+                let ordered = take(width)?;
+                let bits = if ordered & sign == 0 { !ordered } else { ordered ^ sign };
+                // By way of its shortest decimal form, so that 0.1 prints as 0.1.
+                let narrow = || f32::from_bits(bits as u32).to_string().parse().ok();
+                Value::F64(if width == 4 { narrow()? } else { f64::from_bits(bits as u64) })
+            }
+            Self::Char => Value::Char(char::from_u32(take(4)? as u32)?),
+            Self::Duration => Value::Duration(Duration::new(take(8)? as u64, take(4)? as u32)),
+            Self::Entity => Value::Entity(Entity::from_bits((take(8)? as u64).rotate_left(32))?),
+            Self::String => {
+                let text = bytes.map_while(|byte| byte.checked_sub(1)).collect();
+                Value::String(String::from_utf8(text).ok()?)
+            }
+            Self::Tuple(fields) => Value::Tuple(Self::decode_all(fields, bytes)?),
+            Self::Enum(variants) => {
+                let variant = variants.get(take(Facts::rank_width(variants.len()))? as usize)?;
+                let fields = Self::decode_all(&variant.fields, bytes)?;
+                bytes.take(self.facts().padding(variants.len(), variant.facts())).for_each(drop);
+                Value::Variant(variant.name.clone(), fields)
+            }
+            Self::List(item) => {
+                let items = std::iter::from_fn(|| (bytes.next()? == 1).then(|| item.decode(bytes)));
+                Value::List(items.collect::<Option<_>>()?)
+            }
+            Self::Unordered(inner) => inner.decode(bytes)?,
+            Self::Set(_) | Self::Map(..) | Self::Shared | Self::Opaque => return None,
+        })
+    }
+
+    fn decode_all(fields: &[Self], bytes: &mut dyn Iterator<Item = u8>) -> Option<Vec<Value>> {
+        fields.iter().map(|field| field.decode(bytes)).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! An entity component system with declared indexes.
+//!
+//! ```
+//! use ecs::prelude::*;
+//!
+//! #[derive(Component)] struct Pos { x: i32, y: i32 }
+//! #[derive(Component)] struct Health(u32);
+//!
+//! #[index(key = Pos, unique)]
+//! struct Tiles;
+//!
+//! #[system]
+//! fn walk(pos: &mut Pos) {
+//!     pos.x += 1;
+//! }
+//!
+//! let mut world = World::new();
+//! world.spawn((Pos { x: 0, y: 0 }, Health(5)));
+//! world.run(walk)?;
+//! assert_eq!(world.lookup::<Tiles, &Health>().get(Pos { x: 1, y: 0 }).unwrap().0, 5);
+//! # Ok::<(), RunError>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
+//! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
+//! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[finalizer]`](macro@finalizer) |
+//! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
+//! | split a world into rooms | [`World::set_parent`], [`Scope`] |
+//! | register types at run time | [`dynamic`] |
+//! | save and roll back | `World::save`, [`World::snapshot`] |
+//!
+//! # Features
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `parallel` (default) | threads. Without it the API is the same, and everything runs on one |
+//! | `serde` | `World::save` and `World::load` |
+//! | `glam`, `uuid` | those crates' vectors and ids as key values |
+//! | `tracing` | a span for each system and each index upkeep |
+
+// Each module uses only those above it, except that `system` and `world` know each other.
+mod support;
+
+mod entity;
+
+mod key;
+
+mod component;
+
+mod rules;
+
+mod storage;
+
+mod borrow;
+
+mod query;
+
+mod index;
+
+mod system;
+mod world;
+
+pub mod dynamic;
+mod save;
+
+#[doc(hidden)]
+#[path = "expansion.rs"]
+#[allow(missing_docs)]
+pub mod __private;
+
+pub use borrow::{ClaimInfo, Claims};
+pub use component::{Bundle, Component, Global, Mutable, Parent, Resource, Stored};
+pub use ecs_macros::{Bundle, Component, Key, Param, Resource, Row, finalizer, index, system};
+pub use entity::{Entity, EntityError};
+pub use index::{
+    Index, IndexStats, KeyClaim, Lookup, Matches, Ordered, Probe, ReadKeys, Rekey, RekeyError,
+    Sorted, Unique, WriteKeys, cmp,
+};
+pub use key::Key;
+pub use query::{
+    Added, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow, Query,
+    QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With, Within,
+    Without,
+};
+pub use rules::Mode;
+pub use save::{SaveError, Snapshot};
+pub use system::{
+    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Local,
+    Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule, SyncPoint, System, Systems,
+};
+pub use world::{Scope, World};
+
+/// What nearly every program uses: `use ecs::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
+        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, Param, Parent,
+        Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row,
+        RunError, RunIf, SaveError, Scope, SingleError, Snapshot, SyncPoint, Touched, With, Within,
+        Without, World,
+    };
+    pub use ecs_macros::{finalizer, index, system};
+}

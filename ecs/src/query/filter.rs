@@ -1,0 +1,109 @@
+use super::PlanBuilder;
+use super::changes::NoticeSpec;
+use crate::component::Component;
+use crate::rules::{Access, Mode, Purpose};
+use crate::storage::Shape;
+use crate::support::for_each_tuple;
+use std::marker::PhantomData;
+
+/// Which entities a query visits: [`With`], [`Without`], [`Or`], a change filter, or a tuple of
+/// filters that must all hold.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter",
+    note = "use `With<T>`, `Without<T>`, `Or<(..)>`, `Added<T>`, `Changed<T>`, `Touched<T>` or a tuple of these",
+    note = "what the query yields goes in its first type argument, as a tuple if there are several"
+)]
+pub trait Filter: sealed::Sealed {
+    #[doc(hidden)]
+    const ACCESS: Access;
+
+    #[doc(hidden)]
+    fn shape(builder: &mut PlanBuilder<'_>) -> Shape;
+}
+
+/// A [`Filter`] that needs no last run, and so works outside systems.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter that works outside a system",
+    note = "use `With<T>`, `Without<T>`, `Or<(..)>` or a tuple of these",
+    note = "`Added`, `Changed` and `Touched` are relative to a system's last run: use `world.run(..)`"
+)]
+pub trait PlainFilter: Filter {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! filter {
+    ($(#[$doc:meta])* $name:ident [$($bounds:tt)*], $access:expr, |$builder:ident| $shape:expr) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<T>(PhantomData<fn() -> T>);
+
+        impl<T> sealed::Sealed for $name<T> {}
+
+        impl<T: Component $($bounds)*> Filter for $name<T> {
+            const ACCESS: Access = $access;
+
+            fn shape($builder: &mut PlanBuilder<'_>) -> Shape {
+                $shape
+            }
+        }
+    };
+}
+
+filter! {
+    /// Entities that have a `T`. It claims nothing.
+    With [], Access::With(Access::label::<T>()), |builder| Shape::With(builder.component::<T>())
+}
+filter! {
+    /// Entities that have no `T`. It claims nothing.
+    Without [], Access::Without(Access::label::<T>()), |builder| Shape::Without(builder.component::<T>())
+}
+filter! {
+    /// Entities that gained a `T` since the system last ran.
+    Added [], With::<T>::ACCESS, |builder| NoticeSpec::added::<T>(builder)
+}
+filter! {
+    /// Entities that gained a `T` since the system last ran, or whose `T` was handed out mutably.
+    /// The system's own writes do not count.
+    Touched [], With::<T>::ACCESS, |builder| NoticeSpec::touched::<T>(builder)
+}
+filter! {
+    /// Entities that gained a `T` since the system last ran, or whose `T` now differs. The system's
+    /// own writes do not count.
+    ///
+    /// It claims a read, keeps a clone of every `T`, and compares those that were handed out mutably.
+    Changed [+ Clone + PartialEq],
+    Access::Value(Access::label::<T>(), Mode::Read, Purpose::Comparison),
+    |builder| NoticeSpec::changed::<T>(builder)
+}
+
+impl<T: Component> PlainFilter for With<T> {}
+impl<T: Component> PlainFilter for Without<T> {}
+
+/// Entities that pass at least one filter of the tuple.
+#[derive(Debug)]
+pub struct Or<Filters>(PhantomData<fn() -> Filters>);
+
+impl<Filters> sealed::Sealed for Or<Filters> {}
+
+macro_rules! tuple {
+    ($($name:ident $position:tt)*) => {
+        impl<$($name),*> sealed::Sealed for ($($name,)*) {}
+        tuple!(@ All, ($($name,)*), $($name)*);
+        tuple!(@ Any, Or<($($name,)*)>, $($name)*);
+    };
+    (@ $join:ident, $type:ty, $($name:ident)*) => {
+        impl<$($name: Filter),*> Filter for $type {
+            const ACCESS: Access = Access::$join(&[$($name::ACCESS),*]);
+
+            #[allow(unused_variables)]
+            fn shape(builder: &mut PlanBuilder<'_>) -> Shape {
+                Shape::$join(vec![$($name::shape(builder)),*])
+            }
+        }
+
+        impl<$($name: PlainFilter),*> PlainFilter for $type {}
+    };
+}
+for_each_tuple!(tuple);

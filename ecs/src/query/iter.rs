@@ -1,0 +1,180 @@
+//! The row loop, written once for queries, row systems and parallel work.
+
+#![allow(unsafe_code, reason = "hands out the rows of a claimed view")]
+
+use super::spans::{Dealer, Spans};
+use super::{Plan, Row, SliceRow, Span, View};
+use crate::entity::Location;
+use crate::storage::Storage;
+use crate::support::{AssertShared, with_widest_vectors};
+use std::iter::FusedIterator;
+use std::mem::MaybeUninit;
+
+impl Plan {
+    /// # Safety
+    /// `Q` takes the plan's first terms, and the plan matches the archetype. The row is live and
+    /// claimed for `'a`, and if `Q` writes, is not handed out twice.
+    #[inline(always)]
+    pub unsafe fn row<'a, Q: Row>(&self, storage: &Storage, at: Location) -> Q::Item<'a> {
+        debug_assert!(
+            self.rank(at.archetype).is_some()
+                && (at.row as usize) < storage.archetype(at.archetype).len()
+        );
+        // SAFETY: the caller's promise.
+        unsafe {
+            let cursor =
+                Q::enter(&mut self.columns(storage, at.archetype, Some(at.row..at.row + 1)));
+            Q::item(cursor, at.row as usize)
+        }
+    }
+}
+
+/// A query's rows. [`for_each`](Iterator::for_each) and [`fold`](Iterator::fold) vectorise, which a
+/// `for` loop does not.
+pub struct Iter<'a, Q: Row> {
+    storage: &'a Storage,
+    plan: &'a Plan,
+    spans: Spans<'a>,
+    /// Whether rows are noted in the journal as their spans are entered.
+    notes: bool,
+    /// Set while `row < end`.
+    cursor: MaybeUninit<Q::Cursor>,
+    row: usize,
+    end: usize,
+}
+
+impl<'a, Q: Row> Iter<'a, Q> {
+    /// # Safety
+    /// `Q` takes the terms of the view's plan. Its rows are claimed for `'a`, and if `Q` writes,
+    /// nothing else hands them out.
+    #[inline(always)]
+    pub(crate) unsafe fn new(view: &'a View<'_>) -> Self {
+        let (storage, plan, cursor) = (view.storage(), view.plan, MaybeUninit::uninit());
+        Self { storage, plan, spans: view.spans(), notes: true, cursor, row: 0, end: 0 }
+    }
+
+    #[inline(always)]
+    fn enter_next(&mut self) -> Option<()> {
+        let span = self.spans.next()?;
+        let handed_out = if self.notes { Some(span.start..span.end) } else { None };
+        // SAFETY: the spans are of archetypes that the plan matches, and its terms are `Q`'s.
+        self.cursor.write(unsafe {
+            Q::enter(&mut self.plan.columns(self.storage, span.archetype, handed_out))
+        });
+        (self.row, self.end) = (span.start as usize, span.end as usize);
+        Some(())
+    }
+
+    pub(crate) fn next_chunk(&mut self) -> Option<Q::Slices<'a>>
+    where
+        Q: SliceRow,
+    {
+        self.enter_next()?;
+        let rows = std::mem::replace(&mut self.row, self.end)..self.end;
+        // SAFETY: a span was just entered, and each is entered once.
+        Some(unsafe { Q::slices(self.cursor.assume_init(), rows) })
+    }
+
+    /// Calls `work` with iterators that together yield every row once, on several threads if that
+    /// pays. Each comes with the position of its first row.
+    ///
+    /// # Safety
+    /// As for `new`. The rows may be used on any thread.
+    pub(crate) unsafe fn split(view: &'a View<'_>, work: impl Fn(Iter<'_, Q>, usize) + Sync) {
+        // SAFETY: the caller's promise. This notes every row, so that the threads need not.
+        let mut all = unsafe { Self::new(view) };
+        while all.enter_next().is_some() {}
+
+        // SAFETY: the threads only read the view, its plan and the storage's structure.
+        let shared = unsafe { AssertShared::new(view) };
+        let work = |span: Span, position| {
+            let view = *shared.get();
+            // SAFETY: the dealer gives each row to one thread.
+            let all = unsafe { Iter::new(view) };
+            work(Iter { spans: Spans::only(view.storage(), &span), notes: false, ..all }, position);
+        };
+        let dealer = Dealer::new(view);
+        if let Some(size) = dealer.probe(view, &work) {
+            let drain = || dealer.take(shared.get(), std::iter::repeat(size), &work);
+            view.core.threads.share(usize::MAX, &drain, &mut || drain());
+        }
+    }
+}
+
+/// The body's only call site, so that the body is inlined here however large it is. A small loop is
+/// then inlined into both the AVX2 and the portable caller, and a large one is compiled once.
+///
+/// # Safety
+/// As for [`Row::item`], for each of the rows.
+#[inline]
+unsafe fn fold_rows<'a, Q: Row, B>(
+    cursor: Q::Cursor,
+    rows: std::ops::Range<usize>,
+    mut folded: B,
+    body: &mut impl FnMut(B, Q::Item<'a>) -> B,
+) -> B {
+    for row in rows {
+        // SAFETY: the caller's promise.
+        folded = body(folded, unsafe { Q::item(cursor, row) });
+    }
+    folded
+}
+
+impl<'a, Q: Row> Iterator for Iter<'a, Q> {
+    type Item = Q::Item<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.row == self.end {
+            self.enter_next()?;
+        }
+        self.row += 1;
+        // SAFETY: a span is never empty, so the row is in the one that was entered last.
+        Some(unsafe { Q::item(self.cursor.assume_init(), self.row - 1) })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.end - self.row + self.spans.clone().map(|span| span.len()).sum::<usize>();
+        (len, Some(len))
+    }
+
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut body: F) -> B {
+        while self.row != self.end || self.enter_next().is_some() {
+            // SAFETY: these are the rows of the entered span that were not yet yielded.
+            folded = unsafe {
+                fold_rows::<Q, B>(self.cursor.assume_init(), self.row..self.end, folded, &mut body)
+            };
+            self.row = self.end;
+        }
+        folded
+    }
+
+    #[inline(always)]
+    fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
+        let body = move |(), row| body(row);
+        // A body that writes no row works on its captures, which stay in registers only if the
+        // loop is inlined into their function.
+        if const { Q::ACCESS.writes() } {
+            with_widest_vectors(
+                #[inline(always)]
+                move || self.fold((), body),
+            );
+        } else {
+            self.fold((), body);
+        }
+    }
+}
+
+impl<Q: Row> ExactSizeIterator for Iter<'_, Q> {}
+impl<Q: Row> FusedIterator for Iter<'_, Q> {}
+
+impl<Q: Row> std::fmt::Debug for Iter<'_, Q> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Iter").field("remaining", &self.len()).finish()
+    }
+}

@@ -1,0 +1,64 @@
+//! Reaching values: plans, holders and iteration.
+//!
+//! A holder is made in two steps. A [`PlanBuilder`] records the columns that are asked for, and the
+//! resulting plan is filed in the ledger. Column pointers come only from that plan, so nothing can
+//! be reached that was not claimed.
+
+mod builder;
+mod changes;
+mod filter;
+mod holder;
+mod iter;
+mod one;
+mod plan;
+mod planned;
+mod row;
+mod spans;
+
+pub use builder::PlanBuilder;
+pub(crate) use changes::Selection;
+pub use filter::{Added, Changed, Filter, Or, PlainFilter, Touched, With, Without};
+pub use holder::{Query, SingleError, Within};
+pub use iter::Iter;
+pub use one::{QueryOne, Ref, RefMut};
+pub use plan::Columns;
+pub(crate) use plan::{Plan, PlanRef, Plans};
+pub use planned::{Planned, PlannedRow, Ticket};
+pub use row::{Has, ReadOnlyRow, Row, SliceRow};
+pub(crate) use spans::{Span, View};
+
+use crate::borrow::{Hold, Holder, Ledger, Site, Wants};
+use crate::storage::Storage;
+use crate::support::{Threads, unique_serial};
+
+/// The part of a world that holders borrow.
+pub(crate) struct Core {
+    pub storage: Storage,
+    pub ledger: Ledger,
+    pub plans: Plans,
+    pub threads: Threads,
+    /// Tells this world from every other.
+    pub serial: u64,
+}
+
+impl Core {
+    pub fn new() -> Self {
+        Self {
+            storage: Storage::new(),
+            ledger: Ledger::new(),
+            plans: Plans::new(),
+            threads: Threads::default(),
+            serial: unique_serial(),
+        }
+    }
+
+    /// Files a plan's claims for a holder that the calling thread will use.
+    #[inline(always)]
+    #[track_caller]
+    pub fn claim(&self, plan: &Plan, wants: Wants) -> Hold<'_> {
+        for (name, thread) in &plan.pinned {
+            self.storage.home.check_borrow(name, thread);
+        }
+        self.ledger.file(&self.storage, Holder { wants, site: Site::caller() }, plan.summary)
+    }
+}

@@ -1,0 +1,166 @@
+//! Holders of one entity's row.
+
+#![allow(unsafe_code, reason = "dereferences a claimed value")]
+
+use super::{Core, Plan, Query, Row, View};
+use crate::borrow::{Hold, Holder, Site, Summary, Wants};
+use crate::component::{ComponentIdx, Descriptor, Dynamic, Kind, Mutable, Stored};
+use crate::entity::{Entity, EntityError, Location};
+use crate::rules::Mode;
+use crate::storage::Storage;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+/// A component or a resource that is claimed for reading.
+pub struct Ref<'w, T> {
+    /// Not a reference, which would outlive the claim while this is being dropped.
+    value: NonNull<T>,
+    _hold: Hold<'w>,
+}
+
+/// A component or a resource that is claimed for writing.
+pub struct RefMut<'w, T>(Ref<'w, T>, PhantomData<&'w mut T>);
+
+impl<T> Deref for Ref<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the value is live while the world is borrowed, and claimed.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T> Deref for RefMut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for RefMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the value is live while the world is borrowed, and claimed for writing.
+        unsafe { self.0.value.as_mut() }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Ref<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for RefMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+/// Several components of one entity, claimed together.
+pub struct QueryOne<'w, Q: Row> {
+    storage: &'w Storage,
+    plan: &'w Plan,
+    at: Location,
+    _hold: Hold<'w>,
+    _marker: PhantomData<fn() -> Q>,
+}
+
+impl<Q: Row> QueryOne<'_, Q> {
+    /// The row.
+    #[inline(always)]
+    pub fn get(&mut self) -> Q::Item<'_> {
+        // SAFETY: the plan is `Q`'s and matches the row, which is claimed. `self` is borrowed exclusively.
+        unsafe { self.plan.row::<Q>(self.storage, self.at) }
+    }
+}
+
+impl<Q: Row> fmt::Debug for QueryOne<'_, Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = disqualified::ShortName::of::<Self>().to_string();
+        f.debug_tuple(&name).field(&self.storage.entity_at(self.at)).finish()
+    }
+}
+
+impl Core {
+    #[inline(always)]
+    #[track_caller]
+    pub fn get<T: Stored>(&self, entity: Entity) -> Result<Ref<'_, T>, EntityError> {
+        self.claim_value(self.storage.components.of::<T>(), entity, Mode::Read)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_mut<T: Mutable>(&self, entity: Entity) -> Result<RefMut<'_, T>, EntityError> {
+        Ok(RefMut(
+            self.claim_value(self.storage.components.of::<T>(), entity, Mode::Write)?,
+            PhantomData,
+        ))
+    }
+
+    #[track_caller]
+    pub fn get_dynamic(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        mode: Mode,
+    ) -> Result<Ref<'_, Dynamic>, EntityError> {
+        let info = self.storage.components.info(component);
+        assert!(info.schema.is_some());
+        if let Some(thread) = &info.thread {
+            self.storage.home.check_borrow(&info.name, thread);
+        }
+        self.claim_value(component, entity, mode)
+    }
+
+    #[track_caller]
+    pub fn get_dynamic_mut(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+    ) -> Result<RefMut<'_, Dynamic>, EntityError> {
+        Ok(RefMut(self.get_dynamic(component, entity, Mode::Write)?, PhantomData))
+    }
+
+    /// The component's column holds `T`s.
+    #[inline(always)]
+    #[track_caller]
+    fn claim_value<T: Stored>(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        mode: Mode,
+    ) -> Result<Ref<'_, T>, EntityError> {
+        let (storage, descriptor) = (&self.storage, Descriptor::of::<T>());
+        let at = storage.entities.locate(entity)?;
+        let missing = EntityError::Missing { entity, component: descriptor.label.name };
+        let place = storage.place(component, at.archetype).ok_or(missing)?;
+        if let Some(thread) = descriptor.label.thread {
+            storage.home.check_borrow(descriptor.label.name, thread);
+        }
+        let holder = Holder { wants: Wants::One(component, mode, entity), site: Site::caller() };
+        let hold = self.ledger.file(storage, holder, Summary::of(component, mode));
+        if mode.writes() && descriptor.kind == Kind::Resource {
+            storage.note_resource_write(component);
+        } else if mode.writes() && !place.trays.is_empty() {
+            place.trays.note(storage.archetype(at.archetype), at.row..at.row + 1);
+        }
+        // SAFETY: the place is not null, and is a column of `T` that has this row.
+        let value = unsafe { NonNull::new_unchecked(place.data.cast::<T>().add(at.row as usize)) };
+        Ok(Ref { value, _hold: hold })
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
+        let plan = self.plan_of(typeid::of::<(Q, ())>(), Query::<Q>::ask);
+        let at = View::new(self, plan, None).locate(entity)?;
+        let hold = self.claim(plan, Wants::Row(plan.set, entity));
+        Ok(QueryOne { storage: &self.storage, plan, at, _hold: hold, _marker: PhantomData })
+    }
+}

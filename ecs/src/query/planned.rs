@@ -1,0 +1,156 @@
+//! The holder of a plan that was put together at run time.
+
+#![allow(unsafe_code, reason = "hands out values against tickets")]
+
+use super::{PlanBuilder, Row, View};
+use crate::borrow::Hold;
+use crate::entity::{Entity, EntityError, Location};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// Proof that `Q` was asked of a [`PlanBuilder`]. It is good for that builder's rows only.
+pub struct Ticket<Q> {
+    builder: u64,
+    first_term: usize,
+    _marker: PhantomData<fn(Q) -> Q>,
+}
+
+impl<Q> Ticket<Q> {
+    /// The builder's terms from `first_term` on are `Q`'s.
+    pub(super) fn new(builder: u64, first_term: usize) -> Self {
+        Self { builder, first_term, _marker: PhantomData }
+    }
+}
+
+impl<Q> Copy for Ticket<Q> {}
+
+impl<Q> Clone for Ticket<Q> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q> fmt::Debug for Ticket<Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", disqualified::ShortName::of::<Self>())
+    }
+}
+
+impl<'w> PlanBuilder<'w> {
+    /// Claims all that was asked for, in the world that gave this builder.
+    ///
+    /// # Panics
+    /// On a conflict with another holder, or if a component was asked for twice, once for writing.
+    #[track_caller]
+    pub fn claim(self) -> Planned<'w> {
+        let plan = self.core.plan_for(self.request);
+        let hold = self.core.claim(plan, plan.wants());
+        Planned { view: View::new(self.core, plan, None), builder: self.serial, _hold: hold }
+    }
+}
+
+/// A query whose columns were chosen at run time. See [`PlanBuilder`].
+pub struct Planned<'w> {
+    view: View<'w>,
+    builder: u64,
+    _hold: Hold<'w>,
+}
+
+impl Planned<'_> {
+    /// The rows.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = PlannedRow<'_>> {
+        let (view, builder) = (&self.view, self.builder);
+        view.spans().flat_map(move |span| {
+            let at = move |row| Location { archetype: span.archetype, row };
+            (span.start..span.end).map(move |row| PlannedRow { view, builder, at: at(row) })
+        })
+    }
+
+    /// One entity's row.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<PlannedRow<'_>, EntityError> {
+        Ok(PlannedRow { at: self.view.locate(entity)?, view: &self.view, builder: self.builder })
+    }
+
+    /// Leaves only the rows that the scope of `root` sees.
+    pub fn within(self, root: Entity) -> Self {
+        Self { view: self.view.within(root), ..self }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.view.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// One row of a [`Planned`] query. No other value stands for the same row.
+pub struct PlannedRow<'a> {
+    view: &'a View<'a>,
+    builder: u64,
+    at: Location,
+}
+
+impl PlannedRow<'_> {
+    /// Whose row it is.
+    #[inline]
+    pub fn entity(&self) -> Entity {
+        self.view.storage().entity_at(self.at)
+    }
+
+    /// What the ticket stands for, read-only.
+    ///
+    /// # Panics
+    /// If the ticket is of another builder.
+    #[inline]
+    #[track_caller]
+    pub fn get<Q: Row>(&self, ticket: Ticket<Q>) -> <Q::ReadOnly as Row>::Item<'_> {
+        // SAFETY: `Q::ReadOnly` has `Q`'s terms, and only reads while `self` is borrowed.
+        unsafe { self.redeem::<Q, Q::ReadOnly>(ticket) }
+    }
+
+    /// What the ticket stands for.
+    ///
+    /// # Panics
+    /// If the ticket is of another builder.
+    #[inline]
+    #[track_caller]
+    pub fn get_mut<Q: Row>(&mut self, ticket: Ticket<Q>) -> Q::Item<'_> {
+        // SAFETY: `self` is borrowed exclusively.
+        unsafe { self.redeem::<Q, Q>(ticket) }
+    }
+
+    /// # Safety
+    /// `R` has `Q`'s terms, and if it writes, the row is not otherwise handed out.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn redeem<Q, R: Row>(&self, ticket: Ticket<Q>) -> R::Item<'_> {
+        assert!(
+            ticket.builder == self.builder,
+            "this ticket is of another `PlanBuilder`: a row gives only what its own plan asked for"
+        );
+        let Location { archetype, row } = self.at;
+        let mut columns =
+            self.view.plan.columns(self.view.storage(), archetype, Some(row..row + 1));
+        columns.skip(ticket.first_term);
+        // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches the row.
+        unsafe { R::item(R::enter(&mut columns), row as usize) }
+    }
+}
+
+impl fmt::Debug for Planned<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Planned").field("rows", &self.len()).finish()
+    }
+}
+
+impl fmt::Debug for PlannedRow<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PlannedRow").field(&self.entity()).finish()
+    }
+}

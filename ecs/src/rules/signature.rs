@@ -1,0 +1,266 @@
+//! Which parameters may stand together in one function.
+//!
+//! The compiler knows a type by its fingerprint, which the instances of a generic type share, so it
+//! refuses only what is certain. The first run repeats the check with `TypeId`s.
+
+use super::message::{Message, Refusal, each, same_text};
+use super::{Access, Effect, Mode, Purpose};
+use crate::component::Label;
+
+/// What a function is used as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Role {
+    System,
+    Parallel,
+    Finalizer,
+    Condition,
+}
+
+/// One node of an [`Access`] tree. The nodes lie in prefix order.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    access: &'a Access,
+    /// Where its subtree ends.
+    end: usize,
+    /// The node whose conditions its entities meet.
+    select: usize,
+    /// The nearest `Named` above it, or the root.
+    named: usize,
+    /// Which child of the root it is under.
+    item: usize,
+    identity: u64,
+    /// Whether equal identities mean equal types.
+    certain: bool,
+}
+
+const ROOT: Node<'static> = Node {
+    access: &Access::NONE,
+    end: 0,
+    select: 0,
+    named: 0,
+    item: 0,
+    identity: 0,
+    certain: true,
+};
+
+impl Node<'_> {
+    const fn label(&self) -> Option<&'static Label> {
+        match *self.access {
+            Access::Value(label, ..) | Access::With(label) | Access::Without(label) => Some(label),
+            _ => None,
+        }
+    }
+}
+
+/// Writes `node` and its subtree from `at` on.
+const fn flatten<'a>(nodes: &mut [Node<'a>], at: usize, mut node: Node<'a>) -> usize {
+    if let Some(label) = node.label() {
+        (node.identity, node.certain) = (label.fingerprint, !label.generic);
+    }
+    let select = if matches!(node.access, Access::Select(_)) { at } else { node.select };
+    let named = if matches!(node.access, Access::Named(..)) { at } else { node.named };
+    let children = node.access.children();
+    node.end = at + 1;
+    each!(child in 0, children.len() => {
+        let item = if at == 0 { child } else { node.item };
+        node.end = flatten(nodes, node.end, Node { access: &children[child], select, named, item, ..ROOT });
+    });
+    nodes[at] = node;
+    node.end
+}
+
+impl Role {
+    /// For the attribute macros. The root of `tree` lists the items, and `SIZE` is its size.
+    pub const fn refusal<const SIZE: usize>(
+        self,
+        function: &str,
+        tree: &Access,
+    ) -> Option<Refusal> {
+        let mut nodes = [ROOT; SIZE];
+        flatten(&mut nodes, 0, Node { access: tree, ..ROOT });
+        Signature { function, role: self, nodes: &nodes }.refusal()
+    }
+
+    pub(crate) fn check(self, function: &str, tree: &Access) -> Result<(), String> {
+        let mut nodes = vec![ROOT; tree.size()];
+        flatten(&mut nodes, 0, Node { access: tree, ..ROOT });
+        let ids: Vec<_> = nodes.iter().map(|node| node.label().map(|label| label.id)).collect();
+        for (node, id) in nodes.iter_mut().zip(&ids) {
+            node.identity = ids.iter().take_while(|other| *other != id).count() as u64;
+            node.certain = true;
+        }
+        let refusal = Signature { function, role: self, nodes: &nodes }.refusal();
+        refusal.map_or(Ok(()), |refusal| Err(refusal.message.as_str().into()))
+    }
+}
+
+struct Signature<'a> {
+    function: &'a str,
+    role: Role,
+    nodes: &'a [Node<'a>],
+}
+
+impl Signature<'_> {
+    const fn refusal(&self) -> Option<Refusal> {
+        each!(at in 0, self.nodes.len() => {
+            if let Some(why) = self.misplaced(at) {
+                let message = self.name(Message::of(&[]), at).then(&[" of `", self.function, "` ", why]);
+                return Some(Refusal { culprit: self.nodes[at].item, message });
+            }
+            if matches!(self.nodes[at].access, Access::Value(..)) {
+                each!(before in 0, at => {
+                    if let Some(message) = self.clash(before, at) {
+                        return Some(Refusal { culprit: self.nodes[at].item, message });
+                    }
+                });
+            }
+        });
+        None
+    }
+
+    /// Appends what the parameter that holds a node is called.
+    const fn name(&self, message: Message, at: usize) -> Message {
+        let named = self.nodes[at].named;
+        let Access::Named(name, _) = *self.nodes[named].access else { return message };
+        if self.nodes[named].named == 0 {
+            return message.then(&[name]);
+        }
+        self.name(message.then(&[name, " of "]), named)
+    }
+
+    /// Why a node cannot be in a function of this role.
+    const fn misplaced(&self, at: usize) -> Option<&'static str> {
+        use {Access::Value, Effect::*, Role::*};
+        let tree = self.nodes[0].access;
+        Some(match (self.role, self.nodes[at].access) {
+            (System, Access::Effect(World)) if !self.is_alone(at) => {
+                "is `&mut World`, which must be the only parameter\nreach the rest through the world"
+            }
+            (System | Parallel | Condition, Access::Effect(RowOption)) if !tree.has(PerRow) => {
+                "applies only to a row system\ntake a `&T`, `&mut T` or `Entity` parameter, or put \
+                 the filter in a `Query`"
+            }
+            (System | Parallel | Condition, Access::Effect(Cause)) => {
+                "is a `Cause`, which only a finalizer has\nuse `#[finalizer]` and `add_finalizer`"
+            }
+            (Parallel, Value(_, Mode::Write, _)) if self.nodes[at].select != 0 => {
+                "writes, but the system is `parallel`\nbeside its row, it can take `Res`, and a \
+                 read-only `Query` or `Lookup`"
+            }
+            (Parallel, Access::Effect(State | Commands | SendsEvents | World)) => {
+                "cannot be shared between threads, but the system is `parallel`\nbeside its row, it \
+                 can take `Res`, and a read-only `Query` or `Lookup`"
+            }
+            (Parallel, Value(Label { thread: Some(_), .. }, ..)) => {
+                "reaches a value that lives on one thread, but the system is `parallel`\nremove `parallel`"
+            }
+            (
+                Finalizer,
+                Value(_, Mode::Write, Purpose::Row | Purpose::Key) | Access::Effect(World),
+            ) => {
+                "writes components, but a finalizer only reads them\ntake `&T`, and make changes \
+                 through `Commands`"
+            }
+            (
+                Condition,
+                Value(_, Mode::Write, _) | Access::Effect(Commands | SendsEvents | World),
+            ) => "writes, but a condition is read-only\nmove the change into a system",
+            (Condition, Access::Effect(PerRow)) => {
+                "is a row's, but a condition runs once\ntake a `Query` instead"
+            }
+            _ => return None,
+        })
+    }
+
+    const fn is_alone(&self, at: usize) -> bool {
+        each!(other in 0, self.nodes.len() => {
+            if other != at && matches!(self.nodes[other].access, Access::Value(..) | Access::Effect(_) | Access::Select(_)) {
+                return false;
+            }
+        });
+        true
+    }
+
+    /// Why two nodes cannot be in one function.
+    const fn clash(&self, first: usize, second: usize) -> Option<Message> {
+        let (one, other) = (&self.nodes[first], &self.nodes[second]);
+        let (
+            &Access::Value(label, mode, purpose),
+            &Access::Value(other_label, other_mode, other_purpose),
+        ) = (one.access, other.access)
+        else {
+            return None;
+        };
+        let one_parameter = one.named == other.named;
+        let cause: &[&str] = if let (Some(here), Some(there)) = (label.thread, other_label.thread)
+            && !same_text(here, there)
+        {
+            &["they live on two threads, `", here, "` and `", there, "`: split the system in two"]
+        } else if one.identity != other.identity
+            || !(one.certain && (mode.writes() || other_mode.writes()))
+            || self.apart(one.select, other.select)
+            || self.apart(other.select, one.select)
+        {
+            return None;
+        } else {
+            use Purpose::*;
+            match (purpose, other_purpose) {
+                (Order, _) | (_, Order) => return None,
+                (Comparison, _) | (_, Comparison) | (Key, Key) if one_parameter => return None,
+                (Key, Row) if one_parameter && !other_mode.writes() => return None,
+                (Key, Row) if one_parameter => {
+                    &["a lookup's own rows cannot write a key part: use `Rekey` and its `set`"]
+                }
+                (Resource, _) => &["take the resource once, as `ResMut`"],
+                _ if one.select == other.select => &["take it once, as `&mut`"],
+                (Key, _) | (_, Key) => &[
+                    "a lookup reads the key parts of all members: separate the two with `With` and \
+                     `Without` (or `with` and `not`), write the key with `Rekey`, or use two systems",
+                ],
+                _ => &[
+                    "separate them with `With` on one and `Without` on the other (`with` and `not` \
+                     for a row or an index), or merge them into one query",
+                ],
+            }
+        };
+        let message = self.name(Message::of(&["conflict in `", self.function, "`: "]), first);
+        let message = message.then(&[" ", mode.verb(), " `", label.name, "` and "]);
+        let message = self.name(message, second);
+        Some(message.then(&[" ", other_mode.verb(), " `", other_label.name, "`\n"]).then(cause))
+    }
+
+    /// Whether no entity can meet the conditions of both selects.
+    const fn apart(&self, first: usize, second: usize) -> bool {
+        const fn body(select: usize) -> usize {
+            if select == 0 { 0 } else { select + 1 }
+        }
+        first != second && self.excludes(body(first), body(second), false)
+    }
+
+    /// Takes `first` apart down to a leaf, and then `second`.
+    const fn excludes(&self, first: usize, second: usize, second_is_leaf: bool) -> bool {
+        let node = &self.nodes[first];
+        let every = match node.access {
+            Access::All(_) | Access::Named(..) => false,
+            Access::Any(_) => true,
+            Access::Optional(_) | Access::Select(_) | Access::Effect(_) => return false,
+            Access::Value(_, _, Purpose::Resource) => return false,
+            _ if !second_is_leaf => return self.excludes(second, first, true),
+            leaf => {
+                let other = &self.nodes[second];
+                return node.identity == other.identity
+                    && matches!(leaf, Access::Without(_))
+                        != matches!(other.access, Access::Without(_));
+            }
+        };
+        let mut child = first + 1;
+        while child < node.end {
+            if self.excludes(child, second, second_is_leaf) != every {
+                return !every;
+            }
+            child = self.nodes[child].end;
+        }
+        every
+    }
+}

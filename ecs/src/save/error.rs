@@ -1,0 +1,46 @@
+/// Why a world could not be saved, loaded, copied to a snapshot or restored. It is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum SaveError {
+    /// The world holds types that would be lost.
+    #[error(
+        "the world holds `{}`, which would be lost: mark each `{option}` or `transient` in its \
+         `#[component(..)]` or `#[resource(..)]`",
+        .types.join("`, `")
+    )]
+    Unmarked { types: Vec<String>, option: &'static str },
+    /// Commands have not been applied yet.
+    #[error(
+        "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"
+    )]
+    WaitingCommands(usize),
+    /// Two saved types share a name.
+    #[error(
+        "two types are saved as `{0}`: give one another name with `name = \"..\"` in its attribute"
+    )]
+    NameClash(String),
+    /// The file or snapshot holds a type that this world does not know.
+    #[error(
+        "unknown type `{0}`: register it with `register` or `register_dynamic`, marked as it was when saved"
+    )]
+    UnknownType(String),
+    /// The file is of a format version that this library does not read.
+    #[error(
+        "the file has format version {found}, but this library reads versions 1 to {newest}: use a newer keyed-ecs"
+    )]
+    Version { found: u32, newest: u32 },
+    /// The file can be read, but does not describe a world.
+    #[error("the file is not a valid world: {0}")]
+    Invalid(String),
+    /// The format changed values as it wrote them.
+    #[error(
+        "the world had {saved} values that some formats cannot hold (NaN, infinity, `Some` of an empty \
+         value), and the file gives {read}: save in a format that holds them, such as RON or \
+         postcard, or if you edited them, correct the file's `delicate` count"
+    )]
+    ValuesChanged { saved: u64, read: u64 },
+    /// The serializer or deserializer failed.
+    #[error("{0}")]
+    Format(String),
+}

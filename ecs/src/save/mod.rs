@@ -1,0 +1,87 @@
+//! Saving to files, and rolling back in memory.
+//!
+//! Both build a whole new state beside the world, and only then swap it in, so an error or a panic
+//! on the way leaves the world as it was.
+
+mod error;
+#[cfg(feature = "serde")]
+mod read;
+mod snapshot;
+#[cfg(feature = "serde")]
+mod write;
+
+pub use error::SaveError;
+pub use snapshot::Snapshot;
+
+use crate::component::{ComponentIdx, Descriptor};
+use crate::storage::Image;
+use crate::support::Panics;
+use crate::world::World;
+
+/// The version that `save` writes, and the newest that `load` reads.
+#[cfg(feature = "serde")]
+const FORMAT_VERSION: u32 = 1;
+
+/// Which types one way of saving covers.
+#[derive(Clone, Copy)]
+struct Coverage {
+    /// The option that marks them.
+    option: &'static str,
+    covers: fn(&Descriptor) -> bool,
+}
+
+impl Coverage {
+    const SNAPSHOT: Self =
+        Self { option: "clone", covers: |descriptor| descriptor.clone.is_some() };
+    #[cfg(feature = "serde")]
+    const FILE: Self = Self { option: "save", covers: |descriptor| descriptor.codec.is_some() };
+}
+
+impl World {
+    /// Refuses a world in which something would be lost without a word.
+    fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
+        let (storage, commands) = (self.storage(), self.shared.queue.borrow().len());
+        if commands > 0 {
+            return Err(SaveError::WaitingCommands(commands));
+        }
+        let components = storage
+            .occupied()
+            .into_iter()
+            .flat_map(|at| storage.archetype(at).components.iter().copied());
+        let held = components.chain(storage.resources().map(|resource| resource.0));
+        let unmarked = held
+            .map(|own| storage.components.info(own))
+            .filter(|info| !(coverage.covers)(&info.descriptor) && !info.descriptor.transient);
+        let mut types: Vec<_> = unmarked.map(|info| info.name.to_string()).collect();
+        types.sort_unstable();
+        types.dedup();
+        if types.is_empty() {
+            Ok(())
+        } else {
+            Err(SaveError::Unmarked { types, option: coverage.option })
+        }
+    }
+
+    /// Those of `components` that are covered, in the order of their saved names.
+    fn covered(
+        &self,
+        components: impl Iterator<Item = ComponentIdx>,
+        coverage: Coverage,
+    ) -> Vec<ComponentIdx> {
+        let info = |component| self.storage().components.info(component);
+        let mut covered: Vec<_> =
+            components.filter(|&own| (coverage.covers)(&info(own).descriptor)).collect();
+        covered.sort_by(|&one, &other| info(one).saved_name().cmp(info(other).saved_name()));
+        covered
+    }
+
+    #[track_caller]
+    fn rewind(&mut self, image: Image, coverage: Coverage, keep_transient: bool) {
+        let mut panics = Panics::default();
+        self.exclusive().rewind(image, coverage.covers, keep_transient, &mut panics);
+        for channel in self.shared.events.channels() {
+            panics.catch(|| channel.clear());
+        }
+        panics.resume();
+    }
+}

@@ -1,0 +1,132 @@
+//! Writes the layout that `docs/saving.md` describes.
+
+use super::{Coverage, FORMAT_VERSION, SaveError};
+use crate::component::{Codec, ComponentIdx, ComponentInfo};
+use crate::entity::ArchetypeIdx;
+use crate::world::World;
+use serde::ser::{Error, Serialize, SerializeMap, Serializer};
+use std::cell::{Cell, RefCell};
+
+pub(super) fn codec(info: &ComponentInfo) -> Codec {
+    info.descriptor.codec.expect("a file holds only what is marked `save`")
+}
+
+impl World {
+    /// Writes the entities, the hierarchy, and the components and resources marked `save`, in any
+    /// serde format. The same world gives the same bytes.
+    ///
+    /// # Errors
+    /// Before anything is written, if the world holds a type that is marked neither `save` nor
+    /// `transient`, has waiting commands, or has two saved types of one name. Also if the
+    /// serializer fails.
+    pub fn save<S: Serializer>(&mut self, serializer: S) -> Result<S::Ok, SaveError> {
+        self.savable()?.serialize(serializer).map_err(|error| SaveError::Format(error.to_string()))
+    }
+
+    /// What [`save`](Self::save) writes, as a value: for calls such as `serde_json::to_string`, or
+    /// as a field of a larger file.
+    pub fn savable(&mut self) -> Result<impl Serialize, SaveError> {
+        self.exclusive();
+        self.check_coverage(Coverage::FILE)?;
+        self.saved_types()?;
+        Ok(File { world: RefCell::new(self), delicate: Cell::new(0) })
+    }
+
+    /// The known types that are marked `save`, by name.
+    pub(super) fn saved_types(&self) -> Result<foldhash::HashMap<String, ComponentIdx>, SaveError> {
+        let mut types = foldhash::HashMap::default();
+        for (component, info) in
+            self.storage().components.iter().filter(|(_, info)| info.descriptor.codec.is_some())
+        {
+            if types.insert(info.saved_name().into(), component).is_some() {
+                return Err(SaveError::NameClash(info.saved_name().into()));
+            }
+        }
+        Ok(types)
+    }
+}
+
+struct File<'w> {
+    world: RefCell<&'w mut World>,
+    delicate: Cell<u64>,
+}
+
+/// One archetype.
+struct Table<'a, 'w>(&'a File<'w>, ArchetypeIdx);
+
+/// The saved columns of one archetype, or the resources.
+struct Columns<'a, 'w>(&'a File<'w>, ArchetypeIdx);
+
+impl Serialize for File<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (free, retired) = self.world.borrow().storage().entities.vacancies();
+        let tables: Vec<_> = self
+            .world
+            .borrow()
+            .storage()
+            .occupied()
+            .into_iter()
+            .map(|at| Table(self, at))
+            .collect();
+        let mut file = serializer.serialize_map(Some(6))?;
+        file.serialize_entry("version", &FORMAT_VERSION)?;
+        file.serialize_entry("tables", &tables)?;
+        file.serialize_entry("resources", &Columns(self, ArchetypeIdx::RESOURCES))?;
+        file.serialize_entry("free", &free)?;
+        file.serialize_entry("retired", &retired)?;
+        file.serialize_entry("delicate", &self.delicate.take())?;
+        file.end()
+    }
+}
+
+impl Serialize for Table<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut table = serializer.serialize_map(Some(2))?;
+        table.serialize_entry(
+            "entities",
+            self.0.world.borrow().storage().archetype(self.1).entities(),
+        )?;
+        table.serialize_entry("values", &Columns(self.0, self.1))?;
+        table.end()
+    }
+}
+
+impl Serialize for Columns<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (&Self(file, at), human_readable) = (self, serializer.is_human_readable());
+        let mut world = file.world.borrow_mut();
+        let components = match at {
+            ArchetypeIdx::RESOURCES => world
+                .covered(world.storage().resources().map(|resource| resource.0), Coverage::FILE),
+            _ => world
+                .covered(world.storage().archetype(at).components.iter().copied(), Coverage::FILE),
+        };
+        let mut columns = serializer.serialize_map(Some(components.len()))?;
+        for component in components {
+            let info = world.storage().components.info(component);
+            let (Codec { write, count_delicate, .. }, name) = (codec(&info), info.saved_name());
+            file.delicate
+                .set(file.delicate.get() + world.shared.read_column(at, component, count_delicate));
+            if info.thread.is_none() || info.is_local() {
+                let mut written = Ok(());
+                world.exclusive().with_values(at, component, |values, _| {
+                    write(values, &mut |values| written = columns.serialize_entry(name, values));
+                });
+                written?;
+            } else {
+                // The serializer cannot go to the named thread, so its calls are recorded there.
+                let recorded = world.shared.read_column(at, component, |values| {
+                    let (recorder, mut recorded) =
+                        (|| serde_save::Serializer::new().human_readable(human_readable), None);
+                    write(values, &mut |values| recorded = Some(values.serialize(recorder())));
+                    recorded
+                });
+                columns.serialize_entry(
+                    name,
+                    &recorded.expect("the codec writes once").map_err(Error::custom)?,
+                )?;
+            }
+        }
+        columns.end()
+    }
+}

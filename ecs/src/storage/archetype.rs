@@ -1,0 +1,83 @@
+use super::journal::Trays;
+use crate::component::{ComponentIdx, Registry};
+use crate::entity::{Entities, Entity};
+use crate::support::{Column, reserve_large};
+use std::cell::Cell;
+use std::sync::Arc;
+
+/// The rows of all entities that have exactly one set of components.
+pub(crate) struct Archetype {
+    /// One for each row.
+    pub(super) entities: Vec<Entity>,
+    /// In the order of `components`. Each has room for `capacity` rows, as `entities` has.
+    pub(super) columns: Box<[Column]>,
+    pub(super) capacity: usize,
+    /// Whether a change needs more than moving memory: see the next three.
+    pub(super) attended: Cell<bool>,
+    /// Those who follow its rows' moves.
+    pub(super) trays: Trays,
+    /// Whether one of its components has a reader of changes.
+    pub(super) followed: bool,
+    /// One of its components that never leaves the home thread.
+    pub(super) local: Option<Arc<str>>,
+    /// Sorted.
+    pub components: Box<[ComponentIdx]>,
+    /// Its components' saved names, sorted and joined.
+    pub names: String,
+}
+
+impl Archetype {
+    pub(super) fn new(registry: &Registry, components: Box<[ComponentIdx]>) -> Self {
+        let infos: Vec<_> = components.iter().map(|&component| registry.info(component)).collect();
+        let local = infos.iter().find(|info| info.is_local()).map(|info| info.name.clone());
+        let mut names: Vec<_> = infos.iter().map(|info| info.saved_name()).collect();
+        names.sort_unstable();
+        Self {
+            entities: Vec::new(),
+            columns: infos.iter().map(|info| Column::new(info.descriptor.item)).collect(),
+            capacity: 0,
+            attended: Cell::new(local.is_some()),
+            trays: Trays::default(),
+            followed: false,
+            local,
+            components,
+            names: names.join(", "),
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline(always)]
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    pub fn has(&self, component: ComponentIdx) -> bool {
+        self.column_of(component).is_some()
+    }
+
+    pub(super) fn column_of(&self, component: ComponentIdx) -> Option<usize> {
+        self.components.binary_search(&component).ok()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let columns: usize = self.columns.iter().map(Column::bytes).sum();
+        columns + self.entities.capacity() * size_of::<Entity>()
+    }
+
+    #[inline(always)]
+    pub(super) fn spare(&self) -> usize {
+        self.capacity - self.len()
+    }
+
+    pub(super) fn grow(&mut self, additional: usize) {
+        Entities::check_count(self.len().saturating_add(additional));
+        reserve_large(&mut self.entities, additional);
+        let capacity = self.entities.capacity();
+        self.columns.iter_mut().for_each(|column| column.grow(capacity));
+        self.capacity = capacity;
+    }
+}

@@ -1,0 +1,182 @@
+//! Parents and children, as linked lists beside the entity table. Linking and cutting take constant
+//! time, and nothing recurses. Whatever users see of it is sorted, so the lists' order is no state.
+
+use super::Storage;
+use crate::component::ComponentIdx;
+use crate::entity::{Entity, Location};
+use crate::support::reserve_large;
+use std::sync::OnceLock;
+
+/// The resource entity is never linked, so its index means "none".
+const NONE: u32 = 0;
+
+/// Entities, by index.
+pub(crate) type Indexes = smallvec::SmallVec<[u32; 8]>;
+
+#[derive(Clone, Copy, Default)]
+struct Links {
+    parent: u32,
+    last_child: u32,
+    previous: u32,
+    next: u32,
+}
+
+/// By entity index. A world without links holds none.
+#[derive(Clone, Default)]
+pub(crate) struct Hierarchy(Vec<Links>);
+
+impl Hierarchy {
+    #[inline]
+    fn links(&self, index: u32) -> Links {
+        self.0.get(index as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn parent(&self, index: u32) -> Option<u32> {
+        Some(self.links(index).parent).filter(|&parent| parent != NONE)
+    }
+
+    #[inline]
+    pub fn is_linked(&self, index: u32) -> bool {
+        self.has_children(index) || self.parent(index).is_some()
+    }
+
+    #[inline]
+    fn has_children(&self, index: u32) -> bool {
+        self.links(index).last_child != NONE
+    }
+
+    /// The entity itself, then its ancestors.
+    pub fn lineage(&self, index: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(index), |&index| self.parent(index))
+    }
+
+    /// Whether `child` is `parent` or one of its ancestors. It walks up from `parent` for no more
+    /// steps than `child` has descendants, so joining two trees costs the smaller one's size.
+    #[inline]
+    pub fn would_cycle(&self, child: u32, parent: u32) -> bool {
+        self.lineage(parent).zip(self.walk(child)).any(|(ancestor, _)| ancestor == child)
+    }
+
+    /// The subtree of `root`, in no useful order and without allocating.
+    fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
+        let mut last = None;
+        std::iter::from_fn(move || {
+            last = Some(match last {
+                None => root,
+                Some(index) if self.has_children(index) => self.links(index).last_child,
+                Some(index) => {
+                    let below_root = self.lineage(index).take_while(|&index| index != root);
+                    below_root.map(|index| self.links(index).previous).find(|&next| next != NONE)?
+                }
+            });
+            last
+        })
+    }
+
+    #[inline]
+    pub fn link(&mut self, child: u32, parent: u32) {
+        self.cut(child);
+        let missing = (child.max(parent) as usize + 1).saturating_sub(self.0.len());
+        reserve_large(&mut self.0, missing);
+        self.0.extend(std::iter::repeat_n(Links::default(), missing));
+        let previous = std::mem::replace(&mut self.0[parent as usize].last_child, child);
+        if previous != NONE {
+            self.0[previous as usize].next = child;
+        }
+        let links = &mut self.0[child as usize];
+        (links.parent, links.previous, links.next) = (parent, previous, NONE);
+    }
+
+    /// Takes an entity from its parent, if it has one.
+    #[inline]
+    pub fn cut(&mut self, child: u32) {
+        let Links { parent, last_child, previous, next } = self.links(child);
+        if parent == NONE {
+            return;
+        }
+        match next {
+            NONE => self.0[parent as usize].last_child = previous,
+            _ => self.0[next as usize].previous = previous,
+        }
+        if previous != NONE {
+            self.0[previous as usize].next = next;
+        }
+        self.0[child as usize] = Links { last_child, ..Links::default() };
+    }
+
+    /// Appends an entity's children, in entity order.
+    pub fn children_into(&self, parent: u32, indexes: &mut Indexes) {
+        let start = indexes.len();
+        let mut child = self.links(parent).last_child;
+        while child != NONE {
+            indexes.push(child);
+            child = self.links(child).previous;
+        }
+        indexes[start..].sort_unstable();
+    }
+
+    /// `root` and its descendants, parents first.
+    pub fn subtree(&self, root: u32) -> Indexes {
+        let (mut indexes, mut visited) = (Indexes::from_slice(&[root]), 0);
+        while let Some(&parent) = indexes.get(visited) {
+            self.children_into(parent, &mut indexes);
+            visited += 1;
+        }
+        indexes
+    }
+}
+
+/// What one scope sees: its root, the entities tagged `Global`, and the descendants of both.
+pub(crate) struct Visibility {
+    pub root: Entity,
+    /// Every visible row, sorted. Listed only when a walk up the tree gets long.
+    rows: OnceLock<Vec<Location>>,
+}
+
+impl Visibility {
+    const LONGEST_WALK: usize = 32;
+
+    pub fn new(root: Entity) -> Self {
+        Self { root, rows: OnceLock::new() }
+    }
+
+    fn live_root(&self, storage: &Storage) -> Option<u32> {
+        storage.entities.locate_ordinary(self.root).ok().map(|_| self.root.index())
+    }
+
+    fn is_global(storage: &Storage, index: u32) -> bool {
+        let place = |(_, at): (_, Location)| storage.place(ComponentIdx::GLOBAL, at.archetype);
+        storage.entities.occupant(index).and_then(place).is_some()
+    }
+
+    pub fn sees(&self, storage: &Storage, row: Location) -> bool {
+        let root = self.live_root(storage);
+        let mut lineage = storage.hierarchy.lineage(storage.entity_at(row).index());
+        let mut nearest = lineage.by_ref().take(Self::LONGEST_WALK);
+        nearest.any(|index| Some(index) == root || Self::is_global(storage, index))
+            || lineage.next().is_some()
+                && self.rows.get_or_init(|| self.list(storage)).binary_search(&row).is_ok()
+    }
+
+    /// Every visible row, sorted. It takes time in proportion to their number.
+    pub fn list(&self, storage: &Storage) -> Vec<Location> {
+        let globals = storage.archetypes_having(ComponentIdx::GLOBAL).iter();
+        let globals = globals.flat_map(|&archetype| storage.archetype(archetype).entities());
+        let root = self.live_root(storage).filter(|&root| !Self::is_global(storage, root));
+        let mut open: Vec<_> = globals.map(|global| global.index()).chain(root).collect();
+        let (mut rows, mut children) = (Vec::new(), Indexes::new());
+        while let Some(index) = open.pop() {
+            rows.extend(storage.entities.occupant(index).map(|(_, row)| row));
+            storage.hierarchy.children_into(index, &mut children);
+            // The root and the globals were all there from the start.
+            open.extend(
+                children
+                    .drain(..)
+                    .filter(|&child| Some(child) != root && !Self::is_global(storage, child)),
+            );
+        }
+        rows.sort_unstable();
+        rows
+    }
+}

@@ -1,0 +1,96 @@
+//! Replacing everything at once: `clear`, and the last step of a load or a restore.
+
+use super::{Hierarchy, Storage};
+use crate::component::{ComponentIdx, Descriptor};
+use crate::entity::{ArchetypeIdx, Entities, Entity};
+use crate::support::{Panics, Values};
+
+/// An archetype's rows, outside any world.
+pub(crate) struct Table {
+    /// The archetype in which the entity table puts these rows, from row 0 on.
+    pub origin: Option<ArchetypeIdx>,
+    pub entities: Vec<Entity>,
+    pub columns: Vec<(ComponentIdx, Values)>,
+}
+
+/// A whole state. Each live entity is in exactly one table.
+pub(crate) struct Image {
+    pub entities: Entities,
+    pub hierarchy: Hierarchy,
+    pub tables: Vec<Table>,
+    pub resources: Vec<(ComponentIdx, Values)>,
+}
+
+impl Storage {
+    /// Panics if any row may not be touched on this thread.
+    #[track_caller]
+    pub fn before_changing_all(&self) {
+        for archetype in self.occupied() {
+            self.before_change(archetype);
+        }
+    }
+
+    /// Despawns every entity.
+    pub fn clear(&mut self, panics: &mut Panics) {
+        self.hierarchy = Hierarchy::default();
+        // Last first, so that the next spawns get ascending ids.
+        for table in self.evacuate().into_iter().rev() {
+            table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
+            for (component, mut values) in table.columns {
+                self.directory.note_losses(&[component], &table.entities, self.backlog);
+                values.clear(panics);
+            }
+        }
+    }
+
+    /// Resources of types that the image does not cover stay, and with `keep_transient` so do such
+    /// components of the entities that survive.
+    #[track_caller]
+    pub fn rewind(
+        &mut self,
+        image: Image,
+        covers: fn(&Descriptor) -> bool,
+        keep_transient: bool,
+        panics: &mut Panics,
+    ) {
+        self.before_changing_all();
+        let arriving = image.tables.iter().flat_map(|table| &table.columns).chain(&image.resources);
+        let transient =
+            |storage: &Self, component| !covers(&storage.components.info(component).descriptor);
+        let leaving = self.resources.iter().filter(|resource| !transient(self, resource.0));
+        for info in arriving.chain(leaving).map(|column| self.components.info(column.0)) {
+            if info.is_local() {
+                self.home.settle_here(&info.name);
+            }
+        }
+
+        let old_tables = self.evacuate();
+        (self.entities, self.hierarchy) = (image.entities, image.hierarchy);
+        image.tables.into_iter().for_each(|table| self.settle(table));
+        for table in old_tables {
+            for (component, mut values) in table.columns {
+                if keep_transient && transient(self, component) {
+                    self.give_back(component, values, &table.entities, panics);
+                } else {
+                    values.clear(panics);
+                }
+            }
+        }
+        let leaving: Vec<_> = self.resources().map(|resource| resource.0).collect();
+        for component in leaving {
+            if !transient(self, component) {
+                self.replace_resource(component, None).iter_mut().for_each(|old| old.clear(panics));
+            }
+        }
+        for (component, value) in image.resources {
+            self.replace_resource(component, Some(value))
+                .iter_mut()
+                .for_each(|old| old.clear(panics));
+        }
+        for entry in self.directory.entries() {
+            entry.readers.iter_mut().for_each(|readers| readers.removals.clear());
+            *entry.version.get_mut() += 1;
+        }
+        self.rewinds += 1;
+    }
+}

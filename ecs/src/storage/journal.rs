@@ -1,0 +1,315 @@
+//! Notes of which rows were handed out mutably or moved, for indexes and change filters.
+//!
+//! A watcher has a tray on each column that it follows. A note is made when a row is handed out,
+//! never in a `Drop`, so forgetting a holder loses none. A column that nothing watches costs one
+//! test of a pointer. A tray holds each row at most a few times, however long it goes unread.
+//!
+//! A column's trays are touched only under a claim on it, and an archetype's only through `&mut`
+//! or under its index's claims. That leaves the bells as all that two threads can share.
+
+use super::{Archetype, Feed, Shape, Storage};
+use crate::component::ComponentIdx;
+use crate::entity::{ArchetypeIdx, Entity};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Says that a group of trays has notes, so that a watcher skips the other groups.
+#[derive(Default)]
+struct Bell {
+    rung: AtomicBool,
+    /// The watcher's own, above its groups'.
+    above: Option<Rc<Bell>>,
+}
+
+impl Bell {
+    #[inline]
+    fn ring(&self) {
+        if !self.rung.load(Relaxed) {
+            self.rung.store(true, Relaxed);
+            self.above.iter().for_each(|above| above.rung.store(true, Relaxed));
+        }
+    }
+
+    #[inline]
+    fn answer(&self) -> bool {
+        let rung = self.rung.load(Relaxed);
+        self.rung.store(false, Relaxed);
+        rung
+    }
+}
+
+/// What one tray has collected.
+pub(crate) struct Notes<'a> {
+    pub archetype: ArchetypeIdx,
+    /// Rows, or for a watcher by entity, entity indexes. Some may repeat.
+    pub listed: &'a [u32],
+    /// Every row from this one on is noted too.
+    pub tail: u32,
+}
+
+const NO_TAIL: u32 = u32::MAX;
+
+pub(crate) struct Tray {
+    archetype: ArchetypeIdx,
+    /// Lists entity indexes, which stay right when rows move.
+    by_entity: bool,
+    listed: RefCell<Vec<u32>>,
+    tail: Cell<u32>,
+    bell: Rc<Bell>,
+    next: Trays,
+}
+
+impl Tray {
+    fn new(archetype: ArchetypeIdx, by_entity: bool, bell: Rc<Bell>) -> Rc<Self> {
+        let (listed, tail) = (RefCell::default(), Cell::new(NO_TAIL));
+        Rc::new(Self { archetype, by_entity, listed, tail, bell, next: Trays::default() })
+    }
+
+    #[inline]
+    fn list(&self, number: u32) {
+        #[cold]
+        fn make_room(listed: &mut Vec<u32>) {
+            listed.sort_unstable();
+            listed.dedup();
+            listed.reserve(listed.len().max(16));
+        }
+        let mut listed = self.listed.borrow_mut();
+        if listed.len() == listed.capacity() {
+            make_room(&mut listed);
+        }
+        listed.push(number);
+        self.bell.ring();
+    }
+
+    #[inline]
+    fn note_tail(&self, first: u32) {
+        self.tail.set(self.tail.get().min(first));
+        self.bell.ring();
+    }
+
+    #[inline]
+    pub fn drain(&self, read: impl FnOnce(Notes<'_>)) {
+        let (mut listed, tail) = (self.listed.borrow_mut(), self.tail.replace(NO_TAIL));
+        if tail != NO_TAIL || !listed.is_empty() {
+            read(Notes { archetype: self.archetype, listed: &listed, tail });
+            listed.clear();
+        }
+    }
+}
+
+/// The trays on one column or archetype, as a list.
+#[derive(Default)]
+pub(crate) struct Trays(OnceCell<Rc<Tray>>);
+
+impl Trays {
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = &Rc<Tray>> {
+        std::iter::successors(self.0.get(), |tray| tray.next.0.get())
+    }
+
+    fn add(&self, tray: Rc<Tray>) {
+        self.iter().last().map_or(self, |last| &last.next).0.get_or_init(|| tray);
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.get().is_none()
+    }
+
+    /// Notes rows that are about to be handed out mutably.
+    #[inline]
+    pub fn note(&self, archetype: &Archetype, rows: Range<u32>) {
+        for tray in self.iter() {
+            if rows.len() == archetype.len() {
+                tray.note_tail(0);
+                continue;
+            }
+            for row in rows.start..rows.end.min(tray.tail.get()) {
+                tray.list(if tray.by_entity {
+                    archetype.entities[row as usize].index()
+                } else {
+                    row
+                });
+            }
+        }
+    }
+}
+
+impl Drop for Trays {
+    /// A loop, since a long list would overflow the stack.
+    fn drop(&mut self) {
+        while let Some(mut tray) = self.0.take().and_then(Rc::into_inner) {
+            self.0 = std::mem::take(&mut tray.next.0);
+        }
+    }
+}
+
+/// Follows some columns of the archetypes of one shape.
+pub(crate) struct Watcher {
+    shape: Shape,
+    columns: Vec<ComponentIdx>,
+    /// A watcher by row follows the rows' moves too, and starts with every row noted.
+    by_entity: bool,
+    bell: Rc<Bell>,
+    groups: RefCell<Vec<Group>>,
+}
+
+struct Group {
+    bell: Rc<Bell>,
+    trays: Vec<Rc<Tray>>,
+}
+
+impl Watcher {
+    const TRAYS_PER_GROUP: usize = 64;
+
+    #[inline(always)]
+    pub fn has_notes(&self) -> bool {
+        self.bell.rung.load(Relaxed)
+    }
+
+    /// One archetype's notes come one after another. `read` does not panic.
+    #[inline]
+    pub fn drain(&self, mut read: impl FnMut(Notes<'_>)) {
+        if self.bell.answer() {
+            for group in self.groups.borrow().iter().filter(|group| group.bell.answer()) {
+                group.trays.iter().for_each(|tray| tray.drain(&mut read));
+            }
+        }
+    }
+
+    fn attach(&self, storage: &Storage, at: ArchetypeIdx) {
+        let archetype = storage.archetype(at);
+        if !self.shape.admits(archetype) {
+            return;
+        }
+        for place in self.columns.iter().filter_map(|&column| storage.place(column, at)) {
+            place.trays.add(self.add_tray(at));
+        }
+        if !self.by_entity {
+            let moves = self.add_tray(at);
+            if archetype.len() > 0 {
+                moves.note_tail(0);
+            }
+            archetype.trays.add(moves);
+            archetype.attended.set(true);
+        }
+    }
+
+    fn add_tray(&self, archetype: ArchetypeIdx) -> Rc<Tray> {
+        let mut groups = self.groups.borrow_mut();
+        if groups.last().is_none_or(|group| group.trays.len() == Self::TRAYS_PER_GROUP) {
+            let bell = Rc::new(Bell { above: Some(self.bell.clone()), ..Bell::default() });
+            groups.push(Group { bell, trays: Vec::new() });
+        }
+        let last = groups.len() - 1;
+        let tray = Tray::new(archetype, self.by_entity, groups[last].bell.clone());
+        groups[last].trays.push(tray.clone());
+        tray
+    }
+}
+
+/// Those who follow which entities gain and lose one component.
+#[derive(Default)]
+pub(super) struct Readers {
+    gains: Trays,
+    losses: Trays,
+    pub removals: Feed<Entity>,
+}
+
+impl Storage {
+    pub fn watch(&self, shape: Shape, columns: Vec<ComponentIdx>, by_entity: bool) -> Rc<Watcher> {
+        let (bell, groups) = Default::default();
+        let watcher = Rc::new(Watcher { shape, columns, by_entity, bell, groups });
+        self.archetypes_from(0).for_each(|(archetype, _)| watcher.attach(self, archetype));
+        self.watchers.borrow_mut().push(watcher.clone());
+        watcher
+    }
+
+    /// A tray of the indexes of the entities that gain, or else lose, the component.
+    pub fn follow(&mut self, component: ComponentIdx, gains: bool) -> Rc<Tray> {
+        let (readers, tray) =
+            (self.readers(component), Tray::new(ArchetypeIdx::NONE, true, Rc::default()));
+        if gains { &readers.gains } else { &readers.losses }.add(tray.clone());
+        tray
+    }
+
+    pub fn removals(&self, component: ComponentIdx) -> Option<&Feed<Entity>> {
+        Some(&self.directory.get(component)?.readers.as_ref()?.removals)
+    }
+
+    pub fn removals_mut(&mut self, component: ComponentIdx) -> &mut Feed<Entity> {
+        &mut self.readers(component).removals
+    }
+
+    fn readers(&mut self, component: ComponentIdx) -> &mut Readers {
+        let entry = self.directory.entry(component);
+        entry.readers.get_or_insert_with(|| {
+            for archetype in &entry.archetypes {
+                let archetype = &mut self.archetypes[archetype.get()];
+                archetype.followed = true;
+                archetype.attended.set(true);
+            }
+            Box::default()
+        })
+    }
+
+    /// Tells a new archetype who follows it.
+    pub(super) fn enrol(&mut self, at: ArchetypeIdx) {
+        let archetype = &mut self.archetypes[at.get()];
+        archetype.followed =
+            archetype.components.iter().any(|&c| self.directory.entry(c).readers.is_some());
+        *archetype.attended.get_mut() |= archetype.followed;
+        self.watchers.borrow().iter().for_each(|watcher| watcher.attach(self, at));
+    }
+
+    /// Before rows move: a note of a whole column stops being right, so it names its entities.
+    pub(super) fn pin_down_notes(&self, at: ArchetypeIdx) {
+        let archetype = self.archetype(at);
+        let places = archetype.components.iter().filter_map(|&column| self.place(column, at));
+        for tray in places.flat_map(|place| place.trays.iter()).filter(|tray| tray.by_entity) {
+            let noted = archetype.entities.get(tray.tail.replace(NO_TAIL) as usize..);
+            noted.into_iter().flatten().for_each(|entity| tray.list(entity.index()));
+        }
+    }
+}
+
+impl Archetype {
+    /// Notes that the rows from `first` on are new or gone.
+    #[inline]
+    pub(super) fn note_end(&self, first: usize) {
+        self.trays.iter().for_each(|tray| tray.note_tail(first as u32));
+    }
+
+    /// Notes that the last row has gone into `row`, or that `row` was the last.
+    #[inline]
+    pub(super) fn note_removal(&self, row: u32) {
+        self.note_end(self.len());
+        self.trays.iter().filter(|tray| row < tray.tail.get()).for_each(|tray| tray.list(row));
+    }
+}
+
+impl super::directory::Directory {
+    pub fn note_gains(&self, components: &[ComponentIdx], entities: &[Entity]) {
+        let readers = components.iter().filter_map(|&c| self.get(c)?.readers.as_ref());
+        for tray in readers.flat_map(|readers| readers.gains.iter()) {
+            entities.iter().for_each(|entity| tray.list(entity.index()));
+        }
+    }
+
+    pub fn note_losses(
+        &mut self,
+        components: &[ComponentIdx],
+        entities: &[Entity],
+        backlog: usize,
+    ) {
+        for &component in components {
+            let Some(readers) = &mut self.entry(component).readers else { continue };
+            for tray in readers.losses.iter() {
+                entities.iter().for_each(|entity| tray.list(entity.index()));
+            }
+            readers.removals.extend(entities.iter().copied(), backlog);
+        }
+    }
+}

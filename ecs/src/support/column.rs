@@ -1,0 +1,221 @@
+//! Buffers of values whose type is known only at run time.
+
+#![allow(unsafe_code, reason = "type-erased memory")]
+
+use super::{Panics, advise_huge_pages, copied};
+use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
+
+/// What it takes to store and drop one value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Item {
+    pub id: TypeId,
+    layout: Layout,
+    drop: Option<unsafe fn(*mut u8)>,
+}
+
+impl Item {
+    pub const fn of<T: 'static>() -> Self {
+        unsafe fn drop<T>(value: *mut u8) {
+            // SAFETY: `Column::drop_value` is given a live `T`.
+            unsafe { value.cast::<T>().drop_in_place() }
+        }
+        let drop = if std::mem::needs_drop::<T>() { Some(drop::<T> as _) } else { None };
+        Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), drop }
+    }
+
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
+    fn array(&self, count: usize) -> Layout {
+        let bytes = self.size().checked_mul(count);
+        let layout =
+            bytes.and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok());
+        layout.expect("a column cannot be larger than the address space")
+    }
+}
+
+/// Aligned room for values. Its owner knows which rows are live, and drops them.
+pub(crate) struct Column {
+    data: NonNull<u8>,
+    capacity: usize,
+    pub item: Item,
+}
+
+impl Column {
+    pub fn new(item: Item) -> Self {
+        let aligned = NonNull::new(ptr::without_provenance_mut(item.layout.align()));
+        Self { data: aligned.unwrap_or(NonNull::dangling()), capacity: 0, item }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.capacity * self.item.size()
+    }
+
+    /// Makes room for `capacity` rows. It may move them.
+    pub fn grow(&mut self, capacity: usize) {
+        let (old, new) = (self.item.array(self.capacity), self.item.array(capacity));
+        if new.size() <= old.size() {
+            return;
+        }
+        // SAFETY: `new` is not empty, and `old` is what `data` was allocated with, if it was.
+        let data = unsafe {
+            match old.size() {
+                0 => alloc::alloc(new),
+                _ => alloc::realloc(self.data.as_ptr(), old, new.size()),
+            }
+        };
+        self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
+        self.capacity = capacity;
+        advise_huge_pages(data, new.size());
+    }
+
+    #[inline(always)]
+    pub fn start(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn at(&self, row: usize) -> *mut u8 {
+        self.start().wrapping_add(row * self.item.size())
+    }
+
+    /// Moves a value into `row`. Common sizes avoid a call to `memcpy`.
+    ///
+    /// # Safety
+    /// `from` is a value of this column's type, outside `row`, which is within the capacity.
+    #[inline(always)]
+    pub unsafe fn fill(&self, row: usize, from: *const u8) {
+        let (to, size) = (self.at(row), self.item.size());
+        // SAFETY: both ends are valid for `size` bytes, and each arm stays within them.
+        unsafe {
+            let both_ends = |piece: usize| {
+                ptr::copy_nonoverlapping(from, to, piece);
+                ptr::copy_nonoverlapping(from.add(size - piece), to.add(size - piece), piece);
+            };
+            match size {
+                4..=8 => both_ends(4),
+                9..=16 => both_ends(8),
+                17..=32 => both_ends(16),
+                33..=64 => both_ends(32),
+                0 => {}
+                _ => ptr::copy_nonoverlapping(from, to, size),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `value` is a live, aligned value of this column's type, and is not used again.
+    #[inline]
+    pub unsafe fn drop_value(&self, value: *mut u8, panics: &mut Panics) {
+        if let Some(drop) = self.item.drop {
+            // SAFETY: the caller's promise.
+            panics.catch(|| unsafe { drop(value) });
+        }
+    }
+
+    /// # Safety
+    /// The first `len` rows are live, and are not used again.
+    pub unsafe fn drop_rows(&self, len: usize, panics: &mut Panics) {
+        if self.item.drop.is_some() {
+            // SAFETY: the caller's promise.
+            (0..len).for_each(|row| unsafe { self.drop_value(self.at(row), panics) });
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        if self.bytes() != 0 {
+            // SAFETY: this is the layout that `grow`, or the adopted `Vec`, allocated.
+            unsafe { alloc::dealloc(self.data.as_ptr(), self.item.array(self.capacity)) }
+        }
+    }
+}
+
+/// A `Vec` without its type.
+pub(crate) struct Values {
+    column: Column,
+    len: usize,
+}
+
+impl Values {
+    pub fn from_vec<T: 'static>(values: Vec<T>) -> Self {
+        let mut values = ManuallyDrop::new(values);
+        let data = NonNull::new(values.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
+        let column = Column { data, capacity: values.capacity(), item: Item::of::<T>() };
+        Self { column, len: values.len() }
+    }
+
+    /// # Safety
+    /// The first `len` rows are live, and nothing else owns them.
+    pub unsafe fn from_column(column: Column, len: usize) -> Self {
+        Self { column, len }
+    }
+
+    /// The caller takes over the live rows.
+    pub fn into_column(mut self) -> Column {
+        self.len = 0;
+        let empty = Column::new(self.column.item);
+        std::mem::replace(&mut self.column, empty)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn item(&self) -> Item {
+        self.column.item
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.column.start()
+    }
+
+    /// # Panics
+    /// If they are not `T`s.
+    pub fn as_slice<T: 'static>(&self) -> &[T] {
+        assert_eq!(self.column.item.id, TypeId::of::<T>());
+        // SAFETY: the first `len` rows are live `T`s.
+        unsafe { std::slice::from_raw_parts(self.start().cast(), self.len) }
+    }
+
+    /// The last value, which is a `T`.
+    pub fn pop<T: 'static>(&mut self) -> Option<T> {
+        let last: *const T = self.as_slice().last()?;
+        self.len -= 1;
+        // SAFETY: the row was live, and is now past the end.
+        Some(unsafe { last.read() })
+    }
+
+    pub fn cloned<T: Clone + 'static>(&self) -> Self {
+        Self::from_vec(copied(self.as_slice::<T>()))
+    }
+
+    /// Drops the values, every one even if some panic.
+    pub fn clear(&mut self, panics: &mut Panics) {
+        // SAFETY: the rows are live, and `len` forgets them.
+        unsafe { self.column.drop_rows(std::mem::take(&mut self.len), panics) }
+    }
+
+    /// Lends the first `len` rows of `column` as `Values`.
+    ///
+    /// # Safety
+    /// They are live, and nothing writes them during the call.
+    pub unsafe fn lend<R>(column: &Column, len: usize, read: impl FnOnce(&Self) -> R) -> R {
+        // SAFETY: the copy is never dropped, and `&Self` can only read.
+        read(&ManuallyDrop::new(Self { column: unsafe { ptr::read(column) }, len }))
+    }
+}
+
+impl Drop for Values {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        self.clear(&mut panics);
+        panics.resume_unless_unwinding();
+    }
+}

@@ -1,0 +1,84 @@
+//! Hints to the processor and the kernel. None of them changes a result.
+
+#![allow(unsafe_code, reason = "intrinsics and one system call")]
+
+/// Runs `work`, compiled for AVX2 where the processor has it. Only what is inlined into `work`
+/// gains. FMA stays off, so floats come out the same on both paths.
+#[inline(always)]
+pub(crate) fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2"), not(ecs_portable)))]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        #[inline]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
+/// Starts loading the cache line at `address`, which may dangle.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", not(ecs_portable)))]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    let _ = address;
+}
+
+/// Asks for a large block to be backed by huge pages, which saves page faults and TLB misses.
+#[inline]
+pub(crate) fn advise_huge_pages(start: *const u8, bytes: usize) {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    if bytes >= 2 << 20 {
+        // SAFETY: neither call changes memory. The advice covers whole pages, so that the block
+        // stays one mapping, which the allocator can grow without a copy.
+        unsafe {
+            let lead = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let page = start.wrapping_sub(lead).cast_mut();
+            libc::madvise(page.cast(), bytes + lead, libc::MADV_HUGEPAGE);
+        }
+    }
+    let _ = (start, bytes);
+}
+
+/// [`Vec::reserve`] for vectors that may grow to megabytes.
+#[inline]
+pub(crate) fn reserve_large<T>(vector: &mut Vec<T>, additional: usize) {
+    if vector.capacity() - vector.len() < additional {
+        grow(vector, additional.max((2 * vector.capacity()).max(4) - vector.len()));
+    }
+}
+
+/// [`reserve_large`] that grows by a sixteenth, for vectors whose size is a promise.
+#[inline]
+pub(crate) fn reserve_tight<T>(vector: &mut Vec<T>, additional: usize) {
+    if vector.capacity() - vector.len() < additional {
+        grow(vector, additional.max(vector.len() / 16));
+    }
+}
+
+#[cold]
+fn grow<T>(vector: &mut Vec<T>, additional: usize) {
+    vector.reserve_exact(additional);
+    advise_huge_pages(vector.as_ptr().cast(), bytes_of(vector));
+}
+
+/// What a vector has allocated.
+#[allow(clippy::ptr_arg, reason = "a slice has no capacity")]
+pub(crate) fn bytes_of<T>(vector: &Vec<T>) -> usize {
+    vector.capacity() * size_of::<T>()
+}
+
+/// [`slice::to_vec`] for slices that may be megabytes long.
+pub(crate) fn copied<T: Clone>(items: &[T]) -> Vec<T> {
+    let mut copy = Vec::new();
+    reserve_tight(&mut copy, items.len());
+    copy.extend_from_slice(items);
+    copy
+}

@@ -1,0 +1,40 @@
+//! Small tools that know nothing of entities.
+
+mod column;
+mod machine;
+mod memo;
+mod panics;
+mod threads;
+
+pub(crate) use column::{Column, Item, Values};
+pub(crate) use machine::{
+    advise_huge_pages, bytes_of, copied, prefetch, reserve_large, reserve_tight,
+    with_widest_vectors,
+};
+pub(crate) use memo::Memo;
+pub(crate) use panics::Panics;
+pub(crate) use threads::{AssertShared, NamedThread, NamedThreads, Threads};
+
+/// A number that no other call in this process gives. It tells worlds and plans apart.
+pub(crate) fn unique_serial() -> u64 {
+    use std::sync::atomic::{AtomicU64, Ordering};
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Invokes `$macro` for each tuple length from 0 to 16, with a `Type position` pair per element.
+macro_rules! for_each_tuple {
+    ($macro:ident) => {
+        $crate::support::for_each_tuple!($macro []
+            T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7
+            T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15);
+    };
+    ($macro:ident [$($done:tt)*]) => {
+        $macro!($($done)*);
+    };
+    ($macro:ident [$($done:tt)*] $name:ident $position:tt $($rest:tt)*) => {
+        $macro!($($done)*);
+        $crate::support::for_each_tuple!($macro [$($done)* $name $position] $($rest)*);
+    };
+}
+pub(crate) use for_each_tuple;

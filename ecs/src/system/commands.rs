@@ -1,0 +1,121 @@
+use super::Failure;
+use super::queue::{Command, Queue};
+use crate::component::{Bundle, Resource};
+use crate::entity::{Entities, Entity, EntityError};
+use crate::support::Panics;
+use crate::world::{Shared, World};
+use std::cell::RefCell;
+
+/// Structural changes that wait for the next sync point, where they are applied in the order issued.
+///
+/// One that is aimed at a dead entity is dropped. Any other that is refused is a
+/// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on threads.
+pub struct Commands<'w> {
+    queue: &'w RefCell<Queue>,
+    entities: &'w Entities,
+}
+
+struct Spawn<B>(Entity, B);
+
+impl<B: Bundle + Send> Command for Spawn<B> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        let (Self(entity, bundle), storage, mut panics) =
+            (self, &mut world.shared.core.storage, Panics::default());
+        if panics.catch(|| storage.spawn(Some(entity), bundle)).is_none() {
+            storage.entities.abandon(entity);
+        }
+        panics.resume();
+    }
+
+    fn discard(self, entities: &mut Entities) {
+        entities.abandon(self.0);
+    }
+}
+
+struct Change<F>(F);
+
+impl<F: FnOnce(&mut World) -> Result<(), EntityError> + Send + 'static> Command for Change<F> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        match self.0(world) {
+            Ok(()) | Err(EntityError::Dead(_)) => {}
+            Err(error) => world.scheduler.failures.push(Failure::Command { error }),
+        }
+    }
+}
+
+impl<'w> Commands<'w> {
+    #[inline(always)]
+    pub(super) fn new(world: &'w Shared) -> Self {
+        Self { queue: &world.queue, entities: &world.core.storage.entities }
+    }
+
+    #[inline]
+    fn change(
+        &mut self,
+        change: impl FnOnce(&mut World) -> Result<(), EntityError> + Send + 'static,
+    ) {
+        self.queue.borrow_mut().push(Change(change));
+    }
+
+    /// Gives the id at once. The entity is dead until the command is applied.
+    #[inline]
+    pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
+        let entity = self.entities.reserve();
+        self.queue.borrow_mut().push(Spawn(entity, bundle));
+        entity
+    }
+
+    /// See [`World::despawn`].
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.change(move |world| world.despawn(entity));
+    }
+
+    /// See [`World::insert`].
+    #[inline]
+    pub fn insert<B: Bundle + Send>(&mut self, entity: Entity, bundle: B) {
+        self.change(move |world| world.insert(entity, bundle));
+    }
+
+    /// Drops whichever of `B`'s components the entity has.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        self.change(move |world| world.discard::<B>(entity));
+    }
+
+    /// See [`World::set_parent`].
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) {
+        self.change(move |world| world.set_parent(child, parent));
+    }
+
+    /// See [`World::detach`].
+    pub fn detach(&mut self, child: Entity) {
+        self.change(move |world| world.detach(child));
+    }
+
+    /// See [`World::insert_resource`].
+    pub fn insert_resource<T: Resource + Send>(&mut self, resource: T) {
+        self.queue(move |world| drop(world.insert_resource(resource)));
+    }
+
+    /// Drops the resource, if the world has it.
+    pub fn remove_resource<T: Resource>(&mut self) {
+        self.queue(|world| drop(world.remove_resource::<T>()));
+    }
+
+    /// Any other change.
+    pub fn queue(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        self.change(|world| {
+            change(world);
+            Ok(())
+        });
+    }
+}
+
+impl std::fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Commands").field("waiting", &self.queue.borrow().len()).finish()
+    }
+}

@@ -1,0 +1,185 @@
+//! Events and removals: notices that each reader sees once.
+
+use crate::component::ComponentIdx;
+use crate::entity::Entity;
+use crate::storage::{Feed, Position, Storage};
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// Any value that threads can share.
+pub trait Event: Send + Sync + 'static {}
+impl<E: Send + Sync + 'static> Event for E {}
+
+struct Channel<E> {
+    feed: Feed<E>,
+    /// What the running system has sent. Its own readers may be borrowing the feed.
+    outbox: RefCell<Vec<E>>,
+}
+
+pub(crate) trait AnyChannel: Any {
+    fn name(&self) -> String;
+    fn subscribe(&mut self) -> Position;
+    fn skip_lost(&self, reader: &Position) -> u64;
+    /// Delivers what was sent, and drops what every reader has seen.
+    fn settle(&mut self, backlog: usize);
+    fn clear(&mut self);
+}
+
+impl<E: Event> AnyChannel for Channel<E> {
+    fn name(&self) -> String {
+        disqualified::ShortName::of::<E>().to_string()
+    }
+
+    fn subscribe(&mut self) -> Position {
+        self.feed.subscribe()
+    }
+
+    fn skip_lost(&self, reader: &Position) -> u64 {
+        self.feed.skip_lost(reader)
+    }
+
+    fn settle(&mut self, backlog: usize) {
+        self.feed.extend(self.outbox.get_mut().drain(..), backlog);
+        self.feed.trim();
+    }
+
+    fn clear(&mut self) {
+        self.feed.clear();
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Events {
+    by_type: foldhash::HashMap<TypeId, usize>,
+    channels: Vec<Box<dyn AnyChannel>>,
+}
+
+impl Events {
+    pub fn open<E: Event>(&mut self) -> usize {
+        *self.by_type.entry(TypeId::of::<E>()).or_insert_with(|| {
+            self.channels
+                .push(Box::new(Channel::<E> { feed: Feed::default(), outbox: RefCell::default() }));
+            self.channels.len() - 1
+        })
+    }
+
+    pub fn channel_mut(&mut self, channel: usize) -> &mut dyn AnyChannel {
+        &mut *self.channels[channel]
+    }
+
+    pub fn name(&self, channel: usize) -> String {
+        self.channels[channel].name()
+    }
+
+    pub fn channels(&mut self) -> &mut [Box<dyn AnyChannel>] {
+        &mut self.channels
+    }
+
+    fn typed<E: Event>(&self, channel: usize) -> &Channel<E> {
+        <dyn Any>::downcast_ref(&*self.channels[channel]).expect("the channel's own type")
+    }
+
+    pub fn send<E: Event>(&mut self, event: E, backlog: usize) {
+        let channel = self.open::<E>();
+        let channel: &mut Channel<E> =
+            <dyn Any>::downcast_mut(self.channel_mut(channel)).expect("the channel's own type");
+        channel.feed.extend([event], backlog);
+    }
+
+    pub fn writer<E: Event>(&self, channel: usize) -> EventWriter<'_, E> {
+        EventWriter(&self.typed(channel).outbox)
+    }
+
+    pub fn reader<'a, E: Event>(
+        &'a self,
+        channel: usize,
+        position: &'a Cell<u64>,
+    ) -> EventReader<'a, E> {
+        EventReader { feed: &self.typed(channel).feed, position }
+    }
+}
+
+/// Sends events. Systems that run after this one see them at once, and the rest at their next run.
+pub struct EventWriter<'w, E>(&'w RefCell<Vec<E>>);
+
+impl<E> EventWriter<'_, E> {
+    /// Sends one event. If nothing reads its type, it is dropped.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.borrow_mut().push(event);
+    }
+}
+
+/// The events that were sent since this system was added, or first run.
+pub struct EventReader<'w, E> {
+    feed: &'w Feed<E>,
+    position: &'w Cell<u64>,
+}
+
+impl<E> EventReader<'_, E> {
+    /// The unread events, in order. Those that it does not get to yield stay unread.
+    #[inline]
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = &E> {
+        self.feed.read(self.position)
+    }
+
+    /// How many are unread.
+    pub fn len(&self) -> usize {
+        self.feed.unread(self.position)
+    }
+
+    /// Whether all are read.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// The entities that lost a `T`, by removal, despawn or `clear`, since this system was added or
+/// first run.
+pub struct Removed<'w, T>(EventReader<'w, Entity>, PhantomData<fn() -> T>);
+
+impl<'w, T> Removed<'w, T> {
+    pub(super) fn new(
+        storage: &'w Storage,
+        component: ComponentIdx,
+        position: &'w Cell<u64>,
+    ) -> Self {
+        let feed = storage.removals(component).expect("the reader has subscribed");
+        Self(EventReader { feed, position }, PhantomData)
+    }
+
+    /// The unread removals, in order. Those that it does not get to yield stay unread.
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
+        self.0.read().copied()
+    }
+
+    /// How many are unread.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether all are read.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<E> fmt::Debug for EventWriter<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EventWriter").field("sent", &self.0.borrow().len()).finish()
+    }
+}
+
+impl<E> fmt::Debug for EventReader<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EventReader").field("unread", &self.len()).finish()
+    }
+}
+
+impl<T> fmt::Debug for Removed<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Removed").field("unread", &self.len()).finish()
+    }
+}

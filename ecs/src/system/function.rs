@@ -1,0 +1,298 @@
+//! Functions and closures as systems.
+
+#![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
+
+use super::outcome::{Order, RowOptions, WayFor};
+use super::state::{Need, Slot};
+use super::steps::Step;
+use super::{Cause, Failure, Needs, Outcome, Param};
+use crate::query::{Iter, PlanRef, Row, Span, View};
+use crate::rules::{Access, Effect, Role};
+use crate::support::{AssertShared, for_each_tuple};
+use crate::world::{Shared, World};
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::sync::Mutex;
+
+/// A function or closure that a world can run: all its parameters are [`Param`]s, and it returns an
+/// [`Outcome`]. `M` is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    note = "put `#[system]` on the function to see which parameter is wrong",
+    note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types"
+)]
+pub trait System<M>: Send + 'static {
+    #[doc(hidden)]
+    fn into_step(self) -> Step;
+}
+
+/// A read-only system that returns a `bool`, for [`run_if`](super::RunIf::run_if).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a condition",
+    note = "a condition is a function of read-only system parameters that returns `bool`"
+)]
+pub trait Condition<M>: Send + 'static {
+    #[doc(hidden)]
+    fn into_step(self) -> Step;
+}
+
+/// What is known of a function from its type.
+pub(super) struct Info {
+    pub id: TypeId,
+    pub name: fn() -> &'static str,
+    pub role: Role,
+    pub exclusive: bool,
+    pub access: &'static Access,
+    pub declare: fn(&mut Needs<'_>),
+}
+
+/// A condition's answer (a system's is `true`), or an error's text.
+pub(super) type Verdict = Result<bool, String>;
+
+impl Info {
+    #[inline(always)]
+    pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> bool {
+        verdict.unwrap_or_else(|error| {
+            failures.push(Failure::System { name: (self.name)(), error });
+            false
+        })
+    }
+}
+
+pub(super) trait Body: Send {
+    /// # Safety
+    /// The source is of a state that this function's `Info` declared, with its claims standing.
+    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict;
+}
+
+/// Where a system's parameters come from, one slot after another.
+pub struct Source<'a> {
+    pub(super) shared: Option<&'a Shared>,
+    pub(super) exclusive: Option<&'a mut World>,
+    pub(super) slots: std::slice::IterMut<'a, Slot>,
+    pub(super) rows: Option<(PlanRef, Option<&'a [Span]>)>,
+    pub(super) cause: Option<Cause>,
+}
+
+impl<'a> Source<'a> {
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> (&'a Shared, &'a mut Need) {
+        let (world, slot) =
+            self.shared.zip(self.slots.next()).expect("each parameter declared its slot");
+        (world, &mut slot.need)
+    }
+}
+
+/// A function's parameters, as a tuple.
+pub trait Params {
+    type Rows: Row;
+    type Held<'a>;
+    const ACCESS: Access;
+    const PER_ROW: bool = Self::ACCESS.has(Effect::PerRow);
+
+    fn declare(needs: &mut Needs<'_>);
+
+    /// The parameters that are not a row's.
+    ///
+    /// # Safety
+    /// As for [`Param::fetch`].
+    unsafe fn hold<'a>(source: &mut Source<'a>) -> Self::Held<'a>;
+}
+
+/// A function that takes the parameters `P` and returns `R`.
+pub trait Function<P: Params, R>: Send + 'static {
+    /// # Safety
+    /// As for [`Param::pick`].
+    unsafe fn invoke<'a>(&mut self, held: &P::Held<'a>, row: <P::Rows as Row>::Item<'a>) -> R;
+
+    /// # Safety
+    /// As for [`Param::fetch`]. No parameter is a row's.
+    unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R;
+}
+
+const NAMES: [&str; 16] = [
+    "parameter 1",
+    "parameter 2",
+    "parameter 3",
+    "parameter 4",
+    "parameter 5",
+    "parameter 6",
+    "parameter 7",
+    "parameter 8",
+    "parameter 9",
+    "parameter 10",
+    "parameter 11",
+    "parameter 12",
+    "parameter 13",
+    "parameter 14",
+    "parameter 15",
+    "parameter 16",
+];
+
+macro_rules! function {
+    ($($name:ident $position:tt)*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        impl<$($name: Param),*> Params for ($($name,)*) {
+            type Rows = ($($name::Row,)*);
+            type Held<'a> = ($(MaybeUninit<$name::Item<'a>>,)*);
+            const ACCESS: Access = Access::All(&[$(Access::Named(NAMES[$position], &$name::ACCESS)),*]);
+
+            fn declare(needs: &mut Needs<'_>) {
+                $(needs.parameter = $position + 1; $name::declare(needs);)*
+            }
+
+            #[inline(always)]
+            unsafe fn hold<'a>(source: &mut Source<'a>) -> Self::Held<'a> {
+                ($(match const { $name::ACCESS.has(Effect::PerRow) } {
+                    true => MaybeUninit::uninit(),
+                    // SAFETY: the caller's promise.
+                    false => MaybeUninit::new(unsafe { $name::fetch(source) }),
+                },)*)
+            }
+        }
+
+        // The first bound lets the compiler infer the parameters, and the second is the one called.
+        #[allow(unused_variables, unused_unsafe)]
+        #[diagnostic::do_not_recommend]
+        impl<F, R, $($name: Param),*> Function<($($name,)*), R> for F
+        where
+            F: FnMut($($name),*) -> R + for<'a> FnMut($($name::Item<'a>),*) -> R + Send + 'static,
+        {
+            #[inline(always)]
+            unsafe fn invoke<'a>(&mut self, held: &($(MaybeUninit<$name::Item<'a>>,)*), row: ($(<$name::Row as Row>::Item<'a>,)*)) -> R {
+                // SAFETY: the caller's promise.
+                function!(@call self, $($name $position unsafe { $name::pick(&held.$position, row.$position) }),*)
+            }
+
+            #[inline(always)]
+            unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R {
+                // SAFETY: the caller's promise.
+                function!(@call self, $($name $position unsafe { $name::fetch(source) }),*)
+            }
+        }
+    };
+    (@call $function:expr, $($name:ident $position:tt $argument:expr),*) => {{
+        #[inline(always)]
+        fn call<R, $($name),*>(function: &mut impl FnMut($($name),*) -> R, arguments: ($($name,)*)) -> R {
+            function($(arguments.$position),*)
+        }
+        call::<R, $($name::Item<'_>),*>($function, ($($argument,)*))
+    }};
+}
+for_each_tuple!(function);
+
+/// `F`, known to take `P` and return `R`.
+struct Typed<F, P, R>(F, PhantomData<fn(P) -> R>);
+
+impl<F, P, R> System<fn(P) -> R> for F
+where
+    F: Function<P, R>,
+    P: Params + 'static,
+    R: Outcome + 'static,
+    <R::Options as RowOptions>::Way: WayFor<F>,
+{
+    fn into_step(self) -> Step {
+        let info = const {
+            &Info {
+                id: TypeId::of::<F>(),
+                name: std::any::type_name::<F>,
+                role: R::Options::ROLE,
+                exclusive: P::ACCESS.has(Effect::World),
+                access: &Access::All(&[P::ACCESS, Access::Named("an option", &R::Options::ACCESS)]),
+                declare: declare::<P, R::Options>,
+            }
+        };
+        Step::new(info, Box::new(Typed::<F, P, R>(self, PhantomData)))
+    }
+}
+
+fn declare<P: Params, O: RowOptions>(needs: &mut Needs<'_>) {
+    P::declare(needs);
+    if P::PER_ROW || needs.always_rows {
+        O::Order::declare(needs);
+        needs.rows::<P::Rows, O::Filter>();
+    }
+}
+
+impl<F: Function<P, R>, P: Params, R: Outcome> Body for Typed<F, P, R>
+where
+    <R::Options as RowOptions>::Way: WayFor<F>,
+{
+    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict {
+        if const { !P::PER_ROW } {
+            // SAFETY: the caller's promise.
+            return unsafe { self.0.invoke_once(source) }.error().map_or(Ok(true), Err);
+        }
+        let (world, (plan, listed)) =
+            source.shared.zip(source.rows).expect("a row system declared its rows");
+        // SAFETY: the state has claimed the parameters and the plan, whose terms are the rows', and
+        // lists no row twice. A parallel system's parameters only read, and none is pinned.
+        unsafe {
+            let (held, view) =
+                (P::hold(source), View::new(&world.core, plan.get(&world.core), listed));
+            if const { <R::Options as RowOptions>::Way::COPY.is_none() } {
+                return each_row(&mut self.0, &held, Iter::new(&view)).map_or(Ok(true), Err);
+            }
+            let copy = <R::Options as RowOptions>::Way::COPY.expect("it was just tested");
+            let (shared, first) = (AssertShared::new((&self.0, &held)), Mutex::new(None));
+            Iter::split(&view, |rows, position| {
+                let (function, held) = *shared.get();
+                if let (Some(error), Ok(mut first)) =
+                    (each_row(&mut copy(function), held, rows), first.lock())
+                {
+                    *first = first.take().into_iter().chain([(position, error)]).min();
+                }
+            });
+            first.into_inner().ok().flatten().map_or(Ok(true), |(_, error)| Err(error))
+        }
+    }
+}
+
+/// Every row is visited even if some fail, so that the outcome does not depend on how they are split.
+///
+/// # Safety
+/// `held` is of `P::hold`, and is claimed for as long as the rows.
+#[inline(always)]
+unsafe fn each_row<'a, P: Params, R: Outcome>(
+    function: &mut impl Function<P, R>,
+    held: &P::Held<'_>,
+    rows: Iter<'a, P::Rows>,
+) -> Option<String> {
+    // SAFETY: only the lifetime changes, to the rows' shorter one.
+    let held = unsafe { &*std::ptr::from_ref(held).cast::<P::Held<'a>>() };
+    let mut first_error = None;
+    rows.for_each(|row| {
+        // SAFETY: the function is done with one row's copies before it gets the next.
+        if let Some(error) = unsafe { function.invoke(held, row) }.error() {
+            first_error.get_or_insert(error);
+        }
+    });
+    first_error
+}
+
+struct Predicate<F, P>(F, PhantomData<fn(P)>);
+
+impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
+    fn into_step(self) -> Step {
+        let info = const {
+            let (id, name) = (TypeId::of::<F>(), std::any::type_name::<F>);
+            &Info {
+                id,
+                name,
+                role: Role::Condition,
+                exclusive: false,
+                access: &P::ACCESS,
+                declare: P::declare,
+            }
+        };
+        Step::new(info, Box::new(Predicate::<F, P>(self, PhantomData)))
+    }
+}
+
+impl<F: Function<P, bool>, P: Params> Body for Predicate<F, P> {
+    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict {
+        // SAFETY: the caller's promise. The rules refuse a condition that has a row's parameter.
+        Ok(unsafe { self.0.invoke_once(source) })
+    }
+}

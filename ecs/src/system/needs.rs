@@ -1,0 +1,85 @@
+//! A system's first meeting with a world: each parameter says what it needs.
+
+use super::events::Event;
+use super::state::{Need, Ordering, Rows, Slot};
+use crate::component::{Component, Resource};
+use crate::index::{Index, KeyClaim, Lookup};
+use crate::query::{Filter, PlanBuilder, Query, Row, Selection};
+use crate::rules::Mode;
+use crate::world::Shared;
+
+/// Collects a system's needs, a slot for each parameter in the order of their declaration.
+pub struct Needs<'a> {
+    pub(super) world: &'a mut Shared,
+    pub(super) slots: Vec<Slot>,
+    pub(super) rows: Option<Rows>,
+    pub(super) ordering: Option<Ordering>,
+    /// The parameter that is being declared, counted from 1.
+    pub(super) parameter: u8,
+    /// Whether rows are matched even if no parameter is a row's.
+    pub(super) always_rows: bool,
+}
+
+impl Needs<'_> {
+    pub(super) fn add(&mut self, need: Need) {
+        self.slots.push(Slot { parameter: self.parameter, need });
+    }
+
+    pub(super) fn rows<Q: Row, F: Filter>(&mut self) {
+        self.rows_by(Query::<Q, F>::ask);
+    }
+
+    fn rows_by(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+        let mut builder = PlanBuilder::new(&self.world.core);
+        ask(&mut builder);
+        let ordering = self.ordering.take();
+        if let Some(ordering) = &ordering {
+            builder.require(self.world.indexes.at(ordering.index).spec.members.clone());
+        }
+        self.rows = Some(Rows { plan: self.world.core.keep_plan(builder.request), ordering });
+    }
+
+    pub(super) fn order<I: Index>(&mut self) {
+        let Shared { core, indexes, .. } = &*self.world;
+        let index = indexes.of::<I>(core);
+        self.ordering = Some(Ordering {
+            index: index.position,
+            keys: index.keys_plan(core),
+            spans: Vec::new(),
+        });
+    }
+
+    pub(super) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+        let mut builder = PlanBuilder::new(&self.world.core);
+        ask(&mut builder);
+        let notices = Selection::specs(&mut builder);
+        let plan = self.world.core.keep_plan(builder.request);
+        let selection = Selection::subscribe(notices, &mut self.world.core.storage);
+        self.add(Need::Query { plan, selection });
+    }
+
+    pub(super) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {
+        let Shared { core, indexes, .. } = &*self.world;
+        let (index, mut builder) = (indexes.of::<I>(core), PlanBuilder::new(core));
+        Lookup::<I, Q, C>::ask(&mut builder, index);
+        let plan = core.keep_plan(builder.request);
+        self.add(Need::Lookup { plan, index: index.position, seen: None, changed: true });
+    }
+
+    pub(super) fn resource<T: Resource>(&mut self, mode: Mode, optional: bool) {
+        let component = self.world.core.storage.components.of::<T>();
+        self.add(Need::Resource { component, mode, optional, seen: None, changed: true });
+    }
+
+    pub(super) fn events<E: Event>(&mut self, reads: bool) {
+        let channel = self.world.events.open::<E>();
+        let reader = reads.then(|| self.world.events.channel_mut(channel).subscribe());
+        self.add(Need::Events { channel, reader });
+    }
+
+    pub(super) fn removals<T: Component>(&mut self) {
+        let component = self.world.core.storage.components.of::<T>();
+        let reader = self.world.core.storage.removals_mut(component).subscribe();
+        self.add(Need::Removals { component, reader });
+    }
+}

@@ -1,0 +1,176 @@
+//! What a system returns. A function's type cannot carry options, but its return type can, so
+//! `#[system(..)]` turns `()` into a [`Done`] that names them.
+
+use super::Needs;
+use crate::index::Ordered;
+use crate::query::Filter;
+use crate::rules::{Access, Effect, Mode, Purpose, Role};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// What a system may return: `()`, or `Result<(), E>` where `E: Display`.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot return `{Self}`",
+    note = "return `()`, or `Result<(), E>` where `E` implements `Display`"
+)]
+pub trait Outcome {
+    #[doc(hidden)]
+    type Options: RowOptions;
+    /// The same, carrying the options `O`.
+    #[doc(hidden)]
+    type With<O>;
+
+    #[doc(hidden)]
+    fn with<O>(self) -> Self::With<O>;
+
+    #[doc(hidden)]
+    fn error(self) -> Option<String>;
+}
+
+/// What a function with system options returns in place of `()`.
+pub struct Done<O>(PhantomData<fn() -> O>);
+
+impl<O> fmt::Debug for Done<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("()")
+    }
+}
+
+/// `!`, which is what a closure that only panics returns. Stable Rust cannot name it otherwise.
+type Never = <fn() -> ! as Returns>::Output;
+
+pub trait Returns {
+    type Output;
+}
+
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}
+
+macro_rules! successes {
+    ($([$($generics:tt)*] $type:ty, $options:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Outcome for $type {
+            type Options = $options;
+            type With<New> = Done<New>;
+
+            #[inline(always)]
+            fn with<New>(self) -> Done<New> {
+                Done(PhantomData)
+            }
+
+            #[inline(always)]
+            fn error(self) -> Option<String> {
+                None
+            }
+        }
+    )*};
+}
+successes! {
+    [] (), NoOptions;
+    [] Never, NoOptions;
+    [O: RowOptions] Done<O>, O;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Outcome, E: fmt::Display> Outcome for Result<T, E> {
+    type Options = T::Options;
+    type With<O> = Result<T::With<O>, E>;
+
+    #[inline(always)]
+    fn with<O>(self) -> Self::With<O> {
+        self.map(T::with)
+    }
+
+    #[inline(always)]
+    fn error(self) -> Option<String> {
+        // The alternate form is where error libraries print their chain of causes.
+        self.map_or_else(|error| Some(format!("{error:#}")), T::error)
+    }
+}
+
+/// A filter, an order and a way to run.
+pub struct Options<F, O, W>(PhantomData<(F, O, W)>);
+
+/// Those of a function without the attribute.
+pub struct NoOptions;
+
+pub trait RowOptions: 'static {
+    type Filter: Filter;
+    type Order: Order;
+    type Way;
+    const ROLE: Role;
+    const ACCESS: Access;
+}
+
+impl RowOptions for NoOptions {
+    type Filter = ();
+    type Order = Unordered;
+    type Way = Serial;
+    const ROLE: Role = Role::System;
+    const ACCESS: Access = Access::NONE;
+}
+
+impl<F: Filter + 'static, O: Order, W: Way> RowOptions for Options<F, O, W> {
+    type Filter = F;
+    type Order = O;
+    type Way = W;
+    const ROLE: Role = W::ROLE;
+    const ACCESS: Access = Access::All(&[Access::Effect(Effect::RowOption), F::ACCESS, O::ACCESS]);
+}
+
+/// In which order a row system visits its rows.
+pub trait Order: 'static {
+    const ACCESS: Access;
+    fn declare(needs: &mut Needs<'_>);
+}
+
+/// As a query would.
+pub struct Unordered;
+/// `order = I`.
+pub struct InOrder<I>(I);
+
+impl Order for Unordered {
+    const ACCESS: Access = Access::NONE;
+    fn declare(_: &mut Needs<'_>) {}
+}
+
+impl<I: Ordered> Order for InOrder<I> {
+    const ACCESS: Access =
+        Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order))]);
+
+    fn declare(needs: &mut Needs<'_>) {
+        needs.order::<I>();
+    }
+}
+
+/// On one thread.
+pub struct Serial;
+/// `parallel`.
+pub struct Parallel;
+
+pub trait Way: 'static {
+    const ROLE: Role;
+}
+
+impl Way for Serial {
+    const ROLE: Role = Role::System;
+}
+
+impl Way for Parallel {
+    const ROLE: Role = Role::Parallel;
+}
+
+/// A way to run that the function `F` allows.
+pub trait WayFor<F> {
+    /// A function of its own for each thread, if the rows are split.
+    const COPY: Option<fn(&F) -> F>;
+}
+
+impl<F> WayFor<F> for Serial {
+    const COPY: Option<fn(&F) -> F> = None;
+}
+
+impl<F: Copy + Sync> WayFor<F> for Parallel {
+    const COPY: Option<fn(&F) -> F> = Some(|function| *function);
+}

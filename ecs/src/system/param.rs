@@ -1,0 +1,279 @@
+#![allow(unsafe_code, reason = "hands a system the values that its state has claimed")]
+
+use super::events::Event;
+use super::state::Need;
+use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
+use crate::component::{Component, Mutable, Resource};
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::index::{Index, KeyClaim, Lookup, Opened};
+use crate::query::{Filter, Query, Row, View};
+use crate::rules::{Access, Effect, Mode, Purpose};
+use crate::world::World;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+
+/// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
+///
+/// # Safety
+/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does. An
+/// `Item` owns nothing, so that a row system can be given a copy of its bits for each row.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Commands`, \
+            `EventReader`, `EventWriter`, `Removed`, a `#[derive(Param)]` struct, or `&mut World` alone",
+    note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>` or `Option<&mut T>` of a \
+            type with `#[derive(Component)]`"
+)]
+pub unsafe trait Param {
+    /// The same type, borrowing the world for `'a`.
+    type Item<'a>;
+
+    /// What it takes of each row: `()` unless it is a row's parameter.
+    #[doc(hidden)]
+    type Row: Row;
+    #[doc(hidden)]
+    const ACCESS: Access;
+
+    #[doc(hidden)]
+    fn declare(_needs: &mut Needs<'_>) {}
+
+    /// # Safety
+    /// The source's next slots are those of `declare`. They are prepared, and claimed for `'a`.
+    #[doc(hidden)]
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a>;
+
+    /// The argument for one row.
+    ///
+    /// # Safety
+    /// Unless it is a row's parameter, `held` is of `fetch`, and no earlier copy is still in use.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn pick<'a>(
+        held: &MaybeUninit<Self::Item<'a>>,
+        _row: <Self::Row as Row>::Item<'a>,
+    ) -> Self::Item<'a> {
+        // SAFETY: the caller's promise, and an item owns nothing.
+        unsafe { held.assume_init_read() }
+    }
+}
+
+macro_rules! row_params {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        // SAFETY: it has no slot, and is the row's item.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> Param for $type {
+            type Item<'a> = <Self as Row>::Item<'a>;
+            type Row = Self;
+            const ACCESS: Access = Access::All(&[Access::Effect(Effect::PerRow), <Self as Row>::ACCESS]);
+
+            unsafe fn fetch<'a>(_: &mut Source<'a>) -> Self::Item<'a> {
+                unreachable!("a row's parameter comes from the row")
+            }
+
+            #[inline(always)]
+            unsafe fn pick<'a>(_: &MaybeUninit<Self::Item<'a>>, row: <Self as Row>::Item<'a>) -> Self::Item<'a> {
+                row
+            }
+        }
+    )*};
+}
+row_params!(
+    [] Entity,
+    [T: Component] &T,
+    [T: Component + Mutable] &mut T,
+    [T: Component] Option<&T>,
+    [T: Component + Mutable] Option<&mut T>
+);
+
+/// Implements `Param` for a type with one slot, which must match the pattern.
+macro_rules! params {
+    ($(
+        [$($generics:tt)*] $type:ty => $item:ty,
+        $access:expr,
+        |$needs:ident| $declare:expr,
+        |$world:pat_param, $need:pat_param| $fetch:expr;
+    )*) => {$(
+        // SAFETY: it declares one slot and takes one, and its item only borrows.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> Param for $type {
+            type Item<'a> = $item;
+            type Row = ();
+            const ACCESS: Access = $access;
+
+            fn declare($needs: &mut Needs<'_>) {
+                $declare
+            }
+
+            #[inline(always)]
+            unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+                let ($world, $need) = source.next() else { unreachable!("the slot is of another parameter") };
+                $fetch
+            }
+        }
+    )*};
+}
+
+params! {
+    [Q: Row, F: Filter] Query<'_, Q, F> => Query<'a, Q, F>,
+    Access::Select(&Access::All(&[Q::ACCESS, F::ACCESS])),
+    |needs| needs.query(Query::<Q, F>::ask),
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
+    |world, Need::Query { plan, selection }| unsafe {
+        let listed = selection.as_ref().map(|selection| &selection.spans[..]);
+        Query::claimed(View::new(&world.core, plan.get(&world.core), listed))
+    };
+
+    [I: Index, Q: Row, C: KeyClaim] Lookup<'_, I, Q, C> => Lookup<'a, I, Q, C>,
+    Access::All(&[
+        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
+        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS])),
+    ]),
+    |needs| needs.lookup::<I, Q, C>(),
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to date.
+    |world, &mut Need::Lookup { plan, index, changed, .. }| unsafe {
+        Lookup::claimed(Opened::claimed(&world.core.storage, plan.get(&world.core), world.indexes.at(index)), changed)
+    };
+
+    [T: Default + Send + 'static] Local<'_, T> => Local<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.add(Need::Local(None)),
+    |_, Need::Local(value)| {
+        Local(value.get_or_insert_with(|| Box::<T>::default()).downcast_mut().expect("the slot's own type"))
+    };
+
+    [] Commands<'_> => Commands<'a>,
+    Access::Effect(Effect::Commands),
+    |needs| needs.add(Need::Commands),
+    |world, Need::Commands| Commands::new(world);
+
+    [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
+    Access::Effect(Effect::SendsEvents),
+    |needs| needs.events::<E>(false),
+    |world, &mut Need::Events { channel, .. }| world.events.writer(channel);
+
+    [E: Event] EventReader<'_, E> => EventReader<'a, E>,
+    Access::Effect(Effect::State),
+    |needs| needs.events::<E>(true),
+    |world, Need::Events { channel, reader: Some(reader) }| world.events.reader(*channel, reader);
+
+    [T: Component] Removed<'_, T> => Removed<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.removals::<T>(),
+    |world, Need::Removals { component, reader }| Removed::new(&world.core.storage, *component, reader);
+}
+
+macro_rules! resource_params {
+    ($($name:ident [$($bounds:tt)*] $mode:ident $as_reference:ident),*) => {$(
+        params! {
+            [T: $($bounds)*] Option<$name<'_, T>> => Option<$name<'a, T>>,
+            Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
+            |needs| needs.resource::<T>(Mode::$mode, true),
+            |world, &mut Need::Resource { component, changed, .. }| {
+                let place = world.core.storage.place(component, ArchetypeIdx::RESOURCES)?;
+                // SAFETY: the place holds the one `T`, which is claimed in this mode.
+                Some($name { value: unsafe { place.data.cast::<T>().$as_reference() }?, changed })
+            };
+        }
+
+        // SAFETY: the same slot as the optional form's.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: $($bounds)*> Param for $name<'_, T> {
+            type Item<'a> = $name<'a, T>;
+            type Row = ();
+            const ACCESS: Access = <Option<Self>>::ACCESS;
+
+            fn declare(needs: &mut Needs<'_>) {
+                needs.resource::<T>(Mode::$mode, false);
+            }
+
+            #[inline(always)]
+            unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+                // SAFETY: the caller's promise.
+                unsafe { <Option<Self>>::fetch(source) }.expect("a system without its resources is skipped")
+            }
+        }
+
+        impl<T> $name<'_, T> {
+            /// Whether the resource was inserted or handed out mutably since this system last ran.
+            /// It is true on the first run, and after a load or a restore.
+            pub fn is_changed(&self) -> bool {
+                self.changed
+            }
+        }
+
+        impl<T> Deref for $name<'_, T> {
+            type Target = T;
+
+            #[inline(always)]
+            fn deref(&self) -> &T {
+                self.value
+            }
+        }
+    )*};
+}
+resource_params!(Res [Resource] Read as_ref, ResMut [Resource + Mutable] Write as_mut);
+
+// SAFETY: it has no slot, and the rules let it stand only alone.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for &mut World {
+    type Item<'a> = &'a mut World;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::World);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a mut World {
+        source.exclusive.take().expect("an exclusive system is given the world")
+    }
+}
+
+// SAFETY: it has no slot.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for Cause {
+    type Item<'a> = Self;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::Cause);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+        source.cause.expect("a finalizer is given the cause")
+    }
+}
+
+/// A resource, for reading. Without it the system is skipped, and the run has a failure.
+#[derive(Debug)]
+pub struct Res<'w, T> {
+    value: &'w T,
+    changed: bool,
+}
+
+/// A resource, for writing. Without it the system is skipped, and the run has a failure.
+#[derive(Debug)]
+pub struct ResMut<'w, T> {
+    value: &'w mut T,
+    changed: bool,
+}
+
+impl<T> DerefMut for ResMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.value
+    }
+}
+
+/// A value that one system keeps from run to run. It starts as `T::default()`.
+#[derive(Debug)]
+pub struct Local<'w, T>(&'w mut T);
+
+impl<T> Deref for Local<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}

@@ -1,0 +1,497 @@
+//! What a world keeps of one system, and the three steps of calling it: prepare, call, finish.
+//!
+//! Only the call may overlap with other systems. Claims, index upkeep and change filters all happen
+//! in the other two, one system at a time, which is why none of them needs a lock.
+
+#![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
+
+use super::function::{Body, Info, Verdict};
+use super::{Cause, Failure, Needs, Source};
+use crate::borrow::{Holder, Site, Summary, Wants};
+use crate::component::{ComponentIdx, WORLD_THREAD};
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::index::{Found, with_engine};
+use crate::query::{Core, Plan, PlanRef, Selection, Span};
+use crate::rules::{Mode, Role};
+use crate::storage::Position;
+use crate::support::{AssertShared, NamedThread, Panics};
+use crate::world::{Shared, World};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(super) enum Need {
+    Query {
+        plan: PlanRef,
+        selection: Option<Selection>,
+    },
+    /// `seen` is the index's version and the count of rewinds, at the last run.
+    Lookup {
+        plan: PlanRef,
+        index: usize,
+        seen: Option<(u64, u64)>,
+        changed: bool,
+    },
+    Resource {
+        component: ComponentIdx,
+        mode: Mode,
+        optional: bool,
+        seen: Option<u64>,
+        changed: bool,
+    },
+    Local(Option<Box<dyn Any + Send>>),
+    Commands,
+    /// Without a reader, it sends.
+    Events {
+        channel: usize,
+        reader: Option<Position>,
+    },
+    Removals {
+        component: ComponentIdx,
+        reader: Position,
+    },
+}
+
+pub(super) struct Slot {
+    pub parameter: u8,
+    pub need: Need,
+}
+
+/// A row system's own rows.
+pub(super) struct Rows {
+    pub plan: PlanRef,
+    pub ordering: Option<Ordering>,
+}
+
+/// `order = ..`: the rows are listed before the system starts, so that it may write their keys.
+pub(super) struct Ordering {
+    pub index: usize,
+    pub keys: PlanRef,
+    pub spans: Vec<Span>,
+}
+
+/// It belongs to the world that made it, which keeps it and is the only one to pass it a `Shared`.
+pub(super) struct State {
+    pub info: &'static Info,
+    location: &'static Location<'static>,
+    /// Why it cannot run. It then has no needs.
+    pub refusal: Option<String>,
+    pub slots: Vec<Slot>,
+    pub rows: Option<Rows>,
+    /// A pinned component that it reaches, and the thread of all such.
+    pub pinned: Option<(Arc<str>, Arc<str>)>,
+    /// Whether `finish` has anything to do.
+    has_epilogue: bool,
+}
+
+impl State {
+    pub fn new(
+        world: &mut Shared,
+        info: &'static Info,
+        role: Role,
+        location: &'static Location<'static>,
+    ) -> Self {
+        let name = disqualified::ShortName((info.name)()).to_string();
+        let name = if name.contains('{') { (info.name)() } else { &name };
+        let refusal = role.check(name, info.access).err();
+        let always_rows = role == Role::Finalizer;
+        let mut needs = Needs {
+            world,
+            slots: Vec::new(),
+            rows: None,
+            ordering: None,
+            parameter: 0,
+            always_rows,
+        };
+        if refusal.is_none() {
+            (info.declare)(&mut needs);
+        }
+        let Needs { world, slots, rows, .. } = needs;
+        let has_epilogue = slots.iter().any(|slot| {
+            matches!(
+                slot.need,
+                Need::Query { selection: Some(_), .. }
+                    | Need::Events { .. }
+                    | Need::Removals { .. }
+            )
+        });
+        let mut state = Self { info, location, refusal, slots, rows, pinned: None, has_epilogue };
+        let of_plans = state.plans(&world.core).flat_map(|plan| plan.pinned.clone());
+        let infos =
+            state.resources().map(|(resource, _)| world.core.storage.components.info(resource));
+        let pinned: Vec<_> = of_plans
+            .chain(infos.filter_map(|info| Some((info.name.clone(), info.thread.clone()?))))
+            .collect();
+        assert!(pinned.iter().all(|other| other.1 == pinned[0].1), "`{name}` needs two threads");
+        state.pinned = pinned.into_iter().next();
+        state
+    }
+
+    pub fn name(&self) -> &'static str {
+        (self.info.name)()
+    }
+
+    /// Every plan that it claims at some point.
+    pub fn plans<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = &'a Plan> {
+        let own = self.rows.iter().flat_map(|rows| {
+            [Some(rows.plan), rows.ordering.as_ref().map(|ordering| ordering.keys)]
+        });
+        let parameters = self.slots.iter().map(|slot| match slot.need {
+            Need::Query { plan, .. } | Need::Lookup { plan, .. } => Some(plan),
+            _ => None,
+        });
+        // SAFETY: the plans are this world's, and `core` stays borrowed.
+        own.chain(parameters).flatten().map(|plan| unsafe { plan.get(core) })
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = (ComponentIdx, Mode)> {
+        self.slots.iter().filter_map(|slot| match slot.need {
+            Need::Resource { component, mode, .. } => Some((component, mode)),
+            _ => None,
+        })
+    }
+
+    pub fn indexes(&self) -> impl Iterator<Item = usize> {
+        let looked_up = self.slots.iter().filter_map(|slot| match slot.need {
+            Need::Lookup { index, .. } => Some(index),
+            _ => None,
+        });
+        looked_up
+            .chain(self.rows.iter().flat_map(|rows| &rows.ordering).map(|ordering| ordering.index))
+    }
+
+    pub fn needs_home(&self) -> bool {
+        self.pinned.as_ref().is_some_and(|pinned| &*pinned.1 == WORLD_THREAD)
+    }
+
+    /// Panics if it is refused, or needs the world's home thread and this is another.
+    #[track_caller]
+    pub fn check(&self, world: &Shared) {
+        if let Some(refusal) = &self.refusal {
+            std::panic::panic_any(refusal.clone());
+        }
+        if let Some((name, thread)) = self.pinned.as_ref().filter(|_| self.needs_home()) {
+            world.core.storage.home.check_borrow(name, thread);
+        }
+    }
+
+    #[inline(always)]
+    pub fn named_thread(&self, world: &Shared) -> Option<NamedThread> {
+        let (_, thread) = self.pinned.as_ref().filter(|_| !self.needs_home())?;
+        Some(world.named_threads.get(thread))
+    }
+
+    /// Runs one of the three steps where the system's pinned components live.
+    #[inline(always)]
+    pub fn on_its_thread<R>(
+        &mut self,
+        world: &mut Shared,
+        step: impl FnOnce(&mut Self, &mut Shared) -> R,
+    ) -> R {
+        if self.pinned.is_none() {
+            return step(self, world);
+        }
+        self.check(world);
+        let Some(thread) = self.named_thread(world) else { return step(self, world) };
+        // SAFETY: this thread waits, and the step touches no value but those that the system claims.
+        let work = unsafe { AssertShared::new((step, self, world)) };
+        thread
+            .run(move || {
+                let (step, state, world) = work.into_inner();
+                // SAFETY: the steps return plain data.
+                unsafe { AssertShared::new(step(state, world)) }
+            })
+            .into_inner()
+    }
+
+    /// Files its claims, which stand until the ledger is reset.
+    #[inline(always)]
+    pub fn claim(&self, core: &Core) {
+        let file = |parameter, wants, summary| {
+            let site = Site::System(self.location, self.info.name, parameter);
+            std::mem::forget(core.ledger.file(&core.storage, Holder { wants, site }, summary));
+        };
+        // SAFETY: the plan is this world's, and `core` stays borrowed.
+        let file_plan = |parameter, plan: PlanRef| unsafe {
+            file(parameter, plan.get(core).wants(), plan.get(core).summary)
+        };
+        if let Some(rows) = &self.rows {
+            file_plan(0, rows.plan);
+        }
+        for slot in &self.slots {
+            match slot.need {
+                Need::Query { plan, .. } | Need::Lookup { plan, .. } => {
+                    file_plan(slot.parameter, plan)
+                }
+                Need::Resource { component, mode, .. } => {
+                    file(
+                        slot.parameter,
+                        Wants::One(component, mode, Entity::RESOURCES),
+                        Summary::of(component, mode),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Claims, and brings up to date all that its parameters will show. `false` if it cannot run.
+    /// The ledger is empty beforehand.
+    #[inline(always)]
+    pub fn prepare(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
+        if !self.slots.is_empty() && !self.has_its_resources(&world.core, failures) {
+            return false;
+        }
+        if let Some(Rows { plan, ordering: Some(ordering) }) = &mut self.rows {
+            ordering.list(world, *plan, Site::System(self.location, self.info.name, 0));
+        }
+        self.claim(&world.core);
+        for slot in &mut self.slots {
+            if !matches!(slot.need, Need::Query { selection: None, .. }) {
+                slot.need.catch_up(world, self.info, failures);
+            }
+        }
+        if world.indexes.alarmed() {
+            world.report_duplicates(|index| self.indexes().any(|own| own == index), failures);
+        }
+        true
+    }
+
+    #[inline]
+    fn has_its_resources(&self, core: &Core, failures: &mut Vec<Failure>) -> bool {
+        let before = failures.len();
+        for slot in &self.slots {
+            if let Need::Resource { component, optional: false, .. } = slot.need
+                && core.storage.place(component, ArchetypeIdx::RESOURCES).is_none()
+            {
+                let resource = core.storage.components.info(component).name.to_string();
+                failures.push(Failure::MissingResource { system: self.name(), resource });
+            }
+        }
+        failures.len() == before
+    }
+
+    /// A finalizer is given its one row, and the cause.
+    ///
+    /// # Safety
+    /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no row
+    /// has moved since. This is a thread on which it may run, and whatever else uses `world`
+    /// meanwhile is a system that `Stages` allows beside it.
+    #[inline(always)]
+    pub unsafe fn call(
+        &mut self,
+        body: &mut dyn Body,
+        world: &Shared,
+        leaving: Option<(&Span, Cause)>,
+    ) -> Verdict {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = self.name()).entered();
+        let listed = match leaving {
+            Some((span, _)) => Some(std::slice::from_ref(span)),
+            None => self
+                .rows
+                .as_ref()
+                .and_then(|rows| rows.ordering.as_ref())
+                .map(|ordering| &ordering.spans[..]),
+        };
+        let rows = self.rows.as_ref().map(|rows| (rows.plan, listed));
+        let cause = leaving.map(|(_, cause)| cause);
+        // SAFETY: the caller's promise.
+        unsafe {
+            body.call(&mut Source {
+                shared: Some(world),
+                exclusive: None,
+                slots: self.slots.iter_mut(),
+                rows,
+                cause,
+            })
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(&mut self, world: &mut Shared) {
+        if self.has_epilogue {
+            self.slots.iter_mut().for_each(|slot| slot.need.finish(world));
+        }
+    }
+
+    /// All three steps, alone. It gives a condition's answer, and for a system, whether it succeeded.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        body: &mut dyn Body,
+        world: &mut Shared,
+        failures: &mut Vec<Failure>,
+    ) -> bool {
+        self.on_its_thread(world, |state, world| {
+            if !state.prepare(world, failures) {
+                return false;
+            }
+            // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
+            let verdict = unsafe { state.call(body, world, None) };
+            world.core.ledger.reset();
+            state.finish(world);
+            state.info.record(verdict, failures)
+        })
+    }
+
+    /// Calls a finalizer for each of these rows, which its plan matches, whatever some calls do.
+    pub fn finalize(
+        &mut self,
+        body: &mut dyn Body,
+        world: &mut Shared,
+        (rows, cause): (&[Span], Cause),
+        failures: &mut Vec<Failure>,
+    ) -> Panics {
+        self.on_its_thread(world, |state, world| {
+            let mut panics = Panics::default();
+            if panics.catch(|| state.prepare(world, failures)) == Some(true) {
+                for row in rows.iter().flat_map(|span| {
+                    (span.start..span.end).map(|start| Span { start, end: start + 1, ..*span })
+                }) {
+                    // SAFETY: it is prepared and on its thread, and has the world to itself.
+                    let verdict =
+                        panics.catch(|| unsafe { state.call(body, world, Some((&row, cause))) });
+                    verdict.map(|verdict| state.info.record(verdict, failures));
+                }
+                panics.catch(|| state.finish(world));
+            }
+            world.core.ledger.reset();
+            panics
+        })
+    }
+
+    /// The function's one parameter is `&mut World`.
+    pub fn run_exclusive(body: &mut dyn Body, world: &mut World) -> Verdict {
+        let mut source = Source {
+            shared: None,
+            exclusive: Some(world),
+            slots: [].iter_mut(),
+            rows: None,
+            cause: None,
+        };
+        // SAFETY: this source gives nothing but the world.
+        unsafe { body.call(&mut source) }
+    }
+}
+
+impl Ordering {
+    fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
+        let (core, index) = (&world.core, world.indexes.at(self.index));
+        // SAFETY: the plans and the index are this world's, and the key parts are claimed before
+        // they are read, on the system's thread.
+        unsafe {
+            let (keys, rows) = (self.keys.get(core), rows.get(core));
+            let _hold =
+                core.ledger.file(&core.storage, Holder { wants: keys.wants(), site }, keys.summary);
+            index.refresh(&core.storage);
+            let members = with_engine!(index.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()));
+            self.spans.clear();
+            self.spans.extend(members.filter_map(|at| Span::of_row(rows, at)));
+        }
+    }
+}
+
+impl Need {
+    /// The system's claims stand.
+    fn catch_up(&mut self, world: &mut Shared, system: &Info, failures: &mut Vec<Failure>) {
+        let mut overflowed = |lost, notice: &dyn Fn() -> String| {
+            failures.extend((lost > 0).then(|| Failure::Overflow {
+                system: (system.name)(),
+                notice: notice(),
+                lost,
+            }));
+        };
+        let storage = &world.core.storage;
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and selecting creates no archetype.
+                let plan = unsafe { plan.get(&world.core) };
+                selection.select(&mut world.core.storage, plan);
+            }
+            Self::Lookup { index, seen, changed, .. } => {
+                let index = world.indexes.at(*index);
+                // SAFETY: the key parts are claimed, and this is the system's thread.
+                unsafe { index.refresh(storage) };
+                let now = Some((index.version(), storage.rewinds));
+                *changed = std::mem::replace(seen, now) != now;
+            }
+            Self::Resource { component, mode, seen, changed, .. } => {
+                *changed = *seen != Some(storage.resource_version(*component));
+                if mode.writes() {
+                    storage.note_resource_write(*component);
+                }
+                *seen = Some(storage.resource_version(*component));
+            }
+            Self::Events { channel, reader: Some(reader) } => {
+                let channel = world.events.channel_mut(*channel);
+                overflowed(channel.skip_lost(reader), &|| channel.name());
+            }
+            Self::Removals { component, reader } => {
+                let lost =
+                    storage.removals(*component).map_or(0, |removals| removals.skip_lost(reader));
+                overflowed(lost, &|| {
+                    format!("Removed<{}>", storage.components.info(*component).name)
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, world: &mut Shared) {
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and absorbing creates no archetype.
+                let plan = unsafe { plan.get(&world.core) };
+                selection.absorb(&mut world.core.storage, plan);
+            }
+            Self::Events { channel, .. } => {
+                world.events.channel_mut(*channel).settle(world.core.storage.backlog)
+            }
+            Self::Removals { component, .. } => world.core.storage.removals_mut(*component).trim(),
+            _ => {}
+        }
+    }
+}
+
+/// One of the systems of a stage.
+pub(super) struct Job<'a> {
+    pub position: usize,
+    pub state: &'a mut State,
+    pub body: &'a mut dyn Body,
+    pub thread: Option<NamedThread>,
+    /// With the time that it took.
+    pub outcome: Option<(std::thread::Result<Verdict>, Duration)>,
+}
+
+impl Job<'_> {
+    /// Calls prepared systems side by side, or with `alone` one after another. They are of one stage.
+    pub fn call_all(jobs: &mut [Self], world: &mut Shared, alone: bool) {
+        // The ledger has the last word: if the stage were wrong, this would panic.
+        jobs.iter().for_each(|job| job.state.claim(&world.core));
+        let threads = if alone { crate::support::Threads(Some(1)) } else { world.core.threads };
+        // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
+        // column's trays. `Stages` keeps those that share a queue or a channel apart. What is left
+        // is structure, which they only read.
+        let shared = unsafe { AssertShared::new(&*world) };
+        // SAFETY: each job goes to one thread, and one that needs the home thread stays here.
+        let jobs =
+            jobs.iter_mut().map(|job| (job.state.needs_home(), unsafe { AssertShared::new(job) }));
+        let call = |job: AssertShared<&mut Job<'_>>| {
+            let job = job.into_inner();
+            // SAFETY: as above, and it is passed on only to its named thread.
+            let own = unsafe { AssertShared::new((&mut *job.state, &mut *job.body)) };
+            let call = || {
+                let (state, body) = own.into_inner();
+                // SAFETY: it is prepared and claimed, and on its thread.
+                unsafe { state.call(body, shared.get(), None) }
+            };
+            let there = || if let Some(thread) = &job.thread { thread.run(call) } else { call() };
+            let start = Instant::now();
+            job.outcome = Some((catch_unwind(AssertUnwindSafe(there)), start.elapsed()));
+        };
+        threads.for_each(jobs, call);
+        world.core.ledger.reset();
+    }
+}

@@ -1,0 +1,58 @@
+use super::World;
+use crate::component::{Parent, Unchecked};
+use crate::entity::{Entity, EntityError};
+use crate::storage::Direction;
+
+impl World {
+    /// Makes `child` a child of `parent`, in place of any parent that it had.
+    ///
+    /// # Errors
+    /// If either is dead or the resource entity, or `parent` is `child` or one of its descendants.
+    #[inline]
+    #[track_caller]
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) -> Result<(), EntityError> {
+        let storage = self.exclusive();
+        storage.entities.locate_ordinary(child)?;
+        storage.entities.locate_ordinary(parent)?;
+        if storage.hierarchy.would_cycle(child.index(), parent.index()) {
+            return Err(EntityError::Cycle { child, parent });
+        }
+        let panics = self.before_move::<Unchecked<Parent>>(child, Direction::Add, None, false);
+        let storage = self.exclusive();
+        storage.insert(child, Unchecked(Parent(parent)), None)?;
+        storage.hierarchy.link(child.index(), parent.index());
+        panics.resume();
+        Ok(())
+    }
+
+    /// Takes an entity from its parent, if it has one. It keeps its own descendants.
+    #[track_caller]
+    pub fn detach(&mut self, child: Entity) -> Result<(), EntityError> {
+        let panics = self.before_move::<Unchecked<Parent>>(child, Direction::Remove, None, false);
+        let storage = self.exclusive();
+        storage.discard::<Unchecked<Parent>>(child)?;
+        storage.hierarchy.cut(child.index());
+        panics.resume();
+        Ok(())
+    }
+
+    /// An entity's parent. `None` if it has none, or is dead.
+    pub fn parent(&self, child: Entity) -> Option<Entity> {
+        let storage = self.storage();
+        storage.entities.locate(child).ok()?;
+        Some(storage.entities.occupant(storage.hierarchy.parent(child.index())?)?.0)
+    }
+
+    /// An entity's children, in entity order. The list is a copy, and does not borrow the world.
+    pub fn children(
+        &self,
+        parent: Entity,
+    ) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + use<> {
+        let (storage, mut indexes) = (self.storage(), Default::default());
+        if storage.entities.contains(parent) {
+            storage.hierarchy.children_into(parent.index(), &mut indexes);
+        }
+        let children = indexes.into_iter().filter_map(|index| storage.entities.occupant(index));
+        children.map(|child| child.0).collect::<smallvec::SmallVec<[_; 8]>>().into_iter()
+    }
+}

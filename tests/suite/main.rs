@@ -1,0 +1,21 @@
+//! The contract, a module to a topic, through the public API only.
+
+mod changes;
+mod commands;
+mod common;
+mod dynamic;
+mod finalizers;
+mod hierarchy;
+mod indexes;
+mod keys;
+mod ledger;
+mod limits;
+mod macros;
+mod model;
+mod panics;
+mod queries;
+mod saving;
+mod scheduler;
+mod systems;
+mod threads;
+mod world;
