@@ -28,8 +28,14 @@ impl Options for SystemOptions {
 }
 
 /// The same, with fewer names allowed.
-#[derive(Default, FromMeta)]
+#[derive(Default)]
 struct FinalizerOptions(SystemOptions);
+
+impl FromMeta for FinalizerOptions {
+    fn from_list(items: &[darling::ast::NestedMeta]) -> darling::Result<Self> {
+        SystemOptions::from_list(items).map(Self)
+    }
+}
 
 impl Options for FinalizerOptions {
     const NAMES: &[&str] = &["with", "not", "crate"];
