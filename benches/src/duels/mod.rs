@@ -1,0 +1,80 @@
+//! One piece of work against a yardstick: a peer, a hand-written loop, or another size.
+
+mod changing;
+mod growth;
+mod hierarchy;
+mod iterating;
+mod looking_up;
+mod saving;
+mod threads;
+
+pub use growth::growth;
+
+use crate::timing::{race, shown};
+use peers::Step;
+
+pub struct Duel {
+    name: String,
+    yardstick: &'static str,
+    /// Whether both do the same work, so that their checksums must agree.
+    alike: bool,
+    /// Builds our step and the yardstick's.
+    build: Box<dyn FnOnce() -> [Step; 2]>,
+}
+
+impl Duel {
+    fn new(
+        name: impl Into<String>,
+        yardstick: &'static str,
+        build: impl FnOnce() -> [Step; 2] + 'static,
+    ) -> Self {
+        Self { name: name.into(), yardstick, alike: true, build: Box::new(build) }
+    }
+
+    fn unlike(self) -> Self {
+        Self { alike: false, ..self }
+    }
+}
+
+/// A step that owns its state.
+fn step<S: 'static>(mut state: S, mut step: impl FnMut(&mut S) -> u64 + 'static) -> Step {
+    Box::new(move || step(&mut state))
+}
+
+/// A step without a checksum.
+fn action<S: 'static>(state: S, mut action: impl FnMut(&mut S) + 'static) -> Step {
+    step(state, move |state| {
+        action(state);
+        0
+    })
+}
+
+pub fn features() -> Vec<Duel> {
+    let topics = [
+        looking_up::features(),
+        hierarchy::features(),
+        threads::features(),
+        changing::features(),
+        saving::features(),
+    ];
+    topics.into_iter().flatten().collect()
+}
+
+pub fn wide() -> Vec<Duel> {
+    [iterating::wide(), looking_up::wide(), changing::wide()].into_iter().flatten().collect()
+}
+
+pub fn report(title: &str, duels: Vec<Duel>, only: &str) {
+    println!("\n### {title}\n\n| Work | µs | Yardstick | µs | Ratio |\n|---|--:|---|--:|--:|");
+    for Duel { name, yardstick, alike, build } in
+        duels.into_iter().filter(|duel| duel.name.contains(only))
+    {
+        let times = race(&name, build().into(), alike);
+        println!(
+            "| {name} | {} | {yardstick} | {} | {:.2}x |",
+            shown(times[0]),
+            shown(times[1]),
+            times[1] / times[0]
+        );
+    }
+}

@@ -1,0 +1,155 @@
+//! Snapshots against cloning vectors, and files against hecs's column serialiser.
+
+use super::{Duel, action, step};
+use ecs::prelude::*;
+use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
+use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType};
+use peers::Step;
+use serde::de::SeqAccess;
+use serde::ser::SerializeTuple;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+const ENTITIES: usize = 100_000;
+
+/// Declares the four components, and what hecs needs to save them.
+macro_rules! saved {
+    ($($name:ident $floats:literal),*) => {
+        $(
+            #[derive(Component, Clone, Copy, Serialize, Deserialize)]
+            #[component(save, clone)]
+            struct $name([f32; $floats]);
+        )*
+
+        fn row(i: usize) -> ($($name,)*) {
+            ($($name([i as f32 / 8.0; $floats]),)*)
+        }
+
+        fn vectors() -> ($(Vec<$name>,)*) {
+            (0..ENTITIES).map(row).collect()
+        }
+
+        #[derive(Serialize, Deserialize)]
+        enum Kind {
+            $($name),*
+        }
+
+        #[derive(Default)]
+        struct Context(Vec<Kind>);
+
+        impl SerializeContext for Context {
+            fn component_count(&self, archetype: &Archetype) -> usize {
+                archetype.component_types().len()
+            }
+
+            fn serialize_component_ids<S: SerializeTuple>(&mut self, archetype: &Archetype, mut out: S) -> Result<S::Ok, S::Error> {
+                $(column::try_serialize_id::<$name, _, _>(archetype, &Kind::$name, &mut out)?;)*
+                out.end()
+            }
+
+            fn serialize_components<S: SerializeTuple>(&mut self, archetype: &Archetype, mut out: S) -> Result<S::Ok, S::Error> {
+                $(column::try_serialize::<$name, _>(archetype, &mut out)?;)*
+                out.end()
+            }
+        }
+
+        impl DeserializeContext for Context {
+            fn deserialize_component_ids<'de, A: SeqAccess<'de>>(&mut self, mut ids: A) -> Result<ColumnBatchType, A::Error> {
+                let mut batch = ColumnBatchType::new();
+                self.0.clear();
+                while let Some(kind) = ids.next_element()? {
+                    match kind {
+                        $(Kind::$name => batch.add::<$name>(),)*
+                    };
+                    self.0.push(kind);
+                }
+                Ok(batch)
+            }
+
+            fn deserialize_components<'de, A: SeqAccess<'de>>(&mut self, count: u32, mut columns: A, batch: &mut ColumnBatchBuilder) -> Result<(), A::Error> {
+                self.0.iter().try_for_each(|kind| match kind {
+                    $(Kind::$name => column::deserialize_column::<$name, _>(count, &mut columns, batch),)*
+                })
+            }
+        }
+    };
+}
+saved!(Transform 16, Position 3, Rotation 3, Velocity 3);
+
+/// A hecs world as a serde value.
+struct Hecs(hecs::World);
+
+impl Serialize for Hecs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        column::serialize(&self.0, &mut Context::default(), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Hecs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        column::deserialize(&mut Context::default(), deserializer).map(Self)
+    }
+}
+
+fn worlds() -> (World, Hecs) {
+    let (mut ours, mut theirs) = (World::new(), hecs::World::new());
+    ours.spawn_batch((0..ENTITIES).map(row));
+    theirs.spawn_batch((0..ENTITIES).map(row));
+    (ours, Hecs(theirs))
+}
+
+fn encode(json: bool, value: &impl Serialize) -> Vec<u8> {
+    if json { serde_json::to_vec(value).unwrap() } else { postcard::to_stdvec(value).unwrap() }
+}
+
+fn save(json: bool) -> [Step; 2] {
+    let (ours, theirs) = worlds();
+    [
+        step(ours, move |world| encode(json, &world.savable().unwrap()).len() as u64),
+        step(theirs, move |world| encode(json, world).len() as u64),
+    ]
+}
+
+fn load(json: bool) -> [Step; 2] {
+    let (mut ours, theirs) = worlds();
+    let (file, their_file) = (encode(json, &ours.savable().unwrap()), encode(json, &theirs));
+    let ours = step(ours, move |world| {
+        let loaded = match json {
+            true => world.load(&mut serde_json::Deserializer::from_slice(&file)),
+            false => world.load(&mut postcard::Deserializer::from_bytes(&file)),
+        };
+        loaded.map(|()| world.len() as u64).unwrap()
+    });
+    let theirs = step(theirs, move |world| {
+        *world = if json {
+            serde_json::from_slice(&their_file).unwrap()
+        } else {
+            postcard::from_bytes(&their_file).unwrap()
+        };
+        world.0.len().into()
+    });
+    [ours, theirs]
+}
+
+pub fn features() -> Vec<Duel> {
+    let cloning = || action(vectors(), |vectors| drop(std::hint::black_box(vectors.clone())));
+    let mut duels = vec![
+        Duel::new("`snapshot` of 100,000", "cloning the `Vec`s", move || {
+            [action(worlds().0, |world| drop(world.snapshot().unwrap())), cloning()]
+        }),
+        Duel::new("`restore` of 100,000", "cloning the `Vec`s", move || {
+            let mut world = worlds().0;
+            let snapshot = world.snapshot().unwrap();
+            [action(world, move |world| world.restore(&snapshot).unwrap()), cloning()]
+        }),
+    ];
+    for (format, json) in [("postcard", false), ("JSON", true)] {
+        duels.push(
+            Duel::new(format!("`save` of 100,000, {format}"), "hecs columns", move || save(json))
+                .unlike(),
+        );
+        duels.push(Duel::new(format!("`load` of 100,000, {format}"), "hecs columns", move || {
+            load(json)
+        }));
+    }
+    duels
+}

@@ -1,0 +1,58 @@
+//! Races keyed-ecs against its peers, and prints Markdown tables.
+
+mod chart;
+mod duels;
+mod keyed;
+mod memory;
+mod timing;
+mod workloads;
+
+use std::error::Error;
+use std::path::PathBuf;
+
+const USAGE: &str = "\
+usage: cargo race [SUITE..] [--only TEXT] [--chart FILE.svg]
+
+  core, index   the peers' workloads (the default)
+  sizes         the same kinds at other sizes and change rates
+  features      indexes, ledger, hierarchy, threads, changes and saving, each against its yardstick
+  wide          every way to iterate, look up and change
+  growth        costs at ten times the usual sizes
+  memory        bytes per entity and per member
+  all           all of these";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = pico_args::Arguments::from_env();
+    let only: String = arguments.opt_value_from_str("--only")?.unwrap_or_default();
+    let chart: Option<PathBuf> = arguments.opt_value_from_str("--chart")?;
+    let mut suites: Vec<_> =
+        arguments.finish().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    if suites.is_empty() {
+        suites = vec!["core".into(), "index".into()];
+    } else if suites == ["all"] {
+        suites = ["core", "index", "sizes", "features", "wide", "growth", "memory"]
+            .map(String::from)
+            .into();
+    }
+
+    let mut headline = Vec::new();
+    for suite in suites {
+        match suite.as_str() {
+            "core" => headline.extend(workloads::report("Core", peers::CORE, &only)),
+            "index" => headline.extend(workloads::report("Indexes", peers::INDEX, &only)),
+            "sizes" => drop(workloads::report("Other sizes", peers::OTHER_SIZES, &only)),
+            "features" => duels::report("Features", duels::features(), &only),
+            "wide" => duels::report("Every interface", duels::wide(), &only),
+            "growth" => duels::report("Growth", duels::growth(), &only),
+            "memory" => memory::report(),
+            _ => {
+                eprintln!("{USAGE}");
+                std::process::exit(if suite == "--help" { 0 } else { 2 });
+            }
+        }
+    }
+    if let Some(path) = chart {
+        std::fs::write(path, chart::svg(&headline))?;
+    }
+    Ok(())
+}
