@@ -118,7 +118,7 @@ impl Declaration<'_> {
 
     /// For `#[index]`.
     pub const fn refusal(&self) -> Option<Refusal> {
-        match self.verdict() {
+        match self.verdict("add `#[derive(Component)]` to it; a resource cannot be indexed") {
             Some((_, refusal)) => Some(refusal),
             None => None,
         }
@@ -127,10 +127,11 @@ impl Declaration<'_> {
     pub(crate) fn check(&self) -> Result<(), IndexError> {
         let error =
             |(cause, refusal): (Cause, Refusal)| cause.error(refusal.message.as_str().into());
-        self.verdict().map(error).map_or(Ok(()), Err)
+        self.verdict("use an id that this world gave to a component").map(error).map_or(Ok(()), Err)
     }
 
-    const fn verdict(&self) -> Verdict {
+    /// `to_register` is the remedy for something that is no component.
+    const fn verdict(&self, to_register: &str) -> Verdict {
         if self.key.len() > Self::MAX_PARTS {
             let text = "the key has more than 12 parts: group some of them in one component";
             return refuse(Cause::TooManyParts, Self::MAX_PARTS, &[text]);
@@ -141,7 +142,7 @@ impl Declaration<'_> {
             (not_data, _) => not_data,
         };
         first!(
-            self.unregistered(),
+            self.unregistered(to_register),
             not_data,
             self.listed_twice(),
             self.unstable(),
@@ -152,7 +153,7 @@ impl Declaration<'_> {
         )
     }
 
-    const fn unregistered(&self) -> Verdict {
+    const fn unregistered(&self, remedy: &str) -> Verdict {
         let (with, not) = (self.key.len(), self.key.len() + self.with.len());
         each!(at in 0, not + self.not.len() => {
             let (place, mention) = if at < with {
@@ -163,7 +164,6 @@ impl Declaration<'_> {
                 ("`not = ", self.not[at - not])
             };
             if mention.id.is_none() {
-                let remedy = "derive `Component` for it, or use an id that this world gave";
                 let text = [place, mention.name, "` is not a component\n", remedy];
                 return refuse(Cause::Unregistered, at, &text);
             }
@@ -179,8 +179,11 @@ impl Declaration<'_> {
         each!(at in 0, self.key.len() => {
             if self.key[at].value.not_data {
                 let why = "is not data: it is a tag, or holds something that is no key value";
-                let remedy = "put a tag in `with`; derive `Key` for a field's type, or mark the \
-                              field `#[key(skip)]` or `#[key(with = function)]`";
+                let remedy = match self.key[at].computed {
+                    Some(_) => "derive `Key` for the type after `as`, and for its fields' types",
+                    None => "put a tag in `with`; derive `Key` for a field's type, or mark the \
+                             field `#[key(skip)]` or `#[key(with = function)]`",
+                };
                 return self.refuse_part(Cause::NotData, at, why, remedy);
             }
         });

@@ -103,10 +103,19 @@ struct Signature<'a> {
 
 impl Signature<'_> {
     const fn refusal(&self) -> Option<Refusal> {
+        // A stray option comes first, since it may be all that is wrong with the parameters.
+        each!(at in 0, self.nodes.len() => {
+            if matches!(self.nodes[at].access, Access::Effect(Effect::RowOption))
+                && !matches!(self.role, Role::Finalizer)
+                && !self.nodes[0].access.has(Effect::PerRow)
+            {
+                return self.blame(at, "applies only to a row system\ntake a `&T`, `&mut T` or `Entity` \
+                    parameter, or remove the option: a `Query` has its own filter");
+            }
+        });
         each!(at in 0, self.nodes.len() => {
             if let Some(why) = self.misplaced(at) {
-                let message = self.name(Message::of(&[]), at).then(&[" of `", self.function, "` ", why]);
-                return Some(Refusal { culprit: self.nodes[at].item, message });
+                return self.blame(at, why);
             }
             if matches!(self.nodes[at].access, Access::Value(..)) {
                 each!(before in 0, at => {
@@ -117,6 +126,15 @@ impl Signature<'_> {
             }
         });
         None
+    }
+
+    /// For a value, `why` goes on from "reads `T`" or "writes `T`".
+    const fn blame(&self, at: usize, why: &str) -> Option<Refusal> {
+        let mut message = self.name(Message::of(&[]), at).then(&[" of `", self.function, "` "]);
+        if let Access::Value(label, mode, _) = self.nodes[at].access {
+            message = message.then(&[mode.verb(), " `", label.name, "`, "]);
+        }
+        Some(Refusal { culprit: self.nodes[at].item, message: message.then(&[why]) })
     }
 
     /// Appends what the parameter that holds a node is called.
@@ -132,20 +150,17 @@ impl Signature<'_> {
     /// Why a node cannot be in a function of this role.
     const fn misplaced(&self, at: usize) -> Option<&'static str> {
         use {Access::Value, Effect::*, Role::*};
-        let tree = self.nodes[0].access;
         Some(match (self.role, self.nodes[at].access) {
             (System, Access::Effect(World)) if !self.is_alone(at) => {
                 "is `&mut World`, which must be the only parameter\nreach the rest through the world"
             }
-            (System | Parallel | Condition, Access::Effect(RowOption)) if !tree.has(PerRow) => {
-                "applies only to a row system\ntake a `&T`, `&mut T` or `Entity` parameter, or put \
-                 the filter in a `Query`"
-            }
             (System | Parallel | Condition, Access::Effect(Cause)) => {
                 "is a `Cause`, which only a finalizer has\nuse `#[finalizer]` and `add_finalizer`"
             }
-            (Parallel, Value(_, Mode::Write, _)) if self.nodes[at].select != 0 => {
-                "writes, but the system is `parallel`\nbeside its row, it can take `Res`, and a \
+            (Parallel, Value(_, Mode::Write, purpose))
+                if self.nodes[at].select != 0 || matches!(purpose, Purpose::Resource) =>
+            {
+                "but the system is `parallel`\nbeside its row, it can take `Res`, and a \
                  read-only `Query` or `Lookup`"
             }
             (Parallel, Access::Effect(State | Commands | SendsEvents | World)) => {
@@ -153,21 +168,22 @@ impl Signature<'_> {
                  can take `Res`, and a read-only `Query` or `Lookup`"
             }
             (Parallel, Value(Label { thread: Some(_), .. }, ..)) => {
-                "reaches a value that lives on one thread, but the system is `parallel`\nremove `parallel`"
+                "which lives on one thread, but the system is `parallel`\nremove `parallel`"
             }
-            (
-                Finalizer,
-                Value(_, Mode::Write, Purpose::Row | Purpose::Key) | Access::Effect(World),
-            ) => {
-                "writes components, but a finalizer only reads them\ntake `&T`, and make changes \
-                 through `Commands`"
+            (Finalizer, Value(_, Mode::Write, Purpose::Row | Purpose::Key)) => {
+                "but a finalizer only reads components\ntake `&T`, and make changes through `Commands`"
             }
-            (
-                Condition,
-                Value(_, Mode::Write, _) | Access::Effect(Commands | SendsEvents | World),
-            ) => "writes, but a condition is read-only\nmove the change into a system",
+            (Finalizer, Access::Effect(World)) => {
+                "is `&mut World`, but a finalizer only reads components\nmake changes through `Commands`"
+            }
+            (Condition, Value(_, Mode::Write, _)) => {
+                "but a condition is read-only\nmove the change into a system"
+            }
+            (Condition, Access::Effect(Commands | SendsEvents | World)) => {
+                "writes, but a condition is read-only\nmove the change into a system"
+            }
             (Condition, Access::Effect(PerRow)) => {
-                "is a row's, but a condition runs once\ntake a `Query` instead"
+                "is a row's parameter, but a condition runs once\ntake a `Query` instead"
             }
             _ => return None,
         })
@@ -226,7 +242,8 @@ impl Signature<'_> {
         };
         let message = self.name(Message::of(&["conflict in `", self.function, "`: "]), first);
         let message = message.then(&[" ", mode.verb(), " `", label.name, "` and "]);
-        let message = self.name(message, second);
+        let message =
+            if one_parameter { message.then(&["also"]) } else { self.name(message, second) };
         Some(message.then(&[" ", other_mode.verb(), " `", other_label.name, "`\n"]).then(cause))
     }
 
