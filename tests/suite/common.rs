@@ -50,3 +50,8 @@ impl Drop for DropToken {
         self.0.0.fetch_add(1, Ordering::SeqCst);
     }
 }
+
+/// How much random work to do: an environment variable's number, or else the default.
+pub fn count_from_env(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |count| count.parse().expect("a whole number"))
+}

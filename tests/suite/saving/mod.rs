@@ -1,1 +1,3 @@
-//! Tests.
+//! Saving to files, and rolling back in memory.
+
+pub mod format;
