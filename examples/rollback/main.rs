@@ -1,0 +1,47 @@
+//! A two-player game on ggrs, which hides lag by guessing the other player's input, and rolls the
+//! world back when it guessed wrong.
+//!
+//! `game.rs` is the game, and knows nothing of ggrs. `session.rs` joins the two, with one
+//! `snapshot` and one `restore`. The indexes need no care: they answer for the restored world.
+
+#[path = "../cli.rs"]
+mod cli;
+mod game;
+mod peers;
+mod session;
+#[cfg(test)]
+mod tests;
+
+use session::{CHECK_DISTANCE, Machine};
+use std::process::ExitCode;
+
+const HELP: &str = "\
+Two bots shoot crates and each other, under rollback. By default this is ggrs's sync test, which
+rolls back on every frame and checks that the replay gives the same world.
+
+Usage: cargo run --release --example rollback -- [flags]
+
+  --frames N   how many to play [default: 10000]
+  --udp        play as two peers over UDP on 127.0.0.1, and compare their worlds";
+
+fn main() -> ExitCode {
+    cli::run(HELP, |mut flags| {
+        let frames = flags.value("--frames")?.unwrap_or(10_000);
+        let udp = flags.switch("--udp");
+        flags.finish()?;
+
+        if udp {
+            let machines = peers::play(frames)?;
+            for (player, machine) in machines.iter().enumerate() {
+                let (checksum, rollbacks) = (machine.checksums[frames], machine.rollbacks);
+                println!("peer {player}: checksum {checksum:016x} after {rollbacks} rollbacks");
+            }
+            println!("the peers agree on all {frames} frames");
+        } else {
+            let Machine { world, rollbacks, .. } = session::sync_test(game::new(), frames)?;
+            println!("{frames} frames, {rollbacks} rollbacks of {CHECK_DISTANCE}: no mismatch");
+            println!("scores {:?}, checksum {:016x}", game::scores(&world), game::checksum(&world));
+        }
+        Ok(())
+    })
+}

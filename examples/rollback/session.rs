@@ -1,0 +1,70 @@
+//! Does to a world what ggrs asks.
+
+use crate::cli::Result;
+use crate::game::{self, Input, PLAYERS};
+use ecs::prelude::*;
+use ggrs::{GgrsRequest, PredictRepeatLast, SessionBuilder};
+use std::{array, net::SocketAddr};
+
+/// How many frames the sync test rolls back.
+pub const CHECK_DISTANCE: usize = 7;
+
+pub struct Config;
+
+impl ggrs::Config for Config {
+    type Input = Input;
+    type InputPredictor = PredictRepeatLast;
+    type State = Snapshot;
+    type Address = SocketAddr;
+}
+
+/// One computer's copy of the game.
+pub struct Machine {
+    pub world: World,
+    /// By frame, as last played.
+    pub checksums: Vec<u64>,
+    pub rollbacks: usize,
+}
+
+impl Machine {
+    pub fn new(world: World) -> Self {
+        Machine { world, checksums: Vec::new(), rollbacks: 0 }
+    }
+
+    pub fn serve(&mut self, requests: Vec<GgrsRequest<Config>>) -> Result {
+        for request in requests {
+            match request {
+                GgrsRequest::SaveGameState { cell, frame } => {
+                    let checksum = game::checksum(&self.world);
+                    cell.save(frame, Some(self.world.snapshot()?), Some(checksum.into()));
+                    self.checksums.truncate(frame as usize);
+                    self.checksums.push(checksum);
+                }
+                GgrsRequest::LoadGameState { cell, .. } => {
+                    self.world.restore(&cell.load().ok_or("ggrs asked for an unsaved frame")?)?;
+                    self.rollbacks += 1;
+                }
+                GgrsRequest::AdvanceFrame { inputs } => {
+                    game::advance(&mut self.world, array::from_fn(|player| inputs[player].0))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Plays every frame several times over, and fails if a replay gives another checksum.
+pub fn sync_test(world: World, frames: usize) -> Result<Machine> {
+    let mut machine = Machine::new(world);
+    let mut session = SessionBuilder::<Config>::new()
+        .with_num_players(PLAYERS)?
+        .with_check_distance(CHECK_DISTANCE)
+        .start_synctest_session()?;
+    for frame in 0..frames {
+        for player in 0..PLAYERS {
+            session.add_local_input(player, Input::of_bot(player, frame))?;
+        }
+        machine.serve(session.advance_frame()?)?;
+    }
+    Ok(machine)
+}
