@@ -5,6 +5,7 @@
 
 mod attribute;
 mod derive;
+mod errors;
 mod options;
 mod syntax;
 

@@ -1,11 +1,12 @@
 use super::raise;
-use crate::options::{Crate, Errors, Options, Part, Parts, Types};
+use crate::errors::Errors;
+use crate::options::{Crate, Grammar, Part, Parts, Takes, Types};
 use crate::syntax::{call_at, nested, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Data, DeriveInput, Ident, Type, parse_quote};
+use syn::{Data, DeriveInput, Ident, Type};
 
 #[derive(Default, FromMeta)]
 #[darling(default)]
@@ -19,42 +20,53 @@ struct IndexOptions {
     ecs: Crate,
 }
 
-impl Options for IndexOptions {
-    const NAMES: &[&str] = &["key", "sorted", "unique", "with", "not", "crate"];
-    const OF_TYPES: &[&str] = &["key", "with", "not"];
-}
+const GRAMMAR: Grammar = Grammar {
+    attribute: "index",
+    place: "",
+    options: &[
+        ("key", Takes::Types),
+        ("sorted", Takes::Nothing),
+        ("unique", Takes::Nothing),
+        ("with", Takes::Types),
+        ("not", Takes::Types),
+        ("crate", Takes::Path),
+    ],
+};
 
 pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let implementation = match syn::parse2::<DeriveInput>(item.clone()) {
-        Ok(input) if input.generics.params.is_empty() => match errors.options("index", options) {
-            Some(options) => expand(&input, options),
-            None => stub(&input.ident, errors.take_as_type()),
-        },
-        Ok(input) => {
-            errors.add(&input.generics, "an index cannot be generic: declare a unit struct for each instance, as in `#[index(key = Slot<u8>)] struct BySlot;`");
-            quote!()
+    let options: IndexOptions = GRAMMAR.read(options, &mut errors);
+    match syn::parse2::<DeriveInput>(item.clone()) {
+        Ok(input) if input.generics.params.is_empty() => {
+            let implementation = match errors.is_empty() {
+                true => expand(&input, options),
+                false => stub(&input.ident, &options.ecs, &errors),
+            };
+            return quote!(#item const _: () = { #implementation };);
         }
-        Err(_) => {
-            errors.add(quote!(#[index]), "`#[index]` goes on a unit struct or on a component");
-            quote!()
-        }
-    };
-    quote!(#item #errors const _: () = { #implementation };)
+        Ok(input) => errors.add(
+            &input.generics,
+            "an index cannot be generic\ndeclare a unit struct for each instance, as in \
+             `#[index(key = Slot<u8>)] struct BySlot;`",
+        ),
+        Err(_) => errors.add(quote!(#[index]), "`#[index]` goes on a unit struct or a component"),
+    }
+    quote!(#item #errors)
 }
 
 /// An index that answers every call, so that its uses raise no more errors.
-fn stub(ident: &Ident, error: TokenStream) -> TokenStream {
+fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
+    let private = ecs.private();
     quote! {
-        impl ::ecs::Index for #ident {
-            type Key = #error;
-            const DECLARED: ::ecs::__private::Declared =
-                ::ecs::__private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true };
-            const FILTER: ::ecs::__private::Access = ::ecs::__private::Access::NONE;
+        impl #ecs::Index for #ident {
+            type Key = #private::Checked<{ #errors }, Self>;
+            const DECLARED: #private::Declared =
+                #private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true };
+            const FILTER: #private::Access = #private::Access::NONE;
         }
-        impl ::ecs::Sorted for #ident {}
-        impl ::ecs::Ordered for #ident {}
-        impl ::ecs::Unique for #ident {}
+        impl #ecs::Sorted for #ident {}
+        impl #ecs::Ordered for #ident {}
+        impl #ecs::Unique for #ident {}
     }
 }
 
@@ -100,12 +112,12 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
         .filter(|ability| ability.1)
         .map(|ability| -> Ident { Ident::new(ability.0, ident.span()) });
     // A unit struct is only ever named, never built.
-    let used: Option<syn::Stmt> = is_unit.then(|| parse_quote!(::core::mem::forget(#ident {});));
+    let used = is_unit.then(|| quote!(::core::mem::forget(#ident {});));
     quote! {
         use #private::Otherwise as _;
         #[automatically_derived]
         impl #ecs::Index for #ident {
-            type Key = #values;
+            type Key = #private::Checked<__INDEX, Self>;
             const DECLARED: #private::Declared = #private::Declared {
                 name: #name,
                 key: &[#(#parts),*],
@@ -118,9 +130,14 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
                 #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
         }
         #(#[automatically_derived] impl #ecs::#abilities for #ident {})*
-        #used
-        #(#conversions;)*
-        #check
+        #[automatically_derived]
+        impl #private::KeyValues<#values> for #ident {}
+        const __INDEX: ::core::primitive::bool = {
+            #used
+            #(#conversions;)*
+            #check
+            true
+        };
     }
 }
 

@@ -1,8 +1,11 @@
 //! `#[system]` and `#[finalizer]`.
 
 use super::raise;
-use crate::options::{Crate, Errors, Options, Types};
-use crate::syntax::{call_at, has_type_or_const_params, mentions, nested, spelled, with_lifetime};
+use crate::errors::Errors;
+use crate::options::{Crate, Grammar, Takes, Types};
+use crate::syntax::{
+    call_at, ends, has_type_or_const_params, mentions, nested, spelled, with_lifetime,
+};
 use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
@@ -22,54 +25,45 @@ struct SystemOptions {
     ecs: Crate,
 }
 
-impl Options for SystemOptions {
-    const NAMES: &[&str] = &["with", "not", "order", "parallel", "crate"];
-    const OF_TYPES: &[&str] = &["with", "not", "order"];
-}
+const SYSTEM: Grammar = Grammar {
+    attribute: "system",
+    place: "",
+    options: &[
+        ("with", Takes::Types),
+        ("not", Takes::Types),
+        ("order", Takes::Types),
+        ("parallel", Takes::Nothing),
+        ("crate", Takes::Path),
+    ],
+};
 
-/// The same, with fewer names allowed.
-#[derive(Default)]
-struct FinalizerOptions(SystemOptions);
-
-impl FromMeta for FinalizerOptions {
-    fn from_list(items: &[darling::ast::NestedMeta]) -> darling::Result<Self> {
-        SystemOptions::from_list(items).map(Self)
-    }
-}
-
-impl Options for FinalizerOptions {
-    const NAMES: &[&str] = &["with", "not", "crate"];
-    const OF_TYPES: &[&str] = &["with", "not"];
-}
+const FINALIZER: Grammar = Grammar {
+    attribute: "finalizer",
+    place: "",
+    options: &[("with", Takes::Types), ("not", Takes::Types), ("crate", Takes::Path)],
+};
 
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let options = errors.options("system", options);
-    expand(item, options, false, errors)
+    expand(&SYSTEM, options, item)
 }
 
 pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let options = errors.options("finalizer", options).map(|FinalizerOptions(options)| options);
-    expand(item, options, true, errors)
+    expand(&FINALIZER, options, item)
 }
 
-fn expand(
-    item: TokenStream,
-    options: Option<SystemOptions>,
-    is_finalizer: bool,
-    mut errors: Errors,
-) -> TokenStream {
+fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenStream {
+    let (mut errors, attribute) = (Errors::default(), grammar.attribute);
+    let options: SystemOptions = grammar.read(options, &mut errors);
     let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
-        errors.add(quote!(#[system]), "this attribute goes on a function");
-        return quote!(#item #errors);
-    };
-    let Some(options) =
-        options.filter(|options| errors.keep(validate(&function.sig, options)).is_some())
-    else {
+        errors.add(quote!(#[system]), format!("`#[{attribute}]` goes on a function"));
         return quote!(#item #errors);
     };
     let (ecs, private, items) = (&options.ecs, options.ecs.private(), option_items(&options));
+    errors.keep(validate(&function.sig, &options, !items.is_empty()));
+    if !errors.is_empty() {
+        return quote!(#item #errors);
+    }
+    let is_finalizer = attribute == FINALIZER.attribute;
     let check =
         is_concrete(&function.sig).then(|| check(&function.sig, &options, &items, is_finalizer));
 
@@ -93,17 +87,20 @@ fn expand(
         let way = if options.parallel.is_present() { quote!(Parallel) } else { quote!(Serial) };
         let (carried, output) =
             (quote!(#private::Options<#filter, #order, #private::#way>), returned(&function.sig));
-        function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
-        parse_quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })
+        let (first, last) = ends(&output);
+        let (open, close) = (quote_spanned!(first=> <), quote_spanned!(last=> >));
+        function.sig.output =
+            parse_quote!(-> #open #output as #ecs::Outcome>::With<#carried #close);
+        parse_quote!({ #check <#output as #ecs::Outcome>::with((move || -> #output #body)()) })
     };
     // So that a row loop in another crate or codegen unit can take the body in, and vectorise.
     if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
         function.attrs.push(parse_quote!(#[inline]));
     }
-    quote!(#function #errors)
+    function.into_token_stream()
 }
 
-fn validate(signature: &Signature, options: &SystemOptions) -> syn::Result<()> {
+fn validate(signature: &Signature, options: &SystemOptions, has_options: bool) -> syn::Result<()> {
     let refuse = |at: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(at, message));
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a system cannot be `async`: it runs to its end within one run");
@@ -120,6 +117,16 @@ fn validate(signature: &Signature, options: &SystemOptions) -> syn::Result<()> {
             "a system has at most 16 parameters: group some in a `#[derive(Param)]` struct",
         );
     }
+    let output = returned(signature);
+    if has_options && spelled(&output) == "bool" {
+        return refuse(&output, "a condition takes no options: put its filter in a `Query`");
+    }
+    if has_options && mentions(&output, &|word| word == "impl") {
+        return refuse(
+            &output,
+            "a system with options cannot return an `impl`: name the error's type",
+        );
+    }
     match options.order.0.get(1) {
         Some(second) => {
             refuse(second, "`order` takes one index: declare one with both parts in its key")
@@ -130,8 +137,8 @@ fn validate(signature: &Signature, options: &SystemOptions) -> syn::Result<()> {
 
 fn returned(signature: &Signature) -> Type {
     match &signature.output {
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, ty) => (**ty).clone(),
+        ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => (**ty).clone(),
+        _ => parse_quote!(()),
     }
 }
 
@@ -202,23 +209,21 @@ fn check(
         items().map(|Item { name, access, .. }| quote!(#private::Access::Named(#name, &#access)));
 
     let output = with_lifetime(&returned(signature), &signature.generics, "'_");
-    let is_condition = spelled(&output) == "bool" && !is_finalizer;
-    let returns = (!is_condition && option_items.is_empty())
-        .then(|| call_at(&output, quote!(#private::returns::<#output>), quote!()));
-    let role = match (is_finalizer, is_condition, options.parallel.is_present()) {
-        (true, ..) => quote!(Finalizer),
-        (_, true, _) => quote!(Condition),
-        (.., true) => quote!(Parallel),
-        _ => quote!(System),
+    // With options, the signature has already demanded an outcome.
+    let role = match (is_finalizer, option_items.is_empty()) {
+        (true, true) => call_at(&output, quote!(#private::finalizer::<#output>), quote!()),
+        (false, true) => call_at(&output, quote!(#private::role::<#output>), quote!()),
+        (true, false) => quote!(#private::Role::Finalizer),
+        _ if options.parallel.is_present() => quote!(#private::Role::Parallel),
+        _ => quote!(#private::Role::System),
     };
     let name = spelled(&signature.ident);
-    let refusal = quote!(#private::Role::#role.refusal::<{ __TREE.size() }>(#name, &__TREE));
+    let refusal = quote!(#role.refusal::<{ __TREE.size() }>(#name, &__TREE));
     let raises = raise(&private, refusal, items().map(|item| item.at.clone()));
     quote! {
         const _: () = {
             const __TREE: #private::Access = #private::Access::All(&[#(#nodes),*]);
             #raises
-            #returns
         };
     }
 }

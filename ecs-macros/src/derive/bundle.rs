@@ -1,12 +1,13 @@
 use super::{is_packed, struct_fields};
-use crate::options::{Errors, OnlyCrate};
+use crate::errors::Errors;
+use crate::options::Crate;
 use crate::syntax::has_type_or_const_params;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, parse_quote};
 
 pub fn bundle(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let OnlyCrate { ecs } = errors.of_attributes("bundle", &input.attrs);
+    let ecs = Crate::of("bundle", input, errors);
     let (ident, private) = (&input.ident, ecs.private());
     if is_packed(input) {
         errors.add(

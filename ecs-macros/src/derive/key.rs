@@ -4,11 +4,12 @@
 //! that uses the type is refused.
 
 use super::{is_packed, repr};
-use crate::options::{Crate, Errors, Options};
-use crate::syntax::{call_at, mentions, spelled};
+use crate::errors::Errors;
+use crate::options::{Crate, Grammar, Takes};
+use crate::syntax::{call_at, ends, mentions, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Path, Type, parse_quote};
@@ -21,9 +22,11 @@ struct TypeOptions {
     ecs: Option<Crate>,
 }
 
-impl Options for TypeOptions {
-    const NAMES: &[&str] = &["unordered", "crate"];
-}
+const ON_TYPE: Grammar = Grammar {
+    attribute: "key",
+    place: " on a type",
+    options: &[("unordered", Takes::Nothing), ("crate", Takes::Path)],
+};
 
 #[derive(Default, FromMeta)]
 #[darling(default)]
@@ -32,9 +35,11 @@ struct FieldOptions {
     with: Option<Path>,
 }
 
-impl Options for FieldOptions {
-    const NAMES: &[&str] = &["skip", "with"];
-}
+const ON_FIELD: Grammar = Grammar {
+    attribute: "key",
+    place: " on a field",
+    options: &[("skip", Takes::Nothing), ("with", Takes::Path)],
+};
 
 /// A field that is not skipped.
 struct Field<'a> {
@@ -46,7 +51,7 @@ struct Field<'a> {
 
 fn keyed_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let keyed = |(number, (field, member)): (usize, (&'a syn::Field, Member))| {
-        let FieldOptions { skip, with } = errors.of_attributes("key", &field.attrs);
+        let FieldOptions { skip, with } = ON_FIELD.read_all(&field.attrs, errors);
         if let Some(with) = with.as_ref().filter(|_| skip.is_present()) {
             errors.add(
                 with,
@@ -81,16 +86,15 @@ impl Expander {
     fn field(&self, Field { member, binding, ty, with }: &Field<'_>) -> Encoding {
         let Self { ecs, private, .. } = self;
         if let Some(with) = with {
-            let returned = |what: &str| {
-                let what = Ident::new(what, Span::call_site());
-                call_at(with, quote!(#private::#what::<#ty, _>), quote!(&|__value| #with(__value)))
-            };
-            let value = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
-            let encode = call_at(with, quote!(#ecs::Key::encode), quote!(&#with(#value), __sink));
+            let (ask, value) =
+                (quote!(#private::returned::<#ty, _>), Ident::new("__value", ends(with).0));
+            // The same call each time, so that the compiler reports a mistake once.
+            let returned = call_at(with, ask, quote!(&|#value| #with(#value)));
+            let field = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
             return Encoding {
-                facts: returned("returned_facts"),
-                schema: returned("returned_schema"),
-                encode,
+                facts: quote!(#returned.0),
+                schema: quote!(#returned.1()),
+                encode: quote!({ let #value = #field; let #value = #with(#value); #ecs::Key::encode(&#value, __sink) }),
             };
         }
         let (questions, encode) = match self.packed {
@@ -198,7 +202,7 @@ pub(super) fn implement(
     ecs: Option<&Crate>,
     errors: &mut Errors,
 ) -> TokenStream {
-    let options: TypeOptions = errors.of_attributes("key", &input.attrs);
+    let options: TypeOptions = ON_TYPE.read_all(&input.attrs, errors);
     let ecs = options.ecs.or(ecs.cloned()).unwrap_or_default();
     let expander = Expander { private: ecs.private(), ecs, packed: is_packed(input) };
     let (Expander { ecs, private, .. }, ident) = (&expander, &input.ident);

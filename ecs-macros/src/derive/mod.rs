@@ -12,8 +12,8 @@ pub use param::param;
 pub use row::row;
 pub use stored::{component, resource};
 
-use crate::options::Errors;
-use crate::syntax::with_lifetime;
+use crate::errors::Errors;
+use crate::syntax::{mentions, with_lifetime};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DeriveInput, Fields, Ident, Type};
@@ -33,10 +33,36 @@ fn struct_fields<'a>(
     errors: &mut Errors,
 ) -> Option<&'a Fields> {
     let Data::Struct(data) = &input.data else {
-        errors.add(&input.ident, format!("`#[derive({derive})]` takes a struct"));
+        errors.add(
+            &input.ident,
+            format!("`#[derive({derive})]` takes a struct, as every field must be there at once"),
+        );
         return None;
     };
     Some(&data.fields)
+}
+
+/// A constant that calls `check` on each field's type, and those types, to be used in their place.
+/// A wrong field then gives one error, at that field, and not one for every use.
+fn checked_types(
+    input: &DeriveInput,
+    fields: &Fields,
+    private: &TokenStream,
+    check: TokenStream,
+) -> (TokenStream, Vec<Type>) {
+    let generics = &input.generics;
+    let is_open = |word: &Ident| {
+        word == "Self"
+            || generics.type_params().any(|own| own.ident == *word)
+            || generics.const_params().any(|own| own.ident == *word)
+    };
+    let types = fields.iter().map(|field| &field.ty);
+    let checks = types.clone().filter(|ty| !mentions(ty, &is_open)).map(|ty| {
+        let ty = with_lifetime(ty, generics, "'_");
+        quote!(#private::#check::<#ty>())
+    });
+    let constant = quote!(const __FIELDS: ::core::primitive::bool = { #(#checks;)* true };);
+    (constant, types.map(|ty| syn::parse_quote!(#private::Checked<__FIELDS, #ty>)).collect())
 }
 
 /// The words in the type's `#[repr(..)]`.

@@ -1,30 +1,32 @@
-use super::{borrowing, struct_fields};
-use crate::options::{Errors, OnlyCrate};
+use super::{borrowing, checked_types, struct_fields};
+use crate::errors::Errors;
+use crate::options::Crate;
 use crate::syntax::{call_at, has_type_or_const_params, spelled, with_lifetime};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
 pub fn param(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let OnlyCrate { ecs } = errors.of_attributes("param", &input.attrs);
+    let ecs = Crate::of("param", input, errors);
     let Some(fields) = struct_fields(input, "Param", errors) else { return TokenStream::new() };
     let (ident, private, item) =
         (&input.ident, ecs.private(), borrowing(&input.ident, input, "'__world"));
-    let (types, members): (Vec<_>, _) =
-        (fields.iter().map(|field| &field.ty).collect(), fields.members());
+    let (checks, types) = checked_types(input, fields, &private, quote!(is_param));
+    let members = fields.members();
     let borrowed = types.iter().map(|ty| with_lifetime(ty, &input.generics, "'__world"));
-    let access = types.iter().zip(fields.members()).map(|(ty, member)| {
+    let access = types.iter().zip(fields).zip(fields.members()).map(|((ty, field), member)| {
         let name = format!("field `{}`", spelled(&member));
-        call_at(ty, quote!(#private::field), quote!(#name, &<#ty as #ecs::Param>::ACCESS))
+        call_at(&field.ty, quote!(#private::field), quote!(#name, &<#ty as #ecs::Param>::ACCESS))
     });
     // An associated constant is checked only where it is used.
-    let check = (!has_type_or_const_params(&input.generics)).then(|| {
+    let evaluate = (!has_type_or_const_params(&input.generics)).then(|| {
         let concrete = borrowing(ident, input, "'static");
         quote!(const _: #private::Access = <#concrete as #ecs::Param>::ACCESS;)
     });
     let (parameters, arguments, predicates) = input.generics.split_for_impl();
     quote! {
-        #check
+        #checks
+        #evaluate
         #[automatically_derived]
         unsafe impl #parameters #ecs::Param for #ident #arguments #predicates {
             type Item<'__world> = #item;

@@ -1,30 +1,30 @@
 //! `#[derive(Row)]` forwards to the tuple of its fields' types.
 
-use super::{borrowing, struct_fields};
-use crate::options::{Crate, Errors, OnlyCrate};
-use crate::syntax::nested;
+use super::{borrowing, checked_types, struct_fields};
+use crate::errors::Errors;
+use crate::options::Crate;
+use crate::syntax::{mentions, nested};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{DeriveInput, Fields, GenericArgument, Ident, PathArguments, Type};
 
 pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let OnlyCrate { ecs } = errors.of_attributes("row", &input.attrs);
+    let ecs = Crate::of("row", input, errors);
     let Some(fields) = struct_fields(input, "Row", errors) else { return TokenStream::new() };
     let is_static = |ty: &&Type| matches!(ty, Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
     if let Some(ty) = fields.iter().map(|field| &field.ty).find(is_static) {
         errors.add(ty, "a row borrows its query: give the struct a lifetime `'a`, and use that in place of `'static`");
         return TokenStream::new();
     }
-    let (ident, tuple) = (&input.ident, nested(fields.iter().map(|field| &field.ty)));
+    let (checks, types) = checked_types(input, fields, &ecs.private(), quote!(is_row));
+    let (ident, tuple) = (&input.ident, nested(types.iter()));
     let (parameters, arguments, predicates) = input.generics.split_for_impl();
 
-    let lifetime = input.generics.lifetimes().next().map(|first| &first.lifetime);
-    let Some(lifetime) =
-        lifetime.filter(|_| !fields.iter().all(|field| looks_read_only(&field.ty)))
-    else {
+    if input.generics.params.is_empty() || fields.iter().all(|field| looks_read_only(&field.ty)) {
         let own = implement(input, fields, &ecs, (ident, ident), &tuple);
         // The spelling only chooses the form. This proves it.
         return quote! {
+            #checks
             #own
             unsafe impl #parameters #ecs::ReadOnlyRow for #ident #arguments #predicates {}
             fn __reads_only #parameters () #predicates {
@@ -32,17 +32,17 @@ pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
                 check::<#tuple>();
             }
         };
-    };
+    }
 
     let (twin, visibility, generics) =
         (format_ident!("{ident}ReadOnly", span = Span::call_site()), &input.vis, &input.generics);
-    let twin_fields = fields.iter().map(|field| {
+    let twin_fields = fields.iter().zip(&types).map(|(field, ty)| {
         let name = field.ident.clone().map(|mut name| {
             name.set_span(name.span().located_at(Span::call_site()));
             quote!(#name:)
         });
-        let (visibility, ty) = (&field.vis, &field.ty);
-        quote!(#visibility #name <<#ty as #ecs::Row>::ReadOnly as #ecs::Row>::Item<#lifetime>)
+        let visibility = &field.vis;
+        quote!(#visibility #name <#ty as #ecs::Row>::ReadOnly)
     });
     let body = match fields {
         Fields::Named(_) => quote!(#predicates { #(#twin_fields),* }),
@@ -52,6 +52,7 @@ pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let read_only =
         implement(input, fields, &ecs, (&twin, &twin), &quote!(<#tuple as #ecs::Row>::ReadOnly));
     quote! {
+        #checks
         #[doc(hidden)]
         #visibility struct #twin #generics #body
         #own
@@ -66,13 +67,41 @@ fn looks_read_only(ty: &Type) -> bool {
         Type::Reference(reference) => reference.mutability.is_none(),
         Type::Group(group) => looks_read_only(&group.elem),
         Type::Tuple(tuple) => tuple.elems.iter().all(looks_read_only),
-        Type::Path(path) => path.path.segments.last().is_some_and(|last| match &last.arguments {
-            PathArguments::AngleBracketed(inner) if last.ident == "Option" => {
-                matches!(inner.args.first(), Some(GenericArgument::Type(inner)) if looks_read_only(inner))
-            }
-            _ => last.ident == "Entity" || last.ident == "Has",
-        }),
+        Type::Path(path) => match optional(ty) {
+            Some(inner) => looks_read_only(inner),
+            None => path
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| last.ident == "Entity" || last.ident == "Has"),
+        },
         _ => false,
+    }
+}
+
+/// The `T` of a type that is spelled `Option<T>`.
+fn optional(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    let Some(GenericArgument::Type(inner)) = arguments.args.first() else { return None };
+    Some(inner)
+}
+
+/// Makes a field of the item that its type yields. They differ only at a `Has`, which yields a `bool`.
+fn field_value(ty: &Type, item: TokenStream) -> TokenStream {
+    match (ty, optional(ty)) {
+        (Type::Group(group), _) => field_value(&group.elem, item),
+        (Type::Tuple(tuple), _) if mentions(ty, &|word| word == "Has") => {
+            let values = tuple.elems.iter().zip((0..).map(syn::Index::from));
+            let values = values.map(|(ty, at)| field_value(ty, quote!(#item.#at)));
+            quote!((#(#values,)*))
+        }
+        (_, Some(inner)) if mentions(inner, &|word| word == "Has") => {
+            let value = field_value(inner, quote!(__some));
+            quote!(#item.map(|__some| #value))
+        }
+        _ => quote!(::core::convert::From::from(#item)),
     }
 }
 
@@ -91,6 +120,8 @@ fn implement(
     let bindings: Vec<_> =
         (0..fields.len()).map(|number| format_ident!("__field{number}")).collect();
     let pattern = nested(bindings.iter());
+    let values =
+        fields.iter().zip(&bindings).map(|(field, item)| field_value(&field.ty, quote!(#item)));
     quote! {
         const _: () = {
             #[doc(hidden)]
@@ -129,7 +160,7 @@ fn implement(
                 #[inline(always)]
                 unsafe fn item<'__row>(__cursor: Self::Cursor, __row: ::core::primitive::usize) -> Self::Item<'__row> {
                     let #pattern = unsafe { <#tuple as #ecs::Row>::item::<'__row>(__cursor.0, __row) };
-                    let __item = #ident { #(#members: ::core::convert::From::from(#bindings)),* };
+                    let __item = #ident { #(#members: #values),* };
                     // A field that is read only through the twin is not dead code.
                     #(let _ = &__item.#members;)*
                     __item

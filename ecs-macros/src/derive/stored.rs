@@ -1,6 +1,7 @@
 //! `#[derive(Component)]` and `#[derive(Resource)]`.
 
-use crate::options::{Crate, Errors, Options};
+use crate::errors::Errors;
+use crate::options::{Crate, Grammar, Takes};
 use crate::syntax::{call_at, has_type_or_const_params, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
@@ -20,9 +21,14 @@ struct StoredOptions {
     ecs: Crate,
 }
 
-impl Options for StoredOptions {
-    const NAMES: &[&str] = &["save", "clone", "transient", "name", "thread", "crate"];
-}
+const OPTIONS: &[(&str, Takes)] = &[
+    ("save", Takes::Nothing),
+    ("clone", Takes::Nothing),
+    ("transient", Takes::Nothing),
+    ("name", Takes::Text),
+    ("thread", Takes::Text),
+    ("crate", Takes::Path),
+];
 
 pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let options = read(input, "component", errors);
@@ -49,8 +55,9 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     )
 }
 
-fn read(input: &DeriveInput, attribute: &str, errors: &mut Errors) -> StoredOptions {
-    let options: StoredOptions = errors.of_attributes(attribute, &input.attrs);
+fn read(input: &DeriveInput, attribute: &'static str, errors: &mut Errors) -> StoredOptions {
+    let options: StoredOptions =
+        Grammar { attribute, place: "", options: OPTIONS }.read_type(input, errors);
     for name in options
         .thread
         .iter()
@@ -71,7 +78,7 @@ fn expand(
     let (ecs, private, ident) = (&options.ecs, options.ecs.private(), &input.ident);
     let (name, generic) = (spelled(ident), has_type_or_const_params(&input.generics));
     let (constructor, thread, mut bounds) = match &options.thread {
-        None => ("component", None, quote!(+ ::core::marker::Send + ::core::marker::Sync)),
+        None => ("anywhere", None, quote!(+ ::core::marker::Send + ::core::marker::Sync)),
         Some(thread) if thread.value() == "world" => ("local", None, quote!()),
         Some(thread) => ("pinned", Some(thread), quote!(+ ::core::marker::Send)),
     };
@@ -81,7 +88,7 @@ fn expand(
     );
     let mut describe = call_at(
         ident,
-        quote!(#private::Describe::<Self>::#constructor),
+        quote!(#private::#constructor::<Self>),
         quote!(#name, #site, #generic, #thread),
     );
     if options.clone.is_present() {

@@ -6,6 +6,7 @@ use super::{Index, Relation, Search, Sorted};
 use crate::component::Parent;
 use crate::entity::Entity;
 use crate::key::{Key, Packed, Sink, Text};
+use crate::rules::KeyValues;
 use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };
@@ -19,31 +20,46 @@ use std::ops::{
     label = "not this index's key",
     note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference"
 )]
-pub trait Probe<I: Index, M> {
-    /// Whether it is a whole key, or a prefix or a comparison.
-    #[doc(hidden)]
-    type Extent;
-
+pub trait Probe<I: Index, M>: Reach<M> {
     #[doc(hidden)]
     fn ask<K: Packed>(&self, search: &mut Search<'_, K>);
 }
 
 #[diagnostic::do_not_recommend]
-impl<I: Index, M, P: Parts<I::Key, M>> Probe<I, M> for P {
-    type Extent = P::Extent;
-
+impl<I, Values, E, M, P> Probe<I, (E, Values, M)> for P
+where
+    I: Index<Key: KeyValues<Values>>,
+    P: Parts<Values, E, M>,
+{
     #[inline(always)]
     fn ask<K: Packed>(&self, search: &mut Search<'_, K>) {
         self.ask_parts(search);
     }
 }
 
+/// Reads from a probe's marker whether it is a [`WholeKey`] or a [`PrefixOrComparison`]. As an item
+/// of `Probe`, that would give a second error for every key of the wrong type.
+pub trait Reach<M> {
+    type Extent;
+}
+
+impl<P: ?Sized, E, Values, M> Reach<(E, Values, M)> for P {
+    type Extent = E;
+}
+
 pub struct WholeKey;
 pub struct PrefixOrComparison;
 
 /// An extent of key that the index `I` can find.
+#[diagnostic::on_unimplemented(
+    message = "a prefix or a comparison needs a `sorted` index, and `{I}` is not one",
+    label = "not a whole key",
+    note = "add `sorted` to its `#[index(..)]`, or give every part of the key"
+)]
 pub trait FoundBy<I> {}
+#[diagnostic::do_not_recommend]
 impl<I> FoundBy<I> for WholeKey {}
+#[diagnostic::do_not_recommend]
 impl<I: Sorted> FoundBy<I> for PrefixOrComparison {}
 
 #[diagnostic::on_unimplemented(
@@ -52,20 +68,13 @@ impl<I: Sorted> FoundBy<I> for PrefixOrComparison {}
     note = "give every part, or use `find` on a `sorted` index"
 )]
 pub trait Whole {}
+#[diagnostic::do_not_recommend]
 impl Whole for WholeKey {}
 
-/// The parts that a probe leaves open.
-pub trait Remaining {
-    type Extent;
-}
-
-impl Remaining for () {
-    type Extent = WholeKey;
-}
-
-impl<Next, Rest> Remaining for (Next, Rest) {
-    type Extent = PrefixOrComparison;
-}
+/// The parts that a probe leaves open, which make its extent `E`.
+pub trait Remaining<E> {}
+impl Remaining<WholeKey> for () {}
+impl<Next, Rest> Remaining<PrefixOrComparison> for (Next, Rest) {}
 
 /// A way to give the value of a part of type `V`.
 pub trait Exact<V, M> {
@@ -144,26 +153,21 @@ ranges!(
 );
 
 /// The last part that a probe gives, which is of type `V` and followed by `Rest`.
-pub trait Last<V, Rest, M> {
-    type Extent;
+pub trait Last<V, Rest, E, M> {
     fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>);
 }
 
 pub struct Equal<M>(M);
 pub struct Compared<M>(M);
 
-impl<V, Rest: Remaining, M, T: Exact<V, M>> Last<V, Rest, Equal<M>> for T {
-    type Extent = Rest::Extent;
-
+impl<V, Rest: Remaining<E>, E, M, T: Exact<V, M>> Last<V, Rest, E, Equal<M>> for T {
     #[inline(always)]
     fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>) {
         search.equal(|sink| self.encode(sink));
     }
 }
 
-impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, Compared<M>> for T {
-    type Extent = PrefixOrComparison;
-
+impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, PrefixOrComparison, Compared<M>> for T {
     #[inline(always)]
     fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>) {
         self.compare(search);
@@ -171,25 +175,20 @@ impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, Compared<M>> for T {
 }
 
 /// The first parts of a key, whose value types are the list `Values`.
-pub trait Parts<Values, M> {
-    type Extent;
+pub trait Parts<Values, E, M> {
     fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>);
 }
 
 pub struct Alone<M>(M);
 
-impl<V, Rest, M, T: Last<V, Rest, M>> Parts<(V, Rest), Alone<M>> for T {
-    type Extent = T::Extent;
-
+impl<V, Rest, E, M, T: Last<V, Rest, E, M>> Parts<(V, Rest), E, Alone<M>> for T {
     #[inline(always)]
     fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
         self.ask_last(search);
     }
 }
 
-impl<Values: Remaining> Parts<Values, ()> for () {
-    type Extent = Values::Extent;
-
+impl<Values: Remaining<E>, E> Parts<Values, E, ()> for () {
     fn ask_parts<K: Packed>(&self, _: &mut Search<'_, K>) {}
 }
 
@@ -201,11 +200,9 @@ macro_rules! list {
 macro_rules! tuples {
     ([$($done:tt)*]) => {};
     ([$(($given:ident $value:ident $marker:ident $position:tt))*] ($T:ident $V:ident $M:ident $last:tt) $($more:tt)*) => {
-        impl<$($given: Exact<$value, $marker>, $value, $marker,)* $T: Last<$V, Rest, $M>, $V, $M, Rest>
-            Parts<list!(Rest; $($value)* $V), ($($marker,)* $M,)> for ($($given,)* $T,)
+        impl<$($given: Exact<$value, $marker>, $value, $marker,)* $T: Last<$V, Rest, E, $M>, $V, $M, Rest, E>
+            Parts<list!(Rest; $($value)* $V), E, ($($marker,)* $M,)> for ($($given,)* $T,)
         {
-            type Extent = $T::Extent;
-
             #[inline(always)]
             fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
                 $(search.equal(|sink| self.$position.encode(sink));)*

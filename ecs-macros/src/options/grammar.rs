@@ -1,0 +1,189 @@
+//! Which options an attribute has, and what to tell a user who gets one wrong.
+
+use super::Parts;
+use crate::errors::Errors;
+use darling::FromMeta;
+use darling::ast::NestedMeta;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Attribute, Data, DeriveInput, Error, Expr, Ident, Meta, Result, Token, parse_quote};
+
+/// What follows an option's name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Takes {
+    Nothing,
+    Types,
+    Text,
+    Path,
+}
+
+pub struct Grammar {
+    pub attribute: &'static str,
+    /// Such as " on a field", if the attribute has other options elsewhere.
+    pub place: &'static str,
+    pub options: &'static [(&'static str, Takes)],
+}
+
+impl Grammar {
+    /// The options among `tokens` that can be understood. Only the first mistake is reported, as
+    /// the others may follow from it.
+    pub fn read<O: FromMeta + Default>(&self, tokens: TokenStream, errors: &mut Errors) -> O {
+        let (mut list, mut mistakes) = (Vec::new(), Vec::new());
+        let all = |input: ParseStream<'_>| {
+            while !input.is_empty() {
+                if input.parse::<Option<Token![,]>>()?.is_none() {
+                    mistakes.extend(self.option(input, &mut list).err());
+                    while !at_end(input) {
+                        input.parse::<TokenTree>()?;
+                    }
+                }
+            }
+            Ok(())
+        };
+        let parsed = all.parse2(tokens);
+        let list: Vec<_> = list.into_iter().map(NestedMeta::Meta).collect();
+        let options = O::from_list(&list).map_err(|error| mistakes.push(error.into()));
+        errors.keep(mistakes.into_iter().next().map_or(parsed, Err));
+        options.unwrap_or_default()
+    }
+
+    /// The options of all the attributes with this name.
+    pub fn read_all<O: FromMeta + Default>(&self, all: &[Attribute], errors: &mut Errors) -> O {
+        let mut lists = Vec::new();
+        for attribute in all.iter().filter(|own| own.path().is_ident(self.attribute)) {
+            match &attribute.meta {
+                Meta::List(list) => lists.push(&list.tokens),
+                other => errors.add(
+                    other,
+                    format!("write `#[{}(option, ..)]`\n{}", self.attribute, self.listing()),
+                ),
+            }
+        }
+        self.read(quote!(#(#lists),*), errors)
+    }
+
+    /// The options of a derive's attribute that has no meaning inside the type.
+    pub fn read_type<O: FromMeta + Default>(&self, input: &DeriveInput, errors: &mut Errors) -> O {
+        let inner: Vec<_> = match &input.data {
+            Data::Struct(data) => data.fields.iter().flat_map(|field| &field.attrs).collect(),
+            Data::Union(data) => data.fields.named.iter().flat_map(|field| &field.attrs).collect(),
+            Data::Enum(data) => (data.variants.iter())
+                .flat_map(|own| own.fields.iter().flat_map(|field| &field.attrs).chain(&own.attrs))
+                .collect(),
+        };
+        for misplaced in inner.iter().filter(|own| own.path().is_ident(self.attribute)) {
+            let Self { attribute, .. } = self;
+            errors.add(misplaced, format!("`#[{attribute}(..)]` goes on the type, not inside it"));
+        }
+        self.read_all(&input.attrs, errors)
+    }
+
+    /// Adds the next option to `list`. Where the user's meaning is plain it does so despite a
+    /// mistake, so that no other error follows.
+    fn option(&self, input: ParseStream<'_>, list: &mut Vec<Meta>) -> Result<()> {
+        let written = Ident::parse_any(input).map_err(|error| {
+            Error::new(error.span(), format!("expected an option\n{}", self.listing()))
+        })?;
+        let refuse = |message: String| Error::new(written.span(), message);
+        let unknown =
+            |hint: &str| refuse(format!("unknown option `{written}`{hint}\n{}", self.listing()));
+        let Some((name, takes)) = self.closest(&written.to_string()) else {
+            return Err(match list.last() {
+                Some(Meta::NameValue(last)) if is_type_name(&written) && at_end(input) => {
+                    let option = last.path.require_ident()?;
+                    unknown(&format!(": a list goes in parentheses, as `{option} = (A, B)`"))
+                }
+                _ => unknown(""),
+            });
+        };
+        if list.iter().any(|given| given.path().is_ident(name)) {
+            let remedy = match takes {
+                Takes::Types => &format!("write one list, `{name} = (A, B)`"),
+                _ => "remove one",
+            };
+            return Err(refuse(format!("the option `{name}` is listed twice: {remedy}")));
+        }
+
+        let added = add(input, Ident::new(name, written.span()), takes, list);
+        if written != name {
+            return Err(unknown(&format!(": did you mean `{name}`?")));
+        }
+        added?;
+        match at_end(input) {
+            true => Ok(()),
+            false => Err(input.error(format!("expected `,` after the option `{name}`"))),
+        }
+    }
+
+    /// The option that was probably meant.
+    fn closest(&self, written: &str) -> Option<(&'static str, Takes)> {
+        let meant = match written {
+            "without" => "not",
+            "ordered" => "sorted",
+            "ignore" => "skip",
+            other => other,
+        };
+        let likeness = |name| strsim::jaro_winkler(name, meant);
+        let alike = self.options.iter().copied().filter(|option| likeness(option.0) > 0.8);
+        alike.max_by(|one, other| likeness(one.0).total_cmp(&likeness(other.0)))
+    }
+
+    fn listing(&self) -> String {
+        let names: Vec<_> = self.options.iter().map(|(name, _)| format!("`{name}`")).collect();
+        format!("the options of `#[{}]`{} are {}", self.attribute, self.place, names.join(", "))
+    }
+}
+
+fn at_end(input: ParseStream<'_>) -> bool {
+    input.is_empty() || input.peek(Token![,])
+}
+
+fn is_type_name(word: &Ident) -> bool {
+    word.to_string().starts_with(char::is_uppercase)
+}
+
+/// Reads what follows the option's name, and adds both to `list`.
+fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Vec<Meta>) -> Result<()> {
+    let usage = match takes {
+        Takes::Nothing => format!("`{name}` takes no value: write it alone, or leave it out"),
+        Takes::Types => format!("`{name}` takes types: write `{name} = A` or `{name} = (A, B)`"),
+        Takes::Text => format!("`{name}` takes a string: write `{name} = \"..\"`"),
+        Takes::Path => format!("`{name}` takes a path: write `{name} = some::path`"),
+    };
+    let (misuse, path) = (Error::new(name.span(), &usage), name.into());
+    let eq_token: Option<Token![=]> = input.parse()?;
+    if takes == Takes::Nothing {
+        list.push(Meta::Path(path));
+        return if eq_token.is_some() { Err(misuse) } else { Ok(()) };
+    }
+    let eq_token = eq_token.filter(|_| !at_end(input)).ok_or(misuse)?;
+    let misuse = Err(Error::new(input.span(), usage));
+    let value = match (takes, input.fork().parse::<Ident>()) {
+        // A type is not an expression, so darling must not look at it.
+        (Takes::Types, _) => verbatim::<Parts>(input).map(Expr::Verbatim)?,
+        (Takes::Text, Ok(word)) => {
+            let text = word.to_string();
+            list.push(parse_quote!(#path = #text));
+            return misuse;
+        }
+        (Takes::Text, _) if input.peek(syn::LitStr) => Expr::Lit(input.parse()?),
+        (Takes::Path, _) if input.fork().parse::<syn::ExprPath>().is_ok() => {
+            Expr::Path(input.parse()?)
+        }
+        _ => return misuse,
+    };
+    list.push(Meta::NameValue(syn::MetaNameValue { path, eq_token, value }));
+    Ok(())
+}
+
+/// The tokens of the next `T`.
+fn verbatim<T: Parse>(input: ParseStream<'_>) -> Result<TokenStream> {
+    let (ahead, mut tokens) = (input.fork(), TokenStream::new());
+    ahead.parse::<T>()?;
+    while input.cursor() < ahead.cursor() {
+        tokens.extend([input.parse::<TokenTree>()?]);
+    }
+    Ok(tokens)
+}

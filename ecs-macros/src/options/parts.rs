@@ -1,0 +1,109 @@
+//! The options that take types.
+
+use darling::FromMeta;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, Result, Token, Type, parenthesized, token};
+
+/// `A`, `A as B`, or either inside `desc(..)`.
+pub struct Part {
+    pub component: Type,
+    pub computed: Option<Type>,
+    pub descending: bool,
+    /// All of it, as written.
+    pub tokens: TokenStream,
+}
+
+impl Part {
+    pub fn plain(component: Type) -> Self {
+        Self { tokens: component.to_token_stream(), component, computed: None, descending: false }
+    }
+
+    pub fn value(&self) -> &Type {
+        self.computed.as_ref().unwrap_or(&self.component)
+    }
+}
+
+impl Parse for Part {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if input.peek(Ident) && input.peek2(token::Paren) {
+            let (name, content): (Ident, _);
+            name = input.parse()?;
+            let parentheses = parenthesized!(content in input);
+            if name != "desc" {
+                return Err(Error::new(
+                    name.span(),
+                    format!("unknown wrapper `{name}`: write `desc(Type)` or a plain type"),
+                ));
+            }
+            let inner: Self = content.parse()?;
+            if inner.descending || !content.is_empty() || input.peek(Token![as]) {
+                return Err(Error::new(
+                    name.span(),
+                    "`desc` wraps one whole part: write `desc(A)` or `desc(A as B)`",
+                ));
+            }
+            let mut tokens = name.into_token_stream();
+            parentheses.surround(&mut tokens, |tokens| inner.tokens.to_tokens(tokens));
+            return Ok(Self { descending: true, tokens, ..inner });
+        }
+        if input.peek(Token![&]) {
+            return Err(input.error("name the component itself: remove the `&`"));
+        }
+        let a_type = || {
+            input.parse::<Type>().map_err(|error| {
+                Error::new(error.span(), "expected a type, or a list of types in parentheses")
+            })
+        };
+        let mut part = Self::plain(a_type()?);
+        if let Some(keyword) = input.parse::<Option<Token![as]>>()? {
+            let computed = a_type()?;
+            part.tokens.extend(quote!(#keyword #computed));
+            part.computed = Some(computed);
+        }
+        Ok(part)
+    }
+}
+
+/// One part, or a list in parentheses.
+#[derive(Default)]
+pub struct Parts(pub Vec<Part>);
+
+impl Parse for Parts {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if input.peek(token::Bracket) {
+            return Err(input.error("a list goes in parentheses: write `(A, B)`"));
+        }
+        if !input.peek(token::Paren) {
+            return Ok(Self(vec![input.parse()?]));
+        }
+        let content;
+        parenthesized!(content in input);
+        Ok(Self(Punctuated::<Part, Token![,]>::parse_terminated(&content)?.into_iter().collect()))
+    }
+}
+
+impl FromMeta for Parts {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        Ok(syn::parse2(expr.to_token_stream())?)
+    }
+}
+
+/// One type, or a list in parentheses.
+#[derive(Default)]
+pub struct Types(pub Vec<Type>);
+
+impl FromMeta for Types {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        let plain = |part: Part| match part.descending || part.computed.is_some() {
+            true => Err(Error::new_spanned(
+                part.tokens,
+                "`as` and `desc` apply only to a key part: write a plain type here",
+            )),
+            false => Ok(part.component),
+        };
+        Ok(Self(Parts::from_expr(expr)?.0.into_iter().map(plain).collect::<Result<_>>()?))
+    }
+}
