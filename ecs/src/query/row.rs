@@ -21,7 +21,8 @@ use std::slice;
     message = "`{Self}` is not something that a query can yield",
     note = "use `Entity`, `&T` or `&mut T` of a component, `Option<..>`, `Has<T>`, a tuple of \
             these or a `#[derive(Row)]` struct",
-    note = "`With`, `Without` and `Changed` go in the query's second type argument"
+    note = "`With`, `Without` and `Changed` go in the query's second type argument",
+    note = "a resource is not a component: use `Res` or `world.resource()`. `Parent` is read-only"
 )]
 pub unsafe trait Row {
     /// The row, borrowing its holder for `'a`.

@@ -94,7 +94,6 @@ macro_rules! params {
         |$world:pat_param, $need:pat_param| $fetch:expr;
     )*) => {$(
         // SAFETY: it declares one slot and takes one, and its item only borrows.
-        #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Param for $type {
             type Item<'a> = $item;
             type Row = ();
@@ -176,7 +175,6 @@ macro_rules! resource_params {
         }
 
         // SAFETY: the same slot as the optional form's.
-        #[diagnostic::do_not_recommend]
         unsafe impl<T: $($bounds)*> Param for $name<'_, T> {
             type Item<'a> = $name<'a, T>;
             type Row = ();
