@@ -31,12 +31,20 @@ impl From<&Score> for (u8, bool) {
     }
 }
 
+impl From<&Score> for &'static str {
+    fn from(_: &Score) -> Self {
+        "fair"
+    }
+}
+
 #[index(key = (Name, desc(Score)), sorted, unique)]
 struct Board;
 #[index(key = (desc(Score as Tens), Score as u32), sorted)]
 struct Digits;
 #[index(key = Score as (u8, bool))]
 struct Paired;
+#[index(key = Score as &'static str)]
+struct Graded;
 #[index(key = Parent)]
 struct Children;
 #[index(key = (), with = Score)]
@@ -80,9 +88,10 @@ fn main() {
         digits.find((Tens(4), 2)).count(),
         digits.find((Tens(4), 1..3)).count(),
         world.lookup::<Paired, Entity>().find((0, true)).count(),
+        world.lookup::<Graded, Entity>().find("fair").count(),
         world.lookup::<Children, Entity>().find(root).count(),
         world.lookup::<Children, Entity>().find(&root).count(),
         world.lookup::<Scored, Entity>().iter().count(),
     ];
-    assert_eq!(found, [1; 19]);
+    assert_eq!(found, [1; 20]);
 }

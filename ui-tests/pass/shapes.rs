@@ -40,7 +40,9 @@ enum Never {}
 enum Level {
     High = Self::TOP,
     Low(u8) = -1,
-    r#Next { by: u8 },
+    r#Next {
+        by: u8,
+    },
     #[cfg(any())]
     Gone,
 }

@@ -105,19 +105,19 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
         options.with.0.iter().map(component).collect(),
         options.not.0.iter().map(component).collect(),
     );
-    let values = nested(key.iter().map(Part::value));
+    let values = nested(key.iter().map(given_as));
     let abilities = [("Sorted", sorted), ("Ordered", sorted || key.is_empty()), ("Unique", unique)];
     let abilities = abilities
         .into_iter()
         .filter(|ability| ability.1)
         .map(|ability| -> Ident { Ident::new(ability.0, ident.span()) });
-    // A unit struct is only ever named, never built.
-    let used = is_unit.then(|| quote!(::core::mem::forget(#ident {});));
+    // A unit struct is only ever named, and would be reported as never built.
+    let used = is_unit.then(|| quote!(let _ = || #ident {};));
     quote! {
         use #private::Otherwise as _;
         #[automatically_derived]
         impl #ecs::Index for #ident {
-            type Key = #private::Checked<__INDEX, Self>;
+            type Key = Self;
             const DECLARED: #private::Declared = #private::Declared {
                 name: #name,
                 key: &[#(#parts),*],
@@ -132,12 +132,18 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
         #(#[automatically_derived] impl #ecs::#abilities for #ident {})*
         #[automatically_derived]
         impl #private::KeyValues<#values> for #ident {}
-        const __INDEX: ::core::primitive::bool = {
-            #used
-            #(#conversions;)*
-            #check
-            true
-        };
+        #used
+        #(#conversions;)*
+        #check
+    }
+}
+
+/// The type that lookups give for a part. A `&str` would fit a `&'static str` in two ways, which the
+/// compiler cannot choose between, and a `String` has the same encoding.
+fn given_as(part: &Part) -> TokenStream {
+    match part.value() {
+        Type::Reference(text) if spelled(&text.elem) == "str" => quote!(::std::string::String),
+        other => other.to_token_stream(),
     }
 }
 

@@ -3,9 +3,7 @@
 use super::raise;
 use crate::errors::Errors;
 use crate::options::{Crate, Grammar, Takes, Types};
-use crate::syntax::{
-    call_at, ends, has_type_or_const_params, mentions, nested, spelled, with_lifetime,
-};
+use crate::syntax::{call_at, has_type_or_const_params, mentions, nested, spelled, with_lifetime};
 use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
@@ -87,11 +85,8 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
         let way = if options.parallel.is_present() { quote!(Parallel) } else { quote!(Serial) };
         let (carried, output) =
             (quote!(#private::Options<#filter, #order, #private::#way>), returned(&function.sig));
-        let (first, last) = ends(&output);
-        let (open, close) = (quote_spanned!(first=> <), quote_spanned!(last=> >));
-        function.sig.output =
-            parse_quote!(-> #open #output as #ecs::Outcome>::With<#carried #close);
-        parse_quote!({ #check <#output as #ecs::Outcome>::with((move || -> #output #body)()) })
+        function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
+        parse_quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })
     };
     // So that a row loop in another crate or codegen unit can take the body in, and vectorise.
     if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {

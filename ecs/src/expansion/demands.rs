@@ -1,0 +1,128 @@
+//! Calls that compile only for the right types. A macro spans each at the user's token, and its
+//! bound words the error.
+
+use crate::component::{Component, Describe};
+use crate::rules::{Access, Effect, Role};
+use crate::system::{InOrder, Order, Outcome};
+
+/// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for a
+/// type that it has already complained about, and keeps quiet wherever it is used.
+pub type Checked<const PASSED: bool, T> = <Check<PASSED> as Passed<T>>::Type;
+
+pub struct Check<const PASSED: bool>;
+
+pub trait Passed<T> {
+    type Type;
+}
+
+impl<T> Passed<T> for Check<true> {
+    type Type = T;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Send + Sync`, so it must live on one thread",
+    label = "holds something that threads cannot share",
+    note = "add `thread = \"world\"` to its `#[component(..)]` or `#[resource(..)]`, or replace each \
+            `Rc`, cell or pointer in it"
+)]
+pub trait AnyThread: Send + Sync {}
+#[diagnostic::do_not_recommend]
+impl<T: Send + Sync> AnyThread for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Send`, so it cannot live on a named thread",
+    label = "holds something that cannot leave the world's thread",
+    note = "write `thread = \"world\"`, or replace each `Rc` or pointer in it"
+)]
+pub trait NamedThread: Send {}
+#[diagnostic::do_not_recommend]
+impl<T: Send> NamedThread for T {}
+
+pub const fn anywhere<T: AnyThread + 'static>(
+    name: &'static str,
+    site: &str,
+    generic: bool,
+) -> Describe<T> {
+    Describe::component(name, site, generic)
+}
+
+pub const fn pinned<T: NamedThread + 'static>(
+    name: &'static str,
+    site: &str,
+    generic: bool,
+    thread: &'static str,
+) -> Describe<T> {
+    Describe::pinned(name, site, generic, thread)
+}
+
+pub const fn local<T: 'static>(name: &'static str, site: &str, generic: bool) -> Describe<T> {
+    Describe::local(name, site, generic)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "key part `{T} as {Self}` cannot be computed",
+    label = "no conversion from `&{T}`",
+    note = "add `impl From<&{T}> for {Self}`"
+)]
+pub trait ComputedFrom<T> {}
+#[diagnostic::do_not_recommend]
+impl<T, V: for<'a> From<&'a T>> ComputedFrom<T> for V {}
+
+pub const fn converts<T, V: ComputedFrom<T>>() {}
+
+pub const fn is_row<Q: crate::Row>() {}
+
+pub const fn is_param<P: crate::Param>() {}
+
+#[diagnostic::on_unimplemented(
+    message = "a system cannot return `{Self}`",
+    note = "return `()`, or `Result<(), E>` where `E` implements `Display`; a condition returns `bool`"
+)]
+pub trait SystemOutput {
+    const ROLE: Role;
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: Outcome> SystemOutput for R {
+    const ROLE: Role = Role::System;
+}
+
+#[diagnostic::do_not_recommend]
+impl SystemOutput for bool {
+    const ROLE: Role = Role::Condition;
+}
+
+/// Of a `#[system]` that returns `R`.
+pub const fn role<R: SystemOutput>() -> Role {
+    R::ROLE
+}
+
+/// Of a `#[finalizer]` that returns `R`.
+pub const fn finalizer<R: Outcome>() -> Role {
+    Role::Finalizer
+}
+
+/// A system's `with`.
+pub const fn with<T: Component>() -> Access {
+    <crate::With<T> as crate::Filter>::ACCESS
+}
+
+/// A system's `not`.
+pub const fn without<T: Component>() -> Access {
+    <crate::Without<T> as crate::Filter>::ACCESS
+}
+
+/// A system's `order`.
+pub const fn order<I: crate::Ordered>() -> Access {
+    InOrder::<I>::ACCESS
+}
+
+/// A field of a derived parameter.
+#[track_caller]
+pub const fn field(name: &'static str, access: &'static Access) -> Access {
+    assert!(
+        !access.has(Effect::PerRow),
+        "a `#[derive(Param)]` struct cannot hold a row's parameter\ngive it to the function itself, or use a `Query`"
+    );
+    Access::Named(name, access)
+}
