@@ -1,0 +1,220 @@
+//! What a file holds, and how its types are matched.
+
+use super::format::Format;
+use super::sample::*;
+use crate::common::assert_mentions;
+use ecs::dynamic::{ComponentSpec, Schema, Value, Variant};
+use ecs::prelude::*;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::fmt::Debug;
+use std::time::Duration;
+
+#[test]
+fn a_world_comes_back_whole_in_every_format() {
+    for format in Format::ALL {
+        let mut world = blank();
+        format.load(&mut world, &sample_file(format)).unwrap();
+        assert_same(world, sample());
+    }
+}
+
+#[test]
+fn an_empty_world_replaces_a_full_one() {
+    for format in Format::ALL {
+        let mut world = sample();
+        format.load(&mut world, &format.save(&mut World::new()).unwrap()).unwrap();
+        assert_same(world, blank());
+    }
+}
+
+#[test]
+fn files_of_format_version_one_always_load() {
+    let json = include_bytes!("../../fixtures/world-v1.json");
+    let postcard = include_bytes!("../../fixtures/world-v1.postcard");
+    for (format, file) in [(Format::Json, &json[..]), (Format::Postcard, postcard)] {
+        let mut world = blank();
+        format.load(&mut world, file).unwrap();
+        assert_same(world, sample());
+    }
+}
+
+#[test]
+fn json_whose_fields_were_sorted_by_another_tool_loads() {
+    let sorted = serde_json::to_value(sample().savable().unwrap()).unwrap();
+    let mut world = blank();
+    world.load(sorted).unwrap();
+    assert_same(world, sample());
+}
+
+#[test]
+fn the_same_world_gives_the_same_bytes_whatever_its_history() {
+    for format in Format::ALL {
+        let mut world = World::new();
+        world.register::<Turn>();
+        world.spawn((Hero, Order::Rest));
+        world.spawn((Pos { x: 0.0, y: 0.0 }, Name(String::new())));
+        register_spells(&mut world);
+        format.load(&mut world, &sample_file(format)).unwrap();
+        assert_eq!(format.save(&mut world).unwrap(), sample_file(format));
+    }
+}
+
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[component(save)]
+struct Holder<T: Send + Sync + 'static>(T);
+
+/// A value, printed, after a save and a load.
+fn round_trip<T>(format: Format, value: T) -> Result<String, SaveError>
+where
+    T: Debug + Serialize + DeserializeOwned + Send + Sync + 'static,
+{
+    let mut world = World::new();
+    let entity = world.spawn(Holder(value));
+    let file = format.save(&mut world)?;
+    world.clear();
+    format.load(&mut world, &file)?;
+    Ok(format!("{:?}", world.get::<Holder<T>>(entity).unwrap().0))
+}
+
+#[test]
+fn a_value_that_json_cannot_hold_is_an_error_there_and_exact_elsewhere() {
+    fn check<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static>(value: T) {
+        for format in Format::ALL {
+            let expected = (format != Format::Json).then(|| format!("{value:?}"));
+            assert_eq!(round_trip(format, value.clone()).ok(), expected, "{format:?}");
+        }
+    }
+    check(f32::NAN);
+    check(f64::NEG_INFINITY);
+    check(Some(f64::NAN));
+    check(vec![None, Some(1.0), Some(f32::INFINITY)]);
+    check(Some(None::<u8>));
+    check(Some(()));
+}
+
+#[test]
+fn a_nan_that_json_turned_into_none_is_named_with_a_remedy() {
+    assert_mentions(round_trip(Format::Json, Some(f32::NAN)).unwrap_err(), &["NaN", "postcard"]);
+}
+
+#[test]
+fn extreme_values_are_exact_in_every_format() {
+    let value = (-0.0, f64::MIN_POSITIVE, f32::MAX, u64::MAX, i64::MIN, '\0', None::<f32>);
+    for format in Format::ALL {
+        assert_eq!(round_trip(format, value).unwrap(), format!("{value:?}"));
+    }
+}
+
+#[test]
+fn dynamic_values_of_each_shape_come_back() {
+    let (mut world, boxed) = (World::new(), Box::new);
+    let entity = world.spawn(());
+    let (one, moods) = (|| vec![Value::I64(1)], vec![Variant::new("Calm", [Schema::I8])]);
+    let shapes = [
+        (Schema::Bool, Value::Bool(true)),
+        (Schema::U128, Value::U128(u128::MAX)),
+        (Schema::I128, Value::I128(i128::MIN)),
+        (Schema::F64, Value::F64(0.1)),
+        (Schema::Char, Value::Char('é')),
+        (Schema::Duration, Value::Duration(Duration::new(3, 4))),
+        (Schema::Entity, Value::Entity(entity)),
+        (Schema::Tuple(vec![]), Value::Tuple(vec![])),
+        (Schema::Enum(moods), Value::Variant("Calm".into(), one())),
+        (Schema::Set(boxed(Schema::I8)), Value::Set(one())),
+        (
+            Schema::Map(boxed(Schema::I8), boxed(Schema::Bool)),
+            Value::Map(vec![(1.into(), true.into())]),
+        ),
+    ];
+    let (schemas, values) = shapes.into_iter().unzip();
+    let spec = ComponentSpec::new("all", Schema::Tuple(schemas)).save();
+    let (id, value) = (world.register_dynamic(spec).unwrap(), Value::Tuple(values));
+    world.insert_dynamic(entity, id, value.clone()).unwrap();
+    for format in Format::ALL {
+        let file = format.save(&mut world).unwrap();
+        world.clear();
+        format.load(&mut world, &file).unwrap();
+        assert_eq!(world.get_dynamic(entity, id).unwrap(), value);
+    }
+}
+
+mod later {
+    use super::*;
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    pub struct Hero;
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save, name = "Name")]
+    #[serde(rename = "Name")]
+    pub struct Title(pub String);
+}
+
+#[test]
+fn a_type_that_moved_or_kept_its_old_name_loads() {
+    for format in Format::ALL {
+        let (mut old, mut new) = (World::new(), World::new());
+        let entity = old.spawn((Hero, Name("ada".into())));
+        new.register::<later::Hero>();
+        new.register::<later::Title>();
+        format.load(&mut new, &format.save(&mut old).unwrap()).unwrap();
+        assert!(new.has::<later::Hero>(entity));
+        assert_eq!(new.get::<later::Title>(entity).unwrap().0, "ada");
+    }
+}
+
+#[test]
+fn two_types_of_one_name_can_be_neither_saved_nor_loaded() {
+    let mut world = sample();
+    world.spawn(later::Hero);
+    let clash = SaveError::NameClash("Hero".into());
+    assert_eq!(Format::Json.save(&mut world).unwrap_err(), clash);
+    assert_eq!(Format::Json.load(&mut world, &sample_file(Format::Json)).unwrap_err(), clash);
+}
+
+#[test]
+fn instances_of_a_generic_type_are_saved_apart() {
+    let mut world = World::new();
+    let entity = world.spawn((Holder(1_u8), Holder(String::from("one"))));
+    let file = Format::Json.save(&mut world).unwrap();
+    world.clear();
+    Format::Json.load(&mut world, &file).unwrap();
+    assert_eq!(world.get::<Holder<u8>>(entity).unwrap().0, 1);
+    assert_eq!(world.get::<Holder<String>>(entity).unwrap().0, "one");
+}
+
+#[test]
+fn a_type_must_be_known_to_the_loading_world() {
+    let mut old = World::new();
+    old.spawn(Hero);
+    let error = Format::Ron.load(&mut World::new(), &Format::Ron.save(&mut old).unwrap());
+    assert_eq!(error, Err(SaveError::UnknownType("Hero".into())));
+}
+
+#[test]
+fn parents_and_globals_need_no_registration() {
+    let (mut old, mut new) = (World::new(), World::new());
+    let (parent, child) = (old.spawn(Global), old.spawn(()));
+    old.set_parent(child, parent).unwrap();
+    Format::Json.load(&mut new, &Format::Json.save(&mut old).unwrap()).unwrap();
+    assert_eq!(new.parent(child), Some(parent));
+    assert!(new.has::<Global>(parent));
+}
+
+#[test]
+fn a_slot_that_ran_out_of_generations_stays_retired() {
+    let mut world = World::new();
+    let mut file = serde_json::to_value(world.savable().unwrap()).unwrap();
+    file["free"] = serde_json::json!([[1, u32::MAX]]);
+    world.load(file).unwrap();
+    let last = world.spawn(());
+    assert_eq!(last.generation(), u32::MAX);
+    world.despawn(last).unwrap();
+    for format in Format::ALL {
+        let mut loaded = World::new();
+        format.load(&mut loaded, &format.save(&mut world).unwrap()).unwrap();
+        assert_eq!(loaded.spawn(()).index(), 2);
+        assert!(!loaded.contains(last));
+    }
+}
