@@ -51,6 +51,12 @@ pub(super) struct Info {
 pub(super) type Verdict = Result<bool, String>;
 
 impl Info {
+    /// Covers one call.
+    #[cfg(feature = "tracing")]
+    pub fn span(&self) -> tracing::span::EnteredSpan {
+        tracing::info_span!("system", name = (self.name)()).entered()
+    }
+
     #[inline(always)]
     pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> bool {
         verdict.unwrap_or_else(|error| {
@@ -111,6 +117,12 @@ pub trait Function<P: Params, R>: Send + 'static {
     unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R;
 }
 
+/// `FnMut`, one step removed. Asked directly with parameters that are not yet inferred, the compiler
+/// rejects a function whose type is opaque, such as a returned `impl FnMut(Res<T>)`.
+pub trait Takes<Arguments, R> {
+    fn take(&mut self, arguments: Arguments) -> R;
+}
+
 const NAMES: [&str; 16] = [
     "parameter 1",
     "parameter 2",
@@ -152,33 +164,34 @@ macro_rules! function {
             }
         }
 
+        #[allow(unused_variables)]
+        impl<F: FnMut($($name),*) -> R, R, $($name),*> Takes<($($name,)*), R> for F {
+            #[inline(always)]
+            fn take(&mut self, arguments: ($($name,)*)) -> R {
+                self($(arguments.$position),*)
+            }
+        }
+
         // The first bound lets the compiler infer the parameters, and the second is the one called.
         #[allow(unused_variables, unused_unsafe)]
         #[diagnostic::do_not_recommend]
         impl<F, R, $($name: Param),*> Function<($($name,)*), R> for F
         where
-            F: FnMut($($name),*) -> R + for<'a> FnMut($($name::Item<'a>),*) -> R + Send + 'static,
+            F: FnMut($($name),*) -> R + for<'a> Takes<($($name::Item<'a>,)*), R> + Send + 'static,
         {
             #[inline(always)]
             unsafe fn invoke<'a>(&mut self, held: &($(MaybeUninit<$name::Item<'a>>,)*), row: ($(<$name::Row as Row>::Item<'a>,)*)) -> R {
                 // SAFETY: the caller's promise.
-                function!(@call self, $($name $position unsafe { $name::pick(&held.$position, row.$position) }),*)
+                Takes::<($($name::Item<'a>,)*), R>::take(self, ($(unsafe { $name::pick(&held.$position, row.$position) },)*))
             }
 
             #[inline(always)]
             unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R {
                 // SAFETY: the caller's promise.
-                function!(@call self, $($name $position unsafe { $name::fetch(source) }),*)
+                Takes::<($($name::Item<'_>,)*), R>::take(self, ($(unsafe { $name::fetch(source) },)*))
             }
         }
     };
-    (@call $function:expr, $($name:ident $position:tt $argument:expr),*) => {{
-        #[inline(always)]
-        fn call<R, $($name),*>(function: &mut impl FnMut($($name),*) -> R, arguments: ($($name,)*)) -> R {
-            function($(arguments.$position),*)
-        }
-        call::<R, $($name::Item<'_>),*>($function, ($($argument,)*))
-    }};
 }
 for_each_tuple!(function);
 

@@ -317,7 +317,7 @@ impl World {
 
     fn run_exclusive(&mut self, step: &mut Step, serial: u64) -> Option<()> {
         if self.scheduler.conditions_hold(&mut self.shared, step) {
-            let verdict = State::run_exclusive(&mut *step.body, self);
+            let verdict = State::run_exclusive(step, self);
             self.resume_after_user_code(serial, verdict.is_err())?;
             step.info.record(verdict, &mut self.scheduler.failures);
         }

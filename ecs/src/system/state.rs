@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
 
 use super::function::{Body, Info, Verdict};
+use super::steps::Step;
 use super::{Cause, Failure, Needs, Source};
 use crate::borrow::{Holder, Site, Summary, Wants};
 use crate::component::{ComponentIdx, WORLD_THREAD};
@@ -286,7 +287,7 @@ impl State {
         leaving: Option<(&Span, Cause)>,
     ) -> Verdict {
         #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!("system", name = self.name()).entered();
+        let _span = self.info.span();
         let listed = match leaving {
             Some((span, _)) => Some(std::slice::from_ref(span)),
             None => self
@@ -363,7 +364,9 @@ impl State {
     }
 
     /// The function's one parameter is `&mut World`.
-    pub fn run_exclusive(body: &mut dyn Body, world: &mut World) -> Verdict {
+    pub fn run_exclusive(step: &mut Step, world: &mut World) -> Verdict {
+        #[cfg(feature = "tracing")]
+        let _span = step.info.span();
         let mut source = Source {
             shared: None,
             exclusive: Some(world),
@@ -372,7 +375,7 @@ impl State {
             cause: None,
         };
         // SAFETY: this source gives nothing but the world.
-        unsafe { body.call(&mut source) }
+        unsafe { step.body.call(&mut source) }
     }
 }
 
