@@ -1,1 +1,171 @@
-//! Tests.
+//! The macros on awkward but valid input.
+
+use crate::common::*;
+use ecs::prelude::*;
+use std::sync::Mutex;
+
+/// Uses every macro, with the given options, and checks that the result works.
+macro_rules! use_every_macro {
+    ($($options:tt)*) => {
+        use ::ecs::prelude::*;
+
+        #[derive(Key)]
+        #[key($($options)*)]
+        enum Side { Left(u8), Right }
+        #[derive(Component)]
+        #[component($($options)*)]
+        struct Seat(Side);
+        #[derive(Resource)]
+        #[resource($($options)*)]
+        struct Served(usize);
+        #[derive(Bundle)]
+        #[bundle($($options)*)]
+        struct Guest { seat: Seat }
+        #[derive(Row)]
+        #[row($($options)*)]
+        struct Seated<'a> { seat: &'a mut Seat }
+        #[derive(Param)]
+        #[param($($options)*)]
+        struct Table<'w> { seats: Lookup<'w, Seats> }
+        #[index(key = Seat, sorted, $($options)*)]
+        struct Seats;
+
+        #[system(order = Seats, $($options)*)]
+        fn shift(seat: &mut Seat) {
+            seat.0 = Side::Left(1);
+        }
+
+        #[finalizer($($options)*)]
+        fn leave(seat: &Seat, table: Table, mut served: ResMut<Served>) {
+            served.0 += table.seats.find(seat).count();
+        }
+
+        #[test]
+        fn every_macro_works() {
+            let mut world = World::new();
+            world.insert_resource(Served(0));
+            world.add_finalizer(leave);
+            world.spawn(Guest { seat: Seat(Side::Right) });
+            world.run(shift).unwrap();
+            world.query::<Seated>().for_each(|row| assert!(matches!(row.seat.0, Side::Left(1))));
+            world.clear();
+            assert_eq!(world.resource::<Served>().unwrap().0, 1);
+        }
+    };
+}
+
+#[allow(dead_code, reason = "they are here to be in the way")]
+mod beside_names_that_shadow_the_usual_ones {
+    struct Vec;
+    struct Option;
+    struct Result;
+    struct String;
+    struct Box;
+    struct Some;
+    struct None;
+    struct Ok;
+    mod ecs {}
+    mod core {}
+    mod std {}
+
+    use_every_macro!();
+}
+
+mod through_a_reexport {
+    mod engine {
+        pub use ::ecs as entities;
+    }
+
+    use_every_macro!(crate = engine::entities);
+}
+
+#[test]
+fn derives_take_where_clauses_const_parameters_and_defaults() {
+    #[derive(Component, Debug, PartialEq)]
+    struct Slots<const N: usize, T = u8>([T; N])
+    where
+        T: Send + Sync + 'static;
+    #[derive(Bundle, Debug, PartialEq)]
+    struct Inner<const N: usize, T = A>
+    where
+        T: Component,
+    {
+        slots: Slots<N>,
+        extra: T,
+    }
+    #[derive(Bundle, Debug, PartialEq)]
+    struct Outer(Inner<2>, (B, Slots<1, i64>));
+    #[index(key = (Slots<2>, Slots<1, i64>), unique, with = crate::common::A)]
+    struct BySlots;
+
+    let outer = || Outer(Inner { slots: Slots([1, 2]), extra: A(3) }, (B(4), Slots([5])));
+    let (mut world, [entity]) = world_of([outer()]);
+    assert_eq!(world.lookup::<BySlots, &B>().get((Slots([1, 2]), Slots([5]))), Some(&B(4)));
+    assert_eq!(world.remove::<Outer>(entity), Ok(outer()));
+}
+
+#[test]
+fn only_fields_that_exist_and_are_not_skipped_count() {
+    #[derive(Component)]
+    #[index(sorted)]
+    struct Item {
+        r#type: u8,
+        #[cfg(any())]
+        absent: std::collections::HashMap<u8, u8>,
+        #[key(skip)]
+        uses: Mutex<u32>,
+    }
+
+    let item = |r#type, uses| Item { r#type, uses: Mutex::new(uses) };
+    let (world, _) = world_of([item(1, 20), item(2, 30), item(1, 10)]);
+    let items = world.lookup::<Item, &Item>();
+    assert_eq!(list(items.find(item(1, 0)).map(|item| *item.uses.lock().unwrap())), [20, 10]);
+}
+
+#[test]
+fn any_type_is_a_component_even_if_it_is_no_key() {
+    #[derive(Component)]
+    struct Tree(Vec<Tree>, Option<Box<Self>>);
+    #[derive(Component)]
+    struct Callback(Box<dyn Fn() -> usize + Send + Sync>);
+
+    let tree = Tree(vec![Tree(vec![], None)], None);
+    let (world, _) = world_of([(tree, Callback(Box::new(|| 1)))]);
+    world.query::<(&Tree, &Callback)>().for_each(|(tree, callback)| {
+        assert!(tree.0.len() == callback.0() && tree.1.is_none());
+    });
+}
+
+#[test]
+fn a_packed_struct_is_a_key() {
+    #[derive(Component)]
+    #[index(sorted)]
+    #[repr(C, packed)]
+    struct Packed(u8, u64);
+
+    let (world, [third, second, first]) = world_of([Packed(2, 0), Packed(1, 256), Packed(1, 1)]);
+    assert_eq!(list(world.lookup::<Packed, Entity>().iter()), [first, second, third]);
+    assert_eq!(list(world.lookup::<Packed, Entity>().find(Packed(1, 256))), [second]);
+}
+
+#[test]
+fn one_component_gives_two_computed_parts_even_under_an_alias() {
+    #[derive(Component)]
+    struct Pos(i32, i32);
+    type Place = Pos;
+    #[derive(Key)]
+    struct Axis<const IS_X: bool>(i32);
+    impl<const IS_X: bool> From<&Pos> for Axis<IS_X> {
+        fn from(pos: &Pos) -> Self {
+            Self(if IS_X { pos.0 } else { pos.1 })
+        }
+    }
+    #[index(key = (Pos as Axis<false>, Place as Axis<true>), sorted, unique)]
+    struct RowMajor;
+
+    let (world, [below, right, left]) = world_of([Pos(0, 1), Pos(5, 0), Pos(1, 0)]);
+    let mut tiles = world.rekey::<RowMajor, Entity>();
+    assert_eq!(list(tiles.iter()), [left, right, below]);
+    tiles.set(below, Pos(3, 0)).unwrap();
+    assert_eq!(list(tiles.find((Axis(0), Axis(2)..))), [below, right]);
+}
