@@ -29,7 +29,7 @@ impl Claim {
 
 /// A bit for each component number modulo 64. Holders whose summaries do not clash cannot conflict.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Summary {
+pub(super) struct Summary {
     any: u64,
     writes: u64,
 }
@@ -53,21 +53,33 @@ impl Summary {
 }
 
 /// What a plan claims: for each component and mode, a set of archetypes.
-#[derive(Default)]
-pub(crate) struct ClaimSet(pub Vec<(ComponentIdx, Mode, FixedBitSet)>);
+pub(crate) struct ClaimSet {
+    pub claims: Vec<(ComponentIdx, Mode, FixedBitSet)>,
+    summary: Summary,
+}
 
 impl ClaimSet {
+    /// In no archetype yet.
+    pub fn new(claims: impl Iterator<Item = (ComponentIdx, Mode)>) -> Self {
+        let claims: Vec<_> =
+            claims.map(|(component, mode)| (component, mode, FixedBitSet::new())).collect();
+        let summary =
+            claims.iter().fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1)));
+        Self { claims, summary }
+    }
+
     /// A component that the two sets could both reach, one of them writing, even in an archetype
     /// that is empty now.
     pub fn contested(&self, other: &Self) -> Option<ComponentIdx> {
         let contests = |(component, mode, archetypes): &&(ComponentIdx, Mode, FixedBitSet)| {
-            other.0.iter().any(|other| {
+            other.claims.iter().any(|other| {
                 other.0 == *component
                     && (mode.writes() || other.1.writes())
                     && !archetypes.is_disjoint(&other.2)
             })
         };
-        self.0.iter().find(contests).map(|claim| claim.0)
+        self.summary.clashes(other.summary).then_some(())?;
+        self.claims.iter().find(contests).map(|claim| claim.0)
     }
 }
 
@@ -75,16 +87,50 @@ impl ClaimSet {
 #[derive(Clone, Copy)]
 pub(crate) struct SetIdx(pub(super) u32);
 
-/// All the claims of one holder.
-#[derive(Clone, Copy)]
-pub(crate) enum Wants {
+/// All the claims of one holder, in two words that stay in registers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wants {
+    /// A component or a set, above two bits: whether it is a set, and whether a component is written.
+    what: u64,
+    /// The bits of the entity whose row it is, or zero for all rows.
+    row: u64,
+}
+
+enum Wanted {
     One(ComponentIdx, Mode, Entity),
-    /// The set's components, of one entity.
-    Row(SetIdx, Entity),
-    Set(SetIdx),
+    /// The set's components, of one entity or of all.
+    Set(SetIdx, Option<Entity>),
 }
 
 impl Wants {
+    #[inline(always)]
+    pub fn one(component: ComponentIdx, mode: Mode, entity: Entity) -> Self {
+        Self { what: u64::from(component.0) << 2 | u64::from(mode.writes()), row: entity.to_bits() }
+    }
+
+    #[inline(always)]
+    pub fn set(set: SetIdx, row: Option<Entity>) -> Self {
+        Self { what: u64::from(set.0) << 2 | 2, row: row.map_or(0, Entity::to_bits) }
+    }
+
+    #[inline(always)]
+    fn unpack(self) -> Wanted {
+        let (number, row) = ((self.what >> 2) as u32, Entity::from_bits(self.row));
+        let mode = if self.what & 1 == 1 { Mode::Write } else { Mode::Read };
+        match row {
+            Some(entity) if self.what & 2 == 0 => Wanted::One(ComponentIdx(number), mode, entity),
+            _ => Wanted::Set(SetIdx(number), row),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn summary(self, sets: &[ClaimSet]) -> Summary {
+        match self.unpack() {
+            Wanted::One(component, mode, _) => Summary::of(component, mode),
+            Wanted::Set(set, _) => sets[set.0 as usize].summary,
+        }
+    }
+
     /// Visits the claims, leaving out empty archetypes.
     pub(super) fn each<B>(
         self,
@@ -93,8 +139,8 @@ impl Wants {
     ) -> ControlFlow<B> {
         let home =
             |entity| storage.entities.locate(entity).map_or(ArchetypeIdx::NONE, |at| at.archetype);
-        let (set, row) = match self {
-            Self::One(component, mode, entity) => {
+        let (set, row) = match self.unpack() {
+            Wanted::One(component, mode, entity) => {
                 return visit(Claim {
                     component,
                     mode,
@@ -102,10 +148,9 @@ impl Wants {
                     row: Some(entity),
                 });
             }
-            Self::Row(set, entity) => (set, Some(entity)),
-            Self::Set(set) => (set, None),
+            Wanted::Set(set, row) => (set, row),
         };
-        for &(component, mode, ref archetypes) in &sets[set.0 as usize].0 {
+        for &(component, mode, ref archetypes) in &sets[set.0 as usize].claims {
             match row.map(home) {
                 Some(archetype) if archetypes.contains(archetype.get()) => {
                     visit(Claim { component, mode, archetype, row })?;
@@ -128,22 +173,22 @@ impl Wants {
         other: Self,
         world: (&[ClaimSet], &Storage),
     ) -> Option<(Claim, Claim)> {
-        if let (Self::Set(own), Self::Set(other)) = (self, other) {
+        if let (Wanted::Set(own, _), Wanted::Set(other, _)) = (self.unpack(), other.unpack()) {
             world.0[own.0 as usize].contested(&world.0[other.0 as usize])?;
         }
-        let conflict = match (self, other) {
+        let conflict = match (self.unpack(), other.unpack()) {
             // A set is searched by its bits, so only the other side is listed.
-            (_, Self::Set(set)) => self.each(world, |own| {
+            (_, Wanted::Set(set, None)) => self.each(world, |own| {
                 let holds = |claim: &&(_, _, FixedBitSet)| claim.2.contains(own.archetype.get());
                 let mut held = world.0[set.0 as usize]
-                    .0
+                    .claims
                     .iter()
                     .filter(holds)
                     .map(|&(component, mode, _)| Claim { component, mode, row: None, ..own });
                 held.find(|held| own.conflicts_with(held))
                     .map_or(ControlFlow::Continue(()), |held| ControlFlow::Break((own, held)))
             }),
-            (Self::Set(_), _) => {
+            (Wanted::Set(_, None), _) => {
                 return other.conflict(self, world).map(|(other, own)| (own, other));
             }
             _ => self.each(world, |own| {
@@ -157,24 +202,26 @@ impl Wants {
     }
 }
 
-/// Where a holder was created.
+/// A system's name, and which of its parameters it is, counted from 1. Its own rows are 0.
+pub(crate) type Parameter = (fn() -> &'static str, u8);
+
+/// Where a holder was created, or where its system was given to the world.
 #[derive(Clone, Copy)]
-pub(crate) enum Site {
-    Call(&'static Location<'static>),
-    /// A system's parameter, counted from 1, and where the system was given to the world.
-    System(&'static Location<'static>, fn() -> &'static str, u8),
+pub(crate) struct Site {
+    pub location: &'static Location<'static>,
+    pub system: Option<Parameter>,
 }
 
 impl Site {
     #[inline(always)]
     #[track_caller]
     pub fn caller() -> Self {
-        Self::Call(Location::caller())
+        Self { location: Location::caller(), system: None }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Holder {
+pub(super) struct Holder {
     pub wants: Wants,
     pub site: Site,
 }

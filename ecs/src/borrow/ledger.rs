@@ -1,4 +1,4 @@
-use super::claim::{Claim, ClaimSet, Holder, SetIdx, Summary};
+use super::claim::{Claim, ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
 use super::report;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
@@ -6,6 +6,7 @@ use crate::storage::Storage;
 use smallvec::SmallVec;
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::ops::ControlFlow;
+use std::panic::Location;
 
 /// The first holders sit at desks, and are compared one by one. The rest are a crowd.
 const DESKS: u32 = 16;
@@ -15,9 +16,9 @@ const CROWDED: u32 = 1 << DESKS;
 pub(crate) struct Ledger {
     /// A bit for each desk, and `CROWDED`.
     occupied: Cell<u32>,
-    /// Covers every holder since `occupied` was last zero.
+    /// Covers every holder, unless the only one is at the first desk.
     summary: Cell<Summary>,
-    desks: [Cell<Option<Holder>>; DESKS as usize],
+    desks: [Cell<Holder>; DESKS as usize],
     crowd: RefCell<Crowd>,
     sets: RefCell<Vec<ClaimSet>>,
 }
@@ -41,7 +42,10 @@ impl Drop for Hold<'_> {
 
 impl Ledger {
     pub fn new() -> Self {
-        let (occupied, summary, desks, crowd, sets) = Default::default();
+        let (occupied, summary, crowd, sets) = Default::default();
+        let desks = std::array::from_fn(|_| {
+            Cell::new(Holder { wants: Wants::default(), site: Site::caller() })
+        });
         Self { occupied, summary, desks, crowd, sets }
     }
 
@@ -59,43 +63,66 @@ impl Ledger {
         RefMut::map(self.sets.borrow_mut(), |sets| &mut sets[set.0 as usize])
     }
 
-    /// Files all of a holder's claims, which `summary` covers, or panics and files none.
+    /// Files all of a holder's claims, or panics and files none.
     #[inline(always)]
     #[track_caller]
-    pub fn file(&self, storage: &Storage, holder: Holder, summary: Summary) -> Hold<'_> {
-        let occupied = self.occupied.get();
-        if occupied != 0 {
-            return Hold { ledger: self, seat: self.file_among_others(storage, holder, summary) };
+    pub fn file(&self, storage: &Storage, wants: Wants, site: Site) -> Hold<'_> {
+        if self.occupied.get() != 0 {
+            return Hold {
+                ledger: self,
+                seat: self.file_among_others(wants, storage, site.location, site.system),
+            };
         }
-        self.desks[0].set(Some(holder));
-        self.summary.set(summary);
+        self.desks[0].set(Holder { wants, site });
         self.occupied.set(1);
         Hold { ledger: self, seat: 0 }
     }
 
+    /// The holder comes in pieces, so that the caller need not build it in memory.
     #[inline(never)]
     #[track_caller]
-    fn file_among_others(&self, storage: &Storage, holder: Holder, summary: Summary) -> u32 {
-        if summary.clashes(self.summary.get()) {
-            self.check(storage, holder);
+    fn file_among_others(
+        &self,
+        wants: Wants,
+        storage: &Storage,
+        location: &'static Location<'static>,
+        system: Option<Parameter>,
+    ) -> u32 {
+        let (occupied, sets, holder) = (self.occupied.get(), self.sets.borrow(), || Holder {
+            wants,
+            site: Site { location, system },
+        });
+        let others = if occupied == 1 {
+            self.desks[0].get().wants.summary(&sets)
+        } else {
+            self.summary.get()
+        };
+        let own = wants.summary(&sets);
+        if own.clashes(others) {
+            self.check(storage, holder());
         }
-        self.summary.set(self.summary.get().and(summary));
-        let occupied = self.occupied.get();
+        self.summary.set(others.and(own));
         let desk = occupied.trailing_ones();
-        if desk < DESKS {
-            self.desks[desk as usize].set(Some(holder));
-            self.occupied.set(occupied | 1 << desk);
-            return desk;
+        if desk >= DESKS {
+            return self.join_crowd(storage, holder());
         }
+        self.desks[desk as usize].set(holder());
+        self.occupied.set(occupied | 1 << desk);
+        desk
+    }
+
+    #[cold]
+    fn join_crowd(&self, storage: &Storage, holder: Holder) -> u32 {
         let mut claims = SmallVec::new();
         let _ = holder.wants.each::<()>((&self.sets.borrow(), storage), |claim| {
             claims.push(claim);
             ControlFlow::Continue(())
         });
-        self.occupied.set(occupied | CROWDED);
+        self.occupied.set(self.occupied.get() | CROWDED);
         DESKS + self.crowd.borrow_mut().join(holder, claims)
     }
 
+    #[cold]
     #[track_caller]
     fn check(&self, storage: &Storage, holder: Holder) {
         let (sets, crowd) = (self.sets.borrow(), self.crowd.borrow());
@@ -110,7 +137,6 @@ impl Ledger {
         }
         if let Some((other, (wanted, held))) = conflict {
             let message = report::conflict(storage, (holder.site, wanted), (other.site, held));
-            drop((sets, crowd));
             std::panic::panic_any(message);
         }
     }
@@ -133,7 +159,7 @@ impl Ledger {
             crowd.vacant.clear();
             crowd.tallies.clear();
         }
-        if self.occupied.take() >= CROWDED {
+        if *self.occupied.get_mut() != 0 && self.occupied.take() >= CROWDED {
             disperse(self.crowd.get_mut());
         }
     }
@@ -143,7 +169,7 @@ impl Ledger {
         std::iter::from_fn(move || {
             let desk = self.desks.get(rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
-            desk.get()
+            Some(desk.get())
         })
     }
 

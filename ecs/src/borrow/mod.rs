@@ -7,6 +7,6 @@ mod claim;
 mod ledger;
 mod report;
 
-pub(crate) use claim::{ClaimSet, Holder, SetIdx, Site, Summary, Wants};
+pub(crate) use claim::{ClaimSet, SetIdx, Site, Wants};
 pub(crate) use ledger::{Hold, Ledger};
 pub use report::{ClaimInfo, Claims};

@@ -27,15 +27,11 @@ pub struct ClaimInfo {
 
 impl ClaimInfo {
     pub(super) fn new(storage: &Storage, site: Site, claim: Claim) -> Self {
-        let (location, system) = match site {
-            Site::Call(location) => (location, None),
-            Site::System(location, name, 0) => {
-                (location, Some(format!("the rows of system `{}`", name())))
-            }
-            Site::System(location, name, at) => {
-                (location, Some(format!("parameter {at} of system `{}`", name())))
-            }
-        };
+        let location = site.location;
+        let system = site.system.map(|(name, parameter)| match parameter {
+            0 => format!("the rows of system `{}`", name()),
+            _ => format!("parameter {parameter} of system `{}`", name()),
+        });
         let archetype = match claim.archetype {
             ArchetypeIdx::RESOURCES => "resources",
             archetype => &storage.archetype(archetype).names,

@@ -78,7 +78,7 @@ impl DynamicLookup<'_> {
     /// The member with this whole key, in a `unique` index.
     #[inline]
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
-        let (layout, storage) = (self.spec().layout, self.opened.storage);
+        let (layout, storage) = (self.spec().layout, self.opened.storage());
         self.needs(layout.unique, "unique")?;
         if key.len() != layout.parts {
             return Err(self.wrong_length(key.len()));
@@ -112,7 +112,7 @@ impl DynamicLookup<'_> {
         }
         self.needs(layout.sorted || prefix.len() == layout.parts, "sorted")?;
         with_engine!(self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage.entities, layout);
+            let mut search = Search::new(engine, &self.opened.storage().entities, layout);
             self.ask(&mut search, prefix)?;
             for Cmp { relation, value } in comparisons {
                 let encoded = search.compare(*relation, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));

@@ -6,8 +6,8 @@ use super::table::{Member, Mirror, Seen, Table};
 use crate::component::{Readable, Rows};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Bytes;
-use crate::storage::{Storage, Watcher};
-use crate::support::{bytes_of, reserve_tight};
+use crate::storage::{Notes, Storage, Watcher};
+use crate::support::{bytes_of, prefetch, reserve_tight};
 use fixedbitset::FixedBitSet;
 use std::ops::Range;
 
@@ -90,26 +90,45 @@ pub(crate) struct Engine<K> {
 /// The journal's notes, copied out so that no user code runs while it is drained.
 #[derive(Default)]
 struct Noted {
-    /// Each with its stretch of `rows`, and the row from which on all are noted.
-    archetypes: Vec<(ArchetypeIdx, Range<usize>, u32)>,
+    archetypes: Vec<NotedArchetype>,
     rows: Vec<u32>,
     /// All clear between uses.
     marks: FixedBitSet,
 }
 
+#[derive(Clone)]
+struct NotedArchetype {
+    archetype: ArchetypeIdx,
+    /// Its stretch of `Noted::rows`.
+    stretch: Range<usize>,
+    /// The row from which on all are noted.
+    tail: u32,
+    moved: bool,
+}
+
 impl Noted {
     #[inline]
-    fn collect(&mut self, watcher: &Watcher) {
+    fn collect<K: Readable>(&mut self, watcher: &Watcher, mirror: &Mirror<K>) {
         self.archetypes.clear();
         recycle(&mut self.rows);
-        watcher.drain(|notes| {
+        watcher.drain(|Notes { archetype, listed, tail, moved, mirror: hint }| {
+            let first = mirror
+                .get(Location { archetype, row: 0 })
+                .map_or(std::ptr::null(), std::ptr::from_ref);
+            hint.set((first.cast(), size_of::<Seen<K>>()));
             let start = self.rows.len();
-            notes.listed.iter().for_each(|&row| self.rows.push(row));
+            listed.iter().for_each(|&row| self.rows.push(row));
             match self.archetypes.last_mut() {
-                Some((archetype, rows, tail)) if *archetype == notes.archetype => {
-                    (rows.end, *tail) = (self.rows.len(), notes.tail.min(*tail));
+                Some(last) if last.archetype == archetype => {
+                    (last.stretch.end, last.tail, last.moved) =
+                        (self.rows.len(), last.tail.min(tail), last.moved | moved);
                 }
-                _ => self.archetypes.push((notes.archetype, start..self.rows.len(), notes.tail)),
+                _ => self.archetypes.push(NotedArchetype {
+                    archetype,
+                    stretch: start..self.rows.len(),
+                    tail,
+                    moved,
+                }),
             }
         });
     }
@@ -192,7 +211,7 @@ impl<K: Readable> Changes<K> {
 
 impl<K: Readable> Engine<K> {
     /// Keys are read this many at a time.
-    const BATCH: usize = 256;
+    const BATCH: usize = 128;
 
     fn new(layout: Layout) -> Self {
         let (mirror, version, unreported, stats, rebuilt_last, noted, changes, keys) =
@@ -215,11 +234,18 @@ impl<K: Readable> Engine<K> {
     /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
     pub fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
         let storage = columns.storage();
-        self.noted.collect(watcher);
+        self.noted.collect(watcher, &self.mirror);
         if afresh {
             let members =
                 storage.archetypes_from(0).filter(|(_, own)| columns.spec().members.admits(own));
-            self.noted.archetypes = members.map(|(archetype, _)| (archetype, 0..0, 0)).collect();
+            self.noted.archetypes = members
+                .map(|(archetype, _)| NotedArchetype {
+                    archetype,
+                    stretch: 0..0,
+                    tail: 0,
+                    moved: true,
+                })
+                .collect();
             self.mirror = Mirror::default();
         }
         let changes = &mut self.changes;
@@ -233,7 +259,7 @@ impl<K: Readable> Engine<K> {
         let rebuild = self.changes.abandoned || self.changes.len() > most;
         self.version += u64::from(!self.changes.only_moves(storage, &self.mirror));
         if rebuild {
-            self.table.rebuild(&self.mirror);
+            self.table.rebuild(&self.mirror, columns.threads());
             self.stats.rebuilds += 1;
         } else {
             self.table.patch(&self.mirror, &self.changes.gone, &self.changes.arrived);
@@ -255,7 +281,8 @@ impl<K: Readable> Engine<K> {
 
     /// Brings one archetype's mirror up to date.
     fn examine(&mut self, columns: &KeyColumns<'_>, noted: usize, most: usize) {
-        let (archetype, stretch, tail) = self.noted.archetypes[noted].clone();
+        let NotedArchetype { archetype, stretch, tail, moved } =
+            self.noted.archetypes[noted].clone();
         let entities = columns.storage().archetype(archetype).entities();
         let (changes, keys) = (&mut self.changes, &mut self.keys);
         let seen = self.mirror.rows_mut(archetype, entities.len());
@@ -266,9 +293,11 @@ impl<K: Readable> Engine<K> {
         self.stats.rows_examined += (listed.len() + entities.len() - tail) as u64;
 
         for rows in listed.chunks(Self::BATCH) {
+            rows.iter().for_each(|&row| prefetch(seen.as_ptr().wrapping_add(row as usize)));
             columns.read(archetype, Rows::Listed(rows), rows.len(), keys);
             for (key, row) in keys.drain(..).zip(rows.iter().map(|&row| row as usize)) {
-                changes.compare(&mut seen[row], Seen { key, entity: entities[row] }, at(row));
+                let entity = if moved { entities[row] } else { seen[row].entity };
+                changes.compare(&mut seen[row], Seen { key, entity }, at(row));
             }
             changes.abandoned |= changes.certain && changes.len() > most;
         }

@@ -10,7 +10,7 @@ use crate::key::Packer;
 use crate::query::{Core, PlanBuilder, PlanRef};
 use crate::rules::Mode;
 use crate::storage::{Storage, Watcher};
-use crate::support::Memo;
+use crate::support::{Memo, Threads};
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// An index's key columns, while they may be read.
 pub(crate) struct KeyColumns<'a> {
     spec: &'a Spec,
-    storage: &'a Storage,
+    core: &'a Core,
 }
 
 impl KeyColumns<'_> {
@@ -31,7 +31,11 @@ impl KeyColumns<'_> {
 
     #[inline(always)]
     pub fn storage(&self) -> &Storage {
-        self.storage
+        &self.core.storage
+    }
+
+    pub fn threads(&self) -> Threads {
+        self.core.threads
     }
 
     /// Replaces `keys` with those of `count` rows of one of the members' archetypes.
@@ -43,7 +47,7 @@ impl KeyColumns<'_> {
         count: usize,
         keys: &mut Vec<K>,
     ) {
-        let len = self.storage.archetype(at).len();
+        let len = self.storage().archetype(at).len();
         assert!(match rows {
             Rows::From(first) => first as usize + count <= len,
             Rows::Listed(rows) => rows.iter().all(|&row| (row as usize) < len),
@@ -51,7 +55,7 @@ impl KeyColumns<'_> {
         keys.clear();
         keys.extend((0..count).map(|_| K::default()));
         let column = |component| {
-            self.storage.place(component, at).expect("a member has every part").data.cast_const()
+            self.storage().place(component, at).expect("a member has every part").data.cast_const()
         };
         // SAFETY: the rows are live, and `Self` exists only while the columns may be read.
         unsafe { self.encode(column, rows, keys) }
@@ -111,12 +115,12 @@ impl KeptIndex {
     /// Brings the index up to date.
     ///
     /// # Safety
-    /// The index is of this storage. The caller has claimed the members' key parts, and is on a
+    /// The index is of this world. The caller has claimed the members' key parts, and is on a
     /// thread that may read them.
     #[inline(always)]
-    pub unsafe fn refresh(&self, storage: &Storage) {
+    pub unsafe fn refresh(&self, core: &Core) {
         if !self.trusted.get() || self.watcher.get().is_none_or(|watcher| watcher.has_notes()) {
-            self.catch_up(&KeyColumns { spec: &self.spec, storage });
+            self.catch_up(&KeyColumns { spec: &self.spec, core });
         }
     }
 
@@ -131,7 +135,8 @@ impl KeptIndex {
                 self.spec.name
             );
         };
-        let watch = || columns.storage.watch(self.spec.members.clone(), self.spec.columns(), false);
+        let watch =
+            || columns.storage().watch(self.spec.members.clone(), self.spec.columns(), false);
         let (watcher, afresh) = (self.watcher.get_or_init(watch), !self.trusted.replace(false));
         with_engine!(&mut *engine, engine => {
             engine.catch_up(columns, watcher, afresh);
@@ -156,10 +161,10 @@ impl KeptIndex {
     /// As for `refresh` and `engine`. `value` gives a readable value of each key component.
     pub unsafe fn holder_of(
         &self,
-        storage: &Storage,
+        core: &Core,
         value: impl Fn(ComponentIdx) -> *const u8,
     ) -> Option<Location> {
-        let columns = KeyColumns { spec: &self.spec, storage };
+        let columns = KeyColumns { spec: &self.spec, core };
         // SAFETY: the caller's promise. Each value is read as row 0 of a column.
         unsafe {
             with_engine!(self.engine(), engine => {
@@ -236,7 +241,7 @@ impl Indexes {
 
     pub fn stats<I: Index>(&self) -> Option<IndexStats> {
         // SAFETY: as in `at`.
-        unsafe { self.by_type.get(TypeId::of::<I>(), 0)?.as_ref() }.stats()
+        unsafe { self.by_type.get(TypeId::of::<I>(), ())?.as_ref() }.stats()
     }
 
     /// Whether any index may have a duplicate to report.

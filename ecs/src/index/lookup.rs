@@ -33,7 +33,8 @@ use std::marker::PhantomData;
 pub struct Lookup<'w, I: Index, Q: Row = Entity, C: KeyClaim = ReadKeys> {
     opened: Opened<'w>,
     changed: bool,
-    _marker: PhantomData<fn(I, C) -> (I, Q)>,
+    _index: PhantomData<fn(I) -> I>,
+    _rows: PhantomData<fn(C) -> Q>,
 }
 
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
@@ -112,13 +113,13 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// `opened` is `I`'s, its plan is that of `ask`, and nothing else hands out what it writes.
     #[inline(always)]
     pub(crate) unsafe fn claimed(opened: Opened<'w>, changed: bool) -> Self {
-        Self { opened, changed, _marker: PhantomData }
+        Self { opened, changed, _index: PhantomData, _rows: PhantomData }
     }
 
     #[inline(always)]
     fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
         with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT);
+            let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             search.all()
         })
@@ -127,7 +128,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     #[inline(always)]
     fn only<M>(&self, key: &impl Probe<I, M>) -> Option<Location> {
         with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT);
+            let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             search.only()
         })
@@ -176,9 +177,9 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
                     let mut batch = SmallVec::<[_; BATCH]>::new();
                     batch.extend(keys.by_ref().take(BATCH).map(|key| {
-                        let mut search = Search::new(engine, &self.opened.storage.entities, Self::LAYOUT).deferred();
+                        let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT).deferred();
                         key.ask(&mut search);
-                        search.into_key().inspect(|key| engine.table.prefetch(key, 0))
+                        search.into_key().inspect(|key| engine.table.prefetch(key, None))
                     }));
                     for (found, key) in found.iter_mut().zip(&batch) {
                         *found = key.as_ref().and_then(|key| engine.table.holder(&engine.mirror, key));
@@ -288,7 +289,7 @@ impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
     /// If `parts` holds a component that is no key part, or one twice. Nothing changes.
     #[track_caller]
     pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError> {
-        let Opened { storage, index, .. } = self.opened;
+        let (Opened { core, index, .. }, storage) = (&self.opened, self.opened.storage());
         let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
         let start = (&raw mut parts).cast::<u8>();
         B::each(0, &mut |descriptor, offset| {
@@ -322,9 +323,9 @@ impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
         // exclusively, so no row or result of this lookup is alive. The old values take the new
         // ones' places in the bundle, and are dropped with it.
         unsafe {
-            index.refresh(storage);
+            index.refresh(core);
             if Self::LAYOUT.unique
-                && let Some(holder) = index.holder_of(storage, value).filter(|&holder| holder != at)
+                && let Some(holder) = index.holder_of(core, value).filter(|&holder| holder != at)
             {
                 return Err(RekeyError::Taken(storage.entity_at(holder)));
             }
@@ -336,7 +337,7 @@ impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
                     size,
                 );
             }
-            index.refresh(storage);
+            index.refresh(core);
         }
         Ok(())
     }

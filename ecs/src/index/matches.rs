@@ -13,11 +13,13 @@ use std::marker::PhantomData;
 
 /// An index that is claimed and up to date, so every location in it is a live row, listed once.
 pub(crate) struct Opened<'w> {
-    pub storage: &'w Storage,
+    pub core: &'w Core,
     pub plan: &'w Plan,
     pub index: &'w KeptIndex,
     /// A row is seen if each of these sees it.
-    scopes: Vec<Visibility>,
+    scopes: Box<[Visibility]>,
+    /// There is no scope, and the plan matches every archetype of members.
+    skips_none: bool,
     _hold: Option<Hold<'w>>,
 }
 
@@ -36,9 +38,10 @@ impl<'w> Opened<'w> {
     ) -> Self {
         let hold = core.claim(plan, plan.wants());
         // SAFETY: the key parts were just claimed, for this thread.
-        unsafe { index.refresh(&core.storage) };
-        let scopes = scope.map_or(Vec::new(), |root| vec![Visibility::new(root)]);
-        Self { storage: &core.storage, plan, index, scopes, _hold: Some(hold) }
+        unsafe { index.refresh(core) };
+        let scopes = scope.map_or(Box::default(), |root| Box::new([Visibility::new(root)]) as _);
+        let skips_none = scope.is_none() && plan.skipped.is_empty();
+        Self { core, plan, index, scopes, skips_none, _hold: Some(hold) }
     }
 
     /// Claims only the key parts. The index is of `core`'s world.
@@ -52,13 +55,30 @@ impl<'w> Opened<'w> {
     /// # Safety
     /// As for `new`. The plan's claims are held for it during `'w`, and the index is up to date.
     #[inline(always)]
-    pub unsafe fn claimed(storage: &'w Storage, plan: &'w Plan, index: &'w KeptIndex) -> Self {
-        Self { storage, plan, index, scopes: Vec::new(), _hold: None }
+    pub unsafe fn claimed(core: &'w Core, plan: &'w Plan, index: &'w KeptIndex) -> Self {
+        Self {
+            core,
+            plan,
+            index,
+            scopes: Box::default(),
+            skips_none: plan.skipped.is_empty(),
+            _hold: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn storage(&self) -> &'w Storage {
+        &self.core.storage
     }
 
     pub fn within(&self, root: Entity) -> Opened<'_> {
         let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
-        Opened { scopes: roots.map(Visibility::new).collect(), _hold: None, ..*self }
+        Opened {
+            scopes: roots.map(Visibility::new).collect(),
+            skips_none: false,
+            _hold: None,
+            ..*self
+        }
     }
 
     #[inline(always)]
@@ -72,8 +92,14 @@ impl<'w> Opened<'w> {
         self.scopes.is_empty() || self.all_scopes_see(at)
     }
 
+    #[inline(always)]
+    fn has_row(&self, at: Location) -> bool {
+        self.skips_none || self.plan.rank(at.archetype).is_some() && self.sees(at)
+    }
+
+    #[inline(always)]
     fn all_scopes_see(&self, at: Location) -> bool {
-        self.scopes.iter().all(|scope| scope.sees(self.storage, at))
+        self.scopes.iter().all(|scope| scope.sees(self.storage(), at))
     }
 
     /// # Safety
@@ -81,8 +107,7 @@ impl<'w> Opened<'w> {
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
         // SAFETY: the caller's promise, and the plan matches.
-        (self.plan.rank(at.archetype).is_some() && self.sees(at))
-            .then(|| unsafe { self.plan.row::<Q>(self.storage, at) })
+        self.has_row(at).then(|| unsafe { self.plan.row::<Q>(self.storage(), at) })
     }
 
     /// # Safety
@@ -102,7 +127,7 @@ impl<'w> Opened<'w> {
     /// Where an entity is, if it is a member in scope, hidden or not.
     #[inline]
     pub fn member(&self, entity: Entity) -> Option<Location> {
-        let at = self.storage.entities.locate(entity).ok()?;
+        let at = self.storage().entities.locate(entity).ok()?;
         (with_engine!(self.engine(), engine => engine.mirror.get(at).is_some()) && self.sees(at))
             .then_some(at)
     }
@@ -119,8 +144,8 @@ impl<'w> Opened<'w> {
 
     /// The visible members, if there is a scope. It takes time in proportion to the scope.
     fn members_in_scope(&self) -> Option<impl Iterator<Item = Location>> {
-        let rows = self.scopes.last()?.list(self.storage).into_iter();
-        Some(rows.filter_map(|at| self.visible_member(self.storage.entity_at(at))))
+        let rows = self.scopes.last()?.list(self.storage()).into_iter();
+        Some(rows.filter_map(|at| self.visible_member(self.storage().entity_at(at))))
     }
 
     pub fn len(&self) -> usize {
@@ -145,13 +170,13 @@ impl<'w> Opened<'w> {
     pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
         let pairs = with_engine!(self.engine(), engine => engine.table.duplicates(&engine.mirror));
         let seen = pairs.into_iter().filter(|&(_, at)| self.sees(at));
-        seen.map(|(kept, at)| (kept, self.storage.entity_at(at))).collect::<Vec<_>>().into_iter()
+        seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
     }
 
     /// Whether no member is skipped, so that members can be counted instead of rows.
     fn yields_every_member(&self) -> bool {
         self.scopes.is_empty()
-            && self.plan.skipped.iter().all(|&at| self.storage.archetype(at).len() == 0)
+            && self.plan.skipped.iter().all(|&at| self.storage().archetype(at).len() == 0)
     }
 }
 
@@ -175,9 +200,7 @@ impl<'a, Q: Row> Matches<'a, Q> {
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
         let opened = self.opened;
-        self.found
-            .by_ref()
-            .filter(move |&at| opened.plan.rank(at.archetype).is_some() && opened.sees(at))
+        self.found.by_ref().filter(move |&at| opened.has_row(at))
     }
 }
 
@@ -216,15 +239,11 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
     }
 
     #[inline(always)]
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut body: F) -> B {
-        while let Some(stretch) = self.found.next_stretch() {
-            for &at in stretch {
-                if let Some(row) = Self::row(self.opened, at) {
-                    folded = body(folded, row);
-                }
-            }
-        }
-        folded
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, folded: B, mut body: F) -> B {
+        self.found.fold(folded, |folded, at| match Self::row(self.opened, at) {
+            Some(row) => body(folded, row),
+            None => folded,
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::engine::Engine;
-use super::table::{Found, Mirror, Table};
+use super::table::{Found, Hit, Mirror, Table};
 use crate::entity::{Entities, Entity, Location};
 use crate::key::{Bytes, Packed, Packer, Sink};
 use std::ops::Range;
@@ -28,7 +28,8 @@ pub struct Search<'a, K> {
     hopeless: bool,
     /// Whether a verbatim string is looked up where it lies, instead of being copied.
     eager: bool,
-    answer: Found<'a>,
+    /// What it found there.
+    answer: Hit,
     /// The ranks that the comparisons allow at each end, where they say.
     ends: [Option<u32>; 2],
     gaps: Vec<Range<u32>>,
@@ -70,7 +71,7 @@ impl<'a, K: Packed> Search<'a, K> {
     }
 
     /// The next part stands in this relation to what `encode` writes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn compare<R>(
         &mut self,
         relation: Relation,
@@ -93,35 +94,41 @@ impl<'a, K: Packed> Search<'a, K> {
         encoded
     }
 
-    #[inline]
+    #[inline(always)]
     fn rank_before(&self, start: &Packer<K>) -> u32 {
         if start.used == 0 { 0 } else { self.table.tree().rank(&start.key, 0) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn rank_after(&self, start: Packer<K>) -> u32 {
         let tree = self.table.tree();
         start.key.successor(start.used).map_or(tree.len(), |next| tree.rank(&next, 0))
     }
 
+    /// What a hashed table has for the whole key.
     #[inline(always)]
-    pub(crate) fn all(mut self) -> Found<'a> {
+    fn hit(&self) -> Hit {
         if self.hopeless || self.eager {
             return self.answer;
         }
-        if !self.layout.sorted {
-            let key = &self.prefix.key;
-            return self.table.find_tag(
-                self.mirror,
-                self.layout.unique,
-                key.tag(self.table.hasher()),
-                |own| own == key,
-            );
+        let key = &self.prefix.key;
+        self.table
+            .hit(self.mirror, self.layout.unique, key.tag(self.table.hasher()), |own| own == key)
+    }
+
+    #[inline(always)]
+    pub(crate) fn all(self) -> Found<'a> {
+        if self.hopeless || !self.layout.sorted {
+            return self.table.members(self.layout.unique, self.hit());
         }
         let start = self.ends[0].unwrap_or_else(|| self.rank_before(&self.prefix));
         let end = self.ends[1].unwrap_or_else(|| self.rank_after(self.prefix.clone()));
-        let found = Found::ranked(self.table.tree(), start..end);
-        if self.gaps.is_empty() { found } else { found.without(&mut self.gaps) }
+        let tree = self.table.tree();
+        if self.gaps.is_empty() {
+            Found::ranked(tree, start..end)
+        } else {
+            Found::with_gaps(tree, start..end, self.gaps)
+        }
     }
 
     /// The member with a whole key, in a unique index.
@@ -130,7 +137,7 @@ impl<'a, K: Packed> Search<'a, K> {
         if self.layout.sorted {
             self.table.holder(self.mirror, &self.into_key()?)
         } else {
-            self.all().next()
+            self.hit().member()
         }
     }
 
@@ -154,7 +161,7 @@ impl<K: Packed> Sink for Search<'_, K> {
         }
         let (bytes, unique) = (text.as_bytes(), self.layout.unique);
         let tag = Bytes::tag_of(bytes, self.table.hasher());
-        self.answer = self.table.find_tag(self.mirror, unique, tag, |own| own.verbatim() == bytes);
+        self.answer = self.table.hit(self.mirror, unique, tag, |own| own.verbatim() == bytes);
     }
 
     #[inline(always)]

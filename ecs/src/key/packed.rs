@@ -14,6 +14,7 @@ pub struct Bytes(pub SmallVec<[u8; 24]>);
 pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// Whether equal tags mean equal keys.
     const TAG_IS_KEY: bool = false;
+    const GREATEST: Option<Self> = None;
 
     /// Writes the low `bytes` bytes of `value` after the `used` bytes that are there.
     fn put(&mut self, used: usize, value: u64, bytes: usize);
@@ -46,6 +47,7 @@ macro_rules! word {
     ($word:ident, $tag_is_key:literal, |$key:ident, $hasher:pat_param| $tag:expr) => {
         impl Packed for $word {
             const TAG_IS_KEY: bool = $tag_is_key;
+            const GREATEST: Option<Self> = Some(Self::MAX);
 
             #[inline(always)]
             fn put(&mut self, used: usize, value: u64, bytes: usize) {

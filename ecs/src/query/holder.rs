@@ -90,7 +90,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// processor has it.
     #[inline(always)]
     pub fn for_each<'a>(&'a mut self, body: impl FnMut(Q::Item<'a>)) {
-        self.iter_mut().for_each(body);
+        Iter::for_each_of(move || self.iter_mut(), body);
     }
 
     /// [`for_each`](Self::for_each) on the world's threads. Work that takes under a tenth of a

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "hands out the rows of a claimed view")]
 
+use super::plan::HandedOut;
 use super::spans::{Dealer, Spans};
 use super::{Plan, Row, SliceRow, Span, View};
 use crate::entity::Location;
@@ -22,8 +23,7 @@ impl Plan {
         );
         // SAFETY: the caller's promise.
         unsafe {
-            let cursor =
-                Q::enter(&mut self.columns(storage, at.archetype, Some(at.row..at.row + 1)));
+            let cursor = Q::enter(&mut self.columns(storage, at.archetype, HandedOut::Row(at.row)));
             Q::item(cursor, at.row as usize)
         }
     }
@@ -56,13 +56,33 @@ impl<'a, Q: Row> Iter<'a, Q> {
     #[inline(always)]
     fn enter_next(&mut self) -> Option<()> {
         let span = self.spans.next()?;
-        let handed_out = if self.notes { Some(span.start..span.end) } else { None };
+        let handed_out = if self.notes {
+            HandedOut::Rows(span.start, span.end)
+        } else {
+            HandedOut::NotedAlready
+        };
         // SAFETY: the spans are of archetypes that the plan matches, and its terms are `Q`'s.
         self.cursor.write(unsafe {
             Q::enter(&mut self.plan.columns(self.storage, span.archetype, handed_out))
         });
         (self.row, self.end) = (span.start as usize, span.end as usize);
         Some(())
+    }
+
+    /// `for_each` of an iterator that is made inside the AVX2 function, and so never has to be in memory.
+    #[inline(always)]
+    pub(crate) fn for_each_of(rows: impl FnOnce() -> Self, mut body: impl FnMut(Q::Item<'a>)) {
+        let body = move |(), row| body(row);
+        // A body that writes no row works on its captures, which stay in registers only if the
+        // loop is inlined into their function.
+        if const { Q::ACCESS.writes() } {
+            with_widest_vectors(
+                #[inline(always)]
+                move || rows().fold((), body),
+            );
+        } else {
+            rows().fold((), body);
+        }
     }
 
     pub(crate) fn next_chunk(&mut self) -> Option<Q::Slices<'a>>
@@ -155,18 +175,8 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
     }
 
     #[inline(always)]
-    fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
-        let body = move |(), row| body(row);
-        // A body that writes no row works on its captures, which stay in registers only if the
-        // loop is inlined into their function.
-        if const { Q::ACCESS.writes() } {
-            with_widest_vectors(
-                #[inline(always)]
-                move || self.fold((), body),
-            );
-        } else {
-            self.fold((), body);
-        }
+    fn for_each<F: FnMut(Self::Item)>(self, body: F) {
+        Self::for_each_of(move || self, body);
     }
 }
 

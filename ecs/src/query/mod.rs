@@ -27,7 +27,7 @@ pub use planned::{Planned, PlannedRow, Ticket};
 pub use row::{Has, ReadOnlyRow, Row, SliceRow};
 pub(crate) use spans::{Span, View};
 
-use crate::borrow::{Hold, Holder, Ledger, Site, Wants};
+use crate::borrow::{Hold, Ledger, Site, Wants};
 use crate::storage::Storage;
 use crate::support::{Threads, unique_serial};
 
@@ -56,9 +56,17 @@ impl Core {
     #[inline(always)]
     #[track_caller]
     pub fn claim(&self, plan: &Plan, wants: Wants) -> Hold<'_> {
+        if !plan.pinned.is_empty() {
+            self.check_threads(plan);
+        }
+        self.ledger.file(&self.storage, wants, Site::caller())
+    }
+
+    #[cold]
+    #[track_caller]
+    fn check_threads(&self, plan: &Plan) {
         for (name, thread) in &plan.pinned {
             self.storage.home.check_borrow(name, thread);
         }
-        self.ledger.file(&self.storage, Holder { wants, site: Site::caller() }, plan.summary)
     }
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "dereferences a claimed value")]
 
 use super::{Core, Plan, Query, Row, View};
-use crate::borrow::{Hold, Holder, Site, Summary, Wants};
+use crate::borrow::{Hold, Site, Wants};
 use crate::component::{ComponentIdx, Descriptor, Dynamic, Kind, Mutable, Stored};
 use crate::entity::{Entity, EntityError, Location};
 use crate::rules::Mode;
@@ -143,12 +143,11 @@ impl Core {
         if let Some(thread) = descriptor.label.thread {
             storage.home.check_borrow(descriptor.label.name, thread);
         }
-        let holder = Holder { wants: Wants::One(component, mode, entity), site: Site::caller() };
-        let hold = self.ledger.file(storage, holder, Summary::of(component, mode));
+        let hold = self.ledger.file(storage, Wants::one(component, mode, entity), Site::caller());
         if mode.writes() && descriptor.kind == Kind::Resource {
             storage.note_resource_write(component);
         } else if mode.writes() && !place.trays.is_empty() {
-            place.trays.note(storage.archetype(at.archetype), at.row..at.row + 1);
+            place.trays.note_row(storage, at);
         }
         // SAFETY: the place is not null, and is a column of `T` that has this row.
         let value = unsafe { NonNull::new_unchecked(place.data.cast::<T>().add(at.row as usize)) };
@@ -160,7 +159,7 @@ impl Core {
     pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
         let plan = self.plan_of(typeid::of::<(Q, ())>(), Query::<Q>::ask);
         let at = View::new(self, plan, None).locate(entity)?;
-        let hold = self.claim(plan, Wants::Row(plan.set, entity));
+        let hold = self.claim(plan, Wants::set(plan.set, Some(entity)));
         Ok(QueryOne { storage: &self.storage, plan, at, _hold: hold, _marker: PhantomData })
     }
 }

@@ -5,16 +5,14 @@
 
 use super::builder::Request;
 use super::{Core, PlanBuilder};
-use crate::borrow::{ClaimSet, SetIdx, Summary, Wants};
+use crate::borrow::{ClaimSet, SetIdx, Wants};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity, EntityError};
+use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
 use crate::rules::Mode;
 use crate::storage::{Place, Places, Shape, Storage};
 use crate::support::Memo;
-use fixedbitset::FixedBitSet;
 use std::any::TypeId;
 use std::cell::{RefCell, UnsafeCell};
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -35,7 +33,6 @@ pub(crate) struct Plan {
     pub skipped: Vec<ArchetypeIdx>,
     pub shape: Shape,
     pub set: SetIdx,
-    pub summary: Summary,
     /// The name and thread of each pinned component that it claims.
     pub pinned: Vec<(Arc<str>, Arc<str>)>,
 }
@@ -50,7 +47,6 @@ impl Plan {
         let claims = request.claims().map(|(component, mode, _)| (component, mode));
         let pinned =
             |(component, _)| Some((info(component).name.clone(), info(component).thread.clone()?));
-        let set = claims.clone().map(|(component, mode)| (component, mode, FixedBitSet::new()));
         let name = |term: &super::builder::Term| {
             (term.component, info(term.component).descriptor.label.name)
         };
@@ -62,10 +58,7 @@ impl Plan {
             archetypes: Vec::new(),
             skipped: Vec::new(),
             shape: Shape::All(request.shapes.clone()),
-            set: core.ledger.define(ClaimSet(set.collect())),
-            summary: claims
-                .clone()
-                .fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1))),
+            set: core.ledger.define(ClaimSet::new(claims.clone())),
             pinned: claims.filter_map(pinned).collect(),
             request,
         }
@@ -85,7 +78,7 @@ impl Plan {
             } else {
                 continue;
             }
-            for ((component, _, is_key), claim) in self.request.claims().zip(&mut set.0) {
+            for ((component, _, is_key), claim) in self.request.claims().zip(&mut set.claims) {
                 if (matches || is_key) && archetype.has(component) {
                     claim.2.grow_and_insert(at.get());
                 }
@@ -109,7 +102,7 @@ impl Plan {
 
     #[inline(always)]
     pub fn wants(&self) -> Wants {
-        Wants::Set(self.set)
+        Wants::set(self.set, None)
     }
 
     /// A matching archetype's position in the order of iteration.
@@ -130,11 +123,11 @@ impl Plan {
 
     /// The way to the columns of an archetype. Those that are written note `handed_out`.
     #[inline(always)]
-    pub fn columns<'a>(
+    pub(super) fn columns<'a>(
         &'a self,
         storage: &'a Storage,
         at: ArchetypeIdx,
-        handed_out: Option<Range<u32>>,
+        handed_out: HandedOut,
     ) -> Columns<'a> {
         Columns { places: &self.places, term: 0, storage, at, handed_out }
     }
@@ -154,6 +147,14 @@ impl Request {
     }
 }
 
+/// The rows that written columns note in the journal.
+#[derive(Clone, Copy)]
+pub(super) enum HandedOut {
+    Row(u32),
+    Rows(u32, u32),
+    NotedAlready,
+}
+
 /// One archetype's columns, in the order in which they were asked of the builder.
 #[derive(Clone)]
 pub struct Columns<'a> {
@@ -161,7 +162,7 @@ pub struct Columns<'a> {
     term: usize,
     storage: &'a Storage,
     at: ArchetypeIdx,
-    handed_out: Option<Range<u32>>,
+    handed_out: HandedOut,
 }
 
 impl<'a> Columns<'a> {
@@ -207,10 +208,13 @@ impl<'a> Columns<'a> {
     pub(crate) unsafe fn write<T>(&mut self) -> *mut T {
         // SAFETY: the caller's promise.
         let place = unsafe { self.place() };
-        if let Some(rows) = self.handed_out.clone()
-            && !place.trays.is_empty()
-        {
-            place.trays.note(self.storage.archetype(self.at), rows);
+        match self.handed_out {
+            _ if place.trays.is_empty() => {}
+            HandedOut::Row(row) => {
+                place.trays.note_row(self.storage, Location { archetype: self.at, row })
+            }
+            HandedOut::Rows(start, end) => place.trays.note(self.storage, self.at, start..end),
+            HandedOut::NotedAlready => {}
         }
         place.data.cast()
     }

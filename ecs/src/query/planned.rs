@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "hands out values against tickets")]
 
+use super::plan::HandedOut;
 use super::{PlanBuilder, Row, View};
 use crate::borrow::Hold;
 use crate::entity::{Entity, EntityError, Location};
@@ -136,7 +137,7 @@ impl PlannedRow<'_> {
         );
         let Location { archetype, row } = self.at;
         let mut columns =
-            self.view.plan.columns(self.view.storage(), archetype, Some(row..row + 1));
+            self.view.plan.columns(self.view.storage(), archetype, HandedOut::Row(row));
         columns.skip(ticket.first_term);
         // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches the row.
         unsafe { R::item(R::enter(&mut columns), row as usize) }

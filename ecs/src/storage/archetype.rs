@@ -2,7 +2,6 @@ use super::journal::Trays;
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{Entities, Entity};
 use crate::support::{Column, reserve_large};
-use std::cell::Cell;
 use std::sync::Arc;
 
 /// The rows of all entities that have exactly one set of components.
@@ -12,8 +11,6 @@ pub(crate) struct Archetype {
     /// In the order of `components`. Each has room for `capacity` rows, as `entities` has.
     pub(super) columns: Box<[Column]>,
     pub(super) capacity: usize,
-    /// Whether a change needs more than moving memory: see the next three.
-    pub(super) attended: Cell<bool>,
     /// Those who follow its rows' moves.
     pub(super) trays: Trays,
     /// Whether one of its components has a reader of changes.
@@ -36,7 +33,6 @@ impl Archetype {
             entities: Vec::new(),
             columns: infos.iter().map(|info| Column::new(info.descriptor.item)).collect(),
             capacity: 0,
-            attended: Cell::new(local.is_some()),
             trays: Trays::default(),
             followed: false,
             local,
@@ -66,6 +62,12 @@ impl Archetype {
     pub fn bytes(&self) -> usize {
         let columns: usize = self.columns.iter().map(Column::bytes).sum();
         columns + self.entities.capacity() * size_of::<Entity>()
+    }
+
+    /// Whether something must be done before its rows change.
+    #[inline(always)]
+    pub(super) fn is_guarded(&self) -> bool {
+        self.followed | self.local.is_some()
     }
 
     #[inline(always)]

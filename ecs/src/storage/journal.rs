@@ -9,7 +9,8 @@
 
 use super::{Archetype, Feed, Shape, Storage};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::prefetch;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
@@ -47,6 +48,10 @@ pub(crate) struct Notes<'a> {
     pub listed: &'a [u32],
     /// Every row from this one on is noted too.
     pub tail: u32,
+    /// Whether rows moved, and were not just written.
+    pub moved: bool,
+    /// Where the watcher's copy of row 0 is, and the size of each. A write then prefetches its row.
+    pub mirror: &'a Cell<(*const u8, usize)>,
 }
 
 const NO_TAIL: u32 = u32::MAX;
@@ -55,6 +60,8 @@ pub(crate) struct Tray {
     archetype: ArchetypeIdx,
     /// Lists entity indexes, which stay right when rows move.
     by_entity: bool,
+    of_moves: bool,
+    mirror: Cell<(*const u8, usize)>,
     listed: RefCell<Vec<u32>>,
     tail: Cell<u32>,
     bell: Rc<Bell>,
@@ -62,9 +69,18 @@ pub(crate) struct Tray {
 }
 
 impl Tray {
-    fn new(archetype: ArchetypeIdx, by_entity: bool, bell: Rc<Bell>) -> Rc<Self> {
+    fn new(archetype: ArchetypeIdx, by_entity: bool, of_moves: bool, bell: Rc<Bell>) -> Rc<Self> {
         let (listed, tail) = (RefCell::default(), Cell::new(NO_TAIL));
-        Rc::new(Self { archetype, by_entity, listed, tail, bell, next: Trays::default() })
+        Rc::new(Self {
+            archetype,
+            by_entity,
+            of_moves,
+            mirror: Cell::default(),
+            listed,
+            tail,
+            bell,
+            next: Trays::default(),
+        })
     }
 
     #[inline]
@@ -93,7 +109,13 @@ impl Tray {
     pub fn drain(&self, read: impl FnOnce(Notes<'_>)) {
         let (mut listed, tail) = (self.listed.borrow_mut(), self.tail.replace(NO_TAIL));
         if tail != NO_TAIL || !listed.is_empty() {
-            read(Notes { archetype: self.archetype, listed: &listed, tail });
+            read(Notes {
+                archetype: self.archetype,
+                listed: &listed,
+                tail,
+                moved: self.of_moves,
+                mirror: &self.mirror,
+            });
             listed.clear();
         }
     }
@@ -118,21 +140,23 @@ impl Trays {
         self.0.get().is_none()
     }
 
-    /// Notes rows that are about to be handed out mutably.
-    #[inline]
-    pub fn note(&self, archetype: &Archetype, rows: Range<u32>) {
-        for tray in self.iter() {
-            if rows.len() == archetype.len() {
-                tray.note_tail(0);
-                continue;
-            }
-            for row in rows.start..rows.end.min(tray.tail.get()) {
-                tray.list(if tray.by_entity {
-                    archetype.entities[row as usize].index()
-                } else {
-                    row
-                });
-            }
+    /// Notes a row that is about to be handed out mutably.
+    #[inline(never)]
+    pub fn note_row(&self, storage: &Storage, at: Location) {
+        for tray in self.iter().filter(|tray| at.row < tray.tail.get()) {
+            let (start, stride) = tray.mirror.get();
+            prefetch(start.wrapping_add(at.row as usize * stride));
+            tray.list(if tray.by_entity { storage.entity_at(at).index() } else { at.row });
+        }
+    }
+
+    /// The same for consecutive rows, at least one.
+    #[inline(never)]
+    pub fn note(&self, storage: &Storage, archetype: ArchetypeIdx, rows: Range<u32>) {
+        if rows.len() == storage.archetype(archetype).len() {
+            self.iter().for_each(|tray| tray.note_tail(0));
+        } else {
+            rows.for_each(|row| self.note_row(storage, Location { archetype, row }));
         }
     }
 }
@@ -185,26 +209,25 @@ impl Watcher {
             return;
         }
         for place in self.columns.iter().filter_map(|&column| storage.place(column, at)) {
-            place.trays.add(self.add_tray(at));
+            place.trays.add(self.add_tray(at, false));
         }
         if !self.by_entity {
-            let moves = self.add_tray(at);
+            let moves = self.add_tray(at, true);
             if archetype.len() > 0 {
                 moves.note_tail(0);
             }
             archetype.trays.add(moves);
-            archetype.attended.set(true);
         }
     }
 
-    fn add_tray(&self, archetype: ArchetypeIdx) -> Rc<Tray> {
+    fn add_tray(&self, archetype: ArchetypeIdx, of_moves: bool) -> Rc<Tray> {
         let mut groups = self.groups.borrow_mut();
         if groups.last().is_none_or(|group| group.trays.len() == Self::TRAYS_PER_GROUP) {
             let bell = Rc::new(Bell { above: Some(self.bell.clone()), ..Bell::default() });
             groups.push(Group { bell, trays: Vec::new() });
         }
         let last = groups.len() - 1;
-        let tray = Tray::new(archetype, self.by_entity, groups[last].bell.clone());
+        let tray = Tray::new(archetype, self.by_entity, of_moves, groups[last].bell.clone());
         groups[last].trays.push(tray.clone());
         tray
     }
@@ -230,7 +253,7 @@ impl Storage {
     /// A tray of the indexes of the entities that gain, or else lose, the component.
     pub fn follow(&mut self, component: ComponentIdx, gains: bool) -> Rc<Tray> {
         let (readers, tray) =
-            (self.readers(component), Tray::new(ArchetypeIdx::NONE, true, Rc::default()));
+            (self.readers(component), Tray::new(ArchetypeIdx::NONE, true, false, Rc::default()));
         if gains { &readers.gains } else { &readers.losses }.add(tray.clone());
         tray
     }
@@ -247,9 +270,7 @@ impl Storage {
         let entry = self.directory.entry(component);
         entry.readers.get_or_insert_with(|| {
             for archetype in &entry.archetypes {
-                let archetype = &mut self.archetypes[archetype.get()];
-                archetype.followed = true;
-                archetype.attended.set(true);
+                self.archetypes[archetype.get()].followed = true;
             }
             Box::default()
         })
@@ -260,7 +281,6 @@ impl Storage {
         let archetype = &mut self.archetypes[at.get()];
         archetype.followed =
             archetype.components.iter().any(|&c| self.directory.entry(c).readers.is_some());
-        *archetype.attended.get_mut() |= archetype.followed;
         self.watchers.borrow().iter().for_each(|watcher| watcher.attach(self, at));
     }
 
@@ -277,16 +297,26 @@ impl Storage {
 
 impl Archetype {
     /// Notes that the rows from `first` on are new or gone.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_end(&self, first: usize) {
         self.trays.iter().for_each(|tray| tray.note_tail(first as u32));
     }
 
     /// Notes that the last row has gone into `row`, or that `row` was the last.
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_removal(&self, row: u32) {
-        self.note_end(self.len());
-        self.trays.iter().filter(|tray| row < tray.tail.get()).for_each(|tray| tray.list(row));
+        #[inline(never)]
+        fn note(archetype: &Archetype, row: u32) {
+            archetype.note_end(archetype.len());
+            archetype
+                .trays
+                .iter()
+                .filter(|tray| row < tray.tail.get())
+                .for_each(|tray| tray.list(row));
+        }
+        if !self.trays.is_empty() {
+            note(self, row);
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! held back until the change is complete.
 
 mod archetype;
+mod bulk;
 mod directory;
 mod feed;
 
@@ -23,7 +24,7 @@ pub(crate) use feed::{Feed, Position};
 pub(crate) use hierarchy::{Hierarchy, Visibility};
 pub(crate) use home::Home;
 pub(crate) use image::{Image, Table};
-pub(crate) use journal::{Tray, Watcher};
+pub(crate) use journal::{Notes, Tray, Watcher};
 pub(crate) use routes::Direction;
 pub(crate) use shape::Shape;
 

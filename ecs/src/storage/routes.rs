@@ -6,6 +6,7 @@ use crate::component::{Bundle, ComponentIdx};
 use crate::entity::ArchetypeIdx;
 use crate::support::Memo;
 use std::any::TypeId;
+use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -26,28 +27,31 @@ pub(super) struct Route {
     pub target: ArchetypeIdx,
     /// In the bundle's order.
     pub stops: Box<[Stop]>,
-    /// Source and target column of each component that both have.
-    pub kept: Box<[(u32, u32)]>,
+    /// For each column of the source, the target's column of the same component.
+    pub onward: Box<[Option<u32>]>,
     /// The components that only one of the two has.
     pub changed: Box<[ComponentIdx]>,
     /// A component of the bundle that the source lacks.
     pub lacking: Option<&'static str>,
 }
 
+/// A route lives as long as its storage, and never moves.
+pub(super) type RouteRef = *const Route;
+
 pub(super) struct Routes {
-    memo: Memo<u32>,
-    pub all: Vec<Route>,
+    memo: Memo<RouteRef, u64>,
+    all: Vec<Rc<Route>>,
 }
 
 impl Routes {
     pub fn new() -> Self {
-        Self { memo: Memo::new(0), all: Vec::new() }
+        Self { memo: Memo::new(std::ptr::null()), all: Vec::new() }
     }
 
-    fn add(&mut self, bundle: TypeId, variant: u64, route: Route) -> usize {
-        self.memo.insert(bundle, variant, self.all.len() as u32);
-        self.all.push(route);
-        self.all.len() - 1
+    fn add(&mut self, bundle: TypeId, variant: u64, route: Route) -> RouteRef {
+        let route = Rc::new(route);
+        self.all.push(route.clone());
+        self.memo.insert(bundle, variant, Rc::as_ptr(&route))
     }
 }
 
@@ -59,43 +63,34 @@ fn variant(direction: Direction, source: ArchetypeIdx, stand_in: Option<Componen
 }
 
 impl Storage {
-    /// The archetype that a row of `source` would end in, and whether it has the whole bundle. With `stand_in`, the bundle's one value
-    /// is of that component, which stores the same Rust type.
-    #[track_caller]
-    pub fn destination<B: Bundle>(
-        &mut self,
-        direction: Direction,
-        source: ArchetypeIdx,
-        stand_in: Option<ComponentIdx>,
-    ) -> (ArchetypeIdx, bool) {
-        let route = self.route::<B>(direction, source, stand_in);
-        (self.routes.all[route].target, self.routes.all[route].lacking.is_none())
-    }
-
+    /// With `stand_in`, the bundle's one value is of that component, which stores the same Rust type.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn route<B: Bundle>(
+    pub(super) fn route_ref<B: Bundle>(
         &mut self,
         direction: Direction,
         source: ArchetypeIdx,
         stand_in: Option<ComponentIdx>,
-    ) -> usize {
-        let variant = variant(direction, source, stand_in);
-        match self.routes.memo.get(TypeId::of::<B>(), variant) {
-            Some(route) => route as usize,
-            None => self.first_route::<B>(direction, source, stand_in, variant),
+    ) -> RouteRef {
+        match self.routes.memo.peek(TypeId::of::<B>(), variant(direction, source, stand_in)) {
+            Some(route) => route,
+            None => self.find_route::<B>(direction, source, stand_in),
         }
     }
 
     #[cold]
+    #[inline(never)]
     #[track_caller]
-    fn first_route<B: Bundle>(
+    fn find_route<B: Bundle>(
         &mut self,
         direction: Direction,
         source: ArchetypeIdx,
         stand_in: Option<ComponentIdx>,
-        variant: u64,
-    ) -> usize {
+    ) -> RouteRef {
+        let (id, variant) = (TypeId::of::<B>(), variant(direction, source, stand_in));
+        if let Some(known) = self.routes.memo.get(id, variant) {
+            return known;
+        }
         let mut bundle = Vec::new();
         B::each(0, &mut |descriptor, _| {
             let component = stand_in.unwrap_or_else(|| self.components.described(descriptor));
@@ -103,14 +98,18 @@ impl Storage {
             bundle.push(component);
         });
         let route = self.plot(direction, source, &bundle);
-        self.routes.add(TypeId::of::<B>(), variant, route)
+        self.routes.add(id, variant, route)
     }
 
     /// The route that adds one component of any type.
-    pub(super) fn route_of_one(&mut self, component: ComponentIdx, source: ArchetypeIdx) -> usize {
+    pub(super) fn route_of_one(
+        &mut self,
+        component: ComponentIdx,
+        source: ArchetypeIdx,
+    ) -> RouteRef {
         let (id, variant) =
             (TypeId::of::<Route>(), variant(Direction::Add, source, Some(component)));
-        self.routes.memo.get(id, variant).map(|route| route as usize).unwrap_or_else(|| {
+        self.routes.memo.get(id, variant).unwrap_or_else(|| {
             let route = self.plot(Direction::Add, source, &[component]);
             self.routes.add(id, variant, route)
         })
@@ -150,11 +149,11 @@ impl Storage {
             column: holder.column_of(own).unwrap_or(0) as u32,
             present: from.has(own),
         };
-        let kept = |(column, &own)| Some((column as u32, to.column_of(own)? as u32));
+        let onward = |&own| to.column_of(own).map(|column| column as u32);
         Route {
             target,
             stops: bundle.iter().map(stop).collect(),
-            kept: from.components.iter().enumerate().filter_map(kept).collect(),
+            onward: from.components.iter().map(onward).collect(),
             changed: changed.into(),
             lacking,
         }

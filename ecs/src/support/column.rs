@@ -5,7 +5,7 @@
 use super::{Panics, advise_huge_pages, copied};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 
 /// What it takes to store and drop one value.
@@ -84,26 +84,42 @@ impl Column {
         self.start().wrapping_add(row * self.item.size())
     }
 
-    /// Moves a value into `row`. Common sizes avoid a call to `memcpy`.
+    /// Moves the value of `row` to `onward`, if given, and that of `last` to `row`. Common sizes
+    /// avoid a call to `memcpy`.
     ///
     /// # Safety
-    /// `from` is a value of this column's type, outside `row`, which is within the capacity.
+    /// Both rows are within the capacity, and `onward` is room for a value outside them.
     #[inline(always)]
-    pub unsafe fn fill(&self, row: usize, from: *const u8) {
-        let (to, size) = (self.at(row), self.item.size());
-        // SAFETY: both ends are valid for `size` bytes, and each arm stays within them.
+    pub unsafe fn swap_remove(&self, row: usize, last: usize, onward: Option<*mut u8>) {
+        /// Copies `size` bytes, from one to two `N`s, as a piece from each end.
+        #[inline(always)]
+        unsafe fn ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
+            // SAFETY: both pieces lie within `size`.
+            unsafe {
+                let piece = |offset| from.add(offset).cast::<MaybeUninit<[u8; N]>>().read();
+                for (offset, piece) in [(0, piece(0)), (size - N, piece(size - N))] {
+                    to.add(offset).cast::<MaybeUninit<[u8; N]>>().write(piece);
+                }
+            }
+        }
+        let (gap, last, size) = (self.at(row), self.at(last), self.item.size());
+        macro_rules! both {
+            ($copy:expr) => {{
+                if let Some(onward) = onward {
+                    $copy(gap, onward, size);
+                }
+                $copy(last, gap, size);
+            }};
+        }
+        // SAFETY: every pointer is valid for `size` bytes.
         unsafe {
-            let both_ends = |piece: usize| {
-                ptr::copy_nonoverlapping(from, to, piece);
-                ptr::copy_nonoverlapping(from.add(size - piece), to.add(size - piece), piece);
-            };
             match size {
-                4..=8 => both_ends(4),
-                9..=16 => both_ends(8),
-                17..=32 => both_ends(16),
-                33..=64 => both_ends(32),
+                4..=8 => both!(ends::<4>),
+                9..=16 => both!(ends::<8>),
+                17..=32 => both!(ends::<16>),
+                33..=64 => both!(ends::<32>),
                 0 => {}
-                _ => ptr::copy_nonoverlapping(from, to, size),
+                _ => both!(ptr::copy::<u8>),
             }
         }
     }

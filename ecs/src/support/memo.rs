@@ -6,53 +6,62 @@ use std::hash::{Hash, Hasher};
 
 const RECENT: usize = 32;
 
-/// A type, and a number that tells several entries of one type apart.
-type MemoKey = (TypeId, u64);
-
-/// A hit among the recent entries costs one comparison: the type's hash is a constant.
-pub(crate) struct Memo<V> {
-    recent: [Cell<(MemoKey, V)>; RECENT],
-    all: RefCell<foldhash::HashMap<MemoKey, V>>,
+/// A hit among the recent entries costs one comparison: the type's hash is a constant. Where one type
+/// has several entries, a number `N` tells them apart.
+pub(crate) struct Memo<V, N = ()> {
+    recent: [Cell<Entry<V, N>>; RECENT],
+    all: RefCell<foldhash::HashMap<(TypeId, N), V>>,
 }
 
-impl<V: Copy> Memo<V> {
+type Entry<V, N> = (TypeId, N, V);
+
+impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
     /// `filler` pads the unused entries and is never returned.
     pub fn new(filler: V) -> Self {
         struct Unused;
-        let unused = ((TypeId::of::<Unused>(), 0), filler);
+        let unused = (TypeId::of::<Unused>(), N::default(), filler);
         Self { recent: std::array::from_fn(|_| Cell::new(unused)), all: RefCell::default() }
     }
 
     #[inline(always)]
-    pub fn get(&self, id: TypeId, variant: u64) -> Option<V> {
+    fn recent(&self, id: TypeId, number: N) -> &Cell<Entry<V, N>> {
         let mut hash = TypeHash(0);
-        id.hash(&mut hash);
-        let recent = &self.recent[hash.0.wrapping_add(variant) as usize % RECENT];
-        let (key, value) = recent.get();
-        if key == (id, variant) { Some(value) } else { self.recall(recent, id, variant) }
+        (id, number).hash(&mut hash);
+        &self.recent[hash.0 as usize % RECENT]
     }
 
+    /// The value, if it was used lately.
     #[inline(always)]
-    pub fn get_or(&self, id: TypeId, make: impl FnOnce() -> V) -> V {
-        #[cold]
-        fn first<V: Copy>(memo: &Memo<V>, id: TypeId, make: impl FnOnce() -> V) -> V {
-            let value = make();
-            memo.insert(id, 0, value);
-            value
-        }
-        self.get(id, 0).unwrap_or_else(|| first(self, id, make))
+    pub fn peek(&self, id: TypeId, number: N) -> Option<V> {
+        let (own_id, own_number, value) = self.recent(id, number).get();
+        (own_id == id && own_number == number).then_some(value)
     }
 
-    #[cold]
-    fn recall(&self, recent: &Cell<(MemoKey, V)>, id: TypeId, variant: u64) -> Option<V> {
-        let value = *self.all.borrow().get(&(id, variant))?;
-        recent.set(((id, variant), value));
+    pub fn get(&self, id: TypeId, number: N) -> Option<V> {
+        let value = *self.all.borrow().get(&(id, number))?;
+        self.recent(id, number).set((id, number, value));
         Some(value)
     }
 
     /// The key is new.
-    pub fn insert(&self, id: TypeId, variant: u64, value: V) {
-        self.all.borrow_mut().insert((id, variant), value);
+    pub fn insert(&self, id: TypeId, number: N, value: V) -> V {
+        self.all.borrow_mut().insert((id, number), value);
+        value
+    }
+}
+
+impl<V: Copy> Memo<V> {
+    #[inline(always)]
+    pub fn get_or(&self, id: TypeId, make: impl FnOnce() -> V) -> V {
+        #[cold]
+        #[inline(never)]
+        fn slowly<V: Copy>(memo: &Memo<V>, id: TypeId, make: impl FnOnce() -> V) -> V {
+            memo.get(id, ()).unwrap_or_else(|| memo.insert(id, (), make()))
+        }
+        match self.peek(id, ()) {
+            Some(value) => value,
+            None => slowly(self, id, make),
+        }
     }
 }
 
@@ -62,7 +71,7 @@ struct TypeHash(u64);
 impl Hasher for TypeHash {
     #[inline]
     fn write_u64(&mut self, bits: u64) {
-        self.0 = bits;
+        self.0 = self.0.wrapping_add(bits);
     }
 
     fn write(&mut self, bytes: &[u8]) {

@@ -6,31 +6,49 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 /// The panics caught during one change. The first resumes when the change is complete.
 #[derive(Default)]
 #[must_use = "call `resume` once the change is complete"]
-pub(crate) struct Panics(Vec<Box<dyn Any + Send>>);
+#[allow(
+    clippy::box_collection,
+    reason = "one word, which is nearly always null, stays in a register"
+)]
+pub(crate) struct Panics(Option<Box<Vec<Payload>>>);
+
+type Payload = Box<dyn Any + Send>;
 
 impl Panics {
-    #[inline]
+    #[inline(always)]
     pub fn catch<R>(&mut self, user_code: impl FnOnce() -> R) -> Option<R> {
-        catch_unwind(AssertUnwindSafe(user_code)).map_err(|payload| self.0.push(payload)).ok()
+        catch_unwind(AssertUnwindSafe(user_code))
+            .map_err(|payload| *self = std::mem::take(self).with(payload))
+            .ok()
     }
 
-    pub fn append(&mut self, mut later: Self) {
-        self.0.append(&mut later.0);
+    #[cold]
+    fn with(mut self, payload: Payload) -> Self {
+        self.0.get_or_insert_default().push(payload);
+        self
+    }
+
+    pub fn append(&mut self, later: Self) {
+        *self = later
+            .0
+            .into_iter()
+            .flat_map(|payloads| *payloads)
+            .fold(std::mem::take(self), Self::with);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resume(self) {
         #[cold]
-        fn resume_first(mut payloads: Vec<Box<dyn Any + Send>>) -> ! {
+        fn resume_first(mut payloads: Vec<Payload>) -> ! {
             payloads.truncate(1);
             resume_unwind(payloads.remove(0))
         }
-        if !self.0.is_empty() {
-            resume_first(self.0);
+        if let Some(payloads) = self.0 {
+            resume_first(*payloads);
         }
     }
 

@@ -245,14 +245,14 @@ where
             let (held, view) =
                 (P::hold(source), View::new(&world.core, plan.get(&world.core), listed));
             if const { <R::Options as RowOptions>::Way::COPY.is_none() } {
-                return each_row(&mut self.0, &held, Iter::new(&view)).map_or(Ok(true), Err);
+                return each_row(&mut self.0, &held, || Iter::new(&view)).map_or(Ok(true), Err);
             }
             let copy = <R::Options as RowOptions>::Way::COPY.expect("it was just tested");
             let (shared, first) = (AssertShared::new((&self.0, &held)), Mutex::new(None));
             Iter::split(&view, |rows, position| {
                 let (function, held) = *shared.get();
                 if let (Some(error), Ok(mut first)) =
-                    (each_row(&mut copy(function), held, rows), first.lock())
+                    (each_row(&mut copy(function), held, || rows), first.lock())
                 {
                     *first = first.take().into_iter().chain([(position, error)]).min();
                 }
@@ -270,12 +270,12 @@ where
 unsafe fn each_row<'a, P: Params, R: Outcome>(
     function: &mut impl Function<P, R>,
     held: &P::Held<'_>,
-    rows: Iter<'a, P::Rows>,
+    rows: impl FnOnce() -> Iter<'a, P::Rows>,
 ) -> Option<String> {
     // SAFETY: only the lifetime changes, to the rows' shorter one.
     let held = unsafe { &*std::ptr::from_ref(held).cast::<P::Held<'a>>() };
     let mut first_error = None;
-    rows.for_each(|row| {
+    Iter::for_each_of(rows, |row| {
         // SAFETY: the function is done with one row's copies before it gets the next.
         if let Some(error) = unsafe { function.invoke(held, row) }.error() {
             first_error.get_or_insert(error);

@@ -130,7 +130,7 @@ params! {
     |needs| needs.lookup::<I, Q, C>(),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to date.
     |world, &mut Need::Lookup { plan, index, changed, .. }| unsafe {
-        Lookup::claimed(Opened::claimed(&world.core.storage, plan.get(&world.core), world.indexes.at(index)), changed)
+        Lookup::claimed(Opened::claimed(&world.core, plan.get(&world.core), world.indexes.at(index)), changed)
     };
 
     [T: Default + Send + 'static] Local<'_, T> => Local<'a, T>,

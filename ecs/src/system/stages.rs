@@ -81,8 +81,9 @@ impl Stages {
 
 fn conflict(one: &State, other: &State, core: &Core) -> Option<Reason> {
     let claims = one.plans(core).find_map(|own| {
-        let mut clashing = other.plans(core).filter(|other| own.summary.clashes(other.summary));
-        clashing.find_map(|other| core.ledger.set(own.set).contested(&core.ledger.set(other.set)))
+        other
+            .plans(core)
+            .find_map(|other| core.ledger.set(own.set).contested(&core.ledger.set(other.set)))
     });
     let component = claims
         .or_else(|| observes_writes(one, other, core))
@@ -104,7 +105,11 @@ fn observes_writes(observer: &State, writer: &State, core: &Core) -> Option<Comp
     });
     let written = |&observed: &ComponentIdx| {
         writer.plans(core).any(|plan| {
-            core.ledger.set(plan.set).0.iter().any(|claim| claim.0 == observed && claim.1.writes())
+            core.ledger
+                .set(plan.set)
+                .claims
+                .iter()
+                .any(|claim| claim.0 == observed && claim.1.writes())
         })
     };
     selections.flat_map(|selection| selection.observed()).find(written)

@@ -8,14 +8,14 @@
 use super::function::{Body, Info, Verdict};
 use super::steps::Step;
 use super::{Cause, Failure, Needs, Source};
-use crate::borrow::{Holder, Site, Summary, Wants};
+use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::index::{Found, with_engine};
 use crate::query::{Core, Plan, PlanRef, Selection, Span};
 use crate::rules::{Mode, Role};
 use crate::storage::Position;
-use crate::support::{AssertShared, NamedThread, Panics};
+use crate::support::{AssertShared, NamedThread, Panics, Threads};
 use crate::world::{Shared, World};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
@@ -190,9 +190,15 @@ impl State {
         world: &mut Shared,
         step: impl FnOnce(&mut Self, &mut Shared) -> R,
     ) -> R {
-        if self.pinned.is_none() {
-            return step(self, world);
-        }
+        if self.pinned.is_none() { step(self, world) } else { self.on_pinned_thread(world, step) }
+    }
+
+    #[cold]
+    fn on_pinned_thread<R>(
+        &mut self,
+        world: &mut Shared,
+        step: impl FnOnce(&mut Self, &mut Shared) -> R,
+    ) -> R {
         self.check(world);
         let Some(thread) = self.named_thread(world) else { return step(self, world) };
         // SAFETY: this thread waits, and the step touches no value but those that the system claims.
@@ -206,17 +212,20 @@ impl State {
             .into_inner()
     }
 
+    #[inline(always)]
+    fn site(&self, parameter: u8) -> Site {
+        Site { location: self.location, system: Some((self.info.name, parameter)) }
+    }
+
     /// Files its claims, which stand until the ledger is reset.
     #[inline(always)]
     pub fn claim(&self, core: &Core) {
-        let file = |parameter, wants, summary| {
-            let site = Site::System(self.location, self.info.name, parameter);
-            std::mem::forget(core.ledger.file(&core.storage, Holder { wants, site }, summary));
+        let file = |parameter, wants| {
+            std::mem::forget(core.ledger.file(&core.storage, wants, self.site(parameter)))
         };
         // SAFETY: the plan is this world's, and `core` stays borrowed.
-        let file_plan = |parameter, plan: PlanRef| unsafe {
-            file(parameter, plan.get(core).wants(), plan.get(core).summary)
-        };
+        let file_plan =
+            |parameter, plan: PlanRef| file(parameter, unsafe { plan.get(core) }.wants());
         if let Some(rows) = &self.rows {
             file_plan(0, rows.plan);
         }
@@ -226,11 +235,7 @@ impl State {
                     file_plan(slot.parameter, plan)
                 }
                 Need::Resource { component, mode, .. } => {
-                    file(
-                        slot.parameter,
-                        Wants::One(component, mode, Entity::RESOURCES),
-                        Summary::of(component, mode),
-                    );
+                    file(slot.parameter, Wants::one(component, mode, Entity::RESOURCES));
                 }
                 _ => {}
             }
@@ -244,8 +249,9 @@ impl State {
         if !self.slots.is_empty() && !self.has_its_resources(&world.core, failures) {
             return false;
         }
+        let site = self.site(0);
         if let Some(Rows { plan, ordering: Some(ordering) }) = &mut self.rows {
-            ordering.list(world, *plan, Site::System(self.location, self.info.name, 0));
+            ordering.list(world, *plan, site);
         }
         self.claim(&world.core);
         for slot in &mut self.slots {
@@ -325,16 +331,20 @@ impl State {
         world: &mut Shared,
         failures: &mut Vec<Failure>,
     ) -> bool {
-        self.on_its_thread(world, |state, world| {
-            if !state.prepare(world, failures) {
-                return false;
-            }
-            // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
-            let verdict = unsafe { state.call(body, world, None) };
-            world.core.ledger.reset();
-            state.finish(world);
-            state.info.record(verdict, failures)
-        })
+        self.on_its_thread(
+            world,
+            #[inline(always)]
+            |state, world| {
+                if !state.prepare(world, failures) {
+                    return false;
+                }
+                // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
+                let verdict = unsafe { state.call(body, world, None) };
+                world.core.ledger.reset();
+                state.finish(world);
+                state.info.record(verdict, failures)
+            },
+        )
     }
 
     /// Calls a finalizer for each of these rows, which its plan matches, whatever some calls do.
@@ -386,9 +396,8 @@ impl Ordering {
         // they are read, on the system's thread.
         unsafe {
             let (keys, rows) = (self.keys.get(core), rows.get(core));
-            let _hold =
-                core.ledger.file(&core.storage, Holder { wants: keys.wants(), site }, keys.summary);
-            index.refresh(&core.storage);
+            let _hold = core.ledger.file(&core.storage, keys.wants(), site);
+            index.refresh(core);
             let members = with_engine!(index.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()));
             self.spans.clear();
             self.spans.extend(members.filter_map(|at| Span::of_row(rows, at)));
@@ -416,7 +425,7 @@ impl Need {
             Self::Lookup { index, seen, changed, .. } => {
                 let index = world.indexes.at(*index);
                 // SAFETY: the key parts are claimed, and this is the system's thread.
-                unsafe { index.refresh(storage) };
+                unsafe { index.refresh(&world.core) };
                 let now = Some((index.version(), storage.rewinds));
                 *changed = std::mem::replace(seen, now) != now;
             }
@@ -473,7 +482,7 @@ impl Job<'_> {
     pub fn call_all(jobs: &mut [Self], world: &mut Shared, alone: bool) {
         // The ledger has the last word: if the stage were wrong, this would panic.
         jobs.iter().for_each(|job| job.state.claim(&world.core));
-        let threads = if alone { crate::support::Threads(Some(1)) } else { world.core.threads };
+        let threads = if alone { Threads::ONE } else { world.core.threads };
         // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
         // column's trays. `Stages` keeps those that share a queue or a channel apart. What is left
         // is structure, which they only read.

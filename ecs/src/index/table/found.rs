@@ -1,4 +1,5 @@
 use crate::entity::Location;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::slice;
 
@@ -9,85 +10,113 @@ pub(crate) trait Ranked: Sync {
 }
 
 /// The members that answer one question, each once. Skipping takes logarithmic time.
+///
+/// Its methods are all inlined, and none lends out `self`, so a loop keeps it in registers.
 #[derive(Clone, Default)]
 pub(crate) struct Found<'a> {
+    /// All there is, from a unique hashed table.
+    single: Option<Location>,
     front: slice::Iter<'a, Location>,
     back: slice::Iter<'a, Location>,
     /// Holds the members between the two ends: `ranks`, then `later`.
     source: Option<&'a dyn Ranked>,
     ranks: Range<u32>,
-    /// What is left after the gaps that `ne` makes.
-    later: Vec<Range<u32>>,
+    /// What is left after the gaps that `ne` makes. None of them is empty.
+    #[allow(clippy::box_collection, reason = "it is nearly always absent")]
+    later: Option<Box<VecDeque<Range<u32>>>>,
 }
 
 impl<'a> Found<'a> {
     #[inline(always)]
     pub fn listed(members: &'a [Location]) -> Self {
-        Self { front: members.iter(), ..Self::default() }
+        Self {
+            single: None,
+            front: members.iter(),
+            back: [].iter(),
+            source: None,
+            ranks: 0..0,
+            later: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn single(member: Option<Location>) -> Self {
+        Self { single: member, ..Self::listed(&[]) }
     }
 
     #[inline(always)]
     pub fn ranked(source: &'a dyn Ranked, ranks: Range<u32>) -> Self {
-        Self {
-            source: Some(source),
-            ranks: ranks.start..ranks.end.max(ranks.start),
-            ..Self::default()
-        }
+        Self { source: Some(source), ranks, ..Self::listed(&[]) }
     }
 
-    /// Leaves out some ranks, before anything is yielded.
-    pub fn without(mut self, gaps: &mut [Range<u32>]) -> Self {
+    pub fn with_gaps(
+        source: &'a dyn Ranked,
+        mut ranks: Range<u32>,
+        mut gaps: Vec<Range<u32>>,
+    ) -> Self {
         gaps.sort_unstable_by_key(|gap| gap.start);
+        let mut pieces = VecDeque::new();
         for gap in gaps {
-            let last = self.later.last_mut().unwrap_or(&mut self.ranks);
-            let inside = |rank: u32| rank.clamp(last.start, last.end);
-            let (end, rest) = (inside(gap.start), inside(gap.end)..last.end);
-            last.end = end;
-            self.later.push(rest);
+            pieces.push_back(ranks.start..gap.start.min(ranks.end));
+            ranks.start = ranks.start.max(gap.end);
         }
-        self
+        pieces.push_back(ranks);
+        pieces.retain(|piece| !piece.is_empty());
+        Self { later: Some(Box::new(pieces)), ..Self::ranked(source, 0..0) }
     }
 
-    /// The first ranks that are left, if any are.
-    fn first_ranks(&mut self) -> Option<&mut Range<u32>> {
-        std::iter::once(&mut self.ranks)
-            .chain(&mut self.later)
-            .find(|ranks| ranks.start < ranks.end)
-    }
-
-    fn last_ranks(&mut self) -> Option<&mut Range<u32>> {
-        std::iter::once(&mut self.ranks)
-            .chain(&mut self.later)
-            .rfind(|ranks| ranks.start < ranks.end)
-    }
-
-    /// All of the next members that lie side by side.
+    /// Takes up to `most` of the first ranks that are left, at least one, if any is.
     #[inline(always)]
-    pub fn next_stretch(&mut self) -> Option<&'a [Location]> {
-        if self.front.len() == 0 {
-            self.refill_front(self.source?)?;
+    fn take_first(&mut self, most: impl FnOnce(u32) -> usize) -> Option<usize> {
+        if self.ranks.is_empty() {
+            self.ranks = self.later.as_mut()?.pop_front()?;
         }
-        Some(std::mem::take(&mut self.front).as_slice())
+        let taken = most(self.ranks.start).min(self.ranks.len());
+        self.ranks.start += taken as u32;
+        Some(taken)
     }
 
-    fn refill_front(&mut self, source: &'a dyn Ranked) -> Option<()> {
-        let Some(ranks) = self.first_ranks() else {
-            self.front = std::mem::take(&mut self.back);
-            return (self.front.len() > 0).then_some(());
-        };
-        let (stretch, at) = source.stretch(ranks.start);
-        let taken = &stretch[at..stretch.len().min(at + ranks.len())];
-        ranks.start += taken.len() as u32;
-        self.front = taken.iter();
-        Some(())
+    /// The same from the end. `most` is given the last rank.
+    #[inline(always)]
+    fn take_last(&mut self, most: impl FnOnce(u32) -> usize) -> Option<usize> {
+        let later = self.later.as_mut().and_then(|later| later.pop_back());
+        let mut ranks =
+            later.clone().or(Some(self.ranks.clone())).filter(|ranks| !ranks.is_empty())?;
+        let taken = most(ranks.end - 1).min(ranks.len());
+        ranks.end -= taken as u32;
+        match self.later.as_mut().filter(|_| later.is_some()) {
+            Some(later) => later.extend(Some(ranks).filter(|ranks| !ranks.is_empty())),
+            None => self.ranks = ranks,
+        }
+        Some(taken)
     }
 
-    fn refill_back(&mut self, source: &'a dyn Ranked) -> Option<()> {
-        let ranks = self.last_ranks()?;
-        let (stretch, at) = source.stretch(ranks.end - 1);
-        let taken = &stretch[(at + 1).saturating_sub(ranks.len())..=at];
-        ranks.end -= taken.len() as u32;
-        self.back = taken.iter();
+    /// All of the next members that lie side by side, at least one.
+    #[inline(always)]
+    fn next_stretch(&mut self) -> Option<&'a [Location]> {
+        if self.front.len() > 0 {
+            return Some(std::mem::take(&mut self.front).as_slice());
+        }
+        let (source, mut rest) = (self.source?, &[][..]);
+        let taken = self.take_first(|rank| {
+            let (stretch, at) = source.stretch(rank);
+            rest = &stretch[at..];
+            rest.len()
+        });
+        let back =
+            || Some(std::mem::take(&mut self.back).as_slice()).filter(|back| !back.is_empty());
+        taken.map(|taken| &rest[..taken]).or_else(back)
+    }
+
+    #[inline(always)]
+    fn refill_back(&mut self) -> Option<()> {
+        let (source, mut rest) = (self.source?, &[][..]);
+        let taken = self.take_last(|rank| {
+            let (stretch, at) = source.stretch(rank);
+            rest = &stretch[..=at];
+            rest.len()
+        })?;
+        self.back = rest[rest.len() - taken..].iter();
         Some(())
     }
 }
@@ -98,56 +127,76 @@ impl Iterator for Found<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Location> {
         if self.front.len() == 0 {
-            self.refill_front(self.source?)?;
+            let Some(stretch) = self.next_stretch() else { return self.single.take() };
+            self.front = stretch.iter();
         }
         self.front.next().copied()
     }
 
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Location) -> B>(mut self, mut folded: B, mut body: F) -> B {
+        let (single, front) = (self.single, std::mem::take(&mut self.front).as_slice());
+        let mut stretch = if single.is_some() { single.as_slice() } else { front };
+        loop {
+            for &member in stretch {
+                folded = body(folded, member);
+            }
+            let Some(next) = self.next_stretch() else { return folded };
+            stretch = next;
+        }
+    }
+
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let later: usize = self.later.iter().map(Range::len).sum();
-        let len = self.front.len() + self.ranks.len() + later + self.back.len();
+        let later = self.later.as_ref().map_or(0, |later| later.iter().map(Range::len).sum());
+        let len = usize::from(self.single.is_some())
+            + self.front.len()
+            + self.ranks.len()
+            + later
+            + self.back.len();
         (len, Some(len))
     }
 
+    #[inline]
     fn nth(&mut self, n: usize) -> Option<Location> {
+        self.single.take_if(|_| n > 0);
         let Some(mut rest) = n.checked_sub(self.front.len()) else {
             return self.front.nth(n).copied();
         };
-        self.front = Default::default();
-        while let Some(ranks) = self.first_ranks() {
-            if rest < ranks.len() {
-                ranks.start += rest as u32;
-                return self.next();
-            }
-            rest -= std::mem::take(ranks).len();
+        self.front = [].iter();
+        while rest > 0 {
+            let Some(skipped) = self.take_first(|_| rest) else {
+                return self.back.nth(rest).copied();
+            };
+            rest -= skipped;
         }
-        self.back.nth(rest).copied()
+        self.next()
     }
 }
 
 impl DoubleEndedIterator for Found<'_> {
-    #[inline]
+    #[inline(always)]
     fn next_back(&mut self) -> Option<Location> {
-        if self.back.len() == 0 && self.source.and_then(|source| self.refill_back(source)).is_none()
-        {
-            return self.front.next_back().copied();
+        if self.back.len() == 0 && self.refill_back().is_none() {
+            return self.front.next_back().copied().or(self.single.take());
         }
         self.back.next_back().copied()
     }
 
+    #[inline]
     fn nth_back(&mut self, n: usize) -> Option<Location> {
+        self.single.take_if(|_| n > 0);
         let Some(mut rest) = n.checked_sub(self.back.len()) else {
             return self.back.nth_back(n).copied();
         };
-        self.back = Default::default();
-        while let Some(ranks) = self.last_ranks() {
-            if rest < ranks.len() {
-                ranks.end -= rest as u32;
-                return self.next_back();
-            }
-            rest -= std::mem::take(ranks).len();
+        self.back = [].iter();
+        while rest > 0 {
+            let Some(skipped) = self.take_last(|_| rest) else {
+                return self.front.nth_back(rest).copied();
+            };
+            rest -= skipped;
         }
-        self.front.nth_back(rest).copied()
+        self.next_back()
     }
 }
 

@@ -3,7 +3,7 @@
 //! A small group is a run of one array, with room up to the next power of two. A large one is a
 //! tree, so that one change stays cheap in a group of a million.
 
-use super::buckets::{Buckets, Vacancy};
+use super::buckets::Buckets;
 use super::tree::Tree;
 use super::{Found, Member};
 use crate::entity::Location;
@@ -21,16 +21,18 @@ struct Group {
     len: u32,
 }
 
-impl Vacancy for Group {
-    const VACANT: Self = Self { start: 0, len: 0 };
+impl Group {
+    /// `VACANT` is the empty group.
+    #[inline(always)]
+    fn unpack(value: u64) -> Self {
+        Self { start: value as u32, len: (value >> 32) as u32 }
+    }
 
     #[inline(always)]
-    fn is_vacant(&self) -> bool {
-        self.len == 0
+    fn pack(self) -> u64 {
+        u64::from(self.len) << 32 | u64::from(self.start)
     }
-}
 
-impl Group {
     #[inline(always)]
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
@@ -41,8 +43,8 @@ impl Group {
     }
 }
 
-pub(crate) struct Groups {
-    buckets: Buckets<Group>,
+pub(super) struct Groups {
+    pub buckets: Buckets,
     ties: Vec<u32>,
     places: Vec<Location>,
     /// Free runs, by the logarithm of their room.
@@ -91,39 +93,41 @@ impl Groups {
         self.len = members.len();
         let mut ahead = groups.clone().skip(super::LOOK_AHEAD);
         for members in groups {
-            ahead.next().iter().for_each(|later| self.buckets.prefetch(tag(&later[0].key)));
+            ahead.next().iter().for_each(|later| self.buckets.prefetch(tag(&later[0].key), false));
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
-            self.buckets.insert(tag(&members[0].key), group);
+            self.buckets.insert(tag(&members[0].key), group.pack());
         }
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, tag: u64) {
-        self.buckets.prefetch(tag);
-    }
-
-    /// `has_key` tells by one member whether a group with this tag is the right one.
-    #[inline(always)]
-    pub fn find(&self, tag: u64, has_key: Option<impl Fn(Location) -> bool>) -> Found<'_> {
-        match self.buckets.find(tag, |&group| self.is_keyed(group, &has_key)) {
-            Some((_, &group)) => self.members(group),
-            None => Found::default(),
+    pub fn prefetch(&self, tag: u64, tie: Option<u32>) {
+        // Where the groups are trees there are few, so their buckets are in the cache.
+        match tie
+            .filter(|_| self.trees.len() * 4 > self.buckets.len())
+            .map(|tie| (tie, Group::unpack(self.buckets.get(tag))))
+        {
+            Some((tie, group)) if group.len == IN_TREE => self.tree(group).prefetch(&(), tie),
+            _ => self.buckets.prefetch(tag, false),
         }
     }
 
-    #[inline(always)]
-    fn is_keyed(&self, group: Group, has_key: &Option<impl Fn(Location) -> bool>) -> bool {
-        has_key.as_ref().is_none_or(|has_key| self.members(group).next().is_some_and(has_key))
+    /// Its key is the group's.
+    #[inline]
+    pub fn any_member(&self, group: u64) -> Location {
+        self.members(group).next().expect("no group is empty")
     }
 
     #[inline(always)]
-    fn members(&self, group: Group) -> Found<'_> {
-        match group.len {
-            IN_TREE => Found::ranked(self.tree(group), 0..self.tree(group).len()),
-            _ => Found::listed(&self.places[group.range()]),
+    pub fn members(&self, group: u64) -> Found<'_> {
+        match Group::unpack(group) {
+            group @ Group { len: IN_TREE, .. } => {
+                Found::ranked(self.tree(group), 0..self.tree(group).len())
+            }
+            group => Found::listed(&self.places[group.range()]),
         }
     }
 
+    #[inline]
     fn tree(&self, group: Group) -> &Tree<()> {
         self.trees[group.start as usize].as_ref().expect("a group's tree")
     }
@@ -132,6 +136,7 @@ impl Groups {
         self.trees[group.start as usize].as_mut().expect("a group's tree")
     }
 
+    /// `has_key` tells by one member whether a group with this tag is the right one.
     pub fn insert(
         &mut self,
         tag: u64,
@@ -140,13 +145,15 @@ impl Groups {
         at: Location,
     ) {
         self.len += 1;
-        let Some((slot, &old)) = self.buckets.find(tag, |&group| self.is_keyed(group, &has_key))
-        else {
+        let is_keyed =
+            |group| has_key.as_ref().is_none_or(|has_key| has_key(self.any_member(group)));
+        let Some((slot, old)) = self.buckets.find(tag, is_keyed) else {
             let group = self.store([(tie, at)].into_iter());
-            return self.buckets.insert(tag, group);
+            return self.buckets.insert(tag, group.pack());
         };
+        let old = Group::unpack(old);
         let group = if old.len == LONGEST_RUN { self.plant(old) } else { old };
-        *self.buckets.value_mut(slot) = if group.len == IN_TREE {
+        let grown = if group.len == IN_TREE {
             self.tree_mut(group).insert(Member { key: (), tie, at });
             group
         } else {
@@ -160,21 +167,27 @@ impl Groups {
             (ties[gap], places[gap]) = (tie, at);
             grown
         };
+        self.buckets.set(slot, grown.pack());
     }
 
     /// The member is there. `tag_is_key` says that only one group has this tag.
     pub fn remove(&mut self, tag: u64, tag_is_key: bool, tie: u32) {
-        let holds = |&group: &Group| match group.len {
+        let holds = |group: Group| match group.len {
             _ if tag_is_key => true,
             IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
             _ => self.ties[group.range()].contains(&tie),
         };
-        let (slot, &group) = self.buckets.find(tag, holds).expect("an index lost a member");
+        let (slot, group) = self
+            .buckets
+            .find(tag, |group| holds(Group::unpack(group)))
+            .expect("an index lost a member");
+        let group = Group::unpack(group);
         self.len -= 1;
         if group.len == IN_TREE {
             self.tree_mut(group).remove(&(), tie);
             if self.tree(group).len() <= LONGEST_RUN / 2 {
-                *self.buckets.value_mut(slot) = self.fell(group);
+                let run = self.fell(group);
+                self.buckets.set(slot, run.pack());
             }
             return;
         }
@@ -186,7 +199,8 @@ impl Groups {
             self.release(group);
             self.buckets.remove(slot);
         } else {
-            *self.buckets.value_mut(slot) = self.resize(group, group.len - 1);
+            let shrunk = self.resize(group, group.len - 1);
+            self.buckets.set(slot, shrunk.pack());
         }
     }
 

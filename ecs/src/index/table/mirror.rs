@@ -46,8 +46,17 @@ impl<K: Packed> Mirror<K> {
         self[at].member(at)
     }
 
-    pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> {
+    pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> + Clone {
         (0..).map(ArchetypeIdx).zip(self.by_archetype.iter().map(Vec::as_slice))
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = (&Seen<K>, Location)> + Clone {
+        self.archetypes().flat_map(|(archetype, rows)| {
+            rows.iter()
+                .enumerate()
+                .map(move |(row, seen)| (seen, Location { archetype, row: row as u32 }))
+        })
     }
 
     /// One archetype's rows, which the caller brings to this length.

@@ -15,10 +15,11 @@ pub(crate) use tree::Tree;
 
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
-use crate::support::{bytes_of, reserve_tight};
-use buckets::{Buckets, Vacancy};
+use crate::support::Threads;
+use buckets::{Buckets, VACANT};
 use groups::Groups;
 use hidden::Hidden;
+use radix::Sorter;
 
 /// How many changes ahead a batch prefetches.
 const LOOK_AHEAD: usize = 12;
@@ -44,19 +45,33 @@ impl<K: Clone + Default> Member<K> {
     }
 }
 
-impl Vacancy for Location {
-    const VACANT: Self = Self::NONE;
+/// What a hashed table has for one key: nothing, a member of a unique table, or a group.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hit(u64);
+
+impl Hit {
+    /// No member is in the resource entity's archetype, so this is never `VACANT`.
+    #[inline(always)]
+    fn of(member: Location) -> Self {
+        Self(u64::from(member.row) << 32 | u64::from(member.archetype.0))
+    }
 
     #[inline(always)]
-    fn is_vacant(&self) -> bool {
-        self.archetype == ArchetypeIdx::NONE
+    fn location(self) -> Location {
+        Location { archetype: ArchetypeIdx(self.0 as u32), row: (self.0 >> 32) as u32 }
+    }
+
+    /// In a unique table.
+    #[inline(always)]
+    pub fn member(self) -> Option<Location> {
+        (self.0 != VACANT).then_some(self.location())
     }
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each index")]
 enum Visible<K> {
     /// Hashed and unique.
-    Single(Buckets<Location>),
+    Single(Buckets),
     Grouped(Groups),
     Sorted(Tree<K>),
 }
@@ -67,8 +82,8 @@ pub(crate) struct Table<K> {
     unique: bool,
     hidden: Hidden<K>,
     hasher: foldhash::fast::RandomState,
-    /// For sorting, and kept while one rebuild follows another.
-    scratch: [Vec<Member<K>>; 2],
+    /// Its buffers are kept while one rebuild follows another.
+    sorter: Sorter<K>,
 }
 
 /// Tells by a member whether an entry with the right tag has the right key, where it may not.
@@ -87,8 +102,8 @@ impl<K: Packed> Table<K> {
             (false, true) => Visible::Single(Buckets::new()),
             (false, false) => Visible::Grouped(Groups::new()),
         };
-        let (hidden, hasher, scratch) = Default::default();
-        Self { visible, unique, hidden, hasher, scratch }
+        let (hidden, hasher, sorter) = Default::default();
+        Self { visible, unique, hidden, hasher, sorter }
     }
 
     /// The visible members.
@@ -106,7 +121,7 @@ impl<K: Packed> Table<K> {
             Visible::Grouped(groups) => groups.bytes(),
             Visible::Sorted(tree) => tree.bytes(),
         };
-        visible + self.hidden.bytes() + self.scratch.iter().map(bytes_of).sum::<usize>()
+        visible + self.hidden.bytes() + self.sorter.bytes()
     }
 
     /// Past this many removals and insertions, building anew is faster. Measured at a million members.
@@ -130,43 +145,63 @@ impl<K: Packed> Table<K> {
         tree
     }
 
+    /// Starts loading what a search for this key will read, or with a tie, what a change will.
     #[inline(always)]
-    pub fn prefetch(&self, key: &K, tie: u32) {
+    pub fn prefetch(&self, key: &K, tie: Option<u32>) {
         match &self.visible {
-            Visible::Single(buckets) => buckets.prefetch(key.tag(&self.hasher)),
-            Visible::Grouped(groups) => groups.prefetch(key.tag(&self.hasher)),
-            Visible::Sorted(tree) => tree.prefetch(key, tie),
+            Visible::Single(buckets) => buckets.prefetch(key.tag(&self.hasher), tie.is_some()),
+            Visible::Grouped(groups) => groups.prefetch(key.tag(&self.hasher), tie),
+            Visible::Sorted(tree) => tree.prefetch(key, tie.unwrap_or(0)),
         }
     }
 
-    /// The members of a hashed table that have one key. `unique` repeats the table's own, as a
-    /// constant where the caller has one.
+    /// Searches a hashed table. `unique` repeats the table's own, as a constant where the caller has one.
     #[inline(always)]
-    pub fn find_tag(
+    pub fn hit(
         &self,
         mirror: &Mirror<K>,
         unique: bool,
         tag: u64,
-        is_key: impl Fn(&K) -> bool,
-    ) -> Found<'_> {
-        let has_key = verifier(mirror, is_key);
-        match &self.visible {
-            Visible::Single(buckets) if unique => {
-                let found =
-                    buckets.find(tag, |&at| has_key.as_ref().is_none_or(|has_key| has_key(at)));
-                Found::listed(found.map_or(&[], |(_, at)| std::slice::from_ref(at)))
-            }
-            Visible::Grouped(groups) if !unique => groups.find(tag, has_key),
+        is_key: impl Fn(&K) -> bool + Copy,
+    ) -> Hit {
+        /// Two keys share a tag.
+        #[cold]
+        fn among_collisions(buckets: &Buckets, tag: u64, accept: impl Fn(u64) -> bool) -> Hit {
+            Hit(buckets.find(tag, accept).map_or(VACANT, |found| found.1))
+        }
+        let (buckets, groups) = match &self.visible {
+            Visible::Single(buckets) if unique => (buckets, None),
+            Visible::Grouped(groups) if !unique => (&groups.buckets, Some(groups)),
             _ => unreachable!("the index is sorted"),
+        };
+        let accept = move |value| {
+            is_key(
+                &mirror[groups.map_or(Hit(value).location(), |groups| groups.any_member(value))]
+                    .key,
+            )
+        };
+        let first = buckets.get(tag);
+        if K::TAG_IS_KEY || first == VACANT || accept(first) {
+            Hit(first)
+        } else {
+            among_collisions(buckets, tag, accept)
+        }
+    }
+
+    #[inline(always)]
+    pub fn members(&self, unique: bool, hit: Hit) -> Found<'_> {
+        match &self.visible {
+            Visible::Grouped(groups) if !unique => groups.members(hit.0),
+            _ => Found::single(hit.member()),
         }
     }
 
     /// The visible member with this key, in a unique table.
-    #[inline]
+    #[inline(always)]
     pub fn holder(&self, mirror: &Mirror<K>, key: &K) -> Option<Location> {
         match &self.visible {
             Visible::Sorted(tree) => tree.first(key).map(|member| member.1),
-            _ => self.find_tag(mirror, true, key.tag(&self.hasher), |own| own == key).next(),
+            _ => self.hit(mirror, true, key.tag(&self.hasher), |own| own == key).member(),
         }
     }
 
@@ -203,19 +238,22 @@ impl<K: Packed> Table<K> {
     pub fn patch(&mut self, mirror: &Mirror<K>, gone: &[Member<K>], arrived: &[Member<K>]) {
         // Removals come first, so that two members that swap keys never meet.
         let mut ahead = gone.iter().chain(arrived);
-        ahead.by_ref().take(LOOK_AHEAD).for_each(|member| self.prefetch(&member.key, member.tie));
+        ahead
+            .by_ref()
+            .take(LOOK_AHEAD)
+            .for_each(|member| self.prefetch(&member.key, Some(member.tie)));
         for member in gone {
-            ahead.next().iter().for_each(|member| self.prefetch(&member.key, member.tie));
+            ahead.next().iter().for_each(|member| self.prefetch(&member.key, Some(member.tie)));
             self.remove(member);
         }
         for member in arrived {
-            ahead.next().iter().for_each(|member| self.prefetch(&member.key, member.tie));
+            ahead.next().iter().for_each(|member| self.prefetch(&member.key, Some(member.tie)));
             self.insert(mirror, member);
         }
     }
 
     /// It reads nothing from the mirror, which has moved on.
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, member: &Member<K>) {
         if self.hidden.remove(&member.key, member.tie) {
             return;
@@ -223,10 +261,11 @@ impl<K: Packed> Table<K> {
         let heir = self.hidden.take_first(&member.key);
         match &mut self.visible {
             Visible::Single(buckets) => {
-                let found = buckets.find(member.key.tag(&self.hasher), |&at| at == member.at);
+                let found =
+                    buckets.find(member.key.tag(&self.hasher), |own| own == Hit::of(member.at).0);
                 let (slot, _) = found.expect("an index lost a member");
                 match heir {
-                    Some(heir) => *buckets.value_mut(slot) = heir.at,
+                    Some(heir) => buckets.set(slot, Hit::of(heir.at).0),
                     None => buckets.remove(slot),
                 }
             }
@@ -246,11 +285,14 @@ impl<K: Packed> Table<K> {
         match &mut self.visible {
             Visible::Single(buckets) => {
                 let tag = member.key.tag(&self.hasher);
-                match buckets.find(tag, |&at| has_key.as_ref().is_none_or(|has_key| has_key(at))) {
-                    None => buckets.insert(tag, member.at),
-                    Some((slot, &at)) => {
-                        *buckets.value_mut(slot) =
-                            self.hidden.contest(member.clone(), mirror.member(at)).at
+                match buckets.find(tag, |own| {
+                    has_key.as_ref().is_none_or(|has_key| has_key(Hit(own).location()))
+                }) {
+                    None => buckets.insert(tag, Hit::of(member.at).0),
+                    Some((slot, own)) => {
+                        let kept =
+                            self.hidden.contest(member.clone(), mirror.member(Hit(own).location()));
+                        buckets.set(slot, Hit::of(kept.at).0);
                     }
                 }
             }
@@ -267,31 +309,32 @@ impl<K: Packed> Table<K> {
         }
     }
 
-    pub fn rebuild(&mut self, mirror: &Mirror<K>) {
+    pub fn rebuild(&mut self, mirror: &Mirror<K>, threads: Threads) {
+        const WORTH_SHARING: usize = 1 << 16;
+        let threads = if mirror.len() < WORTH_SHARING { Threads::ONE } else { threads };
         self.hidden.clear();
         if let Visible::Single(buckets) = &mut self.visible {
-            buckets.reset(mirror.len());
-            for (archetype, rows) in mirror.archetypes() {
-                for (row, seen) in rows.iter().enumerate() {
-                    rows.get(row + LOOK_AHEAD)
-                        .iter()
-                        .for_each(|later| self.prefetch(&later.key, 0));
-                    self.insert(mirror, &seen.member(Location { archetype, row: row as u32 }));
+            let left_over = buckets.fill(mirror.len(), threads, |take| {
+                let mut batch = [(0, VACANT); Buckets::BATCH];
+                for (archetype, rows) in mirror.archetypes() {
+                    for (rows, first) in
+                        rows.chunks(Buckets::BATCH).zip((0..).step_by(Buckets::BATCH))
+                    {
+                        for ((entry, seen), row) in batch.iter_mut().zip(rows).zip(first..) {
+                            *entry = (
+                                seen.key.tag(&self.hasher),
+                                Hit::of(Location { archetype, row }).0,
+                            );
+                        }
+                        take(&batch[..rows.len()]);
+                    }
                 }
-            }
-            return;
+            });
+            return left_over
+                .into_iter()
+                .for_each(|value| self.insert(mirror, &mirror.member(Hit(value).location())));
         }
-        let [members, spare] = &mut self.scratch;
-        members.clear();
-        reserve_tight(members, mirror.len());
-        for (archetype, rows) in mirror.archetypes() {
-            members.extend(
-                rows.iter().zip(0..).map(|(seen, row)| seen.member(Location { archetype, row })),
-            );
-        }
-        reserve_tight(spare, members.len().saturating_sub(spare.len()));
-        spare.resize_with(members.len(), Member::default);
-        radix::sort(members, spare);
+        let members = self.sorter.sort(mirror, threads);
         if self.unique {
             members.dedup_by(|next, first| {
                 let duplicate = next.key == first.key;
@@ -303,15 +346,15 @@ impl<K: Packed> Table<K> {
         }
         match &mut self.visible {
             Visible::Grouped(groups) => groups.rebuild(members, |key| key.tag(&self.hasher)),
-            Visible::Sorted(tree) => tree.rebuild(members.drain(..)),
+            Visible::Sorted(tree) => tree.rebuild(members.iter_mut().map(Member::take)),
             Visible::Single(_) => {}
         }
     }
 
     #[inline]
     pub fn release_scratch(&mut self) {
-        if self.scratch[0].capacity() > 0 {
-            self.scratch = Default::default();
+        if self.sorter.bytes() > 0 {
+            self.sorter = Sorter::default();
         }
     }
 }

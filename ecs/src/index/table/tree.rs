@@ -5,13 +5,47 @@
 
 use super::{Member, Ranked};
 use crate::entity::Location;
+use crate::key::Packed;
 use crate::support::{bytes_of, prefetch, reserve_tight};
+use std::ops::Range;
 
 const WIDTH: usize = 64;
 /// How full a node is built.
 const BUILT: usize = 60;
 /// A node this empty is joined with its neighbour, or takes some of its entries.
 const SPARSE: usize = WIDTH / 4;
+
+/// A key, or `()` where entries order by their ties alone.
+pub(crate) trait TreeKey: Ord + Clone + Default + Sync {
+    /// If it is a number: the greatest, which fills a node's unused room.
+    const PADDING: Option<Self>;
+
+    fn padding() -> Self {
+        Self::PADDING.unwrap_or_default()
+    }
+}
+
+impl<K: Packed> TreeKey for K {
+    const PADDING: Option<Self> = K::GREATEST;
+}
+
+impl TreeKey for () {
+    const PADDING: Option<Self> = None;
+}
+
+/// How many of the sorted and padded items are below `target`. It takes two rounds of independent
+/// comparisons, where a binary search waits for six loads in turn.
+#[inline(always)]
+fn count_below<T: Ord>(items: &[T; WIDTH], target: &T) -> usize {
+    const BLOCK: usize = 8;
+    let block: usize =
+        (1..WIDTH / BLOCK).map(|block| usize::from(items[BLOCK * block - 1] < *target)).sum();
+    BLOCK * block
+        + items[BLOCK * block..][..BLOCK]
+            .iter()
+            .map(|item| usize::from(item < target))
+            .sum::<usize>()
+}
 
 #[repr(C)]
 struct Node<K, V> {
@@ -44,21 +78,28 @@ impl Counted for Location {
     }
 }
 
-impl<K: Ord + Clone + Default, V: Counted> Node<K, V> {
+impl<K: TreeKey, V: Counted> Node<K, V> {
     fn empty() -> Self {
         Self {
             len: 0,
-            keys: std::array::from_fn(|_| K::default()),
-            ties: [0; WIDTH],
+            keys: std::array::from_fn(|_| K::padding()),
+            ties: [u32::MAX; WIDTH],
             values: [V::default(); WIDTH],
         }
     }
 
-    /// The first position from `start` on whose entry is not below this one.
+    /// The first position whose entry is not below this one.
     #[inline(always)]
-    fn search(&self, start: usize, key: &K, tie: u32) -> usize {
+    fn search(&self, key: &K, tie: u32) -> usize {
+        if size_of::<K>() == 0 {
+            return count_below(&self.ties, &tie);
+        }
         let keys = &self.keys[..self.len];
-        let first = start + keys[start..].partition_point(|own| own < key);
+        let first = if K::PADDING.is_some() {
+            count_below(&self.keys, key)
+        } else {
+            keys.partition_point(|own| own < key)
+        };
         if tie == 0 || keys.get(first) != Some(key) {
             return first;
         }
@@ -69,10 +110,10 @@ impl<K: Ord + Clone + Default, V: Counted> Node<K, V> {
         first + self.ties[first..first + equal].partition_point(|&own| own < tie)
     }
 
-    /// The child that holds this entry, if any does. The first child's bound is never consulted.
+    /// The child that holds this entry, if any does. A level's first bound is below every entry.
     #[inline(always)]
     fn child_for(&self, key: &K, tie: u32) -> usize {
-        self.search(1, key, if tie == 0 { 0 } else { tie + 1 }) - 1
+        self.search(key, if tie == 0 { 0 } else { tie + 1 }).saturating_sub(1)
     }
 
     #[inline]
@@ -91,11 +132,12 @@ impl<K: Ord + Clone + Default, V: Counted> Node<K, V> {
 
     #[inline]
     fn remove(&mut self, at: usize) {
-        self.keys[at] = K::default();
+        self.keys[at] = K::padding();
         self.keys[at..self.len].rotate_left(1);
         self.ties.copy_within(at + 1..self.len, at);
         self.values.copy_within(at + 1..self.len, at);
         self.len -= 1;
+        self.ties[self.len] = u32::MAX;
     }
 
     /// Moves entries across the border with the next node, until `keep` are left here.
@@ -137,7 +179,7 @@ struct Nodes<K, V> {
 /// the right one unless that is gone.
 type Shared<K> = (u32, Option<(K, u32, Child)>);
 
-impl<K: Ord + Clone + Default, V: Counted> Nodes<K, V> {
+impl<K: TreeKey, V: Counted> Nodes<K, V> {
     #[inline(always)]
     fn get(&self, node: u32) -> &Node<K, V> {
         &self.all[node as usize]
@@ -151,23 +193,25 @@ impl<K: Ord + Clone + Default, V: Counted> Nodes<K, V> {
         })
     }
 
-    /// Packs entries into new nodes, at least one, and appends those nodes' own entries to `above`.
-    fn pack(
-        &mut self,
-        mut entries: impl ExactSizeIterator<Item = (K, u32, V)>,
-        above: &mut Vec<(K, u32, Child)>,
-    ) {
-        let nodes = entries.len().div_ceil(BUILT).max(1);
+    /// Packs `count` entries into new nodes, at least one, and gives those nodes' numbers.
+    fn pack(&mut self, mut count: usize, mut next: impl FnMut(&Self) -> (K, u32, V)) -> Range<u32> {
+        let (first, nodes) = (self.all.len(), count.div_ceil(BUILT).max(1));
         reserve_tight(&mut self.all, nodes);
         for left in (1..=nodes).rev() {
-            let (number, len) = (self.add(), entries.len().div_ceil(left));
-            let node = &mut self.all[number as usize];
-            for (at, entry) in (0..len.min(WIDTH)).zip(&mut entries) {
+            let (number, len) = (self.add() as usize, count.div_ceil(left));
+            for at in 0..len.min(WIDTH) {
+                let (entry, node) = (next(self), &mut self.all[number]);
                 (node.keys[at], node.ties[at], node.values[at]) = entry;
             }
-            node.len = len;
-            above.push(node.entry(number));
+            (self.all[number].len, count) = (len, count - len);
         }
+        first as u32..self.all.len() as u32
+    }
+
+    /// What a parent holds for a node of a level that is being packed.
+    fn packed_entry(&self, level: &Range<u32>, node: u32) -> (K, u32, Child) {
+        let (key, tie, child) = self.get(node).entry(node);
+        if node == level.start { (K::default(), 0, child) } else { (key, tie, child) }
     }
 
     fn share(&mut self, left: u32, right: u32, keep: usize) -> Shared<K> {
@@ -181,7 +225,7 @@ impl<K: Ord + Clone + Default, V: Counted> Nodes<K, V> {
 
     /// A node that grows at its end stays nearly full, as ascending keys are common.
     fn split(&mut self, node: u32, key: &K, tie: u32) -> Shared<K> {
-        let keep = if self.get(node).search(0, key, tie) == WIDTH { BUILT } else { WIDTH / 2 };
+        let keep = if self.get(node).search(key, tie) == WIDTH { BUILT } else { WIDTH / 2 };
         let right = self.add();
         self.share(node, right, keep)
     }
@@ -206,7 +250,7 @@ pub(crate) struct Tree<K> {
     height: usize,
 }
 
-impl<K: Ord + Clone + Default> Tree<K> {
+impl<K: TreeKey> Tree<K> {
     pub fn new() -> Self {
         let (leaves, branches) = (
             Nodes { all: Vec::new(), free: Vec::new() },
@@ -218,18 +262,27 @@ impl<K: Ord + Clone + Default> Tree<K> {
     }
 
     /// `members` are in order.
-    pub fn rebuild(&mut self, members: impl ExactSizeIterator<Item = Member<K>>) {
+    pub fn rebuild(&mut self, mut members: impl ExactSizeIterator<Item = Member<K>>) {
         self.leaves.clear();
         self.branches.clear();
         self.leaves.all.shrink_to(members.len() / SPARSE + 1);
-        let mut level = Vec::new();
-        self.leaves.pack(members.map(|member| (member.key, member.tie, member.at)), &mut level);
-        self.height = 0;
-        while self.height == 0 || level.len() > 1 {
-            self.branches.pack(std::mem::take(&mut level).into_iter(), &mut level);
+        const COUNTED: &str = "as many entries as were counted";
+        let leaves = self.leaves.pack(members.len(), |_| {
+            members.next().map(|own| (own.key, own.tie, own.at)).expect(COUNTED)
+        });
+        let mut nodes = leaves.clone();
+        let mut level = self.branches.pack(leaves.len(), |_| {
+            self.leaves.packed_entry(&leaves, nodes.next().expect(COUNTED))
+        });
+        self.height = 1;
+        while level.len() > 1 {
+            nodes = level.clone();
+            level = self.branches.pack(level.len(), |branches| {
+                branches.packed_entry(&level, nodes.next().expect(COUNTED))
+            });
             self.height += 1;
         }
-        self.root = level[0].2;
+        self.root = self.branches.packed_entry(&level, level.start).2;
     }
 
     #[inline]
@@ -265,14 +318,14 @@ impl<K: Ord + Clone + Default> Tree<K> {
         let mut before = 0;
         let leaf = self.descend(key, tie, |branch, taken| before += branch.count_before(taken));
         Self::prefetch_lines(&leaf.keys);
-        before + leaf.search(0, key, tie) as u32
+        before + leaf.search(key, tie) as u32
     }
 
     /// The first member with this key.
     pub fn first(&self, key: &K) -> Option<(u32, Location)> {
         let mut leaf = self.descend(key, 0, |_, _| ());
         Self::prefetch_lines(&leaf.keys);
-        let mut at = leaf.search(0, key, 0);
+        let mut at = leaf.search(key, 0);
         if at == leaf.len {
             (leaf, at) = Some(self.rank(key, 0))
                 .filter(|&rank| rank < self.len())
@@ -338,7 +391,7 @@ impl<K: Ord + Clone + Default> Tree<K> {
             node = child.node;
         }
         let leaf = &mut self.leaves.all[node as usize];
-        leaf.insert(leaf.search(0, &key, tie), key, tie, at);
+        leaf.insert(leaf.search(&key, tie), key, tie, at);
     }
 
     /// The entry is there. Sparse nodes are filled on the way down.
@@ -364,7 +417,7 @@ impl<K: Ord + Clone + Default> Tree<K> {
             node = child.node;
         }
         let leaf = &mut self.leaves.all[node as usize];
-        let at = leaf.search(0, key, tie);
+        let at = leaf.search(key, tie);
         assert!(at < leaf.len && leaf.ties[at] == tie, "an index lost a member");
         leaf.remove(at);
         while self.height > 1 && self.branches.get(self.root.node).len == 1 {
@@ -391,7 +444,7 @@ impl<K: Ord + Clone + Default> Tree<K> {
     }
 }
 
-impl<K: Ord + Clone + Default + Sync> Ranked for Tree<K> {
+impl<K: TreeKey> Ranked for Tree<K> {
     fn stretch(&self, rank: u32) -> (&[Location], usize) {
         let (leaf, at) = self.leaf_at(rank);
         (&leaf.values[..leaf.len], at)
