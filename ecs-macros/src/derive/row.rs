@@ -129,6 +129,7 @@ fn implement(
 
             impl #parameters ::core::marker::Copy for __Cursor #arguments #predicates {}
 
+            #[automatically_derived]
             impl #parameters ::core::clone::Clone for __Cursor #arguments #predicates {
                 fn clone(&self) -> Self {
                     *self
