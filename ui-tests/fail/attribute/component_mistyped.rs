@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component, Clone)]
+#[component(clnoe)]
+struct Broken;
+
+fn main() {}

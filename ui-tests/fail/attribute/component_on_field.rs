@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Broken(#[component(transient)] u8);
+
+fn main() {}

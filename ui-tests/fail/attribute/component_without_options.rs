@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component]
+struct Broken;
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component(crate = 1)]
+struct Broken;
+
+fn main() {}

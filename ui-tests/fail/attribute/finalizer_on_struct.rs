@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[finalizer]
+struct Broken;
+
+fn main() {}

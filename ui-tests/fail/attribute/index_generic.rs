@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[index(key = T)]
+struct Broken<T>(T);
+
+fn main() {}

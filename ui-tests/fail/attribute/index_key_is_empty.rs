@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[index(key =)]
+struct Broken;
+
+fn main() {}

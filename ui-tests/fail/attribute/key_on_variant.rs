@@ -1,0 +1,9 @@
+use ecs::prelude::*;
+
+#[derive(Key)]
+enum Broken {
+    #[key(skip)]
+    Idle,
+}
+
+fn main() {}

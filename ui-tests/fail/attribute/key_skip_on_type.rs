@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Key)]
+#[key(skip)]
+struct Broken(u8);
+
+fn main() {}

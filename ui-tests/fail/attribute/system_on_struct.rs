@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[system]
+struct Broken;
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component(thread = "")]
+struct Broken;
+
+fn main() {}

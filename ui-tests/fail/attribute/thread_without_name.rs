@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Resource)]
+#[resource(thread)]
+struct Broken;
+
+fn main() {}

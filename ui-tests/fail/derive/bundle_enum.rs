@@ -1,0 +1,11 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+
+#[derive(Bundle)]
+enum Broken {
+    Placed(Pos),
+}
+
+fn main() {}

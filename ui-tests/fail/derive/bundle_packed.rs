@@ -1,0 +1,10 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+
+#[derive(Bundle)]
+#[repr(packed)]
+struct Broken(Pos);
+
+fn main() {}

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[derive(Component, Resource)]
+struct Broken(u8);
+
+fn main() {}

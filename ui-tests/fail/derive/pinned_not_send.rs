@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component(thread = "render")]
+struct Broken(std::rc::Rc<u8>);
+
+fn main() {}

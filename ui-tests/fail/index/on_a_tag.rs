@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[index]
+struct Player;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[index(unique)]
+struct NetId(u64);
+
+fn main() {}

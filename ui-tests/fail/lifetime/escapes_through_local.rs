@@ -1,0 +1,11 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+
+#[system]
+fn keep(pos: &Pos, mut kept: Local<Option<&'static Pos>>) {
+    *kept = Some(pos);
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+#[index(key = Pos)]
+struct Tiles;
+
+fn find(tiles: Lookup<Tiles>) {
+    tiles.get(Pos(1));
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+#[index(key = Pos)]
+struct Tiles;
+
+fn find(mut tiles: Lookup<Tiles>) {
+    tiles.iter_mut();
+}
+
+fn main() {}

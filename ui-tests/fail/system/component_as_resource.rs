@@ -1,0 +1,9 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(i32);
+
+#[system]
+fn walk(pos: Res<Pos>) {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[finalizer]
+fn bury(world: &mut World) {}
+
+fn main() {}

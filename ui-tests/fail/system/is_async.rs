@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[system]
+async fn wait() {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use ecs::prelude::*;
+
+struct Steps(u32);
+
+#[system]
+fn walk(steps: Local<Steps>) {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[system]
+fn count(world: &World) {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use ecs::prelude::*;
+
+type E = Entity;
+
+#[system]
+fn f(_: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E, _: E) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+fn adopt(world: &World, child: Entity) {
+    let _ = world.get_mut::<Parent>(child);
+}
+
+fn main() {}

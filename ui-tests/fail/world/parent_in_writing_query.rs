@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+fn adopt(world: &World) {
+    world.query::<&mut Parent>();
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+fn orphan(world: &mut World, child: Entity) {
+    let _ = world.remove::<Parent>(child);
+}
+
+fn main() {}
