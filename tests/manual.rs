@@ -1,1 +1,22 @@
 //! Runs the examples in the README and in `docs/` as doctests.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "../README.md"
+    borrowing "../docs/borrowing.md"
+    changes "../docs/changes.md"
+    dynamic "../docs/dynamic.md"
+    getting_started "../docs/getting-started.md"
+    indexes "../docs/indexes.md"
+    saving "../docs/saving.md"
+    systems "../docs/systems.md"
+    threads "../docs/threads.md"
+}

@@ -23,7 +23,6 @@ Usage: cargo run --release --example flock -- [flags]
   --output FILE   where the PNG picture goes [default: flock.png]";
 
 /// The most that `World::set_threads` takes.
-const MAX_THREADS: usize = 1024;
 
 fn main() -> ExitCode {
     cli::run(HELP, |mut flags| {
@@ -32,8 +31,8 @@ fn main() -> ExitCode {
         let threads = flags.value("--threads")?.map(NonZeroUsize::get);
         let output: PathBuf = flags.value("--output")?.unwrap_or("flock.png".into());
         flags.finish()?;
-        if threads > Some(MAX_THREADS) {
-            return Err(format!("--threads is too high: give at most {MAX_THREADS}").into());
+        if threads > Some(World::MAX_THREADS) {
+            return Err(format!("--threads is too high: give at most {World::MAX_THREADS}").into());
         }
 
         // Opened first, so that a bad path does not cost a whole run.

@@ -269,7 +269,7 @@ impl<K: Readable> Engine<K> {
         }
         self.rebuilt_last = rebuild;
         self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
-            if self.unreported.len() < storage.backlog {
+            if self.unreported.len() < Storage::DEFAULT_BACKLOG {
                 self.unreported.push(Duplicate {
                     key: columns.spec().describe(key.to_bytes()),
                     kept,

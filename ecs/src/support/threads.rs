@@ -39,7 +39,6 @@ impl<T> AssertShared<T> {
 pub(crate) struct Threads(pub Option<usize>);
 
 impl Threads {
-    pub const MAX: usize = 1024;
     pub const ONE: Self = Self(Some(1));
 
     pub fn count(self) -> usize {

@@ -190,6 +190,9 @@ impl Scheduler {
 }
 
 impl World {
+    /// The most that [`set_threads`](Self::set_threads) takes.
+    pub const MAX_THREADS: usize = 1024;
+
     /// Runs a system, or a nested tuple of them, and then applies their commands.
     ///
     /// The systems act in the order given. Those that do not conflict may run at the same time, with
@@ -236,13 +239,13 @@ impl World {
     /// count. Without the feature `parallel` it is always one. No outcome depends on it.
     ///
     /// # Panics
-    /// Unless `count` is from 1 to 1024.
+    /// Unless `count` is from 1 to [`MAX_THREADS`](Self::MAX_THREADS).
     #[track_caller]
     pub fn set_threads(&mut self, count: usize) {
         assert!(
-            (1..=Threads::MAX).contains(&count),
+            (1..=Self::MAX_THREADS).contains(&count),
             "a world runs on 1 to {} threads, not {count}",
-            Threads::MAX
+            Self::MAX_THREADS
         );
         self.exclusive();
         self.shared.core.threads = Threads(Some(count));
