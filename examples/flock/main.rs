@@ -22,8 +22,6 @@ Usage: cargo run --release --example flock -- [flags]
   --threads N     at least 1. The outcome is the same for any [default: all cores]
   --output FILE   where the PNG picture goes [default: flock.png]";
 
-/// The most that `World::set_threads` takes.
-
 fn main() -> ExitCode {
     cli::run(HELP, |mut flags| {
         let boids = flags.value("--boids")?.map_or(100_000, NonZeroUsize::get);
@@ -31,8 +29,10 @@ fn main() -> ExitCode {
         let threads = flags.value("--threads")?.map(NonZeroUsize::get);
         let output: PathBuf = flags.value("--output")?.unwrap_or("flock.png".into());
         flags.finish()?;
-        if threads > Some(World::MAX_THREADS) {
-            return Err(format!("--threads is too high: give at most {World::MAX_THREADS}").into());
+        if threads > Some(ecs::World::MAX_THREADS) {
+            return Err(
+                format!("--threads is too high: give at most {}", ecs::World::MAX_THREADS).into()
+            );
         }
 
         // Opened first, so that a bad path does not cost a whole run.
