@@ -1,0 +1,69 @@
+//! Writes a game to a file, and reads it back.
+
+use crate::{cli::Result, model::*, rules};
+use ecs::prelude::*;
+use std::{fs, io::Write, path::Path, process};
+
+/// Writes a draft and renames it, so the old save stays until the new one is whole and on disk.
+pub fn save(world: &mut World, path: &Path) -> Result {
+    let text = ron::to_string(&world.savable()?)?;
+    let draft = path.with_added_extension(format!("{}.tmp", process::id()));
+    let mut file = fs::File::create(&draft)?;
+    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
+    drop(file);
+    written.and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        // The first error is the one worth telling.
+        let _ = fs::remove_file(&draft);
+        error.into()
+    })
+}
+
+/// Gives a new world, so the game in progress survives a file that `check` refuses.
+pub fn load(path: &Path) -> Result<World> {
+    let text = fs::read_to_string(path)?;
+    let mut world = rules::empty_world();
+    world.register::<Pos>();
+    world.register::<Solid>();
+    world.register::<Creature>();
+    world.register::<Health>();
+    world.register::<NextTurn>();
+    world.register::<Item>();
+    world.register::<CarriedBy>();
+    world.register::<Quest>();
+    world.register::<Dice>();
+    let mut reader = ron::Deserializer::from_str(&text)?;
+    if let Err(error) = world.load(&mut reader) {
+        // Only the reader knows the line and column.
+        let error = reader.span_error(ron::Error::Message(error.to_string()));
+        return Err(format!("not a valid save at {error}").into());
+    }
+    check(&world)?;
+    Ok(world)
+}
+
+/// `World::load` vouches for the types. This vouches for what the rules take for granted.
+fn check(world: &World) -> Result {
+    let hero = world.resource::<Quest>().ok_or("it has no quest")?.hero;
+    world.resource::<Dice>().ok_or("it has no dice")?;
+    if !world.get::<Creature>(hero).is_ok_and(|creature| *creature == Creature::Hero) {
+        return Err("it has no hero".into());
+    }
+    let whole = world.query_filtered::<&Creature, (With<Pos>, With<Solid>, With<Health>)>().len();
+    let turns = world.query::<&NextTurn>();
+    if whole != world.query::<&Creature>().len() || whole != turns.len() {
+        return Err("a creature is incomplete".into());
+    }
+    // A monster that lagged far behind would take turn after turn, and hang the game.
+    let now = world.get::<NextTurn>(hero)?.0;
+    if now > u64::MAX / 2 || turns.iter().any(|turn| turn.0.abs_diff(now) > 100) {
+        return Err("its turns are out of step".into());
+    }
+    let on_map = |pos: &Pos| (0..WIDTH).contains(&pos.x) && (0..HEIGHT).contains(&pos.y);
+    if !world.query::<&Pos>().iter().all(on_map) {
+        return Err("something is off the map".into());
+    }
+    if world.lookup::<Standing, Entity>().duplicates().next().is_some() {
+        return Err("two things stand on one tile".into());
+    }
+    Ok(())
+}
