@@ -168,6 +168,7 @@ impl Wants {
     }
 
     /// One of these claims, and one of `other`'s that conflicts with it.
+    #[inline]
     pub(super) fn conflict(
         self,
         other: Self,
@@ -177,6 +178,7 @@ impl Wants {
             world.0[own.0 as usize].contested(&world.0[other.0 as usize])?;
         }
         let conflict = match (self.unpack(), other.unpack()) {
+            _ if self.row != 0 && other.row != 0 && self.row != other.row => return None,
             // A set is searched by its bits, so only the other side is listed.
             (_, Wanted::Set(set, None)) => self.each(world, |own| {
                 let holds = |claim: &&(_, _, FixedBitSet)| claim.2.contains(own.archetype.get());

@@ -34,9 +34,9 @@ fn fill<K: Packed>(
     keys: &mut [K],
     encode: impl Fn(usize, &mut Packer<K>),
 ) {
-    let Packer { used, descending, verbatim, .. } = *place;
+    let Packer { used, descending, .. } = *place;
     for (position, key) in keys.iter_mut().enumerate() {
-        let mut packer = Packer { key: std::mem::take(key), used, descending, verbatim };
+        let mut packer = Packer { key: std::mem::take(key), used, descending };
         encode(rows.get(position), &mut packer);
         *key = packer.key;
     }

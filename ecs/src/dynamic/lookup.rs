@@ -2,7 +2,7 @@ use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
 use crate::index::{Matches, Opened, Search, Spec, with_engine};
-use crate::key::Packed;
+use crate::key::{Packed, Sink};
 use crate::world::World;
 
 /// Finds entities in an index that was declared at run time. It claims the key parts of all members
@@ -32,11 +32,12 @@ impl DynamicLookup<'_> {
 
     #[inline(always)]
     fn needs(&self, has: bool, option: &'static str) -> Result<(), DynamicError> {
-        if has {
-            Ok(())
-        } else {
-            Err(DynamicError::NeedsOption { index: self.spec().name.clone(), option })
-        }
+        if has { Ok(()) } else { Err(self.lacks(option)) }
+    }
+
+    #[cold]
+    fn lacks(&self, option: &'static str) -> DynamicError {
+        DynamicError::NeedsOption { index: self.spec().name.clone(), option }
     }
 
     #[cold]
@@ -68,9 +69,12 @@ impl DynamicLookup<'_> {
         values: &[Value],
     ) -> Result<(), DynamicError> {
         for (number, (part, value)) in self.spec().parts.iter().zip(values).enumerate() {
-            search
-                .equal(|sink| part.schema.encode(value, sink))
-                .map_err(|error| self.wrong_value(number, error))?;
+            match part.schema.encode_number(value) {
+                Some((bits, width)) => search.equal(|sink| sink.bits(bits, width)),
+                None => search
+                    .equal(|sink| part.schema.encode(value, sink))
+                    .map_err(|error| self.wrong_value(number, error))?,
+            }
         }
         Ok(())
     }

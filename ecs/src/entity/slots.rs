@@ -21,7 +21,7 @@ impl ArchetypeIdx {
 }
 
 /// Where a row is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Location {
     pub archetype: ArchetypeIdx,
     pub row: u32,

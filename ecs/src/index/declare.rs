@@ -11,7 +11,7 @@ use crate::storage::Shape;
     note = "declare one with `#[index(key = ..)] struct Name;`, or put `#[index]` on the component"
 )]
 pub trait Index: 'static {
-    /// The types of the parts' values, as the list `(A, (B, ()))`.
+    /// A type whose `KeyValues` impl lists the types of the parts' values.
     #[doc(hidden)]
     type Key;
     #[doc(hidden)]
@@ -123,8 +123,6 @@ pub(crate) struct Layout {
     pub width: Option<usize>,
     /// A bit for each part.
     descending: u32,
-    /// The key is one string, stored as it is.
-    pub verbatim: bool,
     declared_sorted: bool,
 }
 
@@ -136,14 +134,12 @@ impl Layout {
             parts: 0,
             width: Some(0),
             descending: 0,
-            verbatim: false,
             declared_sorted: sorted,
         }
     }
 
     pub const fn with_part(mut self, facts: Facts, descending: bool) -> Self {
         self.sorted = self.declared_sorted;
-        self.verbatim = !self.sorted && self.parts == 0 && facts.lone_string;
         self.descending |= ((descending && self.sorted) as u32).wrapping_shl(self.parts as u32);
         self.width = Facts { width: self.width, ..facts }.and(facts).width;
         self.parts += 1;
@@ -204,9 +200,6 @@ impl Spec {
 
     /// An encoded key, as Rust would write its values.
     pub fn describe(&self, key: Vec<u8>) -> String {
-        if self.layout.verbatim {
-            return format!("{:?}", String::from_utf8_lossy(&key));
-        }
         let mut bytes = key.into_iter();
         let decode = |(at, part): (usize, &SpecPart)| {
             let flip = if self.layout.is_descending(at) { u8::MAX } else { 0 };

@@ -232,7 +232,44 @@ impl<K: Readable> Engine<K> {
     }
 
     /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
+    #[inline]
     pub fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
+        match if afresh { None } else { watcher.take_lone_write() } {
+            Some(at) => self.examine_one(columns, at),
+            None => self.examine_all(columns, watcher, afresh),
+        }
+        self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
+            if self.unreported.len() < Storage::DEFAULT_BACKLOG {
+                self.unreported.push(Duplicate {
+                    key: columns.spec().describe(key.to_bytes()),
+                    kept,
+                    hidden,
+                });
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
+        let (mut key, seen) = ([K::default()], &mut self.mirror[at]);
+        if self.table.is_hashed() {
+            self.table.prefetch(&seen.key, Some(seen.entity.index()));
+        }
+        columns.read_into(at.archetype, Rows::From(at.row), &mut key);
+        self.stats.rows_examined += 1;
+        let [key] = key;
+        if key != seen.key {
+            if self.table.is_hashed() {
+                self.table.prefetch(&key, None);
+            }
+            let old = std::mem::replace(&mut seen.key, key);
+            self.table.rekey(&self.mirror, old, at);
+            self.version += 1;
+        }
+    }
+
+    #[inline(never)]
+    fn examine_all(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
         let storage = columns.storage();
         self.noted.collect(watcher, &self.mirror);
         if afresh {
@@ -268,18 +305,10 @@ impl<K: Readable> Engine<K> {
             self.table.release_scratch();
         }
         self.rebuilt_last = rebuild;
-        self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
-            if self.unreported.len() < Storage::DEFAULT_BACKLOG {
-                self.unreported.push(Duplicate {
-                    key: columns.spec().describe(key.to_bytes()),
-                    kept,
-                    hidden,
-                });
-            }
-        });
     }
 
     /// Brings one archetype's mirror up to date.
+    #[inline(never)]
     fn examine(&mut self, columns: &KeyColumns<'_>, noted: usize, most: usize) {
         let NotedArchetype { archetype, stretch, tail, moved } =
             self.noted.archetypes[noted].clone();

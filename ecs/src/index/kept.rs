@@ -47,13 +47,19 @@ impl KeyColumns<'_> {
         count: usize,
         keys: &mut Vec<K>,
     ) {
-        let len = self.storage().archetype(at).len();
-        assert!(match rows {
-            Rows::From(first) => first as usize + count <= len,
-            Rows::Listed(rows) => rows.iter().all(|&row| (row as usize) < len),
-        });
         keys.clear();
         keys.extend((0..count).map(|_| K::default()));
+        self.read_into(at, rows, keys);
+    }
+
+    /// Fills keys that are empty.
+    #[inline(always)]
+    pub fn read_into<K: Readable>(&self, at: ArchetypeIdx, rows: Rows<'_>, keys: &mut [K]) {
+        let len = self.storage().archetype(at).len();
+        assert!(match rows {
+            Rows::From(first) => first as usize + keys.len() <= len,
+            Rows::Listed(rows) => rows.iter().all(|&row| (row as usize) < len),
+        });
         let column = |component| {
             self.storage().place(component, at).expect("a member has every part").data.cast_const()
         };
@@ -63,14 +69,14 @@ impl KeyColumns<'_> {
 
     /// # Safety
     /// `column` gives, for each part's component, values whose `rows` may be read.
-    #[inline]
+    #[inline(always)]
     unsafe fn encode<K: Readable>(
         &self,
         column: impl Fn(ComponentIdx) -> *const u8,
         rows: Rows<'_>,
         keys: &mut [K],
     ) {
-        let mut place = Packer { verbatim: self.spec.layout.verbatim, ..Packer::default() };
+        let mut place = Packer::default();
         for (number, part) in self.spec.parts.iter().enumerate() {
             place.descending = self.spec.layout.is_descending(number);
             // SAFETY: the caller's promise. The spec pairs each source with its component.
@@ -136,7 +142,7 @@ impl KeptIndex {
             );
         };
         let watch =
-            || columns.storage().watch(self.spec.members.clone(), self.spec.columns(), false);
+            || columns.storage().watch(self.spec.members.clone(), self.spec.columns(), None);
         let (watcher, afresh) = (self.watcher.get_or_init(watch), !self.trusted.replace(false));
         with_engine!(&mut *engine, engine => {
             engine.catch_up(columns, watcher, afresh);

@@ -177,7 +177,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
                     let mut batch = SmallVec::<[_; BATCH]>::new();
                     batch.extend(keys.by_ref().take(BATCH).map(|key| {
-                        let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT).deferred();
+                        let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
                         key.ask(&mut search);
                         search.into_key().inspect(|key| engine.table.prefetch(key, None))
                     }));

@@ -4,7 +4,7 @@ use super::Layout;
 use super::engine::Engine;
 use super::table::{Found, Hit, Mirror, Table};
 use crate::entity::{Entities, Entity, Location};
-use crate::key::{Bytes, Packed, Packer, Sink};
+use crate::key::{Packed, Packer, Sink};
 use std::ops::Range;
 
 /// How a part's value stands to a given one.
@@ -17,19 +17,20 @@ pub enum Relation {
     Unequal,
 }
 
+/// The values that are given so far.
+pub struct Prefix<'a, K> {
+    packer: Packer<K>,
+    entities: &'a Entities,
+    /// It holds a dead handle.
+    hopeless: bool,
+}
+
 pub struct Search<'a, K> {
     table: &'a Table<K>,
     mirror: &'a Mirror<K>,
-    entities: &'a Entities,
     layout: Layout,
-    prefix: Packer<K>,
+    prefix: Prefix<'a, K>,
     parts: usize,
-    /// The prefix holds a dead handle.
-    hopeless: bool,
-    /// Whether a verbatim string is looked up where it lies, instead of being copied.
-    eager: bool,
-    /// What it found there.
-    answer: Hit,
     /// The ranks that the comparisons allow at each end, where they say.
     ends: [Option<u32>; 2],
     gaps: Vec<Range<u32>>,
@@ -38,36 +39,23 @@ pub struct Search<'a, K> {
 impl<'a, K: Packed> Search<'a, K> {
     #[inline(always)]
     pub(crate) fn new(engine: &'a Engine<K>, entities: &'a Entities, layout: Layout) -> Self {
-        let prefix = Packer { verbatim: layout.verbatim, ..Packer::default() };
-        let (parts, hopeless, answer, ends, gaps) = Default::default();
-        let Engine { table, mirror, .. } = engine;
-        Self {
-            table,
-            mirror,
-            entities,
-            layout,
-            prefix,
-            parts,
-            hopeless,
-            eager: layout.verbatim,
-            answer,
-            ends,
-            gaps,
-        }
-    }
-
-    /// For a search that ends in `into_key`.
-    #[inline(always)]
-    pub(crate) fn deferred(self) -> Self {
-        Self { eager: false, ..self }
+        let (Engine { table, mirror, .. }, prefix) =
+            (engine, Prefix { packer: Packer::default(), entities, hopeless: false });
+        Self { table, mirror, layout, prefix, parts: 0, ends: [None; 2], gaps: Vec::new() }
     }
 
     /// The next part equals what `encode` writes.
     #[inline(always)]
-    pub(crate) fn equal<R>(&mut self, encode: impl FnOnce(&mut Self) -> R) -> R {
-        self.prefix.descending = self.layout.is_descending(self.parts);
-        self.parts += 1;
-        encode(self)
+    pub(crate) fn equal<R>(&mut self, encode: impl FnOnce(&mut Prefix<'a, K>) -> R) -> R {
+        // `encode` may be a real call, which would pin all of `self` in memory if it borrowed a field.
+        let packer = Packer {
+            descending: self.layout.is_descending(self.parts),
+            ..std::mem::take(&mut self.prefix.packer)
+        };
+        let mut prefix = Prefix { packer, ..self.prefix };
+        let encoded = encode(&mut prefix);
+        (self.prefix, self.parts) = (prefix, self.parts + 1);
+        encoded
     }
 
     /// The next part stands in this relation to what `encode` writes.
@@ -78,7 +66,7 @@ impl<'a, K: Packed> Search<'a, K> {
         encode: impl FnOnce(&mut Packer<K>) -> R,
     ) -> R {
         let descending = self.layout.is_descending(self.parts);
-        let mut bound = Packer { descending, ..self.prefix.clone() };
+        let mut bound = Packer { descending, ..self.prefix.packer.clone() };
         let encoded = encode(&mut bound);
         if relation == Relation::Unequal {
             self.gaps.push(self.rank_before(&bound)..self.rank_after(bound));
@@ -108,21 +96,20 @@ impl<'a, K: Packed> Search<'a, K> {
     /// What a hashed table has for the whole key.
     #[inline(always)]
     fn hit(&self) -> Hit {
-        if self.hopeless || self.eager {
-            return self.answer;
+        if self.prefix.hopeless {
+            Hit::default()
+        } else {
+            self.table.hit(self.mirror, self.layout.unique, &self.prefix.packer.key)
         }
-        let key = &self.prefix.key;
-        self.table
-            .hit(self.mirror, self.layout.unique, key.tag(self.table.hasher()), |own| own == key)
     }
 
     #[inline(always)]
     pub(crate) fn all(self) -> Found<'a> {
-        if self.hopeless || !self.layout.sorted {
+        if self.prefix.hopeless || !self.layout.sorted {
             return self.table.members(self.layout.unique, self.hit());
         }
-        let start = self.ends[0].unwrap_or_else(|| self.rank_before(&self.prefix));
-        let end = self.ends[1].unwrap_or_else(|| self.rank_after(self.prefix.clone()));
+        let start = self.ends[0].unwrap_or_else(|| self.rank_before(&self.prefix.packer));
+        let end = self.ends[1].unwrap_or_else(|| self.rank_after(self.prefix.packer.clone()));
         let tree = self.table.tree();
         if self.gaps.is_empty() {
             Found::ranked(tree, start..end)
@@ -144,29 +131,24 @@ impl<'a, K: Packed> Search<'a, K> {
     /// The whole key, unless it can find nothing.
     #[inline(always)]
     pub(crate) fn into_key(self) -> Option<K> {
-        (!self.hopeless).then_some(self.prefix.key)
+        (!self.prefix.hopeless).then_some(self.prefix.packer.key)
     }
 }
 
-impl<K: Packed> Sink for Search<'_, K> {
+impl<K: Packed> Sink for Prefix<'_, K> {
     #[inline(always)]
     fn bits(&mut self, value: u64, bytes: usize) {
-        self.prefix.bits(value, bytes);
+        self.packer.bits(value, bytes);
     }
 
     #[inline(always)]
     fn text(&mut self, text: &str) {
-        if !self.eager {
-            return self.prefix.text(text);
-        }
-        let (bytes, unique) = (text.as_bytes(), self.layout.unique);
-        let tag = Bytes::tag_of(bytes, self.table.hasher());
-        self.answer = self.table.hit(self.mirror, unique, tag, |own| own.verbatim() == bytes);
+        self.packer.text(text);
     }
 
     #[inline(always)]
     fn entity(&mut self, entity: Entity) {
         self.hopeless |= !self.entities.contains(entity);
-        self.prefix.entity(entity);
+        self.packer.entity(entity);
     }
 }

@@ -3,8 +3,6 @@
 pub struct Facts {
     /// Encoded bytes, if all values take the same number.
     pub(crate) width: Option<usize>,
-    /// It is exactly one string.
-    pub(crate) lone_string: bool,
     pub(crate) holds_string: bool,
     pub(crate) unordered: bool,
     pub(crate) set_or_map: bool,
@@ -13,8 +11,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub(crate) const STRING: Self =
-        Self { width: None, lone_string: true, holds_string: true, ..Self::fixed(0) };
+    pub(crate) const STRING: Self = Self { width: None, holds_string: true, ..Self::fixed(0) };
     pub(crate) const SET_OR_MAP: Self = Self { set_or_map: true, ..Self::fixed(0) };
     pub(crate) const SHARED: Self = Self { shared: true, ..Self::fixed(0) };
     /// Of a type that is no key value.
@@ -23,7 +20,6 @@ impl Facts {
     pub(crate) const fn fixed(width: usize) -> Self {
         Self {
             width: Some(width),
-            lone_string: false,
             holds_string: false,
             unordered: false,
             set_or_map: false,
@@ -43,7 +39,6 @@ impl Facts {
                 (Some(own), Some(other)) => own.checked_add(other),
                 _ => None,
             },
-            lone_string: false,
             holds_string: self.holds_string || other.holds_string,
             unordered: self.unordered || other.unordered,
             set_or_map: self.set_or_map || other.set_or_map,
@@ -99,11 +94,11 @@ impl Facts {
             Some(width) => width.checked_mul(count),
             None => None,
         };
-        Self { width, lone_string: false, ..self }
+        Self { width, ..self }
     }
 
     pub(crate) const fn listed(self) -> Self {
-        Self { width: None, lone_string: false, unordered: true, ..self }
+        Self { width: None, unordered: true, ..self }
     }
 
     /// Of the same value marked `#[key(unordered)]`.

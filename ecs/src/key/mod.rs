@@ -3,14 +3,16 @@
 //! A key is a byte string that orders as its value does, and that is never the start of another
 //! value's string. Equality, hashing, order, prefixes and radix sort all follow from that.
 
+mod bytes;
 mod facts;
 mod impls;
 mod packed;
 mod schema;
 mod value;
 
+pub(crate) use bytes::Bytes;
 pub use facts::Facts;
-pub(crate) use packed::{Bytes, Packed, Packer};
+pub(crate) use packed::{Packed, Packer};
 pub use schema::{Schema, Variant};
 pub use value::{Value, ValueError};
 

@@ -1,7 +1,7 @@
 //! The shape of a value at run time, and how a [`Value`] of that shape is encoded and decoded.
 
 use super::impls::encode_list;
-use super::{Facts, Key, Sink, Value, ValueError, encode_variant};
+use super::{Facts, Key, Packer, Sink, Value, ValueError, encode_variant};
 use crate::entity::Entity;
 use std::time::Duration;
 
@@ -144,24 +144,38 @@ impl Schema {
         fields.iter().map(Self::facts).reduce(Facts::and).unwrap_or(Facts::fixed(0))
     }
 
+    /// The encoding of a number that fits, and its width. It is what most dynamic keys are made of.
+    #[inline(always)]
+    pub(crate) fn encode_number(&self, value: &Value) -> Option<(u64, usize)> {
+        #[inline(always)]
+        fn word<T: Key>(number: Option<T>) -> Option<(u64, usize)> {
+            let mut packer = Packer::<u64>::default();
+            number?.encode(&mut packer);
+            Some((packer.key >> (64 - 8 * packer.used), packer.used))
+        }
+        match (self, value) {
+            (Self::I8, &Value::I64(wide)) => word(i8::try_from(wide).ok()),
+            (Self::I16, &Value::I64(wide)) => word(i16::try_from(wide).ok()),
+            (Self::I32, &Value::I64(wide)) => word(i32::try_from(wide).ok()),
+            (Self::I64, &Value::I64(wide)) => word(Some(wide)),
+            (Self::U8, &Value::U64(wide)) => word(u8::try_from(wide).ok()),
+            (Self::U16, &Value::U64(wide)) => word(u16::try_from(wide).ok()),
+            (Self::U32, &Value::U64(wide)) => word(u32::try_from(wide).ok()),
+            (Self::U64, &Value::U64(wide)) => word(Some(wide)),
+            (Self::F32, &Value::F64(wide)) => word(Some(wide as f32)),
+            (Self::F64, &Value::F64(wide)) => word(Some(wide)),
+            _ => None,
+        }
+    }
+
     /// Encodes `value` exactly as the Rust type with this schema would encode itself.
     #[inline]
     pub(crate) fn encode<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
-        fn narrowed<T: Key + TryFrom<W>, W>(wide: W, sink: &mut impl Sink) -> Option<()> {
-            T::try_from(wide).ok().map(|narrow| narrow.encode(sink))
-        }
-        let done = match (self, value) {
-            (Self::I8, &Value::I64(wide)) => narrowed::<i8, _>(wide, sink),
-            (Self::I16, &Value::I64(wide)) => narrowed::<i16, _>(wide, sink),
-            (Self::I32, &Value::I64(wide)) => narrowed::<i32, _>(wide, sink),
-            (Self::I64, &Value::I64(wide)) => narrowed::<i64, _>(wide, sink),
-            (Self::U8, &Value::U64(wide)) => narrowed::<u8, _>(wide, sink),
-            (Self::U16, &Value::U64(wide)) => narrowed::<u16, _>(wide, sink),
-            (Self::U32, &Value::U64(wide)) => narrowed::<u32, _>(wide, sink),
-            (Self::U64, &Value::U64(wide)) => narrowed::<u64, _>(wide, sink),
-            _ => return self.encode_other(value, sink),
+        let Some((bits, width)) = self.encode_number(value) else {
+            return self.encode_other(value, sink);
         };
-        done.ok_or_else(|| ValueError::new(self, value))
+        sink.bits(bits, width);
+        Ok(())
     }
 
     fn encode_other<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
@@ -173,8 +187,6 @@ impl Schema {
             (Self::Bool, Value::Bool(value)) => value.encode(sink),
             (Self::I128, Value::I128(value)) => value.encode(sink),
             (Self::U128, Value::U128(value)) => value.encode(sink),
-            (Self::F32, Value::F64(value)) => (*value as f32).encode(sink),
-            (Self::F64, Value::F64(value)) => value.encode(sink),
             (Self::Char, Value::Char(value)) => value.encode(sink),
             (Self::Duration, Value::Duration(value)) => value.encode(sink),
             (Self::String, Value::String(value)) => value.encode(sink),

@@ -3,10 +3,10 @@
 
 use super::{Plan, PlanBuilder, Span};
 use crate::component::{Component, ComponentIdx, Descriptor, WORLD_THREAD};
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::{Home, Shape, Storage, Tray, Watcher};
 use crate::support::Values;
-use std::ops::Range;
+use fixedbitset::FixedBitSet;
 use std::rc::Rc;
 
 /// What one change filter asks of the journal.
@@ -41,14 +41,8 @@ impl NoticeSpec {
 
 /// The values that a `Changed` filter saw last.
 trait Shadow {
-    /// Compares these rows, remembers their values, and reports each that differs or is new.
-    fn refresh(
-        &mut self,
-        column: &Values,
-        entities: &[Entity],
-        rows: Range<u32>,
-        differs: &mut dyn FnMut(u32),
-    );
+    /// Remembers the values of these rows, and keeps those that differ or are new.
+    fn refresh(&mut self, column: &Values, entities: &[Entity], rows: &mut Vec<u32>);
     fn forget(&mut self, index: u32);
     fn forget_all(&mut self);
 }
@@ -62,18 +56,12 @@ struct Clones<T> {
 }
 
 impl<T: Component + Clone + PartialEq> Shadow for Clones<T> {
-    fn refresh(
-        &mut self,
-        column: &Values,
-        entities: &[Entity],
-        rows: Range<u32>,
-        differs: &mut dyn FnMut(u32),
-    ) {
+    fn refresh(&mut self, column: &Values, entities: &[Entity], rows: &mut Vec<u32>) {
         let (values, label) = (column.as_slice::<T>(), &Descriptor::of::<T>().label);
         if label.thread == Some(WORLD_THREAD) {
             self.home.settle_here(label.name);
         }
-        for row in rows {
+        rows.retain(|&row| {
             let (index, value) = (entities[row as usize].index() as usize, &values[row as usize]);
             if self.pages.len() <= index / PAGE {
                 self.pages.resize_with(index / PAGE + 1, || None);
@@ -81,12 +69,12 @@ impl<T: Component + Clone + PartialEq> Shadow for Clones<T> {
             let page =
                 self.pages[index / PAGE].get_or_insert_with(|| (0..PAGE).map(|_| None).collect());
             match &mut page[index % PAGE] {
-                Some(seen) if seen == value => continue,
+                Some(seen) if seen == value => return false,
                 Some(seen) => seen.clone_from(value),
                 unseen => *unseen = Some(value.clone()),
             }
-            differs(row);
-        }
+            true
+        });
     }
 
     fn forget(&mut self, index: u32) {
@@ -111,78 +99,126 @@ impl<T> Drop for Clones<T> {
 /// One change filter of one system.
 struct Notice {
     component: ComponentIdx,
-    gains: Rc<Tray>,
+    /// The entities that gained the component, and those that were written and have moved since.
+    entities: Rc<Tray>,
     writes: Option<Rc<Watcher>>,
     /// With the tray of the entities that lost the component.
     shadow: Option<(Box<dyn Shadow>, Rc<Tray>)>,
     /// The storage's count of rewinds when it last caught up. `None` makes everything new.
     rewinds: Option<u64>,
-    noted: Vec<(ArchetypeIdx, Range<u32>)>,
-    lost: Vec<u32>,
+    noted: NotedRows,
     spans: Vec<Span>,
+}
+
+/// Rows by archetype, in buffers that are kept from run to run.
+#[derive(Default)]
+struct NotedRows {
+    /// With whether all its rows are noted.
+    by_archetype: foldhash::HashMap<ArchetypeIdx, (Vec<u32>, bool)>,
+    active: Vec<ArchetypeIdx>,
+    /// All clear between uses.
+    marks: FixedBitSet,
+}
+
+impl NotedRows {
+    fn add(&mut self, archetype: ArchetypeIdx, rows: &[u32], all: bool) {
+        let noted = self.by_archetype.entry(archetype).or_default();
+        if noted.0.is_empty() && !noted.1 {
+            self.active.push(archetype);
+        }
+        noted.0.extend(rows);
+        noted.1 |= all;
+    }
+
+    /// Sorts rows below `len`, and drops repeats.
+    fn tidy(rows: &mut Vec<u32>, len: usize, marks: &mut FixedBitSet) {
+        if rows.len() < len / 512 {
+            rows.sort_unstable();
+            return rows.dedup();
+        }
+        marks.grow(len);
+        rows.drain(..).for_each(|row| marks.insert(row as usize));
+        let words = &mut marks.as_mut_slice()[..len.div_ceil(usize::BITS as usize)];
+        for (word, first) in words.iter_mut().zip((0..).step_by(usize::BITS as usize)) {
+            while *word != 0 {
+                rows.push(first + word.trailing_zeros());
+                *word &= *word - 1;
+            }
+        }
+    }
 }
 
 impl Notice {
     fn new(spec: NoticeSpec, storage: &mut Storage) -> Self {
         let NoticeSpec { component, writes, shadow } = spec;
+        let entities = storage.follow(component, true);
         Self {
-            component,
-            gains: storage.follow(component, true),
-            writes: writes.then(|| storage.watch(Shape::With(component), vec![component], true)),
+            writes: writes.then(|| {
+                storage.watch(Shape::With(component), vec![component], Some(entities.clone()))
+            }),
             shadow: shadow.map(|shadow| (shadow, storage.follow(component, false))),
+            component,
+            entities,
             rewinds: None,
-            noted: Vec::new(),
-            lost: Vec::new(),
+            noted: NotedRows::default(),
             spans: Vec::new(),
         }
     }
 
     /// Empties the trays into `spans`. If user code panics, everything is new the next time.
     fn catch_up(&mut self, storage: &mut Storage, plan: &Plan) {
-        let everything = self.rewinds.take() != Some(storage.rewinds);
-        self.collect(storage, everything);
+        self.collect(storage);
         self.spans.clear();
-        let mut found = |archetype, rows| self.spans.extend(Span::new(plan, archetype, rows));
-        match &mut self.shadow {
-            None => self.noted.drain(..).for_each(|(archetype, rows)| found(archetype, rows)),
-            Some((shadow, losses)) => {
-                self.lost.clear();
-                losses.drain(|notes| self.lost.extend(notes.listed));
-                self.lost.iter().for_each(|&index| shadow.forget(index));
-                if everything {
-                    shadow.forget_all();
-                }
-                for (at, rows) in self.noted.drain(..) {
-                    storage.with_values(at, self.component, |column, entities| {
-                        shadow.refresh(column, entities, rows, &mut |row| found(at, row..row + 1));
-                    });
-                }
+        let NotedRows { by_archetype, active, marks } = &mut self.noted;
+        for archetype in active.drain(..) {
+            let ((rows, all), len) =
+                (by_archetype.entry(archetype).or_default(), storage.archetype(archetype).len());
+            if !std::mem::take(all) {
+                NotedRows::tidy(rows, len, marks);
+            } else if self.shadow.is_some() {
+                rows.splice(.., 0..len as u32);
+            } else {
+                rows.clear();
+                self.spans.extend(Span::new(plan, archetype, 0..len as u32));
             }
+            if let Some((shadow, _)) = &mut self.shadow {
+                storage.with_values(archetype, self.component, |column, entities| {
+                    shadow.refresh(column, entities, rows)
+                });
+            }
+            rows.drain(..)
+                .for_each(|row| Span::add_row(&mut self.spans, plan, Location { archetype, row }));
         }
         Span::normalize(&mut self.spans);
         self.rewinds = Some(storage.rewinds);
     }
 
-    fn collect(&mut self, storage: &Storage, everything: bool) {
-        let whole = |at| (at, 0..storage.archetype(at).len() as u32);
-        let row = |&index: &u32| {
-            let (_, at) = storage.entities.occupant(index)?;
-            storage.place(self.component, at.archetype).map(|_| (at.archetype, at.row..at.row + 1))
-        };
-        self.noted.clear();
-        self.gains.drain(|notes| self.noted.extend(notes.listed.iter().filter_map(row)));
-        if let Some(writes) = &self.writes {
-            writes.drain(|notes| {
-                self.noted.extend(notes.listed.iter().filter_map(row));
-                self.noted.extend((notes.tail == 0).then(|| whole(notes.archetype)));
-            });
-        }
+    fn collect(&mut self, storage: &Storage) {
+        let everything = self.rewinds.take() != Some(storage.rewinds);
         if everything {
-            self.noted.clear();
-            self.noted
-                .extend(storage.archetypes_having(self.component).iter().map(|&at| whole(at)));
+            self.noted = NotedRows::default();
+            storage
+                .archetypes_having(self.component)
+                .iter()
+                .for_each(|&archetype| self.noted.add(archetype, &[], true));
         }
-        self.noted.retain(|(_, rows)| !rows.is_empty());
+        self.entities.drain(|notes| {
+            let rows = notes.listed.iter().filter_map(|&index| storage.entities.occupant(index));
+            for (_, at) in
+                rows.filter(|(_, at)| storage.place(self.component, at.archetype).is_some())
+            {
+                self.noted.add(at.archetype, &[at.row], false);
+            }
+        });
+        if let Some(writes) = &self.writes {
+            writes.drain(|notes| self.noted.add(notes.archetype, notes.listed, notes.tail == 0));
+        }
+        if let Some((shadow, losses)) = &mut self.shadow {
+            losses.drain(|notes| notes.listed.iter().for_each(|&index| shadow.forget(index)));
+            if everything {
+                shadow.forget_all();
+            }
+        }
     }
 }
 

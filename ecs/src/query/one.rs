@@ -147,7 +147,7 @@ impl Core {
         if mode.writes() && descriptor.kind == Kind::Resource {
             storage.note_resource_write(component);
         } else if mode.writes() && !place.trays.is_empty() {
-            place.trays.note_row(storage, at);
+            place.trays.note_row(at.row);
         }
         // SAFETY: the place is not null, and is a column of `T` that has this row.
         let value = unsafe { NonNull::new_unchecked(place.data.cast::<T>().add(at.row as usize)) };

@@ -7,7 +7,7 @@ use super::builder::Request;
 use super::{Core, PlanBuilder};
 use crate::borrow::{ClaimSet, SetIdx, Wants};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
+use crate::entity::{ArchetypeIdx, Entity, EntityError};
 use crate::rules::Mode;
 use crate::storage::{Place, Places, Shape, Storage};
 use crate::support::Memo;
@@ -210,9 +210,7 @@ impl<'a> Columns<'a> {
         let place = unsafe { self.place() };
         match self.handed_out {
             _ if place.trays.is_empty() => {}
-            HandedOut::Row(row) => {
-                place.trays.note_row(self.storage, Location { archetype: self.at, row })
-            }
+            HandedOut::Row(row) => place.trays.note_row(row),
             HandedOut::Rows(start, end) => place.trays.note(self.storage, self.at, start..end),
             HandedOut::NotedAlready => {}
         }

@@ -26,9 +26,13 @@ impl Span {
         Some(Self { rank, start: rows.start, end: rows.end, archetype })
     }
 
+    /// Appends a row that the plan may match, to the last span if it follows that.
     #[inline]
-    pub fn of_row(plan: &Plan, at: Location) -> Option<Self> {
-        Self::new(plan, at.archetype, at.row..at.row + 1)
+    pub fn add_row(spans: &mut Vec<Self>, plan: &Plan, at: Location) {
+        match spans.last_mut() {
+            Some(last) if last.archetype == at.archetype && last.end == at.row => last.end += 1,
+            _ => spans.extend(Self::new(plan, at.archetype, at.row..at.row + 1)),
+        }
     }
 
     #[inline]
@@ -90,8 +94,11 @@ impl<'w> View<'w> {
 
     /// The rows that the scope of `root` sees.
     pub fn within(&self, root: Entity) -> Self {
-        let visible = Visibility::new(root).list(self.storage()).into_iter();
-        let mut spans = visible.filter_map(|at| Span::of_row(self.plan, at)).collect();
+        let mut spans = Vec::new();
+        // The list is mostly in descending order.
+        for at in Visibility::new(root).list(self.storage()).into_iter().rev() {
+            Span::add_row(&mut spans, self.plan, at);
+        }
         Span::normalize(&mut spans);
         if let Some(listed) = &self.listed {
             spans = Span::intersect(&spans, listed);

@@ -105,14 +105,19 @@ impl Hierarchy {
         self.0[child as usize] = Links { last_child, ..Links::default() };
     }
 
+    /// The latest first.
+    #[inline]
+    fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
+        let all = std::iter::successors(Some(self.links(parent).last_child), |&child| {
+            Some(self.links(child).previous)
+        });
+        all.take_while(|&child| child != NONE)
+    }
+
     /// Appends an entity's children, in entity order.
     pub fn children_into(&self, parent: u32, indexes: &mut Indexes) {
         let start = indexes.len();
-        let mut child = self.links(parent).last_child;
-        while child != NONE {
-            indexes.push(child);
-            child = self.links(child).previous;
-        }
+        indexes.extend(self.children(parent));
         indexes[start..].sort_unstable();
     }
 
@@ -130,8 +135,8 @@ impl Hierarchy {
 /// What one scope sees: its root, the entities tagged `Global`, and the descendants of both.
 pub(crate) struct Visibility {
     pub root: Entity,
-    /// Every visible row, sorted. Listed only when a walk up the tree gets long.
-    rows: OnceLock<Vec<Location>>,
+    /// Every visible row. Listed only when a walk up the tree gets long.
+    rows: OnceLock<foldhash::HashSet<Location>>,
 }
 
 impl Visibility {
@@ -156,27 +161,32 @@ impl Visibility {
         let mut nearest = lineage.by_ref().take(Self::LONGEST_WALK);
         nearest.any(|index| Some(index) == root || Self::is_global(storage, index))
             || lineage.next().is_some()
-                && self.rows.get_or_init(|| self.list(storage)).binary_search(&row).is_ok()
+                && self.rows.get_or_init(|| self.list(storage).into_iter().collect()).contains(&row)
     }
 
-    /// Every visible row, sorted. It takes time in proportion to their number.
+    /// Every visible row, in no useful order. It takes time in proportion to their number.
     pub fn list(&self, storage: &Storage) -> Vec<Location> {
         let globals = storage.archetypes_having(ComponentIdx::GLOBAL).iter();
         let globals = globals.flat_map(|&archetype| storage.archetype(archetype).entities());
         let root = self.live_root(storage).filter(|&root| !Self::is_global(storage, root));
-        let mut open: Vec<_> = globals.map(|global| global.index()).chain(root).collect();
-        let (mut rows, mut children) = (Vec::new(), Indexes::new());
-        while let Some(index) = open.pop() {
-            rows.extend(storage.entities.occupant(index).map(|(_, row)| row));
-            storage.hierarchy.children_into(index, &mut children);
-            // The root and the globals were all there from the start.
-            open.extend(
-                children
-                    .drain(..)
-                    .filter(|&child| Some(child) != root && !Self::is_global(storage, child)),
-            );
+        let (mut rows, tagged) = (Vec::new(), storage.places(ComponentIdx::GLOBAL));
+        let row_of = |index| storage.entities.occupant(index).expect("a linked entity is live").1;
+        let mut open = Indexes::new();
+        for start in globals.map(|global| global.index()).chain(root) {
+            rows.push(row_of(start));
+            open.push(start);
+            while let Some(parent) = open.pop() {
+                for (child, row) in
+                    storage.hierarchy.children(parent).map(|child| (child, row_of(child)))
+                {
+                    // The root and each global have their own turn.
+                    if Some(child) != root && tagged.get(row.archetype).is_none() {
+                        rows.push(row);
+                        open.extend(storage.hierarchy.has_children(child).then_some(child));
+                    }
+                }
+            }
         }
-        rows.sort_unstable();
         rows
     }
 }

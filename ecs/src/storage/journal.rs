@@ -44,7 +44,7 @@ impl Bell {
 /// What one tray has collected.
 pub(crate) struct Notes<'a> {
     pub archetype: ArchetypeIdx,
-    /// Rows, or for a watcher by entity, entity indexes. Some may repeat.
+    /// Rows, or in a tray that is on no column, entity indexes. Some may repeat.
     pub listed: &'a [u32],
     /// Every row from this one on is noted too.
     pub tail: u32,
@@ -58,8 +58,8 @@ const NO_TAIL: u32 = u32::MAX;
 
 pub(crate) struct Tray {
     archetype: ArchetypeIdx,
-    /// Lists entity indexes, which stay right when rows move.
-    by_entity: bool,
+    /// Where its rows go, as entity indexes, before they move. Without it, the watcher follows moves.
+    keeper: Option<Rc<Tray>>,
     of_moves: bool,
     mirror: Cell<(*const u8, usize)>,
     listed: RefCell<Vec<u32>>,
@@ -69,11 +69,16 @@ pub(crate) struct Tray {
 }
 
 impl Tray {
-    fn new(archetype: ArchetypeIdx, by_entity: bool, of_moves: bool, bell: Rc<Bell>) -> Rc<Self> {
+    fn new(
+        archetype: ArchetypeIdx,
+        keeper: Option<Rc<Tray>>,
+        of_moves: bool,
+        bell: Rc<Bell>,
+    ) -> Rc<Self> {
         let (listed, tail) = (RefCell::default(), Cell::new(NO_TAIL));
         Rc::new(Self {
             archetype,
-            by_entity,
+            keeper,
             of_moves,
             mirror: Cell::default(),
             listed,
@@ -81,6 +86,11 @@ impl Tray {
             bell,
             next: Trays::default(),
         })
+    }
+
+    /// One that is on no column.
+    fn of_entities() -> Rc<Self> {
+        Self::new(ArchetypeIdx::NONE, None, false, Rc::default())
     }
 
     #[inline]
@@ -105,10 +115,15 @@ impl Tray {
         self.bell.ring();
     }
 
+    #[inline(always)]
+    fn has_notes(&self) -> bool {
+        self.tail.get() != NO_TAIL || !self.listed.borrow().is_empty()
+    }
+
     #[inline]
     pub fn drain(&self, read: impl FnOnce(Notes<'_>)) {
-        let (mut listed, tail) = (self.listed.borrow_mut(), self.tail.replace(NO_TAIL));
-        if tail != NO_TAIL || !listed.is_empty() {
+        if self.has_notes() {
+            let (mut listed, tail) = (self.listed.borrow_mut(), self.tail.replace(NO_TAIL));
             read(Notes {
                 archetype: self.archetype,
                 listed: &listed,
@@ -142,11 +157,11 @@ impl Trays {
 
     /// Notes a row that is about to be handed out mutably.
     #[inline(never)]
-    pub fn note_row(&self, storage: &Storage, at: Location) {
-        for tray in self.iter().filter(|tray| at.row < tray.tail.get()) {
+    pub fn note_row(&self, row: u32) {
+        for tray in self.iter().filter(|tray| row < tray.tail.get()) {
             let (start, stride) = tray.mirror.get();
-            prefetch(start.wrapping_add(at.row as usize * stride));
-            tray.list(if tray.by_entity { storage.entity_at(at).index() } else { at.row });
+            prefetch(start.wrapping_add(row as usize * stride));
+            tray.list(row);
         }
     }
 
@@ -156,7 +171,7 @@ impl Trays {
         if rows.len() == storage.archetype(archetype).len() {
             self.iter().for_each(|tray| tray.note_tail(0));
         } else {
-            rows.for_each(|row| self.note_row(storage, Location { archetype, row }));
+            rows.for_each(|row| self.note_row(row));
         }
     }
 }
@@ -174,8 +189,8 @@ impl Drop for Trays {
 pub(crate) struct Watcher {
     shape: Shape,
     columns: Vec<ComponentIdx>,
-    /// A watcher by row follows the rows' moves too, and starts with every row noted.
-    by_entity: bool,
+    /// See [`Tray::keeper`]. A watcher that follows moves starts with every row noted.
+    keeper: Option<Rc<Tray>>,
     bell: Rc<Bell>,
     groups: RefCell<Vec<Group>>,
 }
@@ -203,6 +218,23 @@ impl Watcher {
         }
     }
 
+    /// Takes the only note, if that is of one written row. A write and then a lookup is common
+    /// enough to be worth the shortcut.
+    #[inline(always)]
+    pub fn take_lone_write(&self) -> Option<Location> {
+        let groups = self.groups.borrow();
+        let [group] = &groups[..] else { return None };
+        let mut noted = group.trays.iter().filter(|tray| tray.has_notes());
+        let tray = noted.next().filter(|tray| !tray.of_moves && tray.tail.get() == NO_TAIL)?;
+        let mut listed = tray.listed.borrow_mut();
+        if listed.len() > 1 || noted.next().is_some() {
+            return None;
+        }
+        self.bell.answer();
+        group.bell.answer();
+        Some(Location { archetype: tray.archetype, row: listed.pop()? })
+    }
+
     fn attach(&self, storage: &Storage, at: ArchetypeIdx) {
         let archetype = storage.archetype(at);
         if !self.shape.admits(archetype) {
@@ -211,7 +243,7 @@ impl Watcher {
         for place in self.columns.iter().filter_map(|&column| storage.place(column, at)) {
             place.trays.add(self.add_tray(at, false));
         }
-        if !self.by_entity {
+        if self.keeper.is_none() {
             let moves = self.add_tray(at, true);
             if archetype.len() > 0 {
                 moves.note_tail(0);
@@ -227,7 +259,7 @@ impl Watcher {
             groups.push(Group { bell, trays: Vec::new() });
         }
         let last = groups.len() - 1;
-        let tray = Tray::new(archetype, self.by_entity, of_moves, groups[last].bell.clone());
+        let tray = Tray::new(archetype, self.keeper.clone(), of_moves, groups[last].bell.clone());
         groups[last].trays.push(tray.clone());
         tray
     }
@@ -242,9 +274,14 @@ pub(super) struct Readers {
 }
 
 impl Storage {
-    pub fn watch(&self, shape: Shape, columns: Vec<ComponentIdx>, by_entity: bool) -> Rc<Watcher> {
+    pub fn watch(
+        &self,
+        shape: Shape,
+        columns: Vec<ComponentIdx>,
+        keeper: Option<Rc<Tray>>,
+    ) -> Rc<Watcher> {
         let (bell, groups) = Default::default();
-        let watcher = Rc::new(Watcher { shape, columns, by_entity, bell, groups });
+        let watcher = Rc::new(Watcher { shape, columns, keeper, bell, groups });
         self.archetypes_from(0).for_each(|(archetype, _)| watcher.attach(self, archetype));
         self.watchers.borrow_mut().push(watcher.clone());
         watcher
@@ -252,8 +289,7 @@ impl Storage {
 
     /// A tray of the indexes of the entities that gain, or else lose, the component.
     pub fn follow(&mut self, component: ComponentIdx, gains: bool) -> Rc<Tray> {
-        let (readers, tray) =
-            (self.readers(component), Tray::new(ArchetypeIdx::NONE, true, false, Rc::default()));
+        let (readers, tray) = (self.readers(component), Tray::of_entities());
         if gains { &readers.gains } else { &readers.losses }.add(tray.clone());
         tray
     }
@@ -284,13 +320,17 @@ impl Storage {
         self.watchers.borrow().iter().for_each(|watcher| watcher.attach(self, at));
     }
 
-    /// Before rows move: a note of a whole column stops being right, so it names its entities.
+    /// Before rows move: the notes of watchers that do not follow moves turn into entity indexes.
     pub(super) fn pin_down_notes(&self, at: ArchetypeIdx) {
         let archetype = self.archetype(at);
         let places = archetype.components.iter().filter_map(|&column| self.place(column, at));
-        for tray in places.flat_map(|place| place.trays.iter()).filter(|tray| tray.by_entity) {
-            let noted = archetype.entities.get(tray.tail.replace(NO_TAIL) as usize..);
-            noted.into_iter().flatten().for_each(|entity| tray.list(entity.index()));
+        for tray in places.flat_map(|place| place.trays.iter()) {
+            let Some(keeper) = &tray.keeper else { continue };
+            tray.drain(|notes| {
+                let listed = notes.listed.iter().map(|&row| &archetype.entities[row as usize]);
+                let tail = archetype.entities.get(notes.tail as usize..).unwrap_or_default();
+                listed.chain(tail).for_each(|entity| keeper.list(entity.index()));
+            });
         }
     }
 }

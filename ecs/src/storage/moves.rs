@@ -365,7 +365,7 @@ impl Storage {
 
     pub fn note_write(&self, component: ComponentIdx, at: Location) {
         if let Some(place) = self.place(component, at.archetype) {
-            place.trays.note_row(self, at);
+            place.trays.note_row(at.row);
         }
     }
 }

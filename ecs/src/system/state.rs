@@ -400,7 +400,7 @@ impl Ordering {
             index.refresh(core);
             let members = with_engine!(index.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()));
             self.spans.clear();
-            self.spans.extend(members.filter_map(|at| Span::of_row(rows, at)));
+            members.for_each(|at| Span::add_row(&mut self.spans, rows, at));
         }
     }
 }

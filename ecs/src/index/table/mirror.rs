@@ -79,3 +79,10 @@ impl<K> std::ops::Index<Location> for Mirror<K> {
         &self.by_archetype[at.archetype.get()][at.row as usize]
     }
 }
+
+impl<K> std::ops::IndexMut<Location> for Mirror<K> {
+    #[inline(always)]
+    fn index_mut(&mut self, at: Location) -> &mut Seen<K> {
+        &mut self.by_archetype[at.archetype.get()][at.row as usize]
+    }
+}

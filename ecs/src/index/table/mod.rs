@@ -132,17 +132,17 @@ impl<K: Packed> Table<K> {
         }
     }
 
-    #[inline(always)]
-    pub fn hasher(&self) -> &foldhash::fast::RandomState {
-        &self.hasher
-    }
-
     /// # Panics
     /// If the table is hashed.
     #[inline(always)]
     pub fn tree(&self) -> &Tree<K> {
         let Visible::Sorted(tree) = &self.visible else { unreachable!("the index is hashed") };
         tree
+    }
+
+    #[inline(always)]
+    pub fn is_hashed(&self) -> bool {
+        !matches!(self.visible, Visible::Sorted(_))
     }
 
     /// Starts loading what a search for this key will read, or with a tie, what a change will.
@@ -157,13 +157,7 @@ impl<K: Packed> Table<K> {
 
     /// Searches a hashed table. `unique` repeats the table's own, as a constant where the caller has one.
     #[inline(always)]
-    pub fn hit(
-        &self,
-        mirror: &Mirror<K>,
-        unique: bool,
-        tag: u64,
-        is_key: impl Fn(&K) -> bool + Copy,
-    ) -> Hit {
+    pub fn hit(&self, mirror: &Mirror<K>, unique: bool, key: &K) -> Hit {
         /// Two keys share a tag.
         #[cold]
         fn among_collisions(buckets: &Buckets, tag: u64, accept: impl Fn(u64) -> bool) -> Hit {
@@ -174,17 +168,15 @@ impl<K: Packed> Table<K> {
             Visible::Grouped(groups) if !unique => (&groups.buckets, Some(groups)),
             _ => unreachable!("the index is sorted"),
         };
-        let accept = move |value| {
-            is_key(
-                &mirror[groups.map_or(Hit(value).location(), |groups| groups.any_member(value))]
-                    .key,
-            )
-        };
+        let member =
+            move |value| groups.map_or(Hit(value).location(), |groups| groups.any_member(value));
+        let tag = key.tag(&self.hasher);
         let first = buckets.get(tag);
-        if K::TAG_IS_KEY || first == VACANT || accept(first) {
+        if K::TAG_IS_KEY || first == VACANT || mirror[member(first)].key == *key {
             Hit(first)
         } else {
-            among_collisions(buckets, tag, accept)
+            let key = key.clone();
+            among_collisions(buckets, tag, move |value| mirror[member(value)].key == key)
         }
     }
 
@@ -201,7 +193,7 @@ impl<K: Packed> Table<K> {
     pub fn holder(&self, mirror: &Mirror<K>, key: &K) -> Option<Location> {
         match &self.visible {
             Visible::Sorted(tree) => tree.first(key).map(|member| member.1),
-            _ => self.hit(mirror, true, key.tag(&self.hasher), |own| own == key).member(),
+            _ => self.hit(mirror, true, key).member(),
         }
     }
 
@@ -234,22 +226,36 @@ impl<K: Packed> Table<K> {
     }
 
     /// The mirror already shows the state after the changes.
-    #[inline]
+    #[inline(never)]
     pub fn patch(&mut self, mirror: &Mirror<K>, gone: &[Member<K>], arrived: &[Member<K>]) {
         // Removals come first, so that two members that swap keys never meet.
-        let mut ahead = gone.iter().chain(arrived);
-        ahead
-            .by_ref()
-            .take(LOOK_AHEAD)
-            .for_each(|member| self.prefetch(&member.key, Some(member.tie)));
-        for member in gone {
-            ahead.next().iter().for_each(|member| self.prefetch(&member.key, Some(member.tie)));
-            self.remove(member);
+        self.each_prefetched(gone, |table, member| table.remove(member));
+        self.each_prefetched(arrived, |table, member| table.insert(mirror, member));
+    }
+
+    #[inline(always)]
+    fn each_prefetched(
+        &mut self,
+        members: &[Member<K>],
+        mut change: impl FnMut(&mut Self, &Member<K>),
+    ) {
+        let ahead = if self.is_hashed() { LOOK_AHEAD } else { 2 };
+        for at in 0..members.len() + ahead.min(members.len()) {
+            if let Some(later) = members.get(at) {
+                self.prefetch(&later.key, Some(later.tie));
+            }
+            if let Some(due) = at.checked_sub(ahead.min(members.len())) {
+                change(self, &members[due]);
+            }
         }
-        for member in arrived {
-            ahead.next().iter().for_each(|member| self.prefetch(&member.key, Some(member.tie)));
-            self.insert(mirror, member);
-        }
+    }
+
+    /// [`Self::patch`] for one member, whose old key is `old`.
+    #[inline(always)]
+    pub fn rekey(&mut self, mirror: &Mirror<K>, old: K, at: Location) {
+        let new = mirror.member(at);
+        self.remove(&Member { key: old, tie: new.tie, at });
+        self.insert(mirror, &new);
     }
 
     /// It reads nothing from the mirror, which has moved on.
@@ -309,6 +315,7 @@ impl<K: Packed> Table<K> {
         }
     }
 
+    #[inline(never)]
     pub fn rebuild(&mut self, mirror: &Mirror<K>, threads: Threads) {
         const WORTH_SHARING: usize = 1 << 16;
         let threads = if mirror.len() < WORTH_SHARING { Threads::ONE } else { threads };

@@ -1,0 +1,120 @@
+//! Keys of any length, as big-endian words padded with zeros.
+//!
+//! Writing, hashing and comparing all go a word at a time. No key is the start of another, so the
+//! padding never makes two of them equal.
+
+#![allow(clippy::box_collection, clippy::vec_box, reason = "a thin pointer keeps short keys small")]
+
+use super::Packed;
+use foldhash::fast::RandomState;
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hasher};
+
+const HEAD: usize = 3;
+
+/// Up to 24 bytes need no allocation.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes {
+    head: [u64; HEAD],
+    tail: Option<Box<Vec<u64>>>,
+    len: usize,
+}
+
+thread_local! {
+    /// A few tails are reused, so that lookups by long keys do not allocate either.
+    static SPARE_TAILS: RefCell<Vec<Box<Vec<u64>>>> = const { RefCell::new(Vec::new()) };
+}
+
+#[cold]
+fn new_tail(words: &[u64]) -> Box<Vec<u64>> {
+    let mut tail =
+        SPARE_TAILS.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+    words.clone_into(&mut tail);
+    tail
+}
+
+#[cold]
+fn keep_tail(tail: Box<Vec<u64>>) {
+    _ = SPARE_TAILS.try_with(|spare| {
+        if spare.borrow().len() < 4 && tail.capacity() <= 1 << 10 {
+            spare.borrow_mut().push(tail);
+        }
+    });
+}
+
+impl Drop for Bytes {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(tail) = self.tail.take() {
+            keep_tail(tail);
+        }
+    }
+}
+
+impl Clone for Bytes {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { tail: self.tail.as_ref().map(|tail| new_tail(tail)), ..*self }
+    }
+}
+
+impl Bytes {
+    #[inline(always)]
+    fn word_mut(&mut self, at: usize) -> &mut u64 {
+        if let Some(word) = self.head.get_mut(at) {
+            return word;
+        }
+        let tail = self.tail.get_or_insert_with(|| new_tail(&[]));
+        if tail.len() == at - HEAD {
+            tail.push(0);
+        }
+        &mut tail[at - HEAD]
+    }
+
+    #[inline(always)]
+    fn tail(&self) -> &[u64] {
+        self.tail.as_ref().map_or(&[], |tail| tail)
+    }
+}
+
+impl Packed for Bytes {
+    #[inline(always)]
+    fn put(&mut self, _used: usize, value: u64, bytes: usize) {
+        let (word, used) = (self.len / 8, self.len % 8);
+        let aligned = value << (64 - 8 * bytes);
+        *self.word_mut(word) |= aligned >> (8 * used);
+        if used + bytes > 8 {
+            *self.word_mut(word + 1) = aligned << (64 - 8 * used);
+        }
+        self.len += bytes;
+    }
+
+    fn successor(self, _used: usize) -> Option<Self> {
+        let byte = |at: usize| self.digits(at & !7).map_or(0, |word| word.to_be_bytes()[at % 8]);
+        let last = (0..self.len).rfind(|&at| byte(at) != u8::MAX)?;
+        let mut next = Self::default();
+        (0..=last).for_each(|at| next.put(at, u64::from(byte(at)) + u64::from(at == last), 1));
+        Some(next)
+    }
+
+    #[inline(always)]
+    fn digits(&self, offset: usize) -> Option<u64> {
+        self.head.get(offset / 8).or_else(|| self.tail().get(offset / 8 - HEAD)).copied()
+    }
+
+    #[inline(always)]
+    fn tag(&self, hasher: &RandomState) -> u64 {
+        let mut hasher = hasher.build_hasher();
+        self.head.iter().for_each(|&word| hasher.write_u64(word));
+        self.tail().iter().for_each(|&word| hasher.write_u64(word));
+        hasher.finish()
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        self.head.iter().chain(self.tail()).flat_map(|word| word.to_be_bytes()).collect()
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.tail.as_ref().map_or(0, |tail| size_of::<Vec<u64>>() + crate::support::bytes_of(tail))
+    }
+}
