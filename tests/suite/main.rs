@@ -16,6 +16,7 @@ mod panics;
 mod queries;
 mod saving;
 mod scheduler;
+mod soundness;
 mod systems;
 mod threads;
 mod world;
