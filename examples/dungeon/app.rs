@@ -84,9 +84,9 @@ impl App {
         self.file.metadata().ok()?.modified().ok()
     }
 
-    fn save(&mut self) {
+    fn save(&self) {
         let file = self.file.display();
-        self.message = match save::save(&mut self.world, &self.file) {
+        self.message = match save::save(&self.world, &self.file) {
             Ok(()) => {
                 self.known_date = self.file_date();
                 format!("Saved to {file}.")

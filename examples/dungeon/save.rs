@@ -5,7 +5,7 @@ use ecs::prelude::*;
 use std::{fs, io::Write, path::Path, process};
 
 /// Writes a draft and renames it, so the old save stays until the new one is whole and on disk.
-pub fn save(world: &mut World, path: &Path) -> Result {
+pub fn save(world: &World, path: &Path) -> Result {
     let text = ron::to_string(&world.savable()?)?;
     let draft = path.with_added_extension(format!("{}.tmp", process::id()));
     let mut file = fs::File::create(&draft)?;
@@ -22,13 +22,7 @@ pub fn save(world: &mut World, path: &Path) -> Result {
 pub fn load(path: &Path) -> Result<World> {
     let text = fs::read_to_string(path)?;
     let mut world = rules::empty_world();
-    world.register::<Pos>();
-    world.register::<Solid>();
-    world.register::<Creature>();
-    world.register::<Health>();
-    world.register::<NextTurn>();
-    world.register::<Item>();
-    world.register::<CarriedBy>();
+    world.register_bundle::<(Pos, Solid, Creature, Health, NextTurn, Item, CarriedBy)>();
     world.register::<Quest>();
     world.register::<Dice>();
     let mut reader = ron::Deserializer::from_str(&text)?;

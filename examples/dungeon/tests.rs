@@ -25,7 +25,7 @@ fn press(app: &mut App, keys: &str) {
     keys.chars().for_each(|key| app.press(KeyCode::Char(key)).unwrap());
 }
 
-fn text(world: &mut World) -> String {
+fn text(world: &World) -> String {
     ron::to_string(&world.savable().unwrap()).unwrap()
 }
 
@@ -58,9 +58,9 @@ fn a_rat_bites_five_times_in_three_turns_and_kills_in_the_end() {
 fn rock_blocks_the_way_and_costs_no_turn() {
     let (mut world, ..) = duel(Creature::Rat, &[]);
     world.spawn((START.step(0, 1), Solid));
-    let before = text(&mut world);
+    let before = text(&world);
     play(&mut world, &[Action::Move(0, 1)]);
-    assert_eq!(text(&mut world), before);
+    assert_eq!(text(&world), before);
 }
 
 #[test]
@@ -68,12 +68,12 @@ fn a_loaded_game_plays_on_as_the_saved_one_does() {
     let file = scratch("resume");
     let (mut world, _, orc) = duel(Creature::Orc, &[Item::Potion]);
     play(&mut world, &[EAST]);
-    save::save(&mut world, &file).unwrap();
+    save::save(&world, &file).unwrap();
     let mut loaded = save::load(&file).unwrap();
     play(&mut world, &[EAST; 9]);
     play(&mut loaded, &[EAST; 9]);
     assert!(!loaded.contains(orc));
-    assert_eq!(text(&mut loaded), text(&mut world));
+    assert_eq!(text(&loaded), text(&world));
     fs::remove_file(file).unwrap();
 }
 
@@ -81,7 +81,7 @@ fn a_loaded_game_plays_on_as_the_saved_one_does() {
 fn a_bad_file_is_explained_and_the_game_goes_on() {
     let file = scratch("bad");
     let mut app = App::new(1, file.clone());
-    let good = text(&mut app.world);
+    let good = text(&app.world);
     press(&mut app, "ry");
     assert!(app.message.starts_with("Cannot load"), "{}", app.message);
 
@@ -89,13 +89,13 @@ fn a_bad_file_is_explained_and_the_game_goes_on() {
     crowded.spawn((START, Solid));
     for (content, cause) in [
         (good[..good.len() / 2].to_owned(), "not a valid save"),
-        (text(&mut World::new()), "no quest"),
-        (text(&mut crowded), "one tile"),
+        (text(&World::new()), "no quest"),
+        (text(&crowded), "one tile"),
     ] {
         fs::write(&file, content).unwrap();
         press(&mut app, "ry");
         assert!(app.message.contains(cause), "{}", app.message);
-        assert_eq!(text(&mut app.world), good);
+        assert_eq!(text(&app.world), good);
     }
     fs::remove_file(file).unwrap();
 }

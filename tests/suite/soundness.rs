@@ -1,5 +1,6 @@
 //! Unusual but safe uses, which must neither hang nor give a wrong answer.
 
+use crate::common::panic_message;
 use ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Barrier, mpsc};
@@ -17,7 +18,6 @@ fn worlds_that_share_a_pool_can_split_rows_from_their_named_threads() {
 
     fn draw(screen: Res<Screen>, mut positions: Query<&Pos>) {
         screen.0.wait();
-        thread::sleep(Duration::from_millis(100));
         positions.par_for_each(|pos| thread::sleep(Duration::from_millis(pos.0.into())));
     }
 
@@ -59,4 +59,61 @@ fn a_rekey_agrees_with_the_values_after_a_conversion_panics_in_set() {
     let mut tiles = world.rekey::<Tiles, &Pos>();
     assert!(catch_unwind(AssertUnwindSafe(|| tiles.set(entity, Pos(13)))).is_err());
     assert_eq!(tiles.find(Tile(1)).map(|pos| pos.0).collect::<Vec<_>>(), [1]);
+}
+
+#[test]
+fn a_hand_written_index_cannot_make_a_lookup_a_rows_parameter() {
+    use ecs::__private::{Access, Declared, Effect};
+
+    struct Everyone;
+
+    impl ecs::Index for Everyone {
+        type Key = ();
+        const DECLARED: Declared = Declared {
+            name: "Everyone",
+            key: &[],
+            with: &[],
+            not: &[],
+            sorted: false,
+            unique: false,
+        };
+        const FILTER: Access = Access::Effect(Effect::PerRow);
+    }
+
+    let mut world = World::new();
+    world.spawn_batch([Pos(1), Pos(2)]);
+    world.run(|all: Lookup<Everyone>| assert_eq!(all.len(), 2)).unwrap();
+}
+
+#[test]
+fn a_type_is_never_both_a_component_and_a_resource() {
+    #[derive(Component)]
+    struct Mass;
+    impl Resource for Mass {}
+
+    #[derive(Resource)]
+    struct Clock;
+    impl Component for Clock {}
+
+    let mut world = World::new();
+    world.spawn(Mass);
+    assert!(
+        panic_message(|| _ = world.insert_resource(Mass)).contains("`Mass` derives `Component`")
+    );
+    assert!(panic_message(|| _ = world.spawn(Clock)).contains("`Clock` derives `Resource`"));
+    assert_eq!((world.len(), world.query::<&Mass>().len()), (1, 1));
+}
+
+#[test]
+fn a_snapshot_conflicts_with_a_holder_that_writes() {
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Fuel;
+
+    let mut world = World::new();
+    let tank = world.spawn(Fuel);
+    let held = world.get_mut::<Fuel>(tank).unwrap();
+    assert!(panic_message(|| _ = world.snapshot()).starts_with("borrow conflict on `Fuel`"));
+    drop(held);
+    assert!(world.snapshot().is_ok());
 }

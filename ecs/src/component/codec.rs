@@ -14,16 +14,42 @@ pub(crate) struct Codec {
     /// Given how many values to expect, it stops at the first one too many.
     pub read:
         fn(&mut dyn erased_serde::Deserializer<'_>, Option<usize>) -> erased_serde::Result<Values>,
+    /// The same two for postcard alone, compiled for the type. See [`Self::is_postcard`].
+    pub pack: fn(&Values) -> postcard::Result<Vec<u8>>,
+    pub unpack: fn(&[u8], Option<usize>) -> postcard::Result<Values>,
     /// See [`Delicate`].
     pub count_delicate: fn(&Values) -> u64,
 }
 
 impl Codec {
+    /// Whether this is the error type of postcard. A column's type and the format meet only at run
+    /// time, so each number costs several virtual calls. postcard is the format that is chosen for
+    /// speed, and a column inside it loses nothing by being a byte string in the same format.
+    pub fn is_postcard<E>() -> bool {
+        typeid::of::<E>() == typeid::of::<postcard::Error>()
+    }
+
     pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Self {
         Self {
             write: |values, write| write(&values.as_slice::<T>()),
             read: |from, expected| {
                 de::Deserializer::deserialize_seq(from, Bounded::<T>(expected, PhantomData))
+            },
+            pack: |values| {
+                let (values, mut bytes) = (values.as_slice::<T>(), Vec::new());
+                reserve_large(&mut bytes, size_of_val(values) + 16);
+                postcard::to_extend(values, bytes)
+            },
+            unpack: |bytes, expected| {
+                let mut from = postcard::Deserializer::from_bytes(bytes);
+                let values = de::Deserializer::deserialize_seq(
+                    &mut from,
+                    Bounded::<T>(expected, PhantomData),
+                )?;
+                from.finalize()?
+                    .is_empty()
+                    .then_some(values)
+                    .ok_or(postcard::Error::DeserializeBadEncoding)
             },
             count_delicate: |values| {
                 let mut delicate = Delicate::default();

@@ -1,6 +1,6 @@
 //! Numbers a world's stored types on first mention, through `&self`.
 
-use super::{Descriptor, Encoder, Global, Parent, Stored, WORLD_THREAD};
+use super::{Descriptor, Encoder, Global, Kind, Parent, Stored, WORLD_THREAD};
 use crate::key::Schema;
 use crate::support::Memo;
 use std::any::TypeId;
@@ -49,6 +49,16 @@ impl ComponentInfo {
     /// What saved files and searches by name call it.
     pub fn saved_name(&self) -> &str {
         self.descriptor.name.unwrap_or(&self.name)
+    }
+
+    /// The marker traits can be implemented by hand, so storage goes by the descriptor.
+    #[track_caller]
+    pub fn expect_kind(&self, kind: Kind) {
+        let (name, own) = (&self.name, self.descriptor.kind);
+        assert!(
+            own == kind,
+            "`{name}` derives `{own:?}`, so it cannot also be a `{kind:?}`: use two types"
+        );
     }
 
     /// Whether it never leaves the world's home thread.

@@ -1,6 +1,6 @@
 use super::{DynamicError, Schema, Value};
 use crate::component::{
-    Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,
+    Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,
 };
 use crate::entity::{Entity, EntityError};
 use crate::key::Key;
@@ -127,6 +127,11 @@ impl World {
     /// [`component_id`](Self::component_id).
     pub fn register<T: Stored>(&self) -> ComponentId {
         self.shared.core.id(self.storage().components.of::<T>())
+    }
+
+    /// [`register`](Self::register) for each component of a bundle.
+    pub fn register_bundle<B: Bundle>(&self) {
+        B::each(0, &mut |descriptor, _| _ = self.storage().components.described(descriptor));
     }
 
     /// [`register`](Self::register) for an instance of a generic component that an [`IndexSpec`](super::IndexSpec) will

@@ -1,8 +1,8 @@
 //! Upkeep: from the journal's notes to a table that is right.
 
-use super::Layout;
 use super::kept::KeyColumns;
 use super::table::{Member, Mirror, Seen, Table};
+use super::{Layout, Spec};
 use crate::component::{Readable, Rows};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Bytes;
@@ -238,10 +238,15 @@ impl<K: Readable> Engine<K> {
             Some(at) => self.examine_one(columns, at),
             None => self.examine_all(columns, watcher, afresh),
         }
+        self.report_duplicates(columns.spec());
+    }
+
+    #[inline(always)]
+    pub fn report_duplicates(&mut self, spec: &Spec) {
         self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
             if self.unreported.len() < Storage::DEFAULT_BACKLOG {
                 self.unreported.push(Duplicate {
-                    key: columns.spec().describe(key.to_bytes()),
+                    key: spec.describe(key.to_bytes()),
                     kept,
                     hidden,
                 });
@@ -251,13 +256,20 @@ impl<K: Readable> Engine<K> {
 
     #[inline(always)]
     fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
-        let (mut key, seen) = ([K::default()], &mut self.mirror[at]);
+        let (mut key, seen) = ([K::default()], &self.mirror[at]);
         if self.table.is_hashed() {
             self.table.prefetch(&seen.key, Some(seen.entity.index()));
         }
         columns.read_into(at.archetype, Rows::From(at.row), &mut key);
-        self.stats.rows_examined += 1;
         let [key] = key;
+        self.set_key(at, key);
+    }
+
+    /// Takes in the key that a member has now.
+    #[inline(always)]
+    pub fn set_key(&mut self, at: Location, key: K) {
+        let seen = &mut self.mirror[at];
+        self.stats.rows_examined += 1;
         if key != seen.key {
             if self.table.is_hashed() {
                 self.table.prefetch(&key, None);

@@ -161,24 +161,37 @@ impl KeptIndex {
         unsafe { &*self.engine.as_ptr() }
     }
 
-    /// In a unique index, the visible member that has the key made of these values.
+    /// Gives the member `at` the key made of other values, unless the index is unique and another
+    /// member has it. `write` stores those values, once no user code is left to run.
     ///
     /// # Safety
-    /// As for `refresh` and `engine`. `value` gives a readable value of each key component.
-    pub unsafe fn holder_of(
+    /// As for `refresh`, with the key parts claimed for writing, and no result of `engine` in use.
+    /// `value` gives a readable value of each key component.
+    #[inline]
+    pub unsafe fn rekey(
         &self,
         core: &Core,
+        at: Location,
         value: impl Fn(ComponentIdx) -> *const u8,
-    ) -> Option<Location> {
+        write: impl FnOnce(),
+    ) -> Result<(), Location> {
+        // SAFETY: the caller's promise.
+        unsafe { self.refresh(core) };
         let columns = KeyColumns { spec: &self.spec, core };
-        // SAFETY: the caller's promise. Each value is read as row 0 of a column.
-        unsafe {
-            with_engine!(self.engine(), engine => {
-                let mut key = [Default::default()];
-                columns.encode(value, Rows::From(0), &mut key);
-                engine.table.holder(&engine.mirror, &key[0])
-            })
-        }
+        with_engine!(&mut *self.engine.borrow_mut(), engine => {
+            let mut key = [Default::default()];
+            // SAFETY: the caller's promise. Each value is read as row 0 of a column.
+            unsafe { columns.encode(value, Rows::From(0), &mut key) };
+            let [key] = key;
+            let holder = self.spec.layout.unique.then(|| engine.table.holder(&engine.mirror, &key));
+            holder.flatten().filter(|&holder| holder != at).map_or(Ok(()), Err)?;
+            write();
+            engine.set_key(at, key);
+            engine.report_duplicates(&self.spec);
+        });
+        // The only notes are of this write.
+        self.watcher.get().into_iter().for_each(|watcher| watcher.drain(|_| ()));
+        Ok(())
     }
 
     pub fn version(&self) -> u64 {

@@ -12,6 +12,7 @@ use crate::query::{Core, PlanBuilder, ReadOnlyRow, Row, Within};
 use crate::rules::Mode;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// Finds entities by key in the index `I`, and yields `Q` for each: a system parameter, and what
 /// [`World::lookup`](crate::World::lookup) gives. A member that does not match `Q` is skipped.
@@ -57,6 +58,15 @@ mod sealed {
     pub trait Sealed {}
     impl Sealed for super::ReadKeys {}
     impl Sealed for super::WriteKeys {}
+
+    #[diagnostic::on_unimplemented(
+        message = "a `Lookup` only reads the key parts, so it cannot `set` them",
+        label = "needs a `Rekey`",
+        note = "take a `Rekey` in its place, or call `world.rekey`"
+    )]
+    pub trait Writes {}
+    #[diagnostic::do_not_recommend]
+    impl Writes for super::WriteKeys {}
 }
 
 /// What a [`Lookup`] does.
@@ -280,15 +290,16 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     pub fn changed(&self) -> bool {
         self.changed
     }
-}
 
-impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
-    /// Overwrites key components of a member, hidden or not, and updates the index at once.
+    /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index at once.
     ///
     /// # Panics
     /// If `parts` holds a component that is no key part, or one twice. Nothing changes.
     #[track_caller]
-    pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError> {
+    pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError>
+    where
+        C: sealed::Writes,
+    {
         let (Opened { core, index, .. }, storage) = (&self.opened, self.opened.storage());
         let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
         let start = (&raw mut parts).cast::<u8>();
@@ -322,24 +333,19 @@ impl<I: Index, Q: Row> Lookup<'_, I, Q, WriteKeys> {
         // SAFETY: the key parts of all members are claimed for writing, and `self` is borrowed
         // exclusively, so no row or result of this lookup is alive. The old values take the new
         // ones' places in the bundle, and are dropped with it.
-        unsafe {
-            index.refresh(core);
-            if Self::LAYOUT.unique
-                && let Some(holder) = index.holder_of(core, value).filter(|&holder| holder != at)
-            {
-                return Err(RekeyError::Taken(storage.entity_at(holder)));
-            }
-            for &(component, new, size) in &given {
-                storage.note_write(component, at);
-                std::ptr::swap_nonoverlapping(
-                    new.cast::<std::mem::MaybeUninit<u8>>(),
-                    stored(component).cast(),
-                    size,
-                );
-            }
-            index.refresh(core);
-        }
-        Ok(())
+        let rekeyed = unsafe {
+            index.rekey(core, at, value, || {
+                for &(component, new, size) in &given {
+                    storage.note_write(component, at);
+                    std::ptr::swap_nonoverlapping(
+                        new.cast::<MaybeUninit<u8>>(),
+                        stored(component).cast(),
+                        size,
+                    );
+                }
+            })
+        };
+        rekeyed.map_err(|holder| RekeyError::Taken(storage.entity_at(holder)))
     }
 }
 

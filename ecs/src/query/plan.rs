@@ -9,7 +9,7 @@ use crate::borrow::{ClaimSet, SetIdx, Wants};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, EntityError};
 use crate::rules::Mode;
-use crate::storage::{Place, Places, Shape, Storage};
+use crate::storage::{Place, RawPlaces, Shape, Storage};
 use crate::support::Memo;
 use std::any::TypeId;
 use std::cell::{RefCell, UnsafeCell};
@@ -21,8 +21,8 @@ pub(crate) struct Plan {
     request: Request,
     /// How many archetypes it has been matched against.
     seen: usize,
-    /// For each term. They are not `'static`, but stay put until the next archetype is created.
-    places: Vec<Places<'static>>,
+    /// For each term.
+    places: Vec<RawPlaces>,
     /// For each archetype, its position in `archetypes`.
     ranks: Vec<u32>,
     /// For errors, since a worker cannot ask the registry.
@@ -90,14 +90,9 @@ impl Plan {
             self.ranks.resize(self.seen, NO_RANK);
             (0..).zip(&self.archetypes).for_each(|(rank, at)| self.ranks[at.get()] = rank);
         }
-        let places = self.request.terms.iter().map(|term| storage.places(term.component));
         self.places.clear();
-        // SAFETY: only the lifetime changes. They are read only while `seen` is current.
-        self.places.extend(
-            places.map(|places| unsafe {
-                std::mem::transmute::<Places<'_>, Places<'static>>(places)
-            }),
-        );
+        self.places
+            .extend(self.request.terms.iter().map(|term| storage.raw_places(term.component)));
     }
 
     #[inline(always)]
@@ -158,7 +153,7 @@ pub(super) enum HandedOut {
 /// One archetype's columns, in the order in which they were asked of the builder.
 #[derive(Clone)]
 pub struct Columns<'a> {
-    places: &'a [Places<'a>],
+    places: &'a [RawPlaces],
     term: usize,
     storage: &'a Storage,
     at: ArchetypeIdx,
@@ -177,21 +172,23 @@ impl<'a> Columns<'a> {
     /// There is a next term.
     #[inline(always)]
     pub(crate) unsafe fn has(&mut self) -> bool {
-        self.term += 1;
-        // SAFETY: the caller's promise.
-        unsafe { self.places.get_unchecked(self.term - 1) }.get(self.at).is_some()
+        // SAFETY: the caller's promise, and the place is read only if it is among the term's.
+        unsafe {
+            let RawPlaces { first, len, .. } = *self.places.get_unchecked(self.term);
+            let has =
+                self.at.get().wrapping_sub(first) < len && !self.clone().place().data.is_null();
+            self.term += 1;
+            has
+        }
     }
 
     /// # Safety
-    /// There is a next term, and the archetype has its column.
+    /// There is a next term, and the archetype is among its places.
     #[inline(always)]
     unsafe fn place(&mut self) -> &'a Place {
         self.term += 1;
-        // SAFETY: the caller's promise.
-        unsafe {
-            let places = self.places.get_unchecked(self.term - 1);
-            places.all.get_unchecked(self.at.get() - places.first)
-        }
+        // SAFETY: the caller's promise. The plan is current, so the places have not moved.
+        unsafe { &*self.places.get_unchecked(self.term - 1).origin.wrapping_add(self.at.get()) }
     }
 
     /// # Safety

@@ -12,8 +12,9 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// Whether it is `Write`.
     #[inline(always)]
-    pub(crate) const fn writes(self) -> bool {
+    pub const fn writes(self) -> bool {
         matches!(self, Self::Write)
     }
 
@@ -103,8 +104,11 @@ impl Access {
         size
     }
 
-    /// Whether any node has this effect.
+    /// Whether any node has this effect. A `Select` has none, whatever a hand-written index puts in it.
     pub const fn has(&self, effect: Effect) -> bool {
+        if matches!(self, Self::Select(_)) {
+            return false;
+        }
         let (mut found, mut children) = (false, self.children());
         while let [child, rest @ ..] = children {
             (found, children) = (found || child.has(effect), rest);

@@ -14,6 +14,7 @@ pub use error::SaveError;
 pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
+use crate::entity::ArchetypeIdx;
 use crate::storage::Image;
 use crate::support::Panics;
 use crate::world::World;
@@ -44,11 +45,8 @@ impl World {
         if commands > 0 {
             return Err(SaveError::WaitingCommands(commands));
         }
-        let components = storage
-            .occupied()
-            .into_iter()
-            .flat_map(|at| storage.archetype(at).components.iter().copied());
-        let held = components.chain(storage.resources().map(|resource| resource.0));
+        let archetypes = storage.occupied().into_iter().chain([ArchetypeIdx::RESOURCES]);
+        let held = archetypes.flat_map(|at| self.held_in(at));
         let unmarked = held
             .map(|own| storage.components.info(own))
             .filter(|info| !(coverage.covers)(&info.descriptor) && !info.descriptor.transient);
@@ -62,15 +60,21 @@ impl World {
         }
     }
 
-    /// Those of `components` that are covered, in the order of their saved names.
-    fn covered(
-        &self,
-        components: impl Iterator<Item = ComponentIdx>,
-        coverage: Coverage,
-    ) -> Vec<ComponentIdx> {
-        let info = |component| self.storage().components.info(component);
-        let mut covered: Vec<_> =
-            components.filter(|&own| (coverage.covers)(&info(own).descriptor)).collect();
+    /// An archetype's components, or the resources.
+    fn held_in(&self, at: ArchetypeIdx) -> Vec<ComponentIdx> {
+        match at {
+            ArchetypeIdx::RESOURCES => {
+                self.storage().resources().map(|resource| resource.0).collect()
+            }
+            _ => self.storage().archetype(at).components.to_vec(),
+        }
+    }
+
+    /// Those of them that are covered, in the order of their saved names.
+    fn covered(&self, at: ArchetypeIdx, coverage: Coverage) -> Vec<ComponentIdx> {
+        let (info, mut covered) =
+            (|component| self.storage().components.info(component), self.held_in(at));
+        covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
         covered.sort_by(|&one, &other| info(one).saved_name().cmp(info(other).saved_name()));
         covered
     }

@@ -33,10 +33,9 @@ impl World {
             error: Cell::new(None),
         };
         let file = Map(&reading, File::default()).deserialize(deserializer).map_err(|error| {
-            reading
-                .error
-                .take()
-                .unwrap_or_else(|| SaveError::Format(format!("the file cannot be read: {error}")))
+            reading.error.take().unwrap_or_else(|| {
+                SaveError::Format(format!("the file is malformed or cut short: {error}"))
+            })
         })?;
         let image = file.into_image(self)?;
         self.rewind(image, Coverage::FILE, false);
@@ -252,8 +251,23 @@ impl<'de> DeserializeSeed<'de> for Column {
     type Value = Values;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Values, D::Error> {
+        if Codec::is_postcard::<D::Error>() {
+            return deserializer.deserialize_bytes(self);
+        }
         (self.0.read)(&mut <dyn erased_serde::Deserializer<'_>>::erase(deserializer), self.1)
             .map_err(de::Error::custom)
+    }
+}
+
+impl Visitor<'_> for Column {
+    type Value = Values;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a column as a byte string")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Values, E> {
+        (self.0.unpack)(bytes, self.1).map_err(E::custom)
     }
 }
 

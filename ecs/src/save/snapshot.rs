@@ -1,12 +1,14 @@
 #![allow(unsafe_code, reason = "columns cross threads")]
 
 use super::{Coverage, SaveError};
+use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
-use crate::entity::{ArchetypeIdx, Entities};
+use crate::entity::{ArchetypeIdx, Entities, Entity};
 use crate::key::Schema;
+use crate::rules::Mode;
 use crate::storage::{Home, Image, Table};
-use crate::support::{AssertShared, Panics, Values, copied};
-use crate::world::{Shared, World};
+use crate::support::{AssertShared, NamedThreads, Panics, Values, copied};
+use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A copy of a world's entities, and of its components and resources that are marked `clone`.
@@ -38,30 +40,37 @@ impl Drop for Frozen {
     }
 }
 
-impl Shared {
-    /// Calls `read` with one of the world's columns, on the thread where its component lives.
+impl World {
+    /// Claims one of the world's columns, and calls `read` with it on this thread. The values of a
+    /// named thread are to be passed on to `on_thread_of`.
     #[track_caller]
     pub(super) fn read_column<R>(
-        &mut self,
+        &self,
         at: ArchetypeIdx,
         component: ComponentIdx,
-        read: impl FnOnce(&Values) -> R + Send,
+        read: impl FnOnce(&Values) -> R,
     ) -> R {
-        let info = self.core.storage.components.info(component);
+        let (core, info) = (&self.shared.core, self.storage().components.info(component));
         if info.is_local() {
-            self.core.storage.home.check_borrow(&info.name, WORLD_THREAD);
+            core.storage.home.check_borrow(&info.name, WORLD_THREAD);
         }
-        let Self { core, named_threads, .. } = self;
-        core.storage.with_values(at, component, |values, _| {
-            on_thread_of(&info, named_threads, values, read)
-        })
+        let wants = if at == ArchetypeIdx::RESOURCES {
+            Wants::one(component, Mode::Read, Entity::RESOURCES)
+        } else {
+            let mut builder = self.plan();
+            builder.column(component, Some(Mode::Read));
+            core.plan_for(builder.request).wants()
+        };
+        let _hold = core.ledger.file(&core.storage, wants, Site::caller());
+        // SAFETY: the column is claimed for reading.
+        unsafe { core.storage.lend(at, component, |values, _| read(values)) }
     }
 }
 
-/// `R` is plain data, or values of the same component.
+/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same component.
 pub(super) fn on_thread_of<R>(
     info: &ComponentInfo,
-    threads: &crate::support::NamedThreads,
+    threads: &NamedThreads,
     values: &Values,
     read: impl FnOnce(&Values) -> R + Send,
 ) -> R {
@@ -83,32 +92,31 @@ impl World {
     ///
     /// # Errors
     /// If the world holds a type that is marked neither `clone` nor `transient`, or has waiting commands.
+    ///
+    /// # Panics
+    /// If a holder is writing one of them.
     #[track_caller]
-    pub fn snapshot(&mut self) -> Result<Snapshot, SaveError> {
-        self.exclusive();
+    pub fn snapshot(&self) -> Result<Snapshot, SaveError> {
         self.check_coverage(Coverage::SNAPSHOT)?;
-        let mut types = foldhash::HashMap::default();
-        let mut copy = |world: &mut Self, at, components: Vec<ComponentIdx>| -> Vec<_> {
-            let copy = |component| {
+        let (mut types, mut tables) = (foldhash::HashMap::default(), Vec::new());
+        for at in [ArchetypeIdx::RESOURCES].into_iter().chain(self.storage().occupied()) {
+            let mut columns = Vec::new();
+            for component in self.covered(at, Coverage::SNAPSHOT) {
                 let info = types
                     .entry(component)
-                    .or_insert_with(|| (*world.storage().components.info(component)).clone());
-                (component, world.shared.read_column(at, component, cloner(&info.descriptor)))
-            };
-            components.into_iter().map(copy).collect()
-        };
-        let mut tables = Vec::new();
-        for at in self.storage().occupied() {
-            let archetype = self.storage().archetype(at);
-            let (entities, covered) = (
-                copied(archetype.entities()),
-                self.covered(archetype.components.iter().copied(), Coverage::SNAPSHOT),
-            );
-            tables.push(Table { origin: Some(at), entities, columns: copy(self, at, covered) });
+                    .or_insert_with(|| (*self.storage().components.info(component)).clone());
+                let copy = |values: &Values| {
+                    on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor))
+                };
+                columns.push((component, self.read_column(at, component, copy)));
+            }
+            tables.push(Table {
+                origin: Some(at),
+                entities: copied(self.storage().archetype(at).entities()),
+                columns,
+            });
         }
-        let covered =
-            self.covered(self.storage().resources().map(|resource| resource.0), Coverage::SNAPSHOT);
-        let resources = copy(self, ArchetypeIdx::RESOURCES, covered);
+        let resources = tables.remove(0).columns;
         let storage = self.storage();
         let image = Image {
             entities: storage.entities.clone(),

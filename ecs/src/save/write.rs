@@ -1,11 +1,12 @@
 //! Writes the layout that `docs/saving.md` describes.
 
+use super::snapshot::on_thread_of;
 use super::{Coverage, FORMAT_VERSION, SaveError};
 use crate::component::{Codec, ComponentIdx, ComponentInfo};
 use crate::entity::ArchetypeIdx;
 use crate::world::World;
 use serde::ser::{Error, Serialize, SerializeMap, Serializer};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 pub(super) fn codec(info: &ComponentInfo) -> Codec {
     info.descriptor.codec.expect("a file holds only what is marked `save`")
@@ -19,17 +20,19 @@ impl World {
     /// Before anything is written, if the world holds a type that is marked neither `save` nor
     /// `transient`, has waiting commands, or has two saved types of one name. Also if the
     /// serializer fails.
-    pub fn save<S: Serializer>(&mut self, serializer: S) -> Result<S::Ok, SaveError> {
+    ///
+    /// # Panics
+    /// If a holder is writing one of the saved types.
+    pub fn save<S: Serializer>(&self, serializer: S) -> Result<S::Ok, SaveError> {
         self.savable()?.serialize(serializer).map_err(|error| SaveError::Format(error.to_string()))
     }
 
     /// What [`save`](Self::save) writes, as a value: for calls such as `serde_json::to_string`, or
     /// as a field of a larger file.
-    pub fn savable(&mut self) -> Result<impl Serialize, SaveError> {
-        self.exclusive();
+    pub fn savable(&self) -> Result<impl Serialize, SaveError> {
         self.check_coverage(Coverage::FILE)?;
         self.saved_types()?;
-        Ok(File { world: RefCell::new(self), delicate: Cell::new(0) })
+        Ok(File { world: self, delicate: Cell::new(0) })
     }
 
     /// The known types that are marked `save`, by name.
@@ -47,7 +50,7 @@ impl World {
 }
 
 struct File<'w> {
-    world: RefCell<&'w mut World>,
+    world: &'w World,
     delicate: Cell<u64>,
 }
 
@@ -59,15 +62,9 @@ struct Columns<'a, 'w>(&'a File<'w>, ArchetypeIdx);
 
 impl Serialize for File<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (free, retired) = self.world.borrow().storage().entities.vacancies();
-        let tables: Vec<_> = self
-            .world
-            .borrow()
-            .storage()
-            .occupied()
-            .into_iter()
-            .map(|at| Table(self, at))
-            .collect();
+        let (free, retired) = self.world.storage().entities.vacancies();
+        let tables: Vec<_> =
+            self.world.storage().occupied().into_iter().map(|at| Table(self, at)).collect();
         let mut file = serializer.serialize_map(Some(6))?;
         file.serialize_entry("version", &FORMAT_VERSION)?;
         file.serialize_entry("tables", &tables)?;
@@ -82,10 +79,7 @@ impl Serialize for File<'_> {
 impl Serialize for Table<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut table = serializer.serialize_map(Some(2))?;
-        table.serialize_entry(
-            "entities",
-            self.0.world.borrow().storage().archetype(self.1).entities(),
-        )?;
+        table.serialize_entry("entities", self.0.world.storage().archetype(self.1).entities())?;
         table.serialize_entry("values", &Columns(self.0, self.1))?;
         table.end()
     }
@@ -93,40 +87,46 @@ impl Serialize for Table<'_, '_> {
 
 impl Serialize for Columns<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (&Self(file, at), human_readable) = (self, serializer.is_human_readable());
-        let mut world = file.world.borrow_mut();
-        let components = match at {
-            ArchetypeIdx::RESOURCES => world
-                .covered(world.storage().resources().map(|resource| resource.0), Coverage::FILE),
-            _ => world
-                .covered(world.storage().archetype(at).components.iter().copied(), Coverage::FILE),
-        };
+        let (&Self(File { world, delicate }, at), human_readable) =
+            (self, serializer.is_human_readable());
+        let (components, threads) =
+            (world.covered(at, Coverage::FILE), &world.shared.named_threads);
         let mut columns = serializer.serialize_map(Some(components.len()))?;
         for component in components {
             let info = world.storage().components.info(component);
-            let (Codec { write, count_delicate, .. }, name) = (codec(&info), info.saved_name());
-            file.delicate
-                .set(file.delicate.get() + world.shared.read_column(at, component, count_delicate));
-            if info.thread.is_none() || info.is_local() {
-                let mut written = Ok(());
-                world.exclusive().with_values(at, component, |values, _| {
+            let (Codec { write, pack, count_delicate, .. }, name) =
+                (codec(&info), info.saved_name());
+            world.read_column(at, component, |values| {
+                if Codec::is_postcard::<S::Error>() {
+                    let packed =
+                        on_thread_of(&info, threads, values, pack).map_err(Error::custom)?;
+                    return columns.serialize_entry(name, &Packed(packed));
+                }
+                delicate.set(delicate.get() + on_thread_of(&info, threads, values, count_delicate));
+                if info.thread.is_none() || info.is_local() {
+                    let mut written = Ok(());
                     write(values, &mut |values| written = columns.serialize_entry(name, values));
-                });
-                written?;
-            } else {
+                    return written;
+                }
                 // The serializer cannot go to the named thread, so its calls are recorded there.
-                let recorded = world.shared.read_column(at, component, |values| {
+                let recorded = on_thread_of(&info, threads, values, |values| {
                     let (recorder, mut recorded) =
                         (|| serde_save::Serializer::new().human_readable(human_readable), None);
                     write(values, &mut |values| recorded = Some(values.serialize(recorder())));
-                    recorded
+                    recorded.expect("the codec writes once")
                 });
-                columns.serialize_entry(
-                    name,
-                    &recorded.expect("the codec writes once").map_err(Error::custom)?,
-                )?;
-            }
+                columns.serialize_entry(name, &recorded.map_err(Error::custom)?)
+            })?;
         }
         columns.end()
+    }
+}
+
+/// A column that is in postcard's form already.
+struct Packed(Vec<u8>);
+
+impl Serialize for Packed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
     }
 }

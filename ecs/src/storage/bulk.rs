@@ -16,13 +16,25 @@ impl Storage {
         component: ComponentIdx,
         read: impl FnOnce(&Values, &[Entity]) -> R,
     ) -> R {
+        // SAFETY: the storage is borrowed exclusively.
+        unsafe { self.lend(at, component, read) }
+    }
+
+    /// # Safety
+    /// Nothing writes the column during the call.
+    pub unsafe fn lend<R>(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnOnce(&Values, &[Entity]) -> R,
+    ) -> R {
         let archetype = self.archetype(at);
         if at == ArchetypeIdx::RESOURCES {
             let resource = self.resources().find(|resource| resource.0 == component);
             return read(&resource.expect("the world has the resource").1, &archetype.entities);
         }
         let column = archetype.column_of(component).expect("the archetype has the component");
-        // SAFETY: the rows are live, and the storage is borrowed exclusively.
+        // SAFETY: the rows are live, and nothing writes them.
         unsafe {
             Values::lend(&archetype.columns[column], archetype.len(), |values| {
                 read(values, &archetype.entities)

@@ -15,8 +15,7 @@ pub(crate) struct Place {
     pub trays: Trays,
 }
 
-/// One component's places, from the first archetype that has it to the last. They move only when
-/// an archetype is created.
+/// One component's places, from the first archetype that has it to the last.
 #[derive(Clone, Copy)]
 pub(crate) struct Places<'a> {
     pub first: usize,
@@ -28,6 +27,15 @@ impl<'a> Places<'a> {
     pub fn get(self, archetype: ArchetypeIdx) -> Option<&'a Place> {
         self.all.get(archetype.get().wrapping_sub(self.first)).filter(|place| !place.data.is_null())
     }
+}
+
+/// [`Places`] that stay usable when a column moves, which a reference would not.
+#[derive(Clone, Copy)]
+pub(crate) struct RawPlaces {
+    /// Where the place of archetype 0 would be.
+    pub origin: *const Place,
+    pub first: usize,
+    pub len: usize,
 }
 
 #[derive(Default)]
@@ -81,6 +89,14 @@ impl Storage {
             Some(entry) => Places { first: entry.first, all: &entry.places },
             None => Places { first: 0, all: &[] },
         }
+    }
+
+    /// They stay where they are until an archetype is created.
+    pub fn raw_places(&self, component: ComponentIdx) -> RawPlaces {
+        let Places { first, all } = self.places(component);
+        let start =
+            self.directory.get(component).map_or(std::ptr::null(), |entry| entry.places.as_ptr());
+        RawPlaces { origin: start.wrapping_sub(first), first, len: all.len() }
     }
 
     #[inline(always)]

@@ -19,7 +19,7 @@ mod routes;
 mod shape;
 
 pub(crate) use archetype::Archetype;
-pub(crate) use directory::{Place, Places};
+pub(crate) use directory::{Place, RawPlaces};
 pub(crate) use feed::{Feed, Position};
 pub(crate) use hierarchy::{Hierarchy, Visibility};
 pub(crate) use home::Home;

@@ -2,7 +2,7 @@
 //! claimed as any component is.
 
 use super::Storage;
-use crate::component::ComponentIdx;
+use crate::component::{ComponentIdx, Kind};
 use crate::entity::ArchetypeIdx;
 use crate::support::Values;
 
@@ -15,6 +15,7 @@ impl Storage {
         value: Option<Values>,
     ) -> Option<Values> {
         let info = self.components.info(resource);
+        info.expect_kind(Kind::Resource);
         let known = self.resources.iter().position(|known| known.0 == resource);
         if info.is_local() && (known.is_some() || value.is_some()) {
             self.home.settle_here(&info.name);

@@ -2,7 +2,7 @@
 //! of bundle type and archetype.
 
 use super::Storage;
-use crate::component::{Bundle, ComponentIdx};
+use crate::component::{Bundle, ComponentIdx, Kind};
 use crate::entity::ArchetypeIdx;
 use crate::support::Memo;
 use std::any::TypeId;
@@ -95,6 +95,7 @@ impl Storage {
         B::each(0, &mut |descriptor, _| {
             let component = stand_in.unwrap_or_else(|| self.components.described(descriptor));
             assert_eq!(self.components.info(component).descriptor.item.id, descriptor.item.id);
+            self.components.info(component).expect_kind(Kind::Component);
             bundle.push(component);
         });
         let route = self.plot(direction, source, &bundle);

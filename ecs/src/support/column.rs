@@ -31,7 +31,9 @@ impl Item {
         self.layout.size()
     }
 
-    fn array(&self, count: usize) -> Layout {
+    /// # Panics
+    /// If it is too large.
+    pub fn array(&self, count: usize) -> Layout {
         let bytes = self.size().checked_mul(count);
         let layout =
             bytes.and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok());

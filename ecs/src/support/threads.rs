@@ -94,7 +94,10 @@ impl Threads {
     }
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce() + Send>;
+
+/// With a sender that is dropped once the work has returned.
+type Job = (Work, mpsc::Sender<()>);
 
 /// The threads that a world owns for its pinned components. Each starts on first use.
 #[derive(Default)]
@@ -113,7 +116,7 @@ impl NamedThreads {
         }
         let (sender, jobs) = mpsc::channel::<Job>();
         let builder = thread::Builder::new().name(name.into());
-        let handle = builder.spawn(|| jobs.into_iter().for_each(|job| job()));
+        let handle = builder.spawn(|| jobs.into_iter().for_each(|(work, _finished)| work()));
         let handle = handle.unwrap_or_else(|error| panic!("cannot start thread `{name}`: {error}"));
         threads.push((NamedThread(sender.clone()), handle));
         NamedThread(sender)
@@ -123,15 +126,17 @@ impl NamedThreads {
 impl NamedThread {
     /// Runs `work` there and waits for it. A panic resumes here.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        let (reply, outcome) = mpsc::channel();
+        let (mut outcome, (finished, wait)) = (None, mpsc::channel());
         let job: Box<dyn FnOnce() + Send + '_> =
-            Box::new(move || _ = reply.send(catch_unwind(AssertUnwindSafe(work))));
-        // SAFETY: only the lifetime changes. `recv` returns when the job has finished with `work`
-        // or has been dropped, so no borrow is used after this call.
-        let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Job>(job) };
-        drop(self.0.send(job));
-        let outcome = outcome.recv().expect("a named thread lives as long as its world");
-        outcome.unwrap_or_else(|payload| resume_unwind(payload))
+            Box::new(|| outcome = Some(catch_unwind(AssertUnwindSafe(work))));
+        // SAFETY: only the lifetime changes. `recv` returns when `finished` is dropped, which is after
+        // the job has returned or has been dropped.
+        let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Work>(job) };
+        drop(self.0.send((job, finished)));
+        _ = wait.recv();
+        outcome
+            .expect("a named thread lives as long as its world")
+            .unwrap_or_else(|payload| resume_unwind(payload))
     }
 }
 

@@ -15,8 +15,8 @@ use std::ops::{Deref, DerefMut};
 /// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
 ///
 /// # Safety
-/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does. An
-/// `Item` owns nothing, so that a row system can be given a copy of its bits for each row.
+/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does, with
+/// `PerRow` only if it overrides `pick`. An `Item` owns nothing, so that a row system can be given a copy of its bits for each row.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Commands`, \
@@ -93,7 +93,8 @@ macro_rules! params {
         |$needs:ident| $declare:expr,
         |$world:pat_param, $need:pat_param| $fetch:expr;
     )*) => {$(
-        // SAFETY: it declares one slot and takes one, and its item only borrows.
+        // SAFETY: it declares one slot and takes one, and its item only borrows. What a safe trait
+        // adds to its access lies in a `Select`, and the ledger checks the claims again.
         unsafe impl<$($generics)*> Param for $type {
             type Item<'a> = $item;
             type Row = ();

@@ -484,12 +484,14 @@ impl Job<'_> {
         jobs.iter().for_each(|job| job.state.claim(&world.core));
         let threads = if alone { Threads::ONE } else { world.core.threads };
         // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
-        // column's trays. `Stages` keeps those that share a queue or a channel apart. What is left
-        // is structure, which they only read.
+        // column's trays, and a `Rekey` has its index to itself. `Stages` keeps apart those that share
+        // a channel, or the queue and the free ids. Bells are atomic, and the rest is only read.
         let shared = unsafe { AssertShared::new(&*world) };
-        // SAFETY: each job goes to one thread, and one that needs the home thread stays here.
-        let jobs =
-            jobs.iter_mut().map(|job| (job.state.needs_home(), unsafe { AssertShared::new(job) }));
+        // A pool thread must not wait for a named one, which may itself be waiting for the pool.
+        // SAFETY: each job goes to one thread, and one that is pinned stays here.
+        let jobs = jobs
+            .iter_mut()
+            .map(|job| (job.state.pinned.is_some(), unsafe { AssertShared::new(job) }));
         let call = |job: AssertShared<&mut Job<'_>>| {
             let job = job.into_inner();
             // SAFETY: as above, and it is passed on only to its named thread.

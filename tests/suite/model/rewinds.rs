@@ -35,7 +35,7 @@ fn iteration_order(world: &World) -> Vec<Entity> {
 pub fn keep(trial: &mut Trial) {
     let format = trial.pick(&Format::ALL);
     let medium = if trial.rng.bool() {
-        Medium::File(format, format.save(&mut trial.world).unwrap())
+        Medium::File(format, format.save(&trial.world).unwrap())
     } else {
         Medium::Snapshot(trial.world.snapshot().unwrap())
     };

@@ -22,7 +22,7 @@ fn a_world_comes_back_whole_in_every_format() {
 fn an_empty_world_replaces_a_full_one() {
     for format in Format::ALL {
         let mut world = sample();
-        format.load(&mut world, &format.save(&mut World::new()).unwrap()).unwrap();
+        format.load(&mut world, &format.save(&World::new()).unwrap()).unwrap();
         assert_same(world, blank());
     }
 }
@@ -55,7 +55,7 @@ fn the_same_world_gives_the_same_bytes_whatever_its_history() {
         world.spawn((Pos { x: 0.0, y: 0.0 }, Name(String::new())));
         register_spells(&mut world);
         format.load(&mut world, &sample_file(format)).unwrap();
-        assert_eq!(format.save(&mut world).unwrap(), sample_file(format));
+        assert_eq!(format.save(&world).unwrap(), sample_file(format));
     }
 }
 
@@ -70,7 +70,7 @@ where
 {
     let mut world = World::new();
     let entity = world.spawn(Holder(value));
-    let file = format.save(&mut world)?;
+    let file = format.save(&world)?;
     world.clear();
     format.load(&mut world, &file)?;
     Ok(format!("{:?}", world.get::<Holder<T>>(entity).unwrap().0))
@@ -131,7 +131,7 @@ fn dynamic_values_of_each_shape_come_back() {
     let (id, value) = (world.register_dynamic(spec).unwrap(), Value::Tuple(values));
     world.insert_dynamic(entity, id, value.clone()).unwrap();
     for format in Format::ALL {
-        let file = format.save(&mut world).unwrap();
+        let file = format.save(&world).unwrap();
         world.clear();
         format.load(&mut world, &file).unwrap();
         assert_eq!(world.get_dynamic(entity, id).unwrap(), value);
@@ -158,7 +158,7 @@ fn a_type_that_moved_or_kept_its_old_name_loads() {
         let entity = old.spawn((Hero, Name("ada".into())));
         new.register::<later::Hero>();
         new.register::<later::Title>();
-        format.load(&mut new, &format.save(&mut old).unwrap()).unwrap();
+        format.load(&mut new, &format.save(&old).unwrap()).unwrap();
         assert!(new.has::<later::Hero>(entity));
         assert_eq!(new.get::<later::Title>(entity).unwrap().0, "ada");
     }
@@ -169,7 +169,7 @@ fn two_types_of_one_name_can_be_neither_saved_nor_loaded() {
     let mut world = sample();
     world.spawn(later::Hero);
     let clash = SaveError::NameClash("Hero".into());
-    assert_eq!(Format::Json.save(&mut world).unwrap_err(), clash);
+    assert_eq!(Format::Json.save(&world).unwrap_err(), clash);
     assert_eq!(Format::Json.load(&mut world, &sample_file(Format::Json)).unwrap_err(), clash);
 }
 
@@ -177,7 +177,7 @@ fn two_types_of_one_name_can_be_neither_saved_nor_loaded() {
 fn instances_of_a_generic_type_are_saved_apart() {
     let mut world = World::new();
     let entity = world.spawn((Holder(1_u8), Holder(String::from("one"))));
-    let file = Format::Json.save(&mut world).unwrap();
+    let file = Format::Json.save(&world).unwrap();
     world.clear();
     Format::Json.load(&mut world, &file).unwrap();
     assert_eq!(world.get::<Holder<u8>>(entity).unwrap().0, 1);
@@ -188,7 +188,7 @@ fn instances_of_a_generic_type_are_saved_apart() {
 fn a_type_must_be_known_to_the_loading_world() {
     let mut old = World::new();
     old.spawn(Hero);
-    let error = Format::Ron.load(&mut World::new(), &Format::Ron.save(&mut old).unwrap());
+    let error = Format::Ron.load(&mut World::new(), &Format::Ron.save(&old).unwrap());
     assert_eq!(error, Err(SaveError::UnknownType("Hero".into())));
 }
 
@@ -197,7 +197,7 @@ fn parents_and_globals_need_no_registration() {
     let (mut old, mut new) = (World::new(), World::new());
     let (parent, child) = (old.spawn(Global), old.spawn(()));
     old.set_parent(child, parent).unwrap();
-    Format::Json.load(&mut new, &Format::Json.save(&mut old).unwrap()).unwrap();
+    Format::Json.load(&mut new, &Format::Json.save(&old).unwrap()).unwrap();
     assert_eq!(new.parent(child), Some(parent));
     assert!(new.has::<Global>(parent));
 }
@@ -213,7 +213,7 @@ fn a_slot_that_ran_out_of_generations_stays_retired() {
     world.despawn(last).unwrap();
     for format in Format::ALL {
         let mut loaded = World::new();
-        format.load(&mut loaded, &format.save(&mut world).unwrap()).unwrap();
+        format.load(&mut loaded, &format.save(&world).unwrap()).unwrap();
         assert_eq!(loaded.spawn(()).index(), 2);
         assert!(!loaded.contains(last));
     }

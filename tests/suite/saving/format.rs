@@ -12,7 +12,7 @@ pub enum Format {
 impl Format {
     pub const ALL: [Self; 3] = [Self::Json, Self::Ron, Self::Postcard];
 
-    pub fn save(self, world: &mut World) -> Result<Vec<u8>, SaveError> {
+    pub fn save(self, world: &World) -> Result<Vec<u8>, SaveError> {
         let (mut bytes, mut text) = (Vec::new(), String::new());
         match self {
             Self::Json => world.save(&mut serde_json::Serializer::new(&mut bytes))?,

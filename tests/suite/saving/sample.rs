@@ -76,7 +76,7 @@ pub fn sample() -> World {
 }
 
 pub fn sample_file(format: Format) -> Vec<u8> {
-    format.save(&mut sample()).unwrap()
+    format.save(&sample()).unwrap()
 }
 
 pub fn named(world: &World, name: &str) -> Option<Entity> {
