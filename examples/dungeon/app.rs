@@ -84,7 +84,7 @@ impl App {
         self.file.metadata().ok()?.modified().ok()
     }
 
-    fn save(&self) {
+    fn save(&mut self) {
         let file = self.file.display();
         self.message = match save::save(&self.world, &self.file) {
             Ok(()) => {

@@ -110,7 +110,7 @@ fn save(json: bool) -> [Step; 2] {
 }
 
 fn load(json: bool) -> [Step; 2] {
-    let (mut ours, theirs) = worlds();
+    let (ours, theirs) = worlds();
     let (file, their_file) = (encode(json, &ours.savable().unwrap()), encode(json, &theirs));
     let ours = step(ours, move |world| {
         let loaded = match json {
@@ -137,7 +137,7 @@ pub fn features() -> Vec<Duel> {
             [action(worlds().0, |world| drop(world.snapshot().unwrap())), cloning()]
         }),
         Duel::new("`restore` of 100,000", "cloning the `Vec`s", move || {
-            let mut world = worlds().0;
+            let world = worlds().0;
             let snapshot = world.snapshot().unwrap();
             [action(world, move |world| world.restore(&snapshot).unwrap()), cloning()]
         }),
