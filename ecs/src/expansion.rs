@@ -17,8 +17,9 @@ pub use crate::system::{InOrder, Needs, Options, Parallel, Serial, Source, Unord
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::Component;
+use crate::component::{Component, Encoder};
 use crate::key::{Key, Schema, Variant};
+use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -40,7 +41,8 @@ pub trait Otherwise<T: ?Sized> {
     const IS_ARC: bool = false;
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
-    const KEYED: Option<Keyed<T>> = None;
+    const KEYED: Keyed<T> = None;
+    const COPIED: Copied<T> = None;
     const SAME: bool = false;
 
     fn schema() -> Schema {
@@ -168,18 +170,31 @@ pub const fn filter(component: Option<&'static Descriptor>, wanted: bool) -> Acc
     }
 }
 
-/// Lets indexes declared at run time read a component, if it is a key value.
+/// Something that `T` can do, if it implements the trait that it takes.
+pub struct Ability<T: ?Sized, A>(A, PhantomData<fn(&T) -> &T>);
+
+type Keyed<T> = Option<Ability<T, Encoder>>;
+type Copied<T> = Option<Ability<T, fn(&Values) -> Values>>;
+
 impl<T: Key + 'static> Type<T> {
-    pub const KEYED: Option<Keyed<T>> =
-        Some(Keyed(crate::component::Encoder::of::<T>(), PhantomData));
+    pub const KEYED: Keyed<T> = Some(Ability(Encoder::of::<T>(), PhantomData));
 }
 
-/// Proof that `T` is a key value.
-pub struct Keyed<T: ?Sized>(crate::component::Encoder, PhantomData<fn(&T) -> &T>);
+impl<T: Copy + 'static> Type<T> {
+    pub const COPIED: Copied<T> = Some(Ability(Values::copied::<T>, PhantomData));
+}
 
-pub const fn keyed<T>(mut describe: Describe<T>, keyed: Option<Keyed<T>>) -> Describe<T> {
-    if let Some(Keyed(encoder, _)) = keyed {
+/// Lets indexes declared at run time read a component, and snapshots copy its bits, where they can.
+pub const fn with_abilities<T>(
+    mut describe: Describe<T>,
+    keyed: Keyed<T>,
+    copied: Copied<T>,
+) -> Describe<T> {
+    if let Some(Ability(encoder, _)) = keyed {
         describe.0.key = Some(encoder);
+    }
+    if let (Some(Ability(copy, _)), Some(_)) = (copied, describe.0.clone) {
+        describe.0.copy = Some(copy);
     }
     describe
 }

@@ -36,7 +36,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let keyed = |describe| {
         quote!({
             use #private::Otherwise as _;
-            #private::keyed(#describe, #private::Type::<Self>::KEYED)
+            #private::with_abilities(#describe, #private::Type::<Self>::KEYED, #private::Type::<Self>::COPIED)
         })
     };
     let mut items = expand(input, &options, quote!(Component), keyed);

@@ -117,7 +117,7 @@ impl Reader {
 /// Reads a Rust component for an index that is declared at run time. Every component has one, so
 /// it is a single small function.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Encoder {
+pub struct Encoder {
     pub facts: Facts,
     pub schema: fn() -> Schema,
     encode: unsafe fn(*const u8, usize, &mut dyn Sink),

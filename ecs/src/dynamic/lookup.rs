@@ -1,8 +1,8 @@
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
-use crate::index::{Matches, Opened, Search, Spec, with_engine};
-use crate::key::{Packed, Sink};
+use crate::index::{AnyEngine, Matches, Opened, Search, Spec, with_engine};
+use crate::key::{Packed, Packer, Sink};
 use crate::world::World;
 
 /// Finds entities in an index that was declared at run time. It claims the key parts of all members
@@ -82,6 +82,22 @@ impl DynamicLookup<'_> {
     /// The member with this whole key, in a `unique` index.
     #[inline]
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
+        // A key of one number, as most are, needs no search to put it together.
+        if let ([value], [part], AnyEngine::Word(engine)) =
+            (key, &self.spec().parts[..], self.opened.engine())
+            && self.spec().layout.unique
+            && !self.spec().layout.sorted
+            && let Some((bits, width)) = part.schema.encode_number(value)
+        {
+            let mut packer = Packer::default();
+            packer.bits(bits, width);
+            let member = engine.table.hit(&engine.mirror, true, &packer.key).member();
+            return Ok(member.map(|at| self.opened.storage().entity_at(at)));
+        }
+        self.get_any(key)
+    }
+
+    fn get_any(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
         let (layout, storage) = (self.spec().layout, self.opened.storage());
         self.needs(layout.unique, "unique")?;
         if key.len() != layout.parts {

@@ -163,7 +163,10 @@ pub struct Compared<M>(M);
 impl<V, Rest: Remaining<E>, E, M, T: Exact<V, M>> Last<V, Rest, E, Equal<M>> for T {
     #[inline(always)]
     fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>) {
-        search.equal(|sink| self.encode(sink));
+        search.equal(
+            #[inline(always)]
+            |sink| self.encode(sink),
+        );
     }
 }
 
@@ -205,7 +208,7 @@ macro_rules! tuples {
         {
             #[inline(always)]
             fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
-                $(search.equal(|sink| self.$position.encode(sink));)*
+                $(search.equal(#[inline(always)] |sink| self.$position.encode(sink));)*
                 self.$last.ask_last(search);
             }
         }

@@ -13,7 +13,7 @@ use std::hash::{BuildHasher, Hasher};
 const HEAD: usize = 3;
 
 /// Up to 24 bytes need no allocation.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, Eq, PartialOrd, Ord)]
 pub struct Bytes {
     head: [u64; HEAD],
     tail: Option<Box<Vec<u64>>>,
@@ -58,19 +58,31 @@ impl Clone for Bytes {
     }
 }
 
-impl Bytes {
-    #[inline(always)]
-    fn word_mut(&mut self, at: usize) -> &mut u64 {
-        if let Some(word) = self.head.get_mut(at) {
-            return word;
-        }
-        let tail = self.tail.get_or_insert_with(|| new_tail(&[]));
-        if tail.len() == at - HEAD {
-            tail.push(0);
-        }
-        &mut tail[at - HEAD]
+/// Merges two words into a key's words from `at` on, as far as they lie between its head and `end`.
+fn put_tail(
+    tail: Option<Box<Vec<u64>>>,
+    at: usize,
+    [first, second]: [u64; 2],
+    end: usize,
+) -> Box<Vec<u64>> {
+    let mut tail = tail.unwrap_or_else(|| new_tail(&[]));
+    tail.resize(end - HEAD, 0);
+    for (at, bits) in [(at, first), (at + 1, second)] {
+        tail.get_mut(at.wrapping_sub(HEAD)).into_iter().for_each(|word| *word |= bits);
     }
+    tail
+}
 
+impl PartialEq for Bytes {
+    /// Word by word: a vector load would have to wait for a probe's fresh words to reach memory.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        let differences = (0..HEAD).fold(0, |all, at| all | (self.head[at] ^ other.head[at]));
+        differences == 0 && self.tail == other.tail
+    }
+}
+
+impl Bytes {
     #[inline(always)]
     fn tail(&self) -> &[u64] {
         self.tail.as_ref().map_or(&[], |tail| tail)
@@ -80,13 +92,17 @@ impl Bytes {
 impl Packed for Bytes {
     #[inline(always)]
     fn put(&mut self, _used: usize, value: u64, bytes: usize) {
-        let (word, used) = (self.len / 8, self.len % 8);
-        let aligned = value << (64 - 8 * bytes);
-        *self.word_mut(word) |= aligned >> (8 * used);
-        if used + bytes > 8 {
-            *self.word_mut(word + 1) = aligned << (64 - 8 * used);
+        let (at, pair) =
+            (self.len / 8, u128::from(value << (64 - 8 * bytes)) << 64 >> (8 * (self.len % 8)));
+        let [first, second] = [(pair >> 64) as u64, pair as u64];
+        // No indexing by `at`, so that the head can stay in registers.
+        for (own, word) in self.head.iter_mut().enumerate() {
+            *word |= if own == at { first } else { 0 } | if own == at + 1 { second } else { 0 };
         }
         self.len += bytes;
+        if self.len > 8 * HEAD {
+            self.tail = Some(put_tail(self.tail.take(), at, [first, second], self.len.div_ceil(8)));
+        }
     }
 
     fn successor(self, _used: usize) -> Option<Self> {

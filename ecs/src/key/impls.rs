@@ -18,7 +18,7 @@ macro_rules! key {
                 $schema
             }
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn encode<S: Sink>(&self, $sink: &mut S) {
                 let $value = self;
                 $encode

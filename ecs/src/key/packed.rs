@@ -89,7 +89,9 @@ impl<K: Packed> Sink for Packer<K> {
     fn text(&mut self, text: &str) {
         const ONES: u64 = u64::MAX / 0xFF;
         let (words, rest) = text.as_bytes().as_chunks::<8>();
-        words.iter().for_each(|&word| self.bits(u64::from_be_bytes(word) + ONES, 8));
+        for &word in words {
+            self.bits(u64::from_be_bytes(word) + ONES, 8);
+        }
         // The low bytes of `last` are the rest, which moves up to make room for the zero.
         let last = match text.as_bytes().last_chunk() {
             Some(&word) => u64::from_be_bytes(word),

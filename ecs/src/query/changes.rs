@@ -5,7 +5,7 @@ use super::{Plan, PlanBuilder, Span};
 use crate::component::{Component, ComponentIdx, Descriptor, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::{Home, Shape, Storage, Tray, Watcher};
-use crate::support::Values;
+use crate::support::{Values, prefetch};
 use fixedbitset::FixedBitSet;
 use std::rc::Rc;
 
@@ -60,6 +60,18 @@ impl<T: Component + Clone + PartialEq> Shadow for Clones<T> {
         let (values, label) = (column.as_slice::<T>(), &Descriptor::of::<T>().label);
         if label.thread == Some(WORLD_THREAD) {
             self.home.settle_here(label.name);
+        }
+        // Scattered rows miss the cache three times each. A short loop lets those misses overlap.
+        if rows.len() < values.len() / 16 {
+            for &row in rows.iter() {
+                let index = entities[row as usize].index() as usize;
+                prefetch(&raw const values[row as usize]);
+                self.pages
+                    .get(index / PAGE)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|page| prefetch(&raw const page[index % PAGE]));
+            }
         }
         rows.retain(|&row| {
             let (index, value) = (entities[row as usize].index() as usize, &values[row as usize]);
@@ -273,7 +285,13 @@ impl Selection {
             Shape::All(shapes) => {
                 let each = shapes.iter().filter_map(|shape| self.passing(shape, storage, plan));
                 let mut spans = each.reduce(|all, next| Span::intersect(&all, &next))?;
-                spans.retain(|span| shape.admits(storage.archetype(span.archetype)));
+                let mut last = (ArchetypeIdx::NONE, false);
+                spans.retain(|span| {
+                    if last.0 != span.archetype {
+                        last = (span.archetype, shape.admits(storage.archetype(span.archetype)));
+                    }
+                    last.1
+                });
                 Some(spans)
             }
             Shape::Any(shapes) => {

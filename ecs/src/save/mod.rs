@@ -15,7 +15,7 @@ pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;
-use crate::storage::Image;
+use crate::storage::{Image, Table};
 use crate::support::Panics;
 use crate::world::World;
 
@@ -80,9 +80,15 @@ impl World {
     }
 
     #[track_caller]
-    fn rewind(&mut self, image: Image, coverage: Coverage, keep_transient: bool) {
+    fn rewind(
+        &mut self,
+        image: Image,
+        complete: impl FnOnce(&mut [Table]),
+        coverage: Coverage,
+        keep_transient: bool,
+    ) {
         let mut panics = Panics::default();
-        self.exclusive().rewind(image, coverage.covers, keep_transient, &mut panics);
+        self.exclusive().rewind(image, complete, coverage.covers, keep_transient, &mut panics);
         for channel in self.shared.events.channels() {
             panics.catch(|| channel.clear());
         }

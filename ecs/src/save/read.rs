@@ -38,7 +38,7 @@ impl World {
             })
         })?;
         let image = file.into_image(self)?;
-        self.rewind(image, Coverage::FILE, false);
+        self.rewind(image, |_| (), Coverage::FILE, false);
         Ok(())
     }
 }

@@ -158,8 +158,17 @@ impl World {
                 on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor)),
             ))
         };
+        let plain = |frozen: &Frozen, component| {
+            let info: &ComponentInfo = &frozen.types[&component];
+            info.descriptor.copy.filter(|_| is_own && info.thread.is_none())
+        };
         let table = |table: &Table| {
-            let columns = table.columns.iter().map(copy).collect::<Result<_, _>>()?;
+            let columns = table
+                .columns
+                .iter()
+                .filter(|column| plain(&frozen, column.0).is_none())
+                .map(copy)
+                .collect::<Result<_, _>>()?;
             Ok(Table {
                 origin: table.origin.filter(|_| is_own),
                 entities: copied(&table.entities),
@@ -172,8 +181,16 @@ impl World {
             entities: Entities::clone(&frozen.image.entities),
             hierarchy: frozen.image.hierarchy.clone(),
         };
-        drop(frozen);
-        self.rewind(image, Coverage::SNAPSHOT, true);
+        let copy_plain = move |tables: &mut [Table]| {
+            for (table, kept) in tables.iter_mut().zip(&frozen.image.tables) {
+                table.columns.extend(
+                    kept.columns
+                        .iter()
+                        .filter_map(|(own, values)| Some((*own, plain(&frozen, *own)?(values)))),
+                );
+            }
+        };
+        self.rewind(image, copy_plain, Coverage::SNAPSHOT, true);
         Ok(())
     }
 

@@ -45,10 +45,14 @@ impl Storage {
 
     /// Resources of types that the image does not cover stay, and with `keep_transient` so do such
     /// components of the entities that survive.
+    ///
+    /// `complete` cannot fail. It adds columns to the image once the old ones are freed, so that they
+    /// take over memory which is in the cache.
     #[track_caller]
     pub fn rewind(
         &mut self,
-        image: Image,
+        mut image: Image,
+        complete: impl FnOnce(&mut [Table]),
         covers: fn(&Descriptor) -> bool,
         keep_transient: bool,
         panics: &mut Panics,
@@ -64,7 +68,13 @@ impl Storage {
             }
         }
 
-        let old_tables = self.evacuate();
+        let mut old_tables = self.evacuate();
+        for table in &mut old_tables {
+            table.columns.retain(|(component, values)| {
+                values.item().needs_drop() || transient(self, *component)
+            });
+        }
+        complete(&mut image.tables);
         (self.entities, self.hierarchy) = (image.entities, image.hierarchy);
         image.tables.into_iter().for_each(|table| self.settle(table));
         for table in old_tables {

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "type-erased memory")]
 
-use super::{Panics, advise_huge_pages, copied};
+use super::{Panics, advise_huge_pages, copied, reserve_tight};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -24,6 +24,10 @@ impl Item {
         }
         let drop = if std::mem::needs_drop::<T>() { Some(drop::<T> as _) } else { None };
         Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), drop }
+    }
+
+    pub fn needs_drop(&self) -> bool {
+        self.drop.is_some()
     }
 
     #[inline(always)]
@@ -156,13 +160,13 @@ impl Drop for Column {
 }
 
 /// A `Vec` without its type.
-pub(crate) struct Values {
+pub struct Values {
     column: Column,
     len: usize,
 }
 
 impl Values {
-    pub fn from_vec<T: 'static>(values: Vec<T>) -> Self {
+    pub(crate) fn from_vec<T: 'static>(values: Vec<T>) -> Self {
         let mut values = ManuallyDrop::new(values);
         let data = NonNull::new(values.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
         let column = Column { data, capacity: values.capacity(), item: Item::of::<T>() };
@@ -171,51 +175,62 @@ impl Values {
 
     /// # Safety
     /// The first `len` rows are live, and nothing else owns them.
-    pub unsafe fn from_column(column: Column, len: usize) -> Self {
+    pub(crate) unsafe fn from_column(column: Column, len: usize) -> Self {
         Self { column, len }
     }
 
     /// The caller takes over the live rows.
-    pub fn into_column(mut self) -> Column {
+    pub(crate) fn into_column(mut self) -> Column {
         self.len = 0;
         let empty = Column::new(self.column.item);
         std::mem::replace(&mut self.column, empty)
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
-    pub fn item(&self) -> Item {
+    pub(crate) fn item(&self) -> Item {
         self.column.item
     }
 
-    pub fn start(&self) -> *mut u8 {
+    pub(crate) fn start(&self) -> *mut u8 {
         self.column.start()
     }
 
     /// # Panics
     /// If they are not `T`s.
-    pub fn as_slice<T: 'static>(&self) -> &[T] {
+    pub(crate) fn as_slice<T: 'static>(&self) -> &[T] {
         assert_eq!(self.column.item.id, TypeId::of::<T>());
         // SAFETY: the first `len` rows are live `T`s.
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.len) }
     }
 
     /// The last value, which is a `T`.
-    pub fn pop<T: 'static>(&mut self) -> Option<T> {
+    pub(crate) fn pop<T: 'static>(&mut self) -> Option<T> {
         let last: *const T = self.as_slice().last()?;
         self.len -= 1;
         // SAFETY: the row was live, and is now past the end.
         Some(unsafe { last.read() })
     }
 
-    pub fn cloned<T: Clone + 'static>(&self) -> Self {
+    pub(crate) fn cloned<T: Clone + 'static>(&self) -> Self {
         Self::from_vec(copied(self.as_slice::<T>()))
     }
 
+    pub(crate) fn copied<T: Copy + 'static>(&self) -> Self {
+        let mut copies = Vec::new();
+        reserve_tight(&mut copies, self.len);
+        // SAFETY: the room was reserved, and the bits of a `Copy` value are a value.
+        unsafe {
+            ptr::copy_nonoverlapping(self.as_slice::<T>().as_ptr(), copies.as_mut_ptr(), self.len);
+            copies.set_len(self.len);
+        }
+        Self::from_vec(copies)
+    }
+
     /// Drops the values, every one even if some panic.
-    pub fn clear(&mut self, panics: &mut Panics) {
+    pub(crate) fn clear(&mut self, panics: &mut Panics) {
         // SAFETY: the rows are live, and `len` forgets them.
         unsafe { self.column.drop_rows(std::mem::take(&mut self.len), panics) }
     }
@@ -224,7 +239,7 @@ impl Values {
     ///
     /// # Safety
     /// They are live, and nothing writes them during the call.
-    pub unsafe fn lend<R>(column: &Column, len: usize, read: impl FnOnce(&Self) -> R) -> R {
+    pub(crate) unsafe fn lend<R>(column: &Column, len: usize, read: impl FnOnce(&Self) -> R) -> R {
         // SAFETY: the copy is never dropped, and `&Self` can only read.
         read(&ManuallyDrop::new(Self { column: unsafe { ptr::read(column) }, len }))
     }

@@ -28,12 +28,10 @@ impl Panics {
         self
     }
 
+    #[inline]
     pub fn append(&mut self, later: Self) {
-        *self = later
-            .0
-            .into_iter()
-            .flat_map(|payloads| *payloads)
-            .fold(std::mem::take(self), Self::with);
+        let Some(later) = later.0 else { return };
+        *self = later.into_iter().fold(std::mem::take(self), Self::with);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Functions that are called just before an entity stops matching.
 
-use super::System;
+use super::state::State;
+use super::{Scheduler, System};
 use crate::entity::{ArchetypeIdx, Location};
 use crate::query::Span;
 use crate::rules::Role;
 use crate::support::Panics;
-use crate::world::World;
-use smallvec::SmallVec;
+use crate::world::{Shared, World};
 use std::ops::Range;
 
 /// Why a finalizer is called.
@@ -51,17 +51,17 @@ impl World {
         !self.scheduler.finalizers.is_empty()
     }
 
-    /// Before one row moves to another archetype.
+    /// Before one row moves to another archetype, or goes.
     #[track_caller]
     pub(crate) fn finalize_move(
         &mut self,
         from: Location,
-        to: ArchetypeIdx,
+        to: Option<ArchetypeIdx>,
         cause: Cause,
     ) -> Panics {
         self.shared.core.storage.before_change(from.archetype);
-        self.shared.core.storage.before_change(to);
-        self.finalize(&[(from.archetype, from.row..from.row + 1)], Some(to), cause)
+        self.shared.core.storage.before_change(to.unwrap_or(from.archetype));
+        self.finalize(&[(from.archetype, from.row..from.row + 1)], to, cause)
     }
 
     /// Before every entity goes.
@@ -85,33 +85,38 @@ impl World {
         cause: Cause,
     ) -> Panics {
         let (scheduler, world) = (&mut self.scheduler, &mut self.shared);
-        let mut due = SmallVec::<[(usize, SmallVec<[Span; 1]>); 2]>::new();
-        for (number, finalizer) in scheduler.finalizers.iter().enumerate() {
-            let state = &scheduler.states[finalizer.state];
-            let plan = state.plans(&world.core).next().expect("a finalizer has rows");
+        let due = |state: &State, world: &Shared, spans: &mut Vec<Span>| {
+            let plan = state.row_plan(&world.core).expect("a finalizer has rows");
             // A world that is dropped away from home leaks what only these could read.
             let stranded = cause == Cause::WorldDropped
                 && state.needs_home()
                 && !world.core.storage.home.is_here();
-            if stranded || target.is_some_and(|target| plan.rank(target).is_some()) {
-                continue;
+            spans.clear();
+            if !stranded && target.is_none_or(|target| plan.rank(target).is_none()) {
+                spans.extend(
+                    rows.iter().filter_map(|(at, rows)| Span::new(plan, *at, rows.clone())),
+                );
             }
-            let spans: SmallVec<_> =
-                rows.iter().filter_map(|(at, rows)| Span::new(plan, *at, rows.clone())).collect();
-            if !spans.is_empty() {
+            !spans.is_empty()
+        };
+        let Scheduler { finalizers, states, failures, leaving, .. } = scheduler;
+        for state in
+            finalizers.iter().map(|step| &states[step.state]).filter(|state| state.needs_home())
+        {
+            if due(state, world, leaving) {
                 state.check(world);
-                due.push((number, spans));
             }
         }
         let mut panics = Panics::default();
-        for (number, spans) in due {
-            let step = &mut scheduler.finalizers[number];
-            panics.append(scheduler.states[step.state].finalize(
-                &mut *step.body,
-                world,
-                (&spans, cause),
-                &mut scheduler.failures,
-            ));
+        for step in finalizers {
+            if due(&states[step.state], world, leaving) {
+                panics.append(states[step.state].finalize(
+                    &mut *step.body,
+                    world,
+                    (leaving, cause),
+                    failures,
+                ));
+            }
         }
         panics
     }

@@ -7,6 +7,7 @@ use super::stages::Stages;
 use super::state::{Job, State};
 use super::steps::{Entry, Step};
 use super::{Failure, Queue, RunError, Systems};
+use crate::query::Span;
 use crate::rules::Role;
 use crate::support::{Panics, Threads};
 use crate::world::{Shared, World};
@@ -33,6 +34,8 @@ pub(crate) struct Scheduler {
     /// Those added since the last tick began.
     pub(super) pending: Vec<Entry>,
     pub(super) finalizers: Vec<Step>,
+    /// The rows that one finalizer is being called for.
+    pub(super) leaving: Vec<Span>,
     /// For the current run, or the next.
     pub failures: Vec<Failure>,
     occurrences: foldhash::HashMap<TypeId, Occurrences>,
@@ -40,8 +43,9 @@ pub(crate) struct Scheduler {
     /// Whether any state may refuse to run: one with a conflict, or that needs the home thread.
     any_wary: bool,
     refused_nested_run: bool,
-    /// By the segment's states.
-    stages: foldhash::HashMap<Vec<usize>, Stages>,
+    stages: Vec<Stages>,
+    /// A segment's position in `stages`, by its states.
+    segments: foldhash::HashMap<Vec<usize>, usize>,
     spare_entries: Vec<Entry>,
     spare_key: Vec<usize>,
 }
@@ -105,13 +109,8 @@ impl Scheduler {
         if segment.len() < 2 || world.core.threads.count() == 1 {
             return self.run_in_order(world, segment);
         }
-        let mut key = std::mem::take(&mut self.spare_key);
-        key.clear();
-        for step in segment.iter().flatten() {
-            key.extend(step.conditions.iter().map(|condition| !condition.state));
-            key.push(step.state);
-        }
-        let mut stages = self.stages.get_mut(&key).map(std::mem::take).unwrap_or_default();
+        let position = self.stages_of(segment);
+        let mut stages = std::mem::take(&mut self.stages[position]);
         if !stages.all_small && !stages.is_current(world) {
             stages.update(&segment.iter().flatten().collect::<Vec<_>>(), &self.states, world);
         }
@@ -122,11 +121,30 @@ impl Scheduler {
         } else {
             self.run_in_stages(world, segment, &mut stages);
         }
-        match self.stages.get_mut(&key) {
-            Some(kept) => *kept = stages,
-            None => drop(self.stages.insert(key.clone(), stages)),
+        self.stages[position] = stages;
+    }
+
+    fn stages_of(&mut self, segment: &mut [Entry]) -> usize {
+        // A tick's segments change only by growing.
+        if let Some(Step { leads: Some((len, position)), .. }) = segment[0]
+            && len == segment.len()
+        {
+            return position;
         }
-        self.spare_key = key;
+        let key = &mut self.spare_key;
+        key.clear();
+        for step in segment.iter().flatten() {
+            key.extend(step.conditions.iter().map(|condition| !condition.state));
+            key.push(step.state);
+        }
+        let position = self.segments.get(key).copied().unwrap_or_else(|| {
+            self.segments.insert(key.clone(), self.stages.len());
+            self.stages.push(Stages::default());
+            self.stages.len() - 1
+        });
+        let len = segment.len();
+        segment[0].iter_mut().for_each(|first| first.leads = Some((len, position)));
+        position
     }
 
     fn run_in_stages(&mut self, world: &mut Shared, segment: &mut [Entry], stages: &mut Stages) {

@@ -146,6 +146,12 @@ impl State {
         own.chain(parameters).flatten().map(|plan| unsafe { plan.get(core) })
     }
 
+    #[inline]
+    pub fn row_plan<'a>(&self, core: &'a Core) -> Option<&'a Plan> {
+        // SAFETY: the plan is this world's, and `core` stays borrowed.
+        self.rows.as_ref().map(|rows| unsafe { rows.plan.get(core) })
+    }
+
     pub fn resources(&self) -> impl Iterator<Item = (ComponentIdx, Mode)> {
         self.slots.iter().filter_map(|slot| match slot.need {
             Need::Resource { component, mode, .. } => Some((component, mode)),

@@ -10,11 +10,13 @@ pub struct Step {
     pub(super) body: Box<dyn Body>,
     pub(super) state: usize,
     pub(super) conditions: Vec<Step>,
+    /// The length of the segment that it began last time, and where that one's stages are kept.
+    pub(super) leads: Option<(usize, usize)>,
 }
 
 impl Step {
     pub(super) fn new(info: &'static Info, body: Box<dyn Body>) -> Self {
-        Self { info, body, state: usize::MAX, conditions: Vec::new() }
+        Self { info, body, state: usize::MAX, conditions: Vec::new(), leads: None }
     }
 
     /// Those of its conditions, and its own.

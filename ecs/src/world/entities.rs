@@ -32,10 +32,14 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityError> {
-        if self.has_finalizers() || self.storage().hierarchy.is_linked(entity.index()) {
+        if self.storage().hierarchy.is_linked(entity.index()) {
             return self.despawn_subtree(entity);
         }
         let mut panics = Panics::default();
+        if self.has_finalizers() {
+            let at = self.exclusive().entities.locate_ordinary(entity)?;
+            panics = self.finalize_move(at, None, Cause::Despawned);
+        }
         self.exclusive().despawn(entity, &mut panics)?;
         panics.resume();
         Ok(())
@@ -145,7 +149,7 @@ impl World {
         }
         self.finalize_move(
             from,
-            target,
+            Some(target),
             if direction == Direction::Add { Cause::Excluded } else { Cause::Removed },
         )
     }
