@@ -1,5 +1,6 @@
 //! Races keyed-ecs against its peers, and prints Markdown tables.
 
+mod building;
 mod chart;
 mod duels;
 mod keyed;
@@ -19,7 +20,8 @@ usage: cargo race [SUITE..] [--only TEXT] [--chart FILE.svg]
   wide          every way to iterate, look up and change
   growth        costs at ten times the usual sizes
   memory        bytes per entity and per member
-  all           all of these";
+  all           all of these
+  build         build times beside bevy_ecs, which takes some minutes";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = pico_args::Arguments::from_env();
@@ -45,6 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "wide" => duels::report("Every interface", duels::wide(), &only),
             "growth" => duels::report("Growth", duels::growth(), &only),
             "memory" => memory::report(),
+            "build" => building::report()?,
             _ => {
                 eprintln!("{USAGE}");
                 std::process::exit(if suite == "--help" { 0 } else { 2 });

@@ -56,18 +56,19 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::bundle)
 }
 
-/// Makes a struct a query's row, as in `struct Mover<'a> { pos: &'a mut Pos, vel: &'a Vel }`. It takes
-/// `#[row(crate = path)]`.
+/// Makes a struct a query's row, as in `struct Mover<'a> { pos: &'a mut Pos, vel: &'a Vel }`. It
+/// takes `#[row(crate = path)]`.
 ///
-/// Where a field can write, calls on `&Query` yield a twin of the struct, whose fields have the same
-/// names and only read.
+/// Where a field can write, calls on `&Query` yield a twin of the struct, whose fields have the
+/// same names and only read.
 #[proc_macro_derive(Row, attributes(row))]
 pub fn derive_row(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::row)
 }
 
 /// Makes a struct of system parameters one parameter, as in
-/// `struct Tools<'w> { commands: Commands<'w>, time: Res<'w, Time> }`. It takes `#[param(crate = path)]`.
+/// `struct Tools<'w> { commands: Commands<'w>, time: Res<'w, Time> }`. It takes
+/// `#[param(crate = path)]`.
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::param)

@@ -138,8 +138,8 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
     }
 }
 
-/// The type that lookups give for a part. A `&str` would fit a `&'static str` in two ways, which the
-/// compiler cannot choose between, and a `String` has the same encoding.
+/// The type that lookups give for a part. A `&str` would fit a `&'static str` in two ways, which
+/// the compiler cannot choose between, and a `String` has the same encoding.
 fn given_as(part: &Part) -> TokenStream {
     match part.value() {
         Type::Reference(text) if spelled(&text.elem) == "str" => quote!(::std::string::String),

@@ -285,7 +285,8 @@ pub(super) fn implement(
     }
 }
 
-/// A wrapper is a string if its field is. The binder keeps a bound that is false from being an error.
+/// A wrapper is a string if its field is. The binder keeps a bound that is false from being an
+/// error.
 fn text_impl(input: &DeriveInput, field: &Type, private: &TokenStream) -> TokenStream {
     let (mut generics, ident) = (input.generics.clone(), &input.ident);
     generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #field: #private::Text));

@@ -88,7 +88,8 @@ fn optional(ty: &Type) -> Option<&Type> {
     Some(inner)
 }
 
-/// Makes a field of the item that its type yields. They differ only at a `Has`, which yields a `bool`.
+/// Makes a field of the item that its type yields. They differ only at a `Has`, which yields a
+/// `bool`.
 fn field_value(ty: &Type, item: TokenStream) -> TokenStream {
     match (ty, optional(ty)) {
         (Type::Group(group), _) => field_value(&group.elem, item),

@@ -90,7 +90,8 @@ pub(crate) struct SetIdx(pub(super) u32);
 /// All the claims of one holder, in two words that stay in registers.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Wants {
-    /// A component or a set, above two bits: whether it is a set, and whether a component is written.
+    /// A component or a set, above two bits: whether it is a set, and whether a component is
+    /// written.
     what: u64,
     /// The bits of the entity whose row it is, or zero for all rows.
     row: u64,

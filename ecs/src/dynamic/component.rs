@@ -134,8 +134,9 @@ impl World {
         B::each(0, &mut |descriptor, _| _ = self.storage().components.described(descriptor));
     }
 
-    /// [`register`](Self::register) for an instance of a generic component that an [`IndexSpec`](super::IndexSpec) will
-    /// use as a key part. Only here can the compiler see that the instance is a key value.
+    /// [`register`](Self::register) for an instance of a generic component that an
+    /// [`IndexSpec`](super::IndexSpec) will use as a key part. Only here can the compiler see that
+    /// the instance is a key value.
     pub fn register_key<T: Component + Key>(&self) -> ComponentId {
         let components = &self.storage().components;
         components.info(components.of::<T>()).key.set(Some(Encoder::of::<T>()));
@@ -238,8 +239,8 @@ impl World {
             .clone())
     }
 
-    /// Replaces the value of a dynamic component that the entity has, and gives back the old one. It
-    /// claims and panics as [`get_mut`](Self::get_mut) does.
+    /// Replaces the value of a dynamic component that the entity has, and gives back the old one.
+    /// It claims and panics as [`get_mut`](Self::get_mut) does.
     #[track_caller]
     pub fn set_dynamic(
         &self,

@@ -5,8 +5,8 @@ use crate::component::{Component, Describe};
 use crate::rules::{Access, Effect, Role};
 use crate::system::{InOrder, Order, Outcome};
 
-/// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for a
-/// type that it has already complained about, and keeps quiet wherever it is used.
+/// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for
+/// a type that it has already complained about, and keeps quiet wherever it is used.
 pub type Checked<const PASSED: bool, T> = <Check<PASSED> as Passed<T>>::Type;
 
 pub struct Check<const PASSED: bool>;

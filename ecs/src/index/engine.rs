@@ -1,7 +1,7 @@
 //! Upkeep: from the journal's notes to a table that is right.
 
 use super::kept::KeyColumns;
-use super::table::{Member, Mirror, Seen, Table};
+use super::table::{Found, Member, Mirror, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::{Readable, Rows};
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -63,6 +63,14 @@ macro_rules! with_engine {
 pub(crate) use with_engine;
 
 impl AnyEngine {
+    /// All visible members of a sorted index.
+    pub fn everything(&self) -> Found<'_> {
+        with_engine!(self, engine => {
+            let tree = engine.table.tree();
+            Found::ranked(tree, 0..tree.len())
+        })
+    }
+
     pub fn new(layout: Layout) -> Self {
         if layout.fits(8) {
             Self::Word(Engine::new(layout))

@@ -41,8 +41,8 @@ pub struct Lookup<'w, I: Index, Q: Row = Entity, C: KeyClaim = ReadKeys> {
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
 pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
 
-// SAFETY: `&Lookup` reads only the index and the storage's structure, which nothing changes while it
-// lives, and hands out read-only rows, which may go to other threads by this bound.
+// SAFETY: `&Lookup` reads only the index and the storage's structure, which nothing changes while
+// it lives, and hands out read-only rows, which may go to other threads by this bound.
 unsafe impl<I: Index, Q: Row, C: KeyClaim> Sync for Lookup<'_, I, Q, C> where
     for<'a> <Q::ReadOnly as Row>::Item<'a>: Send
 {
@@ -144,10 +144,6 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         })
     }
 
-    fn everything(&self) -> Found<'_> {
-        with_engine!(self.opened.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()))
-    }
-
     /// The row of the member with this whole key, read-only.
     #[inline(always)]
     pub fn get<M, P: Probe<I, M>>(&self, key: P) -> Option<Shared<'_, Q>>
@@ -170,7 +166,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         unsafe { self.opened.row::<Q>(self.only(&key)?) }
     }
 
-    /// [`get`](Self::get) for each key. It prefetches, which pays once the index outgrows the cache.
+    /// [`get`](Self::get) for each key. It prefetches, which pays once the index outgrows the
+    /// cache.
     #[inline]
     pub fn get_many<M, P: Probe<I, M>>(
         &self,
@@ -205,8 +202,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// The rows of the members with this key, read-only, in entity order.
     ///
     /// A sorted index also takes a prefix, whose last part may be a range or a comparison from
-    /// [`cmp`](crate::cmp). The rows then come in key order, ties in entity order. A key or a prefix
-    /// that holds a dead handle finds nothing.
+    /// [`cmp`](crate::cmp). The rows then come in key order, ties in entity order. A key or a
+    /// prefix that holds a dead handle finds nothing.
     #[inline(always)]
     pub fn find<M, P: Probe<I, M>>(&self, key: P) -> Matches<'_, Q::ReadOnly>
     where
@@ -232,7 +229,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         I: Ordered,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
-        unsafe { self.opened.rows(self.everything()) }
+        unsafe { self.opened.rows(self.opened.engine().everything()) }
     }
 
     /// All rows, in key order and then entity order.
@@ -241,7 +238,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         I: Ordered,
     {
         // SAFETY: `self` is borrowed exclusively.
-        unsafe { self.opened.rows(self.everything()) }
+        unsafe { self.opened.rows(self.opened.engine().everything()) }
     }
 
     /// The row of one visible member, read-only.
@@ -291,7 +288,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         self.changed
     }
 
-    /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index at once.
+    /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index
+    /// at once.
     ///
     /// # Panics
     /// If `parts` holds a component that is no key part, or one twice. Nothing changes.

@@ -24,4 +24,3 @@ pub use matches::Matches;
 pub(crate) use matches::Opened;
 pub use probe::Probe;
 pub(crate) use search::{Relation, Search};
-pub(crate) use table::Found;

@@ -47,7 +47,8 @@ impl<'a, K: Packed> Search<'a, K> {
     /// The next part equals what `encode` writes.
     #[inline(always)]
     pub(crate) fn equal<R>(&mut self, encode: impl FnOnce(&mut Prefix<'a, K>) -> R) -> R {
-        // `encode` may be a real call, which would pin all of `self` in memory if it borrowed a field.
+        // `encode` may be a real call, which would pin all of `self` in memory if it borrowed a
+        // field.
         let packer = Packer {
             descending: self.layout.is_descending(self.parts),
             ..std::mem::take(&mut self.prefix.packer)

@@ -17,7 +17,8 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// The least key above all that start with these `used` bytes.
     fn successor(self, used: usize) -> Option<Self>;
 
-    /// The eight bytes from `offset` on, a multiple of eight, for radix sort; `None` past the key's end.
+    /// The eight bytes from `offset` on, a multiple of eight, for radix sort; `None` past the key's
+    /// end.
     fn digits(&self, offset: usize) -> Option<u64>;
 
     /// What a hashed table stores in place of the key.

@@ -72,7 +72,8 @@ filter! {
     /// Entities that gained a `T` since the system last ran, or whose `T` now differs. The system's
     /// own writes do not count.
     ///
-    /// It claims a read, keeps a clone of every `T`, and compares those that were handed out mutably.
+    /// It claims a read, keeps a clone of every `T`, and compares those that were handed out
+    /// mutably.
     Changed [+ Clone + PartialEq],
     Access::Value(Access::label::<T>(), Mode::Read, Purpose::Comparison),
     |builder| NoticeSpec::changed::<T>(builder)

@@ -79,7 +79,8 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         unsafe { Iter::new(&self.view) }
     }
 
-    /// The rows. Each archetype that it enters counts as handed out, for indexes and [`Touched`](super::Touched).
+    /// The rows. Each archetype that it enters counts as handed out, for indexes and
+    /// [`Touched`](super::Touched).
     #[inline(always)]
     pub fn iter_mut(&mut self) -> Iter<'_, Q> {
         // SAFETY: the rows are claimed, and `self` is borrowed exclusively.

@@ -69,7 +69,8 @@ impl<'a, Q: Row> Iter<'a, Q> {
         Some(())
     }
 
-    /// `for_each` of an iterator that is made inside the AVX2 function, and so never has to be in memory.
+    /// `for_each` of an iterator that is made inside the AVX2 function, and so never has to be in
+    /// memory.
     #[inline(always)]
     pub(crate) fn for_each_of(rows: impl FnOnce() -> Self, mut body: impl FnMut(Q::Item<'a>)) {
         let body = move |(), row| body(row);

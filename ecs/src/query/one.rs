@@ -75,7 +75,8 @@ impl<Q: Row> QueryOne<'_, Q> {
     /// The row.
     #[inline(always)]
     pub fn get(&mut self) -> Q::Item<'_> {
-        // SAFETY: the plan is `Q`'s and matches the row, which is claimed. `self` is borrowed exclusively.
+        // SAFETY: the plan is `Q`'s and matches the row, which is claimed. `self` is borrowed
+        // exclusively.
         unsafe { self.plan.row::<Q>(self.storage, self.at) }
     }
 }

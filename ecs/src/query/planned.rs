@@ -139,7 +139,8 @@ impl PlannedRow<'_> {
         let mut columns =
             self.view.plan.columns(self.view.storage(), archetype, HandedOut::Row(row));
         columns.skip(ticket.first_term);
-        // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches the row.
+        // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches
+        // the row.
         unsafe { R::item(R::enter(&mut columns), row as usize) }
     }
 }

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::slice;
 
-/// What a query yields for each entity: [`Entity`], `&T`, `&mut T`, `Option<Q>`, [`Has<T>`], a tuple
-/// of these, or a struct that derives [`Row`](derive@crate::Row).
+/// What a query yields for each entity: [`Entity`], `&T`, `&mut T`, `Option<Q>`, [`Has<T>`], a
+/// tuple of these, or a struct that derives [`Row`](derive@crate::Row).
 ///
 /// For columns that are chosen at run time, see [`PlanBuilder`].
 ///
@@ -319,7 +319,8 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
-                // SAFETY: the caller's promise. The plan has checked that the elements do not alias.
+                // SAFETY: the caller's promise. The plan has checked that the elements do not
+                // alias.
                 unsafe { ($($name::item(cursor.$position, row),)*) }
             }
         }

@@ -104,7 +104,8 @@ impl Access {
         size
     }
 
-    /// Whether any node has this effect. A `Select` has none, whatever a hand-written index puts in it.
+    /// Whether any node has this effect. A `Select` has none, whatever a hand-written index puts in
+    /// it.
     pub const fn has(&self, effect: Effect) -> bool {
         if matches!(self, Self::Select(_)) {
             return false;

@@ -20,7 +20,8 @@ impl World {
     /// runs. Unread events and removals are dropped, and `Local`s and transient resources stay.
     ///
     /// # Errors
-    /// If the file is bad, or for what [`save`](Self::save) would refuse. The world is then as it was.
+    /// If the file is bad, or for what [`save`](Self::save) would refuse. The world is then as it
+    /// was.
     #[track_caller]
     pub fn load<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), SaveError> {
         self.exclusive();

@@ -67,7 +67,8 @@ impl World {
     }
 }
 
-/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same component.
+/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same
+/// component.
 pub(super) fn on_thread_of<R>(
     info: &ComponentInfo,
     threads: &NamedThreads,
@@ -91,7 +92,8 @@ impl World {
     /// Copies the entities, the hierarchy, and the components and resources marked `clone`.
     ///
     /// # Errors
-    /// If the world holds a type that is marked neither `clone` nor `transient`, or has waiting commands.
+    /// If the world holds a type that is marked neither `clone` nor `transient`, or has waiting
+    /// commands.
     ///
     /// # Panics
     /// If a holder is writing one of them.
@@ -139,8 +141,8 @@ impl World {
     /// Transient resources stay, and so do the transient components of entities that survive.
     ///
     /// # Errors
-    /// As for [`snapshot`](Self::snapshot), or if the snapshot is of another world and has a dynamic
-    /// component that this one lacks.
+    /// As for [`snapshot`](Self::snapshot), or if the snapshot is of another world and has a
+    /// dynamic component that this one lacks.
     #[track_caller]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SaveError> {
         self.exclusive();

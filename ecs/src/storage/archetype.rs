@@ -1,4 +1,4 @@
-use super::journal::Trays;
+use super::tray::Trays;
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{Entities, Entity};
 use crate::support::{Column, reserve_large};

@@ -1,7 +1,8 @@
 //! For each component, where its column is in each archetype: one load from a location to a value.
 
 use super::Storage;
-use super::journal::{Readers, Trays};
+use super::journal::Readers;
+use super::tray::Trays;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Location};
 use std::cell::Cell;

@@ -46,8 +46,8 @@ impl Storage {
     /// Resources of types that the image does not cover stay, and with `keep_transient` so do such
     /// components of the entities that survive.
     ///
-    /// `complete` cannot fail. It adds columns to the image once the old ones are freed, so that they
-    /// take over memory which is in the cache.
+    /// `complete` cannot fail. It adds columns to the image once the old ones are freed, so that
+    /// they take over memory which is in the cache.
     #[track_caller]
     pub fn rewind(
         &mut self,

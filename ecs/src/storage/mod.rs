@@ -17,6 +17,7 @@ mod moves;
 mod resources;
 mod routes;
 mod shape;
+mod tray;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use directory::{Place, RawPlaces};
@@ -24,9 +25,10 @@ pub(crate) use feed::{Feed, Position};
 pub(crate) use hierarchy::{Hierarchy, Visibility};
 pub(crate) use home::Home;
 pub(crate) use image::{Image, Table};
-pub(crate) use journal::{Notes, Tray, Watcher};
+pub(crate) use journal::Watcher;
 pub(crate) use routes::Direction;
 pub(crate) use shape::Shape;
+pub(crate) use tray::{Notes, Tray};
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location};

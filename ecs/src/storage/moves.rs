@@ -329,8 +329,8 @@ impl Storage {
             return from;
         };
         let to = Location { archetype: route.target, row: target.len() as u32 };
-        // SAFETY: the route has an entry for each column, and pairs columns of one type. The new row
-        // was reserved.
+        // SAFETY: the route has an entry for each column, and pairs columns of one type. The new
+        // row was reserved.
         unsafe {
             source.vacate(from, &mut self.entities, |column| {
                 Some(

@@ -63,7 +63,8 @@ fn variant(direction: Direction, source: ArchetypeIdx, stand_in: Option<Componen
 }
 
 impl Storage {
-    /// With `stand_in`, the bundle's one value is of that component, which stores the same Rust type.
+    /// With `stand_in`, the bundle's one value is of that component, which stores the same Rust
+    /// type.
     #[inline(always)]
     #[track_caller]
     pub(super) fn route_ref<B: Bundle>(

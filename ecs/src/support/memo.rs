@@ -6,8 +6,8 @@ use std::hash::{Hash, Hasher};
 
 const RECENT: usize = 32;
 
-/// A hit among the recent entries costs one comparison: the type's hash is a constant. Where one type
-/// has several entries, a number `N` tells them apart.
+/// A hit among the recent entries costs one comparison: the type's hash is a constant. Where one
+/// type has several entries, a number `N` tells them apart.
 pub(crate) struct Memo<V, N = ()> {
     recent: [Cell<Entry<V, N>>; RECENT],
     all: RefCell<foldhash::HashMap<(TypeId, N), V>>,

@@ -129,8 +129,8 @@ impl NamedThread {
         let (mut outcome, (finished, wait)) = (None, mpsc::channel());
         let job: Box<dyn FnOnce() + Send + '_> =
             Box::new(|| outcome = Some(catch_unwind(AssertUnwindSafe(work))));
-        // SAFETY: only the lifetime changes. `recv` returns when `finished` is dropped, which is after
-        // the job has returned or has been dropped.
+        // SAFETY: only the lifetime changes. `recv` returns when `finished` is dropped, which is
+        // after the job has returned or has been dropped.
         let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Work>(job) };
         drop(self.0.send((job, finished)));
         _ = wait.recv();

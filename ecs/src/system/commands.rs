@@ -6,10 +6,12 @@ use crate::support::Panics;
 use crate::world::{Shared, World};
 use std::cell::RefCell;
 
-/// Structural changes that wait for the next sync point, where they are applied in the order issued.
+/// Structural changes that wait for the next sync point, where they are applied in the order
+/// issued.
 ///
 /// One that is aimed at a dead entity is dropped. Any other that is refused is a
-/// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on threads.
+/// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on
+/// threads.
 pub struct Commands<'w> {
     queue: &'w RefCell<Queue>,
     entities: &'w Entities,

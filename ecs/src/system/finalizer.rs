@@ -75,8 +75,8 @@ impl World {
         self.finalize(&rows, None, cause)
     }
 
-    /// Calls each finalizer for those of `rows` that it matches now, and will not match in `target`.
-    /// Their panics are held back, since the change must still happen.
+    /// Calls each finalizer for those of `rows` that it matches now, and will not match in
+    /// `target`. Their panics are held back, since the change must still happen.
     #[track_caller]
     pub(crate) fn finalize(
         &mut self,

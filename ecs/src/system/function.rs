@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
 
 use super::outcome::{Order, RowOptions, WayFor};
-use super::state::{Need, Slot};
+use super::slot::{Need, Slot};
 use super::steps::Step;
 use super::{Cause, Failure, Needs, Outcome, Param};
 use crate::query::{Iter, PlanRef, Row, Span, View};
@@ -117,8 +117,8 @@ pub trait Function<P: Params, R>: Send + 'static {
     unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R;
 }
 
-/// `FnMut`, one step removed. Asked directly with parameters that are not yet inferred, the compiler
-/// rejects a function whose type is opaque, such as a returned `impl FnMut(Res<T>)`.
+/// `FnMut`, one step removed. Asked directly with parameters that are not yet inferred, the
+/// compiler rejects a function whose type is opaque, such as a returned `impl FnMut(Res<T>)`.
 pub trait Takes<Arguments, R> {
     fn take(&mut self, arguments: Arguments) -> R;
 }
@@ -262,7 +262,8 @@ where
     }
 }
 
-/// Every row is visited even if some fail, so that the outcome does not depend on how they are split.
+/// Every row is visited even if some fail, so that the outcome does not depend on how they are
+/// split.
 ///
 /// # Safety
 /// `held` is of `P::hold`, and is claimed for as long as the rows.

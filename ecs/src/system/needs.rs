@@ -1,7 +1,7 @@
 //! A system's first meeting with a world: each parameter says what it needs.
 
 use super::events::Event;
-use super::state::{Need, Ordering, Rows, Slot};
+use super::slot::{Need, Ordering, Rows, Slot};
 use crate::component::{Component, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
 use crate::query::{Filter, PlanBuilder, Query, Row, Selection};

@@ -1,7 +1,7 @@
 #![allow(unsafe_code, reason = "hands a system the values that its state has claimed")]
 
 use super::events::Event;
-use super::state::Need;
+use super::slot::Need;
 use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
 use crate::component::{Component, Mutable, Resource};
 use crate::entity::{ArchetypeIdx, Entity};
@@ -15,8 +15,9 @@ use std::ops::{Deref, DerefMut};
 /// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
 ///
 /// # Safety
-/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does, with
-/// `PerRow` only if it overrides `pick`. An `Item` owns nothing, so that a row system can be given a copy of its bits for each row.
+/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does,
+/// with `PerRow` only if it overrides `pick`. An `Item` owns nothing, so that a row system can be
+/// given a copy of its bits for each row.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Commands`, \
@@ -129,7 +130,8 @@ params! {
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS])),
     ]),
     |needs| needs.lookup::<I, Q, C>(),
-    // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to date.
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
+    // date.
     |world, &mut Need::Lookup { plan, index, changed, .. }| unsafe {
         Lookup::claimed(Opened::claimed(&world.core, plan.get(&world.core), world.indexes.at(index)), changed)
     };

@@ -14,7 +14,8 @@ pub(crate) trait Command: Sized + Send + 'static {
     fn discard(self, _entities: &mut Entities) {}
 }
 
-/// Stands before each command. Both functions move the command out of the buffer before anything else.
+/// Stands before each command. Both functions move the command out of the buffer before anything
+/// else.
 struct Handlers {
     size: usize,
     apply: unsafe fn(*const u8, &mut World),

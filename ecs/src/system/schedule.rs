@@ -1,6 +1,6 @@
 //! The tick's stages, for people to read.
 
-use super::run::lock;
+use super::scheduler::lock;
 use super::stages::{Reason, Stages};
 use super::steps::Step;
 use crate::world::World;

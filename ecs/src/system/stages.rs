@@ -3,7 +3,8 @@
 //! Each system goes into the first stage after every earlier system that it conflicts with. Running
 //! stage by stage then has the outcome of running them in the order given.
 
-use super::state::{Need, State};
+use super::slot::Need;
+use super::state::State;
 use super::steps::Step;
 use crate::component::ComponentIdx;
 use crate::query::Core;

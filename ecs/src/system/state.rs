@@ -6,71 +6,18 @@
 #![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
 
 use super::function::{Body, Info, Verdict};
+use super::slot::{Need, Rows, Slot};
 use super::steps::Step;
 use super::{Cause, Failure, Needs, Source};
 use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity};
-use crate::index::{Found, with_engine};
-use crate::query::{Core, Plan, PlanRef, Selection, Span};
+use crate::query::{Core, Plan, PlanRef, Span};
 use crate::rules::{Mode, Role};
-use crate::storage::Position;
-use crate::support::{AssertShared, NamedThread, Panics, Threads};
+use crate::support::{AssertShared, NamedThread, Panics};
 use crate::world::{Shared, World};
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::panic::Location;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-pub(super) enum Need {
-    Query {
-        plan: PlanRef,
-        selection: Option<Selection>,
-    },
-    /// `seen` is the index's version and the count of rewinds, at the last run.
-    Lookup {
-        plan: PlanRef,
-        index: usize,
-        seen: Option<(u64, u64)>,
-        changed: bool,
-    },
-    Resource {
-        component: ComponentIdx,
-        mode: Mode,
-        optional: bool,
-        seen: Option<u64>,
-        changed: bool,
-    },
-    Local(Option<Box<dyn Any + Send>>),
-    Commands,
-    /// Without a reader, it sends.
-    Events {
-        channel: usize,
-        reader: Option<Position>,
-    },
-    Removals {
-        component: ComponentIdx,
-        reader: Position,
-    },
-}
-
-pub(super) struct Slot {
-    pub parameter: u8,
-    pub need: Need,
-}
-
-/// A row system's own rows.
-pub(super) struct Rows {
-    pub plan: PlanRef,
-    pub ordering: Option<Ordering>,
-}
-
-/// `order = ..`: the rows are listed before the system starts, so that it may write their keys.
-pub(super) struct Ordering {
-    pub index: usize,
-    pub keys: PlanRef,
-    pub spans: Vec<Span>,
-}
 
 /// It belongs to the world that made it, which keeps it and is the only one to pass it a `Shared`.
 pub(super) struct State {
@@ -207,7 +154,8 @@ impl State {
     ) -> R {
         self.check(world);
         let Some(thread) = self.named_thread(world) else { return step(self, world) };
-        // SAFETY: this thread waits, and the step touches no value but those that the system claims.
+        // SAFETY: this thread waits, and the step touches no value but those that the system
+        // claims.
         let work = unsafe { AssertShared::new((step, self, world)) };
         thread
             .run(move || {
@@ -288,8 +236,8 @@ impl State {
     /// A finalizer is given its one row, and the cause.
     ///
     /// # Safety
-    /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no row
-    /// has moved since. This is a thread on which it may run, and whatever else uses `world`
+    /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no
+    /// row has moved since. This is a thread on which it may run, and whatever else uses `world`
     /// meanwhile is a system that `Stages` allows beside it.
     #[inline(always)]
     pub unsafe fn call(
@@ -329,7 +277,8 @@ impl State {
         }
     }
 
-    /// All three steps, alone. It gives a condition's answer, and for a system, whether it succeeded.
+    /// All three steps, alone. It gives a condition's answer, and for a system, whether it
+    /// succeeded.
     #[inline(always)]
     pub fn run(
         &mut self,
@@ -344,7 +293,8 @@ impl State {
                 if !state.prepare(world, failures) {
                     return false;
                 }
-                // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
+                // SAFETY: it was just prepared, it is on its thread, and it has the world to
+                // itself.
                 let verdict = unsafe { state.call(body, world, None) };
                 world.core.ledger.reset();
                 state.finish(world);
@@ -392,126 +342,5 @@ impl State {
         };
         // SAFETY: this source gives nothing but the world.
         unsafe { step.body.call(&mut source) }
-    }
-}
-
-impl Ordering {
-    fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
-        let (core, index) = (&world.core, world.indexes.at(self.index));
-        // SAFETY: the plans and the index are this world's, and the key parts are claimed before
-        // they are read, on the system's thread.
-        unsafe {
-            let (keys, rows) = (self.keys.get(core), rows.get(core));
-            let _hold = core.ledger.file(&core.storage, keys.wants(), site);
-            index.refresh(core);
-            let members = with_engine!(index.engine(), engine => Found::ranked(engine.table.tree(), 0..engine.table.tree().len()));
-            self.spans.clear();
-            members.for_each(|at| Span::add_row(&mut self.spans, rows, at));
-        }
-    }
-}
-
-impl Need {
-    /// The system's claims stand.
-    fn catch_up(&mut self, world: &mut Shared, system: &Info, failures: &mut Vec<Failure>) {
-        let mut overflowed = |lost, notice: &dyn Fn() -> String| {
-            failures.extend((lost > 0).then(|| Failure::Overflow {
-                system: (system.name)(),
-                notice: notice(),
-                lost,
-            }));
-        };
-        let storage = &world.core.storage;
-        match self {
-            Self::Query { plan, selection: Some(selection) } => {
-                // SAFETY: the plan is this world's, and selecting creates no archetype.
-                let plan = unsafe { plan.get(&world.core) };
-                selection.select(&mut world.core.storage, plan);
-            }
-            Self::Lookup { index, seen, changed, .. } => {
-                let index = world.indexes.at(*index);
-                // SAFETY: the key parts are claimed, and this is the system's thread.
-                unsafe { index.refresh(&world.core) };
-                let now = Some((index.version(), storage.rewinds));
-                *changed = std::mem::replace(seen, now) != now;
-            }
-            Self::Resource { component, mode, seen, changed, .. } => {
-                *changed = *seen != Some(storage.resource_version(*component));
-                if mode.writes() {
-                    storage.note_resource_write(*component);
-                }
-                *seen = Some(storage.resource_version(*component));
-            }
-            Self::Events { channel, reader: Some(reader) } => {
-                let channel = world.events.channel_mut(*channel);
-                overflowed(channel.skip_lost(reader), &|| channel.name());
-            }
-            Self::Removals { component, reader } => {
-                let lost =
-                    storage.removals(*component).map_or(0, |removals| removals.skip_lost(reader));
-                overflowed(lost, &|| {
-                    format!("Removed<{}>", storage.components.info(*component).name)
-                });
-            }
-            _ => {}
-        }
-    }
-
-    fn finish(&mut self, world: &mut Shared) {
-        match self {
-            Self::Query { plan, selection: Some(selection) } => {
-                // SAFETY: the plan is this world's, and absorbing creates no archetype.
-                let plan = unsafe { plan.get(&world.core) };
-                selection.absorb(&mut world.core.storage, plan);
-            }
-            Self::Events { channel, .. } => {
-                world.events.channel_mut(*channel).settle(world.core.storage.backlog)
-            }
-            Self::Removals { component, .. } => world.core.storage.removals_mut(*component).trim(),
-            _ => {}
-        }
-    }
-}
-
-/// One of the systems of a stage.
-pub(super) struct Job<'a> {
-    pub position: usize,
-    pub state: &'a mut State,
-    pub body: &'a mut dyn Body,
-    pub thread: Option<NamedThread>,
-    /// With the time that it took.
-    pub outcome: Option<(std::thread::Result<Verdict>, Duration)>,
-}
-
-impl Job<'_> {
-    /// Calls prepared systems side by side, or with `alone` one after another. They are of one stage.
-    pub fn call_all(jobs: &mut [Self], world: &mut Shared, alone: bool) {
-        // The ledger has the last word: if the stage were wrong, this would panic.
-        jobs.iter().for_each(|job| job.state.claim(&world.core));
-        let threads = if alone { Threads::ONE } else { world.core.threads };
-        // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
-        // column's trays, and a `Rekey` has its index to itself. `Stages` keeps apart those that share
-        // a channel, or the queue and the free ids. Bells are atomic, and the rest is only read.
-        let shared = unsafe { AssertShared::new(&*world) };
-        // A pool thread must not wait for a named one, which may itself be waiting for the pool.
-        // SAFETY: each job goes to one thread, and one that is pinned stays here.
-        let jobs = jobs
-            .iter_mut()
-            .map(|job| (job.state.pinned.is_some(), unsafe { AssertShared::new(job) }));
-        let call = |job: AssertShared<&mut Job<'_>>| {
-            let job = job.into_inner();
-            // SAFETY: as above, and it is passed on only to its named thread.
-            let own = unsafe { AssertShared::new((&mut *job.state, &mut *job.body)) };
-            let call = || {
-                let (state, body) = own.into_inner();
-                // SAFETY: it is prepared and claimed, and on its thread.
-                unsafe { state.call(body, shared.get(), None) }
-            };
-            let there = || if let Some(thread) = &job.thread { thread.run(call) } else { call() };
-            let start = Instant::now();
-            job.outcome = Some((catch_unwind(AssertUnwindSafe(there)), start.elapsed()));
-        };
-        threads.for_each(jobs, call);
-        world.core.ledger.reset();
     }
 }

@@ -99,8 +99,8 @@ impl std::fmt::Debug for Conditional {
 
 /// Gives every system `run_if`.
 pub trait RunIf<M>: System<M> + Sized {
-    /// Skips the system unless `condition`, which only reads, returns true just before it. A skipped
-    /// system loses no notices. Several conditions are asked in turn, until one is false.
+    /// Skips the system unless `condition`, which only reads, returns true just before it. A
+    /// skipped system loses no notices. Several conditions are asked in turn, until one is false.
     fn run_if<N>(self, condition: impl Condition<N>) -> Conditional {
         let mut step = self.into_step();
         step.conditions.push(condition.into_step());

@@ -36,7 +36,8 @@ impl World {
         self.shared.core.query_one(entity)
     }
 
-    /// The rows of all entities that match `Q`. The world keeps the plan, so this takes constant time.
+    /// The rows of all entities that match `Q`. The world keeps the plan, so this takes constant
+    /// time.
     #[inline(always)]
     #[track_caller]
     pub fn query<Q: Row>(&self) -> Query<'_, Q> {

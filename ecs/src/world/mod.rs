@@ -69,15 +69,15 @@ impl World {
         self.shared.queue.get_mut().discard_all(&mut self.shared.core.storage.entities, panics);
     }
 
-    /// Sends an event to every [`EventReader`](crate::EventReader) of its type. If there is none, it
-    /// is dropped.
+    /// Sends an event to every [`EventReader`](crate::EventReader) of its type. If there is none,
+    /// it is dropped.
     pub fn send<E: Send + Sync + 'static>(&mut self, event: E) {
         let backlog = self.exclusive().backlog;
         self.shared.events.send(event, backlog);
     }
 
-    /// Sets how many events of each type, and removals of each component, are kept for a reader that
-    /// falls behind. Past that the oldest go, and the reader's next run has a
+    /// Sets how many events of each type, and removals of each component, are kept for a reader
+    /// that falls behind. Past that the oldest go, and the reader's next run has a
     /// [`Failure::Overflow`]. The default is 4,194,304.
     pub fn set_backlog(&mut self, notices: usize) {
         self.exclusive().backlog = notices;

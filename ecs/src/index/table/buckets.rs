@@ -123,8 +123,8 @@ impl Buckets {
     }
 
     /// Replaces the content with `len` entries, whose tags and values `entries` gives a batch at a
-    /// time. Each thread fills a stretch of the buckets. The values that are not placed, because the
-    /// tag is there already or the stretch ends, come back for the caller to insert.
+    /// time. Each thread fills a stretch of the buckets. The values that are not placed, because
+    /// the tag is there already or the stretch ends, come back for the caller to insert.
     pub fn fill(
         &mut self,
         len: usize,

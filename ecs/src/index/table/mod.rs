@@ -6,6 +6,7 @@ mod found;
 mod groups;
 mod hidden;
 mod mirror;
+mod node;
 mod radix;
 mod tree;
 
@@ -124,7 +125,8 @@ impl<K: Packed> Table<K> {
         visible + self.hidden.bytes() + self.sorter.bytes()
     }
 
-    /// Past this many removals and insertions, building anew is faster. Measured at a million members.
+    /// Past this many removals and insertions, building anew is faster. Measured at a million
+    /// members.
     pub fn most_changes(&self, members: usize) -> usize {
         32 + match self.visible {
             Visible::Sorted(_) => members / 8,
@@ -155,7 +157,8 @@ impl<K: Packed> Table<K> {
         }
     }
 
-    /// Searches a hashed table. `unique` repeats the table's own, as a constant where the caller has one.
+    /// Searches a hashed table. `unique` repeats the table's own, as a constant where the caller
+    /// has one.
     #[inline(always)]
     pub fn hit(&self, mirror: &Mirror<K>, unique: bool, key: &K) -> Hit {
         /// Two keys share a tag.
@@ -207,7 +210,8 @@ impl<K: Packed> Table<K> {
         self.hidden.iter().map(|(key, at)| (self.kept(mirror, key), at)).collect()
     }
 
-    /// Calls `report` with the key and both entities of each duplicate that is new since the last call.
+    /// Calls `report` with the key and both entities of each duplicate that is new since the last
+    /// call.
     #[inline]
     pub fn report_duplicates(
         &mut self,

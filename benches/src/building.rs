@@ -1,0 +1,99 @@
+//! Build times of one generated program on keyed-ecs and on bevy_ecs.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+const COMPONENTS: usize = 200;
+const SYSTEMS: usize = 100;
+const INDEXES: usize = 30;
+
+/// On bevy it has the components and systems, but no indexes. `edit` goes into one system's body.
+fn program(ours: bool, edit: usize) -> Result<String, std::fmt::Error> {
+    let mut source = format!("use {}::prelude::*;\n", if ours { "ecs" } else { "bevy_ecs" });
+    let mut main = String::from("let mut world = World::new();\n");
+    let (attribute, runner) = if ours { ("#[system]", "world") } else { ("", "schedule") };
+    if !ours {
+        main += "let mut schedule = Schedule::default();\n";
+    }
+    for number in 0..COMPONENTS {
+        writeln!(source, "#[derive(Component)] struct C{number} {{ x: u32, y: u32 }}")?;
+    }
+    for number in 0..SYSTEMS {
+        let (written, read, step) =
+            (2 * number, 2 * number + 1, if number == 0 { edit } else { 0 });
+        let (mut parameter, mut look_up) = (String::new(), "");
+        if ours && number < INDEXES {
+            let options = ["unique", "sorted", ""][number % 3];
+            writeln!(source, "#[index(key = C{read}, {options})] struct I{number};")?;
+            (parameter, look_up) =
+                (format!("index: Lookup<I{number}>"), "+ index.find(b).count() as u32");
+        }
+        let binding = if ours { "a" } else { "mut a" };
+        writeln!(
+            source,
+            "{attribute} fn s{number}(mut rows: Query<(&mut C{written}, &C{read})>, {parameter}) {{
+                for ({binding}, b) in &mut rows {{ a.x += a.y + b.x + b.y + {step} {look_up}; }}
+            }}"
+        )?;
+        writeln!(main, "world.spawn((C{written} {{ x: 0, y: 1 }}, C{read} {{ x: 2, y: 3 }}));")?;
+        writeln!(main, "{runner}.add_systems(s{number});")?;
+    }
+    let run = if ours { "world.tick().unwrap()" } else { "schedule.run(&mut world)" };
+    Ok(format!("{source}fn main() {{ {main} {run} }}"))
+}
+
+fn cargo(folder: &Path, arguments: &str) -> Result<f64, Box<dyn Error>> {
+    let start = Instant::now();
+    let mut command = Command::new("cargo");
+    let status = command
+        .args(arguments.split(' '))
+        .arg("-q")
+        .current_dir(folder)
+        .env_remove("CARGO_TARGET_DIR")
+        .status()?;
+    status
+        .success()
+        .then(|| start.elapsed().as_secs_f64())
+        .ok_or(format!("`cargo {arguments}` failed").into())
+}
+
+fn times(ours: bool) -> Result<[f64; 3], Box<dyn Error>> {
+    let folder = tempfile::tempdir()?;
+    let (folder, main) = (folder.path(), folder.path().join("main.rs"));
+    let dependency = match ours {
+        true => {
+            format!("keyed-ecs = {{ path = {:?} }}", concat!(env!("CARGO_MANIFEST_DIR"), "/../ecs"))
+        }
+        false => "bevy_ecs = \"0.20\"".into(),
+    };
+    let package = "[package]\nname = \"game\"\nedition = \"2024\"\n[[bin]]\nname = \"game\"\npath = \"main.rs\"";
+    std::fs::write(
+        folder.join("Cargo.toml"),
+        format!("{package}\n[dependencies]\n{dependency}\n"),
+    )?;
+    std::fs::write(&main, program(ours, 0)?)?;
+    cargo(folder, "fetch")?;
+    let (debug, release) = (cargo(folder, "build")?, cargo(folder, "build --release")?);
+    cargo(folder, "check")?;
+    let mut checks = Vec::new();
+    for edit in 1..=5 {
+        std::fs::write(&main, program(ours, edit)?)?;
+        checks.push(cargo(folder, "check")?);
+    }
+    checks.sort_by(f64::total_cmp);
+    Ok([debug, release, checks[2]])
+}
+
+pub fn report() -> Result<(), Box<dyn Error>> {
+    let (ours, theirs) = (times(true)?, times(false)?);
+    println!("\n### Build time\n\n| Seconds | keyed-ecs | bevy_ecs | Ratio |\n|---|--:|--:|--:|");
+    let names =
+        ["debug build from clean", "release build from clean", "`cargo check` after an edit"];
+    for ((name, ours), theirs) in names.iter().zip(ours).zip(theirs) {
+        println!("| {name} | {ours:.2} | {theirs:.2} | {:.2}x |", theirs / ours);
+    }
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! The tree's nodes. Leaves and branches are the same kind: a branch's entry holds a child, and a
+//! lower bound of that child's entries.
+
+use crate::entity::Location;
+use crate::key::Packed;
+use crate::support::reserve_tight;
+use std::ops::Range;
+
+pub(super) const WIDTH: usize = 64;
+/// How full a node is built.
+pub(super) const BUILT: usize = 60;
+/// A node this empty is joined with its neighbour, or takes some of its entries.
+pub(super) const SPARSE: usize = WIDTH / 4;
+
+/// A key, or `()` where entries order by their ties alone.
+pub(crate) trait TreeKey: Ord + Clone + Default + Sync {
+    /// If it is a number: the greatest, which fills a node's unused room.
+    const PADDING: Option<Self>;
+
+    fn padding() -> Self {
+        Self::PADDING.unwrap_or_default()
+    }
+}
+
+impl<K: Packed> TreeKey for K {
+    const PADDING: Option<Self> = K::GREATEST;
+}
+
+impl TreeKey for () {
+    const PADDING: Option<Self> = None;
+}
+
+/// How many of the sorted and padded items are below `target`. It takes two rounds of independent
+/// comparisons, where a binary search waits for six loads in turn.
+#[inline(always)]
+fn count_below<T: Ord>(items: &[T; WIDTH], target: &T) -> usize {
+    const BLOCK: usize = 8;
+    let block: usize =
+        (1..WIDTH / BLOCK).map(|block| usize::from(items[BLOCK * block - 1] < *target)).sum();
+    BLOCK * block
+        + items[BLOCK * block..][..BLOCK]
+            .iter()
+            .map(|item| usize::from(item < target))
+            .sum::<usize>()
+}
+
+#[repr(C)]
+pub(super) struct Node<K, V> {
+    pub len: usize,
+    pub keys: [K; WIDTH],
+    pub ties: [u32; WIDTH],
+    pub values: [V; WIDTH],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Child {
+    pub node: u32,
+    /// The members below it.
+    pub count: u32,
+}
+
+pub(super) trait Counted: Copy + Default {
+    fn count(&self) -> u32;
+}
+
+impl Counted for Child {
+    fn count(&self) -> u32 {
+        self.count
+    }
+}
+
+impl Counted for Location {
+    fn count(&self) -> u32 {
+        1
+    }
+}
+
+impl<K: TreeKey, V: Counted> Node<K, V> {
+    fn empty() -> Self {
+        Self {
+            len: 0,
+            keys: std::array::from_fn(|_| K::padding()),
+            ties: [u32::MAX; WIDTH],
+            values: [V::default(); WIDTH],
+        }
+    }
+
+    /// The first position whose entry is not below this one.
+    #[inline(always)]
+    pub fn search(&self, key: &K, tie: u32) -> usize {
+        if size_of::<K>() == 0 {
+            return count_below(&self.ties, &tie);
+        }
+        let keys = &self.keys[..self.len];
+        let first = if K::PADDING.is_some() {
+            count_below(&self.keys, key)
+        } else {
+            keys.partition_point(|own| own < key)
+        };
+        if tie == 0 || keys.get(first) != Some(key) {
+            return first;
+        }
+        let equal = match keys.get(first + 1) {
+            Some(next) if next == key => keys[first..].partition_point(|own| own == key),
+            _ => 1,
+        };
+        first + self.ties[first..first + equal].partition_point(|&own| own < tie)
+    }
+
+    /// The child that holds this entry, if any does. A level's first bound is below every entry.
+    #[inline(always)]
+    pub fn child_for(&self, key: &K, tie: u32) -> usize {
+        self.search(key, if tie == 0 { 0 } else { tie + 1 }).saturating_sub(1)
+    }
+
+    #[inline]
+    pub fn count_before(&self, position: usize) -> u32 {
+        self.values[..position].iter().map(V::count).sum()
+    }
+
+    #[inline]
+    pub fn insert(&mut self, at: usize, key: K, tie: u32, value: V) {
+        self.keys[at..=self.len].rotate_right(1);
+        self.ties.copy_within(at..self.len, at + 1);
+        self.values.copy_within(at..self.len, at + 1);
+        (self.keys[at], self.ties[at], self.values[at]) = (key, tie, value);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn remove(&mut self, at: usize) {
+        self.keys[at] = K::padding();
+        self.keys[at..self.len].rotate_left(1);
+        self.ties.copy_within(at + 1..self.len, at);
+        self.values.copy_within(at + 1..self.len, at);
+        self.len -= 1;
+        self.ties[self.len] = u32::MAX;
+    }
+
+    /// Moves entries across the border with the next node, until `keep` are left here.
+    fn share(&mut self, right: &mut Self, keep: usize) {
+        fn share<T>(
+            left: &mut [T],
+            right: &mut [T],
+            (left_len, right_len): (usize, usize),
+            keep: usize,
+        ) {
+            if let Some(given) = left_len.checked_sub(keep) {
+                right[..right_len + given].rotate_right(given);
+                left[keep..left_len].swap_with_slice(&mut right[..given]);
+            } else {
+                left[left_len..keep].swap_with_slice(&mut right[..keep - left_len]);
+                right[..right_len].rotate_left(keep - left_len);
+            }
+        }
+        let lens = (self.len, right.len);
+        share(&mut self.keys, &mut right.keys, lens, keep);
+        share(&mut self.ties, &mut right.ties, lens, keep);
+        share(&mut self.values, &mut right.values, lens, keep);
+        (self.len, right.len) = (keep, lens.0 + lens.1 - keep);
+    }
+
+    /// What its parent holds for it.
+    fn entry(&self, node: u32) -> (K, u32, Child) {
+        (self.keys[0].clone(), self.ties[0], Child { node, count: self.count_before(self.len) })
+    }
+}
+
+/// The nodes of one kind.
+pub(super) struct Nodes<K, V> {
+    pub all: Vec<Node<K, V>>,
+    pub free: Vec<u32>,
+}
+
+/// Two neighbours after they have shared their entries: the left one's count, and the entry for
+/// the right one unless that is gone.
+pub(super) type Shared<K> = (u32, Option<(K, u32, Child)>);
+
+impl<K: TreeKey, V: Counted> Nodes<K, V> {
+    #[inline(always)]
+    pub fn get(&self, node: u32) -> &Node<K, V> {
+        &self.all[node as usize]
+    }
+
+    pub fn add(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            reserve_tight(&mut self.all, 1);
+            self.all.push(Node::empty());
+            self.all.len() as u32 - 1
+        })
+    }
+
+    /// Packs `count` entries into new nodes, at least one, and gives those nodes' numbers.
+    pub fn pack(
+        &mut self,
+        mut count: usize,
+        mut next: impl FnMut(&Self) -> (K, u32, V),
+    ) -> Range<u32> {
+        let (first, nodes) = (self.all.len(), count.div_ceil(BUILT).max(1));
+        reserve_tight(&mut self.all, nodes);
+        for left in (1..=nodes).rev() {
+            let (number, len) = (self.add() as usize, count.div_ceil(left));
+            for at in 0..len.min(WIDTH) {
+                let (entry, node) = (next(self), &mut self.all[number]);
+                (node.keys[at], node.ties[at], node.values[at]) = entry;
+            }
+            (self.all[number].len, count) = (len, count - len);
+        }
+        first as u32..self.all.len() as u32
+    }
+
+    /// What a parent holds for a node of a level that is being packed.
+    pub fn packed_entry(&self, level: &Range<u32>, node: u32) -> (K, u32, Child) {
+        let (key, tie, child) = self.get(node).entry(node);
+        if node == level.start { (K::default(), 0, child) } else { (key, tie, child) }
+    }
+
+    fn share(&mut self, left: u32, right: u32, keep: usize) -> Shared<K> {
+        let [own, other] =
+            self.all.get_disjoint_mut([left as usize, right as usize]).expect("two nodes");
+        own.share(other, keep);
+        let shared = (own.count_before(keep), (other.len > 0).then(|| other.entry(right)));
+        self.free.extend(shared.1.is_none().then_some(right));
+        shared
+    }
+
+    /// A node that grows at its end stays nearly full, as ascending keys are common.
+    pub fn split(&mut self, node: u32, key: &K, tie: u32) -> Shared<K> {
+        let keep = if self.get(node).search(key, tie) == WIDTH { BUILT } else { WIDTH / 2 };
+        let right = self.add();
+        self.share(node, right, keep)
+    }
+
+    pub fn even_out(&mut self, left: u32, right: u32) -> Shared<K> {
+        let total = self.get(left).len + self.get(right).len;
+        self.share(left, right, if total <= WIDTH - SPARSE { total } else { total / 2 })
+    }
+
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.free.clear();
+    }
+}

@@ -1,0 +1,141 @@
+//! What a world keeps for each of a system's parameters, and how that is brought up to date.
+
+#![allow(unsafe_code, reason = "uses plans and indexes under the system's claims")]
+
+use super::Failure;
+use super::function::Info;
+use crate::borrow::Site;
+use crate::component::ComponentIdx;
+use crate::query::{PlanRef, Selection, Span};
+use crate::rules::Mode;
+use crate::storage::Position;
+use crate::world::Shared;
+use std::any::Any;
+
+pub(super) enum Need {
+    Query {
+        plan: PlanRef,
+        selection: Option<Selection>,
+    },
+    /// `seen` is the index's version and the count of rewinds, at the last run.
+    Lookup {
+        plan: PlanRef,
+        index: usize,
+        seen: Option<(u64, u64)>,
+        changed: bool,
+    },
+    Resource {
+        component: ComponentIdx,
+        mode: Mode,
+        optional: bool,
+        seen: Option<u64>,
+        changed: bool,
+    },
+    Local(Option<Box<dyn Any + Send>>),
+    Commands,
+    /// Without a reader, it sends.
+    Events {
+        channel: usize,
+        reader: Option<Position>,
+    },
+    Removals {
+        component: ComponentIdx,
+        reader: Position,
+    },
+}
+
+pub(super) struct Slot {
+    pub parameter: u8,
+    pub need: Need,
+}
+
+/// A row system's own rows.
+pub(super) struct Rows {
+    pub plan: PlanRef,
+    pub ordering: Option<Ordering>,
+}
+
+/// `order = ..`: the rows are listed before the system starts, so that it may write their keys.
+pub(super) struct Ordering {
+    pub index: usize,
+    pub keys: PlanRef,
+    pub spans: Vec<Span>,
+}
+
+impl Ordering {
+    pub fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
+        let (core, index) = (&world.core, world.indexes.at(self.index));
+        // SAFETY: the plans and the index are this world's, and the key parts are claimed before
+        // they are read, on the system's thread.
+        unsafe {
+            let (keys, rows) = (self.keys.get(core), rows.get(core));
+            let _hold = core.ledger.file(&core.storage, keys.wants(), site);
+            index.refresh(core);
+            let members = index.engine().everything();
+            self.spans.clear();
+            members.for_each(|at| Span::add_row(&mut self.spans, rows, at));
+        }
+    }
+}
+
+impl Need {
+    /// The system's claims stand.
+    pub fn catch_up(&mut self, world: &mut Shared, system: &Info, failures: &mut Vec<Failure>) {
+        let mut overflowed = |lost, notice: &dyn Fn() -> String| {
+            failures.extend((lost > 0).then(|| Failure::Overflow {
+                system: (system.name)(),
+                notice: notice(),
+                lost,
+            }));
+        };
+        let storage = &world.core.storage;
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and selecting creates no archetype.
+                let plan = unsafe { plan.get(&world.core) };
+                selection.select(&mut world.core.storage, plan);
+            }
+            Self::Lookup { index, seen, changed, .. } => {
+                let index = world.indexes.at(*index);
+                // SAFETY: the key parts are claimed, and this is the system's thread.
+                unsafe { index.refresh(&world.core) };
+                let now = Some((index.version(), storage.rewinds));
+                *changed = std::mem::replace(seen, now) != now;
+            }
+            Self::Resource { component, mode, seen, changed, .. } => {
+                *changed = *seen != Some(storage.resource_version(*component));
+                if mode.writes() {
+                    storage.note_resource_write(*component);
+                }
+                *seen = Some(storage.resource_version(*component));
+            }
+            Self::Events { channel, reader: Some(reader) } => {
+                let channel = world.events.channel_mut(*channel);
+                overflowed(channel.skip_lost(reader), &|| channel.name());
+            }
+            Self::Removals { component, reader } => {
+                let lost =
+                    storage.removals(*component).map_or(0, |removals| removals.skip_lost(reader));
+                overflowed(lost, &|| {
+                    format!("Removed<{}>", storage.components.info(*component).name)
+                });
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(&mut self, world: &mut Shared) {
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and absorbing creates no archetype.
+                let plan = unsafe { plan.get(&world.core) };
+                selection.absorb(&mut world.core.storage, plan);
+            }
+            Self::Events { channel, .. } => {
+                world.events.channel_mut(*channel).settle(world.core.storage.backlog)
+            }
+            Self::Removals { component, .. } => world.core.storage.removals_mut(*component).trim(),
+            _ => {}
+        }
+    }
+}
