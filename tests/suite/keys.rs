@@ -246,6 +246,21 @@ fn a_dead_handle_finds_nothing_but_its_members_stay() {
 }
 
 #[test]
+fn a_dead_handle_finds_nothing_wherever_it_is_in_the_key() {
+    #[derive(Component)]
+    #[index]
+    struct Rope(Entity, Entity);
+
+    let (mut world, [dead, live]) = world_of([(), ()]);
+    world.spawn_batch([Rope(dead, live), Rope(live, dead), Rope(live, live)]);
+    world.despawn(dead).unwrap();
+    let ropes = world.lookup::<Rope, Entity>();
+    let found =
+        [Rope(dead, live), Rope(live, dead), Rope(live, live)].map(|rope| ropes.find(rope).count());
+    assert_eq!(found, [0, 0, 1]);
+}
+
+#[test]
 fn entities_order_by_index_and_then_generation() {
     let (mut world, [old, later]) = world_of([(), ()]);
     world.despawn(old).unwrap();

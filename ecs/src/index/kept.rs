@@ -199,8 +199,8 @@ impl KeptIndex {
     }
 
     pub fn stats(&self) -> Option<IndexStats> {
-        self.watcher.get()?;
-        Some(with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats()))
+        let stats = with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats());
+        Some(IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats })
     }
 }
 

@@ -11,6 +11,7 @@ use super::tray::{Bell, NO_TAIL, Notes, Tray, Trays};
 use super::{Archetype, Feed, Shape, Storage};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::bytes_of;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -36,6 +37,11 @@ impl Watcher {
     #[inline(always)]
     pub fn has_notes(&self) -> bool {
         self.bell.rung.load(Relaxed)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let tray = |tray: &Rc<Tray>| size_of::<Tray>() + bytes_of(&tray.listed.borrow());
+        self.groups.borrow().iter().flat_map(|group| &group.trays).map(tray).sum()
     }
 
     /// One archetype's notes come one after another. `read` does not panic.

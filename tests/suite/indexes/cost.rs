@@ -68,10 +68,43 @@ fn an_unused_index_holds_bounded_memory_and_is_right_afterwards() {
         world.get_mut::<A>(entities[round as usize % 100]).unwrap().0 = round;
         world.despawn(passing).unwrap();
     }
-    assert!(world.index_stats::<SortedA>().unwrap().bytes <= 2 * built);
+    assert!(world.index_stats::<SortedA>().unwrap().bytes <= 3 * built);
     // Were there a note for each change, this would be tens of thousands.
     assert!(stats::<SortedA>(&world).rows_examined <= 400);
     assert_eq!(list(world.lookup::<SortedA, Entity>().iter()), entities);
+}
+
+#[test]
+fn a_lookup_by_str_allocates_nothing_however_long_it_is() {
+    #[derive(Component)]
+    #[index(unique)]
+    struct Name(String);
+
+    #[index(key = (A, Name), sorted)]
+    struct Roster;
+
+    for name in ["ada".into(), "ada".repeat(100)] {
+        let (world, [entity]) = world_of([(A(1), Name(name.clone()))]);
+        let (names, roster) = (world.lookup::<Name, Entity>(), world.lookup::<Roster, Entity>());
+        let find = || {
+            assert_eq!(names.get(name.as_str()), Some(entity));
+            assert_eq!(roster.find((A(1), name.as_str())).next(), Some(entity));
+        };
+        find();
+        find();
+        assert_eq!(allocation_counter::measure(find).count_total, 0);
+    }
+}
+
+#[test]
+fn a_sorted_index_that_is_rebuilt_every_tick_allocates_nothing() {
+    let (mut world, _) = populated(5000);
+    world.set_threads(1);
+    world.add_systems((|a: &mut A| a.0 += 1, |sorted: Lookup<SortedA>| assert!(sorted.changed())));
+    (0..4).for_each(|_| world.tick().unwrap());
+    let rebuilds = stats::<SortedA>(&world).rebuilds;
+    assert_eq!(allocation_counter::measure(|| world.tick().unwrap()).count_total, 0);
+    assert_eq!(stats::<SortedA>(&world).rebuilds, rebuilds + 1);
 }
 
 #[derive(Component)]

@@ -180,6 +180,53 @@ fn a_new_archetype_orders_systems_that_were_independent() {
 }
 
 #[test]
+fn a_writer_does_not_overtake_an_earlier_change_filter() {
+    for threads in [1, 2] {
+        let (mut world, _) = world_of([(A(0), B(0))]);
+        world.set_threads(threads);
+        // The filter waits for the first system, and only the filter ties it to the third.
+        world.add_systems((
+            |_: &mut B| spin(),
+            |mut touched: Query<&mut B, Touched<A>>| touched.for_each(|b| b.0 += 1),
+            |mut all: Query<&mut A>, mut ticks: Local<u32>| {
+                *ticks += 1;
+                all.iter_mut().take(usize::from(*ticks == 2)).for_each(|a| a.0 = 1);
+            },
+        ));
+        let counts = [(); 3].map(|()| {
+            world.tick().unwrap();
+            world.query::<&B>().single().unwrap().0
+        });
+        assert_eq!(counts, [1, 1, 2]);
+    }
+}
+
+#[test]
+fn systems_added_between_ticks_are_scheduled_with_the_rest() {
+    let (mut world, _) = world_of([(A(0), B(0))]);
+    world.set_threads(2);
+    world.add_systems((spin, |a: &mut A| a.0 += 1));
+    world.tick().unwrap();
+    world.add_systems(|a: &A, b: &mut B| b.0 = a.0);
+    world.tick().unwrap();
+    assert_eq!(world.query::<&B>().single().unwrap().0, 2);
+}
+
+#[test]
+fn an_ordered_system_can_be_parallel() {
+    #[system(order = SortedA, parallel)]
+    fn negate(a: &mut A) {
+        spin();
+        a.0 = 100 - a.0;
+    }
+    let mut world = World::new();
+    world.set_threads(3);
+    world.spawn_batch((0..40).map(|i| A(i * 7 % 40)));
+    world.run(negate).unwrap();
+    assert!(world.lookup::<SortedA, &A>().iter().map(|a| a.0).eq(61..=100));
+}
+
+#[test]
 fn a_large_index_is_the_same_on_any_number_of_threads() {
     let order = |threads| {
         let (mut random, mut world) = (Rng::with_seed(0), World::new());

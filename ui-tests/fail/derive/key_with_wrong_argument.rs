@@ -1,6 +1,10 @@
 use ecs::prelude::*;
 
+fn length(text: &str) -> usize {
+    text.len()
+}
+
 #[derive(Key)]
-struct Broken(#[key(with = str::len)] u32);
+struct Broken(#[key(with = length)] u32);
 
 fn main() {}
