@@ -205,3 +205,21 @@ fn a_plan_cannot_ask_twice_for_what_it_writes() {
     let _tickets = (plan.ask::<&mut A>(), plan.ask::<&A>());
     assert_mentions(panic_message(|| _ = plan.claim()), &["`A`", "twice"]);
 }
+
+#[test]
+fn archetypes_come_in_the_order_of_their_names_however_they_arrive() {
+    use ecs::dynamic::{ComponentSpec, Schema, Value};
+
+    let (mut world, [root]) = world_of([()]);
+    for number in (0..100).rev().chain(100..200) {
+        let tag = world
+            .register_dynamic(ComponentSpec::new(format!("{number:03}"), Schema::Bool))
+            .unwrap();
+        let entity = world.spawn(A(number));
+        world.insert_dynamic(entity, tag, Value::Bool(true)).unwrap();
+        world.set_parent(entity, root).unwrap();
+        let query = world.query::<&A>();
+        assert!(query.iter().map(|a| a.0).is_sorted());
+        assert!(query.within(root).iter().eq(query.iter()));
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::{Duel, step};
 use crate::keyed::*;
+use crate::timing::untimed;
 use bevy_ecs::prelude as b;
 use ecs::prelude::*;
 use peers::data::{changing, id, mix};
@@ -46,8 +47,8 @@ fn bevy_ticking<M>(
     })
 }
 
-/// The writes are timed too, on both sides.
-fn read_changed(n: usize, one_in: u64) -> [Step; 2] {
+/// `writes` runs the writes on both sides: inside the step's time, or outside.
+fn read_changed(n: usize, one_in: u64, writes: fn(&mut dyn FnMut())) -> [Step; 2] {
     let (mut world, mut tick) = (one_thread(), 0);
     let all = world.spawn_batch((0..n as u32).map(Level)).to_vec();
     world.add_systems(|levels: Query<&Level, Changed<Level>>, mut sum: ResMut<Sum>| {
@@ -55,7 +56,9 @@ fn read_changed(n: usize, one_in: u64) -> [Step; 2] {
     });
     let mut ours = ticking(world, move |world| {
         tick += 1;
-        changing(n, one_in, tick).for_each(|i| world.get_mut::<Level>(all[i]).unwrap().0 += 1);
+        writes(&mut || {
+            changing(n, one_in, tick).for_each(|i| world.get_mut::<Level>(all[i]).unwrap().0 += 1)
+        });
     });
 
     let mut world = b::World::new();
@@ -66,8 +69,10 @@ fn read_changed(n: usize, one_in: u64) -> [Step; 2] {
     };
     let mut theirs = bevy_ticking(world, read, move |world| {
         tick += 1;
-        changing(n, one_in, tick)
-            .for_each(|i| world.get_mut::<bevy::Health>(all[i]).unwrap().0 += 1);
+        writes(&mut || {
+            changing(n, one_in, tick)
+                .for_each(|i| world.get_mut::<bevy::Health>(all[i]).unwrap().0 += 1)
+        });
     });
     // To both, everything is new at first.
     assert_eq!(ours(), theirs());
@@ -75,9 +80,14 @@ fn read_changed(n: usize, one_in: u64) -> [Step; 2] {
 }
 
 pub fn features() -> Vec<Duel> {
-    vec![Duel::new("write 0.1% of 1M by entity, read `Changed`", "bevy", || {
-        read_changed(1_000_000, 1000)
-    })]
+    vec![
+        Duel::new("read `Changed`, 0.1% of 1M written", "bevy", || {
+            read_changed(1_000_000, 1000, |write| untimed(write))
+        }),
+        Duel::new("read `Changed`, and time those writes too", "bevy", || {
+            read_changed(1_000_000, 1000, |write| write())
+        }),
+    ]
 }
 
 /// Two systems that undo each other's commands on every row, with a sync point between them.
@@ -235,8 +245,12 @@ pub fn wide() -> Vec<Duel> {
             commands.queue(|_: &mut b::World| ()), commands.queue(|_: &mut b::World| ())),
         Duel::new("10,000 despawns with a finalizer", "bevy observer", finalizers),
         Duel::new("10,000 events sent and read", "bevy messages", events),
-        Duel::new("write 10% of 100,000, read `Changed`", "bevy", || read_changed(100_000, 10)),
-        Duel::new("write all of 100,000, read `Changed`", "bevy", || read_changed(100_000, 1)),
+        Duel::new("write 10% of 100,000, read `Changed`", "bevy", || {
+            read_changed(100_000, 10, |write| write())
+        }),
+        Duel::new("write all of 100,000, read `Changed`", "bevy", || {
+            read_changed(100_000, 1, |write| write())
+        }),
         Duel::new("three indexes on one component, 1% written", "hecs+map", three_indexes),
         Duel::new("`Rekey::set` and `get`, 30,000 members", "hecs+map", || rekey(30_000)),
     ]

@@ -8,7 +8,8 @@ use ecs::prelude::*;
 use peers::data::{id, mix};
 use peers::{Step, bevy};
 
-const ROWS: usize = 100_000;
+/// About 10 ms for each system.
+const ROWS: usize = 500_000;
 
 #[inline(always)]
 fn heavy(value: u64) -> u64 {
@@ -21,8 +22,8 @@ fn split(id: &mut Id) {
 }
 
 #[system]
-fn first(id: &mut Id) {
-    id.0 = heavy(id.0);
+fn first(score: &mut Score) {
+    score.0 = heavy(score.0.into()) as u32;
 }
 
 #[system]
@@ -31,7 +32,7 @@ fn second(health: &mut Health) {
 }
 
 fn ours(mut world: World, parallel: bool) -> Step {
-    with_ids(&mut world, ROWS);
+    world.spawn_batch((0..ROWS).map(|i| (Id(id(i)), Score(0), Health(i as u32))));
     if parallel {
         world.add_systems(split)
     } else {
@@ -43,7 +44,7 @@ fn ours(mut world: World, parallel: bool) -> Step {
 fn on_bevy(parallel: bool) -> Step {
     bevy_tasks::ComputeTaskPool::get_or_init(bevy_tasks::TaskPool::new);
     let (mut world, mut schedule) = (bevy_ecs::world::World::new(), Schedule::default());
-    world.spawn_batch((0..ROWS).map(|i| (bevy::Id(id(i)), bevy::Health(i as u32))));
+    world.spawn_batch((0..ROWS).map(|i| (bevy::Id(id(i)), bevy::Score(0), bevy::Health(i as u32))));
     schedule.set_executor(MultiThreadedExecutor::new());
     if parallel {
         schedule.add_systems(|mut ids: BevyQuery<&mut bevy::Id>| {
@@ -51,8 +52,8 @@ fn on_bevy(parallel: bool) -> Step {
         });
     } else {
         schedule.add_systems((
-            |mut ids: BevyQuery<&mut bevy::Id>| {
-                ids.iter_mut().for_each(|mut id| id.0 = heavy(id.0))
+            |mut all: BevyQuery<&mut bevy::Score>| {
+                all.iter_mut().for_each(|mut own| own.0 = heavy(own.0.into()) as u32)
             },
             |mut all: BevyQuery<&mut bevy::Health>| {
                 all.iter_mut().for_each(|mut own| own.0 = heavy(own.0.into()) as u32)

@@ -4,7 +4,7 @@ use crate::support::{Values, reserve_large};
 use serde::de::{self, DeserializeOwned, SeqAccess};
 use serde::ser::{self, Serialize};
 use std::fmt;
-use std::marker::PhantomData;
+use std::ops::Range;
 
 type Writer<'a> = dyn FnMut(&dyn erased_serde::Serialize) + 'a;
 
@@ -15,8 +15,8 @@ pub(crate) struct Codec {
     pub read:
         fn(&mut dyn erased_serde::Deserializer<'_>, Option<usize>) -> erased_serde::Result<Values>,
     /// The same two for postcard alone, compiled for the type. See [`Self::is_postcard`].
-    pub pack: fn(&Values) -> postcard::Result<Vec<u8>>,
-    pub unpack: fn(&[u8], Option<usize>) -> postcard::Result<Values>,
+    pub pack: fn(&Values, Range<usize>, Vec<u8>) -> postcard::Result<Vec<u8>>,
+    pub unpack: fn(&[&[u8]], Option<usize>) -> postcard::Result<Values>,
     /// See [`Delicate`].
     pub count_delicate: fn(&Values) -> u64,
 }
@@ -24,7 +24,7 @@ pub(crate) struct Codec {
 impl Codec {
     /// Whether this is the error type of postcard. A column's type and the format meet only at run
     /// time, so each number costs several virtual calls. postcard is the format that is chosen for
-    /// speed, and a column inside it loses nothing by being a byte string in the same format.
+    /// speed, and a column inside it loses nothing by being byte strings in the same format.
     pub fn is_postcard<E>() -> bool {
         typeid::of::<E>() == typeid::of::<postcard::Error>()
     }
@@ -33,23 +33,21 @@ impl Codec {
         Self {
             write: |values, write| write(&values.as_slice::<T>()),
             read: |from, expected| {
-                de::Deserializer::deserialize_seq(from, Bounded::<T>(expected, PhantomData))
+                let mut values = Vec::<T>::new();
+                de::Deserializer::deserialize_seq(from, Bounded(&mut values, expected))?;
+                Ok(Values::from_vec(values))
             },
-            pack: |values| {
-                let (values, mut bytes) = (values.as_slice::<T>(), Vec::new());
-                reserve_large(&mut bytes, size_of_val(values) + 16);
-                postcard::to_extend(values, bytes)
-            },
-            unpack: |bytes, expected| {
-                let mut from = postcard::Deserializer::from_bytes(bytes);
-                let values = de::Deserializer::deserialize_seq(
-                    &mut from,
-                    Bounded::<T>(expected, PhantomData),
-                )?;
-                from.finalize()?
-                    .is_empty()
-                    .then_some(values)
-                    .ok_or(postcard::Error::DeserializeBadEncoding)
+            pack: |values, rows, bytes| postcard::to_extend(&values.as_slice::<T>()[rows], bytes),
+            unpack: |chunks, expected| {
+                let mut values = Vec::<T>::new();
+                for chunk in chunks {
+                    let mut from = postcard::Deserializer::from_bytes(chunk);
+                    de::Deserializer::deserialize_seq(&mut from, Bounded(&mut values, expected))?;
+                    if !from.finalize()?.is_empty() {
+                        return Err(postcard::Error::DeserializeBadEncoding);
+                    }
+                }
+                Ok(Values::from_vec(values))
             },
             count_delicate: |values| {
                 let mut delicate = Delicate::default();
@@ -62,26 +60,28 @@ impl Codec {
 }
 
 /// A tag takes no bytes in some formats, so only a count can end an absurdly long list of them.
-struct Bounded<T>(Option<usize>, PhantomData<T>);
+struct Bounded<'a, T>(&'a mut Vec<T>, Option<usize>);
 
-impl<'de, T: DeserializeOwned + 'static> de::Visitor<'de> for Bounded<T> {
-    type Value = Values;
+impl<'de, T: DeserializeOwned> de::Visitor<'de> for Bounded<'_, T> {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list of values")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Values, A::Error> {
-        let mut values = Vec::<T>::new();
-        reserve_large(&mut values, self.0.unwrap_or(0).min((8 << 20) / size_of::<T>().max(1)));
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let Self(values, expected) = self;
+        if values.is_empty() {
+            reserve_large(values, expected.unwrap_or(0).min((8 << 20) / size_of::<T>().max(1)));
+        }
         while let Some(value) = items.next_element()? {
-            if Some(values.len()) == self.0 {
+            if Some(values.len()) == expected {
                 return Err(de::Error::custom("it has more values than there are entities"));
             }
-            reserve_large(&mut values, 1);
+            reserve_large(values, 1);
             values.push(value);
         }
-        Ok(Values::from_vec(values))
+        Ok(())
     }
 }
 

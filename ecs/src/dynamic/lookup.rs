@@ -2,14 +2,15 @@ use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
 use crate::index::{AnyEngine, Matches, Opened, Search, Spec, with_engine};
-use crate::key::{Packed, Packer, Sink};
+use crate::key::{Integer, Packed, Packer};
 use crate::world::World;
 
 /// Finds entities in an index that was declared at run time. It claims the key parts of all members
 /// for reading, as a [`Lookup`](crate::Lookup) does.
 pub struct DynamicLookup<'w> {
-    world: &'w World,
     opened: Opened<'w>,
+    /// The key's schema, if `get` needs no search to put the key together. Most ids are like that.
+    lone_integer: Option<Integer>,
 }
 
 impl World {
@@ -17,10 +18,13 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn lookup_dynamic(&self, id: IndexId) -> Result<DynamicLookup<'_>, DynamicError> {
-        Ok(DynamicLookup {
-            world: self,
-            opened: Opened::members(&self.shared.core, self.declared(id)?),
-        })
+        let opened = Opened::members(&self.shared.core, self.declared(id)?);
+        let Spec { parts, layout, .. } = &opened.index.spec;
+        let lone_integer = match &parts[..] {
+            [part] if layout.unique && !layout.sorted => part.schema.integer(),
+            _ => None,
+        };
+        Ok(DynamicLookup { opened, lone_integer })
     }
 }
 
@@ -52,7 +56,7 @@ impl DynamicLookup<'_> {
     #[cold]
     fn wrong_value(&self, part: usize, error: ValueError) -> DynamicError {
         let component = self
-            .world
+            .opened
             .storage()
             .components
             .info(self.spec().parts[part].component)
@@ -69,12 +73,9 @@ impl DynamicLookup<'_> {
         values: &[Value],
     ) -> Result<(), DynamicError> {
         for (number, (part, value)) in self.spec().parts.iter().zip(values).enumerate() {
-            match part.schema.encode_number(value) {
-                Some((bits, width)) => search.equal(|sink| sink.bits(bits, width)),
-                None => search
-                    .equal(|sink| part.schema.encode(value, sink))
-                    .map_err(|error| self.wrong_value(number, error))?,
-            }
+            search
+                .equal(|sink| part.schema.encode(value, sink))
+                .map_err(|error| self.wrong_value(number, error))?;
         }
         Ok(())
     }
@@ -82,15 +83,11 @@ impl DynamicLookup<'_> {
     /// The member with this whole key, in a `unique` index.
     #[inline]
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
-        // A key of one number, as most are, needs no search to put it together.
-        if let ([value], [part], AnyEngine::Word(engine)) =
-            (key, &self.spec().parts[..], self.opened.engine())
-            && self.spec().layout.unique
-            && !self.spec().layout.sorted
-            && let Some((bits, width)) = part.schema.encode_number(value)
+        let mut packer = Packer::default();
+        if let ([value], Some(integer), AnyEngine::Word(engine)) =
+            (key, self.lone_integer, self.opened.engine())
+            && integer.encode(value, &mut packer).is_some()
         {
-            let mut packer = Packer::default();
-            packer.bits(bits, width);
             let member = engine.table.hit(&engine.mirror, true, &packer.key).member();
             return Ok(member.map(|at| self.opened.storage().entity_at(at)));
         }

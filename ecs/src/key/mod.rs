@@ -13,6 +13,7 @@ mod value;
 pub(crate) use bytes::Bytes;
 pub use facts::Facts;
 pub(crate) use packed::{Packed, Packer};
+pub(crate) use schema::Integer;
 pub use schema::{Schema, Variant};
 pub use value::{Value, ValueError};
 

@@ -1,7 +1,7 @@
 //! The shape of a value at run time, and how a [`Value`] of that shape is encoded and decoded.
 
 use super::impls::encode_list;
-use super::{Facts, Key, Packer, Sink, Value, ValueError, encode_variant};
+use super::{Facts, Key, Sink, Value, ValueError, encode_variant};
 use crate::entity::Entity;
 use std::time::Duration;
 
@@ -66,6 +66,28 @@ impl Variant {
 
     fn facts(&self) -> Facts {
         Schema::facts_of_all(&self.fields)
+    }
+}
+
+/// An integer's schema, in the form that encodes fastest.
+#[derive(Clone, Copy)]
+pub(crate) struct Integer {
+    /// Takes the least value to zero.
+    bias: u64,
+    most: u64,
+    width: usize,
+}
+
+impl Integer {
+    /// `None` if the value does not fit.
+    #[inline(always)]
+    pub fn encode(self, value: &Value, sink: &mut impl Sink) -> Option<()> {
+        let bits = match *value {
+            Value::U64(value) if self.bias == 0 => value,
+            Value::I64(value) if self.bias != 0 => self.bias.wrapping_add_signed(value),
+            _ => return None,
+        };
+        (bits <= self.most).then(|| sink.bits(bits, self.width))
     }
 }
 
@@ -144,38 +166,31 @@ impl Schema {
         fields.iter().map(Self::facts).reduce(Facts::and).unwrap_or(Facts::fixed(0))
     }
 
-    /// The encoding of a number that fits, and its width. It is what most dynamic keys are made of.
-    #[inline(always)]
-    pub(crate) fn encode_number(&self, value: &Value) -> Option<(u64, usize)> {
-        #[inline(always)]
-        fn word<T: Key>(number: Option<T>) -> Option<(u64, usize)> {
-            let mut packer = Packer::<u64>::default();
-            number?.encode(&mut packer);
-            Some((packer.key >> (64 - 8 * packer.used), packer.used))
-        }
-        match (self, value) {
-            (Self::I8, &Value::I64(wide)) => word(i8::try_from(wide).ok()),
-            (Self::I16, &Value::I64(wide)) => word(i16::try_from(wide).ok()),
-            (Self::I32, &Value::I64(wide)) => word(i32::try_from(wide).ok()),
-            (Self::I64, &Value::I64(wide)) => word(Some(wide)),
-            (Self::U8, &Value::U64(wide)) => word(u8::try_from(wide).ok()),
-            (Self::U16, &Value::U64(wide)) => word(u16::try_from(wide).ok()),
-            (Self::U32, &Value::U64(wide)) => word(u32::try_from(wide).ok()),
-            (Self::U64, &Value::U64(wide)) => word(Some(wide)),
-            (Self::F32, &Value::F64(wide)) => word(Some(wide as f32)),
-            (Self::F64, &Value::F64(wide)) => word(Some(wide)),
-            _ => None,
-        }
+    /// How it is encoded, if it is an integer of up to 64 bits.
+    #[inline]
+    pub(crate) fn integer(&self) -> Option<Integer> {
+        let (signed, width) = match self {
+            Self::I8 => (true, 1),
+            Self::I16 => (true, 2),
+            Self::I32 => (true, 4),
+            Self::I64 => (true, 8),
+            Self::U8 => (false, 1),
+            Self::U16 => (false, 2),
+            Self::U32 => (false, 4),
+            Self::U64 => (false, 8),
+            _ => return None,
+        };
+        let most = u64::MAX >> (64 - 8 * width);
+        Some(Integer { bias: if signed { most / 2 + 1 } else { 0 }, most, width })
     }
 
     /// Encodes `value` exactly as the Rust type with this schema would encode itself.
     #[inline]
     pub(crate) fn encode<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
-        let Some((bits, width)) = self.encode_number(value) else {
-            return self.encode_other(value, sink);
-        };
-        sink.bits(bits, width);
-        Ok(())
+        match self.integer().and_then(|integer| integer.encode(value, sink)) {
+            Some(()) => Ok(()),
+            None => self.encode_other(value, sink),
+        }
     }
 
     fn encode_other<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
@@ -187,6 +202,8 @@ impl Schema {
             (Self::Bool, Value::Bool(value)) => value.encode(sink),
             (Self::I128, Value::I128(value)) => value.encode(sink),
             (Self::U128, Value::U128(value)) => value.encode(sink),
+            (Self::F32, Value::F64(value)) => (*value as f32).encode(sink),
+            (Self::F64, Value::F64(value)) => value.encode(sink),
             (Self::Char, Value::Char(value)) => value.encode(sink),
             (Self::Duration, Value::Duration(value)) => value.encode(sink),
             (Self::String, Value::String(value)) => value.encode(sink),

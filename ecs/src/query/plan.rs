@@ -23,7 +23,7 @@ pub(crate) struct Plan {
     seen: usize,
     /// For each term.
     places: Vec<RawPlaces>,
-    /// For each archetype, its position in `archetypes`.
+    /// For each archetype, a number that rises along `archetypes`, with gaps for those to come.
     ranks: Vec<u32>,
     /// For errors, since a worker cannot ask the registry.
     names: Vec<(ComponentIdx, &'static str)>,
@@ -86,13 +86,35 @@ impl Plan {
         }
         self.seen = storage.archetypes().len();
         if self.archetypes.len() > known {
-            storage.sort_archetypes(&mut self.archetypes, known);
             self.ranks.resize(self.seen, NO_RANK);
-            (0..).zip(&self.archetypes).for_each(|(rank, at)| self.ranks[at.get()] = rank);
+            if !self.rank_between_neighbours(storage, known) {
+                storage.sort_archetypes(&mut self.archetypes);
+                let gap = NO_RANK / (self.archetypes.len() as u32 + 1);
+                (1..).zip(&self.archetypes).for_each(|(nth, at)| self.ranks[at.get()] = nth * gap);
+            }
         }
         self.places.clear();
         self.places
             .extend(self.request.terms.iter().map(|term| storage.raw_places(term.component)));
+    }
+
+    /// Puts the archetypes after the first `known` in their places. `false` if there are so many, or
+    /// the ranks are so close, that all must be ranked anew.
+    fn rank_between_neighbours(&mut self, storage: &Storage, known: usize) -> bool {
+        let names = |at: ArchetypeIdx| &storage.archetype(at).names;
+        self.archetypes.len() - known <= 16
+            && (known..self.archetypes.len()).all(|end| {
+                let (new, ranked) = (self.archetypes[end], &self.archetypes[..end]);
+                let place = ranked.partition_point(|&old| names(old) <= names(new));
+                let rank_at = |place: usize| ranked.get(place).map(|at| self.ranks[at.get()]);
+                let (below, above) = (
+                    rank_at(place.wrapping_sub(1)).unwrap_or(0),
+                    rank_at(place).unwrap_or(NO_RANK),
+                );
+                self.ranks[new.get()] = below.midpoint(above);
+                self.archetypes[place..=end].rotate_right(1);
+                above - below > 1
+            })
     }
 
     #[inline(always)]
@@ -100,7 +122,7 @@ impl Plan {
         Wants::set(self.set, None)
     }
 
-    /// A matching archetype's position in the order of iteration.
+    /// A matching archetype's rank in the order of iteration.
     #[inline(always)]
     pub fn rank(&self, archetype: ArchetypeIdx) -> Option<u32> {
         self.ranks.get(archetype.get()).copied().filter(|&rank| rank != NO_RANK)

@@ -253,22 +253,11 @@ impl<'de> DeserializeSeed<'de> for Column {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Values, D::Error> {
         if Codec::is_postcard::<D::Error>() {
-            return deserializer.deserialize_bytes(self);
+            let chunks: Vec<&[u8]> = de::Deserialize::deserialize(deserializer)?;
+            return (self.0.unpack)(&chunks, self.1).map_err(de::Error::custom);
         }
         (self.0.read)(&mut <dyn erased_serde::Deserializer<'_>>::erase(deserializer), self.1)
             .map_err(de::Error::custom)
-    }
-}
-
-impl Visitor<'_> for Column {
-    type Value = Values;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a column as a byte string")
-    }
-
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Values, E> {
-        (self.0.unpack)(bytes, self.1).map_err(E::custom)
     }
 }
 

@@ -4,8 +4,9 @@ use super::snapshot::on_thread_of;
 use super::{Coverage, FORMAT_VERSION, SaveError};
 use crate::component::{Codec, ComponentIdx, ComponentInfo};
 use crate::entity::ArchetypeIdx;
+use crate::support::{NamedThreads, Values};
 use crate::world::World;
-use serde::ser::{Error, Serialize, SerializeMap, Serializer};
+use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 use std::cell::Cell;
 
 pub(super) fn codec(info: &ComponentInfo) -> Codec {
@@ -94,13 +95,10 @@ impl Serialize for Columns<'_, '_> {
         let mut columns = serializer.serialize_map(Some(components.len()))?;
         for component in components {
             let info = world.storage().components.info(component);
-            let (Codec { write, pack, count_delicate, .. }, name) =
-                (codec(&info), info.saved_name());
+            let (Codec { write, count_delicate, .. }, name) = (codec(&info), info.saved_name());
             world.read_column(at, component, |values| {
                 if Codec::is_postcard::<S::Error>() {
-                    let packed =
-                        on_thread_of(&info, threads, values, pack).map_err(Error::custom)?;
-                    return columns.serialize_entry(name, &Packed(packed));
+                    return columns.serialize_entry(name, &Packed { info: &info, threads, values });
                 }
                 delicate.set(delicate.get() + on_thread_of(&info, threads, values, count_delicate));
                 if info.thread.is_none() || info.is_local() {
@@ -122,11 +120,33 @@ impl Serialize for Columns<'_, '_> {
     }
 }
 
-/// A column that is in postcard's form already.
-struct Packed(Vec<u8>);
+/// A column for postcard, as byte strings that are short enough to stay in the cache.
+struct Packed<'a> {
+    info: &'a ComponentInfo,
+    threads: &'a NamedThreads,
+    values: &'a Values,
+}
 
-impl Serialize for Packed {
+struct Chunk<'a>(&'a [u8]);
+
+impl Serialize for Packed<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.0)
+        const ROWS: usize = 1024;
+        let (pack, len, mut bytes) = (codec(self.info).pack, self.values.len(), Vec::new());
+        let mut chunks = serializer.serialize_seq(Some(len.div_ceil(ROWS)))?;
+        for first in (0..len).step_by(ROWS) {
+            let pack = |values: &Values| pack(values, first..len.min(first + ROWS), bytes);
+            bytes =
+                on_thread_of(self.info, self.threads, self.values, pack).map_err(Error::custom)?;
+            chunks.serialize_element(&Chunk(&bytes))?;
+            bytes.clear();
+        }
+        chunks.end()
+    }
+}
+
+impl Serialize for Chunk<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
     }
 }

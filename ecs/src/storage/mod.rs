@@ -102,21 +102,14 @@ impl Storage {
     pub fn occupied(&self) -> Vec<ArchetypeIdx> {
         let occupied = self.archetypes_from(0).filter(|(_, archetype)| archetype.len() > 0);
         let mut occupied: Vec<_> = occupied.map(|(at, _)| at).collect();
-        self.sort_archetypes(&mut occupied, 0);
+        self.sort_archetypes(&mut occupied);
         occupied
     }
 
     /// By their components' names: an order that no earlier state of the world affects, so that a
-    /// rolled-back world iterates as one that never ran ahead. The first `sorted` are in order.
-    pub fn sort_archetypes(&self, archetypes: &mut [ArchetypeIdx], sorted: usize) {
-        let names = |archetype: &ArchetypeIdx| &self.archetype(*archetype).names;
-        if archetypes.len() - sorted > 16 {
-            return archetypes.sort_by_key(names);
-        }
-        for new in sorted..archetypes.len() {
-            let at = archetypes[..new].partition_point(|old| names(old) <= names(&archetypes[new]));
-            archetypes[at..=new].rotate_right(1);
-        }
+    /// rolled-back world iterates as one that never ran ahead.
+    pub fn sort_archetypes(&self, archetypes: &mut [ArchetypeIdx]) {
+        archetypes.sort_by_key(|&archetype| &self.archetype(archetype).names);
     }
 
     #[inline]

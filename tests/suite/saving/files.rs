@@ -218,3 +218,18 @@ fn a_slot_that_ran_out_of_generations_stays_retired() {
         assert!(!loaded.contains(last));
     }
 }
+
+#[test]
+fn a_long_column_comes_back_in_order() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Serial(u32);
+
+    let mut world = World::new();
+    world.spawn_batch((0..2500).map(Serial));
+    for format in Format::ALL {
+        let file = format.save(&world).unwrap();
+        format.load(&mut world, &file).unwrap();
+        assert!(world.query::<&Serial>().iter().map(|serial| serial.0).eq(0..2500));
+    }
+}
