@@ -56,7 +56,7 @@ pub trait Mutable: Stored {}
 /// by a plain [`Entity`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct Parent(pub(crate) Entity);
+pub struct Parent(pub Entity);
 
 impl Parent {
     /// The parent.
