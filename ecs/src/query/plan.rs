@@ -98,8 +98,8 @@ impl Plan {
             .extend(self.request.terms.iter().map(|term| storage.raw_places(term.component)));
     }
 
-    /// Puts the archetypes after the first `known` in their places. `false` if there are so many, or
-    /// the ranks are so close, that all must be ranked anew.
+    /// Puts the archetypes after the first `known` in their places. `false` if there are so many,
+    /// or the ranks are so close, that all must be ranked anew.
     fn rank_between_neighbours(&mut self, storage: &Storage, known: usize) -> bool {
         let names = |at: ArchetypeIdx| &storage.archetype(at).names;
         self.archetypes.len() - known <= 16
