@@ -6,6 +6,9 @@ use serde::ser::{self, Serialize};
 use std::fmt;
 use std::ops::Range;
 
+/// Appends some rows to a buffer.
+type Pack = fn(&Values, Range<usize>, Vec<u8>) -> postcard::Result<Vec<u8>>;
+
 type Writer<'a> = dyn FnMut(&dyn erased_serde::Serialize) + 'a;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +18,7 @@ pub(crate) struct Codec {
     pub read:
         fn(&mut dyn erased_serde::Deserializer<'_>, Option<usize>) -> erased_serde::Result<Values>,
     /// The same two for postcard alone, compiled for the type. See [`Self::is_postcard`].
-    pub pack: fn(&Values, Range<usize>, Vec<u8>) -> postcard::Result<Vec<u8>>,
+    pub pack: Pack,
     pub unpack: fn(&[&[u8]], Option<usize>) -> postcard::Result<Values>,
     /// See [`Delicate`].
     pub count_delicate: fn(&Values) -> u64,
