@@ -26,16 +26,17 @@ pub(crate) struct Ledger {
 /// A holder's one word of state. Dropping it releases the holder's claims.
 pub(crate) struct Hold<'w> {
     ledger: &'w Ledger,
+    /// Its desk's bit, or `CROWDED` plus its seat in the crowd.
     seat: u32,
 }
 
 impl Drop for Hold<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.seat < DESKS {
-            self.ledger.occupied.set(self.ledger.occupied.get() & !(1 << self.seat));
+        if self.seat < CROWDED {
+            self.ledger.occupied.set(self.ledger.occupied.get() & !self.seat);
         } else {
-            self.ledger.leave_crowd(self.seat - DESKS);
+            self.ledger.leave_crowd(self.seat - CROWDED);
         }
     }
 }
@@ -75,7 +76,7 @@ impl Ledger {
         }
         self.desks[0].set(Holder { wants, site });
         self.occupied.set(1);
-        Hold { ledger: self, seat: 0 }
+        Hold { ledger: self, seat: 1 }
     }
 
     /// The holder comes in pieces, so that the caller need not build it in memory.
@@ -108,7 +109,7 @@ impl Ledger {
         }
         self.desks[desk as usize].set(holder());
         self.occupied.set(occupied | 1 << desk);
-        desk
+        1 << desk
     }
 
     #[cold]
@@ -119,7 +120,7 @@ impl Ledger {
             ControlFlow::Continue(())
         });
         self.occupied.set(self.occupied.get() | CROWDED);
-        DESKS + self.crowd.borrow_mut().join(holder, claims)
+        CROWDED + self.crowd.borrow_mut().join(holder, claims)
     }
 
     #[cold]

@@ -149,7 +149,7 @@ pub(crate) enum Source {
     Declared(Reader),
     Registered(Encoder),
     /// A column of [`Value`]s.
-    Dynamic,
+    Dynamic(Schema),
 }
 
 /// A form of key that parts can be read into.
@@ -158,28 +158,54 @@ pub(crate) trait Readable: Packed {
 
     /// # Safety
     /// See [`Read`].
-    #[inline]
+    #[inline(always)]
     unsafe fn read(
-        (source, schema): (&Source, &Schema),
+        source: &Source,
         column: *const u8,
         rows: Rows<'_>,
         place: &Packer<()>,
         keys: &mut [Self],
     ) {
-        // SAFETY: the caller's promise. A dynamic component's column holds `Value`s.
+        // SAFETY: the caller's promise.
         unsafe {
             match source {
                 Source::Declared(reader) => Self::reader(reader)(column, rows, place, keys),
-                Source::Registered(encoder) => {
-                    fill(rows, place, keys, |row, sink| (encoder.encode)(column, row, sink));
-                }
-                Source::Dynamic => fill(rows, place, keys, |row, sink| {
-                    let encoded = schema.encode(&*column.cast::<Value>().add(row), sink);
-                    encoded.expect("a stored value was checked against its schema");
-                }),
+                Source::Registered(encoder) => read_registered(encoder, column, rows, place, keys),
+                Source::Dynamic(schema) => read_dynamic(schema, column, rows, place, keys),
             }
         }
     }
+}
+
+/// # Safety
+/// See [`Read`].
+#[inline(never)]
+unsafe fn read_registered<K: Packed>(
+    encoder: &Encoder,
+    column: *const u8,
+    rows: Rows<'_>,
+    place: &Packer<()>,
+    keys: &mut [K],
+) {
+    // SAFETY: the caller's promise.
+    fill(rows, place, keys, |row, sink| unsafe { (encoder.encode)(column, row, sink) });
+}
+
+/// # Safety
+/// See [`Read`].
+#[inline(never)]
+unsafe fn read_dynamic<K: Packed>(
+    schema: &Schema,
+    column: *const u8,
+    rows: Rows<'_>,
+    place: &Packer<()>,
+    keys: &mut [K],
+) {
+    fill(rows, place, keys, |row, sink| {
+        // SAFETY: the caller's promise. A dynamic component's column holds `Value`s.
+        let value = unsafe { &*column.cast::<Value>().add(row) };
+        schema.encode(value, sink).expect("a stored value was checked against its schema");
+    });
 }
 
 macro_rules! readable {

@@ -96,7 +96,7 @@ impl Named {
     fn part(&self) -> Option<SpecPart> {
         let (component, info) = self.known.as_ref()?;
         let (source, schema, facts) = match (&info.schema, info.key.get()) {
-            (Some(schema), _) => (Source::Dynamic, schema.clone(), schema.facts()),
+            (Some(schema), _) => (Source::Dynamic(schema.clone()), schema.clone(), schema.facts()),
             (None, encoder) => (Source::Registered(encoder?), (encoder?.schema)(), encoder?.facts),
         };
         Some(SpecPart {

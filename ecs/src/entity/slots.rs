@@ -77,15 +77,16 @@ impl Entities {
 
     #[inline(always)]
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
-        match self.slots.get(entity.index as usize) {
-            Some(slot)
-                if slot.generation == entity.generation
-                    && slot.location.archetype != ArchetypeIdx::NONE =>
-            {
-                Ok(slot.location)
-            }
-            _ => Err(EntityError::Dead(entity)),
-        }
+        let live = self.locate_loosely(entity).filter(|at| at.archetype != ArchetypeIdx::NONE);
+        live.ok_or(EntityError::Dead(entity))
+    }
+
+    /// Where an entity is, or if it is dead, either `None` or a location in no archetype. It saves
+    /// a test where the archetype is looked up anyway.
+    #[inline(always)]
+    pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index as usize)?;
+        (slot.generation == entity.generation).then_some(slot.location)
     }
 
     /// [`Self::locate`] for calls that do not apply to the resource entity.

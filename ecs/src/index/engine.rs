@@ -11,6 +11,9 @@ use crate::support::{bytes_of, prefetch, reserve_tight};
 use fixedbitset::FixedBitSet;
 use std::ops::Range;
 
+/// Keys are read this many at a time.
+const BATCH: usize = 128;
+
 /// An index's size, and the work that it has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -125,7 +128,7 @@ impl Noted {
                 .map_or(std::ptr::null(), std::ptr::from_ref);
             hint.set((first.cast(), size_of::<Seen<K>>()));
             let start = self.rows.len();
-            listed.iter().for_each(|&row| self.rows.push(row));
+            self.rows.extend_from_slice(listed);
             match self.archetypes.last_mut() {
                 Some(last) if last.archetype == archetype => {
                     (last.stretch.end, last.tail, last.moved) =
@@ -183,23 +186,62 @@ struct Changes<K> {
 }
 
 impl<K: Readable> Changes<K> {
+    /// Brings some rows of the mirror up to date. `rows` has the row of each key, and `entity`
+    /// tells who is in a row now.
     #[inline(always)]
-    fn leave(&mut self, old: Seen<K>, at: Location) {
-        if !self.certain {
-            self.left.push(old.entity);
+    fn compare(
+        &mut self,
+        (archetype, mirror): (ArchetypeIdx, &mut [Seen<K>]),
+        keys: &mut [K],
+        rows: impl Iterator<Item = u32>,
+        entity: impl Fn(usize, &Seen<K>) -> Entity,
+    ) {
+        if self.abandoned {
+            for (key, row) in keys.iter_mut().zip(rows.map(|row| row as usize)) {
+                mirror[row] = Seen { key: std::mem::take(key), entity: entity(row, &mirror[row]) };
+            }
+            return;
         }
-        self.gone.push(Member { key: old.key, tie: old.entity.index(), at });
+
+        // No branch depends on whether a row has changed.
+        let (mut changed, mut count) = ([(0, 0); BATCH], 0);
+        for ((key, row), position) in keys.iter().zip(rows).zip(0_u32..) {
+            let seen = &mirror[row as usize];
+            changed[count % BATCH] = (position, row);
+            count += usize::from((seen.key != *key) | (seen.entity != entity(row as usize, seen)));
+        }
+        let changed = changed[..count].iter().map(|&(position, row)| (position as usize, row));
+        if !self.certain {
+            let old = changed.clone().map(|(_, row)| (row as usize, &mirror[row as usize]));
+            self.certain = old.clone().any(|(row, seen)| seen.entity == entity(row, seen));
+            self.left.extend(old.map(|(_, seen)| seen.entity));
+        }
+        let at = |row| Location { archetype, row };
+        self.gone.extend(changed.clone().map(|(_, row)| mirror[row as usize].member(at(row))));
+        self.arrived.extend(changed.map(|(position, row)| {
+            let seen = &mut mirror[row as usize];
+            *seen = Seen {
+                key: std::mem::take(&mut keys[position]),
+                entity: entity(row as usize, seen),
+            };
+            seen.member(at(row))
+        }));
     }
 
-    #[inline(always)]
-    fn compare(&mut self, seen: &mut Seen<K>, now: Seen<K>, at: Location) {
-        if self.abandoned {
-            *seen = now;
-        } else if *seen != now {
-            self.certain |= seen.entity == now.entity;
-            self.arrived.push(now.member(at));
-            self.leave(std::mem::replace(seen, now), at);
+    /// Takes the last rows, from `first` on, out of the mirror.
+    fn truncate(&mut self, archetype: ArchetypeIdx, mirror: &mut Vec<Seen<K>>, first: usize) {
+        if !self.abandoned {
+            let old = mirror[first..].iter().zip(first as u32..);
+            self.left.extend(old.clone().map(|(seen, _)| seen.entity));
+            self.gone.extend(old.map(|(seen, row)| seen.member(Location { archetype, row })));
         }
+        mirror.truncate(first);
+    }
+
+    /// Past `most` changes the table is rebuilt.
+    #[inline]
+    fn abandon_past(&mut self, most: usize) {
+        self.abandoned |= self.certain && self.len() > most;
     }
 
     fn len(&self) -> usize {
@@ -218,9 +260,6 @@ impl<K: Readable> Changes<K> {
 }
 
 impl<K: Readable> Engine<K> {
-    /// Keys are read this many at a time.
-    const BATCH: usize = 128;
-
     fn new(layout: Layout) -> Self {
         let (mirror, version, unreported, stats, rebuilt_last, noted, changes, keys) =
             Default::default();
@@ -251,23 +290,22 @@ impl<K: Readable> Engine<K> {
 
     #[inline(always)]
     pub fn report_duplicates(&mut self, spec: &Spec) {
-        self.table.report_duplicates(&self.mirror, |key, kept, hidden| {
-            if self.unreported.len() < Storage::DEFAULT_BACKLOG {
-                self.unreported.push(Duplicate {
-                    key: spec.describe(key.to_bytes()),
-                    kept,
-                    hidden,
-                });
-            }
-        });
+        if self.table.may_have_new_duplicates() {
+            self.list_duplicates(spec);
+        }
+    }
+
+    #[cold]
+    fn list_duplicates(&mut self, spec: &Spec) {
+        let room = Storage::DEFAULT_BACKLOG - self.unreported.len();
+        for (key, kept, hidden) in self.table.new_duplicates(&self.mirror).take(room) {
+            self.unreported.push(Duplicate { key: spec.describe(key.to_bytes()), kept, hidden });
+        }
     }
 
     #[inline(always)]
     fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
-        let (mut key, seen) = ([K::default()], &self.mirror[at]);
-        if self.table.is_hashed() {
-            self.table.prefetch(&seen.key, Some(seen.entity.index()));
-        }
+        let mut key = [K::default()];
         columns.read_into(at.archetype, Rows::From(at.row), &mut key);
         let [key] = key;
         self.set_key(at, key);
@@ -279,9 +317,6 @@ impl<K: Readable> Engine<K> {
         let seen = &mut self.mirror[at];
         self.stats.rows_examined += 1;
         if key != seen.key {
-            if self.table.is_hashed() {
-                self.table.prefetch(&key, None);
-            }
             let old = std::mem::replace(&mut seen.key, key);
             self.table.rekey(&self.mirror, old, at);
             self.version += 1;
@@ -341,33 +376,23 @@ impl<K: Readable> Engine<K> {
         let listed = self.noted.distinct(stretch, tail as u32);
         self.stats.rows_examined += (listed.len() + entities.len() - tail) as u64;
 
-        for rows in listed.chunks(Self::BATCH) {
+        for rows in listed.chunks(BATCH) {
             rows.iter().for_each(|&row| prefetch(seen.as_ptr().wrapping_add(row as usize)));
             columns.read(archetype, Rows::Listed(rows), rows.len(), keys);
-            for (key, row) in keys.drain(..).zip(rows.iter().map(|&row| row as usize)) {
-                let entity = if moved { entities[row] } else { seen[row].entity };
-                changes.compare(&mut seen[row], Seen { key, entity }, at(row));
-            }
-            changes.abandoned |= changes.certain && changes.len() > most;
+            let entity = |row, seen: &Seen<K>| if moved { entities[row] } else { seen.entity };
+            changes.compare((archetype, seen), keys, rows.iter().copied(), entity);
+            changes.abandon_past(most);
         }
-        for first in (tail..both).step_by(Self::BATCH) {
-            let rows = first..both.min(first + Self::BATCH);
-            columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
-            let pairs = seen[rows.clone()].iter_mut().zip(&entities[rows.clone()]);
-            for ((key, (seen, &entity)), row) in keys.drain(..).zip(pairs).zip(rows) {
-                changes.compare(seen, Seen { key, entity }, at(row));
-            }
-            changes.abandoned |= changes.certain && changes.len() > most;
+        for first in (tail as u32..both as u32).step_by(BATCH) {
+            columns.read(archetype, Rows::From(first), BATCH.min(both - first as usize), keys);
+            changes.compare((archetype, seen), keys, first..both as u32, |row, _| entities[row]);
+            changes.abandon_past(most);
         }
-        if seen.len() > both {
-            if !changes.abandoned {
-                seen.drain(both..).zip(both..).for_each(|(old, row)| changes.leave(old, at(row)));
-            }
-            seen.truncate(both);
-        }
+
+        changes.truncate(archetype, seen, both);
         reserve_tight(seen, entities.len() - both);
-        for first in (both..entities.len()).step_by(Self::BATCH) {
-            let rows = first..entities.len().min(first + Self::BATCH);
+        for first in (both..entities.len()).step_by(BATCH) {
+            let rows = first..entities.len().min(first + BATCH);
             columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
             seen.extend(
                 keys.drain(..)

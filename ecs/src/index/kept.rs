@@ -80,9 +80,7 @@ impl KeyColumns<'_> {
         for (number, part) in self.spec.parts.iter().enumerate() {
             place.descending = self.spec.layout.is_descending(number);
             // SAFETY: the caller's promise. The spec pairs each source with its component.
-            unsafe {
-                K::read((&part.source, &part.schema), column(part.component), rows, &place, keys)
-            };
+            unsafe { K::read(&part.source, column(part.component), rows, &place, keys) };
             place.used += part.facts.width.unwrap_or(0);
         }
     }

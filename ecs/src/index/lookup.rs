@@ -186,7 +186,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                     batch.extend(keys.by_ref().take(BATCH).map(|key| {
                         let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
                         key.ask(&mut search);
-                        search.into_key().inspect(|key| engine.table.prefetch(key, None))
+                        search.into_key().inspect(|key| engine.table.prefetch(key))
                     }));
                     for (found, key) in found.iter_mut().zip(&batch) {
                         *found = key.as_ref().and_then(|key| engine.table.holder(&engine.mirror, key));

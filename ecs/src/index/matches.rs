@@ -16,11 +16,33 @@ pub(crate) struct Opened<'w> {
     pub core: &'w Core,
     pub plan: &'w Plan,
     pub index: &'w KeptIndex,
-    /// A row is seen if each of these sees it.
-    scopes: Box<[Visibility]>,
+    scopes: Scopes,
     /// There is no scope, and the plan matches every archetype of members.
     skips_none: bool,
     _hold: Option<Hold<'w>>,
+}
+
+/// A row is seen if each of these sees it. Dropping none is one test, which inlines.
+struct Scopes(Option<Box<[Visibility]>>);
+
+impl std::ops::Deref for Scopes {
+    type Target = [Visibility];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Visibility] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl Drop for Scopes {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn drop_all(_: Box<[Visibility]>) {}
+
+        self.0.take().into_iter().for_each(drop_all);
+    }
 }
 
 impl<'w> Opened<'w> {
@@ -39,7 +61,8 @@ impl<'w> Opened<'w> {
         let hold = core.claim(plan, plan.wants());
         // SAFETY: the key parts were just claimed, for this thread.
         unsafe { index.refresh(core) };
-        let scopes = scope.map_or(Box::default(), |root| Box::new([Visibility::new(root)]) as _);
+        let scopes =
+            scope.map_or(Scopes(None), |root| Scopes(Some(Box::new([Visibility::new(root)]))));
         let skips_none = scope.is_none() && plan.skipped.is_empty();
         Self { core, plan, index, scopes, skips_none, _hold: Some(hold) }
     }
@@ -60,7 +83,7 @@ impl<'w> Opened<'w> {
             core,
             plan,
             index,
-            scopes: Box::default(),
+            scopes: Scopes(None),
             skips_none: plan.skipped.is_empty(),
             _hold: None,
         }
@@ -74,7 +97,7 @@ impl<'w> Opened<'w> {
     pub fn within(&self, root: Entity) -> Opened<'_> {
         let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
         Opened {
-            scopes: roots.map(Visibility::new).collect(),
+            scopes: Scopes(Some(roots.map(Visibility::new).collect())),
             skips_none: false,
             _hold: None,
             ..*self

@@ -83,6 +83,18 @@ impl PartialEq for Bytes {
 }
 
 impl Bytes {
+    /// Gives the two words that eight bytes make at this offset.
+    #[inline(always)]
+    fn merge_into_head(&mut self, offset: usize, bytes: u64) -> [u64; 2] {
+        let (at, pair) = (offset / 8, u128::from(bytes) << 64 >> (8 * (offset % 8)));
+        let [first, second] = [(pair >> 64) as u64, pair as u64];
+        // No indexing by `at`, so that the head can stay in registers.
+        for (own, word) in self.head.iter_mut().enumerate() {
+            *word |= if own == at { first } else { 0 } | if own == at + 1 { second } else { 0 };
+        }
+        [first, second]
+    }
+
     #[inline(always)]
     fn tail(&self) -> &[u64] {
         self.tail.as_ref().map_or(&[], |tail| tail)
@@ -92,17 +104,24 @@ impl Bytes {
 impl Packed for Bytes {
     #[inline(always)]
     fn put(&mut self, _used: usize, value: u64, bytes: usize) {
-        let (at, pair) =
-            (self.len / 8, u128::from(value << (64 - 8 * bytes)) << 64 >> (8 * (self.len % 8)));
-        let [first, second] = [(pair >> 64) as u64, pair as u64];
-        // No indexing by `at`, so that the head can stay in registers.
-        for (own, word) in self.head.iter_mut().enumerate() {
-            *word |= if own == at { first } else { 0 } | if own == at + 1 { second } else { 0 };
-        }
+        let (at, pair) = (self.len / 8, self.merge_into_head(self.len, value << (64 - 8 * bytes)));
         self.len += bytes;
         if self.len > 8 * HEAD {
-            self.tail = Some(put_tail(self.tail.take(), at, [first, second], self.len.div_ceil(8)));
+            self.tail = Some(put_tail(self.tail.take(), at, pair, self.len.div_ceil(8)));
         }
+    }
+
+    #[inline(always)]
+    fn has_room_for_words(&self, bytes: usize) -> bool {
+        self.len + bytes <= 8 * HEAD
+    }
+
+    #[inline(always)]
+    fn put_words(&mut self, [first, second, third]: [u64; HEAD], bytes: usize) {
+        self.merge_into_head(self.len, first);
+        self.merge_into_head(self.len + 8, second);
+        self.merge_into_head(self.len + 16, third);
+        self.len += bytes;
     }
 
     fn successor(self, _used: usize) -> Option<Self> {

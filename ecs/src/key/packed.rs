@@ -14,6 +14,14 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// Writes the low `bytes` bytes of `value` after the `used` bytes that are there.
     fn put(&mut self, used: usize, value: u64, bytes: usize);
 
+    /// Whether `put_words` can write this many bytes.
+    fn has_room_for_words(&self, _bytes: usize) -> bool {
+        false
+    }
+
+    /// Writes the first `bytes` bytes of `words`, whose others are zero, without a branch.
+    fn put_words(&mut self, _words: [u64; 3], _bytes: usize) {}
+
     /// The least key above all that start with these `used` bytes.
     fn successor(self, used: usize) -> Option<Self>;
 
@@ -89,15 +97,40 @@ impl<K: Packed> Sink for Packer<K> {
     #[inline(always)]
     fn text(&mut self, text: &str) {
         const ONES: u64 = u64::MAX / 0xFF;
-        let (words, rest) = text.as_bytes().as_chunks::<8>();
-        for &word in words {
-            self.bits(u64::from_be_bytes(word) + ONES, 8);
-        }
-        // The low bytes of `last` are the rest, which moves up to make room for the zero.
-        let last = match text.as_bytes().last_chunk() {
-            Some(&word) => u64::from_be_bytes(word),
-            None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        let (text, len) = (text.as_bytes(), text.len() + 1);
+        // The encoding's eight bytes from `at` on, padded with zeros. A load that would pass the
+        // text's end is made from further back, and shifted.
+        let word = |at: usize| {
+            let (loaded, end) = match text.len().checked_sub(8) {
+                Some(last) => (load::<8>(text, at.min(last)), at.min(last) + 8),
+                None => (load_short(text), text.len()),
+            };
+            (loaded + ONES).unbounded_shl(8 * (at + 8 - end) as u32)
         };
-        self.bits(((last + ONES) & !(u64::MAX << (8 * rest.len()))) << 8, rest.len() + 1);
+        if !self.descending && self.key.has_room_for_words(len) {
+            self.key.put_words([word(0), word(8), word(16)], len);
+            self.used += len;
+        } else {
+            for at in (0..len).step_by(8) {
+                let bytes = (len - at).min(8);
+                self.bits(word(at) >> (64 - 8 * bytes), bytes);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load<const N: usize>(text: &[u8], at: usize) -> u64 {
+    let mut word = [0; 8];
+    word[8 - N..].copy_from_slice(&text[at..at + N]);
+    u64::from_be_bytes(word)
+}
+
+/// Fewer than eight bytes, as a big-endian number.
+#[inline(always)]
+fn load_short(text: &[u8]) -> u64 {
+    match text.len().checked_sub(4) {
+        Some(last) => load::<4>(text, 0) << (8 * last) | load::<4>(text, last),
+        None => text.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }

@@ -1,6 +1,7 @@
 //! Change filters. Each reader has its own trays in the journal, so it misses nothing however
 //! rarely it runs, and its cost follows what was handed out.
 
+use super::spans::Spans;
 use super::{Plan, PlanBuilder, Span};
 use crate::component::{Component, ComponentIdx, Descriptor, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -271,10 +272,8 @@ impl Selection {
     }
 
     fn whole(shape: &Shape, storage: &Storage, plan: &Plan) -> Vec<Span> {
-        let admitted = plan.archetypes.iter().filter(|&&at| shape.admits(storage.archetype(at)));
-        admitted
-            .filter_map(|&at| Span::new(plan, at, 0..storage.archetype(at).len() as u32))
-            .collect()
+        let all = Spans::new(storage, &plan.whole);
+        all.filter(|span| shape.admits(storage.archetype(span.archetype))).collect()
     }
 
     /// The rows that pass `shape`, or `None` if it has no change filter.

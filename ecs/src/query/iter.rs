@@ -112,7 +112,14 @@ impl<'a, Q: Row> Iter<'a, Q> {
             let view = *shared.get();
             // SAFETY: the dealer gives each row to one thread.
             let all = unsafe { Iter::new(view) };
-            work(Iter { spans: Spans::only(view.storage(), &span), notes: false, ..all }, position);
+            work(
+                Iter {
+                    spans: Spans::new(view.storage(), std::slice::from_ref(&span)),
+                    notes: false,
+                    ..all
+                },
+                position,
+            );
         };
         let dealer = Dealer::new(view);
         if let Some(size) = dealer.probe(view, &work) {

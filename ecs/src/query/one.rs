@@ -138,9 +138,14 @@ impl Core {
         mode: Mode,
     ) -> Result<Ref<'_, T>, EntityError> {
         let (storage, descriptor) = (&self.storage, Descriptor::of::<T>());
-        let at = storage.entities.locate(entity)?;
-        let missing = EntityError::Missing { entity, component: descriptor.label.name };
-        let place = storage.place(component, at.archetype).ok_or(missing)?;
+        let located = storage.entities.locate_loosely(entity);
+        let Some((at, place)) =
+            located.and_then(|at| Some((at, storage.place(component, at.archetype)?)))
+        else {
+            std::hint::cold_path();
+            storage.entities.locate(entity)?;
+            return Err(EntityError::Missing { entity, component: descriptor.label.name });
+        };
         if let Some(thread) = descriptor.label.thread {
             storage.home.check_borrow(descriptor.label.name, thread);
         }

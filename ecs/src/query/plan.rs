@@ -4,7 +4,7 @@
 #![allow(unsafe_code, reason = "holders borrow plans that the world extends between them")]
 
 use super::builder::Request;
-use super::{Core, PlanBuilder};
+use super::{Core, PlanBuilder, Span};
 use crate::borrow::{ClaimSet, SetIdx, Wants};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, EntityError};
@@ -23,12 +23,12 @@ pub(crate) struct Plan {
     seen: usize,
     /// For each term.
     places: Vec<RawPlaces>,
-    /// For each archetype, a number that rises along `archetypes`, with gaps for those to come.
+    /// For each archetype, a number that rises along `whole`, with gaps for those to come.
     ranks: Vec<u32>,
     /// For errors, since a worker cannot ask the registry.
     names: Vec<(ComponentIdx, &'static str)>,
-    /// Those that match, in the order of iteration.
-    pub archetypes: Vec<ArchetypeIdx>,
+    /// Those that match, in the order of iteration, each as a span without an end.
+    pub whole: Vec<Span>,
     /// The index's archetypes that do not match.
     pub skipped: Vec<ArchetypeIdx>,
     pub shape: Shape,
@@ -55,7 +55,7 @@ impl Plan {
             places: Vec::new(),
             ranks: Vec::new(),
             names: request.terms.iter().map(name).collect(),
-            archetypes: Vec::new(),
+            whole: Vec::new(),
             skipped: Vec::new(),
             shape: Shape::All(request.shapes.clone()),
             set: core.ledger.define(ClaimSet::new(claims.clone())),
@@ -66,13 +66,13 @@ impl Plan {
 
     #[cold]
     fn extend(&mut self, core: &Core) {
-        let (storage, known) = (&core.storage, self.archetypes.len());
+        let (storage, known) = (&core.storage, self.whole.len());
         let mut set = core.ledger.set_mut(self.set);
         for (at, archetype) in storage.archetypes_from(self.seen) {
             let matches = self.shape.admits(archetype);
             let is_member = self.request.keys.as_ref().is_some_and(|keys| keys.0.admits(archetype));
             if matches {
-                self.archetypes.push(at);
+                self.whole.push(Span { rank: NO_RANK, start: 0, end: u32::MAX, archetype: at });
             } else if is_member {
                 self.skipped.push(at);
             } else {
@@ -85,12 +85,14 @@ impl Plan {
             }
         }
         self.seen = storage.archetypes().len();
-        if self.archetypes.len() > known {
+        if self.whole.len() > known {
             self.ranks.resize(self.seen, NO_RANK);
             if !self.rank_between_neighbours(storage, known) {
-                storage.sort_archetypes(&mut self.archetypes);
-                let gap = NO_RANK / (self.archetypes.len() as u32 + 1);
-                (1..).zip(&self.archetypes).for_each(|(nth, at)| self.ranks[at.get()] = nth * gap);
+                self.whole.sort_by_key(|span| storage.order_of(span.archetype));
+                let gap = NO_RANK / (self.whole.len() as u32 + 1);
+                for (span, nth) in self.whole.iter_mut().zip(1..) {
+                    (span.rank, self.ranks[span.archetype.get()]) = (nth * gap, nth * gap);
+                }
             }
         }
         self.places.clear();
@@ -101,18 +103,17 @@ impl Plan {
     /// Puts the archetypes after the first `known` in their places. `false` if there are so many,
     /// or the ranks are so close, that all must be ranked anew.
     fn rank_between_neighbours(&mut self, storage: &Storage, known: usize) -> bool {
-        let names = |at: ArchetypeIdx| &storage.archetype(at).names;
-        self.archetypes.len() - known <= 16
-            && (known..self.archetypes.len()).all(|end| {
-                let (new, ranked) = (self.archetypes[end], &self.archetypes[..end]);
-                let place = ranked.partition_point(|&old| names(old) <= names(new));
-                let rank_at = |place: usize| ranked.get(place).map(|at| self.ranks[at.get()]);
-                let (below, above) = (
-                    rank_at(place.wrapping_sub(1)).unwrap_or(0),
-                    rank_at(place).unwrap_or(NO_RANK),
-                );
-                self.ranks[new.get()] = below.midpoint(above);
-                self.archetypes[place..=end].rotate_right(1);
+        self.whole.len() - known <= 16
+            && (known..self.whole.len()).all(|end| {
+                let (new, ranked) = (self.whole[end].archetype, &self.whole[..end]);
+                let place = ranked.partition_point(|old| {
+                    storage.order_of(old.archetype) <= storage.order_of(new)
+                });
+                let below = ranked[..place].last().map_or(0, |span| span.rank);
+                let above = ranked.get(place).map_or(NO_RANK, |span| span.rank);
+                let rank = below.midpoint(above);
+                (self.whole[end].rank, self.ranks[new.get()]) = (rank, rank);
+                self.whole[place..=end].rotate_right(1);
                 above - below > 1
             })
     }

@@ -2,7 +2,7 @@
 
 use super::{Core, Plan};
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
-use crate::storage::{Storage, Visibility};
+use crate::storage::{Archetype, Storage, Visibility};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 /// Consecutive rows of one archetype, at least one. Spans order as a plan iterates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Span {
-    /// The archetype's rank in the plan. Only lists that are searched need it.
+    /// The archetype's rank in the plan.
     pub rank: u32,
     pub start: u32,
     pub end: u32,
@@ -108,11 +108,7 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     pub fn spans(&self) -> Spans<'_> {
-        let (whole, listed) = match &self.listed {
-            None => (&self.plan.archetypes[..], &[][..]),
-            Some(listed) => (&[][..], &listed[..]),
-        };
-        Spans { storage: self.storage(), whole: whole.iter(), listed: listed.iter() }
+        Spans::new(self.storage(), self.listed.as_deref().unwrap_or(&self.plan.whole))
     }
 
     pub fn len(&self) -> usize {
@@ -121,11 +117,11 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
-        let at = self.storage().entities.locate(entity)?;
-        match (self.plan.rank(at.archetype), &self.listed) {
-            (Some(_), None) => Ok(at),
-            (Some(rank), Some(listed)) if Self::lists(listed, rank, at.row) => Ok(at),
-            _ => Err(self.refusal(entity, at)),
+        let located = self.storage().entities.locate_loosely(entity);
+        match (located.and_then(|at| Some((at, self.plan.rank(at.archetype)?))), &self.listed) {
+            (Some((at, _)), None) => Ok(at),
+            (Some((at, rank)), Some(listed)) if Self::lists(listed, rank, at.row) => Ok(at),
+            _ => Err(self.refusal(entity, self.storage().entities.locate(entity)?)),
         }
     }
 
@@ -146,17 +142,17 @@ impl<'w> View<'w> {
     }
 }
 
+/// A list of spans, each cut to the rows that its archetype has.
 #[derive(Clone)]
 pub(crate) struct Spans<'a> {
-    storage: &'a Storage,
-    whole: std::slice::Iter<'a, ArchetypeIdx>,
-    listed: std::slice::Iter<'a, Span>,
+    archetypes: &'a [Archetype],
+    spans: std::slice::Iter<'a, Span>,
 }
 
 impl<'a> Spans<'a> {
     #[inline(always)]
-    pub fn only(storage: &'a Storage, span: &'a Span) -> Self {
-        Self { storage, whole: [].iter(), listed: std::slice::from_ref(span).iter() }
+    pub fn new(storage: &'a Storage, spans: &'a [Span]) -> Self {
+        Self { archetypes: storage.archetypes(), spans: spans.iter() }
     }
 }
 
@@ -165,13 +161,13 @@ impl Iterator for Spans<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Span> {
-        for &archetype in &mut self.whole {
-            let end = self.storage.archetype(archetype).len() as u32;
-            if end != 0 {
-                return Some(Span { rank: 0, start: 0, end, archetype });
+        for span in &mut self.spans {
+            let end = span.end.min(self.archetypes[span.archetype.get()].len() as u32);
+            if span.start < end {
+                return Some(Span { end, ..*span });
             }
         }
-        self.listed.next().copied()
+        None
     }
 }
 

@@ -15,6 +15,9 @@ pub(crate) struct Archetype {
     pub(super) trays: Trays,
     /// Whether one of its components has a reader of changes.
     pub(super) followed: bool,
+    /// Whether something must be done before its rows change: it is followed, or has a `local`.
+    pub(super) guarded: bool,
+    pub(super) needs_drop: bool,
     /// One of its components that never leaves the home thread.
     pub(super) local: Option<Arc<str>>,
     /// Sorted.
@@ -35,6 +38,8 @@ impl Archetype {
             capacity: 0,
             trays: Trays::default(),
             followed: false,
+            guarded: local.is_some(),
+            needs_drop: infos.iter().any(|info| info.descriptor.item.needs_drop()),
             local,
             components,
             names: names.join(", "),
@@ -64,10 +69,14 @@ impl Archetype {
         columns + self.entities.capacity() * size_of::<Entity>()
     }
 
-    /// Whether something must be done before its rows change.
+    pub(super) fn follow(&mut self) {
+        (self.followed, self.guarded) = (true, true);
+    }
+
+    /// Whether a row can be added without more ado.
     #[inline(always)]
-    pub(super) fn is_guarded(&self) -> bool {
-        self.followed | self.local.is_some()
+    pub(super) fn is_open(&self) -> bool {
+        !self.guarded && self.spare() != 0
     }
 
     #[inline(always)]

@@ -142,7 +142,7 @@ impl Storage {
         let entry = self.directory.entry(component);
         entry.readers.get_or_insert_with(|| {
             for archetype in &entry.archetypes {
-                self.archetypes[archetype.get()].followed = true;
+                self.archetypes[archetype.get()].follow();
             }
             Box::default()
         })
@@ -151,8 +151,9 @@ impl Storage {
     /// Tells a new archetype who follows it.
     pub(super) fn enrol(&mut self, at: ArchetypeIdx) {
         let archetype = &mut self.archetypes[at.get()];
-        archetype.followed =
-            archetype.components.iter().any(|&c| self.directory.entry(c).readers.is_some());
+        if archetype.components.iter().any(|&own| self.directory.entry(own).readers.is_some()) {
+            archetype.follow();
+        }
         self.watchers.borrow().iter().for_each(|watcher| watcher.attach(self, at));
     }
 
@@ -183,13 +184,14 @@ impl Archetype {
     pub(super) fn note_removal(&self, row: u32) {
         #[inline(never)]
         fn note(archetype: &Archetype, row: u32) {
-            archetype.note_end(archetype.len());
-            archetype
-                .trays
-                .iter()
-                .filter(|tray| row < tray.tail.get())
-                .for_each(|tray| tray.list(row));
+            for tray in archetype.trays.iter() {
+                tray.note_tail(archetype.len() as u32);
+                if row < tray.tail.get() {
+                    tray.list(row);
+                }
+            }
         }
+
         if !self.trays.is_empty() {
             note(self, row);
         }
@@ -197,6 +199,15 @@ impl Archetype {
 }
 
 impl super::directory::Directory {
+    /// The rows from `first` on are new entities.
+    #[inline(always)]
+    pub fn note_spawns(&self, archetype: &Archetype, first: usize) {
+        archetype.note_end(first);
+        if archetype.followed {
+            self.note_gains(&archetype.components, &archetype.entities[first..]);
+        }
+    }
+
     pub fn note_gains(&self, components: &[ComponentIdx], entities: &[Entity]) {
         let readers = components.iter().filter_map(|&c| self.get(c)?.readers.as_ref());
         for tray in readers.flat_map(|readers| readers.gains.iter()) {

@@ -102,14 +102,14 @@ impl Storage {
     pub fn occupied(&self) -> Vec<ArchetypeIdx> {
         let occupied = self.archetypes_from(0).filter(|(_, archetype)| archetype.len() > 0);
         let mut occupied: Vec<_> = occupied.map(|(at, _)| at).collect();
-        self.sort_archetypes(&mut occupied);
+        occupied.sort_by_key(|&at| self.order_of(at));
         occupied
     }
 
-    /// By their components' names: an order that no earlier state of the world affects, so that a
+    /// Archetypes go by their components' names: an order that no earlier state of the world affects, so that a
     /// rolled-back world iterates as one that never ran ahead.
-    pub fn sort_archetypes(&self, archetypes: &mut [ArchetypeIdx]) {
-        archetypes.sort_by_key(|&archetype| &self.archetype(archetype).names);
+    pub fn order_of(&self, archetype: ArchetypeIdx) -> &str {
+        &self.archetype(archetype).names
     }
 
     #[inline]

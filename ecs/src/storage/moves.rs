@@ -10,6 +10,7 @@ use super::{Archetype, Storage};
 use crate::component::{Bundle, ComponentIdx};
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
 use crate::support::{Column, Panics};
+use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 
@@ -37,16 +38,43 @@ unsafe fn each_value<B: Bundle>(
     });
 }
 
-/// # Safety
-/// `stops` are those of a route that adds `B` and ends in `target`, whose `row` is free.
-#[inline(always)]
-unsafe fn write_row<B: Bundle>(bundle: B, stops: &[Stop], target: &Archetype, row: usize) {
-    let mut bundle = ManuallyDrop::new(bundle);
-    // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
-    unsafe {
-        each_value(&raw mut *bundle, stops, &target.columns, |_, column, value, size| {
-            ptr::copy_nonoverlapping(value, column.start().add(row * size), size);
-        });
+/// Writes bundles into an archetype. It keeps the first columns' addresses, so that a loop has them
+/// in registers.
+struct RowWriter<'a, B> {
+    stops: &'a [Stop],
+    columns: &'a [Column],
+    starts: [*mut u8; 8],
+    _bundle: PhantomData<B>,
+}
+
+impl<'a, B: Bundle> RowWriter<'a, B> {
+    /// # Safety
+    /// `stops` are those of a route that adds `B` and ends in `target`.
+    #[inline(always)]
+    unsafe fn new(stops: &'a [Stop], target: &'a Archetype) -> Self {
+        let (mut starts, columns) = ([ptr::null_mut(); 8], &*target.columns);
+        let mut kept = starts.iter_mut();
+        // SAFETY: the caller's promise. No value is reached.
+        unsafe {
+            each_value(ptr::null_mut::<B>(), stops, columns, |_, column, _, _| {
+                kept.next().into_iter().for_each(|start| *start = column.start());
+            });
+        }
+        Self { stops, columns, starts, _bundle: PhantomData }
+    }
+
+    /// # Safety
+    /// The row is reserved and free.
+    #[inline(always)]
+    unsafe fn write(&self, bundle: B, row: usize) {
+        let (mut bundle, mut kept) = (ManuallyDrop::new(bundle), self.starts.iter());
+        // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
+        unsafe {
+            each_value(&raw mut *bundle, self.stops, self.columns, |_, column, value, size| {
+                let start = kept.next().map_or_else(|| column.start(), |&start| start);
+                ptr::copy_nonoverlapping(value, start.add(row * size), size);
+            });
+        }
     }
 }
 
@@ -116,16 +144,17 @@ impl Storage {
     pub fn spawn<B: Bundle>(&mut self, entity: Option<Entity>, bundle: B) -> Entity {
         let route = self.route::<B>(Direction::Add, ArchetypeIdx::RESOURCES, None);
         let archetype = route.target;
-        self.before_change(archetype);
-        self.reserve(archetype, 1);
+        if !self.archetype(archetype).is_open() {
+            self.before_arrival(archetype);
+        }
         let entity = entity.unwrap_or_else(|| self.entities.reserve());
         let target = &mut self.archetypes[archetype.get()];
         let row = target.len();
         // SAFETY: the route ends here, and the row was reserved.
-        unsafe { write_row(bundle, &route.stops, target, row) };
+        unsafe { RowWriter::new(&route.stops, target).write(bundle, row) };
         target.push(entity);
         self.entities.place(entity, Location { archetype, row: row as u32 });
-        self.note_spawns(archetype, row);
+        self.directory.note_spawns(target, row);
         entity
     }
 
@@ -143,7 +172,7 @@ impl Storage {
                 let rows = &mut self.storage.archetypes[self.archetype.get()].entities;
                 let first = rows.len();
                 self.storage.entities.place_many(self.archetype, rows, self.written);
-                self.storage.note_spawns(self.archetype, first);
+                self.storage.directory.note_spawns(self.storage.archetype(self.archetype), first);
             }
         }
 
@@ -155,19 +184,21 @@ impl Storage {
         while !ended && let Some(head) = bundles.next() {
             self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
             let mut batch = Batch { storage: self, archetype, written: 0 };
-            let (target, stops) = (batch.storage.archetype(archetype), &*route.stops);
+            let target = batch.storage.archetype(archetype);
             let (start, spare) = (target.len(), target.spare());
-            // SAFETY: the route ends here, and the row was reserved.
-            unsafe { write_row(head, stops, target, start) };
-            batch.written = 1;
-            while batch.written < spare {
-                let Some(bundle) = bundles.next() else {
-                    ended = true;
-                    break;
-                };
-                // SAFETY: as above.
-                unsafe { write_row(bundle, stops, target, start + batch.written) };
-                batch.written += 1;
+            // SAFETY: the route ends here, and the rows up to `spare` were reserved.
+            unsafe {
+                let writer = RowWriter::new(&route.stops, target);
+                writer.write(head, start);
+                batch.written = 1;
+                while batch.written < spare {
+                    let Some(bundle) = bundles.next() else {
+                        ended = true;
+                        break;
+                    };
+                    writer.write(bundle, start + batch.written);
+                    batch.written += 1;
+                }
             }
         }
         &self.archetype(archetype).entities[first..]
@@ -189,7 +220,7 @@ impl Storage {
         let (Route { stops, changed, .. }, target) = (route, self.archetype(to.archetype));
         if changed.len() == stops.len() {
             // SAFETY: the route ends here, and none of the bundle's columns has this row yet.
-            unsafe { write_row(bundle, stops, target, to.row as usize) };
+            unsafe { RowWriter::new(stops, target).write(bundle, to.row as usize) };
         } else {
             // SAFETY: as above, but for the stops that are present.
             unsafe { self.overwrite(bundle, stops, to) };
@@ -268,16 +299,18 @@ impl Storage {
     pub fn despawn(&mut self, entity: Entity, panics: &mut Panics) -> Result<(), EntityError> {
         let at = self.entities.locate_ordinary(entity)?;
         self.before_change(at.archetype);
-        let archetype = &self.archetypes[at.archetype.get()];
+        let archetype = &mut self.archetypes[at.archetype.get()];
         if archetype.followed {
             self.directory.note_losses(&archetype.components, &[entity], self.backlog);
         }
         // SAFETY: the row is live, and is closed once its values are dropped.
         unsafe {
-            for column in &archetype.columns {
-                column.drop_value(column.at(at.row as usize), panics);
+            if archetype.needs_drop {
+                for column in &archetype.columns {
+                    column.drop_value(column.at(at.row as usize), panics);
+                }
             }
-            self.archetypes[at.archetype.get()].vacate(at, &mut self.entities, |_| None);
+            archetype.vacate(at, &mut self.entities, |_| None);
         }
         self.entities.free(entity);
         Ok(())
@@ -287,8 +320,7 @@ impl Storage {
     #[inline(always)]
     #[track_caller]
     pub fn before_change(&self, at: ArchetypeIdx) {
-        let archetype = self.archetype(at);
-        if archetype.is_guarded() {
+        if self.archetype(at).guarded {
             self.guard(at);
         }
     }
@@ -305,12 +337,17 @@ impl Storage {
     #[inline(always)]
     #[track_caller]
     pub(super) fn before_move(&mut self, source: ArchetypeIdx, route: &Route) {
-        let target = route.target;
         self.before_change(source);
-        if target != source {
-            self.before_change(target);
-            self.reserve(target, 1);
+        if !self.archetype(route.target).is_open() && route.target != source {
+            self.before_arrival(route.target);
         }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn before_arrival(&mut self, at: ArchetypeIdx) {
+        self.before_change(at);
+        self.reserve(at, 1);
     }
 
     /// # Safety
@@ -352,15 +389,6 @@ impl Storage {
             }
         }
         to
-    }
-
-    #[inline(always)]
-    fn note_spawns(&self, at: ArchetypeIdx, first: usize) {
-        let archetype = self.archetype(at);
-        archetype.note_end(first);
-        if archetype.followed {
-            self.directory.note_gains(&archetype.components, &archetype.entities[first..]);
-        }
     }
 
     pub fn note_write(&self, component: ComponentIdx, at: Location) {

@@ -88,18 +88,28 @@ impl Tray {
 
     #[inline]
     pub(super) fn list(&self, number: u32) {
-        #[cold]
-        fn make_room(listed: &mut Vec<u32>) {
-            listed.sort_unstable();
-            listed.dedup();
-            listed.reserve(listed.len().max(16));
+        while !self.list_if_room(number) {
+            self.make_room();
         }
+    }
+
+    #[inline(always)]
+    fn list_if_room(&self, number: u32) -> bool {
         let mut listed = self.listed.borrow_mut();
-        if listed.len() == listed.capacity() {
-            make_room(&mut listed);
+        let has_room = listed.len() != listed.capacity();
+        if has_room {
+            listed.push(number);
+            self.bell.ring();
         }
-        listed.push(number);
-        self.bell.ring();
+        has_room
+    }
+
+    #[cold]
+    fn make_room(&self) {
+        let listed = &mut *self.listed.borrow_mut();
+        listed.sort_unstable();
+        listed.dedup();
+        listed.reserve(listed.len().max(16));
     }
 
     #[inline]
@@ -136,7 +146,8 @@ pub(crate) struct Trays(OnceCell<Rc<Tray>>);
 impl Trays {
     #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = &Rc<Tray>> {
-        std::iter::successors(self.0.get(), |tray| tray.next.0.get())
+        let mut trays = self;
+        std::iter::from_fn(move || trays.0.get().inspect(|tray| trays = &tray.next))
     }
 
     pub(super) fn add(&self, tray: Rc<Tray>) {
@@ -151,10 +162,21 @@ impl Trays {
     /// Notes a row that is about to be handed out mutably.
     #[inline(never)]
     pub fn note_row(&self, row: u32) {
-        for tray in self.iter().filter(|tray| row < tray.tail.get()) {
+        // The last thing called, so that the common path saves no registers.
+        #[cold]
+        #[inline(never)]
+        fn make_room_and_note(trays: &Trays, row: u32) {
+            trays.iter().filter(|tray| row < tray.tail.get()).for_each(|tray| tray.list(row));
+        }
+
+        let mut trays = self;
+        while let Some(tray) = trays.0.get() {
             let (start, stride) = tray.mirror.get();
             prefetch(start.wrapping_add(row as usize * stride));
-            tray.list(row);
+            if row < tray.tail.get() && !tray.list_if_room(row) {
+                return make_room_and_note(trays, row);
+            }
+            trays = &tray.next;
         }
     }
 

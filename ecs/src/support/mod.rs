@@ -15,10 +15,10 @@ pub(crate) use memo::Memo;
 pub(crate) use panics::Panics;
 pub(crate) use threads::{AssertShared, NamedThread, NamedThreads, Threads};
 
-/// A number that no other call in this process gives. It tells worlds and plans apart.
+/// A number, not zero, that no other call in this process gives.
 pub(crate) fn unique_serial() -> u64 {
     use std::sync::atomic::{AtomicU64, Ordering};
-    static NEXT: AtomicU64 = AtomicU64::new(0);
+    static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 

@@ -1,22 +1,27 @@
-//! A hash table from 64-bit tags to 64-bit values, four to a cache line.
+//! A hash table from 64-bit tags to 63-bit values, four to a cache line.
 //!
 //! A probe reads one line, which can be prefetched, and picks among its four tags without a branch.
 //! A full bucket overflows into the next. Removal moves overflow back, so there are no tombstones.
 
-use crate::support::{Threads, bytes_of, prefetch, reserve_tight};
+use crate::key::Packed;
+use crate::support::{bytes_of, prefetch, reserve_tight};
+use foldhash::fast::RandomState;
 use std::hash::BuildHasher;
 use std::hint::select_unpredictable;
-use std::sync::Mutex;
 
 const SLOTS: usize = 4;
+const LAST: usize = SLOTS - 1;
 
 /// The one value that cannot be stored.
 pub(super) const VACANT: u64 = 0;
 
+/// Set in a full bucket's last value if an entry may have overflowed past it.
+const PASSED: u64 = 1 << 63;
+
 /// Filled from the front. Until it is full, its last tag is its length.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
-struct Bucket {
+pub(super) struct Bucket {
     tags: [u64; SLOTS],
     values: [u64; SLOTS],
 }
@@ -24,43 +29,68 @@ struct Bucket {
 impl Bucket {
     #[inline(always)]
     fn is_full(&self) -> bool {
-        self.values[SLOTS - 1] != VACANT
+        self.values[LAST] != VACANT
     }
 
     #[inline(always)]
-    fn len(&self) -> usize {
-        if self.is_full() { SLOTS } else { self.tags[SLOTS - 1] as usize % SLOTS }
+    fn is_passed(&self) -> bool {
+        self.values[LAST] & PASSED != 0
     }
 
-    /// `pick` of the first slot with this tag, or else `otherwise`. Vacant slots come last, so one
-    /// is picked only if no entry has the tag.
     #[inline(always)]
-    fn first<T>(&self, tag: u64, pick: impl Fn(usize) -> T, otherwise: T) -> T {
-        (0..SLOTS).rfold(otherwise, |later, slot| {
-            select_unpredictable(self.tags[slot] == tag, pick(slot), later)
-        })
+    fn value(&self, slot: usize) -> u64 {
+        self.values[slot] & !PASSED
     }
 
+    /// The first slot that passes the test, or `SLOTS`.
+    #[inline(always)]
+    fn first(test: impl Fn(usize) -> bool) -> usize {
+        (0..SLOTS).rfold(SLOTS, |later, slot| select_unpredictable(test(slot), slot, later))
+    }
+
+    /// Vacant slots come last, so one is picked only if no entry has the tag.
     #[inline(always)]
     fn get(&self, tag: u64) -> u64 {
-        self.first(tag, |slot| self.values[slot], VACANT)
+        (0..SLOTS).rfold(VACANT, |later, slot| {
+            select_unpredictable(self.tags[slot] == tag, self.values[slot], later)
+        }) & !PASSED
     }
 
     #[inline(always)]
     fn take(&mut self, slot: usize) -> (u64, u64) {
-        let (last, taken) =
-            (self.len().wrapping_sub(1) % SLOTS, (self.tags[slot], self.values[slot]));
-        (self.tags[slot], self.values[slot]) = (self.tags[last], self.values[last]);
-        (self.tags[SLOTS - 1], self.values[last]) = (last as u64, VACANT);
+        let len = select_unpredictable(self.is_full(), SLOTS, self.tags[LAST] as usize);
+        let (last, taken) = (len.wrapping_sub(1) % SLOTS, (self.tags[slot], self.value(slot)));
+        (self.tags[slot], self.values[slot]) = (self.tags[last], self.value(last));
+        (self.tags[last], self.values[last]) = (0, VACANT);
+        self.tags[LAST] = last as u64;
         taken
     }
 
     /// It is not full.
     #[inline(always)]
     fn push(&mut self, tag: u64, value: u64) {
-        let slot = self.tags[SLOTS - 1] as usize % SLOTS;
-        self.tags[SLOTS - 1] += 1;
+        let slot = self.tags[LAST] as usize % SLOTS;
+        self.tags[LAST] += 1;
         (self.tags[slot], self.values[slot]) = (tag, value);
+    }
+
+    /// Adds an entry to the first of `buckets` that has room. It gives up where the tag may be there
+    /// already, or the buckets end.
+    #[inline(always)]
+    pub fn push_new(buckets: &mut [Self], mut at: usize, tag: u64, value: u64) -> bool {
+        while let Some(bucket) = buckets.get_mut(at) {
+            let [first, second, third, last] = bucket.tags;
+            if first == tag || second == tag || third == tag || last == tag {
+                break;
+            }
+            if !bucket.is_full() {
+                bucket.push(tag, value);
+                return true;
+            }
+            bucket.values[LAST] |= PASSED;
+            at += 1;
+        }
+        false
     }
 }
 
@@ -68,18 +98,24 @@ impl Bucket {
 #[derive(Clone, Copy)]
 pub(super) struct Slot(usize, usize);
 
-/// Takes a tag to its bucket.
-#[derive(Clone, Copy)]
-struct Homes {
+/// Takes a key to its tag, and a tag to its bucket.
+#[derive(Clone)]
+pub(super) struct Homes {
+    hasher: RandomState,
     seed: u64,
     count: usize,
 }
 
 impl Homes {
+    #[inline(always)]
+    pub fn tag(&self, key: &impl Packed) -> u64 {
+        key.tag(&self.hasher)
+    }
+
     /// One folded multiplication, by the golden ratio so that runs of keys spread evenly. foldhash
     /// needs two to be as even in its high bits, and the second is on every probe's critical path.
     #[inline(always)]
-    fn of(self, tag: u64) -> usize {
+    pub fn of(&self, tag: u64) -> usize {
         let product = u128::from(tag ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
         ((u128::from(product as u64 ^ (product >> 64) as u64) * self.count as u128) >> 64) as usize
     }
@@ -89,16 +125,14 @@ pub(super) struct Buckets {
     /// Two entries each when built, and at most three on average.
     buckets: Vec<Bucket>,
     len: usize,
+    hasher: RandomState,
     seed: u64,
 }
 
 impl Buckets {
     pub fn new() -> Self {
-        Self {
-            buckets: vec![Bucket::default()],
-            len: 0,
-            seed: foldhash::quality::RandomState::default().hash_one(0),
-        }
+        let seed = foldhash::quality::RandomState::default().hash_one(0);
+        Self { buckets: vec![Bucket::default()], len: 0, hasher: RandomState::default(), seed }
     }
 
     pub fn len(&self) -> usize {
@@ -122,73 +156,16 @@ impl Buckets {
         self.len = 0;
     }
 
-    /// Replaces the content with `len` entries, whose tags and values `entries` gives a batch at a
-    /// time. Each thread fills a stretch of the buckets. The values that are not placed, because
-    /// the tag is there already or the stretch ends, come back for the caller to insert.
-    pub fn fill(
-        &mut self,
-        len: usize,
-        threads: Threads,
-        entries: impl Fn(&mut dyn FnMut(&[(u64, u64)])) + Sync,
-    ) -> Vec<u64> {
+    /// Empties it and lends its buckets to `fill`, which says how many of `len` entries it placed.
+    pub fn rebuild(&mut self, len: usize, fill: impl FnOnce(&mut [Bucket], Homes) -> usize) {
         self.reset(len);
-        let (homes, left_over) = (self.homes(), Mutex::new(Vec::new()));
-        let size = homes.count.div_ceil(threads.count().min(8));
-        threads.for_each(
-            self.buckets.chunks_mut(size).zip(0..).map(|stretch| (false, stretch)),
-            |(buckets, number)| {
-                let mut unplaced = Vec::new();
-                entries(&mut |batch| {
-                    Self::fill_stretch(
-                        buckets,
-                        |tag| homes.of(tag).wrapping_sub(number * size),
-                        batch,
-                        &mut unplaced,
-                    )
-                });
-                left_over.lock().iter_mut().for_each(|all| all.append(&mut unplaced));
-            },
-        );
-        let left_over = left_over.into_inner().expect("a panic would have resumed");
-        self.len = len - left_over.len();
-        left_over
-    }
-
-    pub const BATCH: usize = 512;
-
-    #[inline]
-    fn fill_stretch(
-        buckets: &mut [Bucket],
-        home: impl Fn(u64) -> usize,
-        batch: &[(u64, u64)],
-        unplaced: &mut Vec<u64>,
-    ) {
-        const AHEAD: usize = 24;
-        let (mut own, mut count) = ([(0_u32, 0_u32); Self::BATCH + AHEAD], 0);
-        for (&(tag, _), position) in batch.iter().zip(0..) {
-            let at = home(tag);
-            own[count] = (at as u32, position);
-            count += usize::from(at < buckets.len());
-        }
-        own[..AHEAD]
-            .iter()
-            .for_each(|next| prefetch(buckets.as_ptr().wrapping_add(next.0 as usize)));
-        for (&(at, position), later) in own[..count].iter().zip(&own[AHEAD..]) {
-            prefetch(buckets.as_ptr().wrapping_add(later.0 as usize));
-            let (tag, value) = batch[position as usize];
-            match buckets[at as usize..]
-                .iter_mut()
-                .find(|bucket| !bucket.is_full() || bucket.get(tag) != VACANT)
-            {
-                Some(bucket) if bucket.get(tag) == VACANT => bucket.push(tag, value),
-                _ => unplaced.push(value),
-            }
-        }
+        let homes = self.homes();
+        self.len = fill(&mut self.buckets, homes);
     }
 
     #[inline(always)]
-    fn homes(&self) -> Homes {
-        Homes { seed: self.seed, count: self.buckets.len() }
+    pub fn homes(&self) -> Homes {
+        Homes { hasher: self.hasher.clone(), seed: self.seed, count: self.buckets.len() }
     }
 
     #[inline(always)]
@@ -196,14 +173,12 @@ impl Buckets {
         if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
     }
 
-    /// A change often reaches the bucket after the tag's own.
+    /// Starts loading the key's bucket, and gives its tag.
     #[inline(always)]
-    pub fn prefetch(&self, tag: u64, for_change: bool) {
-        let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag));
-        prefetch(home);
-        if for_change {
-            prefetch(home.wrapping_add(1));
-        }
+    pub fn prefetch(&self, key: &impl Packed) -> u64 {
+        let tag = self.homes().tag(key);
+        prefetch(self.buckets.as_ptr().wrapping_add(self.homes().of(tag)));
+        tag
     }
 
     /// The first value with this tag, or `VACANT`.
@@ -213,7 +188,7 @@ impl Buckets {
         loop {
             let bucket = &self.buckets[at];
             let value = bucket.get(tag);
-            if value != VACANT || !bucket.is_full() {
+            if value != VACANT || !bucket.is_passed() {
                 return value;
             }
             at = self.after(at);
@@ -226,31 +201,63 @@ impl Buckets {
         let mut at = self.homes().of(tag);
         loop {
             let bucket = &self.buckets[at];
-            for slot in bucket.first(tag, |slot| slot, SLOTS)..SLOTS {
-                let value = bucket.values[slot];
+            for slot in Bucket::first(|slot| bucket.tags[slot] == tag)..SLOTS {
+                let value = bucket.value(slot);
                 if bucket.tags[slot] == tag && value != VACANT && accept(value) {
                     return Some((Slot(at, slot), value));
                 }
             }
-            if !bucket.is_full() {
+            if !bucket.is_passed() {
                 return None;
             }
             at = self.after(at);
         }
     }
 
+    /// Where an entry is that the table has. No other entry has its value.
+    #[inline(always)]
+    pub fn slot_of(&self, tag: u64, value: u64) -> Slot {
+        let mut at = self.homes().of(tag);
+        loop {
+            let bucket = &self.buckets[at];
+            let own = |slot| if slot == LAST { bucket.value(slot) } else { bucket.values[slot] };
+            let slot = Bucket::first(|slot| own(slot) == value);
+            if slot < SLOTS {
+                return Slot(at, slot);
+            }
+            assert!(bucket.is_passed(), "an index lost a member");
+            at = self.after(at);
+        }
+    }
+
     #[inline(always)]
     pub fn set(&mut self, Slot(bucket, slot): Slot, value: u64) {
-        self.buckets[bucket].values[slot] = value;
+        let own = &mut self.buckets[bucket].values[slot];
+        *own = *own & PASSED | value;
+    }
+
+    #[inline(always)]
+    fn is_crowded(&self) -> bool {
+        self.len >= 3 * self.buckets.len()
+    }
+
+    /// The quick way to insert a tag that is new. It gives up at any doubt.
+    #[inline(always)]
+    pub fn insert_new(&mut self, tag: u64, value: u64) -> bool {
+        let home = self.homes().of(tag);
+        let inserted = !self.is_crowded() && Bucket::push_new(&mut self.buckets, home, tag, value);
+        self.len += usize::from(inserted);
+        inserted
     }
 
     #[inline(always)]
     pub fn insert(&mut self, tag: u64, value: u64) {
-        if self.len >= 3 * self.buckets.len() {
+        if self.is_crowded() {
             self.grow();
         }
         let mut at = self.homes().of(tag);
         while self.buckets[at].is_full() {
+            self.buckets[at].values[LAST] |= PASSED;
             at = self.after(at);
         }
         self.buckets[at].push(tag, value);
@@ -262,16 +269,19 @@ impl Buckets {
         let old = std::mem::take(&mut self.buckets);
         self.reset(self.len + 1);
         for bucket in &old {
-            (0..bucket.len()).for_each(|slot| self.insert(bucket.tags[slot], bucket.values[slot]));
+            for slot in (0..SLOTS).take_while(|&slot| bucket.values[slot] != VACANT) {
+                self.insert(bucket.tags[slot], bucket.value(slot));
+            }
         }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, Slot(at, slot): Slot) {
-        let was_full = self.buckets[at].is_full();
-        self.buckets[at].take(slot);
+        let bucket = &mut self.buckets[at];
+        let was_passed = bucket.is_passed();
+        bucket.take(slot);
         self.len -= 1;
-        if was_full {
+        if was_passed {
             self.refill(at);
         }
     }
@@ -281,20 +291,18 @@ impl Buckets {
         let (homes, mut at) = (self.homes(), self.after(gap));
         while at != gap {
             let bucket = &self.buckets[at];
-            let was_full = bucket.is_full();
+            let goes_on = bucket.is_passed();
             let behind = |from: usize| if from <= at { at - from } else { at + homes.count - from };
-            let passed = |slot: usize| {
+            let slot = Bucket::first(|slot| {
                 (bucket.values[slot] != VACANT)
                     & (behind(homes.of(bucket.tags[slot])) >= behind(gap))
-            };
-            let slot = (0..SLOTS)
-                .fold(SLOTS, |other, slot| select_unpredictable(passed(slot), slot, other));
+            });
             if slot < SLOTS {
                 let (tag, value) = self.buckets[at].take(slot);
-                self.buckets[gap].push(tag, value);
+                self.buckets[gap].push(tag, value | PASSED);
                 gap = at;
             }
-            if !was_full {
+            if !goes_on {
                 return;
             }
             at = self.after(at);

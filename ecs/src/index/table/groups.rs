@@ -4,16 +4,17 @@
 //! tree, so that one change stays cheap in a group of a million.
 
 use super::buckets::Buckets;
-use super::tree::Tree;
-use super::{Found, Member};
+use super::tree::{Path, Tree};
+use super::{Found, Hidden, Member, Mirror, Structure};
 use crate::entity::Location;
+use crate::key::Packed;
 use crate::support::{bytes_of, reserve_tight};
 use std::ops::Range;
 
 const LONGEST_RUN: u32 = 128;
 const CLASSES: usize = LONGEST_RUN.ilog2() as usize + 1;
 /// As a group's length: `start` numbers a tree.
-const IN_TREE: u32 = u32::MAX;
+const IN_TREE: u32 = LONGEST_RUN + 1;
 
 #[derive(Clone, Copy)]
 struct Group {
@@ -76,7 +77,7 @@ impl Groups {
     }
 
     /// `members` are in order, so neighbouring keys get neighbouring runs.
-    pub fn rebuild<K: PartialEq>(&mut self, members: &[Member<K>], tag: impl Fn(&K) -> u64) {
+    pub fn rebuild<K: Packed>(&mut self, members: &[Member<K>]) {
         let groups = members.chunk_by(|one, other| one.key == other.key);
         let room =
             |len: usize| if len <= LONGEST_RUN as usize { len.next_power_of_two() } else { 0 };
@@ -91,23 +92,11 @@ impl Groups {
         self.free_trees.clear();
         self.reserve(room);
         self.len = members.len();
-        let mut ahead = groups.clone().skip(super::LOOK_AHEAD);
+        let mut ahead = groups.clone().skip(<Self as Structure<K>>::LOOK_AHEAD);
         for members in groups {
-            ahead.next().iter().for_each(|later| self.buckets.prefetch(tag(&later[0].key), false));
+            ahead.next().iter().for_each(|later| _ = self.buckets.prefetch(&later[0].key));
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
-            self.buckets.insert(tag(&members[0].key), group.pack());
-        }
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, tag: u64, tie: Option<u32>) {
-        // Where the groups are trees there are few, so their buckets are in the cache.
-        match tie
-            .filter(|_| self.trees.len() * 4 > self.buckets.len())
-            .map(|tie| (tie, Group::unpack(self.buckets.get(tag))))
-        {
-            Some((tie, group)) if group.len == IN_TREE => self.tree(group).prefetch(&(), tie),
-            _ => self.buckets.prefetch(tag, false),
+            self.buckets.insert(self.buckets.homes().tag(&members[0].key), group.pack());
         }
     }
 
@@ -134,74 +123,6 @@ impl Groups {
 
     fn tree_mut(&mut self, group: Group) -> &mut Tree<()> {
         self.trees[group.start as usize].as_mut().expect("a group's tree")
-    }
-
-    /// `has_key` tells by one member whether a group with this tag is the right one.
-    pub fn insert(
-        &mut self,
-        tag: u64,
-        has_key: Option<impl Fn(Location) -> bool>,
-        tie: u32,
-        at: Location,
-    ) {
-        self.len += 1;
-        let is_keyed =
-            |group| has_key.as_ref().is_none_or(|has_key| has_key(self.any_member(group)));
-        let Some((slot, old)) = self.buckets.find(tag, is_keyed) else {
-            let group = self.store([(tie, at)].into_iter());
-            return self.buckets.insert(tag, group.pack());
-        };
-        let old = Group::unpack(old);
-        let group = if old.len == LONGEST_RUN { self.plant(old) } else { old };
-        let grown = if group.len == IN_TREE {
-            self.tree_mut(group).insert(Member { key: (), tie, at });
-            group
-        } else {
-            let grown = self.resize(group, group.len + 1);
-            let (ties, places) = (&mut self.ties[grown.range()], &mut self.places[grown.range()]);
-            let mut gap = group.len as usize;
-            while gap > 0 && ties[gap - 1] > tie {
-                (ties[gap], places[gap]) = (ties[gap - 1], places[gap - 1]);
-                gap -= 1;
-            }
-            (ties[gap], places[gap]) = (tie, at);
-            grown
-        };
-        self.buckets.set(slot, grown.pack());
-    }
-
-    /// The member is there. `tag_is_key` says that only one group has this tag.
-    pub fn remove(&mut self, tag: u64, tag_is_key: bool, tie: u32) {
-        let holds = |group: Group| match group.len {
-            _ if tag_is_key => true,
-            IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
-            _ => self.ties[group.range()].contains(&tie),
-        };
-        let (slot, group) = self
-            .buckets
-            .find(tag, |group| holds(Group::unpack(group)))
-            .expect("an index lost a member");
-        let group = Group::unpack(group);
-        self.len -= 1;
-        if group.len == IN_TREE {
-            self.tree_mut(group).remove(&(), tie);
-            if self.tree(group).len() <= LONGEST_RUN / 2 {
-                let run = self.fell(group);
-                self.buckets.set(slot, run.pack());
-            }
-            return;
-        }
-        let (ties, places) = (&mut self.ties[group.range()], &mut self.places[group.range()]);
-        for next in ties.iter().filter(|&&own| own <= tie).count()..ties.len() {
-            (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
-        }
-        if group.len == 1 {
-            self.release(group);
-            self.buckets.remove(slot);
-        } else {
-            let shrunk = self.resize(group, group.len - 1);
-            self.buckets.set(slot, shrunk.pack());
-        }
     }
 
     /// Makes a group of members that are in order.
@@ -279,5 +200,90 @@ impl Groups {
     fn reserve(&mut self, room: usize) {
         reserve_tight(&mut self.ties, room);
         reserve_tight(&mut self.places, room);
+    }
+}
+
+impl<K: Packed> Structure<K> for Groups {
+    const LOOK_AHEAD: usize = 8;
+    /// The key's tag, and the path in its group if that is known to be a tree.
+    type Aim = (u64, Path);
+
+    #[inline(always)]
+    fn aim(&self, key: &K, tie: u32) -> Self::Aim {
+        let tag = self.buckets.prefetch(key);
+        // Where the groups are trees there are few, so their buckets are in the cache.
+        let mostly_trees = self.trees.len() * 4 > self.buckets.len();
+        match mostly_trees.then(|| Group::unpack(self.buckets.get(tag))) {
+            Some(group) if group.len == IN_TREE => (tag, self.tree(group).path(&(), tie)),
+            _ => (tag, Path::default()),
+        }
+    }
+
+    #[inline]
+    fn remove(&mut self, &(tag, ref path): &Self::Aim, &Member { tie, .. }: &Member<K>) {
+        let holds = |group: Group| match group.len {
+            _ if K::TAG_IS_KEY => true,
+            IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
+            _ => self.ties[group.range()].contains(&tie),
+        };
+        let (slot, group) = self
+            .buckets
+            .find(tag, |group| holds(Group::unpack(group)))
+            .expect("an index lost a member");
+        let group = Group::unpack(group);
+        self.len -= 1;
+        if group.len == IN_TREE {
+            self.tree_mut(group).remove(path, &(), tie);
+            if self.tree(group).len() <= LONGEST_RUN / 2 {
+                let run = self.fell(group);
+                self.buckets.set(slot, run.pack());
+            }
+            return;
+        }
+        let (ties, places) = (&mut self.ties[group.range()], &mut self.places[group.range()]);
+        for next in ties.iter().filter(|&&own| own <= tie).count()..ties.len() {
+            (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
+        }
+        if group.len == 1 {
+            self.release(group);
+            self.buckets.remove(slot);
+        } else {
+            let shrunk = self.resize(group, group.len - 1);
+            self.buckets.set(slot, shrunk.pack());
+        }
+    }
+
+    #[inline]
+    fn insert(
+        &mut self,
+        &(tag, ref path): &Self::Aim,
+        member: &Member<K>,
+        mirror: &Mirror<K>,
+        _: &mut Hidden<K>,
+    ) {
+        let &Member { ref key, tie, at } = member;
+        self.len += 1;
+        let has_key = |group| K::TAG_IS_KEY || mirror[self.any_member(group)].key == *key;
+        let Some((slot, old)) = self.buckets.find(tag, has_key) else {
+            let group = self.store([(tie, at)].into_iter());
+            return self.buckets.insert(tag, group.pack());
+        };
+        let old = Group::unpack(old);
+        let group = if old.len == LONGEST_RUN { self.plant(old) } else { old };
+        let grown = if group.len == IN_TREE {
+            self.tree_mut(group).insert(path, Member { key: (), tie, at });
+            group
+        } else {
+            let grown = self.resize(group, group.len + 1);
+            let (ties, places) = (&mut self.ties[grown.range()], &mut self.places[grown.range()]);
+            let mut gap = group.len as usize;
+            while gap > 0 && ties[gap - 1] > tie {
+                (ties[gap], places[gap]) = (ties[gap - 1], places[gap - 1]);
+                gap -= 1;
+            }
+            (ties[gap], places[gap]) = (tie, at);
+            grown
+        };
+        self.buckets.set(slot, grown.pack());
     }
 }

@@ -20,6 +20,24 @@ pub(crate) trait TreeKey: Ord + Clone + Default + Sync {
     fn padding() -> Self {
         Self::PADDING.unwrap_or_default()
     }
+
+    /// Frees the first place. The last key is lost. For numbers, the loop compiles to one move.
+    #[inline(always)]
+    fn shift_up(keys: &mut [Self]) {
+        match Self::PADDING {
+            Some(_) => (1..keys.len()).rev().for_each(|at| keys[at] = keys[at - 1].clone()),
+            None => keys.rotate_right(1),
+        }
+    }
+
+    /// Frees the last place. The first key is lost.
+    #[inline(always)]
+    fn shift_down(keys: &mut [Self]) {
+        match Self::PADDING {
+            Some(_) => (1..keys.len()).for_each(|at| keys[at - 1] = keys[at].clone()),
+            None => keys.rotate_left(1),
+        }
+    }
 }
 
 impl<K: Packed> TreeKey for K {
@@ -30,18 +48,20 @@ impl TreeKey for () {
     const PADDING: Option<Self> = None;
 }
 
-/// How many of the sorted and padded items are below `target`. It takes two rounds of independent
-/// comparisons, where a binary search waits for six loads in turn.
+/// How many of the sorted and padded items are below `target`. It takes three rounds of independent
+/// comparisons, where a binary search waits for seven loads in turn.
 #[inline(always)]
 fn count_below<T: Ord>(items: &[T; WIDTH], target: &T) -> usize {
-    const BLOCK: usize = 8;
-    let block: usize =
-        (1..WIDTH / BLOCK).map(|block| usize::from(items[BLOCK * block - 1] < *target)).sum();
-    BLOCK * block
-        + items[BLOCK * block..][..BLOCK]
-            .iter()
-            .map(|item| usize::from(item < target))
-            .sum::<usize>()
+    let below = |at: usize| usize::from(items[at % WIDTH] < *target);
+    let quarters = |first: usize, step: usize| {
+        first
+            + step
+                * (below(first + step - 1)
+                    + below(first + 2 * step - 1)
+                    + below(first + 3 * step - 1))
+    };
+    let first = quarters(quarters(0, WIDTH / 4), WIDTH / 16);
+    quarters(first, 1) + below(first + 3)
 }
 
 #[repr(C)]
@@ -120,7 +140,7 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
 
     #[inline]
     pub fn insert(&mut self, at: usize, key: K, tie: u32, value: V) {
-        self.keys[at..=self.len].rotate_right(1);
+        K::shift_up(&mut self.keys[at..=self.len]);
         self.ties.copy_within(at..self.len, at + 1);
         self.values.copy_within(at..self.len, at + 1);
         (self.keys[at], self.ties[at], self.values[at]) = (key, tie, value);
@@ -129,12 +149,11 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
 
     #[inline]
     pub fn remove(&mut self, at: usize) {
-        self.keys[at] = K::padding();
-        self.keys[at..self.len].rotate_left(1);
+        K::shift_down(&mut self.keys[at..self.len]);
         self.ties.copy_within(at + 1..self.len, at);
         self.values.copy_within(at + 1..self.len, at);
         self.len -= 1;
-        self.ties[self.len] = u32::MAX;
+        (self.keys[self.len], self.ties[self.len]) = (K::padding(), u32::MAX);
     }
 
     /// Moves entries across the border with the next node, until `keep` are left here.

@@ -5,7 +5,17 @@
 use super::node::{Child, Node, Nodes, SPARSE, Shared, TreeKey, WIDTH};
 use super::{Member, Ranked};
 use crate::entity::Location;
-use crate::support::{bytes_of, prefetch};
+use crate::support::{bytes_of, prefetch, unique_serial};
+
+/// The way to the leaf where an entry is or would be. It is a hint: a tree ignores one that is of
+/// another tree or out of date, as the default one always is.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Path {
+    outline: u64,
+    leaf: u32,
+    /// The child taken at each level. A node has at least four, so twenty levels are plenty.
+    turns: [u8; 20],
+}
 
 pub(crate) struct Tree<K> {
     leaves: Nodes<K, Location>,
@@ -14,6 +24,8 @@ pub(crate) struct Tree<K> {
     root: Child,
     /// Levels of branches.
     height: usize,
+    /// Renewed whenever entries move between nodes.
+    outline: u64,
 }
 
 impl<K: TreeKey> Tree<K> {
@@ -22,7 +34,7 @@ impl<K: TreeKey> Tree<K> {
             Nodes { all: Vec::new(), free: Vec::new() },
             Nodes { all: Vec::new(), free: Vec::new() },
         );
-        let mut tree = Self { leaves, branches, root: Child::default(), height: 0 };
+        let mut tree = Self { leaves, branches, root: Child::default(), height: 0, outline: 0 };
         tree.rebuild(std::iter::empty());
         tree
     }
@@ -49,6 +61,7 @@ impl<K: TreeKey> Tree<K> {
             self.height += 1;
         }
         self.root = self.branches.packed_entry(&level, level.start).2;
+        self.outline = unique_serial();
     }
 
     #[inline]
@@ -60,50 +73,54 @@ impl<K: TreeKey> Tree<K> {
         bytes_of(&self.leaves.all) + bytes_of(&self.branches.all)
     }
 
-    /// The leaf where an entry is or would be. `passed` sees each branch, and the child taken.
+    /// The leaf where an entry is or would be. `passed` sees each level, its branch, and the child
+    /// taken.
     #[inline(always)]
     fn descend(
         &self,
         key: &K,
         tie: u32,
-        mut passed: impl FnMut(&Node<K, Child>, usize),
-    ) -> &Node<K, Location> {
+        mut passed: impl FnMut(usize, &Node<K, Child>, usize),
+    ) -> u32 {
         let mut node = self.root.node;
-        for _ in 0..self.height {
+        for level in (0..self.height).rev() {
             let branch = self.branches.get(node);
             let taken = branch.child_for(key, tie);
-            passed(branch, taken);
+            passed(level, branch, taken);
             node = branch.values[taken].node;
         }
-        self.leaves.get(node)
+        node
     }
 
     /// How many entries are below this one. No entry's tie is 0.
     #[inline]
     pub fn rank(&self, key: &K, tie: u32) -> u32 {
         let mut before = 0;
-        let leaf = self.descend(key, tie, |branch, taken| before += branch.count_before(taken));
+        let leaf = self.descend(key, tie, |_, branch, taken| before += branch.count_before(taken));
+        let leaf = self.leaves.get(leaf);
         Self::prefetch_lines(&leaf.keys);
         before + leaf.search(key, tie) as u32
     }
 
     /// The first member with this key.
     pub fn first(&self, key: &K) -> Option<(u32, Location)> {
-        let mut leaf = self.descend(key, 0, |_, _| ());
+        let mut leaf = self.leaves.get(self.descend(key, 0, |_, _, _| ()));
         Self::prefetch_lines(&leaf.keys);
         let mut at = leaf.search(key, 0);
         if at == leaf.len {
-            (leaf, at) = Some(self.rank(key, 0))
-                .filter(|&rank| rank < self.len())
-                .map(|rank| self.leaf_at(rank))?;
+            let rank = Some(self.rank(key, 0)).filter(|&rank| rank < self.len())?;
+            (leaf, at) = self.leaf_at(rank);
         }
         (leaf.keys[at] == *key).then(|| (leaf.ties[at], leaf.values[at]))
     }
 
-    /// Starts loading what a change of this entry will touch.
-    #[inline]
-    pub fn prefetch(&self, key: &K, tie: u32) {
-        Self::prefetch_lines(self.descend(key, tie, |_, _| ()));
+    /// It also starts loading the leaf.
+    #[inline(always)]
+    pub fn path(&self, key: &K, tie: u32) -> Path {
+        let mut turns = Path::default().turns;
+        let leaf = self.descend(key, tie, |level, _, taken| turns[level] = taken as u8);
+        Self::prefetch_lines(self.leaves.get(leaf));
+        Path { outline: self.outline, leaf, turns }
     }
 
     #[inline(always)]
@@ -132,81 +149,115 @@ impl<K: TreeKey> Tree<K> {
             .map(|(leaf, at)| (leaf.ties[at], leaf.values[at]))
     }
 
-    /// Full nodes are split on the way down, so a split never spreads upwards.
-    pub fn insert(&mut self, Member { key, tie, at }: Member<K>) {
+    #[inline(always)]
+    pub fn insert(&mut self, path: &Path, Member { key, tie, at }: Member<K>) {
+        let leaf = if path.outline == self.outline && self.leaves.get(path.leaf).len < WIDTH {
+            self.count_along(path, 1)
+        } else {
+            let path = self.split_towards(&key, tie);
+            self.count_along(&path, 1)
+        };
+        leaf.insert(leaf.search(&key, tie), key, tie, at);
+    }
+
+    /// The entry is there.
+    #[inline(always)]
+    pub fn remove(&mut self, path: &Path, key: &K, tie: u32) {
+        let leaf = if path.outline == self.outline && self.leaves.get(path.leaf).len > SPARSE {
+            self.count_along(path, -1)
+        } else {
+            let path = self.join_towards(key, tie);
+            self.count_along(&path, -1)
+        };
+        let at = leaf.search(key, tie);
+        assert!(at < leaf.len && leaf.ties[at] == tie, "an index lost a member");
+        leaf.remove(at);
+    }
+
+    /// Changes the counts above the path's leaf, and gives that.
+    #[inline(always)]
+    fn count_along(&mut self, path: &Path, change: i32) -> &mut Node<K, Location> {
+        self.root.count = self.root.count.wrapping_add_signed(change);
+        path.turns[..self.height].iter().rfold(self.root.node, |node, &taken| {
+            let child = &mut self.branches.all[node as usize].values[usize::from(taken) % WIDTH];
+            child.count = child.count.wrapping_add_signed(change);
+            child.node
+        });
+        &mut self.leaves.all[path.leaf as usize]
+    }
+
+    /// Splits the full nodes on the way down to an entry, so that a split never spreads upwards.
+    #[inline(never)]
+    fn split_towards(&mut self, key: &K, tie: u32) -> Path {
         if self.branches.get(self.root.node).len == WIDTH {
             let node = self.branches.add();
             self.branches.all[node as usize].insert(0, K::default(), 0, self.root);
             (self.root.node, self.height) = (node, self.height + 1);
         }
-        self.root.count += 1;
-        let mut node = self.root.node;
-        for level in (0..self.height).rev() {
-            let mut taken = self.branches.get(node).child_for(&key, tie);
-            let child = self.branches.get(node).values[taken].node;
-            if self.len_of(level, child) == WIDTH {
-                let halves = if level == 0 {
-                    self.leaves.split(child, &key, tie)
-                } else {
-                    self.branches.split(child, &key, tie)
-                };
-                taken = self.adopt(node, taken, halves).child_for(&key, tie);
-            }
-            let child = &mut self.branches.all[node as usize].values[taken];
-            child.count += 1;
-            node = child.node;
-        }
-        let leaf = &mut self.leaves.all[node as usize];
-        leaf.insert(leaf.search(&key, tie), key, tie, at);
+        self.reshape_towards(key, tie, |tree, level, branch, taken| {
+            let child = tree.branches.get(branch).values[taken].node;
+            (tree.len_of(level, child) == WIDTH).then(|| match level {
+                0 => (taken, tree.leaves.split(child, key, tie)),
+                _ => (taken, tree.branches.split(child, key, tie)),
+            })
+        })
     }
 
-    /// The entry is there. Sparse nodes are filled on the way down.
-    pub fn remove(&mut self, key: &K, tie: u32) {
-        self.root.count -= 1;
-        let mut node = self.root.node;
-        for level in (0..self.height).rev() {
-            let branch = self.branches.get(node);
-            let mut taken = branch.child_for(key, tie);
-            if branch.len > 1 && self.len_of(level, branch.values[taken].node) <= SPARSE {
-                let first = taken.min(branch.len - 2);
-                let (left, right) = (branch.values[first].node, branch.values[first + 1].node);
-                let pair = if level == 0 {
-                    self.leaves.even_out(left, right)
-                } else {
-                    self.branches.even_out(left, right)
-                };
-                self.branches.all[node as usize].remove(first + 1);
-                taken = self.adopt(node, first, pair).child_for(key, tie);
+    /// Fills the sparse nodes on the way down to an entry from their neighbours.
+    #[inline(never)]
+    fn join_towards(&mut self, key: &K, tie: u32) -> Path {
+        let path = self.reshape_towards(key, tie, |tree, level, node, taken| {
+            let branch = tree.branches.get(node);
+            if branch.len < 2 || tree.len_of(level, branch.values[taken].node) > SPARSE {
+                return None;
             }
-            let child = &mut self.branches.all[node as usize].values[taken];
-            child.count -= 1;
-            node = child.node;
-        }
-        let leaf = &mut self.leaves.all[node as usize];
-        let at = leaf.search(key, tie);
-        assert!(at < leaf.len && leaf.ties[at] == tie, "an index lost a member");
-        leaf.remove(at);
+            let first = taken.min(branch.len - 2);
+            let (left, right) = (branch.values[first].node, branch.values[first + 1].node);
+            tree.branches.all[node as usize].remove(first + 1);
+            Some(match level {
+                0 => (first, tree.leaves.even_out(left, right)),
+                _ => (first, tree.branches.even_out(left, right)),
+            })
+        });
+        // Levels count from the leaves, so the path stays right.
         while self.height > 1 && self.branches.get(self.root.node).len == 1 {
             let old = &mut self.branches.all[self.root.node as usize];
             self.branches.free.push(self.root.node);
-            (self.root, old.len, self.height) = (old.values[0], 0, self.height - 1);
+            (self.root, self.height) = (old.values[0], self.height - 1);
+            old.remove(0);
         }
+        path
+    }
+
+    /// Goes down to an entry. Given each level, its branch and the child to take, `reshape` may
+    /// share a child's entries with a new neighbour, and then says which child, and how.
+    #[inline(always)]
+    fn reshape_towards(
+        &mut self,
+        key: &K,
+        tie: u32,
+        reshape: impl Fn(&mut Self, usize, u32, usize) -> Option<(usize, Shared<K>)>,
+    ) -> Path {
+        let (mut node, mut turns) = (self.root.node, Path::default().turns);
+        for level in (0..self.height).rev() {
+            let mut taken = self.branches.get(node).child_for(key, tie);
+            if let Some((left, (count, right))) = reshape(self, level, node, taken) {
+                let branch = &mut self.branches.all[node as usize];
+                branch.values[left].count = count;
+                if let Some((key, tie, child)) = right {
+                    branch.insert(left + 1, key, tie, child);
+                }
+                (taken, self.outline) = (branch.child_for(key, tie), unique_serial());
+            }
+            (node, turns[level]) = (self.branches.get(node).values[taken].node, taken as u8);
+        }
+        Path { outline: self.outline, leaf: node, turns }
     }
 
     /// Of a child of a branch on this level.
     #[inline(always)]
     fn len_of(&self, level: usize, node: u32) -> usize {
         if level == 0 { self.leaves.get(node).len } else { self.branches.get(node).len }
-    }
-
-    /// Records in a branch that its child at `left` has shared its entries with a new neighbour.
-    fn adopt(&mut self, branch: u32, left: usize, (count, right): Shared<K>) -> &Node<K, Child> {
-        let branch = &mut self.branches.all[branch as usize];
-        branch.values[left].count = count;
-        if let Some((key, tie, child)) = right {
-            branch.insert(left + 1, key, tie, child);
-        }
-        branch
     }
 }
 
@@ -222,25 +273,33 @@ mod tests {
     use super::*;
     use std::collections::BTreeSet;
 
-    /// Grows to three levels and shrinks to nothing, twice: more than the world's tests reach.
+    /// Grows to three levels and shrinks to nothing, so that freed nodes are reused: more than the world's tests reach.
     #[test]
     fn agrees_with_a_sorted_set_through_splits_and_joins() {
         let (mut tree, mut model) = (Tree::<u64>::new(), BTreeSet::new());
         let entry = |step: u32, keys: u64| {
             (u64::from(step).wrapping_mul(0x9E37_79B9_7F4A_7C15) % keys, step + 1)
         };
-        for keys in [7, 1 << 40] {
+        for keys in [1 << 40, 7] {
             for inserting in [true, false] {
-                for step in 0..150_000 {
-                    let (key, tie) = entry(if inserting { step } else { step * 7 % 150_000 }, keys);
+                let order = |step| if inserting { step } else { step * 7 % 300_000 };
+                let mut paths = [Path::default(); 3];
+                for step in 0..300_000 {
+                    let (key, tie) = entry(order(step), keys);
+                    // The paths are aimed early, so some are out of date when they are used.
+                    let later = entry(order(step + 3), keys);
+                    let path = std::mem::replace(
+                        &mut paths[step as usize % 3],
+                        tree.path(&later.0, later.1),
+                    );
                     if inserting {
                         model.insert((key, tie));
-                        tree.insert(Member { key, tie, at: Location::default() });
+                        tree.insert(&path, Member { key, tie, at: Location::default() });
                     } else {
                         model.remove(&(key, tie));
-                        tree.remove(&key, tie);
+                        tree.remove(&path, &key, tie);
                     }
-                    if step % 49_999 == 0 {
+                    if step % 99_999 == 0 {
                         assert!(
                             tree.members()
                                 .map(|member| member.0)
@@ -255,7 +314,17 @@ mod tests {
                         }
                     }
                 }
-                assert_eq!((tree.len() as usize, tree.height >= 2), (model.len(), inserting));
+                // A search reads a node's unused room, so a freed node must be all padding.
+                assert!(
+                    tree.branches
+                        .all
+                        .iter()
+                        .all(|node| node.keys[node.len..].iter().all(|&key| key == u64::MAX))
+                );
+                assert_eq!(
+                    (tree.len() as usize, tree.height),
+                    (model.len(), if inserting { 3 } else { 1 })
+                );
             }
         }
     }
