@@ -173,11 +173,15 @@ impl Buckets {
         if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
     }
 
-    /// Starts loading the key's bucket, and gives its tag.
+    /// Starts loading the key's bucket, and gives its tag. A change often reaches the next too.
     #[inline(always)]
-    pub fn prefetch(&self, key: &impl Packed) -> u64 {
+    pub fn prefetch(&self, key: &impl Packed, for_change: bool) -> u64 {
         let tag = self.homes().tag(key);
-        prefetch(self.buckets.as_ptr().wrapping_add(self.homes().of(tag)));
+        let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag));
+        prefetch(home);
+        if for_change {
+ prefetch(home.wrapping_add(1));
+}
         tag
     }
 

@@ -94,7 +94,7 @@ impl Groups {
         self.len = members.len();
         let mut ahead = groups.clone().skip(<Self as Structure<K>>::LOOK_AHEAD);
         for members in groups {
-            ahead.next().iter().for_each(|later| _ = self.buckets.prefetch(&later[0].key));
+            ahead.next().iter().for_each(|later| _ = self.buckets.prefetch(&later[0].key, false));
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
             self.buckets.insert(self.buckets.homes().tag(&members[0].key), group.pack());
         }
@@ -210,7 +210,7 @@ impl<K: Packed> Structure<K> for Groups {
 
     #[inline(always)]
     fn aim(&self, key: &K, tie: u32) -> Self::Aim {
-        let tag = self.buckets.prefetch(key);
+        let tag = self.buckets.prefetch(key, false);
         // Where the groups are trees there are few, so their buckets are in the cache.
         let mostly_trees = self.trees.len() * 4 > self.buckets.len();
         match mostly_trees.then(|| Group::unpack(self.buckets.get(tag))) {

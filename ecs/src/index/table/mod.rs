@@ -146,7 +146,10 @@ impl<K: Packed> Table<K> {
     /// Starts loading what a search for this key will read.
     #[inline(always)]
     pub fn prefetch(&self, key: &K) {
-        with_structure!(&self.visible, structure => _ = structure.aim(key, 0));
+        match &self.visible {
+            Visible::Single(Single(buckets)) | Visible::Grouped(Groups { buckets, .. }) => _ = buckets.prefetch(key, false),
+            Visible::Sorted(sorted) => _ = sorted.tree.path(key, 0),
+        }
     }
 
     /// Searches a hashed table. `unique` repeats the table's own, as a constant where the caller

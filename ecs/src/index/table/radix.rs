@@ -6,7 +6,7 @@
 
 use super::{Member, Mirror};
 use crate::key::Packed;
-use crate::support::{Threads, bytes_of, reserve_tight};
+use crate::support::{Threads, bytes_of, prefetch, reserve_tight};
 use std::mem;
 
 const MOST_BITS: u32 = 11;
@@ -72,6 +72,8 @@ impl Pass {
             let next = self.next_of(&member.key);
             let at = mem::replace(next, *next + 1);
             to[at as usize] = member;
+            // Too many buckets are being filled for the processor to see that each is a stream.
+            prefetch(to.as_ptr().wrapping_add(at as usize).wrapping_byte_add(128));
         });
     }
 

@@ -15,7 +15,7 @@ impl<K: Packed> Structure<K> for Single {
 
     #[inline(always)]
     fn aim(&self, key: &K, _tie: u32) -> u64 {
-        self.0.prefetch(key)
+        self.0.prefetch(key, true)
     }
 
     #[inline(always)]

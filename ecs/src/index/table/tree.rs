@@ -85,6 +85,10 @@ impl<K: TreeKey> Tree<K> {
         let mut node = self.root.node;
         for level in (0..self.height).rev() {
             let branch = self.branches.get(node);
+            if level == 0 && self.branches.all.len() > 32 {
+                // So many branches are not in the cache, and a search would miss four times in turn.
+                Self::prefetch_lines(branch);
+            }
             let taken = branch.child_for(key, tie);
             passed(level, branch, taken);
             node = branch.values[taken].node;
