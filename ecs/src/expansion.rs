@@ -10,7 +10,7 @@ mod demands;
 pub use self::demands::*;
 pub use crate::component::{Describe, Descriptor, Reader};
 pub use crate::index::{Declared, Part};
-pub use crate::key::{Facts, Sink, Text, encode_variant, variant_rank};
+pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};
 pub use crate::query::Columns;
 pub use crate::rules::{Access, Declaration, Effect, KeyValues, Mention, PartFacts, Refusal, Role};
 pub use crate::system::{InOrder, Needs, Options, Parallel, Serial, Source, Unordered};
@@ -18,7 +18,6 @@ pub use crate::system::{InOrder, Needs, Options, Parallel, Serial, Source, Unord
 pub use serde::{Serialize, de::DeserializeOwned};
 
 use crate::component::{Component, Encoder};
-use crate::key::{Key, Schema, Variant};
 use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;

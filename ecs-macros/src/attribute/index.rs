@@ -1,30 +1,16 @@
 use super::raise;
 use crate::errors::Errors;
-use crate::options::{Crate, Grammar, Part, Parts, Takes, Types};
+use crate::options::{Crate, Grammar, Options, Part, Takes};
 use crate::syntax::{call_at, nested, spelled};
-use darling::FromMeta;
-use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Data, DeriveInput, Ident, Type};
-
-#[derive(Default, FromMeta)]
-#[darling(default)]
-struct IndexOptions {
-    key: Option<Parts>,
-    sorted: Flag,
-    unique: Flag,
-    with: Types,
-    not: Types,
-    #[darling(rename = "crate")]
-    ecs: Crate,
-}
 
 const GRAMMAR: Grammar = Grammar {
     attribute: "index",
     place: "",
     options: &[
-        ("key", Takes::Types),
+        ("key", Takes::Parts),
         ("sorted", Takes::Nothing),
         ("unique", Takes::Nothing),
         ("with", Takes::Types),
@@ -35,12 +21,12 @@ const GRAMMAR: Grammar = Grammar {
 
 pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let options: IndexOptions = GRAMMAR.read(options, &mut errors);
+    let options = GRAMMAR.read(options, &mut errors);
     match syn::parse2::<DeriveInput>(item.clone()) {
         Ok(input) if input.generics.params.is_empty() => {
             let implementation = match errors.is_empty() {
-                true => expand(&input, options),
-                false => stub(&input.ident, &options.ecs, &errors),
+                true => expand(&input, &options),
+                false => stub(&input.ident, &options.ecs(), &errors),
             };
             return quote!(#item const _: () = { #implementation };);
         }
@@ -70,40 +56,44 @@ fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
     }
 }
 
-fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
+fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
     let (ident, itself) =
-        (&input.ident, || vec![Part::plain(Type::Verbatim(input.ident.to_token_stream()))]);
+        (&input.ident, [Part::plain(Type::Verbatim(input.ident.to_token_stream()))]);
     let is_unit = matches!(&input.data, Data::Struct(data) if data.fields.is_empty());
-    let private = options.ecs.private();
     let (key, check);
-    match options.key.take() {
+    match options.parts("key") {
         // Only the compiler knows whether a unit struct is a tag, which is refused as its own key.
         None if is_unit => {
-            let (as_tag, as_name) = (verdict(&itself(), &options), verdict(&[], &options));
-            key = Vec::new();
-            check = quote!(if #private::Type::<#ident>::COMPONENT.is_some() { #as_tag } else { #as_name });
+            let (as_tag, as_name) = (verdict(&itself, options), verdict(&[], options));
+            key = &[][..];
+            check =
+                quote!(if __ecs::Type::<#ident>::COMPONENT.is_some() { #as_tag } else { #as_name });
         }
         given => {
-            key = given.map_or_else(itself, |parts| parts.0);
-            check = verdict(&key, &options);
+            key = given.unwrap_or(&itself);
+            check = verdict(key, options);
         }
     }
 
-    let (ecs, name, sorted, unique) =
-        (&options.ecs, spelled(ident), options.sorted.is_present(), options.unique.is_present());
-    let component = |ty: &Type| quote!(#private::Type::<#ty>::COMPONENT);
+    let (ecs, name, sorted, unique) = (
+        options.ecs(),
+        spelled(ident),
+        options.flag("sorted").is_some(),
+        options.flag("unique").is_some(),
+    );
+    let component = |ty: &Type| quote!(__ecs::Type::<#ty>::COMPONENT);
     let parts = key.iter().map(|Part { component: ty, computed, descending, .. }| {
         let questions = computed.as_ref().map_or(quote!(Type::<#ty>), |value| quote!(Computed::<#ty, #value>));
         let component = component(ty);
-        quote!(#private::Part { component: #component, reader: #private::#questions::READER, descending: #descending })
+        quote!(__ecs::Part { component: #component, reader: __ecs::#questions::READER, descending: #descending })
     });
     let conversions = key.iter().filter_map(|Part { component, computed, tokens, .. }| {
         let value = computed.as_ref()?;
-        Some(call_at(tokens, quote!(#private::converts::<#component, #value>), quote!()))
+        Some(call_at(tokens, quote!(__ecs::converts::<#component, #value>), quote!()))
     });
     let (with, not): (Vec<_>, Vec<_>) = (
-        options.with.0.iter().map(component).collect(),
-        options.not.0.iter().map(component).collect(),
+        options.types("with").into_iter().map(component).collect(),
+        options.types("not").into_iter().map(component).collect(),
     );
     let values = nested(key.iter().map(given_as));
     let abilities = [("Sorted", sorted), ("Ordered", sorted || key.is_empty()), ("Unique", unique)];
@@ -113,12 +103,13 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
         .map(|ability| -> Ident { Ident::new(ability.0, ident.span()) });
     // A unit struct is only ever named, and would be reported as never built.
     let used = is_unit.then(|| quote!(let _ = || #ident {};));
+    let import = ecs.import();
     quote! {
-        use #private::Otherwise as _;
+        #import
         #[automatically_derived]
         impl #ecs::Index for #ident {
             type Key = Self;
-            const DECLARED: #private::Declared = #private::Declared {
+            const DECLARED: __ecs::Declared = __ecs::Declared {
                 name: #name,
                 key: &[#(#parts),*],
                 with: &[#(#with),*],
@@ -126,12 +117,12 @@ fn expand(input: &DeriveInput, mut options: IndexOptions) -> TokenStream {
                 sorted: #sorted,
                 unique: #unique,
             };
-            const FILTER: #private::Access =
-                #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
+            const FILTER: __ecs::Access =
+                __ecs::Access::All(&[#(__ecs::filter(#with, true),)* #(__ecs::filter(#not, false),)*]);
         }
         #(#[automatically_derived] impl #ecs::#abilities for #ident {})*
         #[automatically_derived]
-        impl #private::KeyValues<#values> for #ident {}
+        impl __ecs::KeyValues<#values> for #ident {}
         #used
         #(#conversions;)*
         #check
@@ -148,16 +139,15 @@ fn given_as(part: &Part) -> TokenStream {
 }
 
 /// Statements that run the rules.
-fn verdict(key: &[Part], options: &IndexOptions) -> TokenStream {
-    let (private, with, not) = (options.ecs.private(), &options.with.0, &options.not.0);
-    let components = key.iter().map(|part| &part.component).chain(with).chain(not);
+fn verdict(key: &[Part], options: &Options) -> TokenStream {
+    let (with, not) = (options.types("with"), options.types("not"));
+    let components = key.iter().map(|part| &part.component).chain(with.iter().chain(&not).copied());
     let types: Vec<_> =
         components.chain(key.iter().filter_map(|part| part.computed.as_ref())).collect();
-    let identity =
-        |ty: &Type| quote!(#private::identity(&[#(#private::Same::<#ty, #types>::SAME),*]));
+    let identity = |ty: &Type| quote!(__ecs::identity(&[#(__ecs::Same::<#ty, #types>::SAME),*]));
     let mention = |ty: &Type| {
         let (name, identity) = (spelled(ty), identity(ty));
-        quote!(#private::mention(#name, #private::Type::<#ty>::COMPONENT, #identity))
+        quote!(__ecs::mention(#name, __ecs::Type::<#ty>::COMPONENT, #identity))
     };
     let parts = key.iter().map(|part| {
         let (ty, value, name, component) =
@@ -167,18 +157,19 @@ fn verdict(key: &[Part], options: &IndexOptions) -> TokenStream {
             .as_ref()
             .map(identity)
             .map_or(quote!(None), |identity| quote!(Some(#identity)));
-        quote!(#private::PartFacts {
+        quote!(__ecs::PartFacts {
             component: #component,
             name: #name,
             computed: ::core::option::Option::#computed,
-            value: #private::Type::<#value>::KEY_FACTS,
-            source: #private::Type::<#ty>::KEY_FACTS,
-            thread: #private::thread_of(#private::Type::<#ty>::COMPONENT),
+            value: __ecs::Type::<#value>::KEY_FACTS,
+            source: __ecs::Type::<#ty>::KEY_FACTS,
+            thread: __ecs::thread_of(__ecs::Type::<#ty>::COMPONENT),
         })
     });
-    let (with_mentions, not_mentions) = (with.iter().map(mention), not.iter().map(mention));
-    let (sorted, unique) = (options.sorted.is_present(), options.unique.is_present());
-    let refusal = quote!(#private::Declaration {
+    let (with_mentions, not_mentions) =
+        (with.iter().copied().map(mention), not.iter().copied().map(mention));
+    let (sorted, unique) = (options.flag("sorted").is_some(), options.flag("unique").is_some());
+    let refusal = quote!(__ecs::Declaration {
         key: &[#(#parts),*],
         with: &[#(#with_mentions),*],
         not: &[#(#not_mentions),*],
@@ -188,6 +179,10 @@ fn verdict(key: &[Part], options: &IndexOptions) -> TokenStream {
     let items = key
         .iter()
         .map(|part| part.tokens.clone())
-        .chain(with.iter().chain(not).map(ToTokens::to_token_stream));
-    raise(&private, refusal, items.chain([quote_spanned!(options.unique.span()=> unique)]))
+        .chain(with.iter().chain(&not).map(ToTokens::to_token_stream));
+    raise(
+        &quote!(__ecs),
+        refusal,
+        items.chain(options.flag("unique").map(|span| quote_spanned!(span=> unique))),
+    )
 }

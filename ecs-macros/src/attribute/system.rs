@@ -2,26 +2,14 @@
 
 use super::raise;
 use crate::errors::Errors;
-use crate::options::{Crate, Grammar, Takes, Types};
+use crate::options::{Grammar, Options, Takes};
 use crate::syntax::{call_at, has_type_or_const_params, mentions, nested, spelled, with_lifetime};
-use darling::FromMeta;
-use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{FnArg, ItemFn, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, FnArg, Pat, ReturnType, Signature, Type, Visibility, parse_quote, token};
 
 const MOST_PARAMETERS: usize = 16;
-
-#[derive(Default, FromMeta)]
-#[darling(default)]
-struct SystemOptions {
-    with: Types,
-    not: Types,
-    order: Types,
-    parallel: Flag,
-    #[darling(rename = "crate")]
-    ecs: Crate,
-}
 
 const SYSTEM: Grammar = Grammar {
     attribute: "system",
@@ -41,6 +29,36 @@ const FINALIZER: Grammar = Grammar {
     options: &[("with", Takes::Types), ("not", Takes::Types), ("crate", Takes::Path)],
 };
 
+/// A function whose body stays tokens: that is quicker, and it may be half written.
+struct Function {
+    /// Outer and inner ones.
+    attrs: Vec<Attribute>,
+    vis: Visibility,
+    sig: Signature,
+    braces: token::Brace,
+    body: TokenStream,
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let (mut attrs, vis, sig, content);
+        (attrs, vis, sig) = (Attribute::parse_outer(input)?, input.parse()?, input.parse()?);
+        let braces = syn::braced!(content in input);
+        attrs.extend(Attribute::parse_inner(&content)?);
+        attrs.iter_mut().for_each(|attribute| attribute.style = syn::AttrStyle::Outer);
+        Ok(Self { attrs, vis, sig, braces, body: content.parse()? })
+    }
+}
+
+impl Function {
+    /// Its braces, around other statements.
+    fn block(&self, statements: TokenStream) -> TokenStream {
+        let mut block = TokenStream::new();
+        self.braces.surround(&mut block, |inside| inside.extend([statements]));
+        block
+    }
+}
+
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(&SYSTEM, options, item)
 }
@@ -51,12 +69,12 @@ pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
 
 fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenStream {
     let (mut errors, attribute) = (Errors::default(), grammar.attribute);
-    let options: SystemOptions = grammar.read(options, &mut errors);
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+    let options = grammar.read(options, &mut errors);
+    let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
         errors.add(quote!(#[system]), format!("`#[{attribute}]` goes on a function"));
         return quote!(#item #errors);
     };
-    let (ecs, private, items) = (&options.ecs, options.ecs.private(), option_items(&options));
+    let (ecs, private, items) = (options.ecs(), options.ecs().private(), option_items(&options));
     errors.keep(validate(&function.sig, &options, !items.is_empty()));
     if !errors.is_empty() {
         return quote!(#item #errors);
@@ -65,37 +83,34 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
     let check =
         is_concrete(&function.sig).then(|| check(&function.sig, &options, &items, is_finalizer));
 
-    let body = &function.block;
-    function.block = if items.is_empty() {
-        let statements = &body.stmts;
-        let mut block: syn::Block = parse_quote!({ #check #(#statements)* });
-        block.brace_token = body.brace_token;
-        block.into()
+    let body = function.body.clone();
+    let block = if items.is_empty() {
+        function.block(quote!(#check #body))
     } else {
         let (with, not) = (
-            options.with.0.iter().map(|ty| quote!(#ecs::With<#ty>)),
-            options.not.0.iter().map(|ty| quote!(#ecs::Without<#ty>)),
+            options.types("with").into_iter().map(|ty| quote!(#ecs::With<#ty>)),
+            options.types("not").into_iter().map(|ty| quote!(#ecs::Without<#ty>)),
         );
         let filter = nested(with.chain(not));
         let order = options
-            .order
-            .0
+            .types("order")
             .first()
             .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
-        let way = if options.parallel.is_present() { quote!(Parallel) } else { quote!(Serial) };
+        let way =
+            if options.flag("parallel").is_some() { quote!(Parallel) } else { quote!(Serial) };
         let (carried, output) =
             (quote!(#private::Options<#filter, #order, #private::#way>), returned(&function.sig));
         function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
-        parse_quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })
+        let body = function.block(body);
+        quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })
     };
+    let Function { attrs, vis, sig, .. } = function;
     // So that a row loop in another crate or codegen unit can take the body in, and vectorise.
-    if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
-        function.attrs.push(parse_quote!(#[inline]));
-    }
-    function.into_token_stream()
+    let inline = attrs.iter().all(|own| !own.path().is_ident("inline")).then(|| quote!(#[inline]));
+    quote!(#(#attrs)* #inline #vis #sig #block)
 }
 
-fn validate(signature: &Signature, options: &SystemOptions, has_options: bool) -> syn::Result<()> {
+fn validate(signature: &Signature, options: &Options, has_options: bool) -> syn::Result<()> {
     let refuse = |at: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(at, message));
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a system cannot be `async`: it runs to its end within one run");
@@ -122,7 +137,7 @@ fn validate(signature: &Signature, options: &SystemOptions, has_options: bool) -
             "a system with options cannot return an `impl`: name the error's type",
         );
     }
-    match options.order.0.get(1) {
+    match options.types("order").get(1) {
         Some(second) => {
             refuse(second, "`order` takes one index: declare one with both parts in its key")
         }
@@ -152,39 +167,33 @@ struct Item {
     access: TokenStream,
 }
 
-fn option_items(options: &SystemOptions) -> Vec<Item> {
-    let private = &options.ecs.private();
+fn option_items(options: &Options) -> Vec<Item> {
+    let private = &options.ecs().private();
     let item = |option: &str, at: TokenStream, access: TokenStream| Item {
         name: format!("the option `{option}`"),
         access: quote!(#private::Access::All(&[#private::Access::Effect(#private::Effect::RowOption), #access])),
         at,
     };
-    let lists = [
-        ("with", &options.with, quote!(with)),
-        ("not", &options.not, quote!(without)),
-        ("order", &options.order, quote!(order)),
-    ];
-    let typed = lists.iter().flat_map(|(option, types, function)| {
+    let lists = [("with", quote!(with)), ("not", quote!(without)), ("order", quote!(order))];
+    let typed = lists.iter().flat_map(|(option, function)| {
+        let types = options.types(option).into_iter();
         types
-            .0
-            .iter()
             .map(move |ty| item(option, ty.to_token_stream(), quote!(#private::#function::<#ty>())))
     });
     let parallel = options
-        .parallel
-        .is_present()
-        .then(|| item("parallel", quote_spanned!(options.parallel.span()=> parallel), quote!()));
+        .flag("parallel")
+        .map(|span| item("parallel", quote_spanned!(span=> parallel), quote!()));
     typed.chain(parallel).collect()
 }
 
 /// A constant that runs the rules.
 fn check(
     signature: &Signature,
-    options: &SystemOptions,
+    options: &Options,
     option_items: &[Item],
     is_finalizer: bool,
 ) -> TokenStream {
-    let (ecs, private) = (&options.ecs, options.ecs.private());
+    let (ecs, private) = (options.ecs(), options.ecs().private());
     let parameter = |(number, input): (usize, &FnArg)| {
         let FnArg::Typed(input) = input else { return None };
         let name = match &*input.pat {
@@ -209,7 +218,7 @@ fn check(
         (true, true) => call_at(&output, quote!(#private::finalizer::<#output>), quote!()),
         (false, true) => call_at(&output, quote!(#private::role::<#output>), quote!()),
         (true, false) => quote!(#private::Role::Finalizer),
-        _ if options.parallel.is_present() => quote!(#private::Role::Parallel),
+        _ if options.flag("parallel").is_some() => quote!(#private::Role::Parallel),
         _ => quote!(#private::Role::System),
     };
     let name = spelled(&signature.ident);

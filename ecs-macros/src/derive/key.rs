@@ -5,35 +5,18 @@
 
 use super::{is_packed, repr};
 use crate::errors::Errors;
-use crate::options::{Crate, Grammar, Takes};
+use crate::options::{Grammar, Options, Takes};
 use crate::syntax::{call_at, ends, mentions, spelled};
-use darling::FromMeta;
-use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Path, Type, parse_quote};
-
-#[derive(Default, FromMeta)]
-#[darling(default)]
-struct TypeOptions {
-    unordered: Flag,
-    #[darling(rename = "crate")]
-    ecs: Option<Crate>,
-}
 
 const ON_TYPE: Grammar = Grammar {
     attribute: "key",
     place: " on a type",
     options: &[("unordered", Takes::Nothing), ("crate", Takes::Path)],
 };
-
-#[derive(Default, FromMeta)]
-#[darling(default)]
-struct FieldOptions {
-    skip: Flag,
-    with: Option<Path>,
-}
 
 const ON_FIELD: Grammar = Grammar {
     attribute: "key",
@@ -51,14 +34,15 @@ struct Field<'a> {
 
 fn keyed_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let keyed = |(number, (field, member)): (usize, (&'a syn::Field, Member))| {
-        let FieldOptions { skip, with } = ON_FIELD.read_all(&field.attrs, errors);
-        if let Some(with) = with.as_ref().filter(|_| skip.is_present()) {
+        let options = ON_FIELD.read_all(&field.attrs, errors);
+        let (skip, with) = (options.flag("skip").is_some(), options.path("with").cloned());
+        if let Some(with) = with.as_ref().filter(|_| skip) {
             errors.add(
                 with,
                 "a field with `skip` is not keyed, so `with` would do nothing: remove one",
             );
         }
-        (!skip.is_present()).then(|| Field {
+        (!skip).then(|| Field {
             member,
             binding: format_ident!("__field{number}"),
             ty: &field.ty,
@@ -76,49 +60,45 @@ struct Encoding {
 }
 
 struct Expander {
-    ecs: Crate,
-    private: TokenStream,
     packed: bool,
 }
 
 impl Expander {
     /// In a packed struct the field is read from `self`, and elsewhere from its binding.
     fn field(&self, Field { member, binding, ty, with }: &Field<'_>) -> Encoding {
-        let Self { ecs, private, .. } = self;
         if let Some(with) = with {
             let (ask, value) =
-                (quote!(#private::returned::<#ty, _>), Ident::new("__value", ends(with).0));
+                (quote!(__ecs::returned::<#ty, _>), Ident::new("__value", ends(with).0));
             // The same call each time, so that the compiler reports a mistake once.
             let returned = call_at(with, ask, quote!(&|#value| #with(#value)));
             let field = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
             return Encoding {
                 facts: quote!(#returned.0),
                 schema: quote!(#returned.1()),
-                encode: quote!({ let #value = #field; let #value = #with(#value); #ecs::Key::encode(&#value, __sink) }),
+                encode: quote!({ let #value = #field; let #value = #with(#value); __ecs::Key::encode(&#value, __sink) }),
             };
         }
         let (questions, encode) = match self.packed {
             true => (
                 quote!(Unaligned),
-                quote!(unsafe { #private::Unaligned::<#ty>::encode_unaligned(&raw const self.#member, __sink) }),
+                quote!(unsafe { __ecs::Unaligned::<#ty>::encode_unaligned(&raw const self.#member, __sink) }),
             ),
-            false => (quote!(Type), quote!(#private::Type::<#ty>::encode(#binding, __sink))),
+            false => (quote!(Type), quote!(__ecs::Type::<#ty>::encode(#binding, __sink))),
         };
-        let facts = quote!(#private::field_facts(#private::#questions::<#ty>::KEY_FACTS, #private::Type::<#ty>::IS_ARC));
-        Encoding { facts, schema: quote!(#private::#questions::<#ty>::schema()), encode }
+        let facts = quote!(__ecs::field_facts(__ecs::#questions::<#ty>::KEY_FACTS, __ecs::Type::<#ty>::IS_ARC));
+        Encoding { facts, schema: quote!(__ecs::#questions::<#ty>::schema()), encode }
     }
 
     /// The schemas come as an array.
     fn fields(&self, fields: &[Field<'_>]) -> Encoding {
-        let (each, private): (Vec<_>, _) =
-            (fields.iter().map(|field| self.field(field)).collect(), &self.private);
+        let each: Vec<_> = fields.iter().map(|field| self.field(field)).collect();
         let (facts, schemas, encodes) = (
             each.iter().map(|own| &own.facts),
             each.iter().map(|own| &own.schema),
             each.iter().map(|own| &own.encode),
         );
         Encoding {
-            facts: quote!(#private::Facts::of_fields(&[#(#facts),*])),
+            facts: quote!(__ecs::Facts::of_fields(&[#(#facts),*])),
             schema: quote!([#(#schemas),*]),
             encode: quote!(#(#encodes;)*),
         }
@@ -130,37 +110,37 @@ impl Expander {
     }
 
     fn of_struct(&self, fields: &[Field<'_>]) -> Encoding {
-        let (Encoding { facts, schema, encode }, private) = (self.fields(fields), &self.private);
+        let Encoding { facts, schema, encode } = self.fields(fields);
         let pattern = Self::pattern(if self.packed { &[] } else { fields });
         Encoding {
-            facts: if fields.is_empty() { quote!(#private::Facts::NOT_DATA) } else { facts },
-            schema: quote!(#private::struct_schema(#schema)),
+            facts: if fields.is_empty() { quote!(__ecs::Facts::NOT_DATA) } else { facts },
+            schema: quote!(__ecs::struct_schema(#schema)),
             encode: quote!(let Self #pattern = self; #encode),
         }
     }
 
     /// `ranked` says that the discriminants are not in the order of declaration.
     fn of_enum(&self, data: &DataEnum, variants: &[Vec<Field<'_>>], ranked: bool) -> Encoding {
-        let (Self { ecs, private, .. }, count) = (self, variants.len());
+        let count = variants.len();
         let (mut all_facts, mut schemas, mut arms) = (Vec::new(), Vec::new(), Vec::new());
         for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
             let (Encoding { facts, schema, encode }, pattern) =
                 (self.fields(fields), Self::pattern(fields));
             let (ident, name) = (&variant.ident, spelled(&variant.ident));
             let rank = if ranked {
-                quote!(const { #private::variant_rank(&__DISCRIMINANTS, #number) })
+                quote!(const { __ecs::variant_rank(&__DISCRIMINANTS, #number) })
             } else {
                 quote!(#number)
             };
-            schemas.push(quote!((#rank, #ecs::dynamic::Variant::new(#name, #schema))));
+            schemas.push(quote!((#rank, __ecs::Variant::new(#name, #schema))));
             arms.push(quote! {
-                Self::#ident #pattern => #private::encode_variant(__sink, (<Self as #ecs::Key>::FACTS, #count), (const { #facts }, #rank), |__sink| { #encode }),
+                Self::#ident #pattern => __ecs::encode_variant(__sink, (<Self as __ecs::Key>::FACTS, #count), (const { #facts }, #rank), |__sink| { #encode }),
             });
             all_facts.push(facts);
         }
         Encoding {
-            facts: quote!(#private::Facts::of_variants(&[#(#all_facts),*])),
-            schema: quote!(#private::enum_schema([#(#schemas),*])),
+            facts: quote!(__ecs::Facts::of_variants(&[#(#all_facts),*])),
+            schema: quote!(__ecs::enum_schema([#(#schemas),*])),
             encode: if count == 0 { quote!() } else { quote!(match self { #(#arms)* }) },
         }
     }
@@ -194,19 +174,21 @@ fn discriminants(input: &DeriveInput, data: &DataEnum) -> Option<TokenStream> {
 }
 
 pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    implement(input, None, errors)
+    let options = read(input, errors);
+    [options.ecs().import(), implement(input, &options, errors)].into_iter().collect()
 }
 
+pub(super) fn read(input: &DeriveInput, errors: &mut Errors) -> Options {
+    ON_TYPE.read_all(&input.attrs, errors)
+}
+
+/// It follows an import of `__ecs`.
 pub(super) fn implement(
     input: &DeriveInput,
-    ecs: Option<&Crate>,
+    options: &Options,
     errors: &mut Errors,
 ) -> TokenStream {
-    let options: TypeOptions = ON_TYPE.read_all(&input.attrs, errors);
-    let ecs = options.ecs.or(ecs.cloned()).unwrap_or_default();
-    let expander = Expander { private: ecs.private(), ecs, packed: is_packed(input) };
-    let (Expander { ecs, private, .. }, ident) = (&expander, &input.ident);
-
+    let (expander, ident) = (Expander { packed: is_packed(input) }, &input.ident);
     let mut constants = None;
     let (variants, mut encoding);
     match &input.data {
@@ -236,11 +218,11 @@ pub(super) fn implement(
             return TokenStream::new();
         }
     }
-    if options.unordered.is_present() {
+    if options.flag("unordered").is_some() {
         let Encoding { facts, schema, .. } = &encoding;
         encoding = Encoding {
             facts: quote!(#facts.without_order()),
-            schema: quote!(#private::unordered_schema(#schema)),
+            schema: quote!(__ecs::unordered_schema(#schema)),
             ..encoding
         };
     }
@@ -255,29 +237,28 @@ pub(super) fn implement(
         .flatten()
         .filter(|field| field.with.is_none() && mentions(field.ty, &is_parameter))
     {
-        generics.make_where_clause().predicates.push(parse_quote!(#ty: #ecs::Key #copy));
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: __ecs::Key #copy));
     }
     let text = match (&input.data, &variants[..]) {
         (Data::Struct(_), [fields]) if matches!(fields[..], [Field { with: None, .. }]) => {
-            text_impl(input, fields[0].ty, private)
+            text_impl(input, fields[0].ty)
         }
         _ => quote!(),
     };
     let (Encoding { facts, schema, encode }, (parameters, arguments, predicates)) =
         (encoding, generics.split_for_impl());
     quote! {
-        use #private::Otherwise as _;
         #constants
         #[automatically_derived]
-        impl #parameters #ecs::Key for #ident #arguments #predicates {
-            const FACTS: #private::Facts = #facts;
+        impl #parameters __ecs::Key for #ident #arguments #predicates {
+            const FACTS: __ecs::Facts = #facts;
 
-            fn schema() -> #ecs::dynamic::Schema {
+            fn schema() -> __ecs::Schema {
                 #schema
             }
 
             #[inline]
-            fn encode<__S: #private::Sink>(&self, __sink: &mut __S) {
+            fn encode<__S: __ecs::Sink>(&self, __sink: &mut __S) {
                 #encode
             }
         }
@@ -287,12 +268,12 @@ pub(super) fn implement(
 
 /// A wrapper is a string if its field is. The binder keeps a bound that is false from being an
 /// error.
-fn text_impl(input: &DeriveInput, field: &Type, private: &TokenStream) -> TokenStream {
+fn text_impl(input: &DeriveInput, field: &Type) -> TokenStream {
     let (mut generics, ident) = (input.generics.clone(), &input.ident);
-    generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #field: #private::Text));
+    generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #field: __ecs::Text));
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
         #[automatically_derived]
-        impl #parameters #private::Text for #ident #arguments #predicates {}
+        impl #parameters __ecs::Text for #ident #arguments #predicates {}
     }
 }

@@ -1,25 +1,11 @@
 //! `#[derive(Component)]` and `#[derive(Resource)]`.
 
 use crate::errors::Errors;
-use crate::options::{Crate, Grammar, Takes};
+use crate::options::{Grammar, Options, Takes};
 use crate::syntax::{call_at, has_type_or_const_params, spelled};
-use darling::FromMeta;
-use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Ident, LitStr, parse_quote};
-
-#[derive(Default, FromMeta)]
-#[darling(default)]
-struct StoredOptions {
-    save: Flag,
-    clone: Flag,
-    transient: Flag,
-    name: Option<LitStr>,
-    thread: Option<LitStr>,
-    #[darling(rename = "crate")]
-    ecs: Crate,
-}
+use syn::{Data, DeriveInput, Ident, parse_quote};
 
 const OPTIONS: &[(&str, Takes)] = &[
     ("save", Takes::Nothing),
@@ -32,16 +18,10 @@ const OPTIONS: &[(&str, Takes)] = &[
 
 pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let options = read(input, "component", errors);
-    let private = options.ecs.private();
-    let keyed = |describe| {
-        quote!({
-            use #private::Otherwise as _;
-            #private::with_abilities(#describe, #private::Type::<Self>::KEYED, #private::Type::<Self>::COPIED)
-        })
-    };
+    let keyed = |describe| quote!(__ecs::with_abilities(#describe, __ecs::Type::<Self>::KEYED, __ecs::Type::<Self>::COPIED));
     let mut items = expand(input, &options, quote!(Component), keyed);
     if !matches!(input.data, Data::Union(_)) {
-        items.extend(super::key::implement(input, Some(&options.ecs), errors));
+        items.extend(super::key::implement(input, &super::key::read(input, errors), errors));
     }
     items
 }
@@ -55,15 +35,10 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     )
 }
 
-fn read(input: &DeriveInput, attribute: &'static str, errors: &mut Errors) -> StoredOptions {
-    let options: StoredOptions =
-        Grammar { attribute, place: "", options: OPTIONS }.read_type(input, errors);
-    for name in options
-        .thread
-        .iter()
-        .chain(&options.name)
-        .filter(|name| name.value().is_empty() || name.value().contains('\0'))
-    {
+fn read(input: &DeriveInput, attribute: &'static str, errors: &mut Errors) -> Options {
+    let options = Grammar { attribute, place: "", options: OPTIONS }.read_type(input, errors);
+    let names = ["thread", "name"].into_iter().filter_map(|option| options.text(option));
+    for name in names.filter(|name| name.value().is_empty() || name.value().contains('\0')) {
         errors.add(name, "a name cannot be empty or hold a NUL");
     }
     options
@@ -71,38 +46,35 @@ fn read(input: &DeriveInput, attribute: &'static str, errors: &mut Errors) -> St
 
 fn expand(
     input: &DeriveInput,
-    options: &StoredOptions,
+    options: &Options,
     kind: TokenStream,
     finish: impl FnOnce(TokenStream) -> TokenStream,
 ) -> TokenStream {
-    let (ecs, private, ident) = (&options.ecs, options.ecs.private(), &input.ident);
+    let (ecs, import, ident) = (options.ecs(), options.ecs().import(), &input.ident);
     let (name, generic) = (spelled(ident), has_type_or_const_params(&input.generics));
-    let (constructor, thread, mut bounds) = match &options.thread {
+    let (constructor, thread, mut bounds) = match options.text("thread") {
         None => ("anywhere", None, quote!(+ ::core::marker::Send + ::core::marker::Sync)),
         Some(thread) if thread.value() == "world" => ("local", None, quote!()),
         Some(thread) => ("pinned", Some(thread), quote!(+ ::core::marker::Send)),
     };
     let constructor = Ident::new(constructor, ident.span());
-    let site = quote!(
-        ::core::concat!(::core::module_path!(), #name, ::core::file!(), ::core::line!(), ":", ::core::column!())
-    );
     let mut describe = call_at(
         ident,
-        quote!(#private::#constructor::<Self>),
-        quote!(#name, #site, #generic, #thread),
+        quote!(__ecs::#constructor::<Self>),
+        quote!(#name, ::core::module_path!(), #generic, #thread),
     );
-    if options.clone.is_present() {
+    if let Some(span) = options.flag("clone") {
         bounds.extend(quote!(+ ::core::clone::Clone));
-        describe.extend(quote_spanned!(options.clone.span()=> .cloned()));
+        describe.extend(quote_spanned!(span=> .cloned()));
     }
-    if options.transient.is_present() {
+    if options.flag("transient").is_some() {
         describe.extend(quote!(.transient()));
     }
-    describe.extend(options.name.iter().map(|name| quote!(.named(#name))));
-    if options.save.is_present() {
-        bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
-        let saved = quote_spanned!(options.save.span()=> #describe.saved());
-        let refused = quote_spanned!(options.save.span()=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
+    describe.extend(options.text("name").map(|name| quote!(.named(#name))));
+    if let Some(span) = options.flag("save") {
+        bounds.extend(quote!(+ __ecs::Serialize + __ecs::DeserializeOwned));
+        let saved = quote_spanned!(span=> #describe.saved());
+        let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));
     }
     let describe = finish(describe);
@@ -113,9 +85,10 @@ fn expand(
     }
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
+        #import
         #[automatically_derived]
         impl #parameters #ecs::Stored for #ident #arguments #predicates {
-            const DESCRIBE: #private::Describe<Self> = #describe;
+            const DESCRIBE: __ecs::Describe<Self> = #describe;
         }
         #[automatically_derived]
         impl #parameters #ecs::#kind for #ident #arguments #predicates {}

@@ -1,19 +1,19 @@
 //! Which options an attribute has, and what to tell a user who gets one wrong.
 
-use super::Parts;
+use super::{Given, Options, parts};
 use crate::errors::Errors;
-use darling::FromMeta;
-use darling::ast::NestedMeta;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Data, DeriveInput, Error, Expr, Ident, Meta, Result, Token, parse_quote};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, Data, DeriveInput, Error, Ident, LitStr, Meta, Result, Token};
 
 /// What follows an option's name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
     Nothing,
+    Parts,
     Types,
     Text,
     Path,
@@ -29,8 +29,11 @@ pub struct Grammar {
 impl Grammar {
     /// The options among `tokens` that can be understood. Only the first mistake is reported, as
     /// the others may follow from it.
-    pub fn read<O: FromMeta + Default>(&self, tokens: TokenStream, errors: &mut Errors) -> O {
-        let (mut list, mut mistakes) = (Vec::new(), Vec::new());
+    pub fn read(&self, tokens: TokenStream, errors: &mut Errors) -> Options {
+        if tokens.is_empty() {
+            return Options::default();
+        }
+        let (mut list, mut mistakes) = (Options::default(), Vec::new());
         let all = |input: ParseStream<'_>| {
             while !input.is_empty() {
                 if input.parse::<Option<Token![,]>>()?.is_none() {
@@ -43,14 +46,12 @@ impl Grammar {
             Ok(())
         };
         let parsed = all.parse2(tokens);
-        let list: Vec<_> = list.into_iter().map(NestedMeta::Meta).collect();
-        let options = O::from_list(&list).map_err(|error| mistakes.push(error.into()));
         errors.keep(mistakes.into_iter().next().map_or(parsed, Err));
-        options.unwrap_or_default()
+        list
     }
 
     /// The options of all the attributes with this name.
-    pub fn read_all<O: FromMeta + Default>(&self, all: &[Attribute], errors: &mut Errors) -> O {
+    pub fn read_all(&self, all: &[Attribute], errors: &mut Errors) -> Options {
         let mut lists = Vec::new();
         for attribute in all.iter().filter(|own| own.path().is_ident(self.attribute)) {
             match &attribute.meta {
@@ -65,7 +66,7 @@ impl Grammar {
     }
 
     /// The options of a derive's attribute that has no meaning inside the type.
-    pub fn read_type<O: FromMeta + Default>(&self, input: &DeriveInput, errors: &mut Errors) -> O {
+    pub fn read_type(&self, input: &DeriveInput, errors: &mut Errors) -> Options {
         let inner: Vec<_> = match &input.data {
             Data::Struct(data) => data.fields.iter().flat_map(|field| &field.attrs).collect(),
             Data::Union(data) => data.fields.named.iter().flat_map(|field| &field.attrs).collect(),
@@ -82,7 +83,7 @@ impl Grammar {
 
     /// Adds the next option to `list`. Where the user's meaning is plain it does so despite a
     /// mistake, so that no other error follows.
-    fn option(&self, input: ParseStream<'_>, list: &mut Vec<Meta>) -> Result<()> {
+    fn option(&self, input: ParseStream<'_>, list: &mut Options) -> Result<()> {
         let written = Ident::parse_any(input).map_err(|error| {
             Error::new(error.span(), format!("expected an option\n{}", self.listing()))
         })?;
@@ -90,17 +91,16 @@ impl Grammar {
         let unknown =
             |hint: &str| refuse(format!("unknown option `{written}`{hint}\n{}", self.listing()));
         let Some((name, takes)) = self.closest(&written.to_string()) else {
-            return Err(match list.last() {
-                Some(Meta::NameValue(last)) if is_type_name(&written) && at_end(input) => {
-                    let option = last.path.require_ident()?;
+            return Err(match list.0.last() {
+                Some((option, Given::Parts(_))) if is_type_name(&written) && at_end(input) => {
                     unknown(&format!(": a list goes in parentheses, as `{option} = (A, B)`"))
                 }
                 _ => unknown(""),
             });
         };
-        if list.iter().any(|given| given.path().is_ident(name)) {
+        if list.find(name).is_some() {
             let remedy = match takes {
-                Takes::Types => &format!("write one list, `{name} = (A, B)`"),
+                Takes::Parts | Takes::Types => &format!("write one list, `{name} = (A, B)`"),
                 _ => "remove one",
             };
             return Err(refuse(format!("the option `{name}` is listed twice: {remedy}")));
@@ -145,45 +145,37 @@ fn is_type_name(word: &Ident) -> bool {
 }
 
 /// Reads what follows the option's name, and adds both to `list`.
-fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Vec<Meta>) -> Result<()> {
+fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Options) -> Result<()> {
     let usage = match takes {
         Takes::Nothing => format!("`{name}` takes no value: write it alone, or leave it out"),
-        Takes::Types => format!("`{name}` takes types: write `{name} = A` or `{name} = (A, B)`"),
+        Takes::Parts | Takes::Types => {
+            format!("`{name}` takes types: write `{name} = A` or `{name} = (A, B)`")
+        }
         Takes::Text => format!("`{name}` takes a string: write `{name} = \"..\"`"),
         Takes::Path => format!("`{name}` takes a path: write `{name} = some::path`"),
     };
-    let (misuse, path) = (Error::new(name.span(), &usage), name.into());
-    let eq_token: Option<Token![=]> = input.parse()?;
+    let (misuse, has_value) =
+        (Error::new(name.span(), &usage), input.parse::<Option<Token![=]>>()?.is_some());
     if takes == Takes::Nothing {
-        list.push(Meta::Path(path));
-        return if eq_token.is_some() { Err(misuse) } else { Ok(()) };
+        list.0.push((name, Given::Nothing));
+        return if has_value { Err(misuse) } else { Ok(()) };
     }
-    let eq_token = eq_token.filter(|_| !at_end(input)).ok_or(misuse)?;
-    let misuse = Err(Error::new(input.span(), usage));
-    let value = match (takes, input.fork().parse::<Ident>()) {
-        // A type is not an expression, so darling must not look at it.
-        (Takes::Types, _) => verbatim::<Parts>(input).map(Expr::Verbatim)?,
-        (Takes::Text, Ok(word)) => {
-            let text = word.to_string();
-            list.push(parse_quote!(#path = #text));
-            return misuse;
+    if !has_value || at_end(input) {
+        return Err(misuse);
+    }
+    let (misuse, ahead) = (Error::new(input.span(), usage), input.fork());
+    let given = match takes {
+        Takes::Parts => Given::Parts(parts::parts(&ahead)?),
+        Takes::Types => Given::Parts(parts::types(&ahead)?),
+        Takes::Text if input.peek(Ident) => {
+            let word: Ident = input.parse()?;
+            list.0.push((name, Given::Text(LitStr::new(&word.to_string(), word.span()))));
+            return Err(misuse);
         }
-        (Takes::Text, _) if input.peek(syn::LitStr) => Expr::Lit(input.parse()?),
-        (Takes::Path, _) if input.fork().parse::<syn::ExprPath>().is_ok() => {
-            Expr::Path(input.parse()?)
-        }
-        _ => return misuse,
+        Takes::Text => Given::Text(ahead.parse().or(Err(misuse))?),
+        _ => Given::Path(ahead.parse::<syn::ExprPath>().or(Err(misuse))?.path),
     };
-    list.push(Meta::NameValue(syn::MetaNameValue { path, eq_token, value }));
+    input.advance_to(&ahead);
+    list.0.push((name, given));
     Ok(())
-}
-
-/// The tokens of the next `T`.
-fn verbatim<T: Parse>(input: ParseStream<'_>) -> Result<TokenStream> {
-    let (ahead, mut tokens) = (input.fork(), TokenStream::new());
-    ahead.parse::<T>()?;
-    while input.cursor() < ahead.cursor() {
-        tokens.extend([input.parse::<TokenTree>()?]);
-    }
-    Ok(tokens)
 }

@@ -1,11 +1,10 @@
 //! The options that take types.
 
-use darling::FromMeta;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, Result, Token, Type, parenthesized, token};
+use syn::{Error, Ident, Result, Token, Type, parenthesized, token};
 
 /// `A`, `A as B`, or either inside `desc(..)`.
 pub struct Part {
@@ -68,42 +67,26 @@ impl Parse for Part {
 }
 
 /// One part, or a list in parentheses.
-#[derive(Default)]
-pub struct Parts(pub Vec<Part>);
-
-impl Parse for Parts {
-    fn parse(input: ParseStream<'_>) -> Result<Self> {
-        if input.peek(token::Bracket) {
-            return Err(input.error("a list goes in parentheses: write `(A, B)`"));
-        }
-        if !input.peek(token::Paren) {
-            return Ok(Self(vec![input.parse()?]));
-        }
-        let content;
-        parenthesized!(content in input);
-        Ok(Self(Punctuated::<Part, Token![,]>::parse_terminated(&content)?.into_iter().collect()))
+pub fn parts(input: ParseStream<'_>) -> Result<Vec<Part>> {
+    if input.peek(token::Bracket) {
+        return Err(input.error("a list goes in parentheses: write `(A, B)`"));
     }
+    if !input.peek(token::Paren) {
+        return Ok(vec![input.parse()?]);
+    }
+    let content;
+    parenthesized!(content in input);
+    Ok(Punctuated::<Part, Token![,]>::parse_terminated(&content)?.into_iter().collect())
 }
 
-impl FromMeta for Parts {
-    fn from_expr(expr: &Expr) -> darling::Result<Self> {
-        Ok(syn::parse2(expr.to_token_stream())?)
-    }
-}
-
-/// One type, or a list in parentheses.
-#[derive(Default)]
-pub struct Types(pub Vec<Type>);
-
-impl FromMeta for Types {
-    fn from_expr(expr: &Expr) -> darling::Result<Self> {
-        let plain = |part: Part| match part.descending || part.computed.is_some() {
-            true => Err(Error::new_spanned(
-                part.tokens,
-                "`as` and `desc` apply only to a key part: write a plain type here",
-            )),
-            false => Ok(part.component),
-        };
-        Ok(Self(Parts::from_expr(expr)?.0.into_iter().map(plain).collect::<Result<_>>()?))
+/// [`parts`] that are plain types.
+pub fn types(input: ParseStream<'_>) -> Result<Vec<Part>> {
+    let parts = parts(input)?;
+    match parts.iter().find(|part| part.descending || part.computed.is_some()) {
+        Some(part) => Err(Error::new_spanned(
+            &part.tokens,
+            "`as` and `desc` apply only to a key part: write a plain type here",
+        )),
+        None => Ok(parts),
     }
 }

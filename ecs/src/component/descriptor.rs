@@ -57,38 +57,46 @@ impl Descriptor {
 pub struct Describe<T>(pub(crate) Descriptor, PhantomData<fn(T) -> T>);
 
 impl<T: 'static> Describe<T> {
-    /// A component that any thread may use. `site` is unique to its declaration.
-    pub const fn component(name: &'static str, site: &str, generic: bool) -> Self
+    /// A component that any thread may use. It is told from others by its name, its module, and
+    /// where this is called.
+    #[track_caller]
+    pub const fn component(name: &'static str, module: &str, generic: bool) -> Self
     where
         T: Send + Sync,
     {
-        Self::new(name, site, generic, None)
+        Self::new(name, module, generic, None)
     }
 
     /// A component that is borrowed only on the named thread.
-    pub const fn pinned(name: &'static str, site: &str, generic: bool, thread: &'static str) -> Self
+    #[track_caller]
+    pub const fn pinned(
+        name: &'static str,
+        module: &str,
+        generic: bool,
+        thread: &'static str,
+    ) -> Self
     where
         T: Send,
     {
-        Self::new(name, site, generic, Some(thread))
+        Self::new(name, module, generic, Some(thread))
     }
 
     /// A component that never leaves the world's home thread.
-    pub const fn local(name: &'static str, site: &str, generic: bool) -> Self {
-        Self::new(name, site, generic, Some(WORLD_THREAD))
+    #[track_caller]
+    pub const fn local(name: &'static str, module: &str, generic: bool) -> Self {
+        Self::new(name, module, generic, Some(WORLD_THREAD))
     }
 
+    #[track_caller]
     const fn new(
         name: &'static str,
-        site: &str,
+        module: &str,
         generic: bool,
         thread: Option<&'static str>,
     ) -> Self {
-        let (mut fingerprint, mut rest) = (0xcbf2_9ce4_8422_2325_u64, site.as_bytes());
-        while let [byte, tail @ ..] = rest {
-            (fingerprint, rest) =
-                ((fingerprint ^ *byte as u64).wrapping_mul(0x100_0000_01b3), tail);
-        }
+        let site = std::panic::Location::caller();
+        let position = (site.line() as u64) << 32 | site.column() as u64;
+        let fingerprint = hash(hash(hash(position, site.file()), module), name);
         let (id, type_name) = (TypeId::of::<T>(), std::any::type_name::<T>);
         let descriptor = Descriptor {
             label: Label { name, fingerprint, generic, id, type_name, thread },
@@ -150,4 +158,15 @@ impl<T: 'static> Describe<T> {
         self.0.name = Some(name);
         self
     }
+}
+
+/// FNV-1a, which constants can compute. A step before the text keeps one from running into the next.
+const fn hash(mut state: u64, text: &str) -> u64 {
+    const PRIME: u64 = 0x100_0000_01b3;
+    let mut rest = text.as_bytes();
+    state = state.wrapping_mul(PRIME);
+    while let [byte, tail @ ..] = rest {
+        (state, rest) = ((state ^ *byte as u64).wrapping_mul(PRIME), tail);
+    }
+    state
 }

@@ -75,7 +75,7 @@ impl std::ops::Deref for Parent {
 
 impl Stored for Parent {
     const DESCRIBE: Describe<Self> = {
-        let keyed = Describe::component("Parent", "ecs::Parent", false).keyed().cloned();
+        let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned();
         #[cfg(feature = "serde")]
         let keyed = keyed.saved();
         keyed.named("ecs::Parent")
@@ -110,7 +110,7 @@ pub struct Global;
 pub(crate) struct Dynamic(pub Value);
 
 impl Stored for Dynamic {
-    const DESCRIBE: Describe<Self> = Describe::component("dynamic value", "ecs::Dynamic", false);
+    const DESCRIBE: Describe<Self> = Describe::component("dynamic value", module_path!(), false);
 }
 
 impl Component for Dynamic {}

@@ -134,16 +134,6 @@ impl Encoder {
     }
 }
 
-impl Sink for &mut dyn Sink {
-    fn bits(&mut self, value: u64, bytes: usize) {
-        (**self).bits(value, bytes);
-    }
-
-    fn text(&mut self, text: &str) {
-        (**self).text(text);
-    }
-}
-
 /// Where an index gets one part from.
 pub(crate) enum Source {
     Declared(Reader),

@@ -102,6 +102,7 @@ impl Core {
     }
 }
 
+#[inline]
 pub(super) fn check_value(
     name: &str,
     schema: Option<&Schema>,

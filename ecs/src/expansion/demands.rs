@@ -38,25 +38,28 @@ pub trait NamedThread: Send {}
 #[diagnostic::do_not_recommend]
 impl<T: Send> NamedThread for T {}
 
+#[track_caller]
 pub const fn anywhere<T: AnyThread + 'static>(
     name: &'static str,
-    site: &str,
+    module: &str,
     generic: bool,
 ) -> Describe<T> {
-    Describe::component(name, site, generic)
+    Describe::component(name, module, generic)
 }
 
+#[track_caller]
 pub const fn pinned<T: NamedThread + 'static>(
     name: &'static str,
-    site: &str,
+    module: &str,
     generic: bool,
     thread: &'static str,
 ) -> Describe<T> {
-    Describe::pinned(name, site, generic, thread)
+    Describe::pinned(name, module, generic, thread)
 }
 
-pub const fn local<T: 'static>(name: &'static str, site: &str, generic: bool) -> Describe<T> {
-    Describe::local(name, site, generic)
+#[track_caller]
+pub const fn local<T: 'static>(name: &'static str, module: &str, generic: bool) -> Describe<T> {
+    Describe::local(name, module, generic)
 }
 
 #[diagnostic::on_unimplemented(

@@ -1,7 +1,7 @@
 //! What an index is: as the constants that `#[index]` writes, and as a world's run-time record.
 
 use crate::component::{ComponentIdx, Descriptor, Reader, Registry, Source};
-use crate::key::{Facts, Schema, Value};
+use crate::key::{Bytes, Facts, Schema, Value};
 use crate::rules::{Access, Declaration, Mode, Purpose};
 use crate::storage::Shape;
 
@@ -199,8 +199,8 @@ impl Spec {
     }
 
     /// An encoded key, as Rust would write its values.
-    pub fn describe(&self, key: Vec<u8>) -> String {
-        let mut bytes = key.into_iter();
+    pub fn describe(&self, key: &Bytes) -> String {
+        let mut bytes = key.iter();
         let decode = |(at, part): (usize, &SpecPart)| {
             let flip = if self.layout.is_descending(at) { u8::MAX } else { 0 };
             part.schema.decode(&mut bytes.by_ref().map(|byte| byte ^ flip))

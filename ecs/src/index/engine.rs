@@ -298,8 +298,9 @@ impl<K: Readable> Engine<K> {
     #[cold]
     fn list_duplicates(&mut self, spec: &Spec) {
         let room = Storage::DEFAULT_BACKLOG - self.unreported.len();
-        for (key, kept, hidden) in self.table.new_duplicates(&self.mirror).take(room) {
-            self.unreported.push(Duplicate { key: spec.describe(key.to_bytes()), kept, hidden });
+        for (kept, at) in self.table.new_duplicates(&self.mirror).take(room) {
+            let Seen { key, entity: hidden } = self.mirror[at].clone();
+            self.unreported.push(Duplicate { key: spec.describe(&key.widened()), kept, hidden });
         }
     }
 

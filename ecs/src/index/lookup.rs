@@ -166,8 +166,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         unsafe { self.opened.row::<Q>(self.only(&key)?) }
     }
 
-    /// [`get`](Self::get) for each key. It prefetches, which pays once the index outgrows the
-    /// cache.
+    /// [`get`](Self::get) for each key. It prefetches, once the index has outgrown the cache.
     #[inline]
     pub fn get_many<M, P: Probe<I, M>>(
         &self,
@@ -178,8 +177,13 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         const BATCH: usize = 32;
+        const IN_CACHE: usize = 1 << 15;
+        let is_small = with_engine!(const Self::LAYOUT, self.opened.engine(), engine => engine.mirror.len() < IN_CACHE);
         let (mut keys, mut found, mut ready) = (keys.into_iter().fuse(), [None; BATCH], 0..0);
         std::iter::from_fn(move || {
+            if is_small {
+                return keys.next().map(|key| self.get(key));
+            }
             if ready.is_empty() {
                 with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
                     let mut batch = SmallVec::<[_; BATCH]>::new();

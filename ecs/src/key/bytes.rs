@@ -83,6 +83,11 @@ impl PartialEq for Bytes {
 }
 
 impl Bytes {
+    /// The bytes, and then some padding.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = u8> {
+        self.head.iter().chain(self.tail()).flat_map(|word| word.to_be_bytes())
+    }
+
     /// Gives the two words that eight bytes make at this offset.
     #[inline(always)]
     fn merge_into_head(&mut self, offset: usize, bytes: u64) -> [u64; 2] {
@@ -145,8 +150,8 @@ impl Packed for Bytes {
         hasher.finish()
     }
 
-    fn to_bytes(&self) -> Vec<u8> {
-        self.head.iter().chain(self.tail()).flat_map(|word| word.to_be_bytes()).collect()
+    fn widened(&self) -> Bytes {
+        self.clone()
     }
 
     fn heap_bytes(&self) -> usize {

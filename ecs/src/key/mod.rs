@@ -59,6 +59,20 @@ pub trait Sink {
     }
 }
 
+impl Sink for &mut dyn Sink {
+    fn bits(&mut self, value: u64, bytes: usize) {
+        (**self).bits(value, bytes);
+    }
+
+    fn text(&mut self, text: &str) {
+        (**self).text(text);
+    }
+
+    fn entity(&mut self, entity: Entity) {
+        (**self).entity(entity);
+    }
+}
+
 /// Encodes a value of an enum: the variant's rank, its fields, and zeros up to the widest variant.
 #[inline]
 pub fn encode_variant<S: Sink>(

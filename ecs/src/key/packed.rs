@@ -1,7 +1,7 @@
 //! The three forms that hold an encoded key: `u64` and `u128` for fixed widths that fit, filled
 //! from the top, and `Bytes` for the rest.
 
-use super::Sink;
+use super::{Bytes, Sink};
 use foldhash::fast::RandomState;
 use std::hash::BuildHasher;
 
@@ -32,7 +32,8 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// What a hashed table stores in place of the key.
     fn tag(&self, hasher: &RandomState) -> u64;
 
-    fn to_bytes(&self) -> Vec<u8>;
+    /// The same key in the form that holds any.
+    fn widened(&self) -> Bytes;
 
     fn heap_bytes(&self) -> usize {
         0
@@ -67,8 +68,13 @@ macro_rules! word {
                 $tag
             }
 
-            fn to_bytes(&self) -> Vec<u8> {
-                self.to_be_bytes().into()
+            fn widened(&self) -> Bytes {
+                let mut wide = Bytes::default();
+                (0..)
+                    .step_by(8)
+                    .map_while(|at| self.digits(at))
+                    .for_each(|word| wide.put(0, word, 8));
+                wide
             }
         }
     };

@@ -95,7 +95,9 @@ impl Integer {
 struct Discard;
 
 impl Sink for Discard {
+    #[inline]
     fn bits(&mut self, _: u64, _: usize) {}
+    #[inline]
     fn text(&mut self, _: &str) {}
 }
 
@@ -124,6 +126,7 @@ impl Schema {
     }
 
     /// Whether `value` has this shape.
+    #[inline]
     pub fn check(&self, value: &Value) -> Result<(), ValueError> {
         self.encode(value, &mut Discard)
     }
@@ -186,28 +189,30 @@ impl Schema {
 
     /// Encodes `value` exactly as the Rust type with this schema would encode itself.
     #[inline]
-    pub(crate) fn encode<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
-        match self.integer().and_then(|integer| integer.encode(value, sink)) {
-            Some(()) => Ok(()),
-            None => self.encode_other(value, sink),
+    pub(crate) fn encode(&self, value: &Value, sink: &mut impl Sink) -> Result<(), ValueError> {
+        match (self, value) {
+            (Self::Bool, Value::Bool(value)) => value.encode(sink),
+            (Self::F32, Value::F64(value)) => (*value as f32).encode(sink),
+            (Self::F64, Value::F64(value)) => value.encode(sink),
+            (Self::String, Value::String(value)) => value.encode(sink),
+            (Self::Entity, Value::Entity(value)) => value.encode(sink),
+            _ if self.integer().and_then(|integer| integer.encode(value, sink)).is_some() => {}
+            _ => return self.encode_other(value, sink),
         }
+        Ok(())
     }
 
-    fn encode_other<S: Sink>(&self, value: &Value, sink: &mut S) -> Result<(), ValueError> {
-        let mut outcome = Ok(());
-        let all = |schemas: &[Self], values: &[Value], sink: &mut S| {
+    /// The less common values. It is large, so one copy serves every sink.
+    fn encode_other(&self, value: &Value, mut sink: &mut dyn Sink) -> Result<(), ValueError> {
+        let (sink, mut outcome) = (&mut sink, Ok(()));
+        let all = |schemas: &[Self], values: &[Value], sink: &mut &mut dyn Sink| {
             schemas.iter().zip(values).try_for_each(|(schema, value)| schema.encode(value, sink))
         };
         match (self, value) {
-            (Self::Bool, Value::Bool(value)) => value.encode(sink),
             (Self::I128, Value::I128(value)) => value.encode(sink),
             (Self::U128, Value::U128(value)) => value.encode(sink),
-            (Self::F32, Value::F64(value)) => (*value as f32).encode(sink),
-            (Self::F64, Value::F64(value)) => value.encode(sink),
             (Self::Char, Value::Char(value)) => value.encode(sink),
             (Self::Duration, Value::Duration(value)) => value.encode(sink),
-            (Self::String, Value::String(value)) => value.encode(sink),
-            (Self::Entity, Value::Entity(value)) => value.encode(sink),
             (Self::Unordered(inner), _) => return inner.encode(value, sink),
             (Self::Tuple(fields), Value::Tuple(values)) if fields.len() == values.len() => {
                 return all(fields, values, sink);

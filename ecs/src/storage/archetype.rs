@@ -89,8 +89,8 @@ impl Archetype {
         reserve_large(&mut self.entities, additional);
         let capacity = self.entities.capacity();
         // A column that has moved must be published, so none may panic once one has.
-        self.columns.iter().for_each(|column| _ = column.item.array(capacity));
-        self.columns.iter_mut().for_each(|column| column.grow(capacity));
+        self.columns.iter().for_each(|column| _ = column.layout_for(capacity));
+        self.columns.iter_mut().for_each(|column| column.grow(self.entities.len(), capacity));
         self.capacity = capacity;
     }
 }

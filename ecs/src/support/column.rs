@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "type-erased memory")]
 
-use super::{Panics, advise_huge_pages, copied, reserve_tight};
+use super::{Panics, advise_huge_pages, bytes_of, copied, reserve_tight};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -34,50 +34,76 @@ impl Item {
     pub fn size(&self) -> usize {
         self.layout.size()
     }
-
-    /// # Panics
-    /// If it is too large.
-    pub fn array(&self, count: usize) -> Layout {
-        let bytes = self.size().checked_mul(count);
-        let layout =
-            bytes.and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok());
-        layout.expect("a column cannot be larger than the address space")
-    }
 }
 
 /// Aligned room for values. Its owner knows which rows are live, and drops them.
 pub(crate) struct Column {
     data: NonNull<u8>,
-    capacity: usize,
+    /// The size of its allocation.
+    bytes: usize,
+    /// How far into the allocation `data` is.
+    lead: usize,
     pub item: Item,
 }
 
 impl Column {
+    /// A long column starts on a cache line, so that no vector load straddles two. The room for that
+    /// is added here, since an allocator that is asked to align a block cannot grow it in place.
+    const LINE: usize = 64;
+    const LONG: usize = 2048;
+
     pub fn new(item: Item) -> Self {
         let aligned = NonNull::new(ptr::without_provenance_mut(item.layout.align()));
-        Self { data: aligned.unwrap_or(NonNull::dangling()), capacity: 0, item }
+        Self { data: aligned.unwrap_or(NonNull::dangling()), bytes: 0, lead: 0, item }
     }
 
     pub fn bytes(&self) -> usize {
-        self.capacity * self.item.size()
+        self.bytes
     }
 
-    /// Makes room for `capacity` rows. It may move them.
-    pub fn grow(&mut self, capacity: usize) {
-        let (old, new) = (self.item.array(self.capacity), self.item.array(capacity));
-        if new.size() <= old.size() {
+    /// The allocation for this many rows.
+    ///
+    /// # Panics
+    /// If it is too large.
+    pub fn layout_for(&self, rows: usize) -> Layout {
+        let bytes = self.item.size().saturating_mul(rows);
+        self.layout(bytes.saturating_add(if bytes < Self::LONG { 0 } else { Self::LINE }))
+    }
+
+    fn layout(&self, bytes: usize) -> Layout {
+        Layout::from_size_align(bytes, self.item.layout.align())
+            .expect("a column cannot be larger than the address space")
+    }
+
+    /// Makes room for `capacity` rows, and keeps the first `len`. It may move them.
+    pub fn grow(&mut self, len: usize, capacity: usize) {
+        let (new, needed) = (self.layout_for(capacity), capacity * self.item.size());
+        if needed <= self.bytes - self.lead {
             return;
         }
-        // SAFETY: `new` is not empty, and `old` is what `data` was allocated with, if it was.
-        let data = unsafe {
-            match old.size() {
+        let kept = (len * self.item.size()).min(self.bytes - self.lead);
+        // SAFETY: `new` is not empty, and is larger than the old block, which is as `Drop` says. The
+        // lead is within the room that was added for it, and keeps the items' alignment: both
+        // alignments are powers of two.
+        unsafe {
+            let block = match self.bytes {
                 0 => alloc::alloc(new),
-                _ => alloc::realloc(self.data.as_ptr(), old, new.size()),
+                _ => {
+                    alloc::realloc(self.start().sub(self.lead), self.layout(self.bytes), new.size())
+                }
+            };
+            let block = NonNull::new(block).unwrap_or_else(|| alloc::handle_alloc_error(new));
+            advise_huge_pages(block.as_ptr(), new.size());
+            let lead = if new.size() > needed {
+                block.addr().get().wrapping_neg() % Self::LINE
+            } else {
+                0
+            };
+            if lead != self.lead {
+                block.add(self.lead).copy_to(block.add(lead), kept);
             }
-        };
-        self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
-        self.capacity = capacity;
-        advise_huge_pages(data, new.size());
+            (self.data, self.bytes, self.lead) = (block.add(lead), new.size(), lead);
+        }
     }
 
     #[inline(always)]
@@ -153,8 +179,8 @@ impl Column {
 impl Drop for Column {
     fn drop(&mut self) {
         if self.bytes() != 0 {
-            // SAFETY: this is the layout that `grow`, or the adopted `Vec`, allocated.
-            unsafe { alloc::dealloc(self.data.as_ptr(), self.item.array(self.capacity)) }
+            // SAFETY: this is the block that `grow`, or the adopted `Vec`, allocated.
+            unsafe { alloc::dealloc(self.start().sub(self.lead), self.layout(self.bytes)) }
         }
     }
 }
@@ -169,7 +195,7 @@ impl Values {
     pub(crate) fn from_vec<T: 'static>(values: Vec<T>) -> Self {
         let mut values = ManuallyDrop::new(values);
         let data = NonNull::new(values.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
-        let column = Column { data, capacity: values.capacity(), item: Item::of::<T>() };
+        let column = Column { data, bytes: bytes_of(&values), lead: 0, item: Item::of::<T>() };
         Self { column, len: values.len() }
     }
 

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc;
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread::{self, JoinHandle};
 
 /// Lets a value cross threads on its maker's word.
@@ -96,8 +96,8 @@ impl Threads {
 
 type Work = Box<dyn FnOnce() + Send>;
 
-/// With a sender that is dropped once the work has returned.
-type Job = (Work, mpsc::Sender<()>);
+/// With a barrier that the thread comes to once the work has returned.
+type Job = (Work, Arc<Barrier>);
 
 /// The threads that a world owns for its pinned components. Each starts on first use.
 #[derive(Default)]
@@ -116,7 +116,12 @@ impl NamedThreads {
         }
         let (sender, jobs) = mpsc::channel::<Job>();
         let builder = thread::Builder::new().name(name.into());
-        let handle = builder.spawn(|| jobs.into_iter().for_each(|(work, _finished)| work()));
+        let handle = builder.spawn(|| {
+            for (work, finished) in jobs {
+                work();
+                finished.wait();
+            }
+        });
         let handle = handle.unwrap_or_else(|error| panic!("cannot start thread `{name}`: {error}"));
         threads.push((NamedThread(sender.clone()), handle));
         NamedThread(sender)
@@ -126,14 +131,15 @@ impl NamedThreads {
 impl NamedThread {
     /// Runs `work` there and waits for it. A panic resumes here.
     pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        let (mut outcome, (finished, wait)) = (None, mpsc::channel());
+        let (mut outcome, finished) = (None, Arc::new(Barrier::new(2)));
         let job: Box<dyn FnOnce() + Send + '_> =
             Box::new(|| outcome = Some(catch_unwind(AssertUnwindSafe(work))));
-        // SAFETY: only the lifetime changes. `recv` returns when `finished` is dropped, which is
-        // after the job has returned or has been dropped.
+        // SAFETY: only the lifetime changes. This call waits until the job has returned, unless the
+        // channel gives it back. The thread takes every job that was sent, and none unwinds.
         let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Work>(job) };
-        drop(self.0.send((job, finished)));
-        _ = wait.recv();
+        if self.0.send((job, finished.clone())).is_ok() {
+            finished.wait();
+        }
         outcome
             .expect("a named thread lives as long as its world")
             .unwrap_or_else(|payload| resume_unwind(payload))

@@ -180,8 +180,8 @@ impl Buckets {
         let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag));
         prefetch(home);
         if for_change {
- prefetch(home.wrapping_add(1));
-}
+            prefetch(home.wrapping_add(1));
+        }
         tag
     }
 

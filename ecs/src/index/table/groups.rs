@@ -259,7 +259,7 @@ impl<K: Packed> Structure<K> for Groups {
         &(tag, ref path): &Self::Aim,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        _: &mut Hidden<K>,
+        _: &mut Hidden,
     ) {
         let &Member { ref key, tie, at } = member;
         self.len += 1;

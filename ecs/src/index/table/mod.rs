@@ -93,7 +93,7 @@ macro_rules! with_structure {
 /// A hashed table holds only tags. It finds a key, or an entity, in the mirror that it is given.
 pub(crate) struct Table<K> {
     visible: Visible<K>,
-    hidden: Hidden<K>,
+    hidden: Hidden,
     /// Its buffers are kept while one rebuild follows another.
     sorter: Sorter<K>,
 }
@@ -147,7 +147,9 @@ impl<K: Packed> Table<K> {
     #[inline(always)]
     pub fn prefetch(&self, key: &K) {
         match &self.visible {
-            Visible::Single(Single(buckets)) | Visible::Grouped(Groups { buckets, .. }) => _ = buckets.prefetch(key, false),
+            Visible::Single(Single(buckets)) | Visible::Grouped(Groups { buckets, .. }) => {
+                _ = buckets.prefetch(key, false)
+            }
             Visible::Sorted(sorted) => _ = sorted.tree.path(key, 0),
         }
     }
@@ -203,7 +205,7 @@ impl<K: Packed> Table<K> {
 
     /// The kept entity and the row of each hidden member, in key order.
     pub fn duplicates(&self, mirror: &Mirror<K>) -> Vec<(Entity, Location)> {
-        self.hidden.iter().map(|(key, at)| (self.kept(mirror, key), at)).collect()
+        self.hidden.rows().map(|at| (self.kept(mirror, at), at)).collect()
     }
 
     #[inline(always)]
@@ -211,20 +213,17 @@ impl<K: Packed> Table<K> {
         self.hidden.has_news()
     }
 
-    /// The key, the kept entity and the hidden one of each duplicate that is new since the last
-    /// call.
+    /// [`Self::duplicates`], of those that are new since the last call.
     pub fn new_duplicates(
         &mut self,
         mirror: &Mirror<K>,
-    ) -> impl Iterator<Item = (K, Entity, Entity)> {
-        self.hidden.take_news(mirror).into_iter().map(|(key, hidden)| {
-            let kept = self.kept(mirror, &key);
-            (key, kept, hidden)
-        })
+    ) -> impl Iterator<Item = (Entity, Location)> {
+        self.hidden.take_news(mirror).into_iter().map(|at| (self.kept(mirror, at), at))
     }
 
-    fn kept(&self, mirror: &Mirror<K>, key: &K) -> Entity {
-        mirror[self.holder(mirror, key).expect("a hidden member's key has a holder")].entity
+    fn kept(&self, mirror: &Mirror<K>, hidden: Location) -> Entity {
+        let holder = self.holder(mirror, &mirror[hidden].key);
+        mirror[holder.expect("a hidden member's key has a holder")].entity
     }
 
     /// The mirror already shows the state after the changes.

@@ -24,13 +24,7 @@ impl<K: Packed> Structure<K> for Single {
     }
 
     #[inline(always)]
-    fn insert(
-        &mut self,
-        &tag: &u64,
-        member: &Member<K>,
-        mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
-    ) {
+    fn insert(&mut self, &tag: &u64, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
         if !self.0.insert_new(tag, Hit::of(member.at).0) {
             self.insert_contested(member, mirror, hidden);
         }
@@ -43,7 +37,7 @@ impl Single {
         &mut self,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
+        hidden: &mut Hidden,
     ) {
         let tag = self.0.homes().tag(&member.key);
         let has_key = |own| K::TAG_IS_KEY || mirror[Hit(own).location()].key == member.key;
@@ -61,7 +55,7 @@ impl Single {
     pub fn rebuild<K: Packed>(
         &mut self,
         mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
+        hidden: &mut Hidden,
         threads: Threads,
     ) {
         let left_over = Mutex::new(Vec::new());

@@ -24,13 +24,7 @@ impl<K: Packed> Structure<K> for Sorted<K> {
     }
 
     #[inline(always)]
-    fn insert(
-        &mut self,
-        path: &Path,
-        member: &Member<K>,
-        mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
-    ) {
+    fn insert(&mut self, path: &Path, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
         match self.unique.then(|| self.tree.first(&member.key)).flatten() {
             None => self.tree.insert(path, member.clone()),
             Some((tie, at)) => {
@@ -44,12 +38,12 @@ impl<K: Packed> Structure<K> for Sorted<K> {
 
 impl<K: Packed> Sorted<K> {
     /// `members` are in order.
-    pub fn rebuild(&mut self, members: &mut Vec<Member<K>>, hidden: &mut Hidden<K>) {
+    pub fn rebuild(&mut self, members: &mut Vec<Member<K>>, hidden: &mut Hidden) {
         if self.unique {
             members.dedup_by(|next, first| {
                 let duplicate = next.key == first.key;
                 if duplicate {
-                    hidden.insert(next.take());
+                    hidden.insert(next);
                 }
                 duplicate
             });

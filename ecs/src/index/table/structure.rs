@@ -23,7 +23,7 @@ pub(super) trait Structure<K: Packed> {
         aim: &Self::Aim,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
+        hidden: &mut Hidden,
     );
 
     /// The mirror already shows the state after the changes.
@@ -33,28 +33,28 @@ pub(super) trait Structure<K: Packed> {
         gone: &[Member<K>],
         arrived: &[Member<K>],
         mirror: &Mirror<K>,
-        hidden: &mut Hidden<K>,
+        hidden: &mut Hidden,
     ) {
         // Removals come first, so that two members that swap keys never meet.
         self.each_aimed(gone, |own, aim, member| {
-            if !hidden.remove(&member.key, member.tie) {
+            if !hidden.remove(member) {
                 own.remove(aim, member);
             }
         });
-        self.promote_heirs(gone, mirror, hidden);
+        if !hidden.is_empty() {
+            self.promote_heirs(gone, mirror, hidden);
+        }
         self.each_aimed(arrived, |own, aim, member| own.insert(aim, member, mirror, hidden));
     }
 
     /// Gives each key that has lost its visible member to the hidden one that is next in line.
-    #[inline(always)]
-    fn promote_heirs(&mut self, gone: &[Member<K>], mirror: &Mirror<K>, hidden: &mut Hidden<K>) {
-        if hidden.is_empty() {
-            return;
-        }
+    #[cold]
+    fn promote_heirs(&mut self, gone: &[Member<K>], mirror: &Mirror<K>, hidden: &mut Hidden) {
         for member in gone {
             // If the key still has its visible member, the heir loses to it and is hidden again.
-            if let Some(heir) = hidden.take_first(&member.key) {
-                self.insert(&self.aim(&heir.key, heir.tie), &heir, mirror, hidden);
+            if let Some(heir) = hidden.take_first(member.key.widened()).map(|at| mirror.member(at))
+            {
+                self.patch(&[], &[heir], mirror, hidden);
             }
         }
     }
@@ -80,7 +80,7 @@ pub(super) trait Structure<K: Packed> {
 
     /// [`Self::patch`] for one member, which the mirror shows with its new key.
     #[inline(never)]
-    fn rekey(&mut self, old: K, at: Location, mirror: &Mirror<K>, hidden: &mut Hidden<K>) {
+    fn rekey(&mut self, old: K, at: Location, mirror: &Mirror<K>, hidden: &mut Hidden) {
         let new = mirror.member(at);
         let old = Member { key: old, tie: new.tie, at };
         if !hidden.is_empty() {

@@ -119,7 +119,7 @@ impl<K: TreeKey> Tree<K> {
     }
 
     /// It also starts loading the leaf.
-    #[inline(always)]
+    #[inline(never)]
     pub fn path(&self, key: &K, tie: u32) -> Path {
         let mut turns = Path::default().turns;
         let leaf = self.descend(key, tie, |level, _, taken| turns[level] = taken as u8);
@@ -153,7 +153,7 @@ impl<K: TreeKey> Tree<K> {
             .map(|(leaf, at)| (leaf.ties[at], leaf.values[at]))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn insert(&mut self, path: &Path, Member { key, tie, at }: Member<K>) {
         let leaf = if path.outline == self.outline && self.leaves.get(path.leaf).len < WIDTH {
             self.count_along(path, 1)
@@ -165,7 +165,7 @@ impl<K: TreeKey> Tree<K> {
     }
 
     /// The entry is there.
-    #[inline(always)]
+    #[inline(never)]
     pub fn remove(&mut self, path: &Path, key: &K, tie: u32) {
         let leaf = if path.outline == self.outline && self.leaves.get(path.leaf).len > SPARSE {
             self.count_along(path, -1)
