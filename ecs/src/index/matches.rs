@@ -130,7 +130,11 @@ impl<'w> Opened<'w> {
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
         // SAFETY: the caller's promise, and the plan matches.
-        self.has_row(at).then(|| unsafe { self.plan.row::<Q>(self.storage(), at) })
+        if self.has_row(at) {
+            Some(unsafe { self.plan.row::<Q>(self.storage(), at) })
+        } else {
+            None
+        }
     }
 
     /// # Safety

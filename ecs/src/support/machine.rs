@@ -19,6 +19,16 @@ pub(crate) fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// One of two values, without a branch. The hint is slower than a branch in a debug build.
+#[inline(always)]
+pub(crate) fn pick<T>(first: bool, if_so: T, if_not: T) -> T {
+    match (cfg!(debug_assertions), first) {
+        (false, _) => std::hint::select_unpredictable(first, if_so, if_not),
+        (true, true) => if_so,
+        (true, false) => if_not,
+    }
+}
+
 /// Starts loading the cache line at `address`, which may dangle.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {

@@ -8,7 +8,7 @@ mod threads;
 
 pub(crate) use column::{Column, Item, Values};
 pub(crate) use machine::{
-    advise_huge_pages, bytes_of, copied, prefetch, reserve_large, reserve_tight,
+    advise_huge_pages, bytes_of, copied, pick, prefetch, reserve_large, reserve_tight,
     with_widest_vectors,
 };
 pub(crate) use memo::Memo;

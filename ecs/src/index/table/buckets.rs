@@ -4,10 +4,9 @@
 //! A full bucket overflows into the next. Removal moves overflow back, so there are no tombstones.
 
 use crate::key::Packed;
-use crate::support::{bytes_of, prefetch, reserve_tight};
+use crate::support::{bytes_of, pick, prefetch, reserve_tight};
 use foldhash::fast::RandomState;
 use std::hash::BuildHasher;
-use std::hint::select_unpredictable;
 
 const SLOTS: usize = 4;
 const LAST: usize = SLOTS - 1;
@@ -45,20 +44,23 @@ impl Bucket {
     /// The first slot that passes the test, or `SLOTS`.
     #[inline(always)]
     fn first(test: impl Fn(usize) -> bool) -> usize {
-        (0..SLOTS).rfold(SLOTS, |later, slot| select_unpredictable(test(slot), slot, later))
+        (0..SLOTS).rfold(SLOTS, |later, slot| pick(test(slot), slot, later))
     }
 
-    /// Vacant slots come last, so one is picked only if no entry has the tag.
+    /// Vacant slots come last, so one is picked only if no entry has the tag. It is written out,
+    /// since a debug build would call an iterator for each slot.
     #[inline(always)]
     fn get(&self, tag: u64) -> u64 {
-        (0..SLOTS).rfold(VACANT, |later, slot| {
-            select_unpredictable(self.tags[slot] == tag, self.values[slot], later)
-        }) & !PASSED
+        let Self { tags, values } = self;
+        let value = pick(tags[3] == tag, values[3], VACANT);
+        let value = pick(tags[2] == tag, values[2], value);
+        let value = pick(tags[1] == tag, values[1], value);
+        pick(tags[0] == tag, values[0], value) & !PASSED
     }
 
     #[inline(always)]
     fn take(&mut self, slot: usize) -> (u64, u64) {
-        let len = select_unpredictable(self.is_full(), SLOTS, self.tags[LAST] as usize);
+        let len = pick(self.is_full(), SLOTS, self.tags[LAST] as usize);
         let (last, taken) = (len.wrapping_sub(1) % SLOTS, (self.tags[slot], self.value(slot)));
         (self.tags[slot], self.values[slot]) = (self.tags[last], self.value(last));
         (self.tags[last], self.values[last]) = (0, VACANT);
