@@ -3,7 +3,6 @@ use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
 use crate::storage::Storage;
 use fixedbitset::FixedBitSet;
-use std::ops::ControlFlow;
 use std::panic::Location;
 
 /// One component, in one mode, of one entity's row or of all rows of an archetype.
@@ -87,123 +86,104 @@ impl ClaimSet {
 #[derive(Clone, Copy)]
 pub(crate) struct SetIdx(pub(super) u32);
 
-/// All the claims of one holder, in two words that stay in registers.
+/// All the claims of one holder, in one word.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Wants {
     /// A component or a set, above two bits: whether it is a set, and whether a component is
     /// written.
-    what: u64,
-    /// The bits of the entity whose row it is, or zero for all rows.
-    row: u64,
+    what: u32,
+    /// The index of the entity whose row it is, or `ALL_ROWS`. It lives as long as the claim.
+    row: u32,
 }
 
+const ALL_ROWS: u32 = u32::MAX;
+
 enum Wanted {
-    One(ComponentIdx, Mode, Entity),
-    /// The set's components, of one entity or of all.
-    Set(SetIdx, Option<Entity>),
+    One(ComponentIdx, Mode),
+    Set(SetIdx),
 }
 
 impl Wants {
     #[inline(always)]
     pub fn one(component: ComponentIdx, mode: Mode, entity: Entity) -> Self {
-        Self { what: u64::from(component.0) << 2 | u64::from(mode.writes()), row: entity.to_bits() }
+        Self { what: component.0 << 2 | u32::from(mode.writes()), row: entity.index() }
     }
 
+    /// The set's components, of one entity or of all.
     #[inline(always)]
     pub fn set(set: SetIdx, row: Option<Entity>) -> Self {
-        Self { what: u64::from(set.0) << 2 | 2, row: row.map_or(0, Entity::to_bits) }
+        Self { what: set.0 << 2 | 2, row: row.map_or(ALL_ROWS, Entity::index) }
     }
 
     #[inline(always)]
     fn unpack(self) -> Wanted {
-        let (number, row) = ((self.what >> 2) as u32, Entity::from_bits(self.row));
-        let mode = if self.what & 1 == 1 { Mode::Write } else { Mode::Read };
-        match row {
-            Some(entity) if self.what & 2 == 0 => Wanted::One(ComponentIdx(number), mode, entity),
-            _ => Wanted::Set(SetIdx(number), row),
+        match self.what & 3 {
+            0 => Wanted::One(ComponentIdx(self.what >> 2), Mode::Read),
+            1 => Wanted::One(ComponentIdx(self.what >> 2), Mode::Write),
+            _ => Wanted::Set(SetIdx(self.what >> 2)),
         }
     }
 
     #[inline(always)]
     pub(super) fn summary(self, sets: &[ClaimSet]) -> Summary {
         match self.unpack() {
-            Wanted::One(component, mode, _) => Summary::of(component, mode),
-            Wanted::Set(set, _) => sets[set.0 as usize].summary,
+            Wanted::One(component, mode) => Summary::of(component, mode),
+            Wanted::Set(set) => sets[set.0 as usize].summary,
         }
     }
 
-    /// Visits the claims, leaving out empty archetypes.
-    pub(super) fn each<B>(
-        self,
-        (sets, storage): (&[ClaimSet], &Storage),
-        mut visit: impl FnMut(Claim) -> ControlFlow<B>,
-    ) -> ControlFlow<B> {
-        let home =
-            |entity| storage.entities.locate(entity).map_or(ArchetypeIdx::NONE, |at| at.archetype);
-        let (set, row) = match self.unpack() {
-            Wanted::One(component, mode, entity) => {
-                return visit(Claim {
-                    component,
-                    mode,
-                    archetype: home(entity),
-                    row: Some(entity),
-                });
+    /// The claims, without those on empty archetypes.
+    pub(super) fn claims(self, (sets, storage): Context<'_>) -> impl Iterator<Item = Claim> {
+        let held = storage.entities.occupant(self.row);
+        let (row, home) = (held.map(|held| held.0), held.map(|held| held.1.archetype));
+        let (one, set) = match self.unpack() {
+            Wanted::One(component, mode) => {
+                (home.map(|archetype| Claim { component, mode, archetype, row }), &[][..])
             }
-            Wanted::Set(set, row) => (set, row),
+            Wanted::Set(set) => (None, &sets[set.0 as usize].claims[..]),
         };
-        for &(component, mode, ref archetypes) in &sets[set.0 as usize].claims {
-            match row.map(home) {
-                Some(archetype) if archetypes.contains(archetype.get()) => {
-                    visit(Claim { component, mode, archetype, row })?;
-                }
-                Some(_) => {}
-                None => {
-                    let all = archetypes.ones().map(|at| ArchetypeIdx(at as u32));
-                    for archetype in all.filter(|&at| storage.archetype(at).len() > 0) {
-                        visit(Claim { component, mode, archetype, row })?;
-                    }
-                }
-            }
-        }
-        ControlFlow::Continue(())
+        let of_set = set.iter().flat_map(move |&(component, mode, ref archetypes)| {
+            let own = home.filter(|home| archetypes.contains(home.get()));
+            let all = archetypes.ones().take(if row.is_none() { usize::MAX } else { 0 });
+            let all =
+                all.map(|at| ArchetypeIdx(at as u32)).filter(|&at| storage.archetype(at).len() > 0);
+            own.into_iter().chain(all).map(move |archetype| Claim {
+                component,
+                mode,
+                archetype,
+                row,
+            })
+        });
+        one.into_iter().chain(of_set)
     }
 
     /// One of these claims, and one of `other`'s that conflicts with it.
     #[inline]
-    pub(super) fn conflict(
-        self,
-        other: Self,
-        world: (&[ClaimSet], &Storage),
-    ) -> Option<(Claim, Claim)> {
-        if let (Wanted::Set(own, _), Wanted::Set(other, _)) = (self.unpack(), other.unpack()) {
-            world.0[own.0 as usize].contested(&world.0[other.0 as usize])?;
+    pub(super) fn conflict(self, other: Self, world: Context<'_>) -> Option<(Claim, Claim)> {
+        let set = |set: SetIdx| &world.0[set.0 as usize];
+        if let (Wanted::Set(own), Wanted::Set(other)) = (self.unpack(), other.unpack()) {
+            set(own).contested(set(other))?;
         }
-        let conflict = match (self.unpack(), other.unpack()) {
-            _ if self.row != 0 && other.row != 0 && self.row != other.row => return None,
+        match (self.row, other.row, other.unpack()) {
             // A set is searched by its bits, so only the other side is listed.
-            (_, Wanted::Set(set, None)) => self.each(world, |own| {
-                let holds = |claim: &&(_, _, FixedBitSet)| claim.2.contains(own.archetype.get());
-                let mut held = world.0[set.0 as usize]
-                    .claims
-                    .iter()
-                    .filter(holds)
-                    .map(|&(component, mode, _)| Claim { component, mode, row: None, ..own });
-                held.find(|held| own.conflicts_with(held))
-                    .map_or(ControlFlow::Continue(()), |held| ControlFlow::Break((own, held)))
+            (_, ALL_ROWS, Wanted::Set(other)) => self.claims(world).find_map(|own| {
+                let held =
+                    set(other).claims.iter().filter(|claim| claim.2.contains(own.archetype.get()));
+                let mut held =
+                    held.map(|&(component, mode, _)| Claim { component, mode, row: None, ..own });
+                Some((own, held.find(|held| own.conflicts_with(held))?))
             }),
-            (Wanted::Set(_, None), _) => {
-                return other.conflict(self, world).map(|(other, own)| (own, other));
-            }
-            _ => self.each(world, |own| {
-                other.each(world, |held| match own.conflicts_with(&held) {
-                    true => ControlFlow::Break((own, held)),
-                    false => ControlFlow::Continue(()),
-                })
+            (ALL_ROWS, ..) => other.conflict(self, world).map(|(other, own)| (own, other)),
+            (own, other, _) if own != other => None,
+            _ => self.claims(world).find_map(|own| {
+                Some((own, other.claims(world).find(|held| own.conflicts_with(held))?))
             }),
-        };
-        conflict.break_value()
+        }
     }
 }
+
+/// What it takes to list a holder's claims.
+type Context<'a> = (&'a [ClaimSet], &'a Storage);
 
 /// A system's name, and which of its parameters it is, counted from 1. Its own rows are 0.
 pub(crate) type Parameter = (fn() -> &'static str, u8);

@@ -5,7 +5,6 @@ use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::Storage;
 use smallvec::SmallVec;
 use std::cell::{Cell, Ref, RefCell, RefMut};
-use std::ops::ControlFlow;
 use std::panic::Location;
 
 /// The first holders sit at desks, and are compared one by one. The rest are a crowd.
@@ -52,6 +51,7 @@ impl Ledger {
 
     pub fn define(&self, set: ClaimSet) -> SetIdx {
         let mut sets = self.sets.borrow_mut();
+        assert!(sets.len() < 1 << 30, "a world holds at most a billion different queries");
         sets.push(set);
         SetIdx(sets.len() as u32 - 1)
     }
@@ -114,11 +114,7 @@ impl Ledger {
 
     #[cold]
     fn join_crowd(&self, storage: &Storage, holder: Holder) -> u32 {
-        let mut claims = SmallVec::new();
-        let _ = holder.wants.each::<()>((&self.sets.borrow(), storage), |claim| {
-            claims.push(claim);
-            ControlFlow::Continue(())
-        });
+        let claims = holder.wants.claims((&self.sets.borrow(), storage)).collect();
         self.occupied.set(self.occupied.get() | CROWDED);
         CROWDED + self.crowd.borrow_mut().join(holder, claims)
     }
@@ -129,11 +125,11 @@ impl Ledger {
         let (sets, crowd) = (self.sets.borrow(), self.crowd.borrow());
         let world = (sets.as_slice(), storage);
         let against = |other: Holder| Some((other, holder.wants.conflict(other.wants, world)?));
-        let opposed = |claim| {
-            if crowd.opposes(&claim) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
         let mut conflict = self.seated().find_map(against);
-        if conflict.is_none() && !crowd.is_empty() && holder.wants.each(world, opposed).is_break() {
+        if conflict.is_none()
+            && !crowd.is_empty()
+            && holder.wants.claims(world).any(|claim| crowd.opposes(&claim))
+        {
             conflict = crowd.holders().find_map(against);
         }
         if let Some((other, (wanted, held))) = conflict {
@@ -175,14 +171,12 @@ impl Ledger {
     }
 
     pub fn claims(&self, storage: &Storage) -> report::Claims {
-        let (mut claims, crowd) = (Vec::new(), self.crowd.borrow());
-        for holder in self.seated().chain(crowd.holders()) {
-            let _ = holder.wants.each::<()>((&self.sets.borrow(), storage), |claim| {
-                claims.push(report::ClaimInfo::new(storage, holder.site, claim));
-                ControlFlow::Continue(())
-            });
-        }
-        report::Claims(claims)
+        let (sets, crowd) = (self.sets.borrow(), self.crowd.borrow());
+        let of_holder = |holder: Holder| {
+            let claims = holder.wants.claims((&sets, storage));
+            claims.map(move |claim| report::ClaimInfo::new(storage, holder.site, claim))
+        };
+        report::Claims(self.seated().chain(crowd.holders()).flat_map(of_holder).collect())
     }
 }
 

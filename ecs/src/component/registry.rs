@@ -46,6 +46,11 @@ impl ComponentInfo {
         }
     }
 
+    /// Of a component that is known to be dynamic.
+    pub fn schema(&self) -> &Schema {
+        self.schema.as_ref().expect("the component is dynamic")
+    }
+
     /// What saved files and searches by name call it.
     pub fn saved_name(&self) -> &str {
         self.descriptor.name.unwrap_or(&self.name)

@@ -103,13 +103,8 @@ impl Core {
 }
 
 #[inline]
-pub(super) fn check_value(
-    name: &str,
-    schema: Option<&Schema>,
-    value: &Value,
-) -> Result<(), DynamicError> {
-    let checked = schema.map_or(Ok(()), |schema| schema.check(value));
-    checked.map_err(|error| DynamicError::WrongValue { component: name.into(), error })
+pub(super) fn check_value(name: &str, schema: &Schema, value: &Value) -> Result<(), DynamicError> {
+    schema.check(value).map_err(|error| DynamicError::WrongValue { component: name.into(), error })
 }
 
 /// Gives a missing component its own name.
@@ -211,7 +206,7 @@ impl World {
     ) -> Result<(), DynamicError> {
         self.exclusive();
         let (component, info) = self.shared.core.resolve_dynamic(id)?;
-        check_value(&info.name, info.schema.as_ref(), &value)?;
+        check_value(&info.name, info.schema(), &value)?;
         Ok(self.insert_as(entity, Dynamic(value), Some(component))?)
     }
 
@@ -250,7 +245,7 @@ impl World {
         value: Value,
     ) -> Result<Value, DynamicError> {
         let (component, info) = self.shared.core.resolve_dynamic(id)?;
-        check_value(&info.name, info.schema.as_ref(), &value)?;
+        check_value(&info.name, info.schema(), &value)?;
         let mut stored =
             self.shared.core.get_dynamic_mut(component, entity).map_err(named(&info))?;
         Ok(std::mem::replace(&mut stored.0, value))

@@ -18,7 +18,7 @@ pub struct WriteTicket {
     read: ReadTicket,
     write: Ticket<&'static mut Dynamic>,
     name: Arc<str>,
-    schema: Option<Schema>,
+    schema: Schema,
 }
 
 impl WriteTicket {
@@ -41,7 +41,7 @@ impl PlanBuilder<'_> {
         let (component, info) = self.core.resolve_dynamic(id)?;
         let (read, write) = (ReadTicket(self.next_ticket()), self.next_ticket());
         self.column(component, Some(Mode::Write));
-        Ok(WriteTicket { read, write, name: info.name.clone(), schema: info.schema.clone() })
+        Ok(WriteTicket { read, write, name: info.name.clone(), schema: info.schema().clone() })
     }
 
     /// Leaves out the entities that lack a component, dynamic or not. It claims nothing.
@@ -75,8 +75,16 @@ impl PlannedRow<'_> {
     #[inline]
     #[track_caller]
     pub fn set(&mut self, ticket: &WriteTicket, value: Value) -> Result<(), DynamicError> {
-        check_value(&ticket.name, ticket.schema.as_ref(), &value)?;
-        self.get_mut(ticket.write).0 = value;
+        match value {
+            // A float is stored without its address being taken, so it stays in a register.
+            Value::F64(float) if matches!(ticket.schema, Schema::F64) => {
+                self.get_mut(ticket.write).0 = Value::F64(float)
+            }
+            value => {
+                check_value(&ticket.name, &ticket.schema, &value)?;
+                self.get_mut(ticket.write).0 = value;
+            }
+        }
         Ok(())
     }
 }

@@ -306,10 +306,19 @@ impl<K: Readable> Engine<K> {
 
     #[inline(always)]
     fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
+        self.prepare_to_rekey(at);
         let mut key = [K::default()];
         columns.read_into(at.archetype, Rows::From(at.row), &mut key);
         let [key] = key;
         self.set_key(at, key);
+    }
+
+    /// Starts loading a member's bucket, before its new key is known.
+    #[inline(always)]
+    pub fn prepare_to_rekey(&self, at: Location) {
+        if self.table.is_hashed() {
+            self.table.prefetch(&self.mirror[at].key);
+        }
     }
 
     /// Takes in the key that a member has now.

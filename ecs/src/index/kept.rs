@@ -177,6 +177,7 @@ impl KeptIndex {
         unsafe { self.refresh(core) };
         let columns = KeyColumns { spec: &self.spec, core };
         with_engine!(&mut *self.engine.borrow_mut(), engine => {
+            engine.prepare_to_rekey(at);
             let mut key = [Default::default()];
             // SAFETY: the caller's promise. Each value is read as row 0 of a column.
             unsafe { columns.encode(value, Rows::From(0), &mut key) };

@@ -154,6 +154,7 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if self.row == self.end {
+            std::hint::cold_path();
             self.enter_next()?;
         }
         self.row += 1;

@@ -146,6 +146,7 @@ impl Core {
             storage.entities.locate(entity)?;
             return Err(EntityError::Missing { entity, component: descriptor.label.name });
         };
+        let value = place.data.cast::<T>().wrapping_add(at.row as usize);
         if let Some(thread) = descriptor.label.thread {
             storage.home.check_borrow(descriptor.label.name, thread);
         }
@@ -156,8 +157,7 @@ impl Core {
             place.trays.note_row(at.row);
         }
         // SAFETY: the place is not null, and is a column of `T` that has this row.
-        let value = unsafe { NonNull::new_unchecked(place.data.cast::<T>().add(at.row as usize)) };
-        Ok(Ref { value, _hold: hold })
+        Ok(Ref { value: unsafe { NonNull::new_unchecked(value) }, _hold: hold })
     }
 
     #[inline(always)]

@@ -136,8 +136,11 @@ macro_rules! reference {
 
             #[inline(always)]
             unsafe fn item<'a>(cursor: $pointer, row: usize) -> &'a $($mut)? T {
-                // SAFETY: the caller's promise.
-                unsafe { &$($mut)? *cursor.add(row) }
+                // SAFETY: the caller's promise. The hint spares a test of each `Option` of a row.
+                unsafe {
+                    std::hint::assert_unchecked(!cursor.is_null());
+                    &$($mut)? *cursor.add(row)
+                }
             }
         }
 

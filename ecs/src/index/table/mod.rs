@@ -143,6 +143,11 @@ impl<K: Packed> Table<K> {
         &sorted.tree
     }
 
+    #[inline(always)]
+    pub fn is_hashed(&self) -> bool {
+        !matches!(self.visible, Visible::Sorted(_))
+    }
+
     /// Starts loading what a search for this key will read.
     #[inline(always)]
     pub fn prefetch(&self, key: &K) {
