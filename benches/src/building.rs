@@ -22,8 +22,9 @@ fn program(ours: bool, edit: usize) -> Result<String, std::fmt::Error> {
         writeln!(source, "#[derive(Component)] struct C{number} {{ x: u32, y: u32 }}")?;
     }
     for number in 0..SYSTEMS {
-        let (written, read, step) =
-            (2 * number, 2 * number + 1, if number == 0 { edit } else { 0 });
+        let written = 2 * number;
+        let read = 2 * number + 1;
+        let step = if number == 0 { edit } else { 0 };
         let (mut parameter, mut look_up) = (String::new(), "");
         if ours && number < INDEXES {
             let options = ["unique", "sorted", ""][number % 3];
@@ -76,7 +77,8 @@ fn times(ours: bool) -> Result<[f64; 3], Box<dyn Error>> {
     )?;
     std::fs::write(&main, program(ours, 0)?)?;
     cargo(folder, "fetch")?;
-    let (debug, release) = (cargo(folder, "build")?, cargo(folder, "build --release")?);
+    let debug = cargo(folder, "build")?;
+    let release = cargo(folder, "build --release")?;
     cargo(folder, "check")?;
     let mut checks = Vec::new();
     for edit in 1..=5 {

@@ -11,12 +11,18 @@ pub fn svg(ratios: &[(String, f64)]) -> String {
     let x = |ratio: f64| EVEN + DOUBLING * ratio.log2().clamp(-1.6, 4.3);
     let bottom = TOP + ROW * ratios.len() as f64;
     let grid = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0].map(|ratio| {
-        let (x, color) = (x(ratio), if ratio == 1.0 { "#444" } else { "#ddd" });
+        let x = x(ratio);
+        let color = if ratio == 1.0 { "#444" } else { "#ddd" };
         format!(r#"<path d="M{x} {}V{bottom}" stroke="{color}"/><text x="{x}" y="{}" text-anchor="middle">{ratio}x</text>"#, TOP - 6.0, TOP - 11.0)
     });
     let bars = ratios.iter().enumerate().map(|(row, (name, ratio))| {
-        let (y, end, color) = (TOP + ROW * row as f64, x(*ratio), if *ratio < 1.0 { "#c8553d" } else { "#2a7f9e" });
-        let (left, width, label, baseline) = (end.min(EVEN), (end - EVEN).abs(), end.max(EVEN) + 5.0, y + 11.0);
+        let y = TOP + ROW * row as f64;
+        let end = x(*ratio);
+        let color = if *ratio < 1.0 { "#c8553d" } else { "#2a7f9e" };
+        let left = end.min(EVEN);
+        let width = (end - EVEN).abs();
+        let label = end.max(EVEN) + 5.0;
+        let baseline = y + 11.0;
         format!(
             r#"<text x="12" y="{baseline}">{name}</text><rect x="{left:.1}" y="{y}" width="{width:.1}" height="13" fill="{color}"/><text x="{label:.1}" y="{baseline}">{ratio:.1}x</text>"#
         )

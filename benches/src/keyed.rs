@@ -146,7 +146,8 @@ pub fn step(work: Work) -> Step {
             })
         }
         Work::Interleaved(n) => {
-            let (all, wanted) = (with_ids(&mut world, n).to_vec(), picks(n));
+            let all = with_ids(&mut world, n).to_vec();
+            let wanted = picks(n);
             Box::new(move || {
                 let rekey_and_find = |&i: &usize| {
                     let new = {
@@ -228,9 +229,8 @@ pub fn step(work: Work) -> Step {
             top(&world);
             Box::new(move || {
                 tick += 1;
-                let (mut scores, rescore) = (world.query::<&mut Score>(), |score: &mut Score| {
-                    score.0 = next_score(score.0)
-                });
+                let mut scores = world.query::<&mut Score>();
+                let rescore = |score: &mut Score| score.0 = next_score(score.0);
                 if one_in == 1 {
                     scores.for_each(rescore);
                 } else {

@@ -220,7 +220,8 @@ fn three_indexes() -> [Step; 2] {
 
 fn rekey(n: usize) -> [Step; 2] {
     let mut world = one_thread();
-    let (all, wanted) = (with_ids(&mut world, n).to_vec(), peers::data::picks(n));
+    let all = with_ids(&mut world, n).to_vec();
+    let wanted = peers::data::picks(n);
     let ours = step(world, move |world| {
         let mut by_id = world.rekey::<ById, (&Id, &Health)>();
         let rekey_and_find = |&i: &usize| {

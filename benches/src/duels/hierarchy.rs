@@ -18,7 +18,8 @@ fn row_claims(count: usize) -> Step {
 
 fn small_scope(entities: usize) -> Step {
     let mut world = one_thread();
-    let (root, all) = (world.spawn(()), with_ids(&mut world, entities).to_vec());
+    let root = world.spawn(());
+    let all = with_ids(&mut world, entities).to_vec();
     for (number, room) in all.chunks(entities / 100).enumerate() {
         let other_root = world.spawn(());
         world.get_mut::<Health>(room[0]).unwrap().0 = number as u32;

@@ -127,8 +127,8 @@ pub fn wide() -> Vec<Duel> {
     }));
     duels.push(Duel::new("a scope of all 10,000 rows", "hecs, unscoped", || {
         let mut world = one_thread();
-        let (root, children) =
-            (world.spawn(()), world.spawn_batch((0..ROWS).map(|_| body())).to_vec());
+        let root = world.spawn(());
+        let children = world.spawn_batch((0..ROWS).map(|_| body())).to_vec();
         children.iter().for_each(|&child| world.set_parent(child, root).unwrap());
         let scoped = move |world: &mut World| {
             world
@@ -147,7 +147,8 @@ pub fn wide() -> Vec<Duel> {
         }
         let regenerate = move |world: &mut World| {
             let mut plan = world.plan();
-            let (mana, velocity) = (plan.write_dynamic(mana).unwrap(), plan.ask::<&Velocity>());
+            let mana = plan.write_dynamic(mana).unwrap();
+            let velocity = plan.ask::<&Velocity>();
             plan.claim().iter_mut().for_each(|mut row| {
                 let &Value::F64(old) = row.value(mana.read()) else { unreachable!() };
                 row.set(&mana, Value::F64(old + f64::from(row.get(velocity).0[0]))).unwrap();

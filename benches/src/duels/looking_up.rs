@@ -77,7 +77,8 @@ pub fn features() -> Vec<Duel> {
     let ranked = |name, sum: fn(&Lookup<Ranking, &Health>, &[Entity], usize) -> u64| {
         let build = move || {
             let mut world = one_thread();
-            let (all, wanted) = (with_ids(&mut world, 1_000_000).to_vec(), picks(1_000_000));
+            let all = with_ids(&mut world, 1_000_000).to_vec();
+            let wanted = picks(1_000_000);
             let ours = step(world, move |world| {
                 let ranking = world.lookup();
                 wanted.iter().map(|&i| sum(&ranking, &all, i)).sum()
@@ -205,7 +206,8 @@ fn of_size(n: usize) -> Vec<Duel> {
                     total(keys.iter().map(|&key| lookup.find(Score(key)).next()))
                 },
             );
-            let (mut world, mut map) = (hecs::World::new(), HashMap::<_, Vec<_>>::new());
+            let mut world = hecs::World::new();
+            let mut map = HashMap::<_, Vec<_>>::new();
             (0..n).for_each(|i| {
                 map.entry(skewed(i)).or_default().push(world.spawn((Health(i as u32),)))
             });

@@ -111,7 +111,8 @@ fn save(json: bool) -> [Step; 2] {
 
 fn load(json: bool) -> [Step; 2] {
     let (ours, theirs) = worlds();
-    let (file, their_file) = (encode(json, &ours.savable().unwrap()), encode(json, &theirs));
+    let file = encode(json, &ours.savable().unwrap());
+    let their_file = encode(json, &theirs);
     let ours = step(ours, move |world| {
         let loaded = match json {
             true => world.load(&mut serde_json::Deserializer::from_slice(&file)),

@@ -43,7 +43,8 @@ fn ours(mut world: World, parallel: bool) -> Step {
 
 fn on_bevy(parallel: bool) -> Step {
     bevy_tasks::ComputeTaskPool::get_or_init(bevy_tasks::TaskPool::new);
-    let (mut world, mut schedule) = (bevy_ecs::world::World::new(), Schedule::default());
+    let mut world = bevy_ecs::world::World::new();
+    let mut schedule = Schedule::default();
     world.spawn_batch((0..ROWS).map(|i| (bevy::Id(id(i)), bevy::Score(0), bevy::Health(i as u32))));
     schedule.set_executor(MultiThreadedExecutor::new());
     if parallel {

@@ -57,14 +57,15 @@ fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
 }
 
 fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
-    let (ident, itself) =
-        (&input.ident, [Part::plain(Type::Verbatim(input.ident.to_token_stream()))]);
+    let ident = &input.ident;
+    let itself = [Part::plain(Type::Verbatim(input.ident.to_token_stream()))];
     let is_unit = matches!(&input.data, Data::Struct(data) if data.fields.is_empty());
     let (key, check);
     match options.parts("key") {
         // Only the compiler knows whether a unit struct is a tag, which is refused as its own key.
         None if is_unit => {
-            let (as_tag, as_name) = (verdict(&itself, options), verdict(&[], options));
+            let as_tag = verdict(&itself, options);
+            let as_name = verdict(&[], options);
             key = &[][..];
             check =
                 quote!(if __ecs::Type::<#ident>::COMPONENT.is_some() { #as_tag } else { #as_name });
@@ -75,12 +76,10 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
         }
     }
 
-    let (ecs, name, sorted, unique) = (
-        options.ecs(),
-        spelled(ident),
-        options.flag("sorted").is_some(),
-        options.flag("unique").is_some(),
-    );
+    let ecs = options.ecs();
+    let name = spelled(ident);
+    let sorted = options.flag("sorted").is_some();
+    let unique = options.flag("unique").is_some();
     let component = |ty: &Type| quote!(__ecs::Type::<#ty>::COMPONENT);
     let parts = key.iter().map(|Part { component: ty, computed, descending, .. }| {
         let questions = computed.as_ref().map_or(quote!(Type::<#ty>), |value| quote!(Computed::<#ty, #value>));
@@ -150,8 +149,10 @@ fn verdict(key: &[Part], options: &Options) -> TokenStream {
         quote!(__ecs::mention(#name, __ecs::Type::<#ty>::COMPONENT, #identity))
     };
     let parts = key.iter().map(|part| {
-        let (ty, value, name, component) =
-            (&part.component, part.value(), spelled(&part.tokens), mention(&part.component));
+        let ty = &part.component;
+        let value = part.value();
+        let name = spelled(&part.tokens);
+        let component = mention(&part.component);
         let computed = part
             .computed
             .as_ref()
@@ -166,9 +167,10 @@ fn verdict(key: &[Part], options: &Options) -> TokenStream {
             thread: __ecs::thread_of(__ecs::Type::<#ty>::COMPONENT),
         })
     });
-    let (with_mentions, not_mentions) =
-        (with.iter().copied().map(mention), not.iter().copied().map(mention));
-    let (sorted, unique) = (options.flag("sorted").is_some(), options.flag("unique").is_some());
+    let with_mentions = with.iter().copied().map(mention);
+    let not_mentions = not.iter().copied().map(mention);
+    let sorted = options.flag("sorted").is_some();
+    let unique = options.flag("unique").is_some();
     let refusal = quote!(__ecs::Declaration {
         key: &[#(#parts),*],
         with: &[#(#with_mentions),*],

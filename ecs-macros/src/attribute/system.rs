@@ -68,13 +68,16 @@ pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenStream {
-    let (mut errors, attribute) = (Errors::default(), grammar.attribute);
+    let mut errors = Errors::default();
+    let attribute = grammar.attribute;
     let options = grammar.read(options, &mut errors);
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
         errors.add(quote!(#[system]), format!("`#[{attribute}]` goes on a function"));
         return quote!(#item #errors);
     };
-    let (ecs, private, items) = (options.ecs(), options.ecs().private(), option_items(&options));
+    let ecs = options.ecs();
+    let private = options.ecs().private();
+    let items = option_items(&options);
     errors.keep(validate(&function.sig, &options, !items.is_empty()));
     if !errors.is_empty() {
         return quote!(#item #errors);
@@ -87,10 +90,8 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
     let block = if items.is_empty() {
         function.block(quote!(#check #body))
     } else {
-        let (with, not) = (
-            options.types("with").into_iter().map(|ty| quote!(#ecs::With<#ty>)),
-            options.types("not").into_iter().map(|ty| quote!(#ecs::Without<#ty>)),
-        );
+        let with = options.types("with").into_iter().map(|ty| quote!(#ecs::With<#ty>));
+        let not = options.types("not").into_iter().map(|ty| quote!(#ecs::Without<#ty>));
         let filter = nested(with.chain(not));
         let order = options
             .types("order")
@@ -98,8 +99,8 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
             .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
         let way =
             if options.flag("parallel").is_some() { quote!(Parallel) } else { quote!(Serial) };
-        let (carried, output) =
-            (quote!(#private::Options<#filter, #order, #private::#way>), returned(&function.sig));
+        let carried = quote!(#private::Options<#filter, #order, #private::#way>);
+        let output = returned(&function.sig);
         function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
         let body = function.block(body);
         quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })

@@ -35,7 +35,8 @@ struct Field<'a> {
 fn keyed_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {
     let keyed = |(number, (field, member)): (usize, (&'a syn::Field, Member))| {
         let options = ON_FIELD.read_all(&field.attrs, errors);
-        let (skip, with) = (options.flag("skip").is_some(), options.path("with").cloned());
+        let skip = options.flag("skip").is_some();
+        let with = options.path("with").cloned();
         if let Some(with) = with.as_ref().filter(|_| skip) {
             errors.add(
                 with,
@@ -67,8 +68,8 @@ impl Expander {
     /// In a packed struct the field is read from `self`, and elsewhere from its binding.
     fn field(&self, Field { member, binding, ty, with }: &Field<'_>) -> Encoding {
         if let Some(with) = with {
-            let (ask, value) =
-                (quote!(__ecs::returned::<#ty, _>), Ident::new("__value", ends(with).0));
+            let ask = quote!(__ecs::returned::<#ty, _>);
+            let value = Ident::new("__value", ends(with).0);
             // The same call each time, so that the compiler reports a mistake once.
             let returned = call_at(with, ask, quote!(&|#value| #with(#value)));
             let field = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
@@ -92,11 +93,9 @@ impl Expander {
     /// The schemas come as an array.
     fn fields(&self, fields: &[Field<'_>]) -> Encoding {
         let each: Vec<_> = fields.iter().map(|field| self.field(field)).collect();
-        let (facts, schemas, encodes) = (
-            each.iter().map(|own| &own.facts),
-            each.iter().map(|own| &own.schema),
-            each.iter().map(|own| &own.encode),
-        );
+        let facts = each.iter().map(|own| &own.facts);
+        let schemas = each.iter().map(|own| &own.schema);
+        let encodes = each.iter().map(|own| &own.encode);
         Encoding {
             facts: quote!(__ecs::Facts::of_fields(&[#(#facts),*])),
             schema: quote!([#(#schemas),*]),
@@ -122,10 +121,12 @@ impl Expander {
     /// `ranked` says that the discriminants are not in the order of declaration.
     fn of_enum(&self, data: &DataEnum, variants: &[Vec<Field<'_>>], ranked: bool) -> Encoding {
         let count = variants.len();
-        let (mut all_facts, mut schemas, mut arms) = (Vec::new(), Vec::new(), Vec::new());
+        let mut all_facts = Vec::new();
+        let mut schemas = Vec::new();
+        let mut arms = Vec::new();
         for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
-            let (Encoding { facts, schema, encode }, pattern) =
-                (self.fields(fields), Self::pattern(fields));
+            let Encoding { facts, schema, encode } = self.fields(fields);
+            let pattern = Self::pattern(fields);
             let (ident, name) = (&variant.ident, spelled(&variant.ident));
             let rank = if ranked {
                 quote!(const { __ecs::variant_rank(&__DISCRIMINANTS, #number) })
@@ -161,7 +162,9 @@ fn discriminants(input: &DeriveInput, data: &DataEnum) -> Option<TokenStream> {
         .find(|word| word.to_string().starts_with(['i', 'u']))
         .unwrap_or_else(|| parse_quote!(isize));
     let flip = (integer == "u128").then(|| quote!(^ ::core::primitive::i128::MIN));
-    let (mut base, mut steps, count) = (quote!(0), 0_i128, data.variants.len());
+    let mut base = quote!(0);
+    let mut steps = 0_i128;
+    let count = data.variants.len();
     let values = data.variants.iter().map(|variant| {
         if let Some((_, mut value)) = variant.discriminant.clone() {
             NameSelf(&input.ident).visit_expr_mut(&mut value);
@@ -188,7 +191,8 @@ pub(super) fn implement(
     options: &Options,
     errors: &mut Errors,
 ) -> TokenStream {
-    let (expander, ident) = (Expander { packed: is_packed(input) }, &input.ident);
+    let expander = Expander { packed: is_packed(input) };
+    let ident = &input.ident;
     let mut constants = None;
     let (variants, mut encoding);
     match &input.data {
@@ -245,8 +249,8 @@ pub(super) fn implement(
         }
         _ => quote!(),
     };
-    let (Encoding { facts, schema, encode }, (parameters, arguments, predicates)) =
-        (encoding, generics.split_for_impl());
+    let Encoding { facts, schema, encode } = encoding;
+    let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
         #constants
         #[automatically_derived]
@@ -269,7 +273,8 @@ pub(super) fn implement(
 /// A wrapper is a string if its field is. The binder keeps a bound that is false from being an
 /// error.
 fn text_impl(input: &DeriveInput, field: &Type) -> TokenStream {
-    let (mut generics, ident) = (input.generics.clone(), &input.ident);
+    let mut generics = input.generics.clone();
+    let ident = &input.ident;
     generics.make_where_clause().predicates.push(parse_quote!(for<'__any> #field: __ecs::Text));
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {

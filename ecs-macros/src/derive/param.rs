@@ -9,8 +9,9 @@ use syn::DeriveInput;
 pub fn param(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let ecs = Crate::of("param", input, errors);
     let Some(fields) = struct_fields(input, "Param", errors) else { return TokenStream::new() };
-    let (ident, private, item) =
-        (&input.ident, ecs.private(), borrowing(&input.ident, input, "'__world"));
+    let ident = &input.ident;
+    let private = ecs.private();
+    let item = borrowing(&input.ident, input, "'__world");
     let (checks, types) = checked_types(input, fields, &private, quote!(is_param));
     let members = fields.members();
     let borrowed = types.iter().map(|ty| with_lifetime(ty, &input.generics, "'__world"));

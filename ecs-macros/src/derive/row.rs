@@ -34,8 +34,9 @@ pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         };
     }
 
-    let (twin, visibility, generics) =
-        (format_ident!("{ident}ReadOnly", span = Span::call_site()), &input.vis, &input.generics);
+    let twin = format_ident!("{ident}ReadOnly", span = Span::call_site());
+    let visibility = &input.vis;
+    let generics = &input.generics;
     let twin_fields = fields.iter().zip(&types).map(|(field, ty)| {
         let name = field.ident.clone().map(|mut name| {
             name.set_span(name.span().located_at(Span::call_site()));
@@ -114,7 +115,9 @@ fn implement(
     (ident, read_only): (&Ident, &Ident),
     tuple: &TokenStream,
 ) -> TokenStream {
-    let (generics, private, visibility) = (&input.generics, ecs.private(), &input.vis);
+    let generics = &input.generics;
+    let private = ecs.private();
+    let visibility = &input.vis;
     let (parameters, arguments, predicates) = generics.split_for_impl();
     let (item, members): (_, Vec<_>) =
         (borrowing(ident, input, "'__row"), fields.members().collect());

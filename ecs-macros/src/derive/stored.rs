@@ -50,8 +50,11 @@ fn expand(
     kind: TokenStream,
     finish: impl FnOnce(TokenStream) -> TokenStream,
 ) -> TokenStream {
-    let (ecs, import, ident) = (options.ecs(), options.ecs().import(), &input.ident);
-    let (name, generic) = (spelled(ident), has_type_or_const_params(&input.generics));
+    let ecs = options.ecs();
+    let import = options.ecs().import();
+    let ident = &input.ident;
+    let name = spelled(ident);
+    let generic = has_type_or_const_params(&input.generics);
     let (constructor, thread, mut bounds) = match options.text("thread") {
         None => ("anywhere", None, quote!(+ ::core::marker::Send + ::core::marker::Sync)),
         Some(thread) if thread.value() == "world" => ("local", None, quote!()),

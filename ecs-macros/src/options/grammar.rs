@@ -154,8 +154,8 @@ fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Options) ->
         Takes::Text => format!("`{name}` takes a string: write `{name} = \"..\"`"),
         Takes::Path => format!("`{name}` takes a path: write `{name} = some::path`"),
     };
-    let (misuse, has_value) =
-        (Error::new(name.span(), &usage), input.parse::<Option<Token![=]>>()?.is_some());
+    let misuse = Error::new(name.span(), &usage);
+    let has_value = input.parse::<Option<Token![=]>>()?.is_some();
     if takes == Takes::Nothing {
         list.0.push((name, Given::Nothing));
         return if has_value { Err(misuse) } else { Ok(()) };
@@ -163,7 +163,8 @@ fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Options) ->
     if !has_value || at_end(input) {
         return Err(misuse);
     }
-    let (misuse, ahead) = (Error::new(input.span(), usage), input.fork());
+    let misuse = Error::new(input.span(), usage);
+    let ahead = input.fork();
     let given = match takes {
         Takes::Parts => Given::Parts(parts::parts(&ahead)?),
         Takes::Types => Given::Parts(parts::types(&ahead)?),

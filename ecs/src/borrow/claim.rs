@@ -1,3 +1,5 @@
+//! Claims, the rule by which they conflict, and the short forms in which a holder files them.
+
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
@@ -135,7 +137,8 @@ impl Wants {
     /// The claims, without those on empty archetypes.
     pub(super) fn claims(self, (sets, storage): Context<'_>) -> impl Iterator<Item = Claim> {
         let held = storage.entities.occupant(self.row);
-        let (row, home) = (held.map(|held| held.0), held.map(|held| held.1.archetype));
+        let row = held.map(|held| held.0);
+        let home = held.map(|held| held.1.archetype);
         let (one, set) = match self.unpack() {
             Wanted::One(component, mode) => {
                 (home.map(|archetype| Claim { component, mode, archetype, row }), &[][..])

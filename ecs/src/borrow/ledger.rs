@@ -1,9 +1,9 @@
-use super::claim::{Claim, ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
+//! Filing and releasing claims. A lone holder costs a few stores, and is compared with nothing.
+
+use super::claim::{ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
+use super::crowd::Crowd;
 use super::report;
-use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::Storage;
-use smallvec::SmallVec;
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::panic::Location;
 
@@ -89,10 +89,9 @@ impl Ledger {
         location: &'static Location<'static>,
         system: Option<Parameter>,
     ) -> u32 {
-        let (occupied, sets, holder) = (self.occupied.get(), self.sets.borrow(), || Holder {
-            wants,
-            site: Site { location, system },
-        });
+        let occupied = self.occupied.get();
+        let sets = self.sets.borrow();
+        let holder = || Holder { wants, site: Site { location, system } };
         let others = if occupied == 1 {
             self.desks[0].get().wants.summary(&sets)
         } else {
@@ -150,14 +149,8 @@ impl Ledger {
     /// Ends the claims of holders that were forgotten. `&mut self` shows that none is left.
     #[inline(always)]
     pub fn reset(&mut self) {
-        #[cold]
-        fn disperse(crowd: &mut Crowd) {
-            crowd.seats.clear();
-            crowd.vacant.clear();
-            crowd.tallies.clear();
-        }
         if *self.occupied.get_mut() != 0 && self.occupied.take() >= CROWDED {
-            disperse(self.crowd.get_mut());
+            self.crowd.get_mut().disperse();
         }
     }
 
@@ -177,78 +170,5 @@ impl Ledger {
             claims.map(move |claim| report::ClaimInfo::new(storage, holder.site, claim))
         };
         report::Claims(self.seated().chain(crowd.holders()).flat_map(of_holder).collect())
-    }
-}
-
-/// What the crowd's claims are counted under.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Heading {
-    Row(u32),
-    SomeRow(ArchetypeIdx),
-    AllRows(ArchetypeIdx),
-}
-
-type Filed = SmallVec<[Claim; 1]>;
-
-/// Counts its members' claims, so that a newcomer is checked against all of them at once.
-#[derive(Default)]
-struct Crowd {
-    seats: Vec<Option<(Holder, Filed)>>,
-    vacant: Vec<u32>,
-    /// Reads and writes.
-    tallies: foldhash::HashMap<(ComponentIdx, Heading), [u32; 2]>,
-}
-
-impl Crowd {
-    fn is_empty(&self) -> bool {
-        self.seats.len() == self.vacant.len()
-    }
-
-    fn holders(&self) -> impl Iterator<Item = Holder> {
-        self.seats.iter().flatten().map(|seat| seat.0)
-    }
-
-    /// The headings that a claim is counted under.
-    fn headings(claim: &Claim) -> impl Iterator<Item = (ComponentIdx, Heading)> {
-        let whole = if claim.row.is_some() { Heading::SomeRow } else { Heading::AllRows };
-        let row = claim.row.map(Entity::index).map(Heading::Row);
-        row.into_iter().chain([whole(claim.archetype)]).map(|heading| (claim.component, heading))
-    }
-
-    fn opposes(&self, claim: &Claim) -> bool {
-        let rows =
-            claim.row.map_or(Heading::SomeRow(claim.archetype), |row| Heading::Row(row.index()));
-        [rows, Heading::AllRows(claim.archetype)].into_iter().any(|heading| {
-            let tally = self.tallies.get(&(claim.component, heading));
-            tally.is_some_and(|&[_, writes]| claim.mode.writes() || writes > 0)
-        })
-    }
-
-    fn join(&mut self, holder: Holder, claims: Filed) -> u32 {
-        for claim in &claims {
-            Self::headings(claim)
-                .for_each(|key| self.tallies.entry(key).or_default()[claim.mode as usize] += 1);
-        }
-        let seat = self.vacant.pop().unwrap_or_else(|| {
-            self.seats.push(None);
-            self.seats.len() as u32 - 1
-        });
-        self.seats[seat as usize] = Some((holder, claims));
-        seat
-    }
-
-    fn leave(&mut self, seat: u32) {
-        use std::collections::hash_map::Entry;
-        for claim in self.seats[seat as usize].take().iter().flat_map(|seat| &seat.1) {
-            for key in Self::headings(claim) {
-                if let Entry::Occupied(mut tally) = self.tallies.entry(key) {
-                    tally.get_mut()[claim.mode as usize] -= 1;
-                    if *tally.get() == [0, 0] {
-                        tally.remove();
-                    }
-                }
-            }
-        }
-        self.vacant.push(seat);
     }
 }

@@ -4,6 +4,7 @@
 //! one of the same components, and stays constant in time however many holders there are.
 
 mod claim;
+mod crowd;
 mod ledger;
 mod report;
 

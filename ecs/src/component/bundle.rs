@@ -1,3 +1,4 @@
+//! Bundles, which tell storage where their components lie.
 #![allow(unsafe_code, reason = "storage copies components from the offsets that a bundle gives")]
 
 use super::{Component, Descriptor, Mutable, Stored};

@@ -97,7 +97,8 @@ impl<T: 'static> Describe<T> {
         let site = std::panic::Location::caller();
         let position = (site.line() as u64) << 32 | site.column() as u64;
         let fingerprint = hash(hash(hash(position, site.file()), module), name);
-        let (id, type_name) = (TypeId::of::<T>(), std::any::type_name::<T>);
+        let id = TypeId::of::<T>();
+        let type_name = std::any::type_name::<T>;
         let descriptor = Descriptor {
             label: Label { name, fingerprint, generic, id, type_name, thread },
             kind: Kind::Component,

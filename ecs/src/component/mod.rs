@@ -3,6 +3,8 @@
 mod bundle;
 #[cfg(feature = "serde")]
 mod codec;
+#[cfg(feature = "serde")]
+mod delicate;
 mod descriptor;
 mod part;
 mod registry;

@@ -1,3 +1,5 @@
+//! Registering components, and reaching them by id.
+
 use super::{DynamicError, Schema, Value};
 use crate::component::{
     Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,

@@ -1,3 +1,5 @@
+//! What dynamic calls report.
+
 use super::{ComponentId, IndexId, Schema, ValueError};
 use crate::entity::{Entity, EntityError};
 

@@ -1,3 +1,5 @@
+//! Declaring an index from ids.
+
 use super::{ComponentId, DynamicError, IndexError};
 use crate::component::{ComponentIdx, ComponentInfo, Kind, Source};
 use crate::index::{IndexStats, KeptIndex, Layout, Spec, SpecPart};
@@ -147,8 +149,8 @@ impl World {
             parts.iter().zip(&spec.key).fold(Layout::new(spec.sorted, spec.unique), add_part);
         let names: Vec<_> = key.iter().map(|part| part.name.as_str()).collect();
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
-        let (with, not) =
-            (with.iter().filter_map(Named::component), not.iter().filter_map(Named::component));
+        let with = with.iter().filter_map(Named::component);
+        let not = not.iter().filter_map(Named::component);
         let position = self.shared.indexes.add(Spec::new(name, parts, with, not, layout));
         Ok(IndexId { world: self.shared.core.serial, position })
     }

@@ -1,3 +1,5 @@
+//! Looking up by [`Value`]s.
+
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
@@ -95,7 +97,8 @@ impl DynamicLookup<'_> {
     }
 
     fn get_any(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
-        let (layout, storage) = (self.spec().layout, self.opened.storage());
+        let layout = self.spec().layout;
+        let storage = self.opened.storage();
         self.needs(layout.unique, "unique")?;
         if key.len() != layout.parts {
             return Err(self.wrong_length(key.len()));
@@ -122,8 +125,8 @@ impl DynamicLookup<'_> {
         prefix: &[Value],
         comparisons: &[Cmp<Value>],
     ) -> Result<Matches<'_, Entity>, DynamicError> {
-        let (layout, given) =
-            (self.spec().layout, prefix.len() + usize::from(!comparisons.is_empty()));
+        let layout = self.spec().layout;
+        let given = prefix.len() + usize::from(!comparisons.is_empty());
         if given > layout.parts {
             return Err(self.wrong_length(given));
         }

@@ -31,7 +31,8 @@ impl WriteTicket {
 impl PlanBuilder<'_> {
     /// Asks to read a dynamic component, and leaves out the entities that lack it.
     pub fn read_dynamic(&mut self, id: ComponentId) -> Result<ReadTicket, DynamicError> {
-        let (ticket, (component, _)) = (self.next_ticket(), self.core.resolve_dynamic(id)?);
+        let ticket = self.next_ticket();
+        let (component, _) = self.core.resolve_dynamic(id)?;
         self.column(component, Some(Mode::Read));
         Ok(ReadTicket(ticket))
     }
@@ -39,7 +40,8 @@ impl PlanBuilder<'_> {
     /// Asks to write a dynamic component, and leaves out the entities that lack it.
     pub fn write_dynamic(&mut self, id: ComponentId) -> Result<WriteTicket, DynamicError> {
         let (component, info) = self.core.resolve_dynamic(id)?;
-        let (read, write) = (ReadTicket(self.next_ticket()), self.next_ticket());
+        let read = ReadTicket(self.next_ticket());
+        let write = self.next_ticket();
         self.column(component, Some(Mode::Write));
         Ok(WriteTicket { read, write, name: info.name.clone(), schema: info.schema().clone() })
     }

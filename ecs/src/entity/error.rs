@@ -1,3 +1,5 @@
+//! What calls on an entity report.
+
 use super::Entity;
 
 /// Why a call on an entity was refused. The world is as it was.

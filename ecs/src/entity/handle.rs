@@ -1,3 +1,5 @@
+//! The handle that users hold.
+
 use std::fmt;
 use std::num::NonZeroU32;
 

@@ -198,7 +198,8 @@ impl Entities {
 
 impl Clone for Entities {
     fn clone(&self) -> Self {
-        let (first_free, first_unused) = (self.first_free.clone(), self.first_unused.clone());
+        let first_free = self.first_free.clone();
+        let first_unused = self.first_unused.clone();
         Self { slots: copied(&self.slots), first_free, first_unused, live: self.live }
     }
 }

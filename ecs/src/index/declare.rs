@@ -67,7 +67,8 @@ pub struct Declared {
 
 impl Declared {
     pub(crate) const fn layout(&self) -> Layout {
-        let (mut layout, mut parts) = (Layout::new(self.sorted, self.unique), self.key);
+        let mut layout = Layout::new(self.sorted, self.unique);
+        let mut parts = self.key;
         while let [part, rest @ ..] = parts {
             if let Some(reader) = &part.reader {
                 layout = layout.with_part(reader.facts, part.descending);
@@ -83,7 +84,8 @@ impl Declared {
         mode: Mode,
         purpose: Purpose,
     ) -> [Access; Declaration::MAX_PARTS] {
-        let (mut nodes, mut at) = ([Access::NONE; Declaration::MAX_PARTS], 0);
+        let mut nodes = [Access::NONE; Declaration::MAX_PARTS];
+        let mut at = 0;
         while at < self.key.len() && at < nodes.len() {
             if let Some(component) = self.key[at].component {
                 nodes[at] = Access::Value(&component.label, mode, purpose);
@@ -107,7 +109,8 @@ impl Declared {
                 facts: reader.facts,
             }
         };
-        let (with, not) = (self.with.iter().map(component), self.not.iter().map(component));
+        let with = self.with.iter().map(component);
+        let not = self.not.iter().map(component);
         Spec::new(self.name.into(), self.key.iter().map(part).collect(), with, not, self.layout())
     }
 }

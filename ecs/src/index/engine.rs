@@ -1,18 +1,15 @@
 //! Upkeep: from the journal's notes to a table that is right.
 
+use super::changes::{BATCH, Changes};
 use super::kept::KeyColumns;
-use super::table::{Found, Member, Mirror, Seen, Table};
+use super::noted::{Noted, NotedArchetype};
+use super::table::{Found, Mirror, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::{Readable, Rows};
-use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::entity::{Entity, Location};
 use crate::key::Bytes;
-use crate::storage::{Notes, Storage, Watcher};
-use crate::support::{bytes_of, prefetch, reserve_tight};
-use fixedbitset::FixedBitSet;
-use std::ops::Range;
-
-/// Keys are read this many at a time.
-const BATCH: usize = 128;
+use crate::storage::{Storage, Watcher};
+use crate::support::{prefetch, reserve_tight};
 
 /// An index's size, and the work that it has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,179 +95,23 @@ pub(crate) struct Engine<K> {
     keys: Vec<K>,
 }
 
-/// The journal's notes, copied out so that no user code runs while it is drained.
-#[derive(Default)]
-struct Noted {
-    archetypes: Vec<NotedArchetype>,
-    rows: Vec<u32>,
-    /// All clear between uses.
-    marks: FixedBitSet,
-}
-
-#[derive(Clone)]
-struct NotedArchetype {
-    archetype: ArchetypeIdx,
-    /// Its stretch of `Noted::rows`.
-    stretch: Range<usize>,
-    /// The row from which on all are noted.
-    tail: u32,
-    moved: bool,
-}
-
-impl Noted {
-    #[inline]
-    fn collect<K: Readable>(&mut self, watcher: &Watcher, mirror: &Mirror<K>) {
-        self.archetypes.clear();
-        recycle(&mut self.rows);
-        watcher.drain(|Notes { archetype, listed, tail, moved, mirror: hint }| {
-            let first = mirror
-                .get(Location { archetype, row: 0 })
-                .map_or(std::ptr::null(), std::ptr::from_ref);
-            hint.set((first.cast(), size_of::<Seen<K>>()));
-            let start = self.rows.len();
-            self.rows.extend_from_slice(listed);
-            match self.archetypes.last_mut() {
-                Some(last) if last.archetype == archetype => {
-                    (last.stretch.end, last.tail, last.moved) =
-                        (self.rows.len(), last.tail.min(tail), last.moved | moved);
-                }
-                _ => self.archetypes.push(NotedArchetype {
-                    archetype,
-                    stretch: start..self.rows.len(),
-                    tail,
-                    moved,
-                }),
-            }
-        });
-    }
-
-    /// The rows of a stretch that are below `end`, each once: a key that is computed may differ
-    /// from one reading to the next.
-    #[inline]
-    fn distinct(&mut self, stretch: Range<usize>, end: u32) -> &[u32] {
-        let rows = &mut self.rows[stretch];
-        if let [only] = *rows {
-            return &rows[..usize::from(only < end)];
-        }
-        self.marks.grow(end as usize);
-        let mut kept = 0;
-        for at in 0..rows.len() {
-            rows[kept] = rows[at];
-            kept += usize::from(rows[at] < end && !self.marks.put(rows[at] as usize));
-        }
-        rows[..kept].iter().for_each(|&row| self.marks.remove(row as usize));
-        &rows[..kept]
-    }
-}
-
-/// Empties a buffer, and frees it if its last use was far below its size.
-#[inline]
-fn recycle<T>(buffer: &mut Vec<T>) {
-    if buffer.capacity() > 4096 && buffer.len() < buffer.capacity() / 16 {
-        *buffer = Vec::new();
-    }
-    buffer.clear();
-}
-
-/// How the rows differ from the mirror.
-#[derive(Default)]
-struct Changes<K> {
-    gone: Vec<Member<K>>,
-    arrived: Vec<Member<K>>,
-    /// The entities of `gone`, until `certain`.
-    left: Vec<Entity>,
-    /// Something is known to have changed, beyond rows moving.
-    certain: bool,
-    /// The table will be rebuilt, so the lists are not needed.
-    abandoned: bool,
-}
-
-impl<K: Readable> Changes<K> {
-    /// Brings some rows of the mirror up to date. `rows` has the row of each key, and `entity`
-    /// tells who is in a row now.
-    #[inline(always)]
-    fn compare(
-        &mut self,
-        (archetype, mirror): (ArchetypeIdx, &mut [Seen<K>]),
-        keys: &mut [K],
-        rows: impl Iterator<Item = u32>,
-        entity: impl Fn(usize, &Seen<K>) -> Entity,
-    ) {
-        if self.abandoned {
-            for (key, row) in keys.iter_mut().zip(rows.map(|row| row as usize)) {
-                mirror[row] = Seen { key: std::mem::take(key), entity: entity(row, &mirror[row]) };
-            }
-            return;
-        }
-
-        // No branch depends on whether a row has changed.
-        let (mut changed, mut count) = ([(0, 0); BATCH], 0);
-        for ((key, row), position) in keys.iter().zip(rows).zip(0_u32..) {
-            let seen = &mirror[row as usize];
-            changed[count % BATCH] = (position, row);
-            count += usize::from((seen.key != *key) | (seen.entity != entity(row as usize, seen)));
-        }
-        let changed = changed[..count].iter().map(|&(position, row)| (position as usize, row));
-        if !self.certain {
-            let old = changed.clone().map(|(_, row)| (row as usize, &mirror[row as usize]));
-            self.certain = old.clone().any(|(row, seen)| seen.entity == entity(row, seen));
-            self.left.extend(old.map(|(_, seen)| seen.entity));
-        }
-        let at = |row| Location { archetype, row };
-        self.gone.extend(changed.clone().map(|(_, row)| mirror[row as usize].member(at(row))));
-        self.arrived.extend(changed.map(|(position, row)| {
-            let seen = &mut mirror[row as usize];
-            *seen = Seen {
-                key: std::mem::take(&mut keys[position]),
-                entity: entity(row as usize, seen),
-            };
-            seen.member(at(row))
-        }));
-    }
-
-    /// Takes the last rows, from `first` on, out of the mirror.
-    fn truncate(&mut self, archetype: ArchetypeIdx, mirror: &mut Vec<Seen<K>>, first: usize) {
-        if !self.abandoned {
-            let old = mirror[first..].iter().zip(first as u32..);
-            self.left.extend(old.clone().map(|(seen, _)| seen.entity));
-            self.gone.extend(old.map(|(seen, row)| seen.member(Location { archetype, row })));
-        }
-        mirror.truncate(first);
-    }
-
-    /// Past `most` changes the table is rebuilt.
-    #[inline]
-    fn abandon_past(&mut self, most: usize) {
-        self.abandoned |= self.certain && self.len() > most;
-    }
-
-    fn len(&self) -> usize {
-        self.gone.len() + self.arrived.len()
-    }
-
-    fn only_moves(&self, storage: &Storage, mirror: &Mirror<K>) -> bool {
-        let kept_key = |(old, &entity): (&Member<K>, _)| {
-            let now = storage.entities.locate(entity).ok().and_then(|at| mirror.get(at));
-            now.is_some_and(|now| now.key == old.key)
-        };
-        !self.certain
-            && self.gone.len() == self.arrived.len()
-            && self.gone.iter().zip(&self.left).all(kept_key)
-    }
-}
-
 impl<K: Readable> Engine<K> {
     fn new(layout: Layout) -> Self {
-        let (mirror, version, unreported, stats, rebuilt_last, noted, changes, keys) =
-            Default::default();
-        let table = Table::new(layout.sorted, layout.unique);
-        Self { mirror, table, version, unreported, stats, rebuilt_last, noted, changes, keys }
+        Self {
+            mirror: Mirror::default(),
+            table: Table::new(layout.sorted, layout.unique),
+            version: 0,
+            unreported: Vec::new(),
+            stats: IndexStats::default(),
+            rebuilt_last: false,
+            noted: Noted::default(),
+            changes: Changes::default(),
+            keys: Vec::new(),
+        }
     }
 
     pub fn stats(&self) -> IndexStats {
-        let Changes { gone, arrived, left, .. } = &self.changes;
-        let buffers =
-            bytes_of(gone) + bytes_of(arrived) + bytes_of(left) + bytes_of(&self.noted.rows);
+        let buffers = self.changes.bytes() + self.noted.bytes();
         IndexStats {
             entries: self.mirror.len(),
             bytes: self.mirror.bytes() + self.table.bytes() + buffers,
@@ -340,25 +181,13 @@ impl<K: Readable> Engine<K> {
         if afresh {
             let members =
                 storage.archetypes_from(0).filter(|(_, own)| columns.spec().members.admits(own));
-            self.noted.archetypes = members
-                .map(|(archetype, _)| NotedArchetype {
-                    archetype,
-                    stretch: 0..0,
-                    tail: 0,
-                    moved: true,
-                })
-                .collect();
+            self.noted.everything(members.map(|(archetype, _)| archetype));
             self.mirror = Mirror::default();
         }
-        let changes = &mut self.changes;
-        recycle(&mut changes.gone);
-        recycle(&mut changes.arrived);
-        recycle(&mut changes.left);
-        (changes.certain, changes.abandoned) = (afresh, afresh);
-
+        self.changes.reset(afresh);
         let most = self.table.most_changes(self.mirror.len());
         (0..self.noted.archetypes.len()).for_each(|noted| self.examine(columns, noted, most));
-        let rebuild = self.changes.abandoned || self.changes.len() > most;
+        let rebuild = self.changes.exceed(most);
         self.version += u64::from(!self.changes.only_moves(storage, &self.mirror));
         if rebuild {
             self.table.rebuild(&self.mirror, columns.threads());
@@ -380,7 +209,6 @@ impl<K: Readable> Engine<K> {
         let entities = columns.storage().archetype(archetype).entities();
         let (changes, keys) = (&mut self.changes, &mut self.keys);
         let seen = self.mirror.rows_mut(archetype, entities.len());
-        let at = |row: usize| Location { archetype, row: row as u32 };
         let both = seen.len().min(entities.len());
         let tail = both.min(tail as usize);
         let listed = self.noted.distinct(stretch, tail as u32);
@@ -404,14 +232,9 @@ impl<K: Readable> Engine<K> {
         for first in (both..entities.len()).step_by(BATCH) {
             let rows = first..entities.len().min(first + BATCH);
             columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
-            seen.extend(
-                keys.drain(..)
-                    .zip(&entities[rows.clone()])
-                    .map(|(key, &entity)| Seen { key, entity }),
-            );
-            if !changes.abandoned {
-                changes.arrived.extend(rows.map(|row| seen[row].member(at(row))));
-            }
+            let new =
+                keys.drain(..).zip(&entities[rows]).map(|(key, &entity)| Seen { key, entity });
+            changes.extend(archetype, seen, new);
         }
     }
 }

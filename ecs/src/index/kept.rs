@@ -141,7 +141,8 @@ impl KeptIndex {
         };
         let watch =
             || columns.storage().watch(self.spec.members.clone(), self.spec.columns(), None);
-        let (watcher, afresh) = (self.watcher.get_or_init(watch), !self.trusted.replace(false));
+        let watcher = self.watcher.get_or_init(watch);
+        let afresh = !self.trusted.replace(false);
         with_engine!(&mut *engine, engine => {
             engine.catch_up(columns, watcher, afresh);
             if !engine.unreported.is_empty() {
@@ -189,7 +190,9 @@ impl KeptIndex {
             engine.report_duplicates(&self.spec);
         });
         // The only notes are of this write.
-        self.watcher.get().into_iter().for_each(|watcher| watcher.drain(|_| ()));
+        if let Some(watcher) = self.watcher.get() {
+            watcher.drain(|_| ());
+        }
         Ok(())
     }
 
@@ -220,8 +223,9 @@ impl Indexes {
 
     /// Its position, by which `at` finds it.
     pub fn add(&self, spec: Spec) -> usize {
-        let (watcher, trusted, engine) =
-            (OnceCell::new(), Cell::new(false), AnyEngine::new(spec.layout).into());
+        let watcher = OnceCell::new();
+        let trusted = Cell::new(false);
+        let engine = AnyEngine::new(spec.layout).into();
         let mut all = self.all.borrow_mut();
         let position = all.len();
         all.push(Rc::new(KeptIndex {

@@ -1,3 +1,4 @@
+//! `Lookup`: the typed calls on a claimed index.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
 use super::probe::{FoundBy, Whole};
@@ -6,13 +7,11 @@ use super::{
     Index, Indexes, KeptIndex, Layout, Matches, Opened, Ordered, Probe, Search, Sorted, Unique,
     with_engine,
 };
-use crate::component::{Bundle, ComponentIdx};
+use super::{KeyClaim, ReadKeys};
 use crate::entity::{Entity, Location};
 use crate::query::{Core, PlanBuilder, ReadOnlyRow, Row, Within};
-use crate::rules::Mode;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 /// Finds entities by key in the index `I`, and yields `Q` for each: a system parameter, and what
 /// [`World::lookup`](crate::World::lookup) gives. A member that does not match `Q` is skipped.
@@ -32,71 +31,17 @@ use std::mem::MaybeUninit;
 /// assert!(players.get(NetId(8)).is_none());
 /// ```
 pub struct Lookup<'w, I: Index, Q: Row = Entity, C: KeyClaim = ReadKeys> {
-    opened: Opened<'w>,
+    pub(super) opened: Opened<'w>,
     changed: bool,
     _index: PhantomData<fn(I) -> I>,
     _rows: PhantomData<fn(C) -> Q>,
 }
-
-/// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
-pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
 
 // SAFETY: `&Lookup` reads only the index and the storage's structure, which nothing changes while
 // it lives, and hands out read-only rows, which may go to other threads by this bound.
 unsafe impl<I: Index, Q: Row, C: KeyClaim> Sync for Lookup<'_, I, Q, C> where
     for<'a> <Q::ReadOnly as Row>::Item<'a>: Send
 {
-}
-
-/// How a lookup claims its key parts: [`ReadKeys`] or [`WriteKeys`].
-pub trait KeyClaim: sealed::Sealed + 'static {
-    #[doc(hidden)]
-    const MODE: Mode;
-}
-
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for super::ReadKeys {}
-    impl Sealed for super::WriteKeys {}
-
-    #[diagnostic::on_unimplemented(
-        message = "a `Lookup` only reads the key parts, so it cannot `set` them",
-        label = "needs a `Rekey`",
-        note = "take a `Rekey` in its place, or call `world.rekey`"
-    )]
-    pub trait Writes {}
-    #[diagnostic::do_not_recommend]
-    impl Writes for super::WriteKeys {}
-}
-
-/// What a [`Lookup`] does.
-#[derive(Debug)]
-pub enum ReadKeys {}
-
-/// What a [`Rekey`] does.
-#[derive(Debug)]
-pub enum WriteKeys {}
-
-impl KeyClaim for ReadKeys {
-    const MODE: Mode = Mode::Read;
-}
-
-impl KeyClaim for WriteKeys {
-    const MODE: Mode = Mode::Write;
-}
-
-/// Why [`Rekey::set`](Lookup::set) changed nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum RekeyError {
-    /// The entity is dead, or is no member of the index.
-    #[error(
-        "the entity is not a member of the index: it is dead, lacks a key part, or is filtered out"
-    )]
-    NotMember,
-    /// The index is unique, and this entity has the key.
-    #[error("the key is taken by entity {0}: move that one first, or choose another key")]
-    Taken(Entity),
 }
 
 type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
@@ -179,7 +124,9 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         const BATCH: usize = 32;
         const IN_CACHE: usize = 1 << 15;
         let is_small = with_engine!(const Self::LAYOUT, self.opened.engine(), engine => engine.mirror.len() < IN_CACHE);
-        let (mut keys, mut found, mut ready) = (keys.into_iter().fuse(), [None; BATCH], 0..0);
+        let mut keys = keys.into_iter().fuse();
+        let mut found = [None; BATCH];
+        let mut ready = 0..0;
         std::iter::from_fn(move || {
             if is_small {
                 return keys.next().map(|key| self.get(key));
@@ -290,64 +237,6 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// the first run, after a load or a restore, and outside a system.
     pub fn changed(&self) -> bool {
         self.changed
-    }
-
-    /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index
-    /// at once.
-    ///
-    /// # Panics
-    /// If `parts` holds a component that is no key part, or one twice. Nothing changes.
-    #[track_caller]
-    pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError>
-    where
-        C: sealed::Writes,
-    {
-        let (Opened { core, index, .. }, storage) = (&self.opened, self.opened.storage());
-        let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
-        let start = (&raw mut parts).cast::<u8>();
-        B::each(0, &mut |descriptor, offset| {
-            let (name, index_name) = (descriptor.label.name, &index.spec.name);
-            let Some(part) = index.spec.parts.iter().find(|part| part.item == descriptor.item.id)
-            else {
-                panic!(
-                    "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"
-                );
-            };
-            assert!(
-                given.iter().all(|other| other.0 != part.component),
-                "the bundle names `{name}` twice: remove one"
-            );
-            given.push((part.component, start.wrapping_add(offset), descriptor.item.size()));
-        });
-        let at = self.opened.member(entity).ok_or(RekeyError::NotMember)?;
-        if given.is_empty() {
-            return Ok(());
-        }
-        let stored = |component| storage.value_at(component, at);
-        let value = |component| {
-            given
-                .iter()
-                .find(|own| own.0 == component)
-                .map_or_else(|| stored(component), |own| own.1)
-                .cast_const()
-        };
-
-        // SAFETY: the key parts of all members are claimed for writing, and `self` is borrowed
-        // exclusively, so no row or result of this lookup is alive. The old values take the new
-        // ones' places in the bundle, and are dropped with it.
-        let rekeyed = unsafe {
-            index.rekey(core, at, value, || {
-                for &(component, new, size) in &given {
-                    storage.note_write(component, at);
-                    std::ptr::swap_nonoverlapping(
-                        new.cast::<MaybeUninit<u8>>(),
-                        stored(component).cast(),
-                        size,
-                    );
-                }
-            })
-        };
-        rekeyed.map_err(|holder| RekeyError::Taken(storage.entity_at(holder)))
     }
 }
 

@@ -41,7 +41,9 @@ impl Drop for Scopes {
         #[inline(never)]
         fn drop_all(_: Box<[Visibility]>) {}
 
-        self.0.take().into_iter().for_each(drop_all);
+        if let Some(scopes) = self.0.take() {
+            drop_all(scopes);
+        }
     }
 }
 
@@ -129,12 +131,11 @@ impl<'w> Opened<'w> {
     /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        // SAFETY: the caller's promise, and the plan matches.
-        if self.has_row(at) {
-            Some(unsafe { self.plan.row::<Q>(self.storage(), at) })
-        } else {
-            None
+        if !self.has_row(at) {
+            return None;
         }
+        // SAFETY: the caller's promise, and the plan matches.
+        Some(unsafe { self.plan.row::<Q>(self.storage(), at) })
     }
 
     /// # Safety

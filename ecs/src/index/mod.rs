@@ -4,13 +4,16 @@
 //! compares the noted rows with its mirror of the keys, and patches or rebuilds its table. So it is
 //! never stale, and costs in proportion to the rows that were handed out or moved.
 
+mod changes;
 pub mod cmp;
 mod declare;
 mod engine;
 mod kept;
 mod lookup;
 mod matches;
+mod noted;
 mod probe;
+mod rekey;
 mod search;
 mod table;
 
@@ -19,8 +22,9 @@ pub(crate) use declare::{Layout, Spec, SpecPart};
 pub use engine::IndexStats;
 pub(crate) use engine::{AnyEngine, with_engine};
 pub(crate) use kept::{Indexes, KeptIndex};
-pub use lookup::{KeyClaim, Lookup, ReadKeys, Rekey, RekeyError, WriteKeys};
+pub use lookup::Lookup;
 pub use matches::Matches;
 pub(crate) use matches::Opened;
 pub use probe::Probe;
+pub use rekey::{KeyClaim, ReadKeys, Rekey, RekeyError, WriteKeys};
 pub(crate) use search::{Relation, Search};

@@ -39,8 +39,8 @@ pub struct Search<'a, K> {
 impl<'a, K: Packed> Search<'a, K> {
     #[inline(always)]
     pub(crate) fn new(engine: &'a Engine<K>, entities: &'a Entities, layout: Layout) -> Self {
-        let (Engine { table, mirror, .. }, prefix) =
-            (engine, Prefix { packer: Packer::default(), entities, hopeless: false });
+        let Engine { table, mirror, .. } = engine;
+        let prefix = Prefix { packer: Packer::default(), entities, hopeless: false };
         Self { table, mirror, layout, prefix, parts: 0, ends: [None; 2], gaps: Vec::new() }
     }
 

@@ -68,7 +68,9 @@ fn put_tail(
     let mut tail = tail.unwrap_or_else(|| new_tail(&[]));
     tail.resize(end - HEAD, 0);
     for (at, bits) in [(at, first), (at + 1, second)] {
-        tail.get_mut(at.wrapping_sub(HEAD)).into_iter().for_each(|word| *word |= bits);
+        if let Some(word) = tail.get_mut(at.wrapping_sub(HEAD)) {
+            *word |= bits;
+        }
     }
     tail
 }
@@ -91,7 +93,8 @@ impl Bytes {
     /// Gives the two words that eight bytes make at this offset.
     #[inline(always)]
     fn merge_into_head(&mut self, offset: usize, bytes: u64) -> [u64; 2] {
-        let (at, pair) = (offset / 8, u128::from(bytes) << 64 >> (8 * (offset % 8)));
+        let at = offset / 8;
+        let pair = u128::from(bytes) << 64 >> (8 * (offset % 8));
         let [first, second] = [(pair >> 64) as u64, pair as u64];
         // No indexing by `at`, so that the head can stay in registers.
         for (own, word) in self.head.iter_mut().enumerate() {
@@ -109,7 +112,8 @@ impl Bytes {
 impl Packed for Bytes {
     #[inline(always)]
     fn put(&mut self, _used: usize, value: u64, bytes: usize) {
-        let (at, pair) = (self.len / 8, self.merge_into_head(self.len, value << (64 - 8 * bytes)));
+        let at = self.len / 8;
+        let pair = self.merge_into_head(self.len, value << (64 - 8 * bytes));
         self.len += bytes;
         if self.len > 8 * HEAD {
             self.tail = Some(put_tail(self.tail.take(), at, pair, self.len.div_ceil(8)));

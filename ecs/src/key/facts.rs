@@ -1,3 +1,5 @@
+//! What is known of a key value at compile time.
+
 /// What the rules and the engine need to know of a key value, in a form that constants can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {

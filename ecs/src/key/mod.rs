@@ -4,6 +4,7 @@
 //! value's string. Equality, hashing, order, prefixes and radix sort all follow from that.
 
 mod bytes;
+mod encoding;
 mod facts;
 mod impls;
 mod packed;
@@ -11,9 +12,9 @@ mod schema;
 mod value;
 
 pub(crate) use bytes::Bytes;
+pub(crate) use encoding::Integer;
 pub use facts::Facts;
 pub(crate) use packed::{Packed, Packer};
-pub(crate) use schema::Integer;
 pub use schema::{Schema, Variant};
 pub use value::{Value, ValueError};
 

@@ -1,3 +1,5 @@
+//! Values whose type is known only at run time.
+
 use super::Schema;
 use crate::entity::Entity;
 use std::fmt;

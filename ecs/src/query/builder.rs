@@ -1,3 +1,5 @@
+//! Asking for columns. What is asked is what is claimed.
+
 use super::changes::NoticeSpec;
 use super::{Core, Filter, PlainFilter, Row, Ticket};
 use crate::component::{ComponentIdx, Stored};

@@ -1,3 +1,5 @@
+//! Filters: which entities a query visits.
+
 use super::PlanBuilder;
 use super::changes::NoticeSpec;
 use crate::component::Component;

@@ -1,3 +1,4 @@
+//! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
 use super::{Core, Filter, Iter, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View};
@@ -53,7 +54,8 @@ impl Core {
     #[track_caller]
     pub fn query<Q: Row, F: PlainFilter>(&self, scope: Option<Entity>) -> Query<'_, Q, F> {
         let plan = self.plan_of(typeid::of::<(Q, F)>(), Query::<Q, F>::ask);
-        let (hold, view) = (self.claim(plan, plan.wants()), View::new(self, plan, None));
+        let hold = self.claim(plan, plan.wants());
+        let view = View::new(self, plan, None);
         let view = if let Some(root) = scope { view.within(root) } else { view };
         Query { view, _hold: Some(hold), _marker: PhantomData }
     }

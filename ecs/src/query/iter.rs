@@ -2,8 +2,9 @@
 
 #![allow(unsafe_code, reason = "hands out the rows of a claimed view")]
 
+use super::dealer::Dealer;
 use super::plan::HandedOut;
-use super::spans::{Dealer, Spans};
+use super::spans::Spans;
 use super::{Plan, Row, SliceRow, Span, View};
 use crate::entity::Location;
 use crate::storage::Storage;
@@ -49,7 +50,9 @@ impl<'a, Q: Row> Iter<'a, Q> {
     /// nothing else hands them out.
     #[inline(always)]
     pub(crate) unsafe fn new(view: &'a View<'_>) -> Self {
-        let (storage, plan, cursor) = (view.storage(), view.plan, MaybeUninit::uninit());
+        let storage = view.storage();
+        let plan = view.plan;
+        let cursor = MaybeUninit::uninit();
         Self { storage, plan, spans: view.spans(), notes: true, cursor, row: 0, end: 0 }
     }
 

@@ -6,6 +6,7 @@
 
 mod builder;
 mod changes;
+mod dealer;
 mod filter;
 mod holder;
 mod iter;
@@ -13,10 +14,12 @@ mod one;
 mod plan;
 mod planned;
 mod row;
+mod selection;
+mod shadow;
 mod spans;
+mod view;
 
 pub use builder::PlanBuilder;
-pub(crate) use changes::Selection;
 pub use filter::{Added, Changed, Filter, Or, PlainFilter, Touched, With, Without};
 pub use holder::{Query, SingleError, Within};
 pub use iter::Iter;
@@ -25,7 +28,9 @@ pub use plan::Columns;
 pub(crate) use plan::{Plan, PlanRef, Plans};
 pub use planned::{Planned, PlannedRow, Ticket};
 pub use row::{Has, ReadOnlyRow, Row, SliceRow};
-pub(crate) use spans::{Span, View};
+pub(crate) use selection::Selection;
+pub(crate) use spans::Span;
+pub(crate) use view::View;
 
 use crate::borrow::{Hold, Ledger, Site, Wants};
 use crate::storage::Storage;

@@ -137,7 +137,8 @@ impl Core {
         entity: Entity,
         mode: Mode,
     ) -> Result<Ref<'_, T>, EntityError> {
-        let (storage, descriptor) = (&self.storage, Descriptor::of::<T>());
+        let storage = &self.storage;
+        let descriptor = Descriptor::of::<T>();
         let located = storage.entities.locate_loosely(entity);
         let Some((at, place)) =
             located.and_then(|at| Some((at, storage.place(component, at.archetype)?)))

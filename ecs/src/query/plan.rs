@@ -105,7 +105,8 @@ impl Plan {
     fn rank_between_neighbours(&mut self, storage: &Storage, known: usize) -> bool {
         self.whole.len() - known <= 16
             && (known..self.whole.len()).all(|end| {
-                let (new, ranked) = (self.whole[end].archetype, &self.whole[..end]);
+                let new = self.whole[end].archetype;
+                let ranked = &self.whole[..end];
                 let place = ranked.partition_point(|old| {
                     storage.order_of(old.archetype) <= storage.order_of(new)
                 });

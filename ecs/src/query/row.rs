@@ -1,3 +1,4 @@
+//! Rows: what a query yields, and how each kind is fetched from its columns.
 #![allow(unsafe_code, reason = "turns column pointers into references")]
 
 use super::{Columns, PlanBuilder};

@@ -158,7 +158,8 @@ impl Declaration<'_> {
     }
 
     const fn unregistered(&self, remedy: &str) -> Verdict {
-        let (with, not) = (self.key.len(), self.key.len() + self.with.len());
+        let with = self.key.len();
+        let not = self.key.len() + self.with.len();
         each!(at in 0, not + self.not.len() => {
             let (place, mention) = if at < with {
                 ("key part `", self.key[at].component)
@@ -199,7 +200,8 @@ impl Declaration<'_> {
             each!(before in 0, at => {
                 let (part, other) = (&self.key[at], &self.key[before]);
                 if same(part.component.id, other.component.id) && same(part.computed, other.computed) {
-                    let (why, remedy) = ("` is listed twice: it is the same as `", "`\nremove one of them");
+                    let why = "` is listed twice: it is the same as `";
+                    let remedy = "`\nremove one of them";
                     return refuse(Cause::Duplicate, at, &["key part `", part.name, why, other.name, remedy]);
                 }
             });

@@ -57,7 +57,8 @@ impl Refusal {
 }
 
 pub(super) const fn same_text(first: &str, second: &str) -> bool {
-    let (mut first, mut second) = (first.as_bytes(), second.as_bytes());
+    let mut first = first.as_bytes();
+    let mut second = second.as_bytes();
     while let ([a, first_rest @ ..], [b, second_rest @ ..]) = (first, second)
         && *a == *b
     {

@@ -1,3 +1,5 @@
+//! What saving and loading report.
+
 /// Why a world could not be saved, loaded, copied to a snapshot or restored. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

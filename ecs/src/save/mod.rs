@@ -3,6 +3,7 @@
 //! Both build a whole new state beside the world, and only then swap it in, so an error or a panic
 //! on the way leaves the world as it was.
 
+mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod read;
@@ -41,7 +42,8 @@ impl Coverage {
 impl World {
     /// Refuses a world in which something would be lost without a word.
     fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
-        let (storage, commands) = (self.storage(), self.shared.queue.borrow().len());
+        let storage = self.storage();
+        let commands = self.shared.queue.borrow().len();
         if commands > 0 {
             return Err(SaveError::WaitingCommands(commands));
         }
@@ -72,8 +74,8 @@ impl World {
 
     /// Those of them that are covered, in the order of their saved names.
     fn covered(&self, at: ArchetypeIdx, coverage: Coverage) -> Vec<ComponentIdx> {
-        let (info, mut covered) =
-            (|component| self.storage().components.info(component), self.held_in(at));
+        let info = |component| self.storage().components.info(component);
+        let mut covered = self.held_in(at);
         covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
         covered.sort_by(|&one, &other| info(one).saved_name().cmp(info(other).saved_name()));
         covered

@@ -1,6 +1,6 @@
 //! Reads a file into an image, and checks all of it before the world is touched.
 
-use super::snapshot::on_thread_of;
+use super::columns::on_thread_of;
 use super::write::codec;
 use super::{Coverage, FORMAT_VERSION, SaveError};
 use crate::component::{Codec, ComponentIdx, Dynamic, Kind, Parent};
@@ -279,8 +279,8 @@ impl File {
             .into_iter()
             .map(table)
             .collect::<Result<Vec<_>, SaveError>>()?;
-        let (resources, saved) =
-            (required(self.resources, "resources")?.all, required(self.delicate, "delicate")?);
+        let resources = required(self.resources, "resources")?.all;
+        let saved = required(self.delicate, "delicate")?;
 
         let columns = tables
             .iter()

@@ -1,13 +1,13 @@
-#![allow(unsafe_code, reason = "columns cross threads")]
+//! Copies of a world in memory.
+#![allow(unsafe_code, reason = "a snapshot is `Send`")]
 
+use super::columns::on_thread_of;
 use super::{Coverage, SaveError};
-use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
-use crate::entity::{ArchetypeIdx, Entities, Entity};
+use crate::entity::{ArchetypeIdx, Entities};
 use crate::key::Schema;
-use crate::rules::Mode;
 use crate::storage::{Home, Image, Table};
-use crate::support::{AssertShared, NamedThreads, Panics, Values, copied};
+use crate::support::{Panics, Values, copied};
 use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -30,7 +30,8 @@ unsafe impl Send for Frozen {}
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let (Image { tables, resources, .. }, mut panics) = (&mut self.image, Panics::default());
+        let Image { tables, resources, .. } = &mut self.image;
+        let mut panics = Panics::default();
         for (component, values) in
             tables.drain(..).flat_map(|table| table.columns).chain(resources.drain(..))
         {
@@ -38,50 +39,6 @@ impl Drop for Frozen {
         }
         panics.resume_unless_unwinding();
     }
-}
-
-impl World {
-    /// Claims one of the world's columns, and calls `read` with it on this thread. The values of a
-    /// named thread are to be passed on to `on_thread_of`.
-    #[track_caller]
-    pub(super) fn read_column<R>(
-        &self,
-        at: ArchetypeIdx,
-        component: ComponentIdx,
-        read: impl FnOnce(&Values) -> R,
-    ) -> R {
-        let (core, info) = (&self.shared.core, self.storage().components.info(component));
-        if info.is_local() {
-            core.storage.home.check_borrow(&info.name, WORLD_THREAD);
-        }
-        let wants = if at == ArchetypeIdx::RESOURCES {
-            Wants::one(component, Mode::Read, Entity::RESOURCES)
-        } else {
-            let mut builder = self.plan();
-            builder.column(component, Some(Mode::Read));
-            core.plan_for(builder.request).wants()
-        };
-        let _hold = core.ledger.file(&core.storage, wants, Site::caller());
-        // SAFETY: the column is claimed for reading.
-        unsafe { core.storage.lend(at, component, |values, _| read(values)) }
-    }
-}
-
-/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same
-/// component.
-pub(super) fn on_thread_of<R>(
-    info: &ComponentInfo,
-    threads: &NamedThreads,
-    values: &Values,
-    read: impl FnOnce(&Values) -> R + Send,
-) -> R {
-    let Some(thread) = info.thread.as_ref().filter(|_| !info.is_local()) else {
-        return read(values);
-    };
-    // SAFETY: values that live on a named thread are `Send`, and this thread waits.
-    let values = unsafe { AssertShared::new(values) };
-    // SAFETY: so is what is made of them.
-    threads.get(thread).run(|| unsafe { AssertShared::new(read(values.into_inner())) }).into_inner()
 }
 
 fn cloner(descriptor: &Descriptor) -> fn(&Values) -> Values {
@@ -100,7 +57,8 @@ impl World {
     #[track_caller]
     pub fn snapshot(&self) -> Result<Snapshot, SaveError> {
         self.check_coverage(Coverage::SNAPSHOT)?;
-        let (mut types, mut tables) = (foldhash::HashMap::default(), Vec::new());
+        let mut types = foldhash::HashMap::default();
+        let mut tables = Vec::new();
         for at in [ArchetypeIdx::RESOURCES].into_iter().chain(self.storage().occupied()) {
             let mut columns = Vec::new();
             for component in self.covered(at, Coverage::SNAPSHOT) {

@@ -1,3 +1,5 @@
+//! One table of rows.
+
 use super::tray::Trays;
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{Entities, Entity};

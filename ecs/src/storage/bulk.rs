@@ -73,7 +73,8 @@ impl Storage {
         assert!(components.is_sorted_by(|a, b| a < b));
         let at = self.archetype_with(&components);
         self.before_change(at);
-        let (first, count) = (self.archetype(at).len(), table.entities.len());
+        let first = self.archetype(at).len();
+        let count = table.entities.len();
         if first > 0 || table.origin != Some(at) {
             for (row, &entity) in (first as u32..).zip(&table.entities) {
                 self.entities.relocate(entity, Location { archetype: at, row });

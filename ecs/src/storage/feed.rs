@@ -1,3 +1,5 @@
+//! The queue behind events and removals.
+
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::Rc;

@@ -1,3 +1,5 @@
+//! The thread checks for pinned components.
+
 use crate::component::{ComponentInfo, WORLD_THREAD};
 use crate::support::{Panics, Values};
 use std::cell::Cell;

@@ -86,19 +86,20 @@ impl Storage {
                 }
             }
         }
-        let leaving: Vec<_> = self.resources().map(|resource| resource.0).collect();
-        for component in leaving {
-            if !transient(self, component) {
-                self.replace_resource(component, None).iter_mut().for_each(|old| old.clear(panics));
+        let covered =
+            self.resources().map(|resource| resource.0).filter(|&own| !transient(self, own));
+        let leaving: Vec<_> = covered.map(|component| (component, None)).collect();
+        let arriving =
+            image.resources.into_iter().map(|(component, value)| (component, Some(value)));
+        for (component, value) in leaving.into_iter().chain(arriving) {
+            if let Some(mut old) = self.replace_resource(component, value) {
+                old.clear(panics);
             }
         }
-        for (component, value) in image.resources {
-            self.replace_resource(component, Some(value))
-                .iter_mut()
-                .for_each(|old| old.clear(panics));
-        }
         for entry in self.directory.entries() {
-            entry.readers.iter_mut().for_each(|readers| readers.removals.clear());
+            if let Some(readers) = &mut entry.readers {
+                readers.removals.clear();
+            }
             *entry.version.get_mut() += 1;
         }
         self.rewinds += 1;

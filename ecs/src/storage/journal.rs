@@ -125,7 +125,8 @@ impl Storage {
 
     /// A tray of the indexes of the entities that gain, or else lose, the component.
     pub fn follow(&mut self, component: ComponentIdx, gains: bool) -> Rc<Tray> {
-        let (readers, tray) = (self.readers(component), Tray::of_entities());
+        let readers = self.readers(component);
+        let tray = Tray::of_entities();
         if gains { &readers.gains } else { &readers.losses }.add(tray.clone());
         tray
     }

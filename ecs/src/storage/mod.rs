@@ -18,17 +18,20 @@ mod resources;
 mod routes;
 mod shape;
 mod tray;
+mod visibility;
+mod writer;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use directory::{Place, RawPlaces};
 pub(crate) use feed::{Feed, Position};
-pub(crate) use hierarchy::{Hierarchy, Visibility};
+pub(crate) use hierarchy::Hierarchy;
 pub(crate) use home::Home;
 pub(crate) use image::{Image, Table};
 pub(crate) use journal::Watcher;
 pub(crate) use routes::Direction;
 pub(crate) use shape::Shape;
 pub(crate) use tray::{Notes, Tray};
+pub(crate) use visibility::Visibility;
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location};

@@ -6,77 +6,13 @@
 #![allow(unsafe_code, reason = "moves values between columns and bundles")]
 
 use super::routes::{Direction, Route, Stop};
+use super::writer::{RowWriter, each_value};
 use super::{Archetype, Storage};
 use crate::component::{Bundle, ComponentIdx};
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
-use crate::support::{Column, Panics};
-use std::marker::PhantomData;
+use crate::support::Panics;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
-
-/// Calls `visit` for each of a bundle's values with its stop, its column, its address in the
-/// bundle and its size.
-///
-/// # Safety
-/// `stops` are those of a route of `B`, and `columns` those that they refer to.
-#[inline(always)]
-unsafe fn each_value<B: Bundle>(
-    bundle: *mut B,
-    stops: &[Stop],
-    columns: &[Column],
-    mut visit: impl FnMut(Stop, &Column, *mut u8, usize),
-) {
-    let mut position = 0;
-    B::each(0, &mut |descriptor, offset| {
-        // SAFETY: a route has a stop for each value, with a column that exists.
-        let (stop, column) = unsafe {
-            let stop = *stops.get_unchecked(position);
-            (stop, columns.get_unchecked(stop.column as usize))
-        };
-        visit(stop, column, bundle.cast::<u8>().wrapping_add(offset), descriptor.item.size());
-        position += 1;
-    });
-}
-
-/// Writes bundles into an archetype. It keeps the first columns' addresses, so that a loop has them
-/// in registers.
-struct RowWriter<'a, B> {
-    stops: &'a [Stop],
-    columns: &'a [Column],
-    starts: [*mut u8; 8],
-    _bundle: PhantomData<B>,
-}
-
-impl<'a, B: Bundle> RowWriter<'a, B> {
-    /// # Safety
-    /// `stops` are those of a route that adds `B` and ends in `target`.
-    #[inline(always)]
-    unsafe fn new(stops: &'a [Stop], target: &'a Archetype) -> Self {
-        let (mut starts, columns) = ([ptr::null_mut(); 8], &*target.columns);
-        let mut kept = starts.iter_mut();
-        // SAFETY: the caller's promise. No value is reached.
-        unsafe {
-            each_value(ptr::null_mut::<B>(), stops, columns, |_, column, _, _| {
-                kept.next().into_iter().for_each(|start| *start = column.start());
-            });
-        }
-        Self { stops, columns, starts, _bundle: PhantomData }
-    }
-
-    /// # Safety
-    /// The row is reserved and free.
-    #[inline(always)]
-    unsafe fn write(&self, bundle: B, row: usize) {
-        let (mut bundle, mut kept) = (ManuallyDrop::new(bundle), self.starts.iter());
-        // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
-        unsafe {
-            each_value(&raw mut *bundle, self.stops, self.columns, |_, column, value, size| {
-                let start = kept.next().map_or_else(|| column.start(), |&start| start);
-                ptr::copy_nonoverlapping(value, start.add(row * size), size);
-            });
-        }
-    }
-}
 
 impl Archetype {
     /// The row was reserved.
@@ -217,7 +153,8 @@ impl Storage {
         self.before_move(from.archetype, route);
         // SAFETY: the columns that are new are filled below, before any user code runs.
         let to = unsafe { self.move_row(entity, from, route) };
-        let (Route { stops, changed, .. }, target) = (route, self.archetype(to.archetype));
+        let Route { stops, changed, .. } = route;
+        let target = self.archetype(to.archetype);
         if changed.len() == stops.len() {
             // SAFETY: the route ends here, and none of the bundle's columns has this row yet.
             unsafe { RowWriter::new(stops, target).write(bundle, to.row as usize) };
@@ -232,7 +169,8 @@ impl Storage {
     /// `stops` are those of a route that adds `B` and ends at `at`. The row is live in the columns
     /// of the stops that are present, and free in the others.
     unsafe fn overwrite<B: Bundle>(&self, bundle: B, stops: &[Stop], at: Location) {
-        let (mut bundle, mut panics) = (ManuallyDrop::new(bundle), Panics::default());
+        let mut bundle = ManuallyDrop::new(bundle);
+        let mut panics = Panics::default();
         let target = self.archetype(at.archetype);
         // SAFETY: the old values trade places with the new ones, and only they are dropped.
         unsafe {
@@ -264,7 +202,8 @@ impl Storage {
             return Err(EntityError::Missing { entity, component });
         }
         self.before_move(from.archetype, route);
-        let (stops, source) = (&route.stops, self.archetype(from.archetype));
+        let stops = &route.stops;
+        let source = self.archetype(from.archetype);
         let mut bundle = MaybeUninit::<B>::uninit();
         // SAFETY: the source has every value, so they fill the bundle, and the move forgets them.
         unsafe {
@@ -281,7 +220,8 @@ impl Storage {
         let from = self.entities.locate_ordinary(entity)?;
         let route = self.route::<B>(Direction::Remove, from.archetype, None);
         self.before_move(from.archetype, route);
-        let (source, mut panics) = (self.archetype(from.archetype), Panics::default());
+        let source = self.archetype(from.archetype);
+        let mut panics = Panics::default();
         for stop in route.stops.iter().filter(|stop| stop.present) {
             let column = &source.columns[stop.column as usize];
             // SAFETY: the value is live, and the move forgets it.

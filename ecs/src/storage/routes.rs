@@ -88,7 +88,8 @@ impl Storage {
         source: ArchetypeIdx,
         stand_in: Option<ComponentIdx>,
     ) -> RouteRef {
-        let (id, variant) = (TypeId::of::<B>(), variant(direction, source, stand_in));
+        let id = TypeId::of::<B>();
+        let variant = variant(direction, source, stand_in);
         if let Some(known) = self.routes.memo.get(id, variant) {
             return known;
         }
@@ -109,8 +110,8 @@ impl Storage {
         component: ComponentIdx,
         source: ArchetypeIdx,
     ) -> RouteRef {
-        let (id, variant) =
-            (TypeId::of::<Route>(), variant(Direction::Add, source, Some(component)));
+        let id = TypeId::of::<Route>();
+        let variant = variant(Direction::Add, source, Some(component));
         self.routes.memo.get(id, variant).unwrap_or_else(|| {
             let route = self.plot(Direction::Add, source, &[component]);
             self.routes.add(id, variant, route)
@@ -145,7 +146,8 @@ impl Storage {
             present
         };
         let target = self.archetype_with(&components);
-        let (from, to) = (self.archetype(source), self.archetype(target));
+        let from = self.archetype(source);
+        let to = self.archetype(target);
         let holder = if direction == Direction::Add { to } else { from };
         let stop = |&own| Stop {
             column: holder.column_of(own).unwrap_or(0) as u32,

@@ -1,3 +1,5 @@
+//! Which archetypes a query or an index is about.
+
 use super::Archetype;
 use crate::component::ComponentIdx;
 

@@ -21,7 +21,9 @@ impl Bell {
     pub(super) fn ring(&self) {
         if !self.rung.load(Relaxed) {
             self.rung.store(true, Relaxed);
-            self.above.iter().for_each(|above| above.rung.store(true, Relaxed));
+            if let Some(above) = &self.above {
+                above.rung.store(true, Relaxed);
+            }
         }
     }
 
@@ -126,7 +128,8 @@ impl Tray {
     #[inline]
     pub fn drain(&self, read: impl FnOnce(Notes<'_>)) {
         if self.has_notes() {
-            let (mut listed, tail) = (self.listed.borrow_mut(), self.tail.replace(NO_TAIL));
+            let mut listed = self.listed.borrow_mut();
+            let tail = self.tail.replace(NO_TAIL);
             read(Notes {
                 archetype: self.archetype,
                 listed: &listed,

@@ -77,7 +77,8 @@ impl Column {
 
     /// Makes room for `capacity` rows, and keeps the first `len`. It may move them.
     pub fn grow(&mut self, len: usize, capacity: usize) {
-        let (new, needed) = (self.layout_for(capacity), capacity * self.item.size());
+        let new = self.layout_for(capacity);
+        let needed = capacity * self.item.size();
         if needed <= self.bytes - self.lead {
             return;
         }
@@ -134,7 +135,9 @@ impl Column {
                 }
             }
         }
-        let (gap, last, size) = (self.at(row), self.at(last), self.item.size());
+        let gap = self.at(row);
+        let last = self.at(last);
+        let size = self.item.size();
         macro_rules! both {
             ($copy:expr) => {{
                 if let Some(onward) = onward {

@@ -82,7 +82,8 @@ impl Threads {
 
     /// Does each of `jobs` once: here if it comes with `true`, or else on whichever thread is free.
     pub fn for_each<T: Send>(self, jobs: impl Iterator<Item = (bool, T)>, work: impl Fn(T) + Sync) {
-        let (mut own, mut open) = (SmallVec::<[T; 4]>::new(), SmallVec::<[T; 16]>::new());
+        let mut own = SmallVec::<[T; 4]>::new();
+        let mut open = SmallVec::<[T; 16]>::new();
         jobs.for_each(|(here, job)| if here { own.push(job) } else { open.push(job) });
         let helpers = open.len().saturating_sub(usize::from(own.is_empty()));
         let open = std::sync::Mutex::new(open.into_iter());

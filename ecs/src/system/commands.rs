@@ -1,3 +1,5 @@
+//! Deferred changes, as systems issue them.
+
 use super::Failure;
 use super::queue::{Command, Queue};
 use crate::component::{Bundle, Resource};
@@ -22,8 +24,9 @@ struct Spawn<B>(Entity, B);
 impl<B: Bundle + Send> Command for Spawn<B> {
     #[inline]
     fn apply(self, world: &mut World) {
-        let (Self(entity, bundle), storage, mut panics) =
-            (self, &mut world.shared.core.storage, Panics::default());
+        let Self(entity, bundle) = self;
+        let storage = &mut world.shared.core.storage;
+        let mut panics = Panics::default();
         if panics.catch(|| storage.spawn(Some(entity), bundle)).is_none() {
             storage.entities.abandon(entity);
         }

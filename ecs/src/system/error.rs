@@ -1,3 +1,5 @@
+//! What a run reports.
+
 use crate::entity::{Entity, EntityError};
 use std::fmt;
 

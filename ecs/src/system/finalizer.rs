@@ -84,7 +84,8 @@ impl World {
         target: Option<ArchetypeIdx>,
         cause: Cause,
     ) -> Panics {
-        let (scheduler, world) = (&mut self.scheduler, &mut self.shared);
+        let scheduler = &mut self.scheduler;
+        let world = &mut self.shared;
         let due = |state: &State, world: &Shared, spans: &mut Vec<Span>| {
             let plan = state.row_plan(&world.core).expect("a finalizer has rows");
             // A world that is dropped away from home leaks what only these could read.

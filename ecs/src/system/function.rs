@@ -242,13 +242,14 @@ where
         // SAFETY: the state has claimed the parameters and the plan, whose terms are the rows', and
         // lists no row twice. A parallel system's parameters only read, and none is pinned.
         unsafe {
-            let (held, view) =
-                (P::hold(source), View::new(&world.core, plan.get(&world.core), listed));
+            let held = P::hold(source);
+            let view = View::new(&world.core, plan.get(&world.core), listed);
             if const { <R::Options as RowOptions>::Way::COPY.is_none() } {
                 return each_row(&mut self.0, &held, || Iter::new(&view)).map_or(Ok(true), Err);
             }
             let copy = <R::Options as RowOptions>::Way::COPY.expect("it was just tested");
-            let (shared, first) = (AssertShared::new((&self.0, &held)), Mutex::new(None));
+            let shared = AssertShared::new((&self.0, &held));
+            let first = Mutex::new(None);
             Iter::split(&view, |rows, position| {
                 let (function, held) = *shared.get();
                 if let (Some(error), Ok(mut first)) =

@@ -60,7 +60,8 @@ impl Needs<'_> {
 
     pub(super) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {
         let Shared { core, indexes, .. } = &*self.world;
-        let (index, mut builder) = (indexes.of::<I>(core), PlanBuilder::new(core));
+        let index = indexes.of::<I>(core);
+        let mut builder = PlanBuilder::new(core);
         Lookup::<I, Q, C>::ask(&mut builder, index);
         let plan = core.keep_plan(builder.request);
         self.add(Need::Lookup { plan, index: index.position, seen: None, changed: true });

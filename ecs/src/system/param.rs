@@ -1,3 +1,4 @@
+//! System parameters: what each declares, and how it is fetched.
 #![allow(unsafe_code, reason = "hands a system the values that its state has claimed")]
 
 use super::events::Event;

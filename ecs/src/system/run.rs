@@ -101,7 +101,8 @@ impl World {
             states.for_each(|state| self.scheduler.states[state].check(&self.shared));
         }
 
-        let (serial, mut panics) = (self.shared.core.serial, Panics::default());
+        let serial = self.shared.core.serial;
+        let mut panics = Panics::default();
         self.shared.queue.get_mut().start_run();
         panics.catch(|| self.execute(entries, serial));
         if self.shared.core.serial != serial {

@@ -78,8 +78,9 @@ impl Schedule {
     }
 
     fn add_segment(&mut self, world: &World, steps: &[&Step]) {
-        let (first_node, first_stage, mut waits) =
-            (self.nodes.len(), self.next_stage(), Vec::new());
+        let first_node = self.nodes.len();
+        let first_stage = self.next_stage();
+        let mut waits = Vec::new();
         let core = &world.shared.core;
         let stages = Stages::assign(steps, &world.scheduler.states, core, |later, earlier, why| {
             waits.push((later, earlier, why))

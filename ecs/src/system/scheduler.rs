@@ -142,7 +142,9 @@ impl Scheduler {
             self.stages.len() - 1
         });
         let len = segment.len();
-        segment[0].iter_mut().for_each(|first| first.leads = Some((len, position)));
+        if let Some(first) = &mut segment[0] {
+            first.leads = Some((len, position));
+        }
         position
     }
 
@@ -183,7 +185,8 @@ impl Scheduler {
             jobs.sort_unstable_by_key(|job| job.position);
             Job::call_all(&mut jobs, world, *is_small);
 
-            let (mut work, mut panics) = (std::time::Duration::ZERO, Panics::default());
+            let mut work = std::time::Duration::ZERO;
+            let mut panics = Panics::default();
             for Job { position, state, outcome, .. } in jobs {
                 let (verdict, took) = outcome.expect("every job was called");
                 work += took;

@@ -1,3 +1,5 @@
+//! Parents and children.
+
 use super::World;
 use crate::component::{Parent, Unchecked};
 use crate::entity::{Entity, EntityError};
@@ -48,7 +50,8 @@ impl World {
         &self,
         parent: Entity,
     ) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + use<> {
-        let (storage, mut indexes) = (self.storage(), Default::default());
+        let storage = self.storage();
+        let mut indexes = Default::default();
         if storage.entities.contains(parent) {
             storage.hierarchy.children_into(parent.index(), &mut indexes);
         }

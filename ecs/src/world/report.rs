@@ -1,3 +1,5 @@
+//! How a world prints.
+
 use super::World;
 use std::fmt;
 

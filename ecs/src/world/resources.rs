@@ -1,3 +1,5 @@
+//! Values that a world has once.
+
 use super::World;
 use crate::component::{Mutable, Resource};
 use crate::entity::Entity;

@@ -1,3 +1,5 @@
+//! The world as one entity sees it.
+
 use super::World;
 use crate::component::{Mutable, Stored};
 use crate::entity::{Entity, EntityError};

@@ -63,6 +63,11 @@ fn a_file_cut_short_anywhere() {
 }
 
 #[test]
+fn a_value_that_the_format_turned_into_null() {
+    assert_edit_is_refused("/delicate", json!(1), &["NaN", "postcard"]);
+}
+
+#[test]
 fn a_missing_field() {
     for object in ["", "/tables/0"] {
         for field in valid().pointer(object).unwrap().as_object().unwrap().keys() {

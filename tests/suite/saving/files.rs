@@ -93,8 +93,12 @@ fn a_value_that_json_cannot_hold_is_an_error_there_and_exact_elsewhere() {
 }
 
 #[test]
-fn a_nan_that_json_turned_into_none_is_named_with_a_remedy() {
-    assert_mentions(round_trip(Format::Json, Some(f32::NAN)).unwrap_err(), &["NaN", "postcard"]);
+fn json_refuses_a_nan_by_name_before_it_writes_anything() {
+    let (mut world, mut file) = (sample(), Vec::new());
+    world.spawn(Pos { x: f32::NAN, y: 0.0 });
+    let error = world.save(&mut serde_json::Serializer::new(&mut file)).unwrap_err();
+    assert_mentions(error, &["`Pos`", "NaN", "postcard"]);
+    assert!(file.is_empty());
 }
 
 #[test]

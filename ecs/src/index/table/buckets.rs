@@ -61,7 +61,8 @@ impl Bucket {
     #[inline(always)]
     fn take(&mut self, slot: usize) -> (u64, u64) {
         let len = pick(self.is_full(), SLOTS, self.tags[LAST] as usize);
-        let (last, taken) = (len.wrapping_sub(1) % SLOTS, (self.tags[slot], self.value(slot)));
+        let last = len.wrapping_sub(1) % SLOTS;
+        let taken = (self.tags[slot], self.value(slot));
         (self.tags[slot], self.values[slot]) = (self.tags[last], self.value(last));
         (self.tags[last], self.values[last]) = (0, VACANT);
         self.tags[LAST] = last as u64;

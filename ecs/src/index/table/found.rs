@@ -1,3 +1,5 @@
+//! The members that a table gives, as an iterator that all three kinds share.
+
 use crate::entity::Location;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -135,7 +137,8 @@ impl Iterator for Found<'_> {
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Location) -> B>(mut self, mut folded: B, mut body: F) -> B {
-        let (single, front) = (self.single, std::mem::take(&mut self.front).as_slice());
+        let single = self.single;
+        let front = std::mem::take(&mut self.front).as_slice();
         let mut stretch = if single.is_some() { single.as_slice() } else { front };
         loop {
             for &member in stretch {

@@ -94,7 +94,9 @@ impl Groups {
         self.len = members.len();
         let mut ahead = groups.clone().skip(<Self as Structure<K>>::LOOK_AHEAD);
         for members in groups {
-            ahead.next().iter().for_each(|later| _ = self.buckets.prefetch(&later[0].key, false));
+            if let Some(later) = ahead.next() {
+                self.buckets.prefetch(&later[0].key, false);
+            }
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
             self.buckets.insert(self.buckets.homes().tag(&members[0].key), group.pack());
         }
@@ -182,7 +184,8 @@ impl Groups {
     #[inline]
     fn allocate(&mut self, len: u32) -> Group {
         let start = self.free_runs[Group::class(len)].pop().unwrap_or_else(|| {
-            let (start, room) = (self.ties.len(), len.next_power_of_two() as usize);
+            let start = self.ties.len();
+            let room = len.next_power_of_two() as usize;
             self.reserve(room);
             self.ties.resize(start + room, 0);
             self.places.resize(start + room, Location::NONE);
@@ -240,7 +243,8 @@ impl<K: Packed> Structure<K> for Groups {
             }
             return;
         }
-        let (ties, places) = (&mut self.ties[group.range()], &mut self.places[group.range()]);
+        let ties = &mut self.ties[group.range()];
+        let places = &mut self.places[group.range()];
         for next in ties.iter().filter(|&&own| own <= tie).count()..ties.len() {
             (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
         }
@@ -275,7 +279,8 @@ impl<K: Packed> Structure<K> for Groups {
             group
         } else {
             let grown = self.resize(group, group.len + 1);
-            let (ties, places) = (&mut self.ties[grown.range()], &mut self.places[grown.range()]);
+            let ties = &mut self.ties[grown.range()];
+            let places = &mut self.places[grown.range()];
             let mut gap = group.len as usize;
             while gap > 0 && ties[gap - 1] > tie {
                 (ties[gap], places[gap]) = (ties[gap - 1], places[gap - 1]);

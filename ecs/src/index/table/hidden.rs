@@ -79,7 +79,8 @@ impl Hidden {
 
     /// The members that are hidden and not yet reported, in key order.
     pub fn take_news(&mut self, mirror: &Mirror<impl Packed>) -> Vec<Location> {
-        let (mut news, mut unreported) = (std::mem::take(&mut self.news), Vec::new());
+        let mut news = std::mem::take(&mut self.news);
+        let mut unreported = Vec::new();
         news.sort_unstable();
         for entry in news {
             match self.members.get(&entry) {

@@ -1,3 +1,5 @@
+//! What an index saw at its last upkeep.
+
 use super::Member;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;

@@ -215,7 +215,8 @@ impl<K: TreeKey, V: Counted> Nodes<K, V> {
         mut count: usize,
         mut next: impl FnMut(&Self) -> (K, u32, V),
     ) -> Range<u32> {
-        let (first, nodes) = (self.all.len(), count.div_ceil(BUILT).max(1));
+        let first = self.all.len();
+        let nodes = count.div_ceil(BUILT).max(1);
         reserve_tight(&mut self.all, nodes);
         for left in (1..=nodes).rev() {
             let (number, len) = (self.add() as usize, count.div_ceil(left));

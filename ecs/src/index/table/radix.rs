@@ -43,8 +43,8 @@ impl Pass {
             digits.fold((u64::MAX, 0), |(least, most), own| (own.min(least), own.max(most)));
         let bits = (len.max(1).ilog2() + 2).min(MOST_BITS);
         let span = most.saturating_sub(least);
-        (self.offset, self.least, self.shift) =
-            (offset, least, (u64::BITS - span.leading_zeros()).saturating_sub(bits));
+        (self.offset, self.least) = (offset, least);
+        self.shift = (u64::BITS - span.leading_zeros()).saturating_sub(bits);
         self.buckets = (span >> self.shift) as usize + 1;
         keys.for_each(|key| *self.next_of(key) += 1);
         let (mut total, mut largest) = (0, 0);
@@ -112,7 +112,8 @@ impl<K: Packed> Sorter<K> {
         let jobs = threads.count().min(mirror.len() / pass.largest.max(1)).max(1);
         let room = pass.largest.next_power_of_two().min(mirror.len()).max(1);
         resize(&mut self.spare, jobs * room);
-        let (mut rest, each) = (&mut self.members[..], pass.buckets.div_ceil(jobs));
+        let mut rest = &mut self.members[..];
+        let each = pass.buckets.div_ceil(jobs);
         let stretches = self.spare.chunks_mut(room).zip(0..).map(|(spare, job)| {
             let sizes = || pass.sizes().skip(job * each).take(each);
             (

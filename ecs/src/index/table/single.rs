@@ -88,7 +88,8 @@ fn fill<K: Packed>(
 ) -> Vec<Location> {
     const BATCH: usize = 512;
     const AHEAD: usize = 32;
-    let (mut batch, mut unplaced) = ([(0, 0, 0); BATCH + AHEAD], Vec::new());
+    let mut batch = [(0, 0, 0); BATCH + AHEAD];
+    let mut unplaced = Vec::new();
     let start = buckets.as_ptr();
     let prefetch = |&(_, home, _): &(u64, u32, u32)| prefetch(start.wrapping_add(home as usize));
     for (archetype, rows) in mirror.archetypes() {

@@ -86,7 +86,8 @@ pub(super) trait Structure<K: Packed> {
         if !hidden.is_empty() {
             return self.patch(&[old], &[new], mirror, hidden);
         }
-        let (from, to) = (self.aim(&old.key, old.tie), self.aim(&new.key, new.tie));
+        let from = self.aim(&old.key, old.tie);
+        let to = self.aim(&new.key, new.tie);
         self.remove(&from, &old);
         self.insert(&to, &new, mirror, hidden);
     }

@@ -30,10 +30,8 @@ pub(crate) struct Tree<K> {
 
 impl<K: TreeKey> Tree<K> {
     pub fn new() -> Self {
-        let (leaves, branches) = (
-            Nodes { all: Vec::new(), free: Vec::new() },
-            Nodes { all: Vec::new(), free: Vec::new() },
-        );
+        let leaves = Nodes { all: Vec::new(), free: Vec::new() };
+        let branches = Nodes { all: Vec::new(), free: Vec::new() };
         let mut tree = Self { leaves, branches, root: Child::default(), height: 0, outline: 0 };
         tree.rebuild(std::iter::empty());
         tree
@@ -216,7 +214,8 @@ impl<K: TreeKey> Tree<K> {
                 return None;
             }
             let first = taken.min(branch.len - 2);
-            let (left, right) = (branch.values[first].node, branch.values[first + 1].node);
+            let left = branch.values[first].node;
+            let right = branch.values[first + 1].node;
             tree.branches.all[node as usize].remove(first + 1);
             Some(match level {
                 0 => (first, tree.leaves.even_out(left, right)),
@@ -242,7 +241,8 @@ impl<K: TreeKey> Tree<K> {
         tie: u32,
         reshape: impl Fn(&mut Self, usize, u32, usize) -> Option<(usize, Shared<K>)>,
     ) -> Path {
-        let (mut node, mut turns) = (self.root.node, Path::default().turns);
+        let mut node = self.root.node;
+        let mut turns = Path::default().turns;
         for level in (0..self.height).rev() {
             let mut taken = self.branches.get(node).child_for(key, tie);
             if let Some((left, (count, right))) = reshape(self, level, node, taken) {
@@ -280,7 +280,8 @@ mod tests {
     /// Grows to three levels and shrinks to nothing, so that freed nodes are reused: more than the world's tests reach.
     #[test]
     fn agrees_with_a_sorted_set_through_splits_and_joins() {
-        let (mut tree, mut model) = (Tree::<u64>::new(), BTreeSet::new());
+        let mut tree = Tree::<u64>::new();
+        let mut model = BTreeSet::new();
         let entry = |step: u32, keys: u64| {
             (u64::from(step).wrapping_mul(0x9E37_79B9_7F4A_7C15) % keys, step + 1)
         };

@@ -1,0 +1,54 @@
+//! Reading a whole column under a claim, on the thread where it lives.
+#![allow(unsafe_code, reason = "columns cross threads")]
+
+use crate::borrow::{Site, Wants};
+use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::rules::Mode;
+use crate::support::{AssertShared, NamedThreads, Values};
+use crate::world::World;
+
+impl World {
+    /// Claims one of the world's columns, and calls `read` with it on this thread. The values of a
+    /// named thread are to be passed on to `on_thread_of`.
+    #[track_caller]
+    pub(super) fn read_column<R>(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnOnce(&Values) -> R,
+    ) -> R {
+        let core = &self.shared.core;
+        let info = self.storage().components.info(component);
+        if info.is_local() {
+            core.storage.home.check_borrow(&info.name, WORLD_THREAD);
+        }
+        let wants = if at == ArchetypeIdx::RESOURCES {
+            Wants::one(component, Mode::Read, Entity::RESOURCES)
+        } else {
+            let mut builder = self.plan();
+            builder.column(component, Some(Mode::Read));
+            core.plan_for(builder.request).wants()
+        };
+        let _hold = core.ledger.file(&core.storage, wants, Site::caller());
+        // SAFETY: the column is claimed for reading.
+        unsafe { core.storage.lend(at, component, |values, _| read(values)) }
+    }
+}
+
+/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same
+/// component.
+pub(super) fn on_thread_of<R>(
+    info: &ComponentInfo,
+    threads: &NamedThreads,
+    values: &Values,
+    read: impl FnOnce(&Values) -> R + Send,
+) -> R {
+    let Some(thread) = info.thread.as_ref().filter(|_| !info.is_local()) else {
+        return read(values);
+    };
+    // SAFETY: values that live on a named thread are `Send`, and this thread waits.
+    let values = unsafe { AssertShared::new(values) };
+    // SAFETY: so is what is made of them.
+    threads.get(thread).run(|| unsafe { AssertShared::new(read(values.into_inner())) }).into_inner()
+}
