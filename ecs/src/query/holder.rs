@@ -92,8 +92,11 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// Calls `body` for each row. This is the fastest way: the loop vectorises, with AVX2 where the
     /// processor has it.
     #[inline(always)]
-    pub fn for_each<'a>(&'a mut self, body: impl FnMut(Q::Item<'a>)) {
-        Iter::for_each_of(move || self.iter_mut(), body);
+    pub fn for_each<'a>(&'a mut self, mut body: impl FnMut(Q::Item<'a>)) {
+        let (storage, plan, spans) = (self.view.storage(), self.view.plan, self.view.list());
+        // SAFETY: as for `iter_mut`.
+        let rows = move || unsafe { Iter::<Q>::over(storage, plan, spans) };
+        Iter::fold_wide(rows, (), move |(), row| body(row));
     }
 
     /// [`for_each`](Self::for_each) on the world's threads. Work that takes under a tenth of a

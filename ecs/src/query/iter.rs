@@ -50,10 +50,16 @@ impl<'a, Q: Row> Iter<'a, Q> {
     /// nothing else hands them out.
     #[inline(always)]
     pub(crate) unsafe fn new(view: &'a View<'_>) -> Self {
-        let storage = view.storage();
-        let plan = view.plan;
-        let cursor = MaybeUninit::uninit();
-        Self { storage, plan, spans: view.spans(), notes: true, cursor, row: 0, end: 0 }
+        // SAFETY: the caller's promise.
+        unsafe { Self::over(view.storage(), view.plan, view.list()) }
+    }
+
+    /// # Safety
+    /// As for `new`, of a view that has these parts.
+    #[inline(always)]
+    pub(crate) unsafe fn over(storage: &'a Storage, plan: &'a Plan, spans: &'a [Span]) -> Self {
+        let spans = Spans::new(storage, spans);
+        Self { storage, plan, spans, notes: true, cursor: MaybeUninit::uninit(), row: 0, end: 0 }
     }
 
     #[inline(always)]
@@ -72,20 +78,22 @@ impl<'a, Q: Row> Iter<'a, Q> {
         Some(())
     }
 
-    /// `for_each` of an iterator that is made inside the AVX2 function, and so never has to be in
-    /// memory.
+    /// `fold` of an iterator that is made inside the AVX2 function, and so never has to be in memory.
     #[inline(always)]
-    pub(crate) fn for_each_of(rows: impl FnOnce() -> Self, mut body: impl FnMut(Q::Item<'a>)) {
-        let body = move |(), row| body(row);
+    pub(crate) fn fold_wide<B>(
+        rows: impl FnOnce() -> Self,
+        first: B,
+        body: impl FnMut(B, Q::Item<'a>) -> B,
+    ) -> B {
         // A body that writes no row works on its captures, which stay in registers only if the
         // loop is inlined into their function.
         if const { Q::ACCESS.writes() } {
             with_widest_vectors(
                 #[inline(always)]
-                move || rows().fold((), body),
-            );
+                move || rows().fold(first, body),
+            )
         } else {
-            rows().fold((), body);
+            rows().fold(first, body)
         }
     }
 
@@ -114,15 +122,9 @@ impl<'a, Q: Row> Iter<'a, Q> {
         let work = |span: Span, position| {
             let view = *shared.get();
             // SAFETY: the dealer gives each row to one thread.
-            let all = unsafe { Iter::new(view) };
-            work(
-                Iter {
-                    spans: Spans::new(view.storage(), std::slice::from_ref(&span)),
-                    notes: false,
-                    ..all
-                },
-                position,
-            );
+            let rows =
+                unsafe { Iter::over(view.storage(), view.plan, std::slice::from_ref(&span)) };
+            work(Iter { notes: false, ..rows }, position);
         };
         let dealer = Dealer::new(view);
         if let Some(size) = dealer.probe(view, &work) {
@@ -187,8 +189,8 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
     }
 
     #[inline(always)]
-    fn for_each<F: FnMut(Self::Item)>(self, body: F) {
-        Self::for_each_of(move || self, body);
+    fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
+        Self::fold_wide(move || self, (), move |(), row| body(row));
     }
 }
 

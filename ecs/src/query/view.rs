@@ -43,7 +43,13 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     pub fn spans(&self) -> Spans<'_> {
-        Spans::new(self.storage(), self.listed.as_deref().unwrap_or(&self.plan.whole))
+        Spans::new(self.storage(), self.list())
+    }
+
+    /// Its spans, before they are cut to the rows that exist.
+    #[inline(always)]
+    pub fn list(&self) -> &[Span] {
+        self.listed.as_deref().unwrap_or(&self.plan.whole)
     }
 
     pub fn len(&self) -> usize {

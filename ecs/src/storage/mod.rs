@@ -150,7 +150,8 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         let mut panics = Panics::default();
-        let tables = self.evacuate();
+        let any_drops = self.archetypes.iter().any(|archetype| archetype.needs_drop);
+        let tables = if any_drops { self.evacuate() } else { Vec::new() };
         let columns = tables.into_iter().flat_map(|table| table.columns);
         for (component, values) in columns.chain(std::mem::take(&mut self.resources)) {
             self.home.dispose(&self.components.info(component), values, &mut panics);

@@ -5,7 +5,7 @@
 use super::{Panics, advise_huge_pages, bytes_of, copied, reserve_tight};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
 /// What it takes to store and drop one value.
@@ -127,12 +127,10 @@ impl Column {
         /// Copies `size` bytes, from one to two `N`s, as a piece from each end.
         #[inline(always)]
         unsafe fn ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-            // SAFETY: both pieces lie within `size`.
+            // SAFETY: both pieces lie within `size`. The two values are the same, or lie apart.
             unsafe {
-                let piece = |offset| from.add(offset).cast::<MaybeUninit<[u8; N]>>().read();
-                for (offset, piece) in [(0, piece(0)), (size - N, piece(size - N))] {
-                    to.add(offset).cast::<MaybeUninit<[u8; N]>>().write(piece);
-                }
+                ptr::copy(from, to, N);
+                ptr::copy(from.add(size - N), to.add(size - N), N);
             }
         }
         let gap = self.at(row);

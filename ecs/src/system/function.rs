@@ -243,14 +243,16 @@ where
         // lists no row twice. A parallel system's parameters only read, and none is pinned.
         unsafe {
             let held = P::hold(source);
-            let view = View::new(&world.core, plan.get(&world.core), listed);
+            let (core, plan) = (&world.core, plan.get(&world.core));
             if const { <R::Options as RowOptions>::Way::COPY.is_none() } {
-                return each_row(&mut self.0, &held, || Iter::new(&view)).map_or(Ok(true), Err);
+                let spans = listed.unwrap_or(&plan.whole);
+                let rows = move || Iter::over(&core.storage, plan, spans);
+                return each_row(&mut self.0, &held, rows).map_or(Ok(true), Err);
             }
             let copy = <R::Options as RowOptions>::Way::COPY.expect("it was just tested");
             let shared = AssertShared::new((&self.0, &held));
             let first = Mutex::new(None);
-            Iter::split(&view, |rows, position| {
+            Iter::split(&View::new(core, plan, listed), |rows, position| {
                 let (function, held) = *shared.get();
                 if let (Some(error), Ok(mut first)) =
                     (each_row(&mut copy(function), held, || rows), first.lock())
@@ -276,14 +278,11 @@ unsafe fn each_row<'a, P: Params, R: Outcome>(
 ) -> Option<String> {
     // SAFETY: only the lifetime changes, to the rows' shorter one.
     let held = unsafe { &*std::ptr::from_ref(held).cast::<P::Held<'a>>() };
-    let mut first_error = None;
-    Iter::for_each_of(rows, |row| {
+    Iter::fold_wide(rows, None, |first_error, row| {
         // SAFETY: the function is done with one row's copies before it gets the next.
-        if let Some(error) = unsafe { function.invoke(held, row) }.error() {
-            first_error.get_or_insert(error);
-        }
-    });
-    first_error
+        let error = unsafe { function.invoke(held, row) }.error();
+        if error.is_some() && first_error.is_none() { error } else { first_error }
+    })
 }
 
 struct Predicate<F, P>(F, PhantomData<fn(P)>);

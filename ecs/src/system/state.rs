@@ -29,6 +29,8 @@ pub(super) struct State {
     pub rows: Option<Rows>,
     /// A pinned component that it reaches, and the thread of all such.
     pub pinned: Option<(Arc<str>, Arc<str>)>,
+    /// Whether `prepare` has anything to do but claim.
+    has_prologue: bool,
     /// Whether `finish` has anything to do.
     has_epilogue: bool,
 }
@@ -56,6 +58,14 @@ impl State {
             (info.declare)(&mut needs);
         }
         let Needs { world, slots, rows, .. } = needs;
+        let is_plain = |slot: &Slot| {
+            matches!(
+                slot.need,
+                Need::Query { selection: None, .. } | Need::Local(_) | Need::Commands
+            )
+        };
+        let has_prologue =
+            !slots.iter().all(is_plain) || rows.iter().any(|rows| rows.ordering.is_some());
         let has_epilogue = slots.iter().any(|slot| {
             matches!(
                 slot.need,
@@ -64,7 +74,8 @@ impl State {
                     | Need::Removals { .. }
             )
         });
-        let mut state = Self { info, location, refusal, slots, rows, pinned: None, has_epilogue };
+        let mut state =
+            Self { info, location, refusal, slots, rows, pinned: None, has_prologue, has_epilogue };
         let of_plans = state.plans(&world.core).flat_map(|plan| plan.pinned.clone());
         let infos =
             state.resources().map(|(resource, _)| world.core.storage.components.info(resource));
@@ -200,7 +211,16 @@ impl State {
     /// The ledger is empty beforehand.
     #[inline(always)]
     pub fn prepare(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
-        if !self.slots.is_empty() && !self.has_its_resources(&world.core, failures) {
+        if self.has_prologue {
+            return self.prologue(world, failures);
+        }
+        self.claim(&world.core);
+        true
+    }
+
+    #[inline(never)]
+    fn prologue(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
+        if !self.has_its_resources(&world.core, failures) {
             return false;
         }
         let site = self.site(0);
@@ -209,9 +229,7 @@ impl State {
         }
         self.claim(&world.core);
         for slot in &mut self.slots {
-            if !matches!(slot.need, Need::Query { selection: None, .. }) {
-                slot.need.catch_up(world, self.info, failures);
-            }
+            slot.need.catch_up(world, self.info, failures);
         }
         if world.indexes.alarmed() {
             world.report_duplicates(|index| self.indexes().any(|own| own == index), failures);
