@@ -4,6 +4,7 @@ mod changes;
 mod commands;
 mod common;
 mod dynamic;
+mod edges;
 mod finalizers;
 mod hierarchy;
 mod indexes;
