@@ -13,11 +13,11 @@ pub use crate::index::{Declared, Part};
 pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};
 pub use crate::query::Columns;
 pub use crate::rules::{Access, Declaration, Effect, KeyValues, Mention, PartFacts, Refusal, Role};
-pub use crate::system::{InOrder, Needs, Options, Parallel, Serial, Source, Unordered};
+pub use crate::system::{Finalizing, InOrder, Needs, Options, Parallel, Serial, Source, Unordered};
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::{Component, Encoder};
+use crate::component::{AnyComponent, Encoder};
 use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -83,7 +83,7 @@ impl<T: ?Sized> Type<Arc<T>> {
     pub const IS_ARC: bool = true;
 }
 
-impl<T: Component> Type<T> {
+impl<T: AnyComponent> Type<T> {
     pub const COMPONENT: Option<&'static Descriptor> = Some(Descriptor::of::<T>());
 }
 
@@ -114,8 +114,9 @@ impl<T: ?Sized> Same<T, T> {
     pub const SAME: bool = true;
 }
 
-pub const fn field_facts(facts: Facts, is_arc: bool) -> Facts {
-    if is_arc && facts.not_data { Facts::SHARED } else { facts }
+pub const fn field_facts(name: &'static str, facts: Facts, is_arc: bool) -> Facts {
+    let facts = if is_arc && facts.not_data { Facts::SHARED } else { facts };
+    Facts { field: if facts.is_refused() { Some(name) } else { None }, ..facts }
 }
 
 /// Of what the function in `#[key(with = ..)]` returns.

@@ -71,7 +71,7 @@ mod save;
 pub mod __private;
 
 pub use borrow::{ClaimInfo, Claims};
-pub use component::{Bundle, Component, Global, Mutable, Parent, Resource, Stored};
+pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
 pub use ecs_macros::{Bundle, Component, Key, Param, Resource, Row, finalizer, index, system};
 pub use entity::{Entity, EntityError};
 pub use index::{

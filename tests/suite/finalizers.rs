@@ -176,3 +176,20 @@ fn a_finalizer_that_writes_components_is_refused() {
     let message = panic_message(|| World::new().add_finalizer(|_: &mut A| {}));
     assert_mentions(message, &["finalizer only reads"]);
 }
+
+#[test]
+fn a_finalizer_is_refused_as_a_system() {
+    #[derive(Component)]
+    struct Gold;
+    #[finalizer]
+    fn pay_out(_: &Gold) {
+        unreachable!("nothing was despawned");
+    }
+
+    let mut world = World::new();
+    let message = panic_message(|| world.add_systems(pay_out));
+    assert_mentions(message, &["pay_out", "add_finalizer"]);
+    world.spawn(Gold);
+    assert_mentions(panic_message(|| _ = world.run(pay_out)), &["pay_out", "add_finalizer"]);
+    world.tick().unwrap();
+}

@@ -293,3 +293,24 @@ fn parameters_that_could_meet_panic_before_any_system_runs() {
     assert!(log.take().is_empty());
     assert_eq!(world.run(generic::<B>), Ok(()));
 }
+
+#[test]
+fn the_component_bound_alone_lets_generic_code_spawn_write_and_remove() {
+    #[derive(Component, Default, Debug, PartialEq)]
+    struct Count(u32);
+    #[derive(Row)]
+    struct Any<'a, T: Component> {
+        value: &'a mut T,
+    }
+    fn reset<T: Component + Default>(mut rows: Query<Any<T>>) {
+        rows.for_each(|row| *row.value = T::default());
+    }
+    fn round_trip<T: Component + Default>(value: T) -> T {
+        let mut world = World::new();
+        let entity = world.spawn(value);
+        world.run(reset::<T>).unwrap();
+        world.remove(entity).unwrap()
+    }
+
+    assert_eq!(round_trip(Count(3)), Count(0));
+}

@@ -51,7 +51,7 @@ struct Outer<B>(Inner, B);
 #[derive(Row)]
 struct Both<'a, A: Component, B = Span>
 where
-    B: Component + ecs::Mutable,
+    B: Component,
 {
     read: &'a A,
     written: &'a mut B,

@@ -78,16 +78,17 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
     let ecs = options.ecs();
     let private = options.ecs().private();
     let items = option_items(&options);
-    errors.keep(validate(&function.sig, &options, !items.is_empty()));
+    let is_finalizer = attribute == FINALIZER.attribute;
+    let has_options = is_finalizer || !items.is_empty();
+    errors.keep(validate(&function.sig, &options, has_options));
     if !errors.is_empty() {
         return quote!(#item #errors);
     }
-    let is_finalizer = attribute == FINALIZER.attribute;
     let check =
         is_concrete(&function.sig).then(|| check(&function.sig, &options, &items, is_finalizer));
 
     let body = function.body.clone();
-    let block = if items.is_empty() {
+    let block = if !has_options {
         function.block(quote!(#check #body))
     } else {
         let with = options.types("with").into_iter().map(|ty| quote!(#ecs::With<#ty>));
@@ -97,8 +98,11 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
             .types("order")
             .first()
             .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
-        let way =
-            if options.flag("parallel").is_some() { quote!(Parallel) } else { quote!(Serial) };
+        let way = match options.flag("parallel") {
+            Some(_) => quote!(Parallel),
+            None if is_finalizer => quote!(Finalizing),
+            None => quote!(Serial),
+        };
         let carried = quote!(#private::Options<#filter, #order, #private::#way>);
         let output = returned(&function.sig);
         function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
@@ -135,7 +139,7 @@ fn validate(signature: &Signature, options: &Options, has_options: bool) -> syn:
     if has_options && mentions(&output, &|word| word == "impl") {
         return refuse(
             &output,
-            "a system with options cannot return an `impl`: name the error's type",
+            "a finalizer or a system with options cannot return an `impl`: name the error's type",
         );
     }
     match options.types("order").get(1) {
@@ -216,9 +220,8 @@ fn check(
     let output = with_lifetime(&returned(signature), &signature.generics, "'_");
     // With options, the signature has already demanded an outcome.
     let role = match (is_finalizer, option_items.is_empty()) {
-        (true, true) => call_at(&output, quote!(#private::finalizer::<#output>), quote!()),
         (false, true) => call_at(&output, quote!(#private::role::<#output>), quote!()),
-        (true, false) => quote!(#private::Role::Finalizer),
+        (true, _) => quote!(#private::Role::Finalizer),
         _ if options.flag("parallel").is_some() => quote!(#private::Role::Parallel),
         _ => quote!(#private::Role::System),
     };

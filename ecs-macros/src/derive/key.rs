@@ -9,6 +9,7 @@ use crate::options::{Grammar, Options, Takes};
 use crate::syntax::{call_at, ends, mentions, spelled};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Path, Type, parse_quote};
 
@@ -86,7 +87,11 @@ impl Expander {
             ),
             false => (quote!(Type), quote!(__ecs::Type::<#ty>::encode(#binding, __sink))),
         };
-        let facts = quote!(__ecs::field_facts(__ecs::#questions::<#ty>::KEY_FACTS, __ecs::Type::<#ty>::IS_ARC));
+        let name = match member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(at) => at.index.to_string(),
+        };
+        let facts = quote!(__ecs::field_facts(#name, __ecs::#questions::<#ty>::KEY_FACTS, __ecs::Type::<#ty>::IS_ARC));
         Encoding { facts, schema: quote!(__ecs::#questions::<#ty>::schema()), encode }
     }
 

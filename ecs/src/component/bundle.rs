@@ -1,7 +1,7 @@
 //! Bundles, which tell storage where their components lie.
 #![allow(unsafe_code, reason = "storage copies components from the offsets that a bundle gives")]
 
-use super::{Component, Descriptor, Mutable, Stored};
+use super::{Component, Descriptor, Stored};
 use crate::support::for_each_tuple;
 
 /// Components that are spawned, inserted or removed together: a component, a tuple of bundles, or
@@ -23,7 +23,7 @@ pub unsafe trait Bundle: Sized + 'static {
 
 // SAFETY: the one part is the whole value.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Component + Mutable> Bundle for T {
+unsafe impl<T: Component> Bundle for T {
     #[inline(always)]
     fn each(base: usize, visit: &mut impl FnMut(&'static Descriptor, usize)) {
         visit(Descriptor::of::<T>(), base);

@@ -22,7 +22,7 @@ pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
 use crate::entity::Entity;
 use crate::key::{Facts, Key, Schema, Sink, Value};
 
-/// A [`Component`](trait@Component) or a [`Resource`](trait@Resource).
+/// A [`Component`](trait@Component), a [`Resource`](trait@Resource) or [`Parent`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it"
@@ -32,19 +32,31 @@ pub trait Stored: Sized + 'static {
     const DESCRIBE: Describe<Self>;
 }
 
-/// Data that an entity can have. Derive it with [`Component`](derive@crate::Component).
+/// Data that an entity can have, and that users can insert, write and remove. Derive it with
+/// [`Component`](derive@crate::Component).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it; a resource is reached with `Res` or `ResMut`"
 )]
-pub trait Component: Stored {}
+pub trait Component: Mutable {}
+
+/// A [`Component`](trait@Component), or [`Parent`]: what a query can read, and a filter or an index
+/// can name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it; a resource is reached with `Res` or `ResMut`"
+)]
+pub trait AnyComponent: Stored {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> AnyComponent for T {}
 
 /// Data that a world has once. Derive it with [`Resource`](derive@crate::Resource).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource)]` to it; a component is reached with a `Query`"
 )]
-pub trait Resource: Stored {}
+pub trait Resource: Mutable {}
 
 /// A stored type that users may insert, remove and write: every one but [`Parent`].
 #[diagnostic::on_unimplemented(
@@ -84,7 +96,8 @@ impl Stored for Parent {
     };
 }
 
-impl Component for Parent {}
+#[diagnostic::do_not_recommend]
+impl AnyComponent for Parent {}
 
 impl Key for Parent {
     const FACTS: Facts = Entity::FACTS;

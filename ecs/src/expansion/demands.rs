@@ -1,7 +1,7 @@
 //! Calls that compile only for the right types. A macro spans each at the user's token, and its
 //! bound words the error.
 
-use crate::component::{Component, Describe};
+use crate::component::{AnyComponent, Describe};
 use crate::rules::{Access, Effect, Role};
 use crate::system::{InOrder, Order, Outcome};
 
@@ -100,18 +100,13 @@ pub const fn role<R: SystemOutput>() -> Role {
     R::ROLE
 }
 
-/// Of a `#[finalizer]` that returns `R`.
-pub const fn finalizer<R: Outcome>() -> Role {
-    Role::Finalizer
-}
-
 /// A system's `with`.
-pub const fn with<T: Component>() -> Access {
+pub const fn with<T: AnyComponent>() -> Access {
     <crate::With<T> as crate::Filter>::ACCESS
 }
 
 /// A system's `not`.
-pub const fn without<T: Component>() -> Access {
+pub const fn without<T: AnyComponent>() -> Access {
     <crate::Without<T> as crate::Filter>::ACCESS
 }
 

@@ -18,7 +18,8 @@ use std::ops::{
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a key of the index `{I}`",
     label = "not this index's key",
-    note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference"
+    note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference",
+    note = "a part that wraps one string can also be given as a `&str`"
 )]
 pub trait Probe<I: Index, M>: Reach<M> {
     #[doc(hidden)]

@@ -10,6 +10,8 @@ pub struct Facts {
     pub(crate) set_or_map: bool,
     pub(crate) shared: bool,
     pub(crate) not_data: bool,
+    /// Of a derived type that is refused: the field to blame.
+    pub(crate) field: Option<&'static str>,
 }
 
 impl Facts {
@@ -27,11 +29,21 @@ impl Facts {
             set_or_map: false,
             shared: false,
             not_data: false,
+            field: None,
         }
     }
 
     pub(crate) const fn is_refused(self) -> bool {
         self.set_or_map || self.shared || self.not_data
+    }
+
+    /// Of several causes for refusal, the rules report the gravest.
+    const fn gravity(self) -> u8 {
+        match self {
+            Self { set_or_map: true, .. } => 3,
+            Self { shared: true, .. } => 2,
+            Self { not_data, .. } => not_data as u8,
+        }
     }
 
     /// Of a value that holds both.
@@ -46,6 +58,7 @@ impl Facts {
             set_or_map: self.set_or_map || other.set_or_map,
             shared: self.shared || other.shared,
             not_data: self.not_data || other.not_data,
+            field: if other.gravity() > self.gravity() { other.field } else { self.field },
         }
     }
 

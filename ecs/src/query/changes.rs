@@ -3,7 +3,7 @@
 
 use super::shadow::{Clones, Shadow};
 use super::{Plan, PlanBuilder, Span};
-use crate::component::{Component, ComponentIdx};
+use crate::component::{AnyComponent, ComponentIdx};
 use crate::entity::{ArchetypeIdx, Location};
 use crate::storage::{Shape, Storage, Tray, Watcher};
 use fixedbitset::FixedBitSet;
@@ -17,15 +17,15 @@ pub(crate) struct NoticeSpec {
 }
 
 impl NoticeSpec {
-    pub fn added<T: Component>(builder: &mut PlanBuilder<'_>) -> Shape {
+    pub fn added<T: AnyComponent>(builder: &mut PlanBuilder<'_>) -> Shape {
         Self { component: builder.component::<T>(), writes: false, shadow: None }.file(builder)
     }
 
-    pub fn touched<T: Component>(builder: &mut PlanBuilder<'_>) -> Shape {
+    pub fn touched<T: AnyComponent>(builder: &mut PlanBuilder<'_>) -> Shape {
         Self { component: builder.component::<T>(), writes: true, shadow: None }.file(builder)
     }
 
-    pub fn changed<T: Component + Clone + PartialEq>(builder: &mut PlanBuilder<'_>) -> Shape {
+    pub fn changed<T: AnyComponent + Clone + PartialEq>(builder: &mut PlanBuilder<'_>) -> Shape {
         let component = builder.component::<T>();
         builder.request.compared.push(component);
         let shadow = Box::<Clones<T>>::default();

@@ -2,7 +2,7 @@
 
 use super::PlanBuilder;
 use super::changes::NoticeSpec;
-use crate::component::Component;
+use crate::component::AnyComponent;
 use crate::rules::{Access, Mode, Purpose};
 use crate::storage::Shape;
 use crate::support::for_each_tuple;
@@ -43,7 +43,7 @@ macro_rules! filter {
 
         impl<T> sealed::Sealed for $name<T> {}
 
-        impl<T: Component $($bounds)*> Filter for $name<T> {
+        impl<T: AnyComponent $($bounds)*> Filter for $name<T> {
             const ACCESS: Access = $access;
 
             fn shape($builder: &mut PlanBuilder<'_>) -> Shape {
@@ -81,8 +81,8 @@ filter! {
     |builder| NoticeSpec::changed::<T>(builder)
 }
 
-impl<T: Component> PlainFilter for With<T> {}
-impl<T: Component> PlainFilter for Without<T> {}
+impl<T: AnyComponent> PlainFilter for With<T> {}
+impl<T: AnyComponent> PlainFilter for Without<T> {}
 
 /// Entities that pass at least one filter of the tuple.
 #[derive(Debug)]

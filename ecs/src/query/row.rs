@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "turns column pointers into references")]
 
 use super::{Columns, PlanBuilder};
-use crate::component::{Component, Mutable};
+use crate::component::{AnyComponent, Component};
 use crate::entity::Entity;
 use crate::rules::{Access, Mode, Purpose};
 use crate::support::for_each_tuple;
@@ -157,11 +157,11 @@ macro_rules! reference {
         }
     };
 }
-reference!([Component], *const T, Read, read, from_raw_parts);
-reference!([Component + Mutable] mut, *mut T, Write, write, from_raw_parts_mut);
+reference!([AnyComponent], *const T, Read, read, from_raw_parts);
+reference!([Component] mut, *mut T, Write, write, from_raw_parts_mut);
 
 // SAFETY: it only reads.
-unsafe impl<T: Component> ReadOnlyRow for &T {}
+unsafe impl<T: AnyComponent> ReadOnlyRow for &T {}
 
 // SAFETY: it has no terms.
 unsafe impl Row for Entity {
@@ -205,7 +205,7 @@ unsafe impl SliceRow for Entity {
 }
 
 // SAFETY: one term, whose values it never reaches.
-unsafe impl<T: Component> Row for Has<T> {
+unsafe impl<T: AnyComponent> Row for Has<T> {
     type Item<'a> = bool;
     type ReadOnly = Self;
     type Cursor = bool;
@@ -235,10 +235,10 @@ unsafe impl<T: Component> Row for Has<T> {
 }
 
 // SAFETY: it reaches no value.
-unsafe impl<T: Component> ReadOnlyRow for Has<T> {}
+unsafe impl<T: AnyComponent> ReadOnlyRow for Has<T> {}
 
 // SAFETY: it reaches no value.
-unsafe impl<T: Component> SliceRow for Has<T> {
+unsafe impl<T: AnyComponent> SliceRow for Has<T> {
     type Slices<'a> = bool;
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The clones that a `Changed` filter compares with.
 
-use crate::component::{Component, Descriptor, WORLD_THREAD};
+use crate::component::{AnyComponent, Descriptor, WORLD_THREAD};
 use crate::entity::Entity;
 use crate::storage::Home;
 use crate::support::{Values, prefetch};
@@ -27,7 +27,7 @@ impl<T> Default for Clones<T> {
     }
 }
 
-impl<T: Component + Clone + PartialEq> Shadow for Clones<T> {
+impl<T: AnyComponent + Clone + PartialEq> Shadow for Clones<T> {
     fn refresh(&mut self, column: &Values, entities: &[Entity], rows: &mut Vec<u32>) {
         let values = column.as_slice::<T>();
         let label = &Descriptor::of::<T>().label;

@@ -177,7 +177,17 @@ impl Declaration<'_> {
     }
 
     const fn refuse_part(&self, cause: Cause, at: usize, why: &str, remedy: &str) -> Verdict {
-        refuse(cause, at, &["key part `", self.key[at].name, "` ", why, "\n", remedy])
+        let part = &self.key[at];
+        let is_of_source = matches!(cause, Cause::Shared) && !part.value.shared;
+        let blame = match if is_of_source { part.source.field } else { part.value.field } {
+            Some(field) => [" (in the field `", field, "`)"],
+            None => [""; 3],
+        };
+        refuse(
+            cause,
+            at,
+            &["key part `", part.name, "` ", why, blame[0], blame[1], blame[2], "\n", remedy],
+        )
     }
 
     const fn not_data(&self) -> Verdict {

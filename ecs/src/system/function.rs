@@ -20,7 +20,8 @@ use std::sync::Mutex;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "put `#[system]` on the function to see which parameter is wrong",
-    note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types"
+    note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types",
+    note = "`run_if` and `add_finalizer` take one function, not a tuple"
 )]
 pub trait System<M>: Send + 'static {
     #[doc(hidden)]

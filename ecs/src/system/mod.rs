@@ -29,7 +29,9 @@ pub use events::{EventReader, EventWriter, Removed};
 pub use finalizer::Cause;
 pub use function::{Condition, Source, System};
 pub use needs::Needs;
-pub use outcome::{Done, InOrder, Options, Order, Outcome, Parallel, Serial, Unordered};
+pub use outcome::{
+    Done, Finalizing, InOrder, Options, Order, Outcome, Parallel, Serial, Unordered,
+};
 pub use param::{Local, Param, Res, ResMut};
 pub(crate) use queue::Queue;
 pub use schedule::Schedule;

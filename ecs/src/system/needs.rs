@@ -2,7 +2,7 @@
 
 use super::events::Event;
 use super::slot::{Need, Ordering, Rows, Slot};
-use crate::component::{Component, Resource};
+use crate::component::{AnyComponent, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
 use crate::query::{Filter, PlanBuilder, Query, Row, Selection};
 use crate::rules::Mode;
@@ -78,7 +78,7 @@ impl Needs<'_> {
         self.add(Need::Events { channel, reader });
     }
 
-    pub(super) fn removals<T: Component>(&mut self) {
+    pub(super) fn removals<T: AnyComponent>(&mut self) {
         let component = self.world.core.storage.components.of::<T>();
         let reader = self.world.core.storage.removals_mut(component).subscribe();
         self.add(Need::Removals { component, reader });

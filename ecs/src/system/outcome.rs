@@ -27,7 +27,7 @@ pub trait Outcome {
     fn error(self) -> Option<String>;
 }
 
-/// What a function with system options returns in place of `()`.
+/// What a finalizer, or a function with system options, returns in place of `()`.
 pub struct Done<O>(PhantomData<fn() -> O>);
 
 impl<O> fmt::Debug for Done<O> {
@@ -149,6 +149,9 @@ pub struct Serial;
 /// `parallel`.
 pub struct Parallel;
 
+/// `#[finalizer]`.
+pub struct Finalizing;
+
 pub trait Way: 'static {
     const ROLE: Role;
 }
@@ -161,6 +164,10 @@ impl Way for Parallel {
     const ROLE: Role = Role::Parallel;
 }
 
+impl Way for Finalizing {
+    const ROLE: Role = Role::Finalizer;
+}
+
 /// A way to run that the function `F` allows.
 pub trait WayFor<F> {
     /// A function of its own for each thread, if the rows are split.
@@ -168,6 +175,10 @@ pub trait WayFor<F> {
 }
 
 impl<F> WayFor<F> for Serial {
+    const COPY: Option<fn(&F) -> F> = None;
+}
+
+impl<F> WayFor<F> for Finalizing {
     const COPY: Option<fn(&F) -> F> = None;
 }
 

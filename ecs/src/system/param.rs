@@ -4,7 +4,7 @@
 use super::events::Event;
 use super::slot::Need;
 use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
-use crate::component::{Component, Mutable, Resource};
+use crate::component::{AnyComponent, Component, Resource};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::index::{Index, KeyClaim, Lookup, Opened};
 use crate::query::{Filter, Query, Row, View};
@@ -81,10 +81,10 @@ macro_rules! row_params {
 }
 row_params!(
     [] Entity,
-    [T: Component] &T,
-    [T: Component + Mutable] &mut T,
-    [T: Component] Option<&T>,
-    [T: Component + Mutable] Option<&mut T>
+    [T: AnyComponent] &T,
+    [T: Component] &mut T,
+    [T: AnyComponent] Option<&T>,
+    [T: Component] Option<&mut T>
 );
 
 /// Implements `Param` for a type with one slot, which must match the pattern.
@@ -159,7 +159,7 @@ params! {
     |needs| needs.events::<E>(true),
     |world, Need::Events { channel, reader: Some(reader) }| world.events.reader(*channel, reader);
 
-    [T: Component] Removed<'_, T> => Removed<'a, T>,
+    [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
     Access::Effect(Effect::State),
     |needs| needs.removals::<T>(),
     |world, Need::Removals { component, reader }| Removed::new(&world.core.storage, *component, reader);
@@ -213,7 +213,7 @@ macro_rules! resource_params {
         }
     )*};
 }
-resource_params!(Res [Resource] Read as_ref, ResMut [Resource + Mutable] Write as_mut);
+resource_params!(Res [Resource] Read as_ref, ResMut [Resource] Write as_mut);
 
 // SAFETY: it has no slot, and the rules let it stand only alone.
 #[diagnostic::do_not_recommend]

@@ -23,7 +23,7 @@ impl World {
     /// If anything failed, in this run or since the last. The other systems still ran.
     ///
     /// # Panics
-    /// Before any system runs, if one has parameters that conflict. A system's own panic resumes
+    /// Before any system runs, if one has parameters that conflict, or is a `#[finalizer]`. A system's own panic resumes
     /// here, and the run's unapplied commands are discarded.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
@@ -97,8 +97,9 @@ impl World {
             &mut *added
         };
         if self.scheduler.any_wary {
-            let states = entries.iter().flatten().flat_map(Step::states);
-            states.for_each(|state| self.scheduler.states[state].check(&self.shared));
+            for state in entries.iter().flatten().flat_map(Step::states) {
+                self.scheduler.states[state].check(&self.shared);
+            }
         }
 
         let serial = self.shared.core.serial;

@@ -1,7 +1,7 @@
 //! Values that a world has once.
 
 use super::World;
-use crate::component::{Mutable, Resource};
+use crate::component::Resource;
 use crate::entity::Entity;
 use crate::query::{Ref, RefMut};
 use crate::support::Values;
@@ -47,7 +47,7 @@ impl World {
     /// If it is claimed, or lives on another thread.
     #[inline]
     #[track_caller]
-    pub fn resource_mut<T: Resource + Mutable>(&self) -> Option<RefMut<'_, T>> {
+    pub fn resource_mut<T: Resource>(&self) -> Option<RefMut<'_, T>> {
         self.get_mut(Entity::RESOURCES).ok()
     }
 }

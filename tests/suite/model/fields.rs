@@ -37,9 +37,7 @@ impl Kind {
     }
 }
 
-pub trait Field:
-    Component + Bundle + ecs::Mutable + Clone + PartialEq + Debug + Send + Sync
-{
+pub trait Field: Component + Clone + PartialEq + Debug + Send + Sync {
     const KIND: Kind;
     fn of(number: i64) -> Self;
 }
