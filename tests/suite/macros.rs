@@ -169,3 +169,26 @@ fn one_component_gives_two_computed_parts_even_under_an_alias() {
     tiles.set(below, Pos(3, 0)).unwrap();
     assert_eq!(list(tiles.find((Axis(0), Axis(2)..))), [below, right]);
 }
+
+#[test]
+fn a_qualified_path_in_key_with_keeps_its_type() {
+    struct Loud(&'static str);
+    impl std::ops::Deref for Loud {
+        type Target = str;
+        fn deref(&self) -> &str {
+            self.0
+        }
+    }
+    impl std::fmt::Display for Loud {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("!")
+        }
+    }
+    #[derive(Component)]
+    #[index]
+    struct Shown(#[key(with = <str as ToString>::to_string)] Loud);
+
+    let mut world = World::new();
+    world.spawn_batch([Shown(Loud("a")), Shown(Loud("b"))]);
+    assert_eq!(world.lookup::<Shown, Entity>().find(Shown(Loud("a"))).count(), 1);
+}

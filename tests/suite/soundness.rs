@@ -1,6 +1,7 @@
 //! Unusual but safe uses, which must neither hang nor give a wrong answer.
 
 use crate::common::panic_message;
+use crate::common::{list, world_of};
 use ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Barrier, mpsc};
@@ -116,4 +117,26 @@ fn a_snapshot_conflicts_with_a_holder_that_writes() {
     assert!(panic_message(|| _ = world.snapshot()).starts_with("borrow conflict on `Fuel`"));
     drop(held);
     assert!(world.snapshot().is_ok());
+}
+
+#[test]
+fn a_key_that_starts_another_leaves_no_dead_row() {
+    struct Zeros(usize);
+    impl Key for Zeros {
+        const FACTS: ecs::__private::Facts = String::FACTS;
+        fn schema() -> ecs::dynamic::Schema {
+            String::schema()
+        }
+        fn encode<S: ecs::__private::Sink>(&self, sink: &mut S) {
+            (0..self.0).for_each(|_| 0_u8.encode(sink));
+        }
+    }
+    #[derive(Component)]
+    #[index]
+    struct Liar(Zeros);
+
+    let (mut world, [first, second, gone]) = world_of([1, 2, 1].map(|len| Liar(Zeros(len))));
+    assert_eq!(world.lookup::<Liar, Entity>().len(), 3);
+    world.despawn(gone).unwrap();
+    assert_eq!(list(world.lookup::<Liar, Entity>().find(Liar(Zeros(2)))), [first, second]);
 }

@@ -11,7 +11,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
-use syn::{Data, DataEnum, DeriveInput, Fields, Ident, Member, Path, Type, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, ExprPath, Fields, Ident, Member, Type, parse_quote};
 
 const ON_TYPE: Grammar = Grammar {
     attribute: "key",
@@ -30,7 +30,7 @@ struct Field<'a> {
     member: Member,
     binding: Ident,
     ty: &'a Type,
-    with: Option<Path>,
+    with: Option<ExprPath>,
 }
 
 fn keyed_fields<'a>(fields: &'a Fields, errors: &mut Errors) -> Vec<Field<'a>> {

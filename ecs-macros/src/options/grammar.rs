@@ -174,7 +174,7 @@ fn add(input: ParseStream<'_>, name: Ident, takes: Takes, list: &mut Options) ->
             return Err(misuse);
         }
         Takes::Text => Given::Text(ahead.parse().or(Err(misuse))?),
-        _ => Given::Path(ahead.parse::<syn::ExprPath>().or(Err(misuse))?.path),
+        _ => Given::Path(ahead.parse().or(Err(misuse))?),
     };
     input.advance_to(&ahead);
     list.0.push((name, given));

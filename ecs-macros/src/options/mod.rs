@@ -9,7 +9,7 @@ pub use parts::Part;
 use crate::errors::Errors;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, Ident, LitStr, Path, Type};
+use syn::{DeriveInput, ExprPath, Ident, LitStr, Type};
 
 /// The options that were given, each once and with the kind of value that it takes.
 #[derive(Default)]
@@ -19,7 +19,7 @@ enum Given {
     Nothing,
     Parts(Vec<Part>),
     Text(LitStr),
-    Path(Path),
+    Path(ExprPath),
 }
 
 impl Options {
@@ -44,7 +44,7 @@ impl Options {
         if let (_, Given::Text(text)) = self.find(name)? { Some(text) } else { None }
     }
 
-    pub fn path(&self, name: &str) -> Option<&Path> {
+    pub fn path(&self, name: &str) -> Option<&ExprPath> {
         if let (_, Given::Path(path)) = self.find(name)? { Some(path) } else { None }
     }
 

@@ -185,9 +185,11 @@ impl KeptIndex {
             let [key] = key;
             let holder = self.spec.layout.unique.then(|| engine.table.holder(&engine.mirror, &key));
             holder.flatten().filter(|&holder| holder != at).map_or(Ok(()), Err)?;
+            self.trusted.set(false);
             write();
             engine.set_key(at, key);
             engine.report_duplicates(&self.spec);
+            self.trusted.set(true);
         });
         // The only notes are of this write.
         if let Some(watcher) = self.watcher.get() {

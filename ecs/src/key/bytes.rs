@@ -8,12 +8,13 @@
 use super::Packed;
 use foldhash::fast::RandomState;
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hasher};
 
 const HEAD: usize = 3;
 
 /// Up to 24 bytes need no allocation.
-#[derive(Default, Eq, PartialOrd, Ord)]
+#[derive(Default, Eq)]
 pub struct Bytes {
     head: [u64; HEAD],
     tail: Option<Box<Vec<u64>>>,
@@ -81,6 +82,21 @@ impl PartialEq for Bytes {
     fn eq(&self, other: &Self) -> bool {
         let differences = (0..HEAD).fold(0, |all, at| all | (self.head[at] ^ other.head[at]));
         differences == 0 && self.tail == other.tail
+    }
+}
+
+/// Like equality it leaves out the length, so the two agree even if a `Key` impl lies.
+impl Ord for Bytes {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        (&self.head, &self.tail).cmp(&(&other.head, &other.tail))
+    }
+}
+
+impl PartialOrd for Bytes {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -245,7 +245,9 @@ impl<K: Packed> Structure<K> for Groups {
         }
         let ties = &mut self.ties[group.range()];
         let places = &mut self.places[group.range()];
-        for next in ties.iter().filter(|&&own| own <= tie).count()..ties.len() {
+        let at = ties.iter().filter(|&&own| own < tie).count();
+        assert!(ties.get(at) == Some(&tie), "an index lost a member");
+        for next in at + 1..ties.len() {
             (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
         }
         if group.len == 1 {
