@@ -77,15 +77,13 @@ impl PlannedRow<'_> {
     #[inline]
     #[track_caller]
     pub fn set(&mut self, ticket: &WriteTicket, value: Value) -> Result<(), DynamicError> {
-        match value {
-            // A float is stored without its address being taken, so it stays in a register.
-            Value::F64(float) if matches!(ticket.schema, Schema::F64) => {
-                self.get_mut(ticket.write).0 = Value::F64(float)
-            }
-            value => {
-                check_value(&ticket.name, &ticket.schema, &value)?;
-                self.get_mut(ticket.write).0 = value;
-            }
+        check_value(&ticket.name, &ticket.schema, &value)?;
+        // A number is copied alone: moving a whole `Value` that was just written stalls.
+        match (&mut self.get_mut(ticket.write).0, &value) {
+            (Value::F64(old), &Value::F64(new)) => *old = new,
+            (Value::I64(old), &Value::I64(new)) => *old = new,
+            (Value::U64(old), &Value::U64(new)) => *old = new,
+            (old, _) => *old = value,
         }
         Ok(())
     }

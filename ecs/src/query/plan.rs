@@ -232,7 +232,10 @@ impl<'a> Columns<'a> {
         match self.handed_out {
             _ if place.trays.is_empty() => {}
             HandedOut::Row(row) => place.trays.note_row(row),
-            HandedOut::Rows(start, end) => place.trays.note(self.storage, self.at, start..end),
+            HandedOut::Rows(start, end) => {
+                std::hint::cold_path();
+                place.trays.note(self.storage, self.at, start..end);
+            }
             HandedOut::NotedAlready => {}
         }
         place.data.cast()
