@@ -161,7 +161,8 @@ impl<T: 'static> Describe<T> {
     }
 }
 
-/// FNV-1a, which constants can compute. A step before the text keeps one from running into the next.
+/// FNV-1a, which constants can compute. A step before the text keeps one from running into the
+/// next.
 const fn hash(mut state: u64, text: &str) -> u64 {
     const PRIME: u64 = 0x100_0000_01b3;
     let mut rest = text.as_bytes();

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 /// The shape of a dynamic component or of a key part.
 ///
-/// Every signed integer of up to 64 bits takes a [`Value::I64`] in its range, every unsigned one
-/// a [`Value::U64`], and both floats a [`Value::F64`]. A struct of one field has that field's
-/// schema; other structs, tuples and arrays are a `Tuple`.
+/// Every signed integer of up to 64 bits takes a [`Value::I64`](super::Value::I64) in its range,
+/// every unsigned one a [`Value::U64`](super::Value::U64), and both floats a
+/// [`Value::F64`](super::Value::F64). A struct of one field has that field's schema; other structs,
+/// tuples and arrays are a `Tuple`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the scalars are named for their types")]
@@ -41,16 +42,16 @@ pub enum Schema {
     Map(Box<Schema>, Box<Schema>),
     /// The same values, without an order.
     Unordered(Box<Schema>),
-    /// A Rust type that can change unseen. No [`Value`] has this shape.
+    /// A Rust type that can change unseen. No [`Value`](super::Value) has this shape.
     Shared,
-    /// A Rust type that is not data. No [`Value`] has this shape.
+    /// A Rust type that is not data. No [`Value`](super::Value) has this shape.
     Opaque,
 }
 
 /// One variant of a [`Schema::Enum`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
-    /// What a [`Value::Variant`] calls it.
+    /// What a [`Value::Variant`](super::Value::Variant) calls it.
     pub name: String,
     /// Its fields, in order.
     pub fields: Vec<Schema>,

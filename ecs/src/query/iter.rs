@@ -78,7 +78,8 @@ impl<'a, Q: Row> Iter<'a, Q> {
         Some(())
     }
 
-    /// `fold` of an iterator that is made inside the AVX2 function, and so never has to be in memory.
+    /// `fold` of an iterator that is made inside the AVX2 function, and so never has to be in
+    /// memory.
     #[inline(always)]
     pub(crate) fn fold_wide<B>(
         rows: impl FnOnce() -> Self,

@@ -109,8 +109,8 @@ impl Storage {
         occupied
     }
 
-    /// Archetypes go by their components' names: an order that no earlier state of the world affects, so that a
-    /// rolled-back world iterates as one that never ran ahead.
+    /// Archetypes go by their components' names: an order that no earlier state of the world
+    /// affects, so that a rolled-back world iterates as one that never ran ahead.
     pub fn order_of(&self, archetype: ArchetypeIdx) -> &str {
         &self.archetype(archetype).names
     }

@@ -47,8 +47,9 @@ pub(crate) struct Column {
 }
 
 impl Column {
-    /// A long column starts on a cache line, so that no vector load straddles two. The room for that
-    /// is added here, since an allocator that is asked to align a block cannot grow it in place.
+    /// A long column starts on a cache line, so that no vector load straddles two. The room for
+    /// that is added here, since an allocator that is asked to align a block cannot grow it in
+    /// place.
     const LINE: usize = 64;
     const LONG: usize = 2048;
 
@@ -83,8 +84,8 @@ impl Column {
             return;
         }
         let kept = (len * self.item.size()).min(self.bytes - self.lead);
-        // SAFETY: `new` is not empty, and is larger than the old block, which is as `Drop` says. The
-        // lead is within the room that was added for it, and keeps the items' alignment: both
+        // SAFETY: `new` is not empty, and is larger than the old block, which is as `Drop` says.
+        // The lead is within the room that was added for it, and keeps the items' alignment: both
         // alignments are powers of two.
         unsafe {
             let block = match self.bytes {

@@ -23,8 +23,8 @@ impl World {
     /// If anything failed, in this run or since the last. The other systems still ran.
     ///
     /// # Panics
-    /// Before any system runs, if one has parameters that conflict, or is a `#[finalizer]`. A system's own panic resumes
-    /// here, and the run's unapplied commands are discarded.
+    /// Before any system runs, if one has parameters that conflict, or is a `#[finalizer]`. A
+    /// system's own panic resumes here, and the run's unapplied commands are discarded.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
         let mut entries = std::mem::take(&mut self.scheduler.spare_entries);

@@ -77,8 +77,8 @@ impl Bucket {
         (self.tags[slot], self.values[slot]) = (tag, value);
     }
 
-    /// Adds an entry to the first of `buckets` that has room. It gives up where the tag may be there
-    /// already, or the buckets end.
+    /// Adds an entry to the first of `buckets` that has room. It gives up where the tag may be
+    /// there already, or the buckets end.
     #[inline(always)]
     pub fn push_new(buckets: &mut [Self], mut at: usize, tag: u64, value: u64) -> bool {
         while let Some(bucket) = buckets.get_mut(at) {

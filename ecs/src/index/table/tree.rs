@@ -84,7 +84,8 @@ impl<K: TreeKey> Tree<K> {
         for level in (0..self.height).rev() {
             let branch = self.branches.get(node);
             if level == 0 && self.branches.all.len() > 32 {
-                // So many branches are not in the cache, and a search would miss four times in turn.
+                // So many branches are not in the cache, and a search would miss four times in
+                // turn.
                 Self::prefetch_lines(branch);
             }
             let taken = branch.child_for(key, tie);
@@ -277,7 +278,8 @@ mod tests {
     use super::*;
     use std::collections::BTreeSet;
 
-    /// Grows to three levels and shrinks to nothing, so that freed nodes are reused: more than the world's tests reach.
+    /// Grows to three levels and shrinks to nothing, so that freed nodes are reused: more than the
+    /// world's tests reach.
     #[test]
     fn agrees_with_a_sorted_set_through_splits_and_joins() {
         let mut tree = Tree::<u64>::new();
