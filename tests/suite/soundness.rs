@@ -1,7 +1,6 @@
 //! Unusual but safe uses, which must neither hang nor give a wrong answer.
 
-use crate::common::panic_message;
-use crate::common::{list, world_of};
+use crate::common::{list, panic_message, world_of};
 use ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Barrier, mpsc};

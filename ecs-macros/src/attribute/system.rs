@@ -76,7 +76,7 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
         return quote!(#item #errors);
     };
     let ecs = options.ecs();
-    let private = options.ecs().private();
+    let private = ecs.private();
     let items = option_items(&options);
     let is_finalizer = attribute == FINALIZER.attribute;
     let has_options = is_finalizer || !items.is_empty();
@@ -198,7 +198,8 @@ fn check(
     option_items: &[Item],
     is_finalizer: bool,
 ) -> TokenStream {
-    let (ecs, private) = (options.ecs(), options.ecs().private());
+    let ecs = options.ecs();
+    let private = ecs.private();
     let parameter = |(number, input): (usize, &FnArg)| {
         let FnArg::Typed(input) = input else { return None };
         let name = match &*input.pat {

@@ -9,7 +9,6 @@ use crate::options::{Grammar, Options, Takes};
 use crate::syntax::{call_at, ends, mentions, spelled};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{Data, DataEnum, DeriveInput, ExprPath, Fields, Ident, Member, Type, parse_quote};
 
@@ -87,10 +86,7 @@ impl Expander {
             ),
             false => (quote!(Type), quote!(__ecs::Type::<#ty>::encode(#binding, __sink))),
         };
-        let name = match member {
-            Member::Named(name) => name.unraw().to_string(),
-            Member::Unnamed(at) => at.index.to_string(),
-        };
+        let name = spelled(member);
         let facts = quote!(__ecs::field_facts(#name, __ecs::#questions::<#ty>::KEY_FACTS, __ecs::Type::<#ty>::IS_ARC));
         Encoding { facts, schema: quote!(__ecs::#questions::<#ty>::schema()), encode }
     }

@@ -51,7 +51,7 @@ fn expand(
     finish: impl FnOnce(TokenStream) -> TokenStream,
 ) -> TokenStream {
     let ecs = options.ecs();
-    let import = options.ecs().import();
+    let import = ecs.import();
     let ident = &input.ident;
     let name = spelled(ident);
     let generic = has_type_or_const_params(&input.generics);

@@ -147,7 +147,7 @@ impl Wants {
         };
         let of_set = set.iter().flat_map(move |&(component, mode, ref archetypes)| {
             let own = home.filter(|home| archetypes.contains(home.get()));
-            let all = archetypes.ones().take(if row.is_none() { usize::MAX } else { 0 });
+            let all = row.is_none().then(|| archetypes.ones()).into_iter().flatten();
             let all =
                 all.map(|at| ArchetypeIdx(at as u32)).filter(|&at| storage.archetype(at).len() > 0);
             own.into_iter().chain(all).map(move |archetype| Claim {

@@ -70,6 +70,11 @@ impl ComponentInfo {
     pub fn is_local(&self) -> bool {
         self.thread.as_deref() == Some(WORLD_THREAD)
     }
+
+    /// The thread that it lives on, if that is not the world's.
+    pub fn named_thread(&self) -> Option<&str> {
+        self.thread.as_deref().filter(|_| !self.is_local())
+    }
 }
 
 pub(crate) struct Registry {

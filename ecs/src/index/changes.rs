@@ -7,6 +7,9 @@ use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::Storage;
 use crate::support::bytes_of;
 
+/// Keys are read this many at a time.
+pub(super) const BATCH: usize = 128;
+
 #[derive(Default)]
 pub(super) struct Changes<K> {
     pub gone: Vec<Member<K>>,
@@ -78,7 +81,9 @@ impl<K: Readable> Changes<K> {
     pub fn truncate(&mut self, archetype: ArchetypeIdx, mirror: &mut Vec<Seen<K>>, first: usize) {
         if !self.abandoned {
             let old = mirror[first..].iter().zip(first as u32..);
-            self.left.extend(old.clone().map(|(seen, _)| seen.entity));
+            if !self.certain {
+                self.left.extend(old.clone().map(|(seen, _)| seen.entity));
+            }
             self.gone.extend(old.map(|(seen, row)| seen.member(Location { archetype, row })));
         }
         mirror.truncate(first);
@@ -125,6 +130,3 @@ impl<K: Readable> Changes<K> {
             && self.gone.iter().zip(&self.left).all(kept_key)
     }
 }
-
-/// Keys are read this many at a time.
-pub(super) const BATCH: usize = 128;

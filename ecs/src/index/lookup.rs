@@ -4,10 +4,9 @@
 use super::probe::{FoundBy, Whole};
 use super::table::Found;
 use super::{
-    Index, Indexes, KeptIndex, Layout, Matches, Opened, Ordered, Probe, Search, Sorted, Unique,
-    with_engine,
+    Index, Indexes, KeptIndex, KeyClaim, Layout, Matches, Opened, Ordered, Probe, ReadKeys, Search,
+    Sorted, Unique, with_engine,
 };
-use super::{KeyClaim, ReadKeys};
 use crate::entity::{Entity, Location};
 use crate::query::{Core, PlanBuilder, ReadOnlyRow, Row, Within};
 use smallvec::SmallVec;

@@ -63,8 +63,7 @@ impl<'w> Opened<'w> {
         let hold = core.claim(plan, plan.wants());
         // SAFETY: the key parts were just claimed, for this thread.
         unsafe { index.refresh(core) };
-        let scopes =
-            scope.map_or(Scopes(None), |root| Scopes(Some(Box::new([Visibility::new(root)]))));
+        let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
         let skips_none = scope.is_none() && plan.skipped.is_empty();
         Self { core, plan, index, scopes, skips_none, _hold: Some(hold) }
     }

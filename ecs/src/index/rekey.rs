@@ -1,8 +1,7 @@
 //! Changing a member's key and its index at once.
 #![allow(unsafe_code, reason = "swaps values in the key columns that it has claimed")]
 
-use super::Lookup;
-use super::{Index, Opened};
+use super::{Index, Lookup, Opened};
 use crate::component::{Bundle, ComponentIdx};
 use crate::entity::Entity;
 use crate::query::Row;

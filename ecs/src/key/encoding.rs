@@ -1,8 +1,7 @@
 //! A [`Value`] as a key: the encoding that the Rust type with its schema has, and the way back.
 
 use super::impls::encode_list;
-use super::{Facts, Key, Sink, Value, ValueError, encode_variant};
-use super::{Schema, Variant};
+use super::{Facts, Key, Schema, Sink, Value, ValueError, Variant, encode_variant};
 use crate::entity::Entity;
 use std::time::Duration;
 

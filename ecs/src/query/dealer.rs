@@ -1,8 +1,9 @@
 //! Splitting a view's rows over threads.
 
 use super::{Span, View};
+use crate::support::Threads;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Deals a view's rows out in pieces, each exactly once.
 pub(super) struct Dealer {
@@ -11,8 +12,6 @@ pub(super) struct Dealer {
 }
 
 impl Dealer {
-    /// Waking a thread costs about this much, so less work stays where it is.
-    const WORTH_SHARING: Duration = Duration::from_micros(100);
     const PIECES_PER_THREAD: usize = 32;
 
     pub fn new(view: &View<'_>) -> Self {
@@ -29,7 +28,7 @@ impl Dealer {
             let done = self.dealt.load(Relaxed);
             let rest = elapsed.mul_f64(self.rows.saturating_sub(done) as f64 / done.max(1) as f64);
             let small =
-                done == 0 || elapsed < Self::WORTH_SHARING / 8 || rest < Self::WORTH_SHARING;
+                done == 0 || elapsed < Threads::WORTH_SHARING / 8 || rest < Threads::WORTH_SHARING;
             small.then_some(if threads == 1 { self.rows } else { 3 * done + 1 })
         });
         self.take(view, sizes, work);

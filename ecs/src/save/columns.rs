@@ -44,7 +44,7 @@ pub(super) fn on_thread_of<R>(
     values: &Values,
     read: impl FnOnce(&Values) -> R + Send,
 ) -> R {
-    let Some(thread) = info.thread.as_ref().filter(|_| !info.is_local()) else {
+    let Some(thread) = info.named_thread() else {
         return read(values);
     };
     // SAFETY: values that live on a named thread are `Send`, and this thread waits.

@@ -1,7 +1,6 @@
 //! Reads a file into an image, and checks all of it before the world is touched.
 
-use super::columns::on_thread_of;
-use super::write::codec;
+use super::write::{codec, count_delicate};
 use super::{Coverage, FORMAT_VERSION, SaveError};
 use crate::component::{Codec, ComponentIdx, Dynamic, Kind, Parent};
 use crate::entity::{Entities, Entity};
@@ -292,12 +291,7 @@ impl File {
             check_column(world, *component, values, rows)?;
             if saved > 0 {
                 let info = world.storage().components.info(*component);
-                read += on_thread_of(
-                    &info,
-                    &world.shared.named_threads,
-                    values,
-                    codec(&info).count_delicate,
-                );
+                read += count_delicate(world, &info, values);
             }
         }
         if read < saved {

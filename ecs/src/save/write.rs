@@ -12,6 +12,11 @@ pub(super) fn codec(info: &ComponentInfo) -> Codec {
     info.descriptor.codec.expect("a file holds only what is marked `save`")
 }
 
+/// How many values in a column some formats spoil.
+pub(super) fn count_delicate(world: &World, info: &ComponentInfo, values: &Values) -> u64 {
+    on_thread_of(info, &world.shared.named_threads, values, codec(info).count_delicate)
+}
+
 impl World {
     /// Writes the entities, the hierarchy, and the components and resources marked `save`, in any
     /// serde format. The same world gives the same bytes.
@@ -64,14 +69,8 @@ impl File<'_> {
         for at in world.storage().occupied().into_iter().chain([ArchetypeIdx::RESOURCES]) {
             for component in world.covered(at, Coverage::FILE) {
                 let info = world.storage().components.info(component);
-                total += world.read_column(at, component, |values| {
-                    on_thread_of(
-                        &info,
-                        &world.shared.named_threads,
-                        values,
-                        codec(&info).count_delicate,
-                    )
-                });
+                total +=
+                    world.read_column(at, component, |values| count_delicate(world, &info, values));
                 // A serializer cannot be asked what it holds, so this one is known by name.
                 if total > 0 && std::any::type_name::<E>().starts_with("serde_json::") {
                     return Err(E::custom(format_args!(
@@ -143,7 +142,7 @@ impl Serialize for Column<'_> {
             return self.pack(serializer);
         }
         let erase = codec(info).erase;
-        if info.thread.is_none() || info.is_local() {
+        if info.named_thread().is_none() {
             return erase(values).serialize(serializer);
         }
         // The serializer cannot go to the named thread, so its calls are recorded there.

@@ -61,8 +61,10 @@ impl Storage {
         let arriving = image.tables.iter().flat_map(|table| &table.columns).chain(&image.resources);
         let transient =
             |storage: &Self, component| !covers(&storage.components.info(component).descriptor);
-        let leaving = self.resources.iter().filter(|resource| !transient(self, resource.0));
-        for info in arriving.chain(leaving).map(|column| self.components.info(column.0)) {
+        let resources = self.resources().map(|resource| resource.0);
+        let leaving: Vec<_> = resources.filter(|&own| !transient(self, own)).collect();
+        for component in arriving.map(|column| column.0).chain(leaving.iter().copied()) {
+            let info = self.components.info(component);
             if info.is_local() {
                 self.home.settle_here(&info.name);
             }
@@ -86,12 +88,10 @@ impl Storage {
                 }
             }
         }
-        let covered =
-            self.resources().map(|resource| resource.0).filter(|&own| !transient(self, own));
-        let leaving: Vec<_> = covered.map(|component| (component, None)).collect();
+        let leaving = leaving.into_iter().map(|component| (component, None));
         let arriving =
             image.resources.into_iter().map(|(component, value)| (component, Some(value)));
-        for (component, value) in leaving.into_iter().chain(arriving) {
+        for (component, value) in leaving.chain(arriving) {
             if let Some(mut old) = self.replace_resource(component, value) {
                 old.clear(panics);
             }

@@ -171,7 +171,7 @@ impl Column {
     /// # Safety
     /// The first `len` rows are live, and are not used again.
     pub unsafe fn drop_rows(&self, len: usize, panics: &mut Panics) {
-        if self.item.drop.is_some() {
+        if self.item.needs_drop() {
             // SAFETY: the caller's promise.
             (0..len).for_each(|row| unsafe { self.drop_value(self.at(row), panics) });
         }

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Barrier, mpsc};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 /// Lets a value cross threads on its maker's word.
 pub(crate) struct AssertShared<T>(T);
@@ -40,6 +41,8 @@ pub(crate) struct Threads(pub Option<usize>);
 
 impl Threads {
     pub const ONE: Self = Self(Some(1));
+    /// Waking a thread costs about this much, so less work stays where it is.
+    pub const WORTH_SHARING: Duration = Duration::from_micros(100);
 
     pub fn count(self) -> usize {
         static MACHINE: std::sync::LazyLock<usize> =

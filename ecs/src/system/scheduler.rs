@@ -8,7 +8,7 @@ use super::state::State;
 use super::steps::{Entry, Step};
 use crate::query::Span;
 use crate::rules::Role;
-use crate::support::Panics;
+use crate::support::{Panics, Threads};
 use crate::world::Shared;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -121,7 +121,7 @@ impl Scheduler {
         let start = Instant::now();
         if stages.all_small || stages.is_small.len() == segment.len() {
             self.run_in_order(world, segment);
-            stages.all_small = start.elapsed() < Stages::WORTH_SHARING;
+            stages.all_small = start.elapsed() < Threads::WORTH_SHARING;
         } else {
             self.run_in_stages(world, segment, &mut stages);
         }
@@ -204,10 +204,10 @@ impl Scheduler {
                 }
             }
             panics.resume();
-            *is_small = work < Stages::WORTH_SHARING;
+            *is_small = work < Threads::WORTH_SHARING;
             total += work;
         }
-        stages.all_small = total < Stages::WORTH_SHARING;
+        stages.all_small = total < Threads::WORTH_SHARING;
         let mut owned: Vec<_> = owners.into_iter().zip(self.failures.drain(inherited..)).collect();
         owned.sort_by_key(|&(position, _)| position);
         self.failures.extend(owned.into_iter().map(|(_, failure)| failure));

@@ -9,7 +9,6 @@ use super::steps::Step;
 use crate::component::ComponentIdx;
 use crate::query::Core;
 use crate::world::Shared;
-use std::time::Duration;
 
 /// Why one system waits for another.
 #[derive(Clone, Copy)]
@@ -32,9 +31,6 @@ pub(super) struct Stages {
 }
 
 impl Stages {
-    /// Waking a thread costs about this much.
-    pub const WORTH_SHARING: Duration = Duration::from_micros(100);
-
     pub fn update(&mut self, steps: &[&Step], states: &[State], world: &Shared) {
         self.archetypes = world.core.storage.archetypes().len();
         let of_step = Self::assign(steps, states, &world.core, |_, _, _| ());
