@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod files;
+mod fixtures;
 pub mod format;
 mod fuzz;
 mod rewinding;
