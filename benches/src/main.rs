@@ -3,7 +3,6 @@
 mod building;
 mod chart;
 mod duels;
-mod keyed;
 mod memory;
 mod timing;
 mod workloads;
@@ -21,6 +20,7 @@ usage: cargo race [SUITE..] [--only TEXT] [--chart FILE.svg]
   growth        costs at ten times the usual sizes
   memory        bytes per entity and per member
   all           all of these
+  instructions  our side of core and index, counted by valgrind (`cargo instructions` builds faster)
   build         build times beside bevy_ecs, which takes some minutes";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -47,6 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "wide" => duels::report("Every interface", duels::wide(), &only),
             "growth" => duels::report("Growth", duels::growth(), &only),
             "memory" => memory::report(),
+            "instructions" => keyed::instructions::report(&only)?,
             "build" => building::report()?,
             _ => {
                 eprintln!("{USAGE}");

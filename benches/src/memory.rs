@@ -1,7 +1,7 @@
 //! Bytes held, by the allocator's own count.
 
-use crate::keyed::*;
 use ecs::prelude::*;
+use keyed::*;
 use peers::data::{id, mix};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

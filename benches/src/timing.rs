@@ -17,7 +17,7 @@ pub fn untimed(work: impl FnOnce()) {
 /// Each step's median microseconds, the rounds interleaved. With `compare`, the first steps'
 /// checksums must agree.
 pub fn race(name: &str, mut steps: Vec<Step>, compare: bool) -> Vec<f64> {
-    let sums: Vec<_> = steps.iter_mut().map(|step| step()).collect();
+    let sums: Vec<_> = steps.iter_mut().map(|step| step.check()).collect();
     assert!(
         !compare || sums.iter().all(|sum| *sum == sums[0]),
         "{name}: checksums differ: {sums:?}"
@@ -29,7 +29,7 @@ pub fn race(name: &str, mut steps: Vec<Step>, compare: bool) -> Vec<f64> {
             UNTIMED.take();
             while start.elapsed() < ROUND {
                 for _ in 0..=count / 4 {
-                    std::hint::black_box(step());
+                    step.run();
                 }
                 count += count / 4 + 1;
             }

@@ -15,7 +15,7 @@ pub fn report(title: &str, works: &[Work], only: &str) -> Vec<(String, f64)> {
     {
         let (entered, mut steps): (Vec<_>, Vec<_>) =
             PEERS.iter().filter_map(|(name, build)| Some((*name, build(work)?))).unzip();
-        steps.push(crate::keyed::step(work));
+        steps.push(keyed::step(work));
         let times = race(&name, steps, true);
         let time_of = |peer: &&str| entered.iter().position(|own| own == peer).map(|at| times[at]);
         let own = times[entered.len()];

@@ -1,10 +1,10 @@
 //! Change filters, commands, finalizers, events, and indexes under writes.
 
 use super::{Duel, step};
-use crate::keyed::*;
 use crate::timing::untimed;
 use bevy_ecs::prelude as b;
 use ecs::prelude::*;
+use keyed::*;
 use peers::data::{changing, id, mix};
 use peers::{HashMap, Step, bevy};
 use std::collections::BTreeSet;
@@ -75,7 +75,7 @@ fn read_changed(n: usize, one_in: u64, writes: fn(&mut dyn FnMut())) -> [Step; 2
         });
     });
     // To both, everything is new at first.
-    assert_eq!(ours(), theirs());
+    assert_eq!(ours.check(), theirs.check());
     [ours, theirs]
 }
 

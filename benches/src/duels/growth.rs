@@ -1,9 +1,9 @@
 //! Ten times the size. A ratio of 0.10x is linear, and one of 1.00x is constant.
 
 use super::{Duel, action, hierarchy, step};
-use crate::keyed::{self, *};
 use ecs::dynamic::{ComponentSpec, IndexSpec, Schema, Value};
 use ecs::prelude::*;
+use keyed::{self, *};
 use peers::data::mix;
 use peers::{Step, Work};
 

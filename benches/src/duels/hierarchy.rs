@@ -1,9 +1,9 @@
 //! The ledger, scopes and the hierarchy.
 
 use super::{Duel, step};
-use crate::keyed::*;
 use bevy_ecs::hierarchy::ChildOf;
 use ecs::prelude::*;
+use keyed::*;
 use peers::Step;
 
 const NODES: usize = 1_000_000;

@@ -1,9 +1,9 @@
 //! Every way to go through rows, with a small and a large body.
 
 use super::{Duel, action};
-use crate::keyed::*;
 use ecs::dynamic::{ComponentSpec, Schema, Value};
 use ecs::prelude::*;
+use keyed::*;
 use peers::Step;
 
 const ROWS: usize = 10_000;

@@ -1,9 +1,9 @@
 //! Every way to find members, with every kind of key.
 
 use super::{Duel, step};
-use crate::keyed::*;
 use ecs::dynamic::{IndexSpec, Value};
 use ecs::prelude::*;
+use keyed::*;
 use peers::data::{id, name, picks, score};
 use peers::{HashMap, Step};
 use std::hash::Hash;

@@ -1,10 +1,10 @@
 //! All cores against one, and against bevy's multi-threaded executor.
 
 use super::{Duel, action};
-use crate::keyed::*;
 use bevy_ecs::schedule::{MultiThreadedExecutor, Schedule};
 use bevy_ecs::system::Query as BevyQuery;
 use ecs::prelude::*;
+use keyed::*;
 use peers::data::{id, mix};
 use peers::{Step, bevy};
 
