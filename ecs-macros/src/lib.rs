@@ -112,7 +112,7 @@ pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// It has a row system's read-only parameters, plus `ResMut`, `Commands` and `Cause`. It is called
 /// once for each entity that stops matching, just before the change. It returns a zero-sized `Done`
-/// in place of `()`, by which a world refuses to run it as a system.
+/// in place of `()`, by which the compiler refuses it as a system.
 #[proc_macro_attribute]
 pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::finalizer(options.into(), item.into()).into()

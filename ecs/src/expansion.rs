@@ -13,7 +13,9 @@ pub use crate::index::{Declared, Part};
 pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};
 pub use crate::query::Columns;
 pub use crate::rules::{Access, Declaration, Effect, KeyValues, Mention, PartFacts, Refusal, Role};
-pub use crate::system::{Finalizing, InOrder, Needs, Options, Parallel, Serial, Source, Unordered};
+pub use crate::system::{
+    Finalizing, InOrder, Needs, Options, Parallel, RowOptions, Serial, Source, Unordered,
+};
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 

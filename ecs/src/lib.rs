@@ -87,7 +87,7 @@ pub use query::{
 pub use rules::Mode;
 pub use save::{SaveError, Snapshot};
 pub use system::{
-    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Local,
+    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Hook, Local,
     Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule, SyncPoint, System, Systems,
 };
 pub use world::{Scope, World};

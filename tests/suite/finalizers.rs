@@ -9,7 +9,7 @@ fn farewell(a: &A, cause: Cause, mut log: ResMut<Log>) {
 }
 
 /// A world with a finalizer, and two entities whose `A` are 1 and 2.
-fn finalized<M>(finalizer: impl ecs::System<M>) -> (World, [Entity; 2], Log) {
+fn finalized<M>(finalizer: impl ecs::Hook<M>) -> (World, [Entity; 2], Log) {
     let (mut world, entities) = world_of([(A(1), B(0)), (A(2), B(0))]);
     let log = Log::of(&mut world);
     world.add_finalizer(finalizer);
@@ -175,21 +175,4 @@ fn after_a_panic_the_other_finalizers_run_and_the_change_happens() {
 fn a_finalizer_that_writes_components_is_refused() {
     let message = panic_message(|| World::new().add_finalizer(|_: &mut A| {}));
     assert_mentions(message, &["finalizer only reads"]);
-}
-
-#[test]
-fn a_finalizer_is_refused_as_a_system() {
-    #[derive(Component)]
-    struct Gold;
-    #[finalizer]
-    fn pay_out(_: &Gold) {
-        unreachable!("nothing was despawned");
-    }
-
-    let mut world = World::new();
-    let message = panic_message(|| world.add_systems(pay_out));
-    assert_mentions(message, &["pay_out", "add_finalizer"]);
-    world.spawn(Gold);
-    assert_mentions(panic_message(|| _ = world.run(pay_out)), &["pay_out", "add_finalizer"]);
-    world.tick().unwrap();
 }

@@ -192,3 +192,52 @@ fn a_qualified_path_in_key_with_keeps_its_type() {
     world.spawn_batch([Shown(Loud("a")), Shown(Loud("b"))]);
     assert_eq!(world.lookup::<Shown, Entity>().find(Shown(Loud("a"))).count(), 1);
 }
+
+mod fire {
+    use ecs::prelude::*;
+
+    #[derive(Component)]
+    pub struct Heat(pub u32);
+    #[derive(Component)]
+    struct Burning(u8);
+    #[derive(Component)]
+    struct Wet;
+    #[index(key = Burning, sorted)]
+    struct ByAge;
+    #[derive(Resource, Default)]
+    pub struct Ashes(pub u32);
+
+    pub fn light(world: &mut World) -> [Entity; 2] {
+        world.spawn(Heat(0));
+        [world.spawn((Heat(0), Burning(1))), world.spawn((Heat(0), Burning(0), Wet))]
+    }
+
+    #[system(with = Burning, not = Wet, parallel)]
+    pub fn burn(heat: &mut Heat) {
+        heat.0 += 10;
+    }
+
+    #[system(order = ByAge)]
+    pub fn number<const STEP: u32>(heat: &mut Heat, mut last: Local<u32>) -> Result<(), String> {
+        *last += STEP;
+        heat.0 += *last;
+        Ok(())
+    }
+
+    #[finalizer(with = (Burning, T))]
+    pub fn go_out<T: Component>(mut ashes: ResMut<Ashes>) {
+        ashes.0 += 1;
+    }
+}
+
+#[test]
+fn the_options_of_a_public_system_may_name_private_types() {
+    let mut world = World::new();
+    world.insert_resource(fire::Ashes::default());
+    world.add_finalizer(fire::go_out::<fire::Heat>);
+    let lit = fire::light(&mut world);
+    world.run((fire::burn, fire::number::<1>.run_if(|| true))).unwrap();
+    assert_eq!(lit.map(|entity| world.get::<fire::Heat>(entity).unwrap().0), [12, 1]);
+    world.clear();
+    assert_eq!(world.resource::<fire::Ashes>().unwrap().0, 2);
+}

@@ -105,14 +105,30 @@ fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenSt
         };
         let carried = quote!(#private::Options<#filter, #order, #private::#way>);
         let output = returned(&function.sig);
-        function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#carried>);
+        let shown = match captures(&function, &carried) {
+            Some(captures) => quote!(impl #private::RowOptions<Way = #private::#way> + #captures),
+            None => carried.clone(),
+        };
+        function.sig.output = parse_quote!(-> <#output as #ecs::Outcome>::With<#shown>);
         let body = function.block(body);
-        quote!({ #check #ecs::Outcome::with((move || -> #output #body)()) })
+        quote!({ #check #ecs::Outcome::with::<#carried>((move || -> #output #body)()) })
     };
     let Function { attrs, vis, sig, .. } = function;
     // So that a row loop in another crate or codegen unit can take the body in, and vectorise.
     let inline = attrs.iter().all(|own| !own.path().is_ident("inline")).then(|| quote!(#[inline]));
     quote!(#(#attrs)* #inline #vis #sig #block)
+}
+
+/// The `use<..>` of a return type that hides the options, whose types may be more private than the
+/// function. It must list every type parameter, and those behind an `impl` or `Self` have no name.
+fn captures(function: &Function, options: &TokenStream) -> Option<TokenStream> {
+    let Function { vis, sig, .. } = function;
+    let is_unnamed = |word: &syn::Ident| word == "impl" || word == "Self";
+    let types = sig.generics.type_params().map(|parameter| &parameter.ident);
+    let constants = sig.generics.const_params().map(|parameter| &parameter.ident);
+    let is_private = matches!(vis, Visibility::Inherited);
+    (!is_private && !mentions(&quote!(#sig #options), &is_unnamed))
+        .then(|| quote!(use<#(#types,)* #(#constants,)*>))
 }
 
 fn validate(signature: &Signature, options: &Options, has_options: bool) -> syn::Result<()> {

@@ -1,7 +1,7 @@
 //! Functions that are called just before an entity stops matching.
 
 use super::state::State;
-use super::{Scheduler, System};
+use super::{Hook, Scheduler};
 use crate::entity::{ArchetypeIdx, Location};
 use crate::query::Span;
 use crate::rules::Role;
@@ -32,7 +32,7 @@ impl World {
     /// # Panics
     /// If its parameters conflict, or write components, or it has a `run_if`.
     #[track_caller]
-    pub fn add_finalizer<M>(&mut self, finalizer: impl System<M>) {
+    pub fn add_finalizer<M>(&mut self, finalizer: impl Hook<M>) {
         self.exclusive();
         let mut step = finalizer.into_step();
         assert!(

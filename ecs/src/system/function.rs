@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
 
-use super::outcome::{Order, RowOptions, WayFor};
+use super::outcome::{Order, RowOptions, SystemWay, Way, WayFor, WayOf};
 use super::slot::{Need, Slot};
 use super::steps::Step;
 use super::{Cause, Failure, Needs, Outcome, Param};
@@ -15,20 +15,30 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
-/// A function or closure that a world can run: all its parameters are [`Param`]s, and it returns an
-/// [`Outcome`]. `M` is inferred.
+/// A [`System`] or a [`#[finalizer]`](macro@crate::finalizer): what
+/// [`add_finalizer`](World::add_finalizer) takes. `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "put `#[system]` on the function to see which parameter is wrong",
     note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types",
-    note = "`run_if` and `add_finalizer` take one function, not a tuple"
+    note = "`add_finalizer` takes one function, not a tuple"
 )]
-pub trait System<M>: Send + 'static {
+pub trait Hook<M>: Send + 'static {
+    /// Nothing outside this crate can name `Step`, which seals this trait, `Condition` and
+    /// `Systems`.
     #[doc(hidden)]
     fn into_step(self) -> Step;
 }
 
-/// A read-only system that returns a `bool`, for [`run_if`](super::RunIf::run_if).
+/// A function or closure that a world can run: all its parameters are [`Param`]s, and it returns an
+/// [`Outcome`]. `M` is inferred. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    note = "`run_if` takes one function, not a tuple"
+)]
+pub trait System<M>: Hook<M> {}
+
+/// A read-only system that returns a `bool`, for [`run_if`](super::RunIf::run_if). It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     note = "a condition is a function of read-only system parameters that returns `bool`"
@@ -199,19 +209,22 @@ for_each_tuple!(function);
 /// `F`, known to take `P` and return `R`.
 struct Typed<F, P, R>(F, PhantomData<fn(P) -> R>);
 
-impl<F, P, R> System<fn(P) -> R> for F
+impl<F: Hook<fn(P) -> R>, P, R: Outcome> System<fn(P) -> R> for F where WayOf<R>: SystemWay {}
+
+#[diagnostic::do_not_recommend]
+impl<F, P, R> Hook<fn(P) -> R> for F
 where
     F: Function<P, R>,
     P: Params + 'static,
     R: Outcome + 'static,
-    <R::Options as RowOptions>::Way: WayFor<F>,
+    WayOf<R>: WayFor<F>,
 {
     fn into_step(self) -> Step {
         let info = const {
             &Info {
                 id: TypeId::of::<F>(),
                 name: std::any::type_name::<F>,
-                role: R::Options::ROLE,
+                role: WayOf::<R>::ROLE,
                 exclusive: P::ACCESS.has(Effect::World),
                 access: &Access::All(&[P::ACCESS, Access::Named("an option", &R::Options::ACCESS)]),
                 declare: declare::<P, R::Options>,
@@ -231,7 +244,7 @@ fn declare<P: Params, O: RowOptions>(needs: &mut Needs<'_>) {
 
 impl<F: Function<P, R>, P: Params, R: Outcome> Body for Typed<F, P, R>
 where
-    <R::Options as RowOptions>::Way: WayFor<F>,
+    WayOf<R>: WayFor<F>,
 {
     unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict {
         if const { !P::PER_ROW } {
@@ -245,12 +258,12 @@ where
         unsafe {
             let held = P::hold(source);
             let (core, plan) = (&world.core, plan.get(&world.core));
-            if const { <R::Options as RowOptions>::Way::COPY.is_none() } {
+            if const { WayOf::<R>::COPY.is_none() } {
                 let spans = listed.unwrap_or(&plan.whole);
                 let rows = move || Iter::over(&core.storage, plan, spans);
                 return each_row(&mut self.0, &held, rows).map_or(Ok(true), Err);
             }
-            let copy = <R::Options as RowOptions>::Way::COPY.expect("it was just tested");
+            let copy = WayOf::<R>::COPY.expect("it was just tested");
             let shared = AssertShared::new((&self.0, &held));
             let first = Mutex::new(None);
             Iter::split(&View::new(core, plan, listed), |rows, position| {

@@ -27,10 +27,10 @@ pub use error::{Failure, RunError};
 pub(crate) use events::Events;
 pub use events::{EventReader, EventWriter, Removed};
 pub use finalizer::Cause;
-pub use function::{Condition, Source, System};
+pub use function::{Condition, Hook, Source, System};
 pub use needs::Needs;
 pub use outcome::{
-    Done, Finalizing, InOrder, Options, Order, Outcome, Parallel, Serial, Unordered,
+    Done, Finalizing, InOrder, Options, Order, Outcome, Parallel, RowOptions, Serial, Unordered,
 };
 pub use param::{Local, Param, Res, ResMut};
 pub(crate) use queue::Queue;

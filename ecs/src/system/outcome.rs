@@ -8,12 +8,15 @@ use crate::rules::{Access, Effect, Mode, Purpose, Role};
 use std::fmt;
 use std::marker::PhantomData;
 
-/// What a system may return: `()`, or `Result<(), E>` where `E: Display`.
+/// Nothing outside this crate can name it, or so implement its subtraits.
+pub trait Sealed {}
+
+/// What a system may return: `()`, or `Result<(), E>` where `E: Display`. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
     note = "return `()`, or `Result<(), E>` where `E` implements `Display`"
 )]
-pub trait Outcome {
+pub trait Outcome: Sealed {
     #[doc(hidden)]
     type Options: RowOptions;
     /// The same, carrying the options `O`.
@@ -49,6 +52,8 @@ impl<T> Returns for fn() -> T {
 
 macro_rules! successes {
     ($([$($generics:tt)*] $type:ty, $options:ty;)*) => {$(
+        impl<$($generics)*> Sealed for $type {}
+
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Outcome for $type {
             type Options = $options;
@@ -71,6 +76,8 @@ successes! {
     [] Never, NoOptions;
     [O: RowOptions] Done<O>, O;
 }
+
+impl<T, E> Sealed for Result<T, E> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Outcome, E: fmt::Display> Outcome for Result<T, E> {
@@ -95,19 +102,22 @@ pub struct Options<F, O, W>(PhantomData<(F, O, W)>);
 /// Those of a function without the attribute.
 pub struct NoOptions;
 
-pub trait RowOptions: 'static {
+/// A public function returns these as an `impl RowOptions`, so that they can name private types.
+#[allow(missing_docs)]
+pub trait RowOptions: Sealed + 'static {
     type Filter: Filter;
     type Order: Order;
-    type Way;
-    const ROLE: Role;
+    type Way: Way;
     const ACCESS: Access;
 }
+
+impl Sealed for NoOptions {}
+impl<F, O, W> Sealed for Options<F, O, W> {}
 
 impl RowOptions for NoOptions {
     type Filter = ();
     type Order = Unordered;
     type Way = Serial;
-    const ROLE: Role = Role::System;
     const ACCESS: Access = Access::NONE;
 }
 
@@ -115,9 +125,11 @@ impl<F: Filter + 'static, O: Order, W: Way> RowOptions for Options<F, O, W> {
     type Filter = F;
     type Order = O;
     type Way = W;
-    const ROLE: Role = W::ROLE;
     const ACCESS: Access = Access::All(&[Access::Effect(Effect::RowOption), F::ACCESS, O::ACCESS]);
 }
+
+/// The way to run that the outcome `R` carries.
+pub type WayOf<R> = <<R as Outcome>::Options as RowOptions>::Way;
 
 /// In which order a row system visits its rows.
 pub trait Order: 'static {
@@ -167,6 +179,18 @@ impl Way for Parallel {
 impl Way for Finalizing {
     const ROLE: Role = Role::Finalizer;
 }
+
+/// A way that `run` and `tick` can run a function.
+#[diagnostic::on_unimplemented(
+    message = "a `#[finalizer]` is not a system",
+    label = "as a system, it would run on live entities",
+    note = "give it to `add_finalizer`, or write `#[system]` in place of `#[finalizer]`"
+)]
+pub trait SystemWay {}
+#[diagnostic::do_not_recommend]
+impl SystemWay for Serial {}
+#[diagnostic::do_not_recommend]
+impl SystemWay for Parallel {}
 
 /// A way to run that the function `F` allows.
 pub trait WayFor<F> {

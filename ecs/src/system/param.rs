@@ -28,7 +28,7 @@ use std::ops::{Deref, DerefMut};
 )]
 pub unsafe trait Param {
     /// The same type, borrowing the world for `'a`.
-    type Item<'a>;
+    type Item<'a>: Param;
 
     /// What it takes of each row: `()` unless it is a row's parameter.
     #[doc(hidden)]

@@ -71,11 +71,6 @@ impl Scheduler {
     /// Gives a step and its conditions states: new ones, or with `recall` those of earlier runs.
     #[track_caller]
     pub(super) fn meet(&mut self, world: &mut Shared, step: &mut Step, recall: bool) {
-        assert!(
-            step.info.role != Role::Finalizer,
-            "`{}` is a `#[finalizer]`, and as a system it would run on live entities: give it to `add_finalizer`",
-            (step.info.name)()
-        );
         for condition in &mut step.conditions {
             self.meet(world, condition, recall);
         }

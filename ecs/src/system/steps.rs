@@ -1,7 +1,7 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
 use super::function::{Body, Info};
-use super::{Condition, System};
+use super::{Condition, Hook, System};
 use crate::support::for_each_tuple;
 
 /// One function, and once a world has met it, the position of its state.
@@ -28,7 +28,7 @@ impl Step {
 /// `None` is a sync point.
 pub type Entry = Option<Step>;
 
-/// A system, a [`SyncPoint`], or a nested tuple of them. `M` is inferred.
+/// A system, a [`SyncPoint`], or a nested tuple of them. `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system, or a tuple of systems",
     note = "put `#[system]` on each function to see which parameter is wrong",
@@ -41,7 +41,6 @@ pub trait Systems<M> {
 
 pub struct One<M>(M);
 
-#[diagnostic::do_not_recommend]
 impl<M, S: System<M>> Systems<One<M>> for S {
     fn list(self, entries: &mut Vec<Entry>) {
         entries.push(Some(self.into_step()));
@@ -80,7 +79,10 @@ for_each_tuple!(tuple);
 /// A system with conditions. See [`RunIf`].
 pub struct Conditional(Step);
 
-impl System<Conditional> for Conditional {
+impl System<Conditional> for Conditional {}
+
+#[diagnostic::do_not_recommend]
+impl Hook<Conditional> for Conditional {
     fn into_step(self) -> Step {
         self.0
     }

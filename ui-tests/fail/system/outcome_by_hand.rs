@@ -1,0 +1,16 @@
+struct Score;
+
+impl ecs::Outcome for Score {
+    type Options = <() as ecs::Outcome>::Options;
+    type With<O> = Self;
+
+    fn with<O>(self) -> Self {
+        self
+    }
+
+    fn error(self) -> Option<String> {
+        None
+    }
+}
+
+fn main() {}

@@ -1,0 +1,5 @@
+struct Physics;
+
+impl ecs::System<()> for Physics {}
+
+fn main() {}
