@@ -1,7 +1,10 @@
 //! Runs the examples in the README and in `docs/` as doctests.
 
-#![cfg(doctest)]
+/// Stands in for `#[test]` when the suite runs on the web.
+#[cfg(target_family = "wasm")]
+pub use wasm_bindgen_test::wasm_bindgen_test as test;
 
+#[cfg(doctest)]
 macro_rules! pages {
     ($($name:ident $path:literal)*) => {$(
         #[doc = include_str!($path)]
@@ -9,6 +12,7 @@ macro_rules! pages {
     )*};
 }
 
+#[cfg(doctest)]
 pages! {
     readme "../README.md"
     borrowing "../docs/borrowing.md"

@@ -1,5 +1,9 @@
 //! The contract, a module to a topic, through the public API only.
 
+#[cfg(target_family = "wasm")]
+#[macro_use(test)]
+extern crate keyed_ecs_tests;
+
 mod changes;
 mod commands;
 mod common;
@@ -20,4 +24,5 @@ mod scheduler;
 mod soundness;
 mod systems;
 mod threads;
+mod web;
 mod world;

@@ -21,15 +21,19 @@ impl Dealer {
     /// Works through growing pieces until it can tell what the rest will cost. If that is worth
     /// sharing, gives the size of the pieces to share.
     pub fn probe(&self, view: &View<'_>, work: &dyn Fn(Span, usize)) -> Option<usize> {
-        let start = Instant::now();
         let threads = view.core.threads.count();
+        if threads == 1 {
+            self.take(view, std::iter::once(self.rows), work);
+            return None;
+        }
+        let start = Instant::now();
         let sizes = std::iter::from_fn(|| {
             let elapsed = start.elapsed();
             let done = self.dealt.load(Relaxed);
             let rest = elapsed.mul_f64(self.rows.saturating_sub(done) as f64 / done.max(1) as f64);
             let small =
                 done == 0 || elapsed < Threads::WORTH_SHARING / 8 || rest < Threads::WORTH_SHARING;
-            small.then_some(if threads == 1 { self.rows } else { 3 * done + 1 })
+            small.then_some(3 * done + 1)
         });
         self.take(view, sizes, work);
         let rest = self.rows.saturating_sub(self.dealt.load(Relaxed));

@@ -1,7 +1,7 @@
 //! The thread checks for pinned components.
 
 use crate::component::{ComponentInfo, WORLD_THREAD};
-use crate::support::{Panics, Values};
+use crate::support::{HAS_THREADS, Panics, Values};
 use std::cell::Cell;
 use std::thread::{self, ThreadId};
 
@@ -27,7 +27,7 @@ impl Home {
         let current = thread::current();
         let here = current.name().unwrap_or("<unnamed>");
         assert!(
-            thread == WORLD_THREAD,
+            thread == WORLD_THREAD || !HAS_THREADS,
             "`{name}` lives on thread `{thread}`, and cannot be borrowed on thread `{here}`: \
              reach it from a system, which the world runs there"
         );

@@ -3,6 +3,7 @@
 mod column;
 mod machine;
 mod memo;
+mod named_threads;
 mod panics;
 mod threads;
 
@@ -12,8 +13,9 @@ pub(crate) use machine::{
     with_widest_vectors,
 };
 pub(crate) use memo::Memo;
+pub(crate) use named_threads::{NamedThread, NamedThreads};
 pub(crate) use panics::Panics;
-pub(crate) use threads::{AssertShared, NamedThread, NamedThreads, Threads};
+pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
 
 /// A number, not zero, that no other call in this process gives.
 pub(crate) fn unique_serial() -> u64 {

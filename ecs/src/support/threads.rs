@@ -3,11 +3,12 @@
 #![allow(unsafe_code, reason = "borrows cross threads")]
 
 use smallvec::SmallVec;
-use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Barrier, mpsc};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
+
+/// False on the web, where starting a thread panics, and so does reading the clock. Work is timed
+/// only to decide whether to share it, so never where [`Threads::count`] is one.
+pub(crate) const HAS_THREADS: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
 /// Lets a value cross threads on its maker's word.
 pub(crate) struct AssertShared<T>(T);
@@ -47,7 +48,11 @@ impl Threads {
     pub fn count(self) -> usize {
         static MACHINE: std::sync::LazyLock<usize> =
             std::sync::LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-        if cfg!(feature = "parallel") { self.0.unwrap_or_else(|| *MACHINE) } else { 1 }
+        if cfg!(feature = "parallel") && HAS_THREADS {
+            self.0.unwrap_or_else(|| *MACHINE)
+        } else {
+            1
+        }
     }
 
     /// Calls `own` here while up to `helpers` other threads call `help`. They take their work from
@@ -55,7 +60,8 @@ impl Threads {
     #[cfg(feature = "parallel")]
     pub fn share(self, helpers: usize, help: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
         use std::sync::{Mutex, PoisonError};
-        static POOLS: Mutex<Vec<&rayon::ThreadPool>> = Mutex::new(Vec::new());
+        // By the count that was asked for: rayon caps its own, at 255 on 32-bit targets.
+        static POOLS: Mutex<Vec<(usize, &rayon::ThreadPool)>> = Mutex::new(Vec::new());
 
         let count = self.count();
         let helpers = helpers.min(count - 1);
@@ -63,12 +69,12 @@ impl Threads {
             return own();
         }
         let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = pools.iter().copied().find(|pool| pool.current_num_threads() == count);
+        let known = pools.iter().find_map(|&(asked, pool)| (asked == count).then_some(pool));
         let pool = known.unwrap_or_else(|| {
             let builder = rayon::ThreadPoolBuilder::new().num_threads(count);
             let pool = builder.thread_name(|number| format!("ecs-{number}")).build();
             let pool = &*Box::leak(Box::new(pool.expect("cannot start the world's threads")));
-            pools.push(pool);
+            pools.push((count, pool));
             pool
         });
         drop(pools);
@@ -95,66 +101,5 @@ impl Threads {
             own.drain(..).for_each(&work);
             drain();
         });
-    }
-}
-
-type Work = Box<dyn FnOnce() + Send>;
-
-/// With a barrier that the thread comes to once the work has returned.
-type Job = (Work, Arc<Barrier>);
-
-/// The threads that a world owns for its pinned components. Each starts on first use.
-#[derive(Default)]
-pub(crate) struct NamedThreads(RefCell<Vec<(NamedThread, JoinHandle<()>)>>);
-
-/// The way to one named thread.
-#[derive(Clone)]
-pub(crate) struct NamedThread(mpsc::Sender<Job>);
-
-impl NamedThreads {
-    pub fn get(&self, name: &str) -> NamedThread {
-        let mut threads = self.0.borrow_mut();
-        if let Some((known, _)) = threads.iter().find(|(_, own)| own.thread().name() == Some(name))
-        {
-            return known.clone();
-        }
-        let (sender, jobs) = mpsc::channel::<Job>();
-        let builder = thread::Builder::new().name(name.into());
-        let handle = builder.spawn(|| {
-            for (work, finished) in jobs {
-                work();
-                finished.wait();
-            }
-        });
-        let handle = handle.unwrap_or_else(|error| panic!("cannot start thread `{name}`: {error}"));
-        threads.push((NamedThread(sender.clone()), handle));
-        NamedThread(sender)
-    }
-}
-
-impl NamedThread {
-    /// Runs `work` there and waits for it. A panic resumes here.
-    pub fn run<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        let (mut outcome, finished) = (None, Arc::new(Barrier::new(2)));
-        let job: Box<dyn FnOnce() + Send + '_> =
-            Box::new(|| outcome = Some(catch_unwind(AssertUnwindSafe(work))));
-        // SAFETY: only the lifetime changes. This call waits until the job has returned, unless the
-        // channel gives it back. The thread takes every job that was sent, and none unwinds.
-        let job = unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Work>(job) };
-        if self.0.send((job, finished.clone())).is_ok() {
-            finished.wait();
-        }
-        outcome
-            .expect("a named thread lives as long as its world")
-            .unwrap_or_else(|payload| resume_unwind(payload))
-    }
-}
-
-impl Drop for NamedThreads {
-    fn drop(&mut self) {
-        for (sender, handle) in self.0.take() {
-            drop(sender);
-            drop(handle.join());
-        }
     }
 }

@@ -57,7 +57,8 @@ impl World {
     }
 
     /// Sets how many threads the world's work may be spread over. The default is the machine's
-    /// count. Without the feature `parallel` it is always one. No outcome depends on it.
+    /// count. Without the feature `parallel`, and on the web, it is always one. No outcome depends
+    /// on it.
     ///
     /// # Panics
     /// Unless `count` is from 1 to [`MAX_THREADS`](Self::MAX_THREADS).
