@@ -7,8 +7,11 @@ fn mistakes_fail_cargo_check() {
 }
 
 #[test]
-fn unusual_programs_run() {
-    trybuild::TestCases::new().pass("pass/*.rs");
+fn unusual_programs_run_or_fail_to_build() {
+    let cases = trybuild::TestCases::new();
+    cases.pass("pass/*.rs");
+    // A constant in a generic function is evaluated only by a build.
+    cases.compile_fail("fail-to-build/*.rs");
 }
 
 /// So that renewing the messages cannot let a second error in unseen.

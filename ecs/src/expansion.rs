@@ -9,10 +9,10 @@ mod demands;
 
 pub use self::demands::*;
 pub use crate::component::{Describe, Descriptor, Reader};
-pub use crate::index::{Declared, Part};
+pub use crate::index::{Declared, DeclaredKey, KeyValues, Part};
 pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};
 pub use crate::query::Columns;
-pub use crate::rules::{Access, Declaration, Effect, KeyValues, Mention, PartFacts, Refusal, Role};
+pub use crate::rules::{Access, Declaration, Effect, Mention, PartFacts, Refusal, Role};
 pub use crate::system::{
     Finalizing, InOrder, Needs, Options, Parallel, RowOptions, Serial, Source, Unordered,
 };

@@ -75,9 +75,11 @@ pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Re
 pub use ecs_macros::{Bundle, Component, Key, Param, Resource, Row, finalizer, index, system};
 pub use entity::{Entity, EntityError};
 pub use index::{
-    Index, IndexStats, KeyClaim, Lookup, Matches, Ordered, Probe, ReadKeys, Rekey, RekeyError,
-    Sorted, Unique, WriteKeys, cmp,
+    Index, IndexStats, Lookup, Matches, Ordered, Probe, Rekey, RekeyError, Sorted, Unique, cmp,
 };
+// The signatures of `Lookup` and `Rekey` name these.
+#[doc(hidden)]
+pub use index::{KeyClaim, ReadKeys, WriteKeys};
 pub use key::Key;
 pub use query::{
     Added, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow, Query,

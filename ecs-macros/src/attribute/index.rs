@@ -50,9 +50,6 @@ fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
                 #private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true };
             const FILTER: #private::Access = #private::Access::NONE;
         }
-        impl #ecs::Sorted for #ident {}
-        impl #ecs::Ordered for #ident {}
-        impl #ecs::Unique for #ident {}
     }
 }
 
@@ -95,11 +92,14 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
         options.types("not").into_iter().map(component).collect(),
     );
     let values = nested(key.iter().map(given_as));
-    let abilities = [("Sorted", sorted), ("Ordered", sorted || key.is_empty()), ("Unique", unique)];
-    let abilities = abilities
-        .into_iter()
-        .filter(|ability| ability.1)
-        .map(|ability| -> Ident { Ident::new(ability.0, ident.span()) });
+    let shown = match key {
+        [part] => part.value().to_token_stream(),
+        parts => {
+            let values = parts.iter().map(Part::value);
+            quote!((#(#values),*))
+        }
+    };
+    let ordered = sorted || key.is_empty();
     // A unit struct is only ever named, and would be reported as never built.
     let used = is_unit.then(|| quote!(let _ = || #ident {};));
     let import = ecs.import();
@@ -107,7 +107,7 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
         #import
         #[automatically_derived]
         impl #ecs::Index for #ident {
-            type Key = Self;
+            type Key = __ecs::DeclaredKey<Self, #unique, #sorted, #ordered>;
             const DECLARED: __ecs::Declared = __ecs::Declared {
                 name: #name,
                 key: &[#(#parts),*],
@@ -119,9 +119,8 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
             const FILTER: __ecs::Access =
                 __ecs::Access::All(&[#(__ecs::filter(#with, true),)* #(__ecs::filter(#not, false),)*]);
         }
-        #(#[automatically_derived] impl #ecs::#abilities for #ident {})*
         #[automatically_derived]
-        impl __ecs::KeyValues<#values> for #ident {}
+        impl __ecs::KeyValues<#values, #shown> for #ident {}
         #used
         #(#conversions;)*
         #check

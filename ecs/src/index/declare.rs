@@ -11,7 +11,7 @@ use crate::storage::Shape;
     note = "declare one with `#[index(key = ..)] struct Name;`, or put `#[index]` on the component"
 )]
 pub trait Index: 'static {
-    /// A type whose `KeyValues` impl lists the types of the parts' values.
+    /// A `DeclaredKey`.
     #[doc(hidden)]
     type Key;
     #[doc(hidden)]
@@ -21,15 +21,17 @@ pub trait Index: 'static {
     const FILTER: Access;
 }
 
-/// An index that is declared `unique`.
+/// An index that is declared `unique`. It cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "this call needs a `unique` index, and `{Self}` is not one",
     label = "needs `unique`",
     note = "add `unique` to its `#[index(..)]`, or use `find`, which gives every member with the key"
 )]
 pub trait Unique: Index {}
+#[diagnostic::do_not_recommend]
+impl<I: Index<Key: UniqueKey>> Unique for I {}
 
-/// An index that is declared `sorted`.
+/// An index that is declared `sorted`. It cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "this needs a `sorted` index, and `{Self}` is not one",
     label = "needs `sorted`",
@@ -37,14 +39,42 @@ pub trait Unique: Index {}
             prefixes, comparisons or ranks"
 )]
 pub trait Sorted: Index {}
+#[diagnostic::do_not_recommend]
+impl<I: Index<Key: SortedKey>> Sorted for I {}
 
-/// An index that can list all its members: one that is `sorted`, or has an empty key.
+/// An index that can list all its members: one that is `sorted`, or has an empty key. It cannot be
+/// implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "going through all members needs a `sorted` index, and `{Self}` is not one",
     label = "needs `sorted`",
     note = "add `sorted` to its `#[index(..)]`, or use a `Query`"
 )]
 pub trait Ordered: Index {}
+#[diagnostic::do_not_recommend]
+impl<I: Index<Key: OrderedKey>> Ordered for I {}
+
+/// The declaration of the index `I` as a type, which decides the calls that compile.
+pub struct DeclaredKey<I, const UNIQUE: bool, const SORTED: bool, const ORDERED: bool>(I);
+
+pub trait UniqueKey {}
+impl<I, const S: bool, const O: bool> UniqueKey for DeclaredKey<I, true, S, O> {}
+
+pub trait SortedKey {}
+impl<I, const U: bool, const O: bool> SortedKey for DeclaredKey<I, U, true, O> {}
+
+pub trait OrderedKey {}
+impl<I, const U: bool, const S: bool> OrderedKey for DeclaredKey<I, U, S, true> {}
+
+/// The types of an index's parts, as the list `(A, (B, ()))` and as a message shows them. They are
+/// parameters because an associated type of a public index could not name private components.
+///
+/// Soundness does not rest on it: wrong types encode a key that is in no table.
+pub trait KeyValues<List, Shown> {}
+
+impl<I: KeyValues<List, Shown>, List, Shown, const U: bool, const S: bool, const O: bool>
+    KeyValues<List, Shown> for DeclaredKey<I, U, S, O>
+{
+}
 
 /// One part of a declared key. A `None` stands for a mistake that the rules have reported.
 #[allow(missing_docs)]

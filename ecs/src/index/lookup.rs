@@ -81,6 +81,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
 
     #[inline(always)]
     fn only<M>(&self, key: &impl Probe<I, M>) -> Option<Location> {
+        // Any other table's entry is no location. Only a hand-written `Index` can fail this.
+        const { assert!(I::DECLARED.unique, "`get` needs an index that is declared `unique`") };
         with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
             let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);

@@ -17,7 +17,7 @@ mod rekey;
 mod search;
 mod table;
 
-pub use declare::{Declared, Index, Ordered, Part, Sorted, Unique};
+pub use declare::{Declared, DeclaredKey, Index, KeyValues, Ordered, Part, Sorted, Unique};
 pub(crate) use declare::{Layout, Spec, SpecPart};
 pub use engine::IndexStats;
 pub(crate) use engine::{AnyEngine, with_engine};

@@ -2,11 +2,10 @@
 //! implementations that would overlap can stand side by side.
 
 use super::cmp::{And, Cmp};
-use super::{Index, Relation, Search, Sorted};
+use super::{Index, KeyValues, Relation, Search, Sorted};
 use crate::component::Parent;
 use crate::entity::Entity;
 use crate::key::{Key, Packed, Sink, Text};
-use crate::rules::KeyValues;
 use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };
@@ -15,26 +14,40 @@ use std::ops::{
 ///
 /// A part is given by value or by reference, a part that wraps one string also as `&str`, and
 /// [`Parent`] as an [`Entity`]. The last may be a range or a comparison from [`cmp`](crate::cmp).
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a key of the index `{I}`",
-    label = "not this index's key",
-    note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference",
-    note = "a part that wraps one string can also be given as a `&str`"
-)]
+///
+/// It is sealed.
 pub trait Probe<I: Index, M>: Reach<M> {
+    /// Nothing outside this crate can name `Search`, which seals the trait.
     #[doc(hidden)]
     fn ask<K: Packed>(&self, search: &mut Search<'_, K>);
 }
 
-#[diagnostic::do_not_recommend]
-impl<I, Values, E, M, P> Probe<I, (E, Values, M)> for P
+impl<I, Values, Shown, E, M, P> Probe<I, (E, (Values, Shown), M)> for P
 where
-    I: Index<Key: KeyValues<Values>>,
-    P: Parts<Values, E, M>,
+    I: Index<Key: KeyValues<Values, Shown> + Accepts<P, I, Shown, Values, E, M>>,
 {
     #[inline(always)]
     fn ask<K: Packed>(&self, search: &mut Search<'_, K>) {
-        self.ask_parts(search);
+        I::Key::ask_with(self, search);
+    }
+}
+
+/// [`Parts`], with what its error must say. Were `P` its `Self`, the compiler would report `Probe`.
+#[diagnostic::on_unimplemented(
+    message = "`{P}` is not a key of the index `{I}`, which needs a `{Shown}`",
+    label = "not a `{Shown}`",
+    note = "give its parts in the declared order: one alone, several as a tuple, each by value or by reference",
+    note = "a part that is declared `A as B` is given as a `B`, and one that wraps a string also as a `&str`"
+)]
+pub trait Accepts<P, I, Shown, Values, E, M> {
+    fn ask_with<K: Packed>(probe: &P, search: &mut Search<'_, K>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, P: Parts<Values, E, M>, I, Shown, Values, E, M> Accepts<P, I, Shown, Values, E, M> for T {
+    #[inline(always)]
+    fn ask_with<K: Packed>(probe: &P, search: &mut Search<'_, K>) {
+        probe.ask_parts(search);
     }
 }
 

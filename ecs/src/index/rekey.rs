@@ -13,8 +13,8 @@ use std::mem::MaybeUninit;
 pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
 
 /// How a lookup claims its key parts: [`ReadKeys`] or [`WriteKeys`].
+#[doc(hidden)]
 pub trait KeyClaim: sealed::Sealed + 'static {
-    #[doc(hidden)]
     const MODE: Mode;
 }
 
@@ -34,10 +34,12 @@ mod sealed {
 }
 
 /// What a [`Lookup`] does.
+#[doc(hidden)]
 #[derive(Debug)]
 pub enum ReadKeys {}
 
 /// What a [`Rekey`] does.
+#[doc(hidden)]
 #[derive(Debug)]
 pub enum WriteKeys {}
 

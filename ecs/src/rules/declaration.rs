@@ -41,10 +41,6 @@ pub struct Declaration<'a> {
     pub unique: bool,
 }
 
-/// The types of a declared index's parts, as the list `(A, (B, ()))`. They are a parameter because
-/// an associated type of a public index could not name private components.
-pub trait KeyValues<Values> {}
-
 macro_rules! causes {
     ($($(#[$doc:meta])* $cause:ident,)*) => {
         /// Why an index is refused. Each variant holds the message that `#[index]` would give.

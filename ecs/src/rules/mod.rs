@@ -7,6 +7,6 @@ mod message;
 mod signature;
 
 pub use access::{Access, Effect, Mode, Purpose};
-pub use declaration::{Declaration, IndexError, KeyValues, Mention, PartFacts};
+pub use declaration::{Declaration, IndexError, Mention, PartFacts};
 pub use message::Refusal;
 pub use signature::Role;

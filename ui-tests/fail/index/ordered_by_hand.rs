@@ -1,0 +1,10 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Team(u32);
+#[index(key = Team)]
+struct ByTeam;
+
+impl ecs::Ordered for ByTeam {}
+
+fn main() {}
