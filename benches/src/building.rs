@@ -68,7 +68,9 @@ fn times(ours: bool) -> Result<[f64; 3], Box<dyn Error>> {
         true => {
             format!("keyed-ecs = {{ path = {:?} }}", concat!(env!("CARGO_MANIFEST_DIR"), "/../ecs"))
         }
-        false => "bevy_ecs = \"0.20\"".into(),
+        // Without reflection, which keyed-ecs has no match for.
+        false => r#"bevy_ecs = { version = "0.20", default-features = false, features = ["std"] }"#
+            .into(),
     };
     let package = "[package]\nname = \"game\"\nedition = \"2024\"\n[[bin]]\nname = \"game\"\npath = \"main.rs\"";
     std::fs::write(
@@ -91,7 +93,9 @@ fn times(ours: bool) -> Result<[f64; 3], Box<dyn Error>> {
 
 pub fn report() -> Result<(), Box<dyn Error>> {
     let (ours, theirs) = (times(true)?, times(false)?);
-    println!("\n### Build time\n\n| Seconds | keyed-ecs | bevy_ecs | Ratio |\n|---|--:|--:|--:|");
+    println!(
+        "\n### Build time\n\n| Seconds | keyed-ecs | bevy_ecs, no reflection | Ratio |\n|---|--:|--:|--:|"
+    );
     let names =
         ["debug build from clean", "release build from clean", "`cargo check` after an edit"];
     for ((name, ours), theirs) in names.iter().zip(ours).zip(theirs) {

@@ -1,49 +1,53 @@
-use crate::timing::{race, shown};
+//! Each workload against the fastest of its peers.
+
+use crate::timing::{race_dropping, shown};
 use peers::{PEERS, Work};
 
+/// Which peers get their time in the table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    Fastest,
+    Every,
+}
+
+/// Our time, and the peers' from the fastest on.
+fn times(work: Work, name: &str, peers: Shown) -> (f64, Vec<(&'static str, f64)>) {
+    let (names, mut steps): (Vec<_>, Vec<_>) =
+        PEERS.iter().filter_map(|(name, build)| Some((*name, build(work)?))).unzip();
+    steps.insert(0, keyed::step(work));
+    let kept = if peers == Shown::Every { steps.len() } else { 1 };
+    let times = race_dropping(name, steps, true, kept);
+    let mut theirs: Vec<_> = names.into_iter().zip(times[1..].iter().copied()).collect();
+    theirs.sort_by(|a, b| a.1.total_cmp(&b.1));
+    (times[0], theirs)
+}
+
 /// Races each workload whose name contains `only`, and gives the ratios to the fastest peer.
-pub fn report(title: &str, works: &[Work], only: &str) -> Vec<(String, f64)> {
-    let names: Vec<_> = PEERS.iter().map(|peer| peer.0).collect();
-    println!(
-        "\n### {title}\n\n| Workload (µs a step) | {} | keyed-ecs | Ratio |",
-        names.join(" | ")
-    );
-    println!("|---|{}", "--:|".repeat(names.len() + 2));
+pub fn report(title: &str, works: &[Work], only: &str, peers: Shown) -> Vec<(String, f64)> {
+    let (heading, rule) = if peers == Shown::Every { (" Other peers |", "---|") } else { ("", "") };
+    println!("\n### {title}\n\n| Workload | Fastest peer | µs | keyed-ecs, µs | Ratio |{heading}");
+    println!("|---|---|--:|--:|--:|{rule}");
     let mut ratios = Vec::new();
-    for (&work, name) in
-        works.iter().map(|work| (work, format!("{work:?}"))).filter(|named| named.1.contains(only))
-    {
-        let (entered, mut steps): (Vec<_>, Vec<_>) =
-            PEERS.iter().filter_map(|(name, build)| Some((*name, build(work)?))).unzip();
-        steps.push(keyed::step(work));
-        let times = race(&name, steps, true);
-        let time_of = |peer: &&str| entered.iter().position(|own| own == peer).map(|at| times[at]);
-        let own = times[entered.len()];
-        let ratio =
-            |peers: &[&str]| peers.iter().filter_map(time_of).fold(f64::MAX, f64::min) / own;
-        let cells: Vec<_> =
-            names.iter().map(|peer| time_of(peer).map(shown).unwrap_or_default()).collect();
-        // A sparse set neither moves rows nor has archetypes, so these two have both ratios.
-        let aside = matches!(work, Work::AddRemove(_) | Work::Fragmented)
-            .then(|| format!(" ({:.2}x without shipyard)", ratio(&["bevy", "hecs", "flecs"])));
-        println!(
-            "| `{name}` | {} | {} | {:.2}x{} |",
-            cells.join(" | "),
-            shown(own),
-            ratio(&names),
-            aside.unwrap_or_default()
+    let named = works.iter().map(|&work| (work, format!("{work:?}")));
+    for (work, name) in named.filter(|(_, name)| name.contains(only)) {
+        let (ours, theirs) = times(work, &name, peers);
+        let (fastest, time) = theirs[0];
+        print!(
+            "| `{name}` | {fastest} | {} | {} | {:.2}x |",
+            shown(time),
+            shown(ours),
+            time / ours
         );
-        ratios.push((name, ratio(&names)));
+        if peers == Shown::Every {
+            let others = theirs[1..].iter().map(|&(peer, time)| format!("{peer} {}", shown(time)));
+            print!(" {} |", others.collect::<Vec<_>>().join(", "));
+        }
+        println!();
+        ratios.push((name, time / ours));
     }
-    let counted: Vec<_> = ratios
-        .iter()
-        .filter(|ratio| !ratio.0.starts_with("AddRemove"))
-        .map(|ratio| ratio.1)
-        .collect();
-    let mean = (counted.iter().map(|ratio| ratio.ln()).sum::<f64>() / counted.len() as f64).exp();
-    let note = if counted.len() < ratios.len() { ", without `AddRemove`" } else { "" };
-    if let Some(worst) = counted.into_iter().reduce(f64::min) {
-        println!("\nGeometric mean {mean:.2}x, worst {worst:.2}x{note}.");
+    if let Some(worst) = ratios.iter().map(|ratio| ratio.1).reduce(f64::min) {
+        let mean = ratios.iter().map(|ratio| ratio.1.ln()).sum::<f64>() / ratios.len() as f64;
+        println!("\nGeometric mean {:.2}x, worst {worst:.2}x.", mean.exp());
     }
     ratios
 }

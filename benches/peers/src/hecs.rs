@@ -1,255 +1,114 @@
-//! hecs, and hecs with maps that the program keeps current at every write.
+//! hecs.
 
-use crate::{Step, Work, data::*};
-use hashbrown::HashMap;
-use hecs::{Entity, World};
-use smallvec::SmallVec;
-use std::collections::BTreeSet;
+use hecs::{ColumnBatchBuilder, ColumnBatchType, CommandBuffer, Component, Entity, World};
+use workloads::{data::*, *};
 
-crate::components!();
+components!();
+
+fn positions(world: &mut World) -> u64 {
+    digest(world.query_mut::<&Position>().into_iter().flat_map(|position| position.0))
+}
+
+fn bodies(n: usize) -> (World, Vec<Entity>) {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..n).map(|_| body())).collect();
+    (world, all)
+}
+
+fn despawn(world: &mut World, all: &[Entity], some: Changing) {
+    some.for_each(|i| world.despawn(all[i]).unwrap());
+}
 
 pub fn step(work: Work) -> Option<Step> {
     let mut world = World::new();
     Some(match work {
-        Work::SpawnBatch(n) => Box::new(move || {
-            let mut world = World::new();
-            world.spawn_batch((0..n).map(|_| body()));
-            world.len().into()
-        }),
-        Work::SpawnEach(n) => Box::new(move || {
-            let mut world = World::new();
-            (0..n).for_each(|_| _ = world.spawn(body()));
-            world.len().into()
-        }),
-        Work::SpawnDeferred(n) => Box::new(move || {
-            let (mut world, mut commands) = (World::new(), hecs::CommandBuffer::new());
-            (0..n).for_each(|_| commands.spawn(body()));
-            commands.run_on(&mut world);
-            world.len().into()
-        }),
+        Work::SpawnBatch(n) => filling(
+            World::new,
+            move |world| drop(world.spawn_batch((0..n).map(|_| body()))),
+            positions,
+        ),
+        Work::SpawnEach(n) => filling(
+            World::new,
+            move |world| (0..n).for_each(|_| _ = world.spawn(body())),
+            positions,
+        ),
+        Work::SpawnDeferred(n) => {
+            let spawn = move |world: &mut World| {
+                let mut commands = CommandBuffer::new();
+                (0..n).for_each(|_| commands.spawn(body()));
+                commands.run_on(world);
+            };
+            filling(World::new, spawn, positions)
+        }
         Work::Iterate(n) => {
-            world.spawn_batch((0..n).map(|_| body()));
-            Box::new(move || {
+            let advance = |world: &mut World| {
                 let rows = world.query_mut::<(&mut Position, &Velocity)>();
                 rows.into_iter().for_each(|(p, v)| add(&mut p.0, &v.0));
-                0
-            })
+            };
+            writing(bodies(n).0, advance, positions)
         }
         Work::Fragmented => {
-            crate::each_kind!(kind => world.spawn((kind, Data(1.0))));
-            Box::new(move || {
-                world.query_mut::<&mut Data>().into_iter().for_each(|d| d.0 *= 2.0);
-                0
-            })
+            each_kind!(kind => world.spawn((kind, Data(1.0))));
+            writing(
+                world,
+                |world| world.query_mut::<&mut Data>().into_iter().for_each(|data| data.0 *= 2.0),
+                |world| digest(world.query_mut::<&Data>().into_iter().map(|data| data.0)),
+            )
         }
         Work::AddRemove(n) => {
             let all: Vec<_> = world.spawn_batch((0..n).map(|_| (Data(0.0),))).collect();
-            Box::new(move || {
-                all.iter().for_each(|&e| world.insert_one(e, Health(0)).unwrap());
-                all.iter().for_each(|&e| _ = world.remove_one::<Health>(e).unwrap());
-                0
-            })
+            there_and_back(
+                (world, all),
+                |(world, all)| all.iter().for_each(|&e| world.insert_one(e, Health(0)).unwrap()),
+                |(world, all)| all.iter().for_each(|&e| _ = world.remove_one::<Health>(e).unwrap()),
+                |(world, _)| world.query_mut::<&Health>().into_iter().count() as u64,
+            )
         }
         Work::GetRandom(n) => {
             let all: Vec<_> = world.spawn_batch((0..n).map(|i| (Health(i as u32),))).collect();
             let wanted: Vec<_> = picks(n).into_iter().map(|i| all[i]).collect();
             Box::new(move || {
-                wanted.iter().map(|&e| world.get::<&Health>(e).unwrap().0 as u64).sum()
+                let view = world.view_mut::<&Health>();
+                wanted.iter().map(|&e| view.get(e).unwrap().0 as u64).sum()
             })
         }
-        Work::Respawn(n) => {
-            let mut all: Vec<_> = world.spawn_batch((0..n).map(|_| body())).collect();
-            let mut tick = 0;
-            Box::new(move || {
-                tick += 1;
-                changing(n, 10, tick).for_each(|i| world.despawn(all[i]).unwrap());
-                changing(n, 10, tick).for_each(|i| all[i] = world.spawn(body()));
-                0
-            })
-        }
+        Work::Respawn(n) => respawning(
+            bodies(n),
+            despawn,
+            |world, all, some| some.for_each(|i| all[i] = world.spawn(body())),
+            positions,
+        ),
         _ => return None,
     })
 }
 
-pub fn indexed_step(work: Work) -> Option<Step> {
-    let mut world = World::new();
-    let mut tick = 0;
-    let with_ids = |world: &mut World, n| -> Vec<Entity> {
-        world.spawn_batch((0..n).map(|i| (Id(id(i)), Health(i as u32)))).collect()
-    };
-    let with_scores = |world: &mut World, n| -> Vec<Entity> {
-        world.spawn_batch((0..n).map(|i| (Score(score(i)), Health(i as u32)))).collect()
-    };
-    let by_id = |world: &mut World| -> HashMap<u64, Entity> {
-        world.query_mut::<(Entity, &Id)>().into_iter().map(|(e, id)| (id.0, e)).collect()
-    };
-    let by_score = |world: &mut World| -> BTreeSet<(u32, u64)> {
-        let rows = world.query_mut::<(Entity, &Score)>().into_iter();
-        rows.map(|(e, score)| (score.0, e.to_bits().get())).collect()
-    };
-    let top = |set: &BTreeSet<(u32, u64)>| set.iter().rev().take(100).map(|k| k.0 as u64).sum();
+fn spawn_columns(world: &mut World, n: usize) {
+    fn fill<T: Component + Copy>(batch: &ColumnBatchBuilder, n: usize, value: T) {
+        let mut column = batch.writer().unwrap();
+        (0..n).for_each(|_| _ = column.push(value));
+    }
+    let mut shape = ColumnBatchType::new();
+    shape.add_bundle::<(Transform, Position, Rotation, Velocity)>();
+    let (batch, body) = (shape.into_batch(n as u32), body());
+    fill(&batch, n, body.0);
+    fill(&batch, n, body.1);
+    fill(&batch, n, body.2);
+    fill(&batch, n, body.3);
+    world.spawn_column_batch(batch.build().unwrap());
+}
+
+pub fn bulk(work: Work) -> Option<Step> {
     Some(match work {
-        Work::Point(n) => {
-            with_ids(&mut world, n);
-            let map = by_id(&mut world);
-            let wanted: Vec<_> = picks(n).into_iter().map(id).collect();
-            Box::new(move || {
-                let view = world.view_mut::<&Health>();
-                wanted.iter().map(|id| view.get(map[id]).unwrap().0 as u64).sum()
-            })
-        }
-        Work::PointText(n) => {
-            let map: HashMap<_, _> = (0..n)
-                .map(|i| (name(i), world.spawn((Label(name(i)), Health(i as u32)))))
-                .collect();
-            let wanted: Vec<_> = picks(n).into_iter().map(name).collect();
-            Box::new(move || {
-                let view = world.view_mut::<&Health>();
-                wanted.iter().map(|name| view.get(map[name]).unwrap().0 as u64).sum()
-            })
-        }
-        Work::HashBuild(n) => Box::new(move || {
-            let mut world = World::new();
-            with_ids(&mut world, n);
-            by_id(&mut world).contains_key(&id(0)).into()
-        }),
-        Work::HashRekey(n, one_in) => {
-            let all = with_ids(&mut world, n);
-            let mut map = by_id(&mut world);
-            Box::new(move || {
-                tick += 1;
-                let mut last = 0;
-                if one_in == 1 {
-                    world.query_mut::<&mut Id>().into_iter().for_each(|id| id.0 = mix(id.0));
-                    last = world.get::<&Id>(all[0]).unwrap().0;
-                    map.clear();
-                    let rows = world.query_mut::<(Entity, &Id)>().into_iter();
-                    map.extend(rows.map(|(e, id)| (id.0, e)));
-                } else {
-                    let mut view = world.view_mut::<&mut Id>();
-                    for i in changing(n, one_in, tick) {
-                        let id = view.get_mut(all[i]).unwrap();
-                        map.remove(&id.0);
-                        id.0 = mix(id.0);
-                        map.insert(id.0, all[i]);
-                        last = id.0;
-                    }
-                }
-                world.get::<&Health>(map[&last]).unwrap().0.into()
-            })
-        }
-        Work::Interleaved(n) => {
-            let all = with_ids(&mut world, n);
-            let (mut map, wanted) = (by_id(&mut world), picks(n));
-            Box::new(move || {
-                let rekey_and_find = |&i: &usize| {
-                    let id = world.query_one_mut::<&mut Id>(all[i]).unwrap();
-                    map.remove(&id.0);
-                    id.0 = mix(id.0);
-                    map.insert(id.0, all[i]);
-                    let found = map[&id.0];
-                    world.query_one_mut::<&Health>(found).unwrap().0 as u64
-                };
-                wanted[..INTERLEAVED].iter().map(rekey_and_find).sum()
-            })
-        }
-        Work::IndexedChurn(n) => {
-            let mut all = with_ids(&mut world, n);
-            let mut map = by_id(&mut world);
-            Box::new(move || {
-                tick += 1;
-                let mut last = 0;
-                for i in changing(n, 100, tick) {
-                    let old = world.query_one_mut::<&Id>(all[i]).unwrap().0;
-                    map.remove(&old);
-                    world.despawn(all[i]).unwrap();
-                    last = mix(old);
-                    all[i] = world.spawn((Id(last), Health(i as u32)));
-                    map.insert(last, all[i]);
-                }
-                for i in changing(n, 100, tick / 2 + 500) {
-                    if world.remove_one::<Data>(all[i]).is_err() {
-                        world.insert_one(all[i], Data(0.0)).unwrap();
-                    }
-                }
-                world.get::<&Health>(map[&last]).unwrap().0.into()
-            })
-        }
-        Work::BigBuckets(n) => {
-            let rows = (0..n).map(|i| (Team(score(i) as u8 % 4), Health(i as u32)));
-            let all: Vec<_> = world.spawn_batch(rows).collect();
-            let mut teams: [BTreeSet<u32>; 4] = Default::default();
-            (0..n).for_each(|i| _ = teams[score(i) as usize % 4].insert(i as u32));
-            Box::new(move || {
-                tick += 1;
-                let mut view = world.view_mut::<(&mut Team, &Health)>();
-                for i in changing(n, 1000, tick) {
-                    let (team, _) = view.get_mut(all[i]).unwrap();
-                    teams[team.0 as usize].remove(&(i as u32));
-                    team.0 = (team.0 + 1) % 4;
-                    teams[team.0 as usize].insert(i as u32);
-                }
-                let first = teams[0].iter().take(100);
-                first.map(|&i| view.get_mut(all[i as usize]).unwrap().1.0 as u64).sum()
-            })
-        }
-        Work::Grid(n) => {
-            let side = side(n);
-            world.spawn_batch(
-                (0..n).map(|i| agent(i, side)).map(|(at, by)| (At(at), By(by), Cell([0; 2]))),
-            );
-            let mut map: HashMap<[i32; 2], SmallVec<[Entity; 8]>> = HashMap::new();
-            Box::new(move || {
-                map.values_mut().for_each(SmallVec::clear);
-                for (e, at, by, cell) in world.query_mut::<(Entity, &mut At, &By, &mut Cell)>() {
-                    cell.0 = advance(&mut at.0, by.0, side);
-                    map.entry(cell.0).or_default().push(e);
-                }
-                let (view, mut pairs) = (world.view::<&At>(), 0);
-                for (at, cell) in world.query::<(&At, &Cell)>().iter() {
-                    for cell in around(cell.0) {
-                        for &other in map.get(&cell).into_iter().flatten() {
-                            pairs += near(at.0, view.get(other).unwrap().0);
-                        }
-                    }
-                }
-                pairs
-            })
-        }
-        Work::SortedBuild(n) => Box::new(move || {
-            let mut world = World::new();
-            with_scores(&mut world, n);
-            top(&by_score(&mut world))
-        }),
-        Work::SortedRekey(n, one_in) => {
-            let all = with_scores(&mut world, n);
-            let mut set = by_score(&mut world);
-            Box::new(move || {
-                tick += 1;
-                if one_in == 1 {
-                    world.query_mut::<&mut Score>().into_iter().for_each(|s| s.0 = next_score(s.0));
-                    set = by_score(&mut world);
-                } else {
-                    let mut view = world.view_mut::<&mut Score>();
-                    for i in changing(n, one_in, tick) {
-                        let (score, bits) = (view.get_mut(all[i]).unwrap(), all[i].to_bits().get());
-                        set.remove(&(score.0, bits));
-                        score.0 = next_score(score.0);
-                        set.insert((score.0, bits));
-                    }
-                }
-                top(&set)
-            })
-        }
-        Work::Range(n) => {
-            with_scores(&mut world, n);
-            let (set, wanted) = (by_score(&mut world), ranges(n));
-            Box::new(move || {
-                let view = world.view_mut::<&Health>();
-                let found = wanted.iter().flat_map(|&(from, to)| set.range((from, 0)..(to, 0)));
-                found.map(|k| view.get(Entity::from_bits(k.1).unwrap()).unwrap().0 as u64).sum()
-            })
-        }
+        Work::SpawnBatch(n) => filling(World::new, move |world| spawn_columns(world, n), positions),
+        Work::Respawn(n) => respawning(
+            bodies(n),
+            despawn,
+            |world, all, some| {
+                let new = world.spawn_batch((0..some.len()).map(|_| body()));
+                new.zip(some).for_each(|(e, i)| all[i] = e);
+            },
+            positions,
+        ),
         _ => return None,
     })
 }

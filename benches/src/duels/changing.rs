@@ -1,4 +1,4 @@
-//! Change filters, commands, finalizers, events, and indexes under writes.
+//! Change filters, finalizers, events, and indexes under writes.
 
 use super::{Duel, step};
 use crate::timing::untimed;
@@ -88,39 +88,6 @@ pub fn features() -> Vec<Duel> {
             read_changed(1_000_000, 1000, |write| write())
         }),
     ]
-}
-
-/// Two systems that undo each other's commands on every row, with a sync point between them.
-macro_rules! commands {
-    ($name:literal, |$commands:ident, $entity:ident, $other:ident| $ours:expr, $undo:expr; $theirs:expr, $their_undo:expr) => {
-        Duel::new(concat!("commands: ", $name), "bevy", || {
-            let mut world = one_thread();
-            let $other = world.spawn(());
-            world.spawn_batch((0..ROWS).map(|_| Data(0.0)));
-            world.add_systems((
-                move |$entity: Entity, _: &Data, mut $commands: Commands| {
-                    _ = ($entity, $other, $ours)
-                },
-                SyncPoint,
-                move |$entity: Entity, _: &Data, mut $commands: Commands| {
-                    _ = ($entity, $other, $undo)
-                },
-            ));
-            let mut theirs = b::World::new();
-            let $other = theirs.spawn(()).id();
-            theirs.spawn_batch((0..ROWS).map(|_| bevy::Data(0.0)));
-            type Rows<'w, 's> = b::Query<'w, 's, b::Entity, b::With<bevy::Data>>;
-            let systems = b::IntoScheduleConfigs::chain((
-                move |rows: Rows, mut $commands: b::Commands| {
-                    rows.iter().for_each(|$entity| _ = ($entity, $other, $theirs))
-                },
-                move |rows: Rows, mut $commands: b::Commands| {
-                    rows.iter().for_each(|$entity| _ = ($entity, $other, $their_undo))
-                },
-            ));
-            [ticking(world, |_| ()), bevy_ticking(theirs, systems, |_| ())]
-        })
-    };
 }
 
 fn finalizers() -> [Step; 2] {
@@ -231,19 +198,11 @@ fn rekey(n: usize) -> [Step; 2] {
         };
         wanted[..peers::data::INTERLEAVED].iter().map(rekey_and_find).sum()
     });
-    [ours, peers::hecs::indexed_step(peers::Work::Interleaved(n)).unwrap()]
+    [ours, peers::hecs_index::with_map(peers::Work::Interleaved(n)).unwrap()]
 }
 
 pub fn wide() -> Vec<Duel> {
     vec![
-        commands!("insert, remove", |commands, entity, other| commands.insert(entity, Health(0)), commands.remove::<Health>(entity);
-            commands.entity(entity).insert(bevy::Health(0)).id(), commands.entity(entity).remove::<bevy::Health>().id()),
-        commands!("spawn, despawn", |commands, entity, other| (commands.spawn(Data(0.0)), commands.despawn(entity)), commands.insert(entity, Data(1.0));
-            (commands.spawn(bevy::Data(0.0)).id(), commands.entity(entity).despawn()), commands.entity(entity).insert(bevy::Data(1.0)).id()),
-        commands!("set parent, detach", |commands, entity, other| commands.set_parent(entity, other), commands.detach(entity);
-            commands.entity(entity).insert(b::ChildOf(other)).id(), commands.entity(entity).remove::<b::ChildOf>().id()),
-        commands!("closures", |commands, entity, other| commands.queue(|_| ()), commands.queue(|_| ());
-            commands.queue(|_: &mut b::World| ()), commands.queue(|_: &mut b::World| ())),
         Duel::new("10,000 despawns with a finalizer", "bevy observer", finalizers),
         Duel::new("10,000 events sent and read", "bevy messages", events),
         Duel::new("write 10% of 100,000, read `Changed`", "bevy", || {

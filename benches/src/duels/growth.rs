@@ -1,11 +1,11 @@
 //! Ten times the size. A ratio of 0.10x is linear, and one of 1.00x is constant.
 
-use super::{Duel, action, hierarchy, step};
+use super::{Duel, hierarchy, step};
 use ecs::dynamic::{ComponentSpec, IndexSpec, Schema, Value};
 use ecs::prelude::*;
-use keyed::{self, *};
+use keyed::*;
 use peers::data::mix;
-use peers::{Step, Work};
+use peers::{Step, Work, writing};
 
 /// One indexed entity in each of about `count` archetypes, which are made one at a time while an
 /// index and a query are in use.
@@ -48,12 +48,14 @@ fn many_indexes(count: usize) -> Step {
     let indexes: Vec<_> = (0..count)
         .map(|_| world.declare_index(IndexSpec::new().key([world.register::<Id>()])).unwrap())
         .collect();
-    action(world, move |world| {
+    step(world, move |world| {
         for &entity in &all[..100] {
             let mut id = world.get_mut::<Id>(entity).unwrap();
             id.0 = mix(id.0);
         }
-        indexes.iter().for_each(|&index| drop(world.lookup_dynamic(index)));
+        let last = [Value::U64(world.get::<Id>(all[99]).unwrap().0)];
+        let found = |&index: &_| world.lookup_dynamic(index).unwrap().find(&last).unwrap().count();
+        indexes.iter().map(found).sum::<usize>() as u64
     })
 }
 
@@ -81,17 +83,23 @@ pub fn growth() -> Vec<Duel> {
             Box::new(move || many_archetypes(n).1.len() as u64)
         }),
         tenfold("a query over all archetypes", 10_000, |n| {
-            action(many_archetypes(n).0, |world| {
-                world.query::<&mut Health>().for_each(|own| own.0 ^= 1)
-            })
+            writing(
+                many_archetypes(n).0,
+                |world| world.query::<&mut Health>().for_each(|own| own.0 = own.0.wrapping_add(1)),
+                |world| world.query::<&Health>().iter().map(|own| u64::from(own.0)).sum(),
+            )
         }),
         tenfold("the same writes and lookups among more archetypes", 10_000, write_and_find),
         tenfold("indexes on one written component", 100, many_indexes),
     ];
-    duels.extend(hierarchy::SHAPES.map(|(shape, links)| {
-        let build =
-            move || [1_000_000, 100_000].map(|nodes| hierarchy::build_and_despawn(links, nodes));
-        Duel::new(format!("build and despawn {shape}, at 1000000"), "a tenth the size", build)
-    }));
+    duels.extend([hierarchy::BUSHY].into_iter().chain(hierarchy::EXTREMES).map(
+        |(shape, links)| {
+            let build = move || {
+                [1_000_000, 100_000]
+                    .map(|nodes| hierarchy::build_and_despawn(links, nodes, hierarchy::Way::Direct))
+            };
+            Duel::new(format!("build and despawn {shape}, at 1000000"), "a tenth the size", build)
+        },
+    ));
     duels
 }

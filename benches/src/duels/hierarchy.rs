@@ -34,38 +34,65 @@ fn small_scope(entities: usize) -> Step {
 /// The child and parent of each link, in the order of linking. Node 0 is the root.
 type Links = fn(usize, usize) -> (usize, usize);
 
-pub const SHAPES: [(&str, Links); 3] = [
+pub const BUSHY: (&str, Links) = ("a tree of 8 children each", |link, _| (link, (link - 1) / 8));
+
+/// Shapes that few programs have, and bevy's worst cases.
+pub const EXTREMES: [(&str, Links); 3] = [
     ("a chain, from the root", |link, _| (link, link - 1)),
     ("a chain, from the leaf", |link, nodes| (nodes - link, nodes - link - 1)),
     ("one parent's children", |link, _| (link, 0)),
 ];
 
-pub fn build_and_despawn(links: Links, nodes: usize) -> Step {
+/// How the links are made.
+#[derive(Clone, Copy)]
+pub enum Way {
+    Direct,
+    /// With bevy's `insert_batch`. keyed-ecs links one at a time all the same.
+    Batch,
+    Commands,
+}
+
+fn pairs<E: Copy>(links: Links, all: &[E]) -> impl Iterator<Item = (E, E)> {
+    (1..all.len())
+        .map(move |link| links(link, all.len()))
+        .map(|(child, parent)| (all[child], all[parent]))
+}
+
+/// Its checksum is whether the deepest node went with the root.
+pub fn build_and_despawn(links: Links, nodes: usize, way: Way) -> Step {
     Box::new(move || {
         let mut world = World::new();
         let all = world.spawn_batch((0..nodes).map(|_| ())).to_vec();
-        for (child, parent) in (1..nodes).map(|link| links(link, nodes)) {
-            world.set_parent(all[child], all[parent]).unwrap();
+        let (root, deepest) = (all[0], all[nodes - 1]);
+        if let Way::Commands = way {
+            let system = move |mut commands: Commands| {
+                pairs(links, &all).for_each(|(child, parent)| commands.set_parent(child, parent));
+                commands.despawn(root);
+            };
+            world.run(system).unwrap();
+        } else {
+            pairs(links, &all).for_each(|(child, parent)| world.set_parent(child, parent).unwrap());
+            world.despawn(root).unwrap();
         }
-        world.despawn(all[0]).unwrap();
-        world.contains(all[nodes - 1]).into()
+        u64::from(!world.contains(deepest))
     })
 }
 
-fn on_bevy(links: Links) -> Step {
-    let work = move || {
-        let mut world = bevy_ecs::world::World::new();
-        let all: Vec<_> = world.spawn_batch((0..NODES).map(|_| ())).collect();
-        for (child, parent) in (1..NODES).map(|link| links(link, NODES)) {
-            world.entity_mut(all[child]).insert(ChildOf(all[parent]));
+fn on_bevy(links: Links, way: Way) -> u64 {
+    let mut world = bevy_ecs::world::World::new();
+    let all: Vec<_> = world.spawn_batch((0..NODES).map(|_| ())).collect();
+    let pairs = pairs(links, &all).map(|(child, parent)| (child, ChildOf(parent)));
+    match way {
+        Way::Direct => pairs.for_each(|(child, link)| _ = world.entity_mut(child).insert(link)),
+        Way::Batch => world.insert_batch(pairs),
+        Way::Commands => {
+            let mut commands = world.commands();
+            pairs.for_each(|(child, link)| _ = commands.entity(child).insert(link));
         }
-        world.despawn(all[0]);
-        world.get_entity(all[NODES - 1]).is_ok().into()
-    };
-    // bevy despawns a chain by recursion.
-    Box::new(move || {
-        std::thread::Builder::new().stack_size(8 << 30).spawn(work).unwrap().join().unwrap()
-    })
+    }
+    world.flush();
+    world.despawn(all[0]);
+    world.get_entity(all[NODES - 1]).is_err().into()
 }
 
 pub fn features() -> Vec<Duel> {
@@ -78,9 +105,26 @@ pub fn features() -> Vec<Duel> {
             [small_scope(1_000_000), small_scope(10_000)]
         }),
     ];
-    duels.extend(SHAPES.map(|(shape, links)| {
-        Duel::new(format!("build and despawn 1M: {shape}"), "bevy `ChildOf`", move || {
-            [build_and_despawn(links, NODES), on_bevy(links)]
+    let (shape, links) = BUSHY;
+    let ways = [
+        ("", "bevy `ChildOf`", Way::Direct),
+        ("", "bevy `insert_batch`", Way::Batch),
+        (", by commands", "bevy commands", Way::Commands),
+    ];
+    duels.extend(ways.map(|(how, yardstick, way)| {
+        Duel::new(format!("build and despawn 1M: {shape}{how}"), yardstick, move || {
+            [build_and_despawn(links, NODES, way), Box::new(move || on_bevy(links, way))]
+        })
+    }));
+    duels.extend(EXTREMES.map(|(shape, links)| {
+        let name = format!("build and despawn 1M: {shape} (a worst case for bevy)");
+        // bevy despawns a chain by recursion.
+        let theirs = move || {
+            let thread = std::thread::Builder::new().stack_size(8 << 30);
+            thread.spawn(move || on_bevy(links, Way::Direct)).unwrap().join().unwrap()
+        };
+        Duel::new(name, "bevy `ChildOf`", move || {
+            [build_and_despawn(links, NODES, Way::Direct), Box::new(theirs)]
         })
     }));
     duels

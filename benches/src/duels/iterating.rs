@@ -1,10 +1,10 @@
 //! Every way to go through rows, with a small and a large body.
 
-use super::{Duel, action};
+use super::{Duel, step};
 use ecs::dynamic::{ComponentSpec, Schema, Value};
 use ecs::prelude::*;
 use keyed::*;
-use peers::Step;
+use peers::{Step, digest, writing};
 
 const ROWS: usize = 10_000;
 
@@ -24,16 +24,26 @@ fn large(position: &mut [f32; 3], velocity: &[f32; 3]) {
     }
 }
 
-fn ours(each: impl FnMut(&mut World) + 'static) -> Step {
+fn bodies() -> World {
     let mut world = one_thread();
     world.spawn_batch((0..ROWS).map(|_| body()));
-    action(world, each)
+    world
+}
+
+fn hecs_bodies() -> hecs::World {
+    let mut world = hecs::World::new();
+    world.spawn_batch((0..ROWS).map(|_| body()));
+    world
+}
+
+fn ours(each: impl FnMut(&mut World) + 'static) -> Step {
+    writing(bodies(), each, positions)
 }
 
 fn on_hecs(each: impl FnMut(&mut hecs::World) + 'static) -> Step {
-    let mut world = hecs::World::new();
-    world.spawn_batch((0..ROWS).map(|_| body()));
-    action(world, each)
+    writing(hecs_bodies(), each, |world| {
+        digest(world.query_mut::<&Position>().into_iter().flat_map(|position| position.0))
+    })
 }
 
 macro_rules! ways {
@@ -105,24 +115,11 @@ pub fn wide() -> Vec<Duel> {
     let mut duels = ways!("small", peers::data::add);
     duels.extend(ways!("large", large));
     duels.push(Duel::new("`iter().map().sum()`", "hecs", || {
-        let ours = ours(|world| {
-            _ = std::hint::black_box(
-                world
-                    .query::<&Position>()
-                    .iter()
-                    .map(|p| p.0[0].to_bits())
-                    .fold(0, u32::wrapping_add),
-            )
-        });
-        let theirs = on_hecs(|world| {
-            _ = std::hint::black_box(
-                world
-                    .query_mut::<&Position>()
-                    .into_iter()
-                    .map(|p| p.0[0].to_bits())
-                    .fold(0, u32::wrapping_add),
-            )
-        });
+        fn sum<'a>(all: impl Iterator<Item = &'a Position>) -> u64 {
+            all.map(|p| p.0[0].to_bits()).fold(0, u32::wrapping_add).into()
+        }
+        let ours = step(bodies(), |world| sum(world.query::<&Position>().iter()));
+        let theirs = step(hecs_bodies(), |world| sum(world.query_mut::<&Position>().into_iter()));
         [ours, theirs]
     }));
     duels.push(Duel::new("a scope of all 10,000 rows", "hecs, unscoped", || {
@@ -137,24 +134,33 @@ pub fn wide() -> Vec<Duel> {
                 .query::<(&mut Position, &Velocity)>()
                 .for_each(|(p, v)| peers::data::add(&mut p.0, &v.0));
         };
-        [action(world, scoped), small_yardstick()]
+        [writing(world, scoped, positions), small_yardstick()]
     }));
-    duels.push(Duel::new("a dynamic query that writes", "hecs, typed", || {
-        let mut world = one_thread();
-        let mana = world.register_dynamic(ComponentSpec::new("mana", Schema::F64)).unwrap();
-        for entity in world.spawn_batch((0..ROWS).map(|_| body())).to_vec() {
-            world.insert_dynamic(entity, mana, Value::F64(0.0)).unwrap();
-        }
-        let regenerate = move |world: &mut World| {
-            let mut plan = world.plan();
-            let mana = plan.write_dynamic(mana).unwrap();
-            let velocity = plan.ask::<&Velocity>();
-            plan.claim().iter_mut().for_each(|mut row| {
-                let &Value::F64(old) = row.value(mana.read()) else { unreachable!() };
-                row.set(&mana, Value::F64(old + f64::from(row.get(velocity).0[0]))).unwrap();
-            });
-        };
-        [action(world, regenerate), small_yardstick()]
-    }));
+    duels.push(
+        Duel::new("a dynamic query that writes", "hecs, typed", || {
+            let mut world = one_thread();
+            let mana = world.register_dynamic(ComponentSpec::new("mana", Schema::F64)).unwrap();
+            for entity in world.spawn_batch((0..ROWS).map(|_| body())).to_vec() {
+                world.insert_dynamic(entity, mana, Value::F64(0.0)).unwrap();
+            }
+            let regenerate = move |world: &mut World| {
+                let mut plan = world.plan();
+                let mana = plan.write_dynamic(mana).unwrap();
+                let velocity = plan.ask::<&Velocity>();
+                plan.claim().iter_mut().for_each(|mut row| {
+                    let &Value::F64(old) = row.value(mana.read()) else { unreachable!() };
+                    row.set(&mana, Value::F64(old + f64::from(row.get(velocity).0[0]))).unwrap();
+                });
+            };
+            let look = move |world: &mut World| {
+                let all: Vec<_> = world.query::<Entity>().iter().collect();
+                let is_full =
+                    |&&e: &&Entity| world.get_dynamic(e, mana).unwrap() == Value::F64(1.0);
+                all.iter().filter(is_full).count() as u64
+            };
+            [writing(world, regenerate, look), small_yardstick()]
+        })
+        .unlike(),
+    );
     duels
 }

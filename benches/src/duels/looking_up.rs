@@ -5,7 +5,7 @@ use ecs::dynamic::{IndexSpec, Value};
 use ecs::prelude::*;
 use keyed::*;
 use peers::data::{id, name, picks, score};
-use peers::{HashMap, Step};
+use peers::{HashMap, Step, bevy};
 use std::hash::Hash;
 
 #[index(key = Id, sorted, unique)]
@@ -18,11 +18,7 @@ fn by_hand<K: Hash + Eq + 'static>(n: usize, key: fn(usize) -> K, probe: fn(usiz
     let wanted: Vec<_> = picks(n).into_iter().map(probe).collect();
     step(world, move |world| {
         let view = world.view_mut::<&Health>();
-        wanted
-            .iter()
-            .filter_map(|key| map.get(key))
-            .map(|&e| u64::from(view.get(e).unwrap().0))
-            .sum()
+        total(wanted.iter().map(|key| map.get(key).map(|&e| view.get(e).unwrap())))
     })
 }
 
@@ -39,8 +35,9 @@ fn indexed<B: Bundle, P: 'static>(
     step(world, move |world| sum(world, &wanted))
 }
 
+/// A miss counts too, so that the checksum of misses alone is not 0.
 fn total<'a>(found: impl Iterator<Item = Option<&'a Health>>) -> u64 {
-    found.flatten().map(|health| u64::from(health.0)).sum()
+    found.map(|hit| hit.map_or(1, |health| u64::from(health.0))).sum()
 }
 
 fn by_id(n: usize, sum: fn(&World, &[Id]) -> u64) -> Step {
@@ -221,6 +218,26 @@ fn of_size(n: usize) -> Vec<Duel> {
     ]
 }
 
+/// `GetRandom` without a query, on both sides.
+fn world_get(n: usize) -> Duel {
+    Duel::new(format!("`world.get`, {n} entities"), "bevy `world.get`", move || {
+        let mut world = one_thread();
+        let all = world.spawn_batch((0..n as u32).map(Health));
+        let wanted: Vec<_> = picks(n).into_iter().map(|i| all[i]).collect();
+        let ours = step(world, move |world| {
+            wanted.iter().map(|&e| u64::from(world.get::<Health>(e).unwrap().0)).sum()
+        });
+        let mut world = bevy_ecs::world::World::new();
+        let all: Vec<_> = world.spawn_batch((0..n as u32).map(bevy::Health)).collect();
+        let wanted: Vec<_> = picks(n).into_iter().map(|i| all[i]).collect();
+        let theirs = step(world, move |world| {
+            wanted.iter().map(|&e| u64::from(world.get::<bevy::Health>(e).unwrap().0)).sum()
+        });
+        [ours, theirs]
+    })
+}
+
 pub fn wide() -> Vec<Duel> {
-    [3_000, 300_000].into_iter().flat_map(of_size).collect()
+    let by_key = [3_000, 300_000].into_iter().flat_map(of_size);
+    [10_000, 1_000_000].map(world_get).into_iter().chain(by_key).collect()
 }

@@ -1,6 +1,7 @@
 //! One piece of work against a yardstick: a peer, a hand-written loop, or another size.
 
 mod changing;
+mod commands;
 mod growth;
 mod hierarchy;
 mod iterating;
@@ -41,14 +42,6 @@ fn step<S: 'static>(mut state: S, mut step: impl FnMut(&mut S) -> u64 + 'static)
     Box::new(move || step(&mut state))
 }
 
-/// A step without a checksum.
-fn action<S: 'static>(state: S, mut action: impl FnMut(&mut S) + 'static) -> Step {
-    step(state, move |state| {
-        action(state);
-        0
-    })
-}
-
 pub fn features() -> Vec<Duel> {
     let topics = [
         looking_up::features(),
@@ -61,7 +54,10 @@ pub fn features() -> Vec<Duel> {
 }
 
 pub fn wide() -> Vec<Duel> {
-    [iterating::wide(), looking_up::wide(), changing::wide()].into_iter().flatten().collect()
+    [iterating::wide(), looking_up::wide(), changing::wide(), commands::wide()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 pub fn report(title: &str, duels: Vec<Duel>, only: &str) {

@@ -1,13 +1,14 @@
 //! Snapshots against cloning vectors, and files against hecs's column serialiser.
 
-use super::{Duel, action, step};
+use super::{Duel, step};
 use ecs::prelude::*;
 use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType};
-use peers::Step;
+use peers::{Step, digest, there_and_back, writing};
 use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::hint::black_box;
 
 const ENTITIES: usize = 100_000;
 
@@ -131,17 +132,52 @@ fn load(json: bool) -> [Step; 2] {
     [ours, theirs]
 }
 
+fn positions(world: &World) -> u64 {
+    digest(world.query::<&Position>().iter().flat_map(|position| position.0))
+}
+
+fn snapshot() -> [Step; 2] {
+    let ours = there_and_back(
+        (worlds().0, None),
+        |(world, kept)| *kept = Some(world.snapshot().unwrap()),
+        |(_, kept)| *kept = None,
+        |(world, kept)| {
+            kept.as_ref().map_or(0, |snapshot| {
+                world.clear();
+                world.restore(snapshot).unwrap();
+                positions(world)
+            })
+        },
+    );
+    let theirs = there_and_back(
+        (vectors(), None),
+        |(vectors, kept)| *kept = Some(black_box(vectors.clone())),
+        |(_, kept)| *kept = None,
+        |(_, kept)| digest(kept.iter().flat_map(|copy| &copy.1).flat_map(|position| position.0)),
+    );
+    [ours, theirs]
+}
+
+fn restore() -> [Step; 2] {
+    let (mut world, vectors) = (worlds().0, vectors());
+    let snapshot = world.snapshot().unwrap();
+    world.clear();
+    let ours =
+        writing(world, move |world| world.restore(&snapshot).unwrap(), |world| positions(world));
+    let copy = move |kept: &mut Option<_>| {
+        *kept = None;
+        *kept = Some(black_box(vectors.clone()));
+    };
+    let theirs = writing(None, copy, |kept| {
+        digest(kept.iter().flat_map(|copy| &copy.1).flat_map(|position| position.0))
+    });
+    [ours, theirs]
+}
+
 pub fn features() -> Vec<Duel> {
-    let cloning = || action(vectors(), |vectors| drop(std::hint::black_box(vectors.clone())));
     let mut duels = vec![
-        Duel::new("`snapshot` of 100,000", "cloning the `Vec`s", move || {
-            [action(worlds().0, |world| drop(world.snapshot().unwrap())), cloning()]
-        }),
-        Duel::new("`restore` of 100,000", "cloning the `Vec`s", move || {
-            let world = worlds().0;
-            let snapshot = world.snapshot().unwrap();
-            [action(world, move |world| world.restore(&snapshot).unwrap()), cloning()]
-        }),
+        Duel::new("`snapshot` of 100,000", "cloning the `Vec`s", snapshot),
+        Duel::new("`restore` of 100,000", "cloning the `Vec`s", restore),
     ];
     for (format, json) in [("postcard", false), ("JSON", true)] {
         duels.push(

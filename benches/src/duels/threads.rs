@@ -1,12 +1,12 @@
 //! All cores against one, and against bevy's multi-threaded executor.
 
-use super::{Duel, action};
+use super::Duel;
 use bevy_ecs::schedule::{MultiThreadedExecutor, Schedule};
 use bevy_ecs::system::Query as BevyQuery;
 use ecs::prelude::*;
 use keyed::*;
 use peers::data::{id, mix};
-use peers::{Step, bevy};
+use peers::{Step, bevy, writing};
 
 /// About 10 ms for each system.
 const ROWS: usize = 500_000;
@@ -31,21 +31,30 @@ fn second(health: &mut Health) {
     health.0 = heavy(health.0.into()) as u32;
 }
 
+fn checksum(rows: impl Iterator<Item = (u64, u32, u32)>) -> u64 {
+    rows.map(|(id, score, health)| (id >> 32) + u64::from(score) + u64::from(health)).sum()
+}
+
 fn ours(mut world: World, parallel: bool) -> Step {
-    world.spawn_batch((0..ROWS).map(|i| (Id(id(i)), Score(0), Health(i as u32))));
+    world.spawn_batch((0..ROWS).map(|i| (Id(id(i)), Score(1), Health(i as u32))));
     if parallel {
         world.add_systems(split)
     } else {
         world.add_systems((first, second))
     }
-    action(world, |world| world.tick().unwrap())
+    let look = |world: &mut World| {
+        checksum(
+            world.query::<(&Id, &Score, &Health)>().iter().map(|row| (row.0.0, row.1.0, row.2.0)),
+        )
+    };
+    writing(world, |world| world.tick().unwrap(), look)
 }
 
 fn on_bevy(parallel: bool) -> Step {
     bevy_tasks::ComputeTaskPool::get_or_init(bevy_tasks::TaskPool::new);
     let mut world = bevy_ecs::world::World::new();
     let mut schedule = Schedule::default();
-    world.spawn_batch((0..ROWS).map(|i| (bevy::Id(id(i)), bevy::Score(0), bevy::Health(i as u32))));
+    world.spawn_batch((0..ROWS).map(|i| (bevy::Id(id(i)), bevy::Score(1), bevy::Health(i as u32))));
     schedule.set_executor(MultiThreadedExecutor::new());
     if parallel {
         schedule.add_systems(|mut ids: BevyQuery<&mut bevy::Id>| {
@@ -61,7 +70,11 @@ fn on_bevy(parallel: bool) -> Step {
             },
         ));
     }
-    action(world, move |world| schedule.run(world))
+    let look = |world: &mut bevy_ecs::world::World| {
+        let mut rows = world.query::<(&bevy::Id, &bevy::Score, &bevy::Health)>();
+        checksum(rows.iter(world).map(|row| (row.0.0, row.1.0, row.2.0)))
+    };
+    writing(world, move |world| schedule.run(world), look)
 }
 
 fn build(new: fn() -> World, sorted: bool) -> Step {

@@ -1,5 +1,6 @@
 //! What is timed, and how it proves that it did the work.
 
+use crate::data::{Changing, changing};
 use std::hint::black_box;
 
 /// One contender's side of a workload.
@@ -62,14 +63,37 @@ pub fn there_and_back<S: 'static>(
     }))
 }
 
-/// Work that makes something and drops it. Its checksum is what `look` sees in between.
-pub fn making<T>(
-    make: impl Fn() -> T + Clone + 'static,
-    look: impl Fn(&mut T) -> u64 + 'static,
+/// Work that fills a new world and drops it. Its checksum is what `look` sees in between.
+pub fn filling<W>(
+    new: impl Fn() -> W + Copy + 'static,
+    fill: impl Fn(&mut W) + Copy + 'static,
+    look: impl Fn(&mut W) -> u64 + 'static,
 ) -> Step {
-    let work = make.clone();
-    let work = move |_: &mut ()| drop(black_box(work()));
-    Box::new(Checked((), work, move |_: &mut (), _: &mut _| look(&mut make())))
+    let work = move |_: &mut ()| {
+        let mut world = new();
+        fill(&mut world);
+        black_box(&world);
+    };
+    Box::new(Checked((), work, move |_: &mut (), _: &mut _| seen(&mut new(), fill, &look)))
+}
+
+/// `Respawn`. `despawn` and `spawn` each get all the handles, and the positions of those to change.
+pub fn respawning<W: 'static, E: 'static>(
+    (world, all): (W, Vec<E>),
+    despawn: impl Fn(&mut W, &[E], Changing) + Copy + 'static,
+    spawn: impl Fn(&mut W, &mut [E], Changing) + Copy + 'static,
+    look: impl Fn(&mut W) -> u64 + 'static,
+) -> Step {
+    let n = all.len();
+    there_and_back(
+        (world, all, 0),
+        move |(world, all, tick)| {
+            *tick += 1;
+            despawn(world, all, changing(n, 10, *tick));
+        },
+        move |(world, all, tick)| spawn(world, all, changing(n, 10, *tick)),
+        move |(world, ..)| look(world),
+    )
 }
 
 fn seen<S>(state: &mut S, work: impl FnOnce(&mut S), look: impl Fn(&mut S) -> u64) -> u64 {
