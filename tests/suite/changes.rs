@@ -1,6 +1,6 @@
 //! Change filters, removals and events.
 
-use crate::common::{DropToken, Drops, assert_mentions};
+use crate::common::{DropToken, Drops, Total, assert_mentions, failures};
 use ecs::Filter;
 use ecs::prelude::*;
 use std::marker::PhantomData;
@@ -390,11 +390,44 @@ fn only_the_reader_that_fell_behind_overflows() {
 }
 
 #[test]
-fn the_default_backlog_is_the_stated_millions() {
+fn nothing_from_the_last_64_runs_is_dropped_however_much_it_is() {
     let mut world = World::new();
-    world.add_systems(|events: EventReader<()>| assert_eq!(events.len(), 4_194_304));
-    world.run(|mut events: EventWriter<()>| (0..4_194_305).for_each(|_| events.send(()))).unwrap();
-    assert_eq!(overflows(&mut world), [("()".into(), 1)]);
+    world.add_systems(|events: EventReader<()>| assert!(events.len() >= 4_194_304));
+    world.run(|mut events: EventWriter<()>| (0..4_194_309).for_each(|_| events.send(()))).unwrap();
+    (0..64).for_each(|_| assert_eq!(overflows(&mut world), []));
+    world.tick().unwrap();
+    assert_eq!(overflows(&mut world), [("()".into(), 5)]);
+}
+
+#[test]
+fn a_reader_that_was_only_passed_to_run_is_kept_65536_older_events() {
+    let (mut world, []) = world_of();
+    let count =
+        |mut events: EventReader<u32>| assert!([0, 65_536].contains(&events.read().count()));
+    world.run(count).unwrap();
+    (0..70_000_u32).for_each(|event| world.send(event));
+    world.add_systems(|_: EventWriter<u32>| {});
+    (0..70).for_each(|_| world.tick().unwrap());
+    assert!(matches!(failures(world.run(count))[..], [Failure::Overflow { lost: 4464, .. }]));
+}
+
+#[test]
+fn two_function_pointers_of_one_type_each_get_every_event() {
+    fn sum(mut events: EventReader<u32>, mut total: ResMut<Total>) {
+        total.0 += events.read().sum::<u32>();
+    }
+    fn count(mut events: EventReader<u32>, mut total: ResMut<Total>) {
+        total.0 += 100 * events.read().count() as u32;
+    }
+    let mut world = World::new();
+    world.insert_resource(Total(0));
+    for event in [0_u32, 7] {
+        world.send(event);
+        for reader in [sum, count] {
+            world.run(reader).unwrap();
+        }
+    }
+    assert_eq!(world.resource::<Total>().unwrap().0, 107);
 }
 
 #[test]

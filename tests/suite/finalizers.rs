@@ -109,23 +109,92 @@ fn leave_remains(a: &A, mut commands: Commands) {
 }
 
 #[test]
-fn its_commands_join_the_sync_point_or_wait_for_the_next() {
+fn its_commands_are_applied_before_a_direct_call_returns() {
     let (mut world, [first, second], _) = finalized(leave_remains);
     let remains = |world: &World| sorted(world.query::<&C>().iter().map(|c| c.0));
-    world.run(move |mut commands: Commands| commands.despawn(first)).unwrap();
-    world.despawn(second).unwrap();
+    world.despawn(first).unwrap();
     assert_eq!(remains(&world), [1]);
-    world.tick().unwrap();
+    world.remove::<A>(second).unwrap();
     assert_eq!(remains(&world), [1, 2]);
 }
 
 #[test]
+fn its_commands_are_applied_before_the_next_command() {
+    let (mut world, [first, second], _) =
+        finalized(|a: &A, all: Query<Entity, With<B>>, mut commands: Commands| {
+            all.iter().for_each(|other| commands.insert(other, C(a.0)));
+        });
+    world
+        .run(move |mut commands: Commands| {
+            commands.despawn(first);
+            commands.insert(second, C(7));
+        })
+        .unwrap();
+    assert_eq!(value(&world, second), Some(C(7)));
+}
+
+#[test]
+fn a_direct_call_in_a_run_applies_only_its_own_hooks_commands() {
+    let (mut world, [first, second], _) = finalized(leave_remains);
+    let despawn = move |world: &mut World| {
+        world.despawn(first).unwrap();
+        assert_eq!((world.query::<&C>().len(), world.has::<Tag>(second)), (1, false));
+    };
+    world.run((move |mut commands: Commands| commands.insert(second, Tag), despawn)).unwrap();
+    assert!(world.has::<Tag>(second));
+}
+
+#[test]
 fn clear_discards_its_commands() {
-    let (mut world, [first, _], _) = finalized(leave_remains);
-    world.despawn(first).unwrap();
+    let (mut world, _, _) = finalized(leave_remains);
     world.clear();
     world.tick().unwrap();
     assert!(world.is_empty());
+}
+
+#[derive(Component)]
+struct Fuse(Option<Entity>);
+
+/// Despawns the first of a row of entities, each of which has a fuse to the next.
+fn ignite<M>(count: usize, finalizer: impl ecs::System<M>) -> World {
+    let mut world = World::new();
+    world.add_finalizer(finalizer);
+    let first = (0..count).fold(None, |next, _| Some(world.spawn(Fuse(next))));
+    world.despawn(first.unwrap()).unwrap();
+    assert_eq!((world.tick(), world.query::<&Fuse>().len()), (Ok(()), 0));
+    world
+}
+
+#[test]
+fn a_finite_chain_ends_whatever_it_spawns_on_the_way() {
+    let world = ignite(70_000, |fuse: &Fuse, mut commands: Commands| {
+        fuse.0.into_iter().for_each(|next| commands.despawn(next));
+        (0..3).for_each(|_| _ = commands.spawn(Tag));
+    });
+    assert_eq!(world.len(), 210_000);
+}
+
+#[test]
+fn a_chain_through_closures_does_not_overflow_the_stack() {
+    ignite(50_000, |&Fuse(next): &Fuse, mut commands: Commands| {
+        commands.queue(move |world| next.into_iter().for_each(|next| world.despawn(next).unwrap()));
+    });
+}
+
+#[test]
+fn a_chain_is_cut_once_hooks_have_run_1024_times_for_one_entity() {
+    let again = |entity: Entity, a: &A, cause: Cause, mut commands: Commands| {
+        if a.0 > 0 && cause == Cause::Removed {
+            commands.insert(entity, A(a.0 - 1));
+            commands.remove::<A>(entity);
+        }
+    };
+    let (mut world, [long, endless]) = world_of([A(1024), A(2000)]);
+    world.add_finalizer(again);
+    world.remove::<A>(long).unwrap();
+    assert_eq!(world.tick(), Ok(()));
+    world.remove::<A>(endless).unwrap();
+    assert_eq!(failures(world.tick()), [Failure::EndlessChain { discarded: 2 }]);
 }
 
 #[test]
@@ -145,7 +214,7 @@ fn an_endless_chain_is_cut_but_a_long_one_is_not() {
         }
     }
 
-    let (mut world, [long, endless]) = world_of([A(2000), A(u32::MAX)]);
+    let (mut world, [long, endless]) = world_of([A(65_536), A(u32::MAX)]);
     world.add_finalizer(count_down);
     world.despawn(long).unwrap();
     assert_eq!(world.tick(), Ok(()));

@@ -199,3 +199,45 @@ fn random_links_and_scopes_agree_with_walking_up_the_parents() {
         assert_eq!(list(world.children(root)), sorted(children));
     }
 }
+
+/// Scopes take several ways to their rows, by the sizes of the scope, the query and the result.
+#[test]
+fn scopes_of_every_size_and_depth_agree_with_a_walk_to_the_root() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut world = World::new();
+    let all = world.spawn_batch((0..3000).map(|number| A(number % 3))).to_vec();
+    for (number, &child) in all.iter().enumerate().skip(1) {
+        let parent = if number < 200 { number - 1 } else { random.usize(..number) };
+        world.set_parent(child, all[parent]).unwrap();
+    }
+    all.iter().step_by(400).for_each(|&entity| world.insert(entity, B(0)).unwrap());
+    for round in 0..60 {
+        let [root, changed, other] = [(); 3].map(|()| all[random.usize(..[40, 3000][round % 2])]);
+        match random.u8(..5) {
+            0 => world.insert(all[random.usize(150..3000)], Global).unwrap(),
+            1 => {
+                let global = all.iter().find(|&&own| world.has::<Global>(own));
+                _ = world.remove::<Global>(*global.unwrap_or(&changed));
+            }
+            2 => world.detach(changed).unwrap(),
+            3 => world.insert(changed, Tag).unwrap(),
+            _ => _ = world.set_parent(changed, other),
+        }
+        let seen = |entity: &Entity| {
+            let mut lineage = std::iter::successors(Some(*entity), |&own| world.parent(own));
+            lineage.any(|own| own == root || world.has::<Global>(own))
+        };
+        let visible: std::collections::HashSet<_> = all.iter().copied().filter(seen).collect();
+        let only_seen =
+            |entities: Vec<Entity>| list(entities.into_iter().filter(|own| visible.contains(own)));
+        let scope = world.scope(root).unwrap();
+        assert_eq!(list(&scope.query::<Entity>()), only_seen(list(&world.query::<Entity>())));
+        let rare = only_seen(list(&world.query_filtered::<Entity, With<B>>()));
+        assert_eq!(list(&scope.query_filtered::<Entity, With<B>>()), rare);
+        let hashed = only_seen(list(world.lookup::<HashedA, Entity>().find(A(1))));
+        assert_eq!(list(scope.lookup::<HashedA, Entity>().find(A(1))), hashed);
+        let sorted = only_seen(list(world.lookup::<SortedA, Entity>().find(ecs::cmp::ne(A(1)))));
+        assert_eq!(list(scope.lookup::<SortedA, Entity>().find(ecs::cmp::ne(A(1)))), sorted);
+        assert_eq!(scope.lookup::<SortedA, Entity>().len(), visible.len());
+    }
+}

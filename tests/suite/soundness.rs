@@ -139,3 +139,37 @@ fn a_key_that_starts_another_leaves_no_dead_row() {
     world.despawn(gone).unwrap();
     assert_eq!(list(world.lookup::<Liar, Entity>().find(Liar(Zeros(2)))), [first, second]);
 }
+
+#[test]
+fn a_request_that_panics_leaves_the_builder_as_it_was() {
+    use crate::common::{A, B, C};
+
+    /// Panics while it is asked for, as any row does past the limit of component types.
+    struct Unaskable;
+
+    #[allow(unsafe_code, reason = "a row of one's own")]
+    // SAFETY: it has no terms.
+    unsafe impl ecs::Row for Unaskable {
+        type Item<'a> = ();
+        type ReadOnly = ();
+        type Cursor = ();
+        const ACCESS: ecs::__private::Access = ecs::__private::Access::NONE;
+        const TERMS: usize = 0;
+
+        fn plan(_: &mut ecs::PlanBuilder<'_>) {
+            panic!("no room")
+        }
+        unsafe fn is_in(_: &mut ecs::__private::Columns<'_>) -> bool {
+            true
+        }
+        unsafe fn enter(_: &mut ecs::__private::Columns<'_>) {}
+        unsafe fn item<'a>((): (), _: usize) -> Self::Item<'a> {}
+    }
+
+    let (mut world, _) = world_of([A(1)]);
+    world.spawn(());
+    let mut plan = world.plan();
+    panic_message(|| _ = plan.ask::<(&B, Option<(&C, Unaskable)>)>());
+    let a = plan.ask::<&A>();
+    assert_eq!(list(plan.claim().iter_mut().map(|row| *row.get(a))), [A(1)]);
+}

@@ -1,10 +1,11 @@
 //! Claims, the rule by which they conflict, and the short forms in which a holder files them.
 
+use super::archetype_set::ArchetypeSet;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
 use crate::storage::Storage;
-use fixedbitset::FixedBitSet;
+
 use std::panic::Location;
 
 /// One component, in one mode, of one entity's row or of all rows of an archetype.
@@ -36,51 +37,56 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    #[inline(always)]
+    #[inline]
     pub fn of(component: ComponentIdx, mode: Mode) -> Self {
         let bit = 1 << (component.0 % 64);
         Self { any: bit, writes: if mode.writes() { bit } else { 0 } }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn and(self, other: Self) -> Self {
         Self { any: self.any | other.any, writes: self.writes | other.writes }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn clashes(self, other: Self) -> bool {
         (self.any & other.writes) | (self.writes & other.any) != 0
     }
 }
 
-/// What a plan claims: for each component and mode, a set of archetypes.
+/// One component, in one mode, of all rows of some archetypes.
+pub(crate) struct WideClaim {
+    pub component: ComponentIdx,
+    pub mode: Mode,
+    pub archetypes: ArchetypeSet,
+}
+
+/// What a plan claims.
 pub(crate) struct ClaimSet {
-    pub claims: Vec<(ComponentIdx, Mode, FixedBitSet)>,
+    pub claims: Vec<WideClaim>,
     summary: Summary,
 }
 
 impl ClaimSet {
     /// In no archetype yet.
-    pub fn new(claims: impl Iterator<Item = (ComponentIdx, Mode)>) -> Self {
-        let claims: Vec<_> =
-            claims.map(|(component, mode)| (component, mode, FixedBitSet::new())).collect();
+    pub fn new(claims: impl Iterator<Item = (ComponentIdx, Mode)> + Clone) -> Self {
         let summary =
-            claims.iter().fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1)));
-        Self { claims, summary }
+            claims.clone().fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1)));
+        let wide =
+            |(component, mode)| WideClaim { component, mode, archetypes: ArchetypeSet::default() };
+        Self { claims: claims.map(wide).collect(), summary }
     }
 
-    /// A component that the two sets could both reach, one of them writing, even in an archetype
-    /// that is empty now.
-    pub fn contested(&self, other: &Self) -> Option<ComponentIdx> {
-        let contests = |(component, mode, archetypes): &&(ComponentIdx, Mode, FixedBitSet)| {
-            other.claims.iter().any(|other| {
-                other.0 == *component
-                    && (mode.writes() || other.1.writes())
-                    && !archetypes.is_disjoint(&other.2)
-            })
+    /// Whether the two could both reach a value, one of them writing, even in an archetype that is
+    /// empty now.
+    fn contests(&self, other: &Self) -> bool {
+        let contest = |own: &WideClaim, other: &WideClaim| {
+            own.component == other.component
+                && (own.mode.writes() || other.mode.writes())
+                && !own.archetypes.is_disjoint(&other.archetypes)
         };
-        self.summary.clashes(other.summary).then_some(())?;
-        self.claims.iter().find(contests).map(|claim| claim.0)
+        self.summary.clashes(other.summary)
+            && self.claims.iter().any(|own| other.claims.iter().any(|other| contest(own, other)))
     }
 }
 
@@ -106,18 +112,18 @@ enum Wanted {
 }
 
 impl Wants {
-    #[inline(always)]
+    #[inline]
     pub fn one(component: ComponentIdx, mode: Mode, entity: Entity) -> Self {
         Self { what: component.0 << 2 | u32::from(mode.writes()), row: entity.index() }
     }
 
     /// The set's components, of one entity or of all.
-    #[inline(always)]
+    #[inline]
     pub fn set(set: SetIdx, row: Option<Entity>) -> Self {
         Self { what: set.0 << 2 | 2, row: row.map_or(ALL_ROWS, Entity::index) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn unpack(self) -> Wanted {
         match self.what & 3 {
             0 => Wanted::One(ComponentIdx(self.what >> 2), Mode::Read),
@@ -126,7 +132,7 @@ impl Wants {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn summary(self, sets: &[ClaimSet]) -> Summary {
         match self.unpack() {
             Wanted::One(component, mode) => Summary::of(component, mode),
@@ -138,18 +144,17 @@ impl Wants {
     pub(super) fn claims(self, (sets, storage): Context<'_>) -> impl Iterator<Item = Claim> {
         let held = storage.entities.occupant(self.row);
         let row = held.map(|held| held.0);
-        let home = held.map(|held| held.1.archetype);
+        let row_archetype = held.map(|held| held.1.archetype);
         let (one, set) = match self.unpack() {
             Wanted::One(component, mode) => {
-                (home.map(|archetype| Claim { component, mode, archetype, row }), &[][..])
+                (row_archetype.map(|archetype| Claim { component, mode, archetype, row }), &[][..])
             }
             Wanted::Set(set) => (None, &sets[set.0 as usize].claims[..]),
         };
-        let of_set = set.iter().flat_map(move |&(component, mode, ref archetypes)| {
-            let own = home.filter(|home| archetypes.contains(home.get()));
-            let all = row.is_none().then(|| archetypes.ones()).into_iter().flatten();
-            let all =
-                all.map(|at| ArchetypeIdx(at as u32)).filter(|&at| storage.archetype(at).len() > 0);
+        let of_set = set.iter().flat_map(move |&WideClaim { component, mode, ref archetypes }| {
+            let own = row_archetype.filter(|&at| archetypes.contains(at));
+            let all = row.is_none().then(|| archetypes.iter()).into_iter().flatten();
+            let all = all.filter(|&at| storage.archetype(at).len() > 0);
             own.into_iter().chain(all).map(move |archetype| Claim {
                 component,
                 mode,
@@ -165,15 +170,21 @@ impl Wants {
     pub(super) fn conflict(self, other: Self, world: Context<'_>) -> Option<(Claim, Claim)> {
         let set = |set: SetIdx| &world.0[set.0 as usize];
         if let (Wanted::Set(own), Wanted::Set(other)) = (self.unpack(), other.unpack()) {
-            set(own).contested(set(other))?;
+            set(own).contests(set(other)).then_some(())?;
         }
         match (self.row, other.row, other.unpack()) {
             // A set is searched by its bits, so only the other side is listed.
             (_, ALL_ROWS, Wanted::Set(other)) => self.claims(world).find_map(|own| {
-                let held =
-                    set(other).claims.iter().filter(|claim| claim.2.contains(own.archetype.get()));
-                let mut held =
-                    held.map(|&(component, mode, _)| Claim { component, mode, row: None, ..own });
+                let held = set(other)
+                    .claims
+                    .iter()
+                    .filter(|claim| claim.archetypes.contains(own.archetype));
+                let mut held = held.map(|&WideClaim { component, mode, .. }| Claim {
+                    component,
+                    mode,
+                    row: None,
+                    ..own
+                });
                 Some((own, held.find(|held| own.conflicts_with(held))?))
             }),
             (ALL_ROWS, ..) => other.conflict(self, world).map(|(other, own)| (own, other)),
@@ -199,7 +210,7 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn caller() -> Self {
         Self { location: Location::caller(), system: None }

@@ -1,52 +1,52 @@
 //! Filing and releasing claims. A lone holder costs a few stores, and is compared with nothing.
 
 use super::claim::{ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
-use super::crowd::Crowd;
 use super::report;
+use super::tally::Tally;
 use crate::storage::Storage;
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::panic::Location;
 
-/// The first holders sit at desks, and are compared one by one. The rest are a crowd.
-const DESKS: u32 = 16;
-/// Set in `occupied` while there is a crowd.
-const CROWDED: u32 = 1 << DESKS;
+/// The first holders have a slot each, and are compared one by one. The rest go to the tally.
+const SLOTS: u32 = 16;
+/// Set in `occupied` while the tally has holders.
+const TALLIED: u32 = 1 << SLOTS;
 
 pub(crate) struct Ledger {
-    /// A bit for each desk, and `CROWDED`.
+    /// A bit for each slot, and `TALLIED`.
     occupied: Cell<u32>,
-    /// Covers every holder, unless the only one is at the first desk.
+    /// Covers every holder, unless the only one has the first slot.
     summary: Cell<Summary>,
-    desks: [Cell<Holder>; DESKS as usize],
-    crowd: RefCell<Crowd>,
+    slots: [Cell<Holder>; SLOTS as usize],
+    tally: RefCell<Tally>,
     sets: RefCell<Vec<ClaimSet>>,
 }
 
 /// A holder's one word of state. Dropping it releases the holder's claims.
 pub(crate) struct Hold<'w> {
     ledger: &'w Ledger,
-    /// Its desk's bit, or `CROWDED` plus its seat in the crowd.
-    seat: u32,
+    /// Its slot's bit, or `TALLIED` plus its place in the tally.
+    place: u32,
 }
 
 impl Drop for Hold<'_> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
-        if self.seat < CROWDED {
-            self.ledger.occupied.set(self.ledger.occupied.get() & !self.seat);
+        if self.place < TALLIED {
+            self.ledger.occupied.set(self.ledger.occupied.get() & !self.place);
         } else {
-            self.ledger.leave_crowd(self.seat - CROWDED);
+            self.ledger.remove_from_tally(self.place - TALLIED);
         }
     }
 }
 
 impl Ledger {
     pub fn new() -> Self {
-        let (occupied, summary, crowd, sets) = Default::default();
-        let desks = std::array::from_fn(|_| {
+        let (occupied, summary, tally, sets) = Default::default();
+        let slots = std::array::from_fn(|_| {
             Cell::new(Holder { wants: Wants::default(), site: Site::caller() })
         });
-        Self { occupied, summary, desks, crowd, sets }
+        Self { occupied, summary, slots, tally, sets }
     }
 
     pub fn define(&self, set: ClaimSet) -> SetIdx {
@@ -71,12 +71,12 @@ impl Ledger {
         if self.occupied.get() != 0 {
             return Hold {
                 ledger: self,
-                seat: self.file_among_others(wants, storage, site.location, site.system),
+                place: self.file_among_others(wants, storage, site.location, site.system),
             };
         }
-        self.desks[0].set(Holder { wants, site });
+        self.slots[0].set(Holder { wants, site });
         self.occupied.set(1);
-        Hold { ledger: self, seat: 1 }
+        Hold { ledger: self, place: 1 }
     }
 
     /// The holder comes in pieces, so that the caller need not build it in memory.
@@ -93,7 +93,7 @@ impl Ledger {
         let sets = self.sets.borrow();
         let holder = || Holder { wants, site: Site { location, system } };
         let others = if occupied == 1 {
-            self.desks[0].get().wants.summary(&sets)
+            self.slots[0].get().wants.summary(&sets)
         } else {
             self.summary.get()
         };
@@ -102,34 +102,34 @@ impl Ledger {
             self.check(storage, holder());
         }
         self.summary.set(others.and(own));
-        let desk = occupied.trailing_ones();
-        if desk >= DESKS {
-            return self.join_crowd(storage, holder());
+        let slot = occupied.trailing_ones();
+        if slot >= SLOTS {
+            return self.add_to_tally(storage, holder());
         }
-        self.desks[desk as usize].set(holder());
-        self.occupied.set(occupied | 1 << desk);
-        1 << desk
+        self.slots[slot as usize].set(holder());
+        self.occupied.set(occupied | 1 << slot);
+        1 << slot
     }
 
     #[cold]
-    fn join_crowd(&self, storage: &Storage, holder: Holder) -> u32 {
+    fn add_to_tally(&self, storage: &Storage, holder: Holder) -> u32 {
         let claims = holder.wants.claims((&self.sets.borrow(), storage)).collect();
-        self.occupied.set(self.occupied.get() | CROWDED);
-        CROWDED + self.crowd.borrow_mut().join(holder, claims)
+        self.occupied.set(self.occupied.get() | TALLIED);
+        TALLIED + self.tally.borrow_mut().add(holder, claims)
     }
 
     #[cold]
     #[track_caller]
     fn check(&self, storage: &Storage, holder: Holder) {
-        let (sets, crowd) = (self.sets.borrow(), self.crowd.borrow());
+        let (sets, tally) = (self.sets.borrow(), self.tally.borrow());
         let world = (sets.as_slice(), storage);
         let against = |other: Holder| Some((other, holder.wants.conflict(other.wants, world)?));
-        let mut conflict = self.seated().find_map(against);
+        let mut conflict = self.in_slots().find_map(against);
         if conflict.is_none()
-            && !crowd.is_empty()
-            && holder.wants.claims(world).any(|claim| crowd.opposes(&claim))
+            && !tally.is_empty()
+            && holder.wants.claims(world).any(|claim| tally.opposes(&claim))
         {
-            conflict = crowd.holders().find_map(against);
+            conflict = tally.holders().find_map(against);
         }
         if let Some((other, (wanted, held))) = conflict {
             let message = report::conflict(storage, (holder.site, wanted), (other.site, held));
@@ -138,37 +138,37 @@ impl Ledger {
     }
 
     #[cold]
-    fn leave_crowd(&self, seat: u32) {
-        let mut crowd = self.crowd.borrow_mut();
-        crowd.leave(seat);
-        if crowd.is_empty() {
-            self.occupied.set(self.occupied.get() & !CROWDED);
+    fn remove_from_tally(&self, place: u32) {
+        let mut tally = self.tally.borrow_mut();
+        tally.remove(place);
+        if tally.is_empty() {
+            self.occupied.set(self.occupied.get() & !TALLIED);
         }
     }
 
     /// Ends the claims of holders that were forgotten. `&mut self` shows that none is left.
-    #[inline(always)]
+    #[inline]
     pub fn reset(&mut self) {
-        if *self.occupied.get_mut() != 0 && self.occupied.take() >= CROWDED {
-            self.crowd.get_mut().disperse();
+        if *self.occupied.get_mut() != 0 && self.occupied.take() >= TALLIED {
+            self.tally.get_mut().clear();
         }
     }
 
-    fn seated(&self) -> impl Iterator<Item = Holder> {
-        let mut rest = self.occupied.get() & !CROWDED;
+    fn in_slots(&self) -> impl Iterator<Item = Holder> {
+        let mut rest = self.occupied.get() & !TALLIED;
         std::iter::from_fn(move || {
-            let desk = self.desks.get(rest.trailing_zeros() as usize)?;
+            let slot = self.slots.get(rest.trailing_zeros() as usize)?;
             rest &= rest - 1;
-            Some(desk.get())
+            Some(slot.get())
         })
     }
 
     pub fn claims(&self, storage: &Storage) -> report::Claims {
-        let (sets, crowd) = (self.sets.borrow(), self.crowd.borrow());
+        let (sets, tally) = (self.sets.borrow(), self.tally.borrow());
         let of_holder = |holder: Holder| {
             let claims = holder.wants.claims((&sets, storage));
             claims.map(move |claim| report::ClaimInfo::new(storage, holder.site, claim))
         };
-        report::Claims(self.seated().chain(crowd.holders()).flat_map(of_holder).collect())
+        report::Claims(self.in_slots().chain(tally.holders()).flat_map(of_holder).collect())
     }
 }

@@ -3,10 +3,11 @@
 //! It is the only run-time check of aliasing. Filing is a few stores unless another holder names
 //! one of the same components, and stays constant in time however many holders there are.
 
+mod archetype_set;
 mod claim;
-mod crowd;
 mod ledger;
 mod report;
+mod tally;
 
 pub(crate) use claim::{ClaimSet, SetIdx, Site, Wants};
 pub(crate) use ledger::{Hold, Ledger};

@@ -1,7 +1,7 @@
 //! The ledger in words.
 
 use super::claim::{Claim, Site};
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::Entity;
 use crate::rules::Mode;
 use crate::storage::Storage;
 use std::fmt;
@@ -32,10 +32,7 @@ impl ClaimInfo {
             0 => format!("the rows of system `{}`", name()),
             _ => format!("parameter {parameter} of system `{}`", name()),
         });
-        let archetype = match claim.archetype {
-            ArchetypeIdx::RESOURCES => "resources",
-            archetype => &storage.archetype(archetype).names,
-        };
+        let archetype = &*storage.archetype(claim.archetype).names;
         let component = storage.components.info(claim.component).name.to_string();
         Self {
             component,

@@ -47,7 +47,7 @@ pub struct Descriptor {
 
 impl Descriptor {
     /// The descriptor of `T`.
-    #[inline(always)]
+    #[inline]
     pub const fn of<T: Stored>() -> &'static Self {
         const { &T::DESCRIBE.0 }
     }

@@ -16,7 +16,7 @@ pub(crate) use codec::Codec;
 pub use descriptor::{Describe, Descriptor, Label};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use part::Reader;
-pub(crate) use part::{Encoder, Readable, Rows, Source};
+pub(crate) use part::{Encoder, PartReader, Readable, Rows};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
 
 use crate::entity::Entity;

@@ -12,7 +12,7 @@ pub(crate) enum Rows<'a> {
 }
 
 impl Rows<'_> {
-    #[inline(always)]
+    #[inline]
     pub fn get(self, position: usize) -> usize {
         match self {
             Self::From(first) => first as usize + position,
@@ -27,7 +27,7 @@ impl Rows<'_> {
 /// The pointer is a column of the part's component, whose `Rows` are live and not being written.
 type Read<K> = unsafe fn(*const u8, Rows<'_>, &Packer<()>, &mut [K]);
 
-#[inline(always)]
+#[inline]
 fn fill<K: Packed>(
     rows: Rows<'_>,
     place: &Packer<()>,
@@ -65,7 +65,7 @@ struct Computed<V>(V);
 impl<T: Key> Convert<T> for Itself {
     type Value = T;
 
-    #[inline(always)]
+    #[inline]
     fn encode(component: &T, sink: &mut impl Sink) {
         component.encode(sink);
     }
@@ -74,7 +74,7 @@ impl<T: Key> Convert<T> for Itself {
 impl<T, V: Key + for<'a> From<&'a T>> Convert<T> for Computed<V> {
     type Value = V;
 
-    #[inline(always)]
+    #[inline]
     fn encode(component: &T, sink: &mut impl Sink) {
         V::from(component).encode(sink);
     }
@@ -135,7 +135,7 @@ impl Encoder {
 }
 
 /// Where an index gets one part from.
-pub(crate) enum Source {
+pub(crate) enum PartReader {
     Declared(Reader),
     Registered(Encoder),
     /// A column of [`Value`]s.
@@ -150,7 +150,7 @@ pub(crate) trait Readable: Packed {
     /// See [`Read`].
     #[inline(always)]
     unsafe fn read(
-        source: &Source,
+        source: &PartReader,
         column: *const u8,
         rows: Rows<'_>,
         place: &Packer<()>,
@@ -159,9 +159,11 @@ pub(crate) trait Readable: Packed {
         // SAFETY: the caller's promise.
         unsafe {
             match source {
-                Source::Declared(reader) => Self::reader(reader)(column, rows, place, keys),
-                Source::Registered(encoder) => read_registered(encoder, column, rows, place, keys),
-                Source::Dynamic(schema) => read_dynamic(schema, column, rows, place, keys),
+                PartReader::Declared(reader) => Self::reader(reader)(column, rows, place, keys),
+                PartReader::Registered(encoder) => {
+                    read_registered(encoder, column, rows, place, keys)
+                }
+                PartReader::Dynamic(schema) => read_dynamic(schema, column, rows, place, keys),
             }
         }
     }

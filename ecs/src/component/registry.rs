@@ -16,7 +16,7 @@ impl ComponentIdx {
     pub const PARENT: Self = Self(0);
     pub const GLOBAL: Self = Self(1);
 
-    #[inline(always)]
+    #[inline]
     pub fn get(self) -> usize {
         self.0 as usize
     }
@@ -99,7 +99,7 @@ impl Registry {
         registry
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn of<T: Stored>(&self) -> ComponentIdx {
         self.by_type.get_or(TypeId::of::<T>(), || self.described(Descriptor::of::<T>()))
     }

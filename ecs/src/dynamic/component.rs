@@ -1,22 +1,16 @@
 //! Registering components, and reaching them by id.
 
-use super::{DynamicError, Schema, Value};
+use super::{ComponentId, DynamicError, Schema, Value};
 use crate::component::{
     Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,
 };
 use crate::entity::{Entity, EntityError};
 use crate::key::Key;
-use crate::query::Core;
+use crate::query::WorldData;
 use crate::rules::Mode;
+use crate::storage::change::{Insert, Take};
 use crate::world::World;
 use std::rc::Rc;
-
-/// A component or resource of one world: a Rust type, or a dynamic one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ComponentId {
-    world: u64,
-    index: u32,
-}
 
 /// A component whose values are [`Value`]s. Its options are those of `#[component(..)]`.
 #[derive(Clone, Debug)]
@@ -77,7 +71,7 @@ impl ComponentSpec {
     }
 }
 
-impl Core {
+impl WorldData {
     fn id(&self, component: ComponentIdx) -> ComponentId {
         ComponentId { world: self.serial, index: component.0 }
     }
@@ -124,7 +118,7 @@ impl World {
     /// The id of a Rust component or resource. It also makes the type known to `load` and to
     /// [`component_id`](Self::component_id).
     pub fn register<T: Stored>(&self) -> ComponentId {
-        self.shared.core.id(self.storage().components.of::<T>())
+        self.shared.data.id(self.storage().components.of::<T>())
     }
 
     /// [`register`](Self::register) for each component of a bundle.
@@ -166,23 +160,23 @@ impl World {
             ..base
         };
         let component = components.add(info);
-        Ok(self.shared.core.id(component))
+        Ok(self.shared.data.id(component))
     }
 
     /// Finds a dynamic component, or a Rust type that is registered or in use, by the name under
     /// which it would be saved. Of Rust types that share a name, it gives the first that was met.
     pub fn component_id(&self, name: &str) -> Option<ComponentId> {
-        self.storage().components.named(name).map(|component| self.shared.core.id(component))
+        self.storage().components.named(name).map(|component| self.shared.data.id(component))
     }
 
     /// A component's name. `None` if the id is of another world.
     pub fn component_name(&self, id: ComponentId) -> Option<String> {
-        Some(self.shared.core.resolve(id).ok()?.1.saved_name().into())
+        Some(self.shared.data.resolve(id).ok()?.1.saved_name().into())
     }
 
     /// The shape of a component's values. `None` if the id is of another world.
     pub fn component_schema(&self, id: ComponentId) -> Option<Schema> {
-        let info = self.shared.core.resolve(id).ok()?.1;
+        let info = self.shared.data.resolve(id).ok()?.1;
         Some(
             info.schema
                 .clone()
@@ -195,7 +189,7 @@ impl World {
     pub fn components_of(&self, entity: Entity) -> Result<Vec<ComponentId>, EntityError> {
         let archetype =
             self.storage().archetype(self.storage().entities.locate_ordinary(entity)?.archetype);
-        Ok(archetype.components.iter().map(|&component| self.shared.core.id(component)).collect())
+        Ok(archetype.components().map(|component| self.shared.data.id(component)).collect())
     }
 
     /// [`insert`](Self::insert) for a dynamic component. The value is checked against the schema.
@@ -207,9 +201,9 @@ impl World {
         value: Value,
     ) -> Result<(), DynamicError> {
         self.exclusive();
-        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        let (component, info) = self.shared.data.resolve_dynamic(id)?;
         check_value(&info.name, info.schema(), &value)?;
-        Ok(self.insert_as(entity, Dynamic(value), Some(component))?)
+        Ok(self.change(Insert(entity, component, Dynamic(value)))?)
     }
 
     /// [`remove`](Self::remove) for a dynamic component.
@@ -220,17 +214,17 @@ impl World {
         id: ComponentId,
     ) -> Result<Value, DynamicError> {
         self.exclusive();
-        let (component, info) = self.shared.core.resolve_dynamic(id)?;
-        Ok(self.remove_as::<Dynamic>(entity, Some(component)).map_err(named(&info))?.0)
+        let (component, info) = self.shared.data.resolve_dynamic(id)?;
+        Ok(self.change(Take(entity, component)).map_err(named(&info))?.0)
     }
 
     /// A copy of a dynamic component's value. It claims and panics as [`get`](Self::get) does.
     #[track_caller]
     pub fn get_dynamic(&self, entity: Entity, id: ComponentId) -> Result<Value, DynamicError> {
-        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        let (component, info) = self.shared.data.resolve_dynamic(id)?;
         Ok(self
             .shared
-            .core
+            .data
             .get_dynamic(component, entity, Mode::Read)
             .map_err(named(&info))?
             .0
@@ -246,10 +240,10 @@ impl World {
         id: ComponentId,
         value: Value,
     ) -> Result<Value, DynamicError> {
-        let (component, info) = self.shared.core.resolve_dynamic(id)?;
+        let (component, info) = self.shared.data.resolve_dynamic(id)?;
         check_value(&info.name, info.schema(), &value)?;
         let mut stored =
-            self.shared.core.get_dynamic_mut(component, entity).map_err(named(&info))?;
+            self.shared.data.get_dynamic_mut(component, entity).map_err(named(&info))?;
         Ok(std::mem::replace(&mut stored.0, value))
     }
 }

@@ -17,8 +17,8 @@ pub enum DynamicError {
     /// The id was given by another world.
     #[error("{0:?} is not a component of this world: register it here, or find it by name")]
     ForeignComponent(ComponentId),
-    /// The id was given by another world.
-    #[error("{0:?} is not an index of this world: declare it here")]
+    /// The id was given by another world, or its index was dropped.
+    #[error("{0:?} is not an index of this world, or was dropped: declare it here")]
     ForeignIndex(IndexId),
     /// The id is of a Rust type.
     #[error("`{0}` is a Rust type, and has no `Value`: use the typed call")]

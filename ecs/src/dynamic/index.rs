@@ -1,19 +1,12 @@
 //! Declaring an index from ids.
 
 use super::{ComponentId, DynamicError, IndexError};
-use crate::component::{ComponentIdx, ComponentInfo, Kind, Source};
-use crate::index::{IndexStats, KeptIndex, Layout, Spec, SpecPart};
+use crate::component::{ComponentIdx, ComponentInfo, Kind, PartReader};
+use crate::index::{IndexId, IndexStats, Layout, Spec, SpecPart, WorldIndex};
 use crate::key::Facts;
 use crate::rules::{Declaration, Mention, PartFacts};
 use crate::world::World;
 use std::rc::Rc;
-
-/// An index that one world declared at run time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct IndexId {
-    world: u64,
-    position: usize,
-}
 
 /// The options of `#[index]`, with ids for types. Each list grows with each call.
 #[derive(Clone, Debug, Default)]
@@ -81,7 +74,7 @@ struct Named {
 
 impl Named {
     fn new(world: &World, id: ComponentId) -> Self {
-        let known = world.shared.core.resolve(id).ok();
+        let known = world.shared.data.resolve(id).ok();
         let name =
             known.as_ref().map_or_else(|| format!("{id:?}"), |known| known.1.name.to_string());
         Self { name, known: known.filter(|known| known.1.descriptor.kind == Kind::Component) }
@@ -98,8 +91,12 @@ impl Named {
     fn part(&self) -> Option<SpecPart> {
         let (component, info) = self.known.as_ref()?;
         let (source, schema, facts) = match (&info.schema, info.key.get()) {
-            (Some(schema), _) => (Source::Dynamic(schema.clone()), schema.clone(), schema.facts()),
-            (None, encoder) => (Source::Registered(encoder?), (encoder?.schema)(), encoder?.facts),
+            (Some(schema), _) => {
+                (PartReader::Dynamic(schema.clone()), schema.clone(), schema.facts())
+            }
+            (None, encoder) => {
+                (PartReader::Registered(encoder?), (encoder?.schema)(), encoder?.facts)
+            }
         };
         Some(SpecPart {
             component: *component,
@@ -126,6 +123,7 @@ impl Named {
 
 impl World {
     /// Declares an index, under the same rules as `#[index]`. It is built at its first lookup.
+    /// Equal specs give one index, with one id.
     pub fn declare_index(&mut self, spec: IndexSpec) -> Result<IndexId, IndexError> {
         self.exclusive();
         let named =
@@ -151,8 +149,14 @@ impl World {
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
         let with = with.iter().filter_map(Named::component);
         let not = not.iter().filter_map(Named::component);
-        let position = self.shared.indexes.add(Spec::new(name, parts, with, not, layout));
-        Ok(IndexId { world: self.shared.core.serial, position })
+        Ok(self.shared.indexes.declare(Spec::new(name, parts, with, not, layout)))
+    }
+
+    /// Takes one declaration back. Once none is left, the index is freed and its id is dead.
+    pub fn drop_index(&mut self, id: IndexId) -> Result<(), DynamicError> {
+        self.exclusive();
+        let dropped = self.shared.indexes.undeclare(id, &mut self.shared.data.storage);
+        dropped.ok_or(DynamicError::ForeignIndex(id))
     }
 
     /// [`index_stats`](Self::index_stats) for an index that was declared at run time.
@@ -161,11 +165,7 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn declared(&self, id: IndexId) -> Result<&KeptIndex, DynamicError> {
-        if id.world == self.shared.core.serial {
-            Ok(self.shared.indexes.at(id.position))
-        } else {
-            Err(DynamicError::ForeignIndex(id))
-        }
+    pub(super) fn declared(&self, id: IndexId) -> Result<&WorldIndex, DynamicError> {
+        self.shared.indexes.declared(id).ok_or(DynamicError::ForeignIndex(id))
     }
 }

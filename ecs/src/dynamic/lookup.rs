@@ -3,16 +3,14 @@
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
-use crate::index::{AnyEngine, Matches, Opened, Search, Spec, with_engine};
-use crate::key::{Integer, Packed, Packer};
+use crate::index::{Matches, Opened, Search, Spec, with_engine};
+use crate::key::Packed;
 use crate::world::World;
 
 /// Finds entities in an index that was declared at run time. It claims the key parts of all members
 /// for reading, as a [`Lookup`](crate::Lookup) does.
 pub struct DynamicLookup<'w> {
     opened: Opened<'w>,
-    /// The key's schema, if `get` needs no search to put the key together. Most ids are like that.
-    lone_integer: Option<Integer>,
 }
 
 impl World {
@@ -20,23 +18,17 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn lookup_dynamic(&self, id: IndexId) -> Result<DynamicLookup<'_>, DynamicError> {
-        let opened = Opened::members(&self.shared.core, self.declared(id)?);
-        let Spec { parts, layout, .. } = &opened.index.spec;
-        let lone_integer = match &parts[..] {
-            [part] if layout.unique && !layout.sorted => part.schema.integer(),
-            _ => None,
-        };
-        Ok(DynamicLookup { opened, lone_integer })
+        Ok(DynamicLookup { opened: Opened::members(&self.shared.data, self.declared(id)?) })
     }
 }
 
 impl DynamicLookup<'_> {
-    #[inline(always)]
+    #[inline]
     fn spec(&self) -> &Spec {
         &self.opened.index.spec
     }
 
-    #[inline(always)]
+    #[inline]
     fn needs(&self, has: bool, option: &'static str) -> Result<(), DynamicError> {
         if has { Ok(()) } else { Err(self.lacks(option)) }
     }
@@ -68,7 +60,7 @@ impl DynamicLookup<'_> {
     }
 
     /// There are no more values than parts.
-    #[inline(always)]
+    #[inline]
     fn ask<K: Packed>(
         &self,
         search: &mut Search<'_, K>,
@@ -85,18 +77,6 @@ impl DynamicLookup<'_> {
     /// The member with this whole key, in a `unique` index.
     #[inline]
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
-        let mut packer = Packer::default();
-        if let ([value], Some(integer), AnyEngine::Word(engine)) =
-            (key, self.lone_integer, self.opened.engine())
-            && integer.encode(value, &mut packer).is_some()
-        {
-            let member = engine.table.hit(&engine.mirror, true, &packer.key).member();
-            return Ok(member.map(|at| self.opened.storage().entity_at(at)));
-        }
-        self.get_any(key)
-    }
-
-    fn get_any(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
         let layout = self.spec().layout;
         let storage = self.opened.storage();
         self.needs(layout.unique, "unique")?;
@@ -134,8 +114,8 @@ impl DynamicLookup<'_> {
         with_engine!(self.opened.engine(), engine => {
             let mut search = Search::new(engine, &self.opened.storage().entities, layout);
             self.ask(&mut search, prefix)?;
-            for Cmp { relation, value } in comparisons {
-                let encoded = search.compare(*relation, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));
+            for Cmp { operator, value } in comparisons {
+                let encoded = search.compare(*operator, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));
                 encoded.map_err(|error| self.wrong_value(prefix.len(), error))?;
             }
             Ok(self.opened.entities(search.all()))

@@ -20,14 +20,17 @@
 
 mod component;
 mod error;
+mod id;
 mod index;
 mod lookup;
 mod query;
 
+pub use crate::index::IndexId;
 pub use crate::key::{Schema, Value, ValueError, Variant};
 pub use crate::rules::IndexError;
-pub use component::{ComponentId, ComponentSpec};
+pub use component::ComponentSpec;
 pub use error::DynamicError;
-pub use index::{IndexId, IndexSpec};
+pub use id::ComponentId;
+pub use index::IndexSpec;
 pub use lookup::DynamicLookup;
 pub use query::{ReadTicket, WriteTicket};

@@ -5,7 +5,7 @@ use super::{ComponentId, DynamicError, Schema, Value};
 use crate::component::Dynamic;
 use crate::query::{PlanBuilder, PlannedRow, Ticket};
 use crate::rules::Mode;
-use crate::storage::Shape;
+use crate::storage::RowFilter;
 use std::sync::Arc;
 
 /// Proof that a dynamic component was asked for. See [`PlannedRow::value`].
@@ -32,14 +32,14 @@ impl PlanBuilder<'_> {
     /// Asks to read a dynamic component, and leaves out the entities that lack it.
     pub fn read_dynamic(&mut self, id: ComponentId) -> Result<ReadTicket, DynamicError> {
         let ticket = self.next_ticket();
-        let (component, _) = self.core.resolve_dynamic(id)?;
+        let (component, _) = self.data.resolve_dynamic(id)?;
         self.column(component, Some(Mode::Read));
         Ok(ReadTicket(ticket))
     }
 
     /// Asks to write a dynamic component, and leaves out the entities that lack it.
     pub fn write_dynamic(&mut self, id: ComponentId) -> Result<WriteTicket, DynamicError> {
-        let (component, info) = self.core.resolve_dynamic(id)?;
+        let (component, info) = self.data.resolve_dynamic(id)?;
         let read = ReadTicket(self.next_ticket());
         let write = self.next_ticket();
         self.column(component, Some(Mode::Write));
@@ -48,13 +48,13 @@ impl PlanBuilder<'_> {
 
     /// Leaves out the entities that lack a component, dynamic or not. It claims nothing.
     pub fn with(&mut self, id: ComponentId) -> Result<&mut Self, DynamicError> {
-        self.require(Shape::With(self.core.resolve(id)?.0));
+        self.require(RowFilter::With(self.data.resolve(id)?.0));
         Ok(self)
     }
 
     /// Leaves out the entities that have a component, dynamic or not. It claims nothing.
     pub fn without(&mut self, id: ComponentId) -> Result<&mut Self, DynamicError> {
-        self.require(Shape::Without(self.core.resolve(id)?.0));
+        self.require(RowFilter::Without(self.data.resolve(id)?.0));
         Ok(self)
     }
 }
@@ -78,13 +78,7 @@ impl PlannedRow<'_> {
     #[track_caller]
     pub fn set(&mut self, ticket: &WriteTicket, value: Value) -> Result<(), DynamicError> {
         check_value(&ticket.name, &ticket.schema, &value)?;
-        // A number is copied alone: moving a whole `Value` that was just written stalls.
-        match (&mut self.get_mut(ticket.write).0, &value) {
-            (Value::F64(old), &Value::F64(new)) => *old = new,
-            (Value::I64(old), &Value::I64(new)) => *old = new,
-            (Value::U64(old), &Value::U64(new)) => *old = new,
-            (old, _) => *old = value,
-        }
+        self.get_mut(ticket.write).0 = value;
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ impl ArchetypeIdx {
     pub const RESOURCES: Self = Self(0);
     pub const NONE: Self = Self(u32::MAX);
 
-    #[inline(always)]
+    #[inline]
     pub fn get(self) -> usize {
         self.0 as usize
     }
@@ -29,6 +29,11 @@ pub(crate) struct Location {
 
 impl Location {
     pub const NONE: Self = Self { archetype: ArchetypeIdx::NONE, row: u32::MAX };
+
+    /// As a stretch of one row.
+    pub fn as_rows(self) -> (ArchetypeIdx, std::ops::Range<u32>) {
+        (self.archetype, self.row..self.row + 1)
+    }
 }
 
 /// A dead slot has no archetype. Its `row` is the next free slot, and its generation is that of
@@ -71,11 +76,16 @@ impl Entities {
         self.live
     }
 
+    /// Dead slots stay, as their generations keep old handles dead.
+    pub fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+    }
+
     pub fn bytes(&self) -> usize {
         bytes_of(&self.slots)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
         let live = self.locate_loosely(entity).filter(|at| at.archetype != ArchetypeIdx::NONE);
         live.ok_or(EntityError::Dead(entity))
@@ -83,14 +93,14 @@ impl Entities {
 
     /// Where an entity is, or if it is dead, either `None` or a location in no archetype. It saves
     /// a test where the archetype is looked up anyway.
-    #[inline(always)]
+    #[inline]
     pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
         let slot = self.slots.get(entity.index as usize)?;
         (slot.generation == entity.generation).then_some(slot.location)
     }
 
     /// [`Self::locate`] for calls that do not apply to the resource entity.
-    #[inline(always)]
+    #[inline]
     pub fn locate_ordinary(&self, entity: Entity) -> Result<Location, EntityError> {
         let location = self.locate(entity)?;
         if entity.index == 0 { Err(EntityError::ResourceEntity(entity)) } else { Ok(location) }

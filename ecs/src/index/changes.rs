@@ -1,11 +1,10 @@
 //! How the rows differ from an index's mirror: what its table must be told.
 
-use super::noted::recycle;
 use super::table::{Member, Mirror, Seen};
 use crate::component::Readable;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::Storage;
-use crate::support::bytes_of;
+use crate::support::{bytes_of, recycle};
 
 /// Keys are read this many at a time.
 pub(super) const BATCH: usize = 128;
@@ -37,7 +36,7 @@ impl<K: Readable> Changes<K> {
 
     /// Brings some rows of the mirror up to date. `rows` has the row of each key, and `entity`
     /// tells who is in a row now.
-    #[inline(always)]
+    #[inline]
     pub fn compare(
         &mut self,
         (archetype, mirror): (ArchetypeIdx, &mut [Seen<K>]),
@@ -87,6 +86,9 @@ impl<K: Readable> Changes<K> {
             self.gone.extend(old.map(|(seen, row)| seen.member(Location { archetype, row })));
         }
         mirror.truncate(first);
+        if first < mirror.capacity() / 4 {
+            mirror.shrink_to(64);
+        }
     }
 
     /// Adds rows to the end of the mirror.

@@ -17,12 +17,12 @@
 //! assert_eq!(found, [1, 2, 4]);
 //! ```
 
-use super::Relation;
+use super::Operator;
 
 /// One comparison with a value.
 #[derive(Clone, Copy, Debug)]
 pub struct Cmp<T> {
-    pub(crate) relation: Relation,
+    pub(crate) operator: Operator,
     pub(crate) value: T,
 }
 
@@ -31,10 +31,10 @@ pub struct Cmp<T> {
 pub struct And<A, B>(pub(crate) A, pub(crate) B);
 
 macro_rules! comparisons {
-    ($($(#[$doc:meta])* $name:ident $relation:ident)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $operator:ident)*) => {$(
         $(#[$doc])*
         pub fn $name<T>(value: T) -> Cmp<T> {
-            Cmp { relation: Relation::$relation, value }
+            Cmp { operator: Operator::$operator, value }
         }
     )*};
 }

@@ -1,9 +1,10 @@
 //! What an index is: as the constants that `#[index]` writes, and as a world's run-time record.
 
-use crate::component::{ComponentIdx, Descriptor, Reader, Registry, Source};
+use crate::component::{ComponentIdx, Descriptor, PartReader, Reader, Registry};
 use crate::key::{Bytes, Facts, Schema, Value};
 use crate::rules::{Access, Declaration, Mode, Purpose};
-use crate::storage::Shape;
+use crate::storage::RowFilter;
+use std::collections::BTreeSet;
 
 /// A type that is declared with [`#[index]`](macro@crate::index).
 #[diagnostic::on_unimplemented(
@@ -134,7 +135,7 @@ impl Declared {
             SpecPart {
                 component: component(&part.component),
                 item: reader.source,
-                source: Source::Declared(reader),
+                source: PartReader::Declared(reader),
                 schema: (reader.schema)(),
                 facts: reader.facts,
             }
@@ -146,7 +147,7 @@ impl Declared {
 }
 
 /// How keys are stored. For a declared index it is a constant, so lookups compile to one path.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     /// Also with an empty key, whose members are then in entity order.
     pub sorted: bool,
@@ -179,7 +180,7 @@ impl Layout {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     pub const fn is_descending(self, part: usize) -> bool {
         self.descending.wrapping_shr(part as u32) & 1 == 1
     }
@@ -193,7 +194,7 @@ pub(crate) struct SpecPart {
     pub component: ComponentIdx,
     /// The Rust type in its column.
     pub item: std::any::TypeId,
-    pub source: Source,
+    pub source: PartReader,
     pub schema: Schema,
     pub facts: Facts,
 }
@@ -202,9 +203,12 @@ pub(crate) struct SpecPart {
 pub(crate) struct Spec {
     pub name: String,
     pub parts: Vec<SpecPart>,
-    pub members: Shape,
+    pub members: RowFilter,
     pub layout: Layout,
 }
+
+/// What equal declarations at run time have in common.
+pub(super) type Identity = (String, Vec<ComponentIdx>, RowFilter, Layout);
 
 impl Spec {
     pub fn new(
@@ -214,13 +218,15 @@ impl Spec {
         not: impl Iterator<Item = ComponentIdx>,
         layout: Layout,
     ) -> Self {
-        let with = parts.iter().map(|part| part.component).chain(with).map(Shape::With);
-        Self {
-            members: Shape::All(with.chain(not.map(Shape::Without)).collect()),
-            name,
-            parts,
-            layout,
-        }
+        let with: BTreeSet<_> = parts.iter().map(|part| part.component).chain(with).collect();
+        let not = BTreeSet::from_iter(not).into_iter().map(RowFilter::Without);
+        let members = RowFilter::All(with.into_iter().map(RowFilter::With).chain(not).collect());
+        Self { members, name, parts, layout }
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        let key = self.parts.iter().map(|part| part.component).collect();
+        (self.name.clone(), key, self.members.clone(), self.layout)
     }
 
     /// The components that the key reads, each once.

@@ -1,15 +1,14 @@
-//! Upkeep: from the journal's notes to a table that is right.
+//! Upkeep: from the journal's dirty rows to a table that is right.
 
 use super::changes::{BATCH, Changes};
-use super::kept::KeyColumns;
-use super::noted::{Noted, NotedArchetype};
+use super::key_columns::KeyColumns;
 use super::table::{Found, Mirror, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::{Readable, Rows};
 use crate::entity::{Entity, Location};
 use crate::key::Bytes;
-use crate::storage::{Storage, Watcher};
-use crate::support::{prefetch, reserve_tight};
+use crate::storage::{Dirty, DirtyArchetype, Watcher};
+use crate::support::{bytes_of, prefetch, reserve_tight};
 
 /// An index's size, and the work that it has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,7 +89,7 @@ pub(crate) struct Engine<K> {
     pub unreported: Vec<Duplicate>,
     stats: IndexStats,
     rebuilt_last: bool,
-    noted: Noted,
+    pub dirty: Dirty,
     changes: Changes<K>,
     keys: Vec<K>,
 }
@@ -104,14 +103,14 @@ impl<K: Readable> Engine<K> {
             unreported: Vec::new(),
             stats: IndexStats::default(),
             rebuilt_last: false,
-            noted: Noted::default(),
+            dirty: Dirty::default(),
             changes: Changes::default(),
             keys: Vec::new(),
         }
     }
 
     pub fn stats(&self) -> IndexStats {
-        let buffers = self.changes.bytes() + self.noted.bytes();
+        let buffers = self.changes.bytes() + self.dirty.bytes() + bytes_of(&self.unreported);
         IndexStats {
             entries: self.mirror.len(),
             bytes: self.mirror.bytes() + self.table.bytes() + buffers,
@@ -122,14 +121,14 @@ impl<K: Readable> Engine<K> {
     /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
     #[inline]
     pub fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
-        match if afresh { None } else { watcher.take_lone_write() } {
+        match watcher.take_lone_write().filter(|_| !afresh) {
             Some(at) => self.examine_one(columns, at),
             None => self.examine_all(columns, watcher, afresh),
         }
         self.report_duplicates(columns.spec());
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn report_duplicates(&mut self, spec: &Spec) {
         if self.table.may_have_new_duplicates() {
             self.list_duplicates(spec);
@@ -138,14 +137,35 @@ impl<K: Readable> Engine<K> {
 
     #[cold]
     fn list_duplicates(&mut self, spec: &Spec) {
-        let room = Storage::DEFAULT_BACKLOG - self.unreported.len();
-        for (kept, at) in self.table.new_duplicates(&self.mirror).take(room) {
+        for (kept, at) in self.table.new_duplicates(&self.mirror) {
             let Seen { key, entity: hidden } = self.mirror[at].clone();
-            self.unreported.push(Duplicate { key: spec.describe(&key.widened()), kept, hidden });
+            self.unreported.push(Duplicate { key: spec.describe(&Bytes::of(&key)), kept, hidden });
+        }
+        // Where nothing ever runs, duplicates that have come and gone must not pile up. The first few of
+        // those still fail the next run.
+        const FEW: usize = 20;
+        if self.unreported.len() > 2 * (self.mirror.len() + FEW) {
+            let hidden = self.table.duplicates(&self.mirror).into_iter();
+            let mut standing: foldhash::HashSet<_> =
+                hidden.map(|(_, at)| self.mirror[at].entity).collect();
+            let mut later = self.unreported.split_off(FEW);
+            later.reverse();
+            later.retain(|duplicate| standing.remove(&duplicate.hidden));
+            self.unreported.extend(later.into_iter().rev());
         }
     }
 
-    #[inline(always)]
+    /// Without `keep`, it forgets its members too.
+    pub fn shrink_to_fit(&mut self, keep: bool) {
+        if !keep {
+            self.mirror = Mirror::default();
+        }
+        self.mirror.shrink_to_fit();
+        self.table.shrink_to_fit(&self.mirror);
+        (self.dirty, self.changes, self.keys) = Default::default();
+    }
+
+    #[inline]
     fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
         self.prepare_to_rekey(at);
         let mut key = [K::default()];
@@ -155,7 +175,7 @@ impl<K: Readable> Engine<K> {
     }
 
     /// Starts loading a member's bucket, before its new key is known.
-    #[inline(always)]
+    #[inline]
     pub fn prepare_to_rekey(&self, at: Location) {
         if self.table.is_hashed() {
             self.table.prefetch(&self.mirror[at].key);
@@ -163,7 +183,7 @@ impl<K: Readable> Engine<K> {
     }
 
     /// Takes in the key that a member has now.
-    #[inline(always)]
+    #[inline]
     pub fn set_key(&mut self, at: Location, key: K) {
         let seen = &mut self.mirror[at];
         self.stats.rows_examined += 1;
@@ -177,16 +197,14 @@ impl<K: Readable> Engine<K> {
     #[inline(never)]
     fn examine_all(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
         let storage = columns.storage();
-        self.noted.collect(watcher, &self.mirror);
+        watcher.drain(&mut self.dirty);
         if afresh {
-            let members =
-                storage.archetypes_from(0).filter(|(_, own)| columns.spec().members.admits(own));
-            self.noted.everything(members.map(|(archetype, _)| archetype));
+            self.dirty.set_all(storage.archetypes_passing(&columns.spec().members, 0).into_iter());
             self.mirror = Mirror::default();
         }
         self.changes.reset(afresh);
         let most = self.table.most_changes(self.mirror.len());
-        (0..self.noted.archetypes.len()).for_each(|noted| self.examine(columns, noted, most));
+        (0..self.dirty.archetypes.len()).for_each(|dirty| self.examine(columns, dirty, most));
         let rebuild = self.changes.exceed(most);
         self.version += u64::from(!self.changes.only_moves(storage, &self.mirror));
         if rebuild {
@@ -203,15 +221,16 @@ impl<K: Readable> Engine<K> {
 
     /// Brings one archetype's mirror up to date.
     #[inline(never)]
-    fn examine(&mut self, columns: &KeyColumns<'_>, noted: usize, most: usize) {
-        let NotedArchetype { archetype, stretch, tail, moved } =
-            self.noted.archetypes[noted].clone();
+    fn examine(&mut self, columns: &KeyColumns<'_>, dirty: usize, most: usize) {
+        let DirtyArchetype { archetype, listed, tail, moved } =
+            self.dirty.archetypes[dirty].clone();
         let entities = columns.storage().archetype(archetype).entities();
         let (changes, keys) = (&mut self.changes, &mut self.keys);
         let seen = self.mirror.rows_mut(archetype, entities.len());
         let both = seen.len().min(entities.len());
         let tail = both.min(tail as usize);
-        let listed = self.noted.distinct(stretch, tail as u32);
+        let listed = &self.dirty.rows[listed];
+        let listed = &listed[..listed.partition_point(|&row| (row as usize) < tail)];
         self.stats.rows_examined += (listed.len() + entities.len() - tail) as u64;
 
         for rows in listed.chunks(BATCH) {

@@ -4,11 +4,11 @@
 use super::probe::{FoundBy, Whole};
 use super::table::Found;
 use super::{
-    Index, Indexes, KeptIndex, KeyClaim, Layout, Matches, Opened, Ordered, Probe, ReadKeys, Search,
-    Sorted, Unique, with_engine,
+    Index, Indexes, KeyClaim, Layout, Matches, Opened, Ordered, Probe, ReadKeys, Search, Sorted,
+    Unique, WorldIndex, with_engine,
 };
 use crate::entity::{Entity, Location};
-use crate::query::{Core, PlanBuilder, ReadOnlyRow, Row, Within};
+use crate::query::{PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 
@@ -48,24 +48,25 @@ type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
 impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     const LAYOUT: Layout = I::DECLARED.layout();
 
-    pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &KeptIndex) {
+    pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
         Q::plan(builder);
         index.ask(builder, C::MODE);
     }
 
-    /// `indexes` are those of `core`'s world.
+    /// `indexes` are those of `data`'s world.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn new(core: &'w Core, indexes: &'w Indexes, scope: Option<Entity>) -> Self {
-        let index = indexes.of::<I>(core);
-        let plan = core.plan_of(typeid::of::<Self>(), |builder| Self::ask(builder, index));
+    pub(crate) fn new(data: &'w WorldData, indexes: &'w Indexes, scope: Option<Entity>) -> Self {
+        let index = indexes.of::<I>(&data.storage.components);
+        let request = || PlanBuilder::asked(data, |builder| Self::ask(builder, index)).request;
+        let plan = data.plan_of(typeid::of::<Self>(), request);
         // SAFETY: the plan is that of `ask`, and it is claimed for this lookup.
-        unsafe { Self::claimed(Opened::new(core, plan, index, scope), true) }
+        unsafe { Self::claimed(Opened::new(data, plan, index, scope), true) }
     }
 
     /// # Safety
     /// `opened` is `I`'s, its plan is that of `ask`, and nothing else hands out what it writes.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn claimed(opened: Opened<'w>, changed: bool) -> Self {
         Self { opened, changed, _index: PhantomData, _rows: PhantomData }
     }
@@ -102,7 +103,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     /// The row of the member with this whole key.
-    #[inline(always)]
+    #[inline]
     pub fn get_mut<M, P: Probe<I, M>>(&mut self, key: P) -> Option<Q::Item<'_>>
     where
         I: Unique,
@@ -166,7 +167,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     /// [`find`](Self::find), with rows that can be written.
-    #[inline(always)]
+    #[inline]
     pub fn find_mut<M, P: Probe<I, M>>(&mut self, key: P) -> Matches<'_, Q>
     where
         P::Extent: FoundBy<I>,
@@ -243,8 +244,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
 
 impl<I: Index, Q: ReadOnlyRow> Lookup<'_, I, Q> {
     /// Skips the members that the scope of `root` does not see. It sees `root`, the entities tagged
-    /// [`Global`](crate::Global), and the descendants of both. Each member found costs a walk up
-    /// the hierarchy.
+    /// [`Global`](crate::Global), and the descendants of both. A search costs in proportion to the
+    /// smaller of the scope and what it would find without one.
     ///
     /// A lookup that writes has the same call, from [`Within`].
     pub fn within(&self, root: Entity) -> Lookup<'_, I, Q> {

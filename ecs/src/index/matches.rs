@@ -3,22 +3,21 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::table::Found;
-use super::{AnyEngine, KeptIndex, with_engine};
+use super::{AnyEngine, WorldIndex, with_engine};
 use crate::borrow::Hold;
 use crate::entity::{Entity, Location};
-use crate::query::{Core, Plan, Row};
+use crate::query::{Finder, Matched, Plan, Row, WorldData};
 use crate::storage::{Storage, Visibility};
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
 /// An index that is claimed and up to date, so every location in it is a live row, listed once.
 pub(crate) struct Opened<'w> {
-    pub core: &'w Core,
+    pub data: &'w WorldData,
     pub plan: &'w Plan,
-    pub index: &'w KeptIndex,
+    pub index: &'w WorldIndex,
+    finder: Finder<'w>,
     scopes: Scopes,
-    /// There is no scope, and the plan matches every archetype of members.
-    skips_none: bool,
     _hold: Option<Hold<'w>>,
 }
 
@@ -28,14 +27,14 @@ struct Scopes(Option<Box<[Visibility]>>);
 impl std::ops::Deref for Scopes {
     type Target = [Visibility];
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &[Visibility] {
         self.0.as_deref().unwrap_or_default()
     }
 }
 
 impl Drop for Scopes {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
@@ -51,77 +50,72 @@ impl<'w> Opened<'w> {
     /// Claims first, then brings the index up to date.
     ///
     /// # Safety
-    /// The index and the plan are `core`'s, and the plan has asked for the index's members.
+    /// The index and the plan are `data`'s, and the plan has asked for the index's members.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn new(
-        core: &'w Core,
+        data: &'w WorldData,
         plan: &'w Plan,
-        index: &'w KeptIndex,
+        index: &'w WorldIndex,
         scope: Option<Entity>,
     ) -> Self {
-        let hold = core.claim(plan, plan.wants());
+        let hold = data.claim(plan, plan.wants());
         // SAFETY: the key parts were just claimed, for this thread.
-        unsafe { index.refresh(core) };
+        unsafe { index.refresh(data) };
         let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
-        let skips_none = scope.is_none() && plan.skipped.is_empty();
-        Self { core, plan, index, scopes, skips_none, _hold: Some(hold) }
+
+        Self { data, plan, index, finder: plan.finder(&data.storage), scopes, _hold: Some(hold) }
     }
 
-    /// Claims only the key parts. The index is of `core`'s world.
+    /// Claims only the key parts. The index is of `data`'s world.
     #[inline]
     #[track_caller]
-    pub fn members(core: &'w Core, index: &'w KeptIndex) -> Self {
+    pub fn members(data: &'w WorldData, index: &'w WorldIndex) -> Self {
         // SAFETY: the plan is this world's, and has asked for the members.
-        unsafe { Self::new(core, index.keys_plan(core).get(core), index, None) }
+        unsafe { Self::new(data, index.keys_plan(data).get(data), index, None) }
     }
 
     /// # Safety
     /// As for `new`. The plan's claims are held for it during `'w`, and the index is up to date.
-    #[inline(always)]
-    pub unsafe fn claimed(core: &'w Core, plan: &'w Plan, index: &'w KeptIndex) -> Self {
+    #[inline]
+    pub unsafe fn claimed(data: &'w WorldData, plan: &'w Plan, index: &'w WorldIndex) -> Self {
         Self {
-            core,
+            data,
             plan,
             index,
+            finder: plan.finder(&data.storage),
             scopes: Scopes(None),
-            skips_none: plan.skipped.is_empty(),
             _hold: None,
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn storage(&self) -> &'w Storage {
-        &self.core.storage
+        &self.data.storage
     }
 
     pub fn within(&self, root: Entity) -> Opened<'_> {
         let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
-        Opened {
-            scopes: Scopes(Some(roots.map(Visibility::new).collect())),
-            skips_none: false,
-            _hold: None,
-            ..*self
-        }
+        Opened { scopes: Scopes(Some(roots.map(Visibility::new).collect())), _hold: None, ..*self }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn engine(&self) -> &AnyEngine {
         // SAFETY: the claims keep the index up to date. A `Rekey` changes it only through `&mut`.
         unsafe { self.index.engine() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn sees(&self, at: Location) -> bool {
         self.scopes.is_empty() || self.all_scopes_see(at)
     }
 
-    #[inline(always)]
-    fn has_row(&self, at: Location) -> bool {
-        self.skips_none || self.plan.rank(at.archetype).is_some() && self.sees(at)
+    #[inline]
+    fn find(&self, at: Location) -> Option<Matched> {
+        self.finder.find(at).filter(|_| self.sees(at))
     }
 
-    #[inline(always)]
+    #[cold]
     fn all_scopes_see(&self, at: Location) -> bool {
         self.scopes.iter().all(|scope| scope.sees(self.storage(), at))
     }
@@ -130,22 +124,37 @@ impl<'w> Opened<'w> {
     /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        if !self.has_row(at) {
-            return None;
-        }
+        let row = self.find(at)?;
         // SAFETY: the caller's promise, and the plan matches.
-        Some(unsafe { self.plan.row::<Q>(self.storage(), at) })
+        Some(unsafe { self.finder.row::<Q>(row) })
     }
 
     /// # Safety
     /// As for `row`, for each member found.
     #[inline(always)]
     pub unsafe fn rows<'a, Q: Row>(&'a self, found: Found<'a>) -> Matches<'a, Q> {
+        let found = if self.scopes.is_empty() { found } else { self.narrowed(found) };
         Matches { opened: self, found, _marker: PhantomData }
     }
 
+    /// Where the scope is far smaller than the result, the scope's members are searched for in that.
+    #[cold]
+    fn narrowed<'a>(&self, mut found: Found<'a>) -> Found<'a> {
+        /// A search costs about this many tests of whether a member is seen.
+        const SEARCH: usize = 16;
+        if found.len() > SEARCH
+            && let Some(members) = self.members_in_scope(found.len() / SEARCH)
+        {
+            with_engine!(self.engine(), engine => {
+                let ranked = |at| Some((engine.table.rank(&engine.mirror, at)?, at));
+                found.keep_only(members.into_iter().filter_map(ranked));
+            });
+        }
+        found
+    }
+
     /// The entities of the members found.
-    #[inline(always)]
+    #[inline]
     pub fn entities<'a>(&'a self, found: Found<'a>) -> Matches<'a, Entity> {
         // SAFETY: `Entity` takes no terms and writes nothing.
         unsafe { self.rows(found) }
@@ -169,17 +178,31 @@ impl<'w> Opened<'w> {
         with_engine!(self.engine(), engine => engine.table.is_hidden(&engine.mirror, at))
     }
 
-    /// The visible members, if there is a scope. It takes time in proportion to the scope.
-    fn members_in_scope(&self) -> Option<impl Iterator<Item = Location>> {
-        let rows = self.scopes.last()?.list(self.storage()).into_iter();
-        Some(rows.filter_map(|at| self.visible_member(self.storage().entity_at(at))))
+    /// The visible members, if there is a scope and listing it takes at most so many steps.
+    fn members_in_scope(&self, most: usize) -> Option<Vec<Location>> {
+        let wanted = |at| self.plan.matches(at) || self.plan.skipped.binary_search(&at).is_ok();
+        let stretches = self.scopes.last()?.list(self.storage(), wanted, most)?;
+        let count: usize = stretches.iter().map(|stretch| stretch.1.len()).sum();
+        let rows = stretches
+            .into_iter()
+            .flat_map(|(archetype, rows)| rows.map(move |row| Location { archetype, row }));
+        (count <= most).then(|| {
+            rows.filter_map(|at| self.visible_member(self.storage().entity_at(at))).collect()
+        })
+    }
+
+    /// The visible members if there is a scope, by way of the scope or the index, whichever is smaller.
+    fn all_members_in_scope(&self) -> Option<Vec<Location>> {
+        self.scopes.last()?;
+        with_engine!(self.engine(), engine => self.members_in_scope(2 * engine.mirror.len()).or_else(|| {
+            let members = engine.mirror.rows().map(|(_, at)| at);
+            Some(members.filter(|&at| self.sees(at) && !self.is_hidden(at)).collect())
+        }))
     }
 
     pub fn len(&self) -> usize {
-        self.members_in_scope().map_or_else(
-            || with_engine!(self.engine(), engine => engine.table.len()),
-            Iterator::count,
-        )
+        let all = || with_engine!(self.engine(), engine => engine.table.len());
+        self.all_members_in_scope().map_or_else(all, |members| members.len())
     }
 
     /// The index is sorted.
@@ -187,8 +210,8 @@ impl<'w> Opened<'w> {
         let at = self.visible_member(entity)?;
         with_engine!(self.engine(), engine => {
             let order = |at: Location| (&engine.mirror[at].key, engine.mirror[at].entity.index());
-            Some(match self.members_in_scope() {
-                Some(members) => members.filter(|&other| order(other) < order(at)).count(),
+            Some(match self.all_members_in_scope() {
+                Some(members) => members.iter().filter(|&&other| order(other) < order(at)).count(),
                 None => engine.table.tree().rank(order(at).0, entity.index()) as usize,
             })
         })
@@ -227,7 +250,7 @@ impl<'a, Q: Row> Matches<'a, Q> {
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
         let opened = self.opened;
-        self.found.by_ref().filter(move |&at| opened.has_row(at))
+        self.found.by_ref().filter(move |&at| opened.find(at).is_some())
     }
 }
 

@@ -2,7 +2,7 @@
 //! implementations that would overlap can stand side by side.
 
 use super::cmp::{And, Cmp};
-use super::{Index, KeyValues, Relation, Search, Sorted};
+use super::{Index, KeyValues, Operator, Search, Sorted};
 use crate::component::Parent;
 use crate::entity::Entity;
 use crate::key::{Key, Packed, Sink, Text};
@@ -125,7 +125,7 @@ pub trait Comparison<V, M> {
 impl<V, M, T: Exact<V, M>> Comparison<V, M> for Cmp<T> {
     #[inline]
     fn compare<K: Packed>(&self, search: &mut Search<'_, K>) {
-        search.compare(self.relation, |sink| self.value.encode(sink));
+        search.compare(self.operator, |sink| self.value.encode(sink));
     }
 }
 
@@ -151,8 +151,8 @@ macro_rules! ranges {
                     Bound::Excluded(value) => search.compare(excluded, |sink| value.encode(sink)),
                     Bound::Unbounded => {}
                 };
-                end(self.start_bound(), Relation::AtLeast, Relation::Greater);
-                end(self.end_bound(), Relation::AtMost, Relation::Less);
+                end(self.start_bound(), Operator::AtLeast, Operator::Greater);
+                end(self.end_bound(), Operator::AtMost, Operator::Less);
             }
         }
     )*};

@@ -1,55 +1,16 @@
 //! Changing a member's key and its index at once.
 #![allow(unsafe_code, reason = "swaps values in the key columns that it has claimed")]
 
+use super::key_claim::{KeyClaim, WriteKeys, sealed};
 use super::{Index, Lookup, Opened};
 use crate::component::{Bundle, ComponentIdx};
 use crate::entity::Entity;
 use crate::query::Row;
-use crate::rules::Mode;
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
 pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
-
-/// How a lookup claims its key parts: [`ReadKeys`] or [`WriteKeys`].
-#[doc(hidden)]
-pub trait KeyClaim: sealed::Sealed + 'static {
-    const MODE: Mode;
-}
-
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for super::ReadKeys {}
-    impl Sealed for super::WriteKeys {}
-
-    #[diagnostic::on_unimplemented(
-        message = "a `Lookup` only reads the key parts, so it cannot `set` them",
-        label = "needs a `Rekey`",
-        note = "take a `Rekey` in its place, or call `world.rekey`"
-    )]
-    pub trait Writes {}
-    #[diagnostic::do_not_recommend]
-    impl Writes for super::WriteKeys {}
-}
-
-/// What a [`Lookup`] does.
-#[doc(hidden)]
-#[derive(Debug)]
-pub enum ReadKeys {}
-
-/// What a [`Rekey`] does.
-#[doc(hidden)]
-#[derive(Debug)]
-pub enum WriteKeys {}
-
-impl KeyClaim for ReadKeys {
-    const MODE: Mode = Mode::Read;
-}
-
-impl KeyClaim for WriteKeys {
-    const MODE: Mode = Mode::Write;
-}
 
 /// Why [`Rekey::set`](Lookup::set) changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,7 +37,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
     where
         C: sealed::Writes,
     {
-        let Opened { core, index, .. } = &self.opened;
+        let Opened { data, index, .. } = &self.opened;
         let storage = self.opened.storage();
         let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
         let start = (&raw mut parts).cast::<u8>();
@@ -112,9 +73,9 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
         // exclusively, so no row or result of this lookup is alive. The old values take the new
         // ones' places in the bundle, and are dropped with it.
         let rekeyed = unsafe {
-            index.rekey(core, at, value, || {
+            index.rekey(data, at, value, || {
                 for &(component, new, size) in &given {
-                    storage.note_write(component, at);
+                    storage.mark_written(component, at);
                     std::ptr::swap_nonoverlapping(
                         new.cast::<MaybeUninit<u8>>(),
                         stored(component).cast(),

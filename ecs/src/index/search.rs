@@ -9,7 +9,7 @@ use std::ops::Range;
 
 /// How a part's value stands to a given one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
+pub enum Operator {
     Less,
     AtMost,
     Greater,
@@ -59,22 +59,22 @@ impl<'a, K: Packed> Search<'a, K> {
         encoded
     }
 
-    /// The next part stands in this relation to what `encode` writes.
+    /// The next part stands in this operator to what `encode` writes.
     #[inline(always)]
     pub(crate) fn compare<R>(
         &mut self,
-        relation: Relation,
+        operator: Operator,
         encode: impl FnOnce(&mut Packer<K>) -> R,
     ) -> R {
         let descending = self.layout.is_descending(self.parts);
         let mut bound = Packer { descending, ..self.prefix.packer.clone() };
         let encoded = encode(&mut bound);
-        if relation == Relation::Unequal {
+        if operator == Operator::Unequal {
             self.gaps.push(self.rank_before(&bound)..self.rank_after(bound));
             return encoded;
         }
-        let is_start = matches!(relation, Relation::Greater | Relation::AtLeast) != descending;
-        let includes = matches!(relation, Relation::AtLeast | Relation::AtMost);
+        let is_start = matches!(operator, Operator::Greater | Operator::AtLeast) != descending;
+        let includes = matches!(operator, Operator::AtLeast | Operator::AtMost);
         let rank =
             if is_start == includes { self.rank_before(&bound) } else { self.rank_after(bound) };
         let (end, tighter): (_, fn(u32, u32) -> u32) =
@@ -83,12 +83,12 @@ impl<'a, K: Packed> Search<'a, K> {
         encoded
     }
 
-    #[inline(always)]
+    #[inline]
     fn rank_before(&self, start: &Packer<K>) -> u32 {
         if start.used == 0 { 0 } else { self.table.tree().rank(&start.key, 0) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn rank_after(&self, start: Packer<K>) -> u32 {
         let tree = self.table.tree();
         start.key.successor(start.used).map_or(tree.len(), |next| tree.rank(&next, 0))
@@ -137,7 +137,7 @@ impl<'a, K: Packed> Search<'a, K> {
 }
 
 impl<K: Packed> Sink for Prefix<'_, K> {
-    #[inline(always)]
+    #[inline]
     fn bits(&mut self, value: u64, bytes: usize) {
         self.packer.bits(value, bytes);
     }
@@ -147,7 +147,7 @@ impl<K: Packed> Sink for Prefix<'_, K> {
         self.packer.text(text);
     }
 
-    #[inline(always)]
+    #[inline]
     fn entity(&mut self, entity: Entity) {
         self.hopeless |= !self.entities.contains(entity);
         self.packer.entity(entity);

@@ -101,6 +101,13 @@ impl PartialOrd for Bytes {
 }
 
 impl Bytes {
+    /// The same key, from any form.
+    pub(crate) fn of(key: &impl Packed) -> Self {
+        let mut bytes = Self::default();
+        (0..).step_by(8).map_while(|at| key.digits(at)).for_each(|word| bytes.put(0, word, 8));
+        bytes
+    }
+
     /// The bytes, and then some padding.
     pub(crate) fn iter(&self) -> impl Iterator<Item = u8> {
         self.head.iter().chain(self.tail()).flat_map(|word| word.to_be_bytes())
@@ -119,7 +126,7 @@ impl Bytes {
         [first, second]
     }
 
-    #[inline(always)]
+    #[inline]
     fn tail(&self) -> &[u64] {
         self.tail.as_ref().map_or(&[], |tail| tail)
     }
@@ -157,7 +164,7 @@ impl Packed for Bytes {
         Some(next)
     }
 
-    #[inline(always)]
+    #[inline]
     fn digits(&self, offset: usize) -> Option<u64> {
         self.head.get(offset / 8).or_else(|| self.tail().get(offset / 8 - HEAD)).copied()
     }
@@ -168,10 +175,6 @@ impl Packed for Bytes {
         self.head.iter().for_each(|&word| hasher.write_u64(word));
         self.tail().iter().for_each(|&word| hasher.write_u64(word));
         hasher.finish()
-    }
-
-    fn widened(&self) -> Bytes {
-        self.clone()
     }
 
     fn heap_bytes(&self) -> usize {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// An integer's schema, in the form that encodes fastest.
 #[derive(Clone, Copy)]
-pub(crate) struct Integer {
+struct Integer {
     /// Takes the least value to zero.
     bias: u64,
     most: u64,
@@ -16,7 +16,7 @@ pub(crate) struct Integer {
 
 impl Integer {
     /// `None` if the value does not fit.
-    #[inline(always)]
+    #[inline]
     pub fn encode(self, value: &Value, sink: &mut impl Sink) -> Option<()> {
         let bits = match *value {
             Value::U64(value) if self.bias == 0 => value,
@@ -46,7 +46,7 @@ impl Schema {
 
     /// How it is encoded, if it is an integer of up to 64 bits.
     #[inline]
-    pub(crate) fn integer(&self) -> Option<Integer> {
+    fn integer(&self) -> Option<Integer> {
         let (signed, width) = match self {
             Self::I8 => (true, 1),
             Self::I16 => (true, 2),

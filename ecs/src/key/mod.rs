@@ -12,7 +12,7 @@ mod schema;
 mod value;
 
 pub(crate) use bytes::Bytes;
-pub(crate) use encoding::Integer;
+
 pub use facts::Facts;
 pub(crate) use packed::{Packed, Packer};
 pub use schema::{Schema, Variant};

@@ -1,7 +1,7 @@
 //! The three forms that hold an encoded key: `u64` and `u128` for fixed widths that fit, filled
 //! from the top, and `Bytes` for the rest.
 
-use super::{Bytes, Sink};
+use super::Sink;
 use foldhash::fast::RandomState;
 use std::hash::BuildHasher;
 
@@ -32,9 +32,6 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// What a hashed table stores in place of the key.
     fn tag(&self, hasher: &RandomState) -> u64;
 
-    /// The same key in the form that holds any.
-    fn widened(&self) -> Bytes;
-
     fn heap_bytes(&self) -> usize {
         0
     }
@@ -46,7 +43,7 @@ macro_rules! word {
             const TAG_IS_KEY: bool = $tag_is_key;
             const GREATEST: Option<Self> = Some(Self::MAX);
 
-            #[inline(always)]
+            #[inline]
             fn put(&mut self, used: usize, value: u64, bytes: usize) {
                 let below = size_of::<Self>().wrapping_sub(used + bytes);
                 *self |= Self::from(value).wrapping_shl((below as u32).wrapping_mul(8));
@@ -57,24 +54,15 @@ macro_rules! word {
                 (self | Self::MAX.checked_shr(8 * used as u32).unwrap_or(0)).checked_add(1)
             }
 
-            #[inline(always)]
+            #[inline]
             fn digits(&self, offset: usize) -> Option<u64> {
                 Some((self >> (8 * size_of::<Self>().checked_sub(offset + 8)?)) as u64)
             }
 
-            #[inline(always)]
+            #[inline]
             fn tag(&self, $hasher: &RandomState) -> u64 {
                 let $key = *self;
                 $tag
-            }
-
-            fn widened(&self) -> Bytes {
-                let mut wide = Bytes::default();
-                (0..)
-                    .step_by(8)
-                    .map_while(|at| self.digits(at))
-                    .for_each(|word| wide.put(0, word, 8));
-                wide
             }
         }
     };

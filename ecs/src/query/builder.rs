@@ -1,29 +1,35 @@
 //! Asking for columns. What is asked is what is claimed.
 
-use super::changes::NoticeSpec;
-use super::{Core, Filter, PlainFilter, Row, Ticket};
+use super::WorldData;
+use super::changes::Passing;
+use super::request::{Keys, Request, Term};
 use crate::component::{ComponentIdx, Stored};
 use crate::rules::Mode;
-use crate::storage::Shape;
+use crate::storage::RowFilter;
 use crate::support::unique_serial;
+use std::fmt;
+use std::marker::PhantomData;
 
-/// One column that a plan reaches. Without a mode, only its presence is asked.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Term {
-    pub component: ComponentIdx,
-    pub mode: Option<Mode>,
+/// Proof that `Q` was asked of a [`PlanBuilder`]. It is good for that builder's rows only.
+pub struct Ticket<Q> {
+    pub(super) builder: u64,
+    /// The builder's terms from this one on are `Q`'s.
+    pub(super) first_term: usize,
+    _marker: PhantomData<fn(Q) -> Q>,
 }
 
-/// Everything that was asked of a builder. Equal requests share a plan.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Request {
-    pub(super) terms: Vec<Term>,
-    /// What the rows are like.
-    pub(super) shapes: Vec<Shape>,
-    /// Read to filter the rows, and never handed out.
-    pub(super) compared: Vec<ComponentIdx>,
-    /// An index's members and key parts, which are claimed even where the rows do not match.
-    pub(super) keys: Option<(Shape, Vec<ComponentIdx>, Mode)>,
+impl<Q> Copy for Ticket<Q> {}
+
+impl<Q> Clone for Ticket<Q> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q> fmt::Debug for Ticket<Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", disqualified::ShortName::of::<Self>())
+    }
 }
 
 /// The only way to a column. What a query asks of it is what that query claims.
@@ -70,95 +76,74 @@ pub(crate) struct Request {
 /// assert_eq!(world.get::<Health>(knight).unwrap().0, 7);
 /// ```
 pub struct PlanBuilder<'w> {
-    pub(crate) core: &'w Core,
+    pub(crate) data: &'w WorldData,
     pub(crate) request: Request,
-    pub(super) notices: Vec<NoticeSpec>,
+    pub(crate) change_filters: Vec<(ComponentIdx, Passing)>,
     pub(super) serial: u64,
-    /// Whether a row must have the columns that are asked for now.
-    required: bool,
 }
 
 impl<'w> PlanBuilder<'w> {
-    pub(crate) fn new(core: &'w Core) -> Self {
-        let (request, notices) = Default::default();
-        Self { core, request, notices, serial: unique_serial(), required: true }
+    pub(crate) fn new(data: &'w WorldData) -> Self {
+        let (request, change_filters) = Default::default();
+        Self { data, request, change_filters, serial: unique_serial() }
     }
 
-    /// Asks for the columns of `Q`, and leaves out the entities that do not match it.
-    pub fn ask<Q: Row>(&mut self) -> Ticket<Q> {
-        let ticket = self.next_ticket();
-        Q::plan(self);
-        ticket
-    }
-
-    /// Leaves out the entities that do not pass `F`. It claims nothing.
-    pub fn filter<F: PlainFilter>(&mut self) -> &mut Self {
-        self.any_filter::<F>();
-        self
-    }
-
-    pub(crate) fn any_filter<F: Filter>(&mut self) {
-        let shape = F::shape(self);
-        self.require(shape);
+    /// A builder of which `ask` has asked.
+    pub(crate) fn asked(data: &'w WorldData, ask: impl FnOnce(&mut Self)) -> Self {
+        let mut builder = Self::new(data);
+        ask(&mut builder);
+        builder
     }
 
     pub(crate) fn next_ticket<Q>(&self) -> Ticket<Q> {
-        Ticket::new(self.serial, self.request.terms.len())
+        Ticket { builder: self.serial, first_term: self.request.terms.len(), _marker: PhantomData }
     }
 
     pub(crate) fn component<T: Stored>(&self) -> ComponentIdx {
-        self.core.storage.components.of::<T>()
+        self.data.storage.components.of::<T>()
     }
 
-    pub(crate) fn require(&mut self, shape: Shape) {
-        self.request.shapes.push(shape);
+    pub(crate) fn require(&mut self, filter: RowFilter) {
+        self.request.filters.push(filter);
     }
 
     /// Adds a term. Without a mode, it asks only whether the column is there.
     pub(crate) fn column(&mut self, component: ComponentIdx, mode: Option<Mode>) {
+        self.request.filters.extend(mode.map(|_| RowFilter::With(component)));
         self.request.terms.push(Term { component, mode });
-        if self.required && mode.is_some() {
-            self.require(Shape::With(component));
-        }
     }
 
+    /// Adds the terms that `ask` does, without requiring them.
     pub(crate) fn optionally(&mut self, ask: impl FnOnce(&mut Self)) {
-        let required = std::mem::replace(&mut self.required, false);
-        ask(self);
-        self.required = required;
+        self.request.terms.extend(Self::asked(self.data, ask).request.terms);
     }
 
-    /// The rows are members of an index, whose key parts are claimed in this mode.
-    pub(crate) fn members(&mut self, members: Shape, parts: Vec<ComponentIdx>, mode: Mode) {
-        self.require(members.clone());
-        self.request.keys = Some((members, parts, mode));
-    }
-}
-
-impl Request {
-    /// Panics if one row could reach a value twice, once writing.
-    #[track_caller]
-    pub(super) fn check_aliasing(&self, core: &Core) {
-        let claims = self.terms.iter().filter_map(|term| Some((term.component, term.mode?)));
-        let parts = self.keys.as_ref().map_or(&[][..], |keys| &keys.1);
-        for (written, _) in claims.clone().filter(|claim| claim.1.writes()) {
-            let name = &core.storage.components.info(written).name;
-            assert!(
-                claims.clone().filter(|claim| claim.0 == written).count() == 1,
-                "the query reaches `{name}` twice, and writes it: take it once, as `&mut`"
-            );
-            assert!(
-                !parts.contains(&written),
-                "the lookup writes `{name}`, which is a key part of its index: use `Rekey` and its `set`"
-            );
+    /// A filter for the rows of `T` that have changed in this way since the system last ran.
+    pub(super) fn change_filter<T: Stored>(&mut self, passing: Passing) -> RowFilter {
+        let component = self.component::<T>();
+        if let Passing::Changed(_) = passing {
+            self.request.compared.push(component);
         }
+        self.change_filters.push((component, passing));
+        RowFilter::Changed(component, self.change_filters.len() - 1)
+    }
+
+    /// The rows are members of an index, whose key components are claimed in this mode.
+    pub(crate) fn members(
+        &mut self,
+        members: RowFilter,
+        components: Vec<ComponentIdx>,
+        mode: Mode,
+    ) {
+        self.require(members.clone());
+        self.request.keys = Some(Keys { members, components, mode });
     }
 }
 
-impl std::fmt::Debug for PlanBuilder<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for PlanBuilder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = |term: &Term| {
-            (self.core.storage.components.info(term.component).name.clone(), term.mode)
+            (self.data.storage.components.info(term.component).name.clone(), term.mode)
         };
         let columns: Vec<_> = self.request.terms.iter().map(name).collect();
         f.debug_struct("PlanBuilder").field("columns", &columns).finish_non_exhaustive()

@@ -1,10 +1,11 @@
 //! Filters: which entities a query visits.
 
 use super::PlanBuilder;
-use super::changes::NoticeSpec;
+use super::changes::Passing;
+use super::last_values::Clones;
 use crate::component::AnyComponent;
 use crate::rules::{Access, Mode, Purpose};
-use crate::storage::Shape;
+use crate::storage::RowFilter;
 use crate::support::for_each_tuple;
 use std::marker::PhantomData;
 
@@ -20,7 +21,7 @@ pub trait Filter: sealed::Sealed {
     const ACCESS: Access;
 
     #[doc(hidden)]
-    fn shape(builder: &mut PlanBuilder<'_>) -> Shape;
+    fn filter(builder: &mut PlanBuilder<'_>) -> RowFilter;
 }
 
 /// A [`Filter`] that needs no last run, and so works outside systems.
@@ -36,7 +37,7 @@ mod sealed {
 }
 
 macro_rules! filter {
-    ($(#[$doc:meta])* $name:ident [$($bounds:tt)*], $access:expr, |$builder:ident| $shape:expr) => {
+    ($(#[$doc:meta])* $name:ident [$($bounds:tt)*], $access:expr, |$builder:ident| $filter:expr) => {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name<T>(PhantomData<fn() -> T>);
@@ -46,8 +47,8 @@ macro_rules! filter {
         impl<T: AnyComponent $($bounds)*> Filter for $name<T> {
             const ACCESS: Access = $access;
 
-            fn shape($builder: &mut PlanBuilder<'_>) -> Shape {
-                $shape
+            fn filter($builder: &mut PlanBuilder<'_>) -> RowFilter {
+                $filter
             }
         }
     };
@@ -55,20 +56,20 @@ macro_rules! filter {
 
 filter! {
     /// Entities that have a `T`. It claims nothing.
-    With [], Access::With(Access::label::<T>()), |builder| Shape::With(builder.component::<T>())
+    With [], Access::With(Access::label::<T>()), |builder| RowFilter::With(builder.component::<T>())
 }
 filter! {
     /// Entities that have no `T`. It claims nothing.
-    Without [], Access::Without(Access::label::<T>()), |builder| Shape::Without(builder.component::<T>())
+    Without [], Access::Without(Access::label::<T>()), |builder| RowFilter::Without(builder.component::<T>())
 }
 filter! {
     /// Entities that gained a `T` since the system last ran.
-    Added [], With::<T>::ACCESS, |builder| NoticeSpec::added::<T>(builder)
+    Added [], With::<T>::ACCESS, |builder| builder.change_filter::<T>(Passing::Added)
 }
 filter! {
     /// Entities that gained a `T` since the system last ran, or whose `T` was handed out mutably.
     /// The system's own writes do not count.
-    Touched [], With::<T>::ACCESS, |builder| NoticeSpec::touched::<T>(builder)
+    Touched [], With::<T>::ACCESS, |builder| builder.change_filter::<T>(Passing::Touched)
 }
 filter! {
     /// Entities that gained a `T` since the system last ran, or whose `T` now differs. The system's
@@ -78,7 +79,7 @@ filter! {
     /// mutably.
     Changed [+ Clone + PartialEq],
     Access::Value(Access::label::<T>(), Mode::Read, Purpose::Comparison),
-    |builder| NoticeSpec::changed::<T>(builder)
+    |builder| builder.change_filter::<T>(Passing::Changed(Box::<Clones<T>>::default()))
 }
 
 impl<T: AnyComponent> PlainFilter for With<T> {}
@@ -101,8 +102,8 @@ macro_rules! tuple {
             const ACCESS: Access = Access::$join(&[$($name::ACCESS),*]);
 
             #[allow(unused_variables)]
-            fn shape(builder: &mut PlanBuilder<'_>) -> Shape {
-                Shape::$join(vec![$($name::shape(builder)),*])
+            fn filter(builder: &mut PlanBuilder<'_>) -> RowFilter {
+                RowFilter::$join(vec![$($name::filter(builder)),*])
             }
         }
 

@@ -1,9 +1,11 @@
 //! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
-use super::{Core, Filter, Iter, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View};
+use super::{
+    Filter, Iter, Matched, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View, WorldData,
+};
 use crate::borrow::Hold;
-use crate::entity::{Entity, EntityError, Location};
+use crate::entity::{Entity, EntityError};
 use std::marker::PhantomData;
 
 /// The rows `Q` of all entities that pass `F`: a system parameter, and what
@@ -48,12 +50,14 @@ pub struct SingleError {
     pub found: usize,
 }
 
-impl Core {
+impl WorldData {
     /// A scope's query claims as much as the world's.
     #[inline(always)]
     #[track_caller]
     pub fn query<Q: Row, F: PlainFilter>(&self, scope: Option<Entity>) -> Query<'_, Q, F> {
-        let plan = self.plan_of(typeid::of::<(Q, F)>(), Query::<Q, F>::ask);
+        let plan = self.plan_of(typeid::of::<(Q, F)>(), || {
+            PlanBuilder::asked(self, Query::<Q, F>::ask).request
+        });
         let hold = self.claim(plan, plan.wants());
         let view = View::new(self, plan, None);
         let view = if let Some(root) = scope { view.within(root) } else { view };
@@ -64,18 +68,19 @@ impl Core {
 impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     pub(crate) fn ask(builder: &mut PlanBuilder<'_>) {
         Q::plan(builder);
-        builder.any_filter::<F>();
+        let filter = F::filter(builder);
+        builder.require(filter);
     }
 
     /// # Safety
     /// The view's plan is that of `ask`, and its claims are held for this query alone during `'w`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn claimed(view: View<'w>) -> Self {
         Self { view, _hold: None, _marker: PhantomData }
     }
 
     /// The rows, read-only.
-    #[inline(always)]
+    #[inline]
     pub fn iter(&self) -> Iter<'_, Q::ReadOnly> {
         // SAFETY: the rows are claimed, and only read while `self` is borrowed.
         unsafe { Iter::new(&self.view) }
@@ -83,7 +88,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
 
     /// The rows. Each archetype that it enters counts as handed out, for indexes and
     /// [`Touched`](super::Touched).
-    #[inline(always)]
+    #[inline]
     pub fn iter_mut(&mut self) -> Iter<'_, Q> {
         // SAFETY: the rows are claimed, and `self` is borrowed exclusively.
         unsafe { Iter::new(&self.view) }
@@ -129,22 +134,22 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     pub fn get(&self, entity: Entity) -> Result<<Q::ReadOnly as Row>::Item<'_>, EntityError> {
         let at = self.view.locate(entity)?;
         // SAFETY: the row is in the view, and is only read while `self` is borrowed.
-        Ok(unsafe { self.view.plan.row::<Q::ReadOnly>(self.view.storage(), at) })
+        Ok(unsafe { self.view.finder.row::<Q::ReadOnly>(at) })
     }
 
     /// One entity's row, in constant time. Only that row counts as handed out.
-    #[inline(always)]
+    #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<Q::Item<'_>, EntityError> {
         self.get_disjoint_mut([entity]).map(|[row]| row)
     }
 
     /// The rows of several different entities at once.
-    #[inline(always)]
+    #[inline]
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],
     ) -> Result<[Q::Item<'_>; N], EntityError> {
-        let mut rows = [Location::NONE; N];
+        let mut rows = [Matched::NONE; N];
         for (position, &entity) in entities.iter().enumerate() {
             rows[position] = self.view.locate(entity)?;
             if entities[..position].contains(&entity) {
@@ -152,7 +157,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
             }
         }
         // SAFETY: the rows are in the view and differ, and `self` is borrowed exclusively.
-        Ok(rows.map(|at| unsafe { self.view.plan.row::<Q>(self.view.storage(), at) }))
+        Ok(rows.map(|at| unsafe { self.view.finder.row::<Q>(at) }))
     }
 
     /// The only row, read-only.
@@ -225,7 +230,7 @@ impl<'a, Q: Row, F: Filter> IntoIterator for &'a Query<'_, Q, F> {
     type Item = <Q::ReadOnly as Row>::Item<'a>;
     type IntoIter = Iter<'a, Q::ReadOnly>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -235,7 +240,7 @@ impl<'a, Q: Row, F: Filter> IntoIterator for &'a mut Query<'_, Q, F> {
     type Item = Q::Item<'a>;
     type IntoIter = Iter<'a, Q>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }

@@ -2,42 +2,37 @@
 
 #![allow(unsafe_code, reason = "hands out the rows of a claimed view")]
 
-use super::dealer::Dealer;
-use super::plan::HandedOut;
+use super::columns::HandedOut;
 use super::spans::Spans;
-use super::{Plan, Row, SliceRow, Span, View};
-use crate::entity::Location;
+use super::splitter::RowSplitter;
+use super::{Columns, Finder, Matched, Plan, Row, SliceRow, Span, View};
+
 use crate::storage::Storage;
 use crate::support::{AssertShared, with_widest_vectors};
 use std::iter::FusedIterator;
 use std::mem::MaybeUninit;
 
-impl Plan {
+impl Finder<'_> {
     /// # Safety
-    /// `Q` takes the plan's first terms, and the plan matches the archetype. The row is live and
+    /// `Q` takes the plan's first terms, and the plan has found the row. That is live and
     /// claimed for `'a`, and if `Q` writes, is not handed out twice.
     #[inline(always)]
-    pub unsafe fn row<'a, Q: Row>(&self, storage: &Storage, at: Location) -> Q::Item<'a> {
-        debug_assert!(
-            self.rank(at.archetype).is_some()
-                && (at.row as usize) < storage.archetype(at.archetype).len()
-        );
+    pub unsafe fn row<'a, Q: Row>(&self, row: Matched) -> Q::Item<'a> {
+        let Matched { at, columns } = row;
+        debug_assert!((at.row as usize) < self.storage.archetype(at.archetype).len());
+        let mut columns = Columns::new(self, (at.archetype, columns), HandedOut::Row(at.row));
         // SAFETY: the caller's promise.
-        unsafe {
-            let cursor = Q::enter(&mut self.columns(storage, at.archetype, HandedOut::Row(at.row)));
-            Q::item(cursor, at.row as usize)
-        }
+        unsafe { Q::item(Q::enter(&mut columns), at.row as usize) }
     }
 }
 
 /// A query's rows. [`for_each`](Iterator::for_each) and [`fold`](Iterator::fold) vectorise, which a
 /// `for` loop does not.
 pub struct Iter<'a, Q: Row> {
-    storage: &'a Storage,
-    plan: &'a Plan,
+    finder: Finder<'a>,
     spans: Spans<'a>,
-    /// Whether rows are noted in the journal as their spans are entered.
-    notes: bool,
+    /// Whether rows are marked in the journal as their spans are entered.
+    marks: bool,
     /// Set while `row < end`.
     cursor: MaybeUninit<Q::Cursor>,
     row: usize,
@@ -48,7 +43,7 @@ impl<'a, Q: Row> Iter<'a, Q> {
     /// # Safety
     /// `Q` takes the terms of the view's plan. Its rows are claimed for `'a`, and if `Q` writes,
     /// nothing else hands them out.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn new(view: &'a View<'_>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self::over(view.storage(), view.plan, view.list()) }
@@ -56,24 +51,30 @@ impl<'a, Q: Row> Iter<'a, Q> {
 
     /// # Safety
     /// As for `new`, of a view that has these parts.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn over(storage: &'a Storage, plan: &'a Plan, spans: &'a [Span]) -> Self {
         let spans = Spans::new(storage, spans);
-        Self { storage, plan, spans, notes: true, cursor: MaybeUninit::uninit(), row: 0, end: 0 }
+        Self {
+            finder: plan.finder(storage),
+            spans,
+            marks: true,
+            cursor: MaybeUninit::uninit(),
+            row: 0,
+            end: 0,
+        }
     }
 
     #[inline(always)]
     fn enter_next(&mut self) -> Option<()> {
         let span = self.spans.next()?;
-        let handed_out = if self.notes {
+        let handed_out = if self.marks {
             HandedOut::Rows(span.start, span.end)
         } else {
-            HandedOut::NotedAlready
+            HandedOut::MarkedAlready
         };
-        // SAFETY: the spans are of archetypes that the plan matches, and its terms are `Q`'s.
-        self.cursor.write(unsafe {
-            Q::enter(&mut self.plan.columns(self.storage, span.archetype, handed_out))
-        });
+        let mut columns = Columns::new(&self.finder, (span.archetype, span.columns), handed_out);
+        // SAFETY: the spans are the plan's, and its terms are `Q`'s.
+        self.cursor.write(unsafe { Q::enter(&mut columns) });
         (self.row, self.end) = (span.start as usize, span.end as usize);
         Some(())
     }
@@ -114,7 +115,7 @@ impl<'a, Q: Row> Iter<'a, Q> {
     /// # Safety
     /// As for `new`. The rows may be used on any thread.
     pub(crate) unsafe fn split(view: &'a View<'_>, work: impl Fn(Iter<'_, Q>, usize) + Sync) {
-        // SAFETY: the caller's promise. This notes every row, so that the threads need not.
+        // SAFETY: the caller's promise. This marks every row, so that the threads need not.
         let mut all = unsafe { Self::new(view) };
         while all.enter_next().is_some() {}
 
@@ -122,15 +123,15 @@ impl<'a, Q: Row> Iter<'a, Q> {
         let shared = unsafe { AssertShared::new(view) };
         let work = |span: Span, position| {
             let view = *shared.get();
-            // SAFETY: the dealer gives each row to one thread.
+            // SAFETY: the splitter gives each row to one thread.
             let rows =
                 unsafe { Iter::over(view.storage(), view.plan, std::slice::from_ref(&span)) };
-            work(Iter { notes: false, ..rows }, position);
+            work(Iter { marks: false, ..rows }, position);
         };
-        let dealer = Dealer::new(view);
-        if let Some(size) = dealer.probe(view, &work) {
-            let drain = || dealer.take(shared.get(), std::iter::repeat(size), &work);
-            view.core.threads.share(usize::MAX, &drain, &mut || drain());
+        let splitter = RowSplitter::new(view);
+        if let Some(size) = splitter.probe(view, &work) {
+            let drain = || splitter.take(shared.get(), std::iter::repeat(size), &work);
+            view.data.threads.share(usize::MAX, &drain, &mut || drain());
         }
     }
 }
@@ -189,7 +190,7 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
         folded
     }
 
-    #[inline(always)]
+    #[inline]
     fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
         Self::fold_wide(move || self, (), move |(), row| body(row));
     }

@@ -2,10 +2,10 @@
 
 #![allow(unsafe_code, reason = "dereferences a claimed value")]
 
-use super::{Core, Plan, Query, Row, View};
+use super::{Matched, Plan, PlanBuilder, Query, Row, View, WorldData};
 use crate::borrow::{Hold, Site, Wants};
 use crate::component::{ComponentIdx, Descriptor, Dynamic, Kind, Mutable, Stored};
-use crate::entity::{Entity, EntityError, Location};
+use crate::entity::{Entity, EntityError};
 use crate::rules::Mode;
 use crate::storage::Storage;
 use std::fmt;
@@ -26,7 +26,7 @@ pub struct RefMut<'w, T>(Ref<'w, T>, PhantomData<&'w mut T>);
 impl<T> Deref for Ref<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         // SAFETY: the value is live while the world is borrowed, and claimed.
         unsafe { self.value.as_ref() }
@@ -36,14 +36,14 @@ impl<T> Deref for Ref<'_, T> {
 impl<T> Deref for RefMut<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         &self.0
     }
 }
 
 impl<T> DerefMut for RefMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: the value is live while the world is borrowed, and claimed for writing.
         unsafe { self.0.value.as_mut() }
@@ -66,36 +66,36 @@ impl<T: fmt::Debug> fmt::Debug for RefMut<'_, T> {
 pub struct QueryOne<'w, Q: Row> {
     storage: &'w Storage,
     plan: &'w Plan,
-    at: Location,
+    at: Matched,
     _hold: Hold<'w>,
     _marker: PhantomData<fn() -> Q>,
 }
 
 impl<Q: Row> QueryOne<'_, Q> {
     /// The row.
-    #[inline(always)]
+    #[inline]
     pub fn get(&mut self) -> Q::Item<'_> {
         // SAFETY: the plan is `Q`'s and matches the row, which is claimed. `self` is borrowed
         // exclusively.
-        unsafe { self.plan.row::<Q>(self.storage, self.at) }
+        unsafe { self.plan.finder(self.storage).row::<Q>(self.at) }
     }
 }
 
 impl<Q: Row> fmt::Debug for QueryOne<'_, Q> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = disqualified::ShortName::of::<Self>().to_string();
-        f.debug_tuple(&name).field(&self.storage.entity_at(self.at)).finish()
+        f.debug_tuple(&name).field(&self.storage.entity_at(self.at.at)).finish()
     }
 }
 
-impl Core {
-    #[inline(always)]
+impl WorldData {
+    #[inline]
     #[track_caller]
     pub fn get<T: Stored>(&self, entity: Entity) -> Result<Ref<'_, T>, EntityError> {
         self.claim_value(self.storage.components.of::<T>(), entity, Mode::Read)
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn get_mut<T: Mutable>(&self, entity: Entity) -> Result<RefMut<'_, T>, EntityError> {
         Ok(RefMut(
@@ -139,32 +139,43 @@ impl Core {
     ) -> Result<Ref<'_, T>, EntityError> {
         let storage = &self.storage;
         let descriptor = Descriptor::of::<T>();
-        let located = storage.entities.locate_loosely(entity);
-        let Some((at, place)) =
-            located.and_then(|at| Some((at, storage.place(component, at.archetype)?)))
-        else {
+        let is_resource = descriptor.kind == Kind::Resource;
+        let found = if is_resource {
+            storage
+                .resource(component)
+                .filter(|_| entity == Entity::RESOURCES)
+                .map(|value| (value.as_ptr(), 0, None))
+        } else {
+            storage.entities.locate_loosely(entity).and_then(|at| {
+                let column = storage.column(component, at.archetype)?;
+                Some((column.values.start(), at.row, Some(column)))
+            })
+        };
+        let Some((start, row, column)) = found else {
             std::hint::cold_path();
             storage.entities.locate(entity)?;
             return Err(EntityError::Missing { entity, component: descriptor.label.name });
         };
-        let value = place.data.cast::<T>().wrapping_add(at.row as usize);
+        let value = start.cast::<T>().wrapping_add(row as usize);
         if let Some(thread) = descriptor.label.thread {
             storage.home.check_borrow(descriptor.label.name, thread);
         }
         let hold = self.ledger.file(storage, Wants::one(component, mode, entity), Site::caller());
-        if mode.writes() && descriptor.kind == Kind::Resource {
-            storage.note_resource_write(component);
-        } else if mode.writes() && !place.trays.is_empty() {
-            place.trays.note_row(at.row);
+        if mode.writes() {
+            column.map_or_else(
+                || storage.mark_resource_written(component),
+                |own| own.writes.mark(row),
+            );
         }
-        // SAFETY: the place is not null, and is a column of `T` that has this row.
+        // SAFETY: it is the address of a `T` that the storage holds.
         Ok(Ref { value: unsafe { NonNull::new_unchecked(value) }, _hold: hold })
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
-        let plan = self.plan_of(typeid::of::<(Q, ())>(), Query::<Q>::ask);
+        let plan = self
+            .plan_of(typeid::of::<(Q, ())>(), || PlanBuilder::asked(self, Query::<Q>::ask).request);
         let at = View::new(self, plan, None).locate(entity)?;
         let hold = self.claim(plan, Wants::set(plan.set, Some(entity)));
         Ok(QueryOne { storage: &self.storage, plan, at, _hold: hold, _marker: PhantomData })

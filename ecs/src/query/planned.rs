@@ -2,51 +2,40 @@
 
 #![allow(unsafe_code, reason = "hands out values against tickets")]
 
-use super::plan::HandedOut;
-use super::{PlanBuilder, Row, View};
+use super::columns::HandedOut;
+use super::{Columns, Matched, PlainFilter, PlanBuilder, Row, Span, Ticket, View};
 use crate::borrow::Hold;
 use crate::entity::{Entity, EntityError, Location};
 use std::fmt;
-use std::marker::PhantomData;
-
-/// Proof that `Q` was asked of a [`PlanBuilder`]. It is good for that builder's rows only.
-pub struct Ticket<Q> {
-    builder: u64,
-    first_term: usize,
-    _marker: PhantomData<fn(Q) -> Q>,
-}
-
-impl<Q> Ticket<Q> {
-    /// The builder's terms from `first_term` on are `Q`'s.
-    pub(super) fn new(builder: u64, first_term: usize) -> Self {
-        Self { builder, first_term, _marker: PhantomData }
-    }
-}
-
-impl<Q> Copy for Ticket<Q> {}
-
-impl<Q> Clone for Ticket<Q> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<Q> fmt::Debug for Ticket<Q> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", disqualified::ShortName::of::<Self>())
-    }
-}
 
 impl<'w> PlanBuilder<'w> {
+    /// Asks for the columns of `Q`, and leaves out the entities that do not match it.
+    pub fn ask<Q: Row>(&mut self) -> Ticket<Q> {
+        // A part of `Q` may panic, as past the limit of component types. Then none of it is asked.
+        let mut own = Self::new(self.data);
+        Q::plan(&mut own);
+        let ticket = self.next_ticket();
+        self.request.terms.extend(own.request.terms);
+        self.request.filters.extend(own.request.filters);
+        ticket
+    }
+
+    /// Leaves out the entities that do not pass `F`. It claims nothing.
+    pub fn filter<F: PlainFilter>(&mut self) -> &mut Self {
+        let filter = F::filter(self);
+        self.require(filter);
+        self
+    }
+
     /// Claims all that was asked for, in the world that gave this builder.
     ///
     /// # Panics
     /// On a conflict with another holder, or if a component was asked for twice, once for writing.
     #[track_caller]
     pub fn claim(self) -> Planned<'w> {
-        let plan = self.core.plan_for(self.request);
-        let hold = self.core.claim(plan, plan.wants());
-        Planned { view: View::new(self.core, plan, None), builder: self.serial, _hold: hold }
+        let plan = self.data.plan_for(self.request);
+        let hold = self.data.claim(plan, plan.wants());
+        Planned { view: View::new(self.data, plan, None), builder: self.serial, _hold: hold }
     }
 }
 
@@ -63,7 +52,8 @@ impl Planned<'_> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = PlannedRow<'_>> {
         let (view, builder) = (&self.view, self.builder);
         view.spans().flat_map(move |span| {
-            let at = move |row| Location { archetype: span.archetype, row };
+            let Span { archetype, columns, .. } = span;
+            let at = move |row| Matched { at: Location { archetype, row }, columns };
             (span.start..span.end).map(move |row| PlannedRow { view, builder, at: at(row) })
         })
     }
@@ -94,14 +84,14 @@ impl Planned<'_> {
 pub struct PlannedRow<'a> {
     view: &'a View<'a>,
     builder: u64,
-    at: Location,
+    at: Matched,
 }
 
 impl PlannedRow<'_> {
     /// Whose row it is.
     #[inline]
     pub fn entity(&self) -> Entity {
-        self.view.storage().entity_at(self.at)
+        self.view.storage().entity_at(self.at.at)
     }
 
     /// What the ticket stands for, read-only.
@@ -128,16 +118,17 @@ impl PlannedRow<'_> {
 
     /// # Safety
     /// `R` has `Q`'s terms, and if it writes, the row is not otherwise handed out.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     unsafe fn redeem<Q, R: Row>(&self, ticket: Ticket<Q>) -> R::Item<'_> {
         assert!(
             ticket.builder == self.builder,
             "this ticket is of another `PlanBuilder`: a row gives only what its own plan asked for"
         );
-        let Location { archetype, row } = self.at;
+        let Matched { at: Location { archetype, row }, columns } = self.at;
+
         let mut columns =
-            self.view.plan.columns(self.view.storage(), archetype, HandedOut::Row(row));
+            Columns::new(&self.view.finder, (archetype, columns), HandedOut::Row(row));
         columns.skip(ticket.first_term);
         // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches
         // the row.

@@ -123,19 +123,19 @@ macro_rules! reference {
                 builder.column(builder.component::<T>(), Some(Mode::$mode));
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
                 // SAFETY: the next term is this one.
                 unsafe { columns.has() }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn enter(columns: &mut Columns<'_>) -> $pointer {
                 // SAFETY: the next term is this one, and the archetype has it.
                 unsafe { columns.$take() }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a>(cursor: $pointer, row: usize) -> &'a $($mut)? T {
                 // SAFETY: the caller's promise. The hint spares a test of each `Option` of a row.
                 unsafe {
@@ -173,17 +173,17 @@ unsafe impl Row for Entity {
 
     fn plan(_: &mut PlanBuilder<'_>) {}
 
-    #[inline(always)]
+    #[inline]
     unsafe fn is_in(_: &mut Columns<'_>) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn enter(columns: &mut Columns<'_>) -> *const Self {
         columns.entities()
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a>(cursor: *const Self, row: usize) -> Self::Item<'a> {
         // SAFETY: the row is live.
         unsafe { *cursor.add(row) }
@@ -216,19 +216,19 @@ unsafe impl<T: AnyComponent> Row for Has<T> {
         builder.column(builder.component::<T>(), None);
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
         columns.skip(1);
         true
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn enter(columns: &mut Columns<'_>) -> bool {
         // SAFETY: the next term is this one.
         unsafe { columns.has() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a>(has: bool, _: usize) -> Self::Item<'a> {
         has
     }
@@ -259,13 +259,13 @@ unsafe impl<Q: Row> Row for Option<Q> {
         builder.optionally(Q::plan);
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
         columns.skip(Q::TERMS);
         true
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn enter(columns: &mut Columns<'_>) -> Self::Cursor {
         let mut own = columns.clone();
         columns.skip(Q::TERMS);
@@ -273,7 +273,7 @@ unsafe impl<Q: Row> Row for Option<Q> {
         unsafe { if Q::is_in(&mut own.clone()) { Some(Q::enter(&mut own)) } else { None } }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
         // SAFETY: the caller's promise.
         Some(unsafe { Q::item(cursor?, row) })
@@ -309,19 +309,19 @@ macro_rules! tuple {
                 $($name::plan(builder);)*
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
                 // SAFETY: the caller's promise.
                 unsafe { true $(& $name::is_in(columns))* }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn enter(columns: &mut Columns<'_>) -> Self::Cursor {
                 // SAFETY: the caller's promise.
                 unsafe { ($($name::enter(columns),)*) }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise. The plan has checked that the elements do not
                 // alias.

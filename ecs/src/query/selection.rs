@@ -1,79 +1,82 @@
 //! The rows that pass all of a query's change filters, however those are combined.
 
-use super::changes::{Notice, NoticeSpec};
+use super::changes::{ChangeFilter, Passing};
 use super::spans::Spans;
-use super::{Plan, PlanBuilder, Span};
+use super::{Plan, Span};
 use crate::component::ComponentIdx;
 use crate::entity::ArchetypeIdx;
-use crate::storage::{Shape, Storage};
+use crate::storage::{RowFilter, Storage};
 
 /// A query's change filters, and the rows that pass them in this run.
 pub(crate) struct Selection {
-    notices: Vec<Notice>,
+    filters: Vec<ChangeFilter>,
     pub spans: Vec<Span>,
 }
 
 impl Selection {
-    /// Takes the builder's change filters, to be subscribed once the storage is free.
-    pub fn specs(builder: &mut PlanBuilder<'_>) -> Vec<NoticeSpec> {
-        std::mem::take(&mut builder.notices)
-    }
-
-    pub fn subscribe(specs: Vec<NoticeSpec>, storage: &mut Storage) -> Option<Self> {
-        let notices: Vec<_> = specs.into_iter().map(|spec| Notice::new(spec, storage)).collect();
-        (!notices.is_empty()).then_some(Self { notices, spans: Vec::new() })
+    /// `None` if there is no change filter.
+    pub fn subscribe(asked: Vec<(ComponentIdx, Passing)>, storage: &mut Storage) -> Option<Self> {
+        let subscribe = |(component, passing)| ChangeFilter::subscribe(component, passing, storage);
+        let filters: Vec<_> = asked.into_iter().map(subscribe).collect();
+        (!filters.is_empty()).then_some(Self { filters, spans: Vec::new() })
     }
 
     /// The components whose writers it must not overtake.
     pub fn observed(&self) -> impl Iterator<Item = ComponentIdx> {
-        self.notices.iter().filter(|notice| notice.writes.is_some()).map(|notice| notice.component)
+        let of_writes = self.filters.iter().filter(|own| !matches!(own.passing, Passing::Added));
+        of_writes.map(|filter| filter.component)
     }
 
     /// Finds the rows for this run.
     pub fn select(&mut self, storage: &mut Storage, plan: &Plan) {
-        self.notices.iter_mut().for_each(|notice| notice.catch_up(storage, plan));
-        let spans = self.passing(&plan.shape, storage, plan);
-        self.spans = spans.unwrap_or_else(|| Self::whole(&plan.shape, storage, plan));
+        self.filters.iter_mut().for_each(|filter| filter.catch_up(storage, plan));
+        let spans = self.passing(&plan.filter, storage, plan);
+        self.spans = spans.unwrap_or_else(|| Self::whole(&plan.filter, storage, plan));
     }
 
     /// After the run: takes in the system's own writes, so that they are not reported to it.
     pub fn absorb(&mut self, storage: &mut Storage, plan: &Plan) {
-        let written =
-            |notice: &&mut Notice| notice.writes.as_ref().is_some_and(|writes| writes.has_notes());
-        self.notices.iter_mut().filter(written).for_each(|notice| notice.catch_up(storage, plan));
+        let written = self.filters.iter_mut().filter(|filter| filter.watcher.is_dirty());
+        written.for_each(|filter| filter.catch_up(storage, plan));
     }
 
-    fn whole(shape: &Shape, storage: &Storage, plan: &Plan) -> Vec<Span> {
+    /// This is the system's thread, if `drop_clones`.
+    pub fn shrink_to_fit(&mut self, drop_clones: bool) {
+        self.filters.iter_mut().for_each(|filter| filter.shrink_to_fit(drop_clones));
+        self.spans = Vec::new();
+    }
+
+    fn whole(filter: &RowFilter, storage: &Storage, plan: &Plan) -> Vec<Span> {
         let all = Spans::new(storage, &plan.whole);
-        all.filter(|span| shape.admits(storage.archetype(span.archetype))).collect()
+        all.filter(|span| filter.admits(storage.archetype(span.archetype))).collect()
     }
 
-    /// The rows that pass `shape`, or `None` if it has no change filter.
-    fn passing(&self, shape: &Shape, storage: &Storage, plan: &Plan) -> Option<Vec<Span>> {
-        match shape {
-            Shape::With(_) | Shape::Without(_) => None,
-            Shape::Noticed(_, number) => Some(self.notices[*number].spans.clone()),
-            Shape::All(shapes) => {
-                let each = shapes.iter().filter_map(|shape| self.passing(shape, storage, plan));
-                let mut spans = each.reduce(|all, next| Span::intersect(&all, &next))?;
+    /// The rows that pass `filter`, or `None` if it has no change filter.
+    fn passing(&self, filter: &RowFilter, storage: &Storage, plan: &Plan) -> Option<Vec<Span>> {
+        match filter {
+            RowFilter::With(_) | RowFilter::Without(_) => None,
+            RowFilter::Changed(_, number) => Some(self.filters[*number].spans.clone()),
+            RowFilter::All(filters) => {
+                let each = filters.iter().filter_map(|filter| self.passing(filter, storage, plan));
+                let mut spans = each.reduce(|all, next| Span::intersect(&all, &next, storage))?;
                 let mut last = (ArchetypeIdx::NONE, false);
                 spans.retain(|span| {
                     if last.0 != span.archetype {
-                        last = (span.archetype, shape.admits(storage.archetype(span.archetype)));
+                        last = (span.archetype, filter.admits(storage.archetype(span.archetype)));
                     }
                     last.1
                 });
                 Some(spans)
             }
-            Shape::Any(shapes) => {
+            RowFilter::Any(filters) => {
                 let each: Vec<_> =
-                    shapes.iter().map(|shape| self.passing(shape, storage, plan)).collect();
+                    filters.iter().map(|filter| self.passing(filter, storage, plan)).collect();
                 each.iter().find(|spans| spans.is_some())?;
-                let or_whole = |(spans, shape): (Option<_>, _)| {
-                    spans.unwrap_or_else(|| Self::whole(shape, storage, plan))
+                let or_whole = |(spans, filter): (Option<_>, _)| {
+                    spans.unwrap_or_else(|| Self::whole(filter, storage, plan))
                 };
-                let mut spans = each.into_iter().zip(shapes).flat_map(or_whole).collect();
-                Span::normalize(&mut spans);
+                let mut spans = each.into_iter().zip(filters).flat_map(or_whole).collect();
+                Span::normalize(&mut spans, storage);
                 Some(spans)
             }
         }

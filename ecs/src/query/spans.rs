@@ -1,47 +1,49 @@
 //! Stretches of rows, and sorted lists of them.
 
-use super::Plan;
-use crate::entity::{ArchetypeIdx, Location};
+use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::{Archetype, Storage};
-use std::ops::Range;
 
-/// Consecutive rows of one archetype, at least one. Spans order as a plan iterates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Consecutive rows of one archetype that a plan matches, at least one.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
-    /// The archetype's rank in the plan.
-    pub rank: u32,
+    pub archetype: ArchetypeIdx,
+    /// Where the archetype's columns start among the plan's.
+    pub(super) columns: u32,
     pub start: u32,
     pub end: u32,
-    pub archetype: ArchetypeIdx,
 }
 
 impl Span {
-    /// `None` if the plan does not match the archetype, or there are no rows.
-    #[inline]
-    pub fn new(plan: &Plan, archetype: ArchetypeIdx, rows: Range<u32>) -> Option<Self> {
-        let rank = plan.rank(archetype).filter(|_| !rows.is_empty())?;
-        Some(Self { rank, start: rows.start, end: rows.end, archetype })
-    }
-
-    /// Appends a row that the plan may match, to the last span if it follows that.
-    #[inline]
-    pub fn add_row(spans: &mut Vec<Self>, plan: &Plan, at: Location) {
-        match spans.last_mut() {
-            Some(last) if last.archetype == at.archetype && last.end == at.row => last.end += 1,
-            _ => spans.extend(Self::new(plan, at.archetype, at.row..at.row + 1)),
-        }
-    }
-
     #[inline]
     pub fn len(&self) -> usize {
         (self.end - self.start) as usize
     }
 
-    /// Sorts spans, and joins those that touch.
-    pub fn normalize(spans: &mut Vec<Self>) {
-        spans.sort_unstable_by_key(|span| u64::from(span.rank) << 32 | u64::from(span.start));
+    /// One of its rows.
+    pub fn row(self, row: u32) -> Self {
+        Self { start: row, end: row + 1, ..self }
+    }
+
+    pub fn entities<'a>(&self, storage: &'a Storage) -> &'a [Entity] {
+        &storage.archetype(self.archetype).entities()[self.start as usize..self.end as usize]
+    }
+
+    #[inline]
+    fn rank(&self, storage: &Storage) -> u64 {
+        storage.archetype(self.archetype).rank
+    }
+
+    /// Sorts spans into the order of iteration, and joins those that touch.
+    pub fn normalize(spans: &mut Vec<Self>, storage: &Storage) {
+        let is_ordered = |one: &Self, next: &Self| match one.archetype == next.archetype {
+            true => one.start <= next.start,
+            false => one.rank(storage) < next.rank(storage),
+        };
+        if !spans.is_sorted_by(is_ordered) {
+            spans.sort_by_key(|span| (span.rank(storage), span.start));
+        }
         spans.dedup_by(|next, span| {
-            let touches = next.rank == span.rank && next.start <= span.end;
+            let touches = next.archetype == span.archetype && next.start <= span.end;
             if touches {
                 span.end = span.end.max(next.end);
             }
@@ -49,19 +51,39 @@ impl Span {
         });
     }
 
+    /// Adds spans of other archetypes to a sorted list, and moves each old one at most once.
+    pub(super) fn merge(sorted: &mut Vec<Self>, mut new: Vec<Self>, storage: &Storage) {
+        Self::normalize(&mut new, storage);
+        let mut end = sorted.len();
+        sorted.extend_from_slice(&new);
+        for (before, span) in new.into_iter().enumerate().rev() {
+            let at = sorted[..end].partition_point(|old| old.rank(storage) < span.rank(storage));
+            sorted.copy_within(at..end, at + before + 1);
+            (sorted[at + before], end) = (span, at);
+        }
+    }
+
+    /// The spans of a sorted list from the one that holds this row on, or else from the next.
+    fn from<'a>(sorted: &'a [Self], at: Location, storage: &Storage) -> &'a [Self] {
+        let place = (storage.archetype(at.archetype).rank, at.row);
+        &sorted[sorted.partition_point(|span| (span.rank(storage), span.end) <= place)..]
+    }
+
+    pub(super) fn any_holds(sorted: &[Self], at: Location, storage: &Storage) -> bool {
+        let next = Self::from(sorted, at, storage).first();
+        next.is_some_and(|span| span.archetype == at.archetype && span.start <= at.row)
+    }
+
     /// The rows that are in both sorted lists. It searches `many` for each of `few`.
-    pub fn intersect(few: &[Self], many: &[Self]) -> Vec<Self> {
+    pub fn intersect(few: &[Self], many: &[Self], storage: &Storage) -> Vec<Self> {
         let mut both = Vec::new();
-        for span in few {
-            let first =
-                many.partition_point(|other| (other.rank, other.end) <= (span.rank, span.start));
-            let overlapping = many[first..]
-                .iter()
-                .take_while(|other| (other.rank, other.start) < (span.rank, span.end));
-            both.extend(overlapping.map(|other| Self {
-                start: span.start.max(other.start),
-                end: span.end.min(other.end),
-                ..*span
+        for &span @ Self { archetype, start, end, .. } in few {
+            let later = Self::from(many, Location { archetype, row: start }, storage).iter();
+            let overlapping = later.take_while(|own| own.archetype == archetype && own.start < end);
+            both.extend(overlapping.map(|own| Self {
+                start: start.max(own.start),
+                end: end.min(own.end),
+                ..span
             }));
         }
         both
@@ -76,7 +98,7 @@ pub(crate) struct Spans<'a> {
 }
 
 impl<'a> Spans<'a> {
-    #[inline(always)]
+    #[inline]
     pub fn new(storage: &'a Storage, spans: &'a [Span]) -> Self {
         Self { archetypes: storage.archetypes(), spans: spans.iter() }
     }
@@ -85,7 +107,7 @@ impl<'a> Spans<'a> {
 impl Iterator for Spans<'_> {
     type Item = Span;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Span> {
         for span in &mut self.spans {
             let end = span.end.min(self.archetypes[span.archetype.get()].len() as u32);

@@ -1,7 +1,7 @@
 //! Which rows a holder visits: all of its plan's, or a list of them.
 
 use super::spans::{Span, Spans};
-use super::{Core, Plan};
+use super::{Finder, Matched, Plan, WorldData};
 use crate::entity::{Entity, EntityError, Location};
 use crate::storage::{Storage, Visibility};
 use std::borrow::Cow;
@@ -9,45 +9,60 @@ use std::borrow::Cow;
 /// A plan's rows, or some of them. No row is in it twice.
 #[derive(Clone)]
 pub(crate) struct View<'w> {
-    pub core: &'w Core,
+    pub data: &'w WorldData,
     pub plan: &'w Plan,
+    pub finder: Finder<'w>,
     /// `None` for all rows of the plan.
     pub listed: Option<Cow<'w, [Span]>>,
     pub scope: Option<Entity>,
 }
 
 impl<'w> View<'w> {
-    #[inline(always)]
-    pub fn new(core: &'w Core, plan: &'w Plan, listed: Option<&'w [Span]>) -> Self {
-        Self { core, plan, listed: listed.map(Cow::Borrowed), scope: None }
+    #[inline]
+    pub fn new(data: &'w WorldData, plan: &'w Plan, listed: Option<&'w [Span]>) -> Self {
+        Self {
+            data,
+            plan,
+            finder: plan.finder(&data.storage),
+            listed: listed.map(Cow::Borrowed),
+            scope: None,
+        }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn storage(&self) -> &'w Storage {
-        &self.core.storage
+        &self.data.storage
     }
 
     /// The rows that the scope of `root` sees.
     pub fn within(&self, root: Entity) -> Self {
+        /// So many entities are listed before the view's rows are counted.
+        const SMALL_SCOPE: usize = 256;
+        let (storage, visibility) = (self.storage(), Visibility::new(root));
+        let list = |most| visibility.list(storage, |at| self.plan.matches(at), most);
+        let rows = self.spans().flat_map(|Span { archetype, start, end, .. }| {
+            (start..end).map(move |row| Location { archetype, row })
+        });
+        // Where the scope is far larger than the view, the view's rows are tested instead.
+        let visible = list(SMALL_SCOPE).or_else(|| list(2 * self.len()));
         let mut spans = Vec::new();
-        // The list is mostly in descending order.
-        for at in Visibility::new(root).list(self.storage()).into_iter().rev() {
-            Span::add_row(&mut spans, self.plan, at);
+        for (archetype, rows) in visible.unwrap_or_else(|| visibility.select(storage, rows)) {
+            self.plan.push_rows(&mut spans, archetype, rows);
         }
-        Span::normalize(&mut spans);
+        Span::normalize(&mut spans, storage);
         if let Some(listed) = &self.listed {
-            spans = Span::intersect(&spans, listed);
+            spans = Span::intersect(&spans, listed, storage);
         }
         Self { listed: Some(spans.into()), scope: Some(root), ..*self }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn spans(&self) -> Spans<'_> {
         Spans::new(self.storage(), self.list())
     }
 
     /// Its spans, before they are cut to the rows that exist.
-    #[inline(always)]
+    #[inline]
     pub fn list(&self) -> &[Span] {
         self.listed.as_deref().unwrap_or(&self.plan.whole)
     }
@@ -57,18 +72,14 @@ impl<'w> View<'w> {
     }
 
     #[inline(always)]
-    pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
-        let located = self.storage().entities.locate_loosely(entity);
-        match (located.and_then(|at| Some((at, self.plan.rank(at.archetype)?))), &self.listed) {
-            (Some((at, _)), None) => Ok(at),
-            (Some((at, rank)), Some(listed)) if Self::lists(listed, rank, at.row) => Ok(at),
-            _ => Err(self.refusal(entity, self.storage().entities.locate(entity)?)),
+    pub fn locate(&self, entity: Entity) -> Result<Matched, EntityError> {
+        let storage = self.storage();
+        let found = storage.entities.locate_loosely(entity).and_then(|at| self.finder.find(at));
+        match (found, &self.listed) {
+            (Some(row), None) => Ok(row),
+            (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),
+            _ => Err(self.refusal(entity, storage.entities.locate(entity)?)),
         }
-    }
-
-    fn lists(listed: &[Span], rank: u32, row: u32) -> bool {
-        let next = listed.partition_point(|span| (span.rank, span.end) <= (rank, row));
-        listed.get(next).is_some_and(|span| span.rank == rank && span.start <= row)
     }
 
     #[cold]
@@ -78,7 +89,7 @@ impl<'w> View<'w> {
             Some(scope) if !Visibility::new(scope).sees(self.storage(), at) => {
                 EntityError::NotVisible { entity, scope }
             }
-            _ => self.plan.refusal(self.storage(), entity, at.archetype),
+            _ => self.plan.refusal(self.storage(), entity, at),
         }
     }
 }

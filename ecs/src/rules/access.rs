@@ -13,7 +13,7 @@ pub enum Mode {
 
 impl Mode {
     /// Whether it is `Write`.
-    #[inline(always)]
+    #[inline]
     pub const fn writes(self) -> bool {
         matches!(self, Self::Write)
     }

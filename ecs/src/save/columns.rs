@@ -18,21 +18,21 @@ impl World {
         component: ComponentIdx,
         read: impl FnOnce(&Values) -> R,
     ) -> R {
-        let core = &self.shared.core;
+        let data = &self.shared.data;
         let info = self.storage().components.info(component);
         if info.is_local() {
-            core.storage.home.check_borrow(&info.name, WORLD_THREAD);
+            data.storage.home.check_borrow(&info.name, WORLD_THREAD);
         }
         let wants = if at == ArchetypeIdx::RESOURCES {
             Wants::one(component, Mode::Read, Entity::RESOURCES)
         } else {
             let mut builder = self.plan();
             builder.column(component, Some(Mode::Read));
-            core.plan_for(builder.request).wants()
+            data.plan_for(builder.request).wants()
         };
-        let _hold = core.ledger.file(&core.storage, wants, Site::caller());
+        let _hold = data.ledger.file(&data.storage, wants, Site::caller());
         // SAFETY: the column is claimed for reading.
-        unsafe { core.storage.lend(at, component, |values, _| read(values)) }
+        unsafe { data.storage.lend(at, component, |values, _| read(values)) }
     }
 }
 

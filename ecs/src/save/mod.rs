@@ -16,7 +16,7 @@ pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;
-use crate::storage::{Image, Table};
+use crate::storage::WorldState;
 use crate::support::Panics;
 use crate::world::World;
 
@@ -68,7 +68,7 @@ impl World {
             ArchetypeIdx::RESOURCES => {
                 self.storage().resources().map(|resource| resource.0).collect()
             }
-            _ => self.storage().archetype(at).components.to_vec(),
+            _ => self.storage().archetype(at).components().collect(),
         }
     }
 
@@ -82,15 +82,9 @@ impl World {
     }
 
     #[track_caller]
-    fn rewind(
-        &mut self,
-        image: Image,
-        complete: impl FnOnce(&mut [Table]),
-        coverage: Coverage,
-        keep_transient: bool,
-    ) {
+    fn rewind(&mut self, state: WorldState, coverage: Coverage, keep_transient: bool) {
         let mut panics = Panics::default();
-        self.exclusive().rewind(image, complete, coverage.covers, keep_transient, &mut panics);
+        self.exclusive().rewind(state, coverage.covers, keep_transient, &mut panics);
         for channel in self.shared.events.channels() {
             panics.catch(|| channel.clear());
         }

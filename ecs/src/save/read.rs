@@ -1,10 +1,10 @@
-//! Reads a file into an image, and checks all of it before the world is touched.
+//! Reads a file into an state, and checks all of it before the world is touched.
 
 use super::write::{codec, count_delicate};
 use super::{Coverage, FORMAT_VERSION, SaveError};
 use crate::component::{Codec, ComponentIdx, Dynamic, Kind, Parent};
 use crate::entity::{Entities, Entity};
-use crate::storage::{Hierarchy, Image, Table};
+use crate::storage::{Hierarchy, RowBatch, WorldState};
 use crate::support::Values;
 use crate::world::World;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -37,8 +37,8 @@ impl World {
                 SaveError::Format(format!("the file is malformed or cut short: {error}"))
             })
         })?;
-        let image = file.into_image(self)?;
-        self.rewind(image, |_| (), Coverage::FILE, false);
+        let state = file.into_state(self)?;
+        self.rewind(state, Coverage::FILE, false);
         Ok(())
     }
 }
@@ -265,10 +265,10 @@ fn required<T>(field: Option<T>, name: &str) -> Result<T, SaveError> {
 }
 
 impl File {
-    fn into_image(self, world: &World) -> Result<Image, SaveError> {
+    fn into_state(self, world: &World) -> Result<WorldState, SaveError> {
         required(self.version, "version")?;
         let table = |table: FileTable| {
-            Ok(Table {
+            Ok(RowBatch {
                 origin: None,
                 entities: required(table.entities, "entities")?,
                 columns: required(table.values, "values")?.all,
@@ -306,7 +306,7 @@ impl File {
             &required(self.retired, "retired")?,
         );
         let entities = entities.map_err(SaveError::Invalid)?;
-        Ok(Image { hierarchy: link(&tables, &entities)?, entities, tables, resources })
+        Ok(WorldState { hierarchy: link(&tables, &entities)?, entities, tables, resources })
     }
 }
 
@@ -326,7 +326,7 @@ fn check_column(
     checked.map_err(|error| invalid(format!("has a wrong value: {error}")))
 }
 
-fn link(tables: &[Table], entities: &Entities) -> Result<Hierarchy, SaveError> {
+fn link(tables: &[RowBatch], entities: &Entities) -> Result<Hierarchy, SaveError> {
     let mut hierarchy = Hierarchy::default();
     for table in tables {
         let parents = table.columns.iter().filter(|column| column.0 == ComponentIdx::PARENT);

@@ -6,7 +6,7 @@ use super::{Coverage, SaveError};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entities};
 use crate::key::Schema;
-use crate::storage::{Home, Image, Table};
+use crate::storage::{HomeThread, RowBatch, WorldState};
 use crate::support::{Panics, Values, copied};
 use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,9 +18,9 @@ pub struct Snapshot(Arc<Mutex<Frozen>>);
 
 struct Frozen {
     world: u64,
-    home: Home,
-    image: Image,
-    /// What each of the image's component numbers stands for, so that another world can restore it.
+    home: HomeThread,
+    state: WorldState,
+    /// What each of the state's component numbers stands for, so that another world can restore it.
     types: foldhash::HashMap<ComponentIdx, ComponentInfo>,
 }
 
@@ -30,7 +30,7 @@ unsafe impl Send for Frozen {}
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let Image { tables, resources, .. } = &mut self.image;
+        let WorldState { tables, resources, .. } = &mut self.state;
         let mut panics = Panics::default();
         for (component, values) in
             tables.drain(..).flat_map(|table| table.columns).chain(resources.drain(..))
@@ -70,7 +70,7 @@ impl World {
                 };
                 columns.push((component, self.read_column(at, component, copy)));
             }
-            tables.push(Table {
+            tables.push(RowBatch {
                 origin: Some(at),
                 entities: copied(self.storage().archetype(at).entities()),
                 columns,
@@ -78,16 +78,16 @@ impl World {
         }
         let resources = tables.remove(0).columns;
         let storage = self.storage();
-        let image = Image {
+        let state = WorldState {
             entities: storage.entities.clone(),
             hierarchy: storage.hierarchy.clone(),
             tables,
             resources,
         };
         Ok(Snapshot(Arc::new(Mutex::new(Frozen {
-            world: self.shared.core.serial,
+            world: self.shared.data.serial,
             home: storage.home.clone(),
-            image,
+            state,
             types,
         }))))
     }
@@ -106,7 +106,7 @@ impl World {
         self.exclusive();
         self.check_coverage(Coverage::SNAPSHOT)?;
         let frozen = snapshot.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_own = frozen.world == self.shared.core.serial;
+        let is_own = frozen.world == self.shared.data.serial;
         let copy = |(component, values): &(ComponentIdx, Values)| {
             let info = &frozen.types[component];
             if info.is_local() {
@@ -118,39 +118,22 @@ impl World {
                 on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor)),
             ))
         };
-        let plain = |frozen: &Frozen, component| {
-            let info: &ComponentInfo = &frozen.types[&component];
-            info.descriptor.copy.filter(|_| is_own && info.thread.is_none())
-        };
-        let table = |table: &Table| {
-            let columns = table
-                .columns
-                .iter()
-                .filter(|column| plain(&frozen, column.0).is_none())
-                .map(copy)
-                .collect::<Result<_, _>>()?;
-            Ok(Table {
+        let table = |table: &RowBatch| {
+            let columns = table.columns.iter().map(copy).collect::<Result<_, _>>()?;
+            Ok(RowBatch {
                 origin: table.origin.filter(|_| is_own),
                 entities: copied(&table.entities),
                 columns,
             })
         };
-        let image = Image {
-            tables: frozen.image.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
-            resources: frozen.image.resources.iter().map(copy).collect::<Result<_, _>>()?,
-            entities: Entities::clone(&frozen.image.entities),
-            hierarchy: frozen.image.hierarchy.clone(),
+        let state = WorldState {
+            tables: frozen.state.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
+            resources: frozen.state.resources.iter().map(copy).collect::<Result<_, _>>()?,
+            entities: Entities::clone(&frozen.state.entities),
+            hierarchy: frozen.state.hierarchy.clone(),
         };
-        let copy_plain = move |tables: &mut [Table]| {
-            for (table, kept) in tables.iter_mut().zip(&frozen.image.tables) {
-                table.columns.extend(
-                    kept.columns
-                        .iter()
-                        .filter_map(|(own, values)| Some((*own, plain(&frozen, *own)?(values)))),
-                );
-            }
-        };
-        self.rewind(image, copy_plain, Coverage::SNAPSHOT, true);
+        drop(frozen);
+        self.rewind(state, Coverage::SNAPSHOT, true);
         Ok(())
     }
 
@@ -173,10 +156,10 @@ impl World {
 
 impl std::fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let image = &self.0.lock().unwrap_or_else(PoisonError::into_inner).image;
+        let state = &self.0.lock().unwrap_or_else(PoisonError::into_inner).state;
         f.debug_struct("Snapshot")
-            .field("entities", &image.entities.len())
-            .field("resources", &image.resources.len())
+            .field("entities", &state.entities.len())
+            .field("resources", &state.resources.len())
             .finish()
     }
 }

@@ -1,87 +1,106 @@
-//! One table of rows.
+//! The rows of all entities that have one set of components.
 
-use super::tray::Trays;
-use crate::component::{ComponentIdx, Registry};
+use super::dirty::Followers;
+use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entities, Entity};
-use crate::support::{Column, reserve_large};
+use crate::support::{BitSet, Buffer, bytes_of, reserve_large};
+use std::rc::Rc;
 use std::sync::Arc;
 
-/// The rows of all entities that have exactly one set of components.
+/// One component's values in one archetype. Plans and routes share it, so they reach the values
+/// wherever those have moved.
+pub(crate) struct Column {
+    pub values: Buffer,
+    /// Indexes and change filters that are told of each row that is handed out mutably.
+    pub writes: Followers,
+    /// Change filters, whose marks go along with a row that moves. Each column of the component has
+    /// the same ones in the same order.
+    pub(super) filters: Followers,
+    pub component: ComponentIdx,
+}
+
 pub(crate) struct Archetype {
     /// One for each row.
     pub(super) entities: Vec<Entity>,
-    /// In the order of `components`. Each has room for `capacity` rows, as `entities` has.
-    pub(super) columns: Box<[Column]>,
+    /// By component. Each has room for `capacity` rows, as `entities` has.
+    pub(super) columns: Box<[Rc<Column>]>,
     pub(super) capacity: usize,
-    /// Those who follow its rows' moves.
-    pub(super) trays: Trays,
-    /// Whether one of its components has a reader of changes.
-    pub(super) followed: bool,
-    /// Whether something must be done before its rows change: it is followed, or has a `local`.
-    pub(super) guarded: bool,
+    /// Indexes, which are told of each row that comes, goes or takes another's place.
+    pub(super) moves: Followers,
+    /// The rows that have an ancestor tagged `Global`.
+    pub(super) under_global: BitSet,
+    /// Whether a row that comes or goes concerns anyone: an index, a change filter, a reader of
+    /// removals, or the scopes.
+    pub(super) followed: std::cell::Cell<bool>,
+    /// Whether one of its components has a change filter, or a reader of removals.
+    pub(super) has_readers: bool,
     pub(super) needs_drop: bool,
     /// One of its components that never leaves the home thread.
     pub(super) local: Option<Arc<str>>,
-    /// Sorted.
-    pub components: Box<[ComponentIdx]>,
+    /// Rises along the order in which queries visit archetypes.
+    pub rank: u64,
     /// Its components' saved names, sorted and joined.
-    pub names: String,
+    pub names: Arc<str>,
 }
 
 impl Archetype {
-    pub(super) fn new(registry: &Registry, components: Box<[ComponentIdx]>) -> Self {
-        let infos: Vec<_> = components.iter().map(|&component| registry.info(component)).collect();
-        let local = infos.iter().find(|info| info.is_local()).map(|info| info.name.clone());
-        let mut names: Vec<_> = infos.iter().map(|info| info.saved_name()).collect();
-        names.sort_unstable();
+    pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
+        let infos = || components.iter().map(|component| &component.1);
+        let column = |(component, info): &(ComponentIdx, Rc<ComponentInfo>)| {
+            let (writes, filters) = Default::default();
+            let values = Buffer::new(info.descriptor.item);
+            Rc::new(Column { values, writes, filters, component: *component })
+        };
         Self {
             entities: Vec::new(),
-            columns: infos.iter().map(|info| Column::new(info.descriptor.item)).collect(),
+            columns: components.iter().map(column).collect(),
             capacity: 0,
-            trays: Trays::default(),
-            followed: false,
-            guarded: local.is_some(),
-            needs_drop: infos.iter().any(|info| info.descriptor.item.needs_drop()),
-            local,
-            components,
-            names: names.join(", "),
+            moves: Followers::default(),
+            under_global: BitSet::default(),
+            followed: components.iter().any(|own| own.0 == ComponentIdx::GLOBAL).into(),
+            has_readers: false,
+            needs_drop: infos().any(|info| info.descriptor.item.needs_drop()),
+            local: infos().find(|info| info.is_local()).map(|info| info.name.clone()),
+            rank: 0,
+            names,
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.entities.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn entities(&self) -> &[Entity] {
         &self.entities
     }
 
-    pub fn has(&self, component: ComponentIdx) -> bool {
-        self.column_of(component).is_some()
+    pub fn components(&self) -> impl Iterator<Item = ComponentIdx> {
+        self.columns.iter().map(|column| column.component)
     }
 
-    pub(super) fn column_of(&self, component: ComponentIdx) -> Option<usize> {
-        self.components.binary_search(&component).ok()
+    pub fn has(&self, component: ComponentIdx) -> bool {
+        self.column(component).is_some()
+    }
+
+    pub fn column(&self, component: ComponentIdx) -> Option<&Rc<Column>> {
+        let at = self.columns.binary_search_by_key(&component, |column| column.component);
+        Some(&self.columns[at.ok()?])
     }
 
     pub fn bytes(&self) -> usize {
-        let columns: usize = self.columns.iter().map(Column::bytes).sum();
-        columns + self.entities.capacity() * size_of::<Entity>()
+        let columns: usize = self.columns.iter().map(|column| column.values.bytes()).sum();
+        columns + bytes_of(&self.entities)
     }
 
-    pub(super) fn follow(&mut self) {
-        (self.followed, self.guarded) = (true, true);
+    /// What one row takes.
+    pub(super) fn row_bytes(&self) -> usize {
+        let values: usize = self.columns.iter().map(|column| column.values.item.size()).sum();
+        values + size_of::<Entity>()
     }
 
-    /// Whether a row can be added without more ado.
-    #[inline(always)]
-    pub(super) fn is_open(&self) -> bool {
-        !self.guarded && self.spare() != 0
-    }
-
-    #[inline(always)]
+    #[inline]
     pub(super) fn spare(&self) -> usize {
         self.capacity - self.len()
     }
@@ -90,9 +109,14 @@ impl Archetype {
         Entities::check_count(self.len().saturating_add(additional));
         reserve_large(&mut self.entities, additional);
         let capacity = self.entities.capacity();
-        // A column that has moved must be published, so none may panic once one has.
-        self.columns.iter().for_each(|column| _ = column.layout_for(capacity));
-        self.columns.iter_mut().for_each(|column| column.grow(self.entities.len(), capacity));
+        self.columns.iter().for_each(|column| column.values.grow(self.len(), capacity));
         self.capacity = capacity;
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.capacity = self.len();
+        self.entities.shrink_to_fit();
+        self.columns.iter().for_each(|column| column.values.shrink(self.len()));
+        self.under_global.shrink_to_fit();
     }
 }

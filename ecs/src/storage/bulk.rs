@@ -2,11 +2,13 @@
 
 #![allow(unsafe_code, reason = "moves whole columns")]
 
-use super::{Storage, Table};
+use super::route::Direction;
+use super::{Column, RowBatch, Storage};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
-use crate::support::{Column, Panics, Values};
+use crate::support::{Buffer, Panics, Values};
 use std::ptr;
+use std::rc::Rc;
 
 impl Storage {
     /// Lends a column to `read`. `&mut self` shows that nothing writes it.
@@ -33,46 +35,41 @@ impl Storage {
             let resource = self.resources().find(|resource| resource.0 == component);
             return read(&resource.expect("the world has the resource").1, &archetype.entities);
         }
-        let column = archetype.column_of(component).expect("the archetype has the component");
+        let column = archetype.column(component).expect("the archetype has the component");
         // SAFETY: the rows are live, and nothing writes them.
         unsafe {
-            Values::lend(&archetype.columns[column], archetype.len(), |values| {
+            Values::lend(&column.values, archetype.len(), |values| {
                 read(values, &archetype.entities)
             })
         }
     }
 
     /// Takes every row out of its archetype. The entity table is the caller's to update.
-    pub(super) fn evacuate(&mut self) -> Vec<Table> {
+    pub(super) fn evacuate(&mut self) -> Vec<RowBatch> {
         let mut tables = Vec::new();
         for at in self.occupied() {
             let archetype = &mut self.archetypes[at.get()];
             let entities = std::mem::take(&mut archetype.entities);
-            let columns = archetype.components.iter().zip(&mut archetype.columns).map(
-                |(&component, column)| {
-                    let empty = Column::new(column.item);
-                    // SAFETY: the archetype has no rows any more.
-                    (component, unsafe {
-                        Values::from_column(std::mem::replace(column, empty), entities.len())
-                    })
-                },
-            );
-            let columns = columns.collect();
+            let take = |column: &Rc<Column>| {
+                let buffer = column.values.replace(Buffer::new(column.values.item));
+                // SAFETY: the archetype has no rows any more.
+                (column.component, unsafe { Values::from_buffer(buffer, entities.len()) })
+            };
+            let columns = archetype.columns.iter().map(take).collect();
             archetype.capacity = 0;
-            archetype.note_end(0);
-            self.publish_columns(at);
-            tables.push(Table { origin: Some(at), entities, columns });
+            archetype.record_emptied();
+            tables.push(RowBatch { origin: Some(at), entities, columns });
         }
         tables
     }
 
     /// Appends rows whose entities are live, but are in no archetype.
-    pub(super) fn settle(&mut self, mut table: Table) {
+    pub(super) fn settle(&mut self, mut table: RowBatch) {
         table.columns.sort_unstable_by_key(|column| column.0);
         let components: Vec<_> = table.columns.iter().map(|column| column.0).collect();
         assert!(components.is_sorted_by(|a, b| a < b));
         let at = self.archetype_with(&components);
-        self.before_change(at);
+        self.check_thread(at);
         let first = self.archetype(at).len();
         let count = table.entities.len();
         if first > 0 || table.origin != Some(at) {
@@ -84,11 +81,12 @@ impl Storage {
             self.reserve(at, count);
         }
         let archetype = &mut self.archetypes[at.get()];
-        for (column, (_, values)) in archetype.columns.iter_mut().zip(table.columns) {
+        for (column, (_, values)) in archetype.columns.iter().zip(table.columns) {
+            let column = &column.values;
             assert!(values.len() == count && values.item().id == column.item.id);
-            let source = values.into_column();
+            let source = values.into_buffer();
             if first == 0 {
-                *column = source;
+                column.replace(source);
             } else {
                 // SAFETY: the rows were reserved, and `source` only frees its memory.
                 unsafe {
@@ -105,8 +103,9 @@ impl Storage {
         } else {
             archetype.entities.extend(table.entities);
         }
-        archetype.note_end(first);
-        self.publish_columns(at);
+        if count > 0 {
+            archetype.record_spawns(first);
+        }
     }
 
     /// Gives each value to its entity if that is live and lacks the component, or else drops it.
@@ -121,7 +120,8 @@ impl Storage {
             values.len() == owners.len()
                 && values.item().id == self.components.info(component).descriptor.item.id
         );
-        let source = values.into_column();
+        let source = values.into_buffer();
+        let mut routes = foldhash::HashMap::default();
         for (row, &owner) in owners.iter().enumerate() {
             let from = self.entities.locate_ordinary(owner).ok();
             let Some(from) = from.filter(|from| !self.archetype(from.archetype).has(component))
@@ -130,14 +130,13 @@ impl Storage {
                 unsafe { source.drop_value(source.at(row), panics) };
                 continue;
             };
-            // SAFETY: the route is this storage's, which keeps it.
-            let route = unsafe { &*self.route_of_one(component, from.archetype) };
-            self.before_move(from.archetype, route);
-            // SAFETY: the value fills the one column that is new.
+            let route = &*routes
+                .entry(from.archetype)
+                .or_insert_with(|| self.plot(&[component], Direction::Add, from.archetype));
+            self.reserve(route.target, 1);
+            // SAFETY: the value fills the one column that is gained.
             unsafe {
-                let to = self.move_row(owner, from, route);
-                let column = route.stops[0].column as usize;
-                let room = self.archetype(to.archetype).columns[column].at(to.row as usize);
+                let room = route.gained[0].values.at(self.move_row(owner, from, route) as usize);
                 ptr::copy_nonoverlapping(source.at(row), room, source.item.size());
             }
         }

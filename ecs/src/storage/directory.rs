@@ -1,59 +1,36 @@
-//! For each component, where its column is in each archetype: one load from a location to a value.
+//! What the storage knows of each component and resource.
 
-use super::Storage;
-use super::journal::Readers;
-use super::tray::Trays;
+use super::{ArchetypeMap, Backlog, Column, EventLog, Watcher};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Location};
+use crate::entity::{ArchetypeIdx, Entity};
 use std::cell::Cell;
-
-/// One component in one archetype.
-#[derive(Default)]
-pub(crate) struct Place {
-    /// The column's first row, or null if the archetype has no such column.
-    pub data: *mut u8,
-    /// Those who follow its writes.
-    pub trays: Trays,
-}
-
-/// One component's places, from the first archetype that has it to the last.
-#[derive(Clone, Copy)]
-pub(crate) struct Places<'a> {
-    pub first: usize,
-    pub all: &'a [Place],
-}
-
-impl<'a> Places<'a> {
-    #[inline(always)]
-    pub fn get(self, archetype: ArchetypeIdx) -> Option<&'a Place> {
-        self.all.get(archetype.get().wrapping_sub(self.first)).filter(|place| !place.data.is_null())
-    }
-}
-
-/// [`Places`] that stay usable when a column moves, which a reference would not.
-#[derive(Clone, Copy)]
-pub(crate) struct RawPlaces {
-    /// Where the place of archetype 0 would be.
-    pub origin: *const Place,
-    pub first: usize,
-    pub len: usize,
-}
+use std::ptr::NonNull;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub(super) struct Entry {
-    first: usize,
-    places: Vec<Place>,
+    pub columns: ArchetypeMap<Option<Rc<Column>>>,
+    /// Those that have a column, ascending.
     pub archetypes: Vec<ArchetypeIdx>,
     pub readers: Option<Box<Readers>>,
-    /// For a resource: how often it was handed out mutably or inserted.
+    /// A resource's value, if the world has it.
+    pub resource: Option<NonNull<u8>>,
+    /// How often a resource was inserted or handed out mutably.
     pub version: Cell<u64>,
+}
+
+/// The systems that follow one component's changes.
+#[derive(Default)]
+pub(super) struct Readers {
+    pub filters: Vec<Rc<Watcher>>,
+    pub removals: EventLog<Entity>,
 }
 
 #[derive(Default)]
 pub(super) struct Directory(Vec<Entry>);
 
 impl Directory {
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, component: ComponentIdx) -> Option<&Entry> {
         self.0.get(component.get())
     }
@@ -69,57 +46,14 @@ impl Directory {
         &mut self.0
     }
 
-    pub fn publish(&mut self, component: ComponentIdx, archetype: ArchetypeIdx, data: *mut u8) {
-        let entry = self.entry(component);
-        if entry.places.is_empty() {
-            entry.first = archetype.get();
+    /// Tells a component's readers that these entities have lost it.
+    #[inline]
+    pub fn log_losses(&mut self, component: ComponentIdx, entities: &[Entity], backlog: Backlog) {
+        let Some(readers) = &mut self.0[component.get()].readers else { return };
+        for losses in readers.filters.iter().filter_map(|filter| filter.losses.as_ref()) {
+            let mut losses = losses.borrow_mut();
+            entities.iter().for_each(|entity| losses.insert(entity.index()));
         }
-        let at = archetype.get() - entry.first;
-        if entry.places.len() <= at {
-            entry.places.resize_with(at + 1, Place::default);
-            entry.archetypes.push(archetype);
-        }
-        entry.places[at].data = data;
-    }
-}
-
-impl Storage {
-    #[inline(always)]
-    pub fn places(&self, component: ComponentIdx) -> Places<'_> {
-        match self.directory.get(component) {
-            Some(entry) => Places { first: entry.first, all: &entry.places },
-            None => Places { first: 0, all: &[] },
-        }
-    }
-
-    /// They stay where they are until an archetype is created.
-    pub fn raw_places(&self, component: ComponentIdx) -> RawPlaces {
-        let Places { first, all } = self.places(component);
-        let start =
-            self.directory.get(component).map_or(std::ptr::null(), |entry| entry.places.as_ptr());
-        RawPlaces { origin: start.wrapping_sub(first), first, len: all.len() }
-    }
-
-    #[inline(always)]
-    pub fn place(&self, component: ComponentIdx, archetype: ArchetypeIdx) -> Option<&Place> {
-        self.places(component).get(archetype)
-    }
-
-    /// The address of a value that the row has.
-    pub fn value_at(&self, component: ComponentIdx, at: Location) -> *mut u8 {
-        let archetype = self.archetype(at.archetype);
-        archetype.columns[archetype.column_of(component).expect("the row has the component")]
-            .at(at.row as usize)
-    }
-
-    pub fn archetypes_having(&self, component: ComponentIdx) -> &[ArchetypeIdx] {
-        self.directory.get(component).map_or(&[], |entry| &entry.archetypes)
-    }
-
-    pub(super) fn publish_columns(&mut self, at: ArchetypeIdx) {
-        let archetype = &self.archetypes[at.get()];
-        for (&component, column) in archetype.components.iter().zip(&archetype.columns) {
-            self.directory.publish(component, at, column.start());
-        }
+        readers.removals.extend(entities.iter().copied(), backlog);
     }
 }

@@ -42,6 +42,12 @@ impl Hierarchy {
         self.links(index).last_child != NONE
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        let linked = (0..self.0.len()).rfind(|&index| self.is_linked(index as u32));
+        self.0.truncate(linked.map_or(0, |last| last + 1));
+        self.0.shrink_to_fit();
+    }
+
     /// The entity itself, then its ancestors.
     pub fn lineage(&self, index: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(Some(index), |&index| self.parent(index))
@@ -55,7 +61,7 @@ impl Hierarchy {
     }
 
     /// The subtree of `root`, in no useful order and without allocating.
-    fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
+    pub(super) fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
         let mut last = None;
         std::iter::from_fn(move || {
             last = Some(match last {

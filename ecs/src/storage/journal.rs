@@ -1,233 +1,185 @@
-//! Notes of which rows were handed out mutably or moved, for indexes and change filters.
+//! The journal: which rows were handed out mutably or moved, for indexes and change filters.
 //!
-//! A watcher has a tray on each column that it follows. A note is made when a row is handed out,
-//! never in a `Drop`, so forgetting a holder loses none. A column that nothing watches costs one
-//! test of a pointer. A tray holds each row at most a few times, however long it goes unread.
+//! A row is marked when it is handed out, never in a `Drop`, so forgetting a holder loses nothing.
+//! A column that nothing watches costs one test of a flag.
 //!
-//! A column's trays are touched only under a claim on it, and an archetype's only through `&mut`
-//! or under its index's claims. That leaves the bells as all that two threads can share.
+//! A column's followers are touched only under a claim on it, and an archetype's only through
+//! `&mut` or under its index's claims. That leaves the flags as all that two threads can share.
 
-use super::tray::{Bell, NO_TAIL, Notes, Tray, Trays};
-use super::{Archetype, Feed, Shape, Storage};
+use super::directory::{Directory, Readers};
+use super::route::Route;
+use super::watcher::Interest;
+use super::{Archetype, Backlog, Column, EventLog, Storage, Watcher};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
-use crate::support::bytes_of;
-use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::atomic::Ordering::Relaxed;
-
-/// Follows some columns of the archetypes of one shape.
-pub(crate) struct Watcher {
-    shape: Shape,
-    columns: Vec<ComponentIdx>,
-    /// See [`Tray::keeper`]. A watcher that follows moves starts with every row noted.
-    keeper: Option<Rc<Tray>>,
-    bell: Rc<Bell>,
-    groups: RefCell<Vec<Group>>,
-}
-
-struct Group {
-    bell: Rc<Bell>,
-    trays: Vec<Rc<Tray>>,
-}
-
-impl Watcher {
-    const TRAYS_PER_GROUP: usize = 64;
-
-    #[inline(always)]
-    pub fn has_notes(&self) -> bool {
-        self.bell.rung.load(Relaxed)
-    }
-
-    pub fn bytes(&self) -> usize {
-        let tray = |tray: &Rc<Tray>| size_of::<Tray>() + bytes_of(&tray.listed.borrow());
-        self.groups.borrow().iter().flat_map(|group| &group.trays).map(tray).sum()
-    }
-
-    /// One archetype's notes come one after another. `read` does not panic.
-    #[inline]
-    pub fn drain(&self, mut read: impl FnMut(Notes<'_>)) {
-        if self.bell.answer() {
-            for group in self.groups.borrow().iter().filter(|group| group.bell.answer()) {
-                group.trays.iter().for_each(|tray| tray.drain(&mut read));
-            }
-        }
-    }
-
-    /// Takes the only note, if that is of one written row. A write and then a lookup is common
-    /// enough to be worth the shortcut.
-    #[inline(always)]
-    pub fn take_lone_write(&self) -> Option<Location> {
-        let groups = self.groups.borrow();
-        let [group] = &groups[..] else { return None };
-        let mut noted = group.trays.iter().filter(|tray| tray.has_notes());
-        let tray = noted.next().filter(|tray| !tray.of_moves && tray.tail.get() == NO_TAIL)?;
-        let mut listed = tray.listed.borrow_mut();
-        if listed.len() > 1 || noted.next().is_some() {
-            return None;
-        }
-        self.bell.answer();
-        group.bell.answer();
-        Some(Location { archetype: tray.archetype, row: listed.pop()? })
-    }
-
-    fn attach(&self, storage: &Storage, at: ArchetypeIdx) {
-        let archetype = storage.archetype(at);
-        if !self.shape.admits(archetype) {
-            return;
-        }
-        for place in self.columns.iter().filter_map(|&column| storage.place(column, at)) {
-            place.trays.add(self.add_tray(at, false));
-        }
-        if self.keeper.is_none() {
-            let moves = self.add_tray(at, true);
-            if archetype.len() > 0 {
-                moves.note_tail(0);
-            }
-            archetype.trays.add(moves);
-        }
-    }
-
-    fn add_tray(&self, archetype: ArchetypeIdx, of_moves: bool) -> Rc<Tray> {
-        let mut groups = self.groups.borrow_mut();
-        if groups.last().is_none_or(|group| group.trays.len() == Self::TRAYS_PER_GROUP) {
-            let bell = Rc::new(Bell { above: Some(self.bell.clone()), ..Bell::default() });
-            groups.push(Group { bell, trays: Vec::new() });
-        }
-        let last = groups.len() - 1;
-        let tray = Tray::new(archetype, self.keeper.clone(), of_moves, groups[last].bell.clone());
-        groups[last].trays.push(tray.clone());
-        tray
-    }
-}
-
-/// Those who follow which entities gain and lose one component.
-#[derive(Default)]
-pub(super) struct Readers {
-    gains: Trays,
-    losses: Trays,
-    pub removals: Feed<Entity>,
-}
 
 impl Storage {
-    pub fn watch(
-        &self,
-        shape: Shape,
-        columns: Vec<ComponentIdx>,
-        keeper: Option<Rc<Tray>>,
-    ) -> Rc<Watcher> {
-        let (bell, groups) = Default::default();
-        let watcher = Rc::new(Watcher { shape, columns, keeper, bell, groups });
-        self.archetypes_from(0).for_each(|(archetype, _)| watcher.attach(self, archetype));
-        self.watchers.borrow_mut().push(watcher.clone());
+    /// Starts an index's watcher. It takes `&self`, as the first lookup builds the index.
+    pub fn watch_keys(&self, watcher: Watcher) -> Rc<Watcher> {
+        let watcher = self.attach_everywhere(watcher);
+        self.index_watchers.borrow_mut().push(watcher.clone());
         watcher
     }
 
-    /// A tray of the indexes of the entities that gain, or else lose, the component.
-    pub fn follow(&mut self, component: ComponentIdx, gains: bool) -> Rc<Tray> {
-        let readers = self.readers(component);
-        let tray = Tray::of_entities();
-        if gains { &readers.gains } else { &readers.losses }.add(tray.clone());
-        tray
+    /// Starts the watcher of a change filter on this component.
+    pub fn watch_changes(&mut self, component: ComponentIdx, watcher: Watcher) -> Rc<Watcher> {
+        let watcher = self.attach_everywhere(watcher);
+        self.readers(component).filters.push(watcher.clone());
+        watcher
     }
 
-    pub fn removals(&self, component: ComponentIdx) -> Option<&Feed<Entity>> {
+    fn attach_everywhere(&self, watcher: Watcher) -> Rc<Watcher> {
+        for at in self.archetypes_passing(&watcher.interest.filter(), 0) {
+            watcher.attach(at, self.archetype(at));
+        }
+        Rc::new(watcher)
+    }
+
+    pub fn unwatch(&mut self, watcher: &Rc<Watcher>) {
+        watcher.detach(&self.archetypes);
+        let watchers = match watcher.interest {
+            Interest::Keys { .. } => self.index_watchers.get_mut(),
+            Interest::Gains(own) | Interest::Writes(own) => &mut self.readers(own).filters,
+        };
+        watchers.retain(|own| !Rc::ptr_eq(own, watcher));
+    }
+
+    pub fn removals(&self, component: ComponentIdx) -> Option<&EventLog<Entity>> {
         Some(&self.directory.get(component)?.readers.as_ref()?.removals)
     }
 
-    pub fn removals_mut(&mut self, component: ComponentIdx) -> &mut Feed<Entity> {
+    pub fn removals_mut(&mut self, component: ComponentIdx) -> &mut EventLog<Entity> {
         &mut self.readers(component).removals
     }
 
     fn readers(&mut self, component: ComponentIdx) -> &mut Readers {
         let entry = self.directory.entry(component);
         entry.readers.get_or_insert_with(|| {
-            for archetype in &entry.archetypes {
-                self.archetypes[archetype.get()].follow();
-            }
+            entry.archetypes.iter().for_each(|at| self.archetypes[at.get()].add_readers());
             Box::default()
         })
     }
 
     /// Tells a new archetype who follows it.
-    pub(super) fn enrol(&mut self, at: ArchetypeIdx) {
+    pub(super) fn attach_watchers(&mut self, at: ArchetypeIdx) {
         let archetype = &mut self.archetypes[at.get()];
-        if archetype.components.iter().any(|&own| self.directory.entry(own).readers.is_some()) {
-            archetype.follow();
+        let entries = archetype.components().filter_map(|own| self.directory.get(own));
+        for readers in entries.filter_map(|entry| entry.readers.as_ref()).collect::<Vec<_>>() {
+            archetype.add_readers();
+            readers.filters.iter().for_each(|watcher| watcher.attach(at, archetype));
         }
-        self.watchers.borrow().iter().for_each(|watcher| watcher.attach(self, at));
+        for watcher in self.index_watchers.borrow().iter() {
+            if matches!(&watcher.interest, Interest::Keys { members, .. } if members.admits(archetype))
+            {
+                watcher.attach(at, archetype);
+            }
+        }
     }
 
-    /// Before rows move: the notes of watchers that do not follow moves turn into entity indexes.
-    pub(super) fn pin_down_notes(&self, at: ArchetypeIdx) {
-        let archetype = self.archetype(at);
-        let places = archetype.components.iter().filter_map(|&column| self.place(column, at));
-        for tray in places.flat_map(|place| place.trays.iter()) {
-            let Some(keeper) = &tray.keeper else { continue };
-            tray.drain(|notes| {
-                let listed = notes.listed.iter().map(|&row| &archetype.entities[row as usize]);
-                let tail = archetype.entities.get(notes.tail as usize..).unwrap_or_default();
-                listed.chain(tail).for_each(|entity| keeper.list(entity.index()));
-            });
+    pub fn mark_written(&self, component: ComponentIdx, at: Location) {
+        self.column(component, at.archetype).iter().for_each(|column| column.writes.mark(at.row));
+    }
+
+    /// After a row has gone from `from` to the end of the route's target.
+    #[inline(never)]
+    pub(super) fn record_move(&mut self, entity: Entity, from: Location, route: &Route) {
+        let last = self.archetype(from.archetype).len() as u32;
+        let to = Location {
+            archetype: route.target,
+            row: self.archetype(route.target).len() as u32 - 1,
+        };
+        if self.archetype(from.archetype).has_readers | self.archetype(to.archetype).has_readers {
+            self.carry_marks(entity, (from.row, last), to.row, route);
+        }
+        self.archetype(to.archetype).moves.mark_from(to.row as usize);
+        if self.record_gap(from) {
+            self.mark_under_global(to);
+        }
+        if route.changes_global {
+            self.pass_global_down(entity.index());
+        }
+    }
+
+    /// Change filters' marks go with the row, and readers hear of what it has gained and lost.
+    #[inline(never)]
+    fn carry_marks(&mut self, entity: Entity, (from, last): (u32, u32), to: u32, route: &Route) {
+        for [source, target] in route.kept.iter().filter(|pair| !pair[0].filters.is_empty()) {
+            for (source, target) in source.filters.all().iter().zip(target.filters.all().iter()) {
+                target.push(to, source.swap_remove(from, last));
+            }
+        }
+        route.gained.iter().for_each(|column| column.filters.mark(to));
+        self.directory.record_losses(&route.lost, entity, (from, last), self.backlog);
+    }
+
+    /// After the row of a despawned entity has gone.
+    #[inline(never)]
+    pub(super) fn record_despawn(&mut self, entity: Entity, at: Location) {
+        let archetype = &self.archetypes[at.archetype.get()];
+        if archetype.has_readers {
+            let rows = (at.row, archetype.len() as u32);
+            self.directory.record_losses(&archetype.columns, entity, rows, self.backlog);
+        }
+        self.record_gap(at);
+    }
+
+    /// The last row has filled a gap. It gives whether the row that left was under a `Global`.
+    #[inline]
+    fn record_gap(&mut self, gap: Location) -> bool {
+        let archetype = &mut self.archetypes[gap.archetype.get()];
+        let last = archetype.len() as u32;
+        for rows in archetype.moves.all().iter() {
+            rows.mark_from(last);
+            rows.mark(gap.row);
+        }
+        archetype.under_global.may_have_members()
+            && archetype.under_global.swap_remove(gap.row, last)
+    }
+}
+
+impl Directory {
+    /// An entity has left these columns, in which the last row has taken its place.
+    fn record_losses(
+        &mut self,
+        columns: &[Rc<Column>],
+        entity: Entity,
+        (row, last): (u32, u32),
+        backlog: Backlog,
+    ) {
+        for column in columns {
+            column.filters.all().iter().for_each(|rows| _ = rows.swap_remove(row, last));
+            self.log_losses(column.component, &[entity], backlog);
         }
     }
 }
 
 impl Archetype {
-    /// Notes that the rows from `first` on are new or gone.
-    #[inline(always)]
-    pub(super) fn note_end(&self, first: usize) {
-        self.trays.iter().for_each(|tray| tray.note_tail(first as u32));
+    fn add_readers(&mut self) {
+        (self.has_readers, self.followed) = (true, true.into());
     }
 
-    /// Notes that the last row has gone into `row`, or that `row` was the last.
-    #[inline(always)]
-    pub(super) fn note_removal(&self, row: u32) {
+    /// The rows from `first` on, at least one, are new entities.
+    #[inline]
+    pub(super) fn record_spawns(&self, first: usize) {
         #[inline(never)]
-        fn note(archetype: &Archetype, row: u32) {
-            for tray in archetype.trays.iter() {
-                tray.note_tail(archetype.len() as u32);
-                if row < tray.tail.get() {
-                    tray.list(row);
-                }
+        fn record(archetype: &Archetype, first: usize) {
+            archetype.moves.mark_from(first);
+            if archetype.has_readers {
+                archetype.columns.iter().for_each(|column| column.filters.mark_from(first));
             }
         }
-
-        if !self.trays.is_empty() {
-            note(self, row);
-        }
-    }
-}
-
-impl super::directory::Directory {
-    /// The rows from `first` on are new entities.
-    #[inline(always)]
-    pub fn note_spawns(&self, archetype: &Archetype, first: usize) {
-        archetype.note_end(first);
-        if archetype.followed {
-            self.note_gains(&archetype.components, &archetype.entities[first..]);
+        if self.followed.get() {
+            record(self, first);
         }
     }
 
-    pub fn note_gains(&self, components: &[ComponentIdx], entities: &[Entity]) {
-        let readers = components.iter().filter_map(|&c| self.get(c)?.readers.as_ref());
-        for tray in readers.flat_map(|readers| readers.gains.iter()) {
-            entities.iter().for_each(|entity| tray.list(entity.index()));
-        }
-    }
-
-    pub fn note_losses(
-        &mut self,
-        components: &[ComponentIdx],
-        entities: &[Entity],
-        backlog: usize,
-    ) {
-        for &component in components {
-            let Some(readers) = &mut self.entry(component).readers else { continue };
-            for tray in readers.losses.iter() {
-                entities.iter().for_each(|entity| tray.list(entity.index()));
-            }
-            readers.removals.extend(entities.iter().copied(), backlog);
-        }
+    /// All rows have gone.
+    pub(super) fn record_emptied(&mut self) {
+        self.moves.mark_from(0);
+        self.under_global = Default::default();
+        self.columns
+            .iter()
+            .for_each(|column| column.filters.all().iter().for_each(|rows| rows.clear()));
     }
 }

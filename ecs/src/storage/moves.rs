@@ -1,339 +1,354 @@
-//! Structural changes: rows arrive, move between archetypes, and go.
+//! Moving values: rows arrive, go from one archetype to another, and leave.
 //!
-//! Each change first does all that can panic (the route, the thread check, growth), then moves
-//! memory, then notes what it did.
+//! Each call first does all that can panic (the route, the thread check, growth), then moves
+//! memory, then tells the journal.
 
 #![allow(unsafe_code, reason = "moves values between columns and bundles")]
 
-use super::routes::{Direction, Route, Stop};
-use super::writer::{RowWriter, each_value};
-use super::{Archetype, Storage};
-use crate::component::{Bundle, ComponentIdx};
+use super::route::{Components, Direction, Of, Route};
+use super::{Archetype, Column, Storage};
+use crate::component::Bundle;
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
 use crate::support::Panics;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
+use std::rc::Rc;
+
+/// Calls `visit` for each of a bundle's values with its column, its address and its size.
+///
+/// # Safety
+/// The route is for `B`, and nothing is lacking.
+#[inline]
+unsafe fn each_value<B: Bundle>(
+    bundle: *mut B,
+    route: &Route,
+    mut visit: impl FnMut(&Rc<Column>, *mut u8, usize),
+) {
+    let mut position = 0;
+    B::each(0, &mut |descriptor, offset| {
+        // SAFETY: the route has a column for each value.
+        let column = unsafe { route.bundle.get_unchecked(position) };
+        visit(column, bundle.cast::<u8>().wrapping_add(offset), descriptor.item.size());
+        position += 1;
+    });
+}
+
+/// Writes bundles into the columns that a route ends in. It keeps the first columns' addresses, so
+/// that a loop has them in registers (`SpawnBatch`).
+struct RowWriter<'a> {
+    route: &'a Route,
+    starts: [*mut u8; 8],
+}
+
+impl<'a> RowWriter<'a> {
+    /// # Safety
+    /// The route adds `B`.
+    #[inline]
+    unsafe fn new<B: Bundle>(route: &'a Route) -> Self {
+        let mut starts = [ptr::null_mut(); 8];
+        let mut rest = starts.iter_mut();
+        // SAFETY: the caller's promise. No value is reached.
+        unsafe {
+            each_value(ptr::null_mut::<B>(), route, |column, _, _| {
+                if let Some(start) = rest.next() {
+                    *start = column.values.start();
+                }
+            });
+        }
+        Self { route, starts }
+    }
+
+    /// # Safety
+    /// It was made for `B`, and the columns have not moved since. The row is reserved and free.
+    #[inline]
+    unsafe fn write<B: Bundle>(&self, bundle: B, row: usize) {
+        let mut bundle = ManuallyDrop::new(bundle);
+        let mut starts = self.starts.iter();
+        // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
+        unsafe {
+            each_value(&raw mut *bundle, self.route, |column, value, size| {
+                let start = starts.next().map_or_else(|| column.values.start(), |&start| start);
+                ptr::copy_nonoverlapping(value, start.add(row * size), size);
+            });
+        }
+    }
+}
 
 impl Archetype {
-    /// The row was reserved.
-    #[inline(always)]
-    fn push(&mut self, entity: Entity) {
+    /// Gives the entity the next row, which was reserved.
+    #[inline]
+    fn push(&mut self, entity: Entity) -> u32 {
         let len = self.entities.len();
         self.entities.spare_capacity_mut()[0].write(entity);
         // SAFETY: the element was just written.
         unsafe { self.entities.set_len(len + 1) };
+        len as u32
     }
 
-    /// Moves a row's values to where `onward` says for each column, and the last row into the gap.
-    ///
-    /// # Safety
-    /// `onward` gives free room of the column's type, or else that value has been taken or dropped.
-    #[inline(always)]
-    unsafe fn vacate(
-        &mut self,
-        gap: Location,
-        entities: &mut Entities,
-        onward: impl Fn(usize) -> Option<*mut u8>,
-    ) {
-        let (row, last) = (gap.row as usize, self.len() - 1);
-        let moved = self.entities[last];
-        self.entities.swap_remove(row);
-        for (number, column) in self.columns.iter().enumerate() {
-            // SAFETY: the caller's promise. The last row is now past the end.
-            unsafe { column.swap_remove(row, last, onward(number)) };
-        }
-        entities.relocate(moved, gap);
-        self.note_removal(gap.row);
+    /// Moves the last entity into a gap, and gives the row that it had.
+    #[inline]
+    fn fill_gap(&mut self, gap: Location, entities: &mut Entities) -> usize {
+        let last = self.len() - 1;
+        entities.relocate(self.entities[last], gap);
+        self.entities.swap_remove(gap.row as usize);
+        last
     }
 }
 
 impl Storage {
-    /// With `stand_in`, the bundle's one value is of that component. The result is not used after
-    /// the call on `self` that asked for it.
+    /// Where an entity is, and the route that it would take. The target has room for it, and both
+    /// archetypes may be changed on this thread. The route is used only while the storage lives.
     #[inline(always)]
     #[track_caller]
-    fn route<'a, B: Bundle>(
+    fn prepare<'a, C: Components>(
         &mut self,
+        entity: Entity,
+        components: C,
         direction: Direction,
-        source: ArchetypeIdx,
-        stand_in: Option<ComponentIdx>,
-    ) -> &'a Route {
+    ) -> Result<(Location, &'a Route), EntityError> {
+        let from = self.entities.locate_ordinary(entity)?;
         // SAFETY: a storage keeps its routes, unchanged.
-        unsafe { &*self.route_ref::<B>(direction, source, stand_in) }
+        let route = unsafe { &*self.route_ptr(components, direction, from.archetype) };
+        self.check_thread(from.archetype);
+        if route.target != from.archetype {
+            self.prepare_arrival(route.target);
+        }
+        Ok((from, route))
     }
 
-    /// The archetype that a row of `source` would end in, and whether it has the whole bundle.
+    /// [`Self::prepare`], for a look at a move before it is made.
     #[track_caller]
-    pub fn destination<B: Bundle>(
+    pub(super) fn preview<C: Components>(
         &mut self,
+        entity: Entity,
+        components: C,
         direction: Direction,
-        source: ArchetypeIdx,
-        stand_in: Option<ComponentIdx>,
-    ) -> (ArchetypeIdx, bool) {
-        let route = self.route::<B>(direction, source, stand_in);
-        (route.target, route.lacking.is_none())
-    }
-
-    /// `entity` is a reserved id; without one, the entity gets the next.
-    #[inline(always)]
-    #[track_caller]
-    pub fn spawn<B: Bundle>(&mut self, entity: Option<Entity>, bundle: B) -> Entity {
-        let route = self.route::<B>(Direction::Add, ArchetypeIdx::RESOURCES, None);
-        let archetype = route.target;
-        if !self.archetype(archetype).is_open() {
-            self.before_arrival(archetype);
-        }
-        let entity = entity.unwrap_or_else(|| self.entities.reserve());
-        let target = &mut self.archetypes[archetype.get()];
-        let row = target.len();
-        // SAFETY: the route ends here, and the row was reserved.
-        unsafe { RowWriter::new(&route.stops, target).write(bundle, row) };
-        target.push(entity);
-        self.entities.place(entity, Location { archetype, row: row as u32 });
-        self.directory.note_spawns(target, row);
-        entity
-    }
-
-    /// If the iterator panics, the bundles that it gave are spawned.
-    #[track_caller]
-    pub fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> &[Entity] {
-        /// Rows that have values and get their entities when it is dropped.
-        struct Batch<'a> {
-            storage: &'a mut Storage,
-            archetype: ArchetypeIdx,
-            written: usize,
-        }
-        impl Drop for Batch<'_> {
-            fn drop(&mut self) {
-                let rows = &mut self.storage.archetypes[self.archetype.get()].entities;
-                let first = rows.len();
-                self.storage.entities.place_many(self.archetype, rows, self.written);
-                self.storage.directory.note_spawns(self.storage.archetype(self.archetype), first);
-            }
-        }
-
-        let route = self.route::<B>(Direction::Add, ArchetypeIdx::RESOURCES, None);
-        let archetype = route.target;
-        self.before_change(archetype);
-        let first = self.archetype(archetype).len();
-        let mut ended = false;
-        while !ended && let Some(head) = bundles.next() {
-            self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
-            let mut batch = Batch { storage: self, archetype, written: 0 };
-            let target = batch.storage.archetype(archetype);
-            let (start, spare) = (target.len(), target.spare());
-            // SAFETY: the route ends here, and the rows up to `spare` were reserved.
-            unsafe {
-                let writer = RowWriter::new(&route.stops, target);
-                writer.write(head, start);
-                batch.written = 1;
-                while batch.written < spare {
-                    let Some(bundle) = bundles.next() else {
-                        ended = true;
-                        break;
-                    };
-                    writer.write(bundle, start + batch.written);
-                    batch.written += 1;
-                }
-            }
-        }
-        &self.archetype(archetype).entities[first..]
+    ) -> Result<(Location, Rc<Route>), EntityError> {
+        let (from, _) = self.prepare(entity, components, direction)?;
+        let route = self.route_ptr(components, direction, from.archetype);
+        // SAFETY: the pointer is of an `Rc` that the storage keeps.
+        Ok((from, unsafe { (*ManuallyDrop::new(Rc::from_raw(route))).clone() }))
     }
 
     #[inline]
     #[track_caller]
-    pub fn insert<B: Bundle>(
+    fn prepare_arrival(&mut self, at: ArchetypeIdx) {
+        self.check_thread(at);
+        self.reserve(at, 1);
+    }
+
+    /// `reserved` is an id that a command gave out. Without one, the entity gets the next.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn spawn<B: Bundle>(&mut self, reserved: Option<Entity>, bundle: B) -> Entity {
+        // SAFETY: a storage keeps its routes, unchanged.
+        let route =
+            unsafe { &*self.route_ptr(Of::<B>::BUNDLE, Direction::Add, ArchetypeIdx::RESOURCES) };
+        let archetype = route.target;
+        self.prepare_arrival(archetype);
+        let entity = reserved.unwrap_or_else(|| self.entities.reserve());
+        let target = &mut self.archetypes[archetype.get()];
+        let row = target.push(entity);
+        // SAFETY: the row was reserved.
+        unsafe { RowWriter::new::<B>(route).write(bundle, row as usize) };
+        self.entities.place(entity, Location { archetype, row });
+        target.record_spawns(row as usize);
+        entity
+    }
+
+    /// Appends the bundles to their archetype, and gives the first one's place. If the iterator
+    /// panics, those that it gave are spawned.
+    #[track_caller]
+    pub(super) fn spawn_batch<B: Bundle>(
+        &mut self,
+        mut bundles: impl Iterator<Item = B>,
+        panics: &mut Panics,
+    ) -> Location {
+        /// Rows that have values, and get their entities when it is dropped.
+        struct Written<'a> {
+            storage: &'a mut Storage,
+            archetype: ArchetypeIdx,
+            count: usize,
+        }
+        impl Drop for Written<'_> {
+            fn drop(&mut self) {
+                let target = &mut self.storage.archetypes[self.archetype.get()];
+                let first = target.len();
+                self.storage.entities.place_many(self.archetype, &mut target.entities, self.count);
+                target.record_spawns(first);
+            }
+        }
+
+        // SAFETY: a storage keeps its routes, unchanged.
+        let route =
+            unsafe { &*self.route_ptr(Of::<B>::BUNDLE, Direction::Add, ArchetypeIdx::RESOURCES) };
+        let archetype = route.target;
+        self.check_thread(archetype);
+        let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
+        panics.catch(move || {
+            while let Some(head) = bundles.next() {
+                self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
+                let (start, spare) =
+                    (self.archetype(archetype).len(), self.archetype(archetype).spare());
+                let mut written = Written { storage: self, archetype, count: 1 };
+                // SAFETY: the rows up to `spare` were reserved.
+                unsafe {
+                    let writer = RowWriter::new::<B>(route);
+                    writer.write(head, start);
+                    while written.count < spare {
+                        let Some(bundle) = bundles.next() else { return };
+                        writer.write(bundle, start + written.count);
+                        written.count += 1;
+                    }
+                }
+            }
+        });
+        first
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn insert<C: Components>(
         &mut self,
         entity: Entity,
-        bundle: B,
-        stand_in: Option<ComponentIdx>,
+        components: C,
+        values: C::Values,
+        panics: &mut Panics,
     ) -> Result<(), EntityError> {
-        let from = self.entities.locate_ordinary(entity)?;
-        let route = self.route::<B>(Direction::Add, from.archetype, stand_in);
-        self.before_move(from.archetype, route);
-        // SAFETY: the columns that are new are filled below, before any user code runs.
-        let to = unsafe { self.move_row(entity, from, route) };
-        let Route { stops, changed, .. } = route;
-        let target = self.archetype(to.archetype);
-        if changed.len() == stops.len() {
-            // SAFETY: the route ends here, and none of the bundle's columns has this row yet.
-            unsafe { RowWriter::new(stops, target).write(bundle, to.row as usize) };
-        } else {
-            // SAFETY: as above, but for the stops that are present.
-            unsafe { self.overwrite(bundle, stops, to) };
+        let (from, route) = self.prepare(entity, components, Direction::Add)?;
+        // SAFETY: the bundle fills every column that is gained, before any user code runs.
+        unsafe {
+            let row = self.move_row(entity, from, route);
+            if route.overwritten.is_empty() {
+                RowWriter::new::<C::Values>(route).write(values, row as usize);
+            } else {
+                overwrite(values, route, row, panics);
+            }
         }
         Ok(())
     }
 
-    /// # Safety
-    /// `stops` are those of a route that adds `B` and ends at `at`. The row is live in the columns
-    /// of the stops that are present, and free in the others.
-    unsafe fn overwrite<B: Bundle>(&self, bundle: B, stops: &[Stop], at: Location) {
-        let mut bundle = ManuallyDrop::new(bundle);
-        let mut panics = Panics::default();
-        let target = self.archetype(at.archetype);
-        // SAFETY: the old values trade places with the new ones, and only they are dropped.
-        unsafe {
-            each_value(&raw mut *bundle, stops, &target.columns, |stop, column, value, size| {
-                ptr::swap_nonoverlapping(
-                    value.cast::<MaybeUninit<u8>>(),
-                    column.at(at.row as usize).cast(),
-                    size,
-                );
-                if stop.present {
-                    self.note_write(target.components[stop.column as usize], at);
-                    column.drop_value(value, &mut panics);
-                }
-            });
-        }
-        panics.resume();
-    }
-
-    /// Removes the whole bundle or nothing.
-    #[inline]
-    pub fn take<B: Bundle>(
+    /// Removes all the components or none.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn take<C: Components>(
         &mut self,
         entity: Entity,
-        stand_in: Option<ComponentIdx>,
-    ) -> Result<B, EntityError> {
-        let from = self.entities.locate_ordinary(entity)?;
-        let route = self.route::<B>(Direction::Remove, from.archetype, stand_in);
-        if let Some(component) = route.lacking {
-            return Err(EntityError::Missing { entity, component });
-        }
-        self.before_move(from.archetype, route);
-        let stops = &route.stops;
-        let source = self.archetype(from.archetype);
-        let mut bundle = MaybeUninit::<B>::uninit();
+        components: C,
+    ) -> Result<C::Values, EntityError> {
+        let (from, route) = self.prepare(entity, components, Direction::Remove)?;
+        route.check_complete(entity)?;
+        let mut bundle = MaybeUninit::<C::Values>::uninit();
         // SAFETY: the source has every value, so they fill the bundle, and the move forgets them.
         unsafe {
-            each_value(bundle.as_mut_ptr(), stops, &source.columns, |_, column, value, size| {
-                ptr::copy_nonoverlapping(column.start().add(from.row as usize * size), value, size);
+            each_value(bundle.as_mut_ptr(), route, |column, value, size| {
+                let stored = column.values.start().add(from.row as usize * size);
+                ptr::copy_nonoverlapping(stored, value, size);
             });
             self.move_row(entity, from, route);
             Ok(bundle.assume_init())
         }
     }
 
-    /// Drops whichever of the bundle's components the entity has.
-    pub fn discard<B: Bundle>(&mut self, entity: Entity) -> Result<(), EntityError> {
-        let from = self.entities.locate_ordinary(entity)?;
-        let route = self.route::<B>(Direction::Remove, from.archetype, None);
-        self.before_move(from.archetype, route);
-        let source = self.archetype(from.archetype);
-        let mut panics = Panics::default();
-        for stop in route.stops.iter().filter(|stop| stop.present) {
-            let column = &source.columns[stop.column as usize];
-            // SAFETY: the value is live, and the move forgets it.
-            unsafe { column.drop_value(column.at(from.row as usize), &mut panics) };
-        }
-        // SAFETY: the values that the target lacks are dropped.
-        unsafe { self.move_row(entity, from, route) };
-        panics.resume();
-        Ok(())
-    }
-
-    /// Removes one entity, whose links in the hierarchy are cut already.
-    #[inline]
+    /// Drops whichever of the components the entity has.
     #[track_caller]
-    pub fn despawn(&mut self, entity: Entity, panics: &mut Panics) -> Result<(), EntityError> {
-        let at = self.entities.locate_ordinary(entity)?;
-        self.before_change(at.archetype);
-        let archetype = &mut self.archetypes[at.archetype.get()];
-        if archetype.followed {
-            self.directory.note_losses(&archetype.components, &[entity], self.backlog);
-        }
-        // SAFETY: the row is live, and is closed once its values are dropped.
-        unsafe {
-            if archetype.needs_drop {
-                for column in &archetype.columns {
-                    column.drop_value(column.at(at.row as usize), panics);
-                }
-            }
-            archetype.vacate(at, &mut self.entities, |_| None);
-        }
-        self.entities.free(entity);
-        Ok(())
-    }
-
-    /// Panics if the archetype's rows may not be touched on this thread.
-    #[inline(always)]
-    #[track_caller]
-    pub fn before_change(&self, at: ArchetypeIdx) {
-        if self.archetype(at).guarded {
-            self.guard(at);
-        }
-    }
-
-    #[inline(never)]
-    #[track_caller]
-    fn guard(&self, at: ArchetypeIdx) {
-        if let Some(name) = &self.archetype(at).local {
-            self.home.settle_here(name);
-        }
-        self.pin_down_notes(at);
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub(super) fn before_move(&mut self, source: ArchetypeIdx, route: &Route) {
-        self.before_change(source);
-        if !self.archetype(route.target).is_open() && route.target != source {
-            self.before_arrival(route.target);
-        }
-    }
-
-    #[inline(never)]
-    #[track_caller]
-    fn before_arrival(&mut self, at: ArchetypeIdx) {
-        self.before_change(at);
-        self.reserve(at, 1);
-    }
-
-    /// # Safety
-    /// The route starts at `from`, where `entity` is, and `before_move` has run. The caller has
-    /// taken the values that the target lacks, or will write those that the source lacks.
-    #[inline(always)]
-    pub(super) unsafe fn move_row(
+    pub(super) fn discard<C: Components>(
         &mut self,
         entity: Entity,
-        from: Location,
-        route: &Route,
-    ) -> Location {
+        components: C,
+        panics: &mut Panics,
+    ) -> Result<(), EntityError> {
+        let (from, route) = self.prepare(entity, components, Direction::Remove)?;
+        // SAFETY: the values are live, and the move forgets them.
+        unsafe {
+            drop_row(&route.lost, from.row, panics);
+            self.move_row(entity, from, route);
+        }
+        Ok(())
+    }
+
+    /// Removes one entity, which has no links in the hierarchy.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn despawn(
+        &mut self,
+        entity: Entity,
+        panics: &mut Panics,
+    ) -> Result<(), EntityError> {
+        let at = self.entities.locate_ordinary(entity)?;
+        self.check_thread(at.archetype);
+        let archetype = &mut self.archetypes[at.archetype.get()];
+        // SAFETY: the row is live, and the last one replaces it once its values are dropped.
+        unsafe {
+            if archetype.needs_drop {
+                drop_row(&archetype.columns, at.row, panics);
+            }
+            let last = archetype.fill_gap(at, &mut self.entities);
+            for column in &archetype.columns {
+                column.values.swap_remove(at.row as usize, last, None);
+            }
+        }
+        self.entities.free(entity);
+        if archetype.followed.get() {
+            self.record_despawn(entity, at);
+        }
+        Ok(())
+    }
+
+    /// Gives the entity's new row.
+    ///
+    /// # Safety
+    /// The route starts at `from`, where `entity` is, and its target has room. The caller has taken
+    /// the values that are lost, and will write those that are gained.
+    #[inline(always)]
+    pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, route: &Route) -> u32 {
         let Ok([source, target]) =
             self.archetypes.get_disjoint_mut([from.archetype.get(), route.target.get()])
         else {
-            return from;
+            return from.row;
         };
-        let to = Location { archetype: route.target, row: target.len() as u32 };
-        // SAFETY: the route has an entry for each column, and pairs columns of one type. The new
-        // row was reserved.
+        let (gap, last) = (from.row as usize, source.fill_gap(from, &mut self.entities));
+        let row = target.push(entity);
+        self.entities.relocate(entity, Location { archetype: route.target, row });
+        let followed = source.followed.get() | target.followed.get();
+        // SAFETY: each pair of columns is of one type, and the new row was reserved.
         unsafe {
-            source.vacate(from, &mut self.entities, |column| {
-                Some(
-                    target
-                        .columns
-                        .get_unchecked((*route.onward.get_unchecked(column))? as usize)
-                        .at(to.row as usize),
-                )
-            });
-        }
-        target.push(entity);
-        target.note_end(to.row as usize);
-        self.entities.relocate(entity, to);
-        if source.followed | target.followed {
-            if target.columns.len() > source.columns.len() {
-                self.directory.note_gains(&route.changed, &[entity]);
-            } else {
-                self.directory.note_losses(&route.changed, &[entity], self.backlog);
+            for [source, target] in &route.kept {
+                let onward = target.values.start().add(row as usize * source.values.item.size());
+                source.values.swap_remove(gap, last, Some(onward));
             }
+            route.lost.iter().for_each(|column| column.values.swap_remove(gap, last, None));
         }
-        to
+        if followed {
+            self.record_move(entity, from, route);
+        }
+        row
     }
+}
 
-    pub fn note_write(&self, component: ComponentIdx, at: Location) {
-        if let Some(place) = self.place(component, at.archetype) {
-            place.trays.note_row(at.row);
-        }
+/// # Safety
+/// The row is live in these columns, and its values are not used again.
+unsafe fn drop_row(columns: &[Rc<Column>], row: u32, panics: &mut Panics) {
+    for Column { values, .. } in columns.iter().map(Rc::as_ref) {
+        // SAFETY: the caller's promise.
+        unsafe { values.drop_value(values.at(row as usize), panics) };
+    }
+}
+
+/// # Safety
+/// The route adds `B`. The row is live in the columns that it overwrites, and free in those gained.
+unsafe fn overwrite<B: Bundle>(bundle: B, route: &Route, row: u32, panics: &mut Panics) {
+    let mut bundle = ManuallyDrop::new(bundle);
+    let mut overwritten = route.overwritten.iter().peekable();
+    // SAFETY: the old values trade places with the new ones, and only they are dropped.
+    unsafe {
+        each_value(&raw mut *bundle, route, |column, value, size| {
+            let stored = column.values.at(row as usize);
+            ptr::swap_nonoverlapping(value.cast::<MaybeUninit<u8>>(), stored.cast(), size);
+            if overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some() {
+                column.writes.mark(row);
+                column.values.drop_value(value, panics);
+            }
+        });
     }
 }

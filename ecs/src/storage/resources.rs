@@ -1,10 +1,10 @@
-//! A resource is a column of one row in the resource entity's archetype, so it is reached and
-//! claimed as any component is.
+//! Resources. Each is claimed as a row of the resource entity, but stored by itself.
 
 use super::Storage;
 use crate::component::{ComponentIdx, Kind};
-use crate::entity::ArchetypeIdx;
+
 use crate::support::Values;
+use std::ptr::NonNull;
 
 impl Storage {
     /// Sets or removes a resource, and gives back the old value.
@@ -25,12 +25,18 @@ impl Storage {
                 .iter()
                 .all(|value| value.len() == 1 && value.item().id == info.descriptor.item.id)
         );
-        let data = value.as_ref().map_or(std::ptr::null_mut(), Values::start);
-        self.directory.publish(resource, ArchetypeIdx::RESOURCES, data);
-        self.note_resource_write(resource);
+        self.directory.entry(resource).resource =
+            value.as_ref().and_then(|own| NonNull::new(own.start()));
+        self.mark_resource_written(resource);
         let old = known.map(|at| self.resources.remove(at).1);
         self.resources.extend(value.map(|value| (resource, value)));
         old
+    }
+
+    /// The address of a resource's value, if the world has it.
+    #[inline]
+    pub fn resource(&self, resource: ComponentIdx) -> Option<NonNull<u8>> {
+        self.directory.get(resource)?.resource
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &(ComponentIdx, Values)> {
@@ -38,7 +44,7 @@ impl Storage {
     }
 
     #[inline]
-    pub fn note_resource_write(&self, resource: ComponentIdx) {
+    pub fn mark_resource_written(&self, resource: ComponentIdx) {
         if let Some(entry) = self.directory.get(resource) {
             entry.version.set(entry.version.get() + 1);
         }

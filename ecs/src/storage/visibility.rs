@@ -1,67 +1,159 @@
 //! Scopes, in terms of the hierarchy.
+//!
+//! Each archetype marks its rows that are under a `Global`, so what every scope sees is found
+//! without a walk, and only in the archetypes that are asked about.
 
 use super::Storage;
 use super::hierarchy::Indexes;
 use crate::component::ComponentIdx;
-use crate::entity::{Entity, Location};
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Stretches of rows, none of them twice, in no useful order.
+pub(crate) type Stretches = Vec<(ArchetypeIdx, Range<u32>)>;
+
+impl Storage {
+    fn is_tagged_global(&self, at: ArchetypeIdx) -> bool {
+        self.column(ComponentIdx::GLOBAL, at).is_some()
+    }
+
+    /// Whether every scope sees the row.
+    fn is_global(&self, at: Location) -> bool {
+        self.is_tagged_global(at.archetype)
+            || self.archetype(at.archetype).under_global.contains(at.row)
+    }
+
+    pub(super) fn mark_under_global(&mut self, at: Location) {
+        let archetype = &mut self.archetypes[at.archetype.get()];
+        archetype.under_global.insert(at.row);
+        archetype.followed.set(true);
+        self.under_global.insert(at.archetype.0);
+    }
+
+    /// After an entity has changed its parent.
+    #[inline]
+    pub(super) fn inherit_global(&mut self, index: u32) {
+        if !self.archetypes_having(ComponentIdx::GLOBAL).is_empty() {
+            self.update_marks(Indexes::from_slice(&[index]));
+        }
+    }
+
+    /// After an entity has gained or lost `Global`.
+    pub(super) fn pass_global_down(&mut self, index: u32) {
+        self.update_marks(self.hierarchy.children(index).collect());
+    }
+
+    /// Marks these entities as their parents say, and goes on below each whose mark changes.
+    fn update_marks(&mut self, mut open: Indexes) {
+        while let Some(index) = open.pop() {
+            let at = self.linked(index).1;
+            let parent = self.hierarchy.parent(index);
+            let under = parent.is_some_and(|parent| self.is_global(self.linked(parent).1));
+            let was_under = self.archetypes[at.archetype.get()].under_global.remove(at.row);
+            if under {
+                self.mark_under_global(at);
+            }
+            if under != was_under && !self.is_tagged_global(at.archetype) {
+                open.extend(self.hierarchy.children(index));
+            }
+        }
+    }
+
+    /// After all rows and links were replaced.
+    pub(super) fn mark_all_under_global(&mut self) {
+        let tagged = self.archetypes_having(ComponentIdx::GLOBAL).iter();
+        let tagged = tagged.flat_map(|&at| self.archetype(at).entities());
+        self.update_marks(tagged.flat_map(|own| self.hierarchy.children(own.index())).collect());
+    }
+}
 
 /// What one scope sees: its root, the entities tagged `Global`, and the descendants of both.
 pub(crate) struct Visibility {
     pub root: Entity,
-    /// Every visible row. Listed only when a walk up the tree gets long.
-    rows: OnceLock<foldhash::HashSet<Location>>,
+    /// The steps that long walks up the hierarchy have taken.
+    walked: AtomicUsize,
+    /// The root and its descendants, once listing them is cheaper than those walks were.
+    subtree: OnceLock<foldhash::HashSet<u32>>,
 }
 
 impl Visibility {
-    const LONGEST_WALK: usize = 32;
-
     pub fn new(root: Entity) -> Self {
-        Self { root, rows: OnceLock::new() }
+        Self { root, walked: AtomicUsize::new(0), subtree: OnceLock::new() }
     }
 
     fn live_root(&self, storage: &Storage) -> Option<u32> {
         storage.entities.locate_ordinary(self.root).ok().map(|_| self.root.index())
     }
 
-    fn is_global(storage: &Storage, index: u32) -> bool {
-        let place = |(_, at): (_, Location)| storage.place(ComponentIdx::GLOBAL, at.archetype);
-        storage.entities.occupant(index).and_then(place).is_some()
-    }
-
+    /// It takes time in proportion to the row's depth, and many calls no more than the scope's size.
     pub fn sees(&self, storage: &Storage, row: Location) -> bool {
-        let root = self.live_root(storage);
-        let mut lineage = storage.hierarchy.lineage(storage.entity_at(row).index());
-        let mut nearest = lineage.by_ref().take(Self::LONGEST_WALK);
-        nearest.any(|index| Some(index) == root || Self::is_global(storage, index))
-            || lineage.next().is_some()
-                && self.rows.get_or_init(|| self.list(storage).into_iter().collect()).contains(&row)
-    }
-
-    /// Every visible row, in no useful order. It takes time in proportion to their number.
-    pub fn list(&self, storage: &Storage) -> Vec<Location> {
-        let globals = storage.archetypes_having(ComponentIdx::GLOBAL).iter();
-        let globals = globals.flat_map(|&archetype| storage.archetype(archetype).entities());
-        let root = self.live_root(storage).filter(|&root| !Self::is_global(storage, root));
-        let mut rows = Vec::new();
-        let tagged = storage.places(ComponentIdx::GLOBAL);
-        let row_of = |index| storage.entities.occupant(index).expect("a linked entity is live").1;
-        let mut open = Indexes::new();
-        for start in globals.map(|global| global.index()).chain(root) {
-            rows.push(row_of(start));
-            open.push(start);
-            while let Some(parent) = open.pop() {
-                for (child, row) in
-                    storage.hierarchy.children(parent).map(|child| (child, row_of(child)))
-                {
-                    // The root and each global have their own turn.
-                    if Some(child) != root && tagged.get(row.archetype).is_none() {
-                        rows.push(row);
-                        open.extend(storage.hierarchy.has_children(child).then_some(child));
-                    }
-                }
+        const SHORT_WALK: usize = 16;
+        let Some(root) = self.live_root(storage).filter(|_| !storage.is_global(row)) else {
+            return storage.is_global(row);
+        };
+        let index = storage.entity_at(row).index();
+        if let Some(subtree) = self.subtree.get() {
+            return subtree.contains(&index);
+        }
+        let mut steps = 0;
+        let seen = storage.hierarchy.lineage(index).inspect(|_| steps += 1).any(|own| own == root);
+        if steps > SHORT_WALK {
+            let before = self.walked.fetch_add(steps, Relaxed);
+            let doubled = before > 0 && before.ilog2() < (before + steps).ilog2();
+            if doubled && storage.hierarchy.walk(root).nth(before / 4).is_none() {
+                self.subtree.get_or_init(|| storage.hierarchy.walk(root).collect());
             }
         }
-        rows
+        seen
+    }
+
+    /// The visible rows of the `wanted` archetypes, found by going down from the root. `None` if
+    /// that takes over `most` steps.
+    pub fn list(
+        &self,
+        storage: &Storage,
+        wanted: impl Fn(ArchetypeIdx) -> bool,
+        mut most: usize,
+    ) -> Option<Stretches> {
+        let mut rows = Stretches::new();
+        let root = self.live_root(storage);
+        let mut open = Indexes::new();
+        let mut visit = |index, open: &mut Indexes| {
+            let at = storage.linked(index).1;
+            if !storage.is_global(at) {
+                rows.extend(wanted(at.archetype).then_some(at.as_rows()));
+                open.extend(storage.hierarchy.has_children(index).then_some(index));
+            }
+        };
+        root.into_iter().for_each(|root| visit(root, &mut open));
+        while let Some(parent) = open.pop() {
+            for child in storage.hierarchy.children(parent) {
+                most = most.checked_sub(1)?;
+                visit(child, &mut open);
+            }
+        }
+        // Children come latest first, and so mostly in descending rows.
+        rows.reverse();
+
+        let tagged = storage.archetypes_having(ComponentIdx::GLOBAL).iter().copied();
+        rows.extend(
+            tagged.filter(|&at| wanted(at)).map(|at| (at, 0..storage.archetype(at).len() as u32)),
+        );
+        let marked = storage.under_global.stretches().flatten().map(ArchetypeIdx);
+        for at in marked.filter(|&at| wanted(at) && !storage.is_tagged_global(at)) {
+            for stretch in storage.archetype(at).under_global.stretches() {
+                most = most.checked_sub(1)?;
+                rows.push((at, stretch));
+            }
+        }
+        Some(rows)
+    }
+
+    /// The visible ones of some rows.
+    pub fn select(&self, storage: &Storage, rows: impl Iterator<Item = Location>) -> Stretches {
+        let visible = rows.filter(|&at| self.sees(storage, at));
+        visible.map(Location::as_rows).collect()
     }
 }

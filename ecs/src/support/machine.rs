@@ -20,7 +20,7 @@ pub(crate) fn with_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// One of two values, without a branch. The hint is slower than a branch in a debug build.
-#[inline(always)]
+#[inline]
 pub(crate) fn pick<T>(first: bool, if_so: T, if_not: T) -> T {
     match (cfg!(debug_assertions), first) {
         (false, _) => std::hint::select_unpredictable(first, if_so, if_not),
@@ -30,7 +30,7 @@ pub(crate) fn pick<T>(first: bool, if_so: T, if_not: T) -> T {
 }
 
 /// Starts loading the cache line at `address`, which may dangle.
-#[inline(always)]
+#[inline]
 pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(all(target_arch = "x86_64", not(ecs_portable)))]
     // SAFETY: a prefetch never faults, and SSE is part of x86-64.
@@ -91,4 +91,13 @@ pub(crate) fn copied<T: Clone>(items: &[T]) -> Vec<T> {
     reserve_tight(&mut copy, items.len());
     copy.extend_from_slice(items);
     copy
+}
+
+/// Empties a buffer, and frees it if its last use was far below its size.
+#[inline]
+pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
+    if buffer.capacity() > 4096 && buffer.len() < buffer.capacity() / 16 {
+        *buffer = Vec::new();
+    }
+    buffer.clear();
 }

@@ -23,7 +23,7 @@ impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
         Self { recent: std::array::from_fn(|_| Cell::new(unused)), all: RefCell::default() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn recent(&self, id: TypeId, number: N) -> &Cell<Entry<V, N>> {
         let mut hash = TypeHash(0);
         (id, number).hash(&mut hash);
@@ -31,7 +31,7 @@ impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
     }
 
     /// The value, if it was used lately.
-    #[inline(always)]
+    #[inline]
     pub fn peek(&self, id: TypeId, number: N) -> Option<V> {
         let (own_id, own_number, value) = self.recent(id, number).get();
         (own_id == id && own_number == number).then_some(value)
@@ -51,7 +51,7 @@ impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
 }
 
 impl<V: Copy> Memo<V> {
-    #[inline(always)]
+    #[inline]
     pub fn get_or(&self, id: TypeId, make: impl FnOnce() -> V) -> V {
         #[cold]
         #[inline(never)]

@@ -1,15 +1,17 @@
 //! Small tools that know nothing of entities.
 
-mod column;
+mod bit_set;
+mod buffer;
 mod machine;
 mod memo;
 mod named_threads;
 mod panics;
 mod threads;
 
-pub(crate) use column::{Column, Item, Values};
+pub(crate) use bit_set::{BitSet, stretches};
+pub(crate) use buffer::{Buffer, Item, Values};
 pub(crate) use machine::{
-    advise_huge_pages, bytes_of, copied, pick, prefetch, reserve_large, reserve_tight,
+    advise_huge_pages, bytes_of, copied, pick, prefetch, recycle, reserve_large, reserve_tight,
     with_widest_vectors,
 };
 pub(crate) use memo::Memo;

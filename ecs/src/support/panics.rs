@@ -15,7 +15,7 @@ pub(crate) struct Panics(Option<Box<Vec<Payload>>>);
 type Payload = Box<dyn Any + Send>;
 
 impl Panics {
-    #[inline(always)]
+    #[inline]
     pub fn catch<R>(&mut self, user_code: impl FnOnce() -> R) -> Option<R> {
         catch_unwind(AssertUnwindSafe(user_code))
             .map_err(|payload| *self = std::mem::take(self).with(payload))
@@ -38,7 +38,7 @@ impl Panics {
         self.0.is_none()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn resume(self) {
         #[cold]
         fn resume_first(mut payloads: Vec<Payload>) -> ! {

@@ -4,6 +4,8 @@ use super::Failure;
 use super::queue::{Command, Queue};
 use crate::component::{Bundle, Resource};
 use crate::entity::{Entities, Entity, EntityError};
+use crate::storage::Of;
+use crate::storage::change::{Change, Despawn, Detach, Discard, Insert, SetParent, Spawn};
 use crate::support::Panics;
 use crate::world::{Shared, World};
 use std::cell::RefCell;
@@ -19,16 +21,17 @@ pub struct Commands<'w> {
     entities: &'w Entities,
 }
 
-struct Spawn<B>(Entity, B);
+/// The spawn of an id that is reserved.
+struct Reserved<B>(Entity, B);
 
-impl<B: Bundle + Send> Command for Spawn<B> {
+impl<B: Bundle + Send> Command for Reserved<B> {
     #[inline]
     fn apply(self, world: &mut World) {
         let Self(entity, bundle) = self;
-        let storage = &mut world.shared.core.storage;
         let mut panics = Panics::default();
-        if panics.catch(|| storage.spawn(Some(entity), bundle)).is_none() {
-            storage.entities.abandon(entity);
+        let spawn = || world.change_by_command(Spawn { reserved: Some(entity), bundle });
+        if panics.catch(spawn).is_none() && !world.contains(entity) {
+            world.exclusive().entities.abandon(entity);
         }
         panics.resume();
     }
@@ -38,66 +41,71 @@ impl<B: Bundle + Send> Command for Spawn<B> {
     }
 }
 
-struct Change<F>(F);
+struct Deferred<C>(C);
 
-impl<F: FnOnce(&mut World) -> Result<(), EntityError> + Send + 'static> Command for Change<F> {
+impl<C: Change<Output = ()> + Send + 'static> Command for Deferred<C> {
     #[inline]
     fn apply(self, world: &mut World) {
-        match self.0(world) {
+        match world.change_by_command(self.0) {
             Ok(()) | Err(EntityError::Dead(_)) => {}
             Err(error) => world.scheduler.failures.push(Failure::Command { error }),
         }
     }
 }
 
+struct Closure<F>(F);
+
+impl<F: FnOnce(&mut World) + Send + 'static> Command for Closure<F> {
+    fn apply(self, world: &mut World) {
+        self.0(world);
+    }
+}
+
 impl<'w> Commands<'w> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(world: &'w Shared) -> Self {
-        Self { queue: &world.queue, entities: &world.core.storage.entities }
+        Self { queue: &world.queue, entities: &world.data.storage.entities }
     }
 
     #[inline]
-    fn change(
-        &mut self,
-        change: impl FnOnce(&mut World) -> Result<(), EntityError> + Send + 'static,
-    ) {
-        self.queue.borrow_mut().push(Change(change));
+    fn change(&mut self, change: impl Change<Output = ()> + Send + 'static) {
+        self.queue.borrow_mut().push(Deferred(change));
     }
 
     /// Gives the id at once. The entity is dead until the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
         let entity = self.entities.reserve();
-        self.queue.borrow_mut().push(Spawn(entity, bundle));
+        self.queue.borrow_mut().push(Reserved(entity, bundle));
         entity
     }
 
     /// See [`World::despawn`].
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {
-        self.change(move |world| world.despawn(entity));
+        self.change(Despawn(entity));
     }
 
     /// See [`World::insert`].
     #[inline]
     pub fn insert<B: Bundle + Send>(&mut self, entity: Entity, bundle: B) {
-        self.change(move |world| world.insert(entity, bundle));
+        self.change(Insert(entity, Of::<B>::BUNDLE, bundle));
     }
 
     /// Drops whichever of `B`'s components the entity has.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.change(move |world| world.discard::<B>(entity));
+        self.change(Discard(entity, Of::<B>::BUNDLE));
     }
 
     /// See [`World::set_parent`].
     pub fn set_parent(&mut self, child: Entity, parent: Entity) {
-        self.change(move |world| world.set_parent(child, parent));
+        self.change(SetParent { child, parent });
     }
 
     /// See [`World::detach`].
     pub fn detach(&mut self, child: Entity) {
-        self.change(move |world| world.detach(child));
+        self.change(Detach(child));
     }
 
     /// See [`World::insert_resource`].
@@ -112,10 +120,7 @@ impl<'w> Commands<'w> {
 
     /// Any other change.
     pub fn queue(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
-        self.change(|world| {
-            change(world);
-            Ok(())
-        });
+        self.queue.borrow_mut().push(Closure(change));
     }
 }
 

@@ -28,10 +28,11 @@ pub enum Failure {
     /// `run` or `tick` was called during a run, and did nothing.
     #[error("a nested run was refused: put those systems in the outer run, after a `SyncPoint`")]
     NestedRun,
-    /// Finalizers' commands kept causing more finalizers.
+    /// Hooks ran 1,024 times for one entity through each other's commands, or their spawns nested
+    /// 65,536 deep.
     #[error(
-        "an endless chain of finalizers and their commands was cut, and {discarded} commands were \
-         discarded: look for a finalizer that brings back what it finalizes"
+        "an endless chain of hooks and their commands was cut, and {discarded} commands were \
+         discarded: look for a hook whose commands undo the change that it is called for"
     )]
     EndlessChain { discarded: usize },
     /// A reader fell so far behind that its oldest notices are gone.

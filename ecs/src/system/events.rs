@@ -1,30 +1,32 @@
-//! Events and removals: notices that each reader sees once.
+//! Events and removals, which each reader sees once.
 
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
-use crate::storage::{Feed, Position, Storage};
+use crate::storage::{Backlog, EventLog, ReadPosition, Storage, Subscription};
 use std::any::{Any, TypeId};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
+use std::rc::Rc;
 
 /// Any value that threads can share.
 pub trait Event: Send + Sync + 'static {}
 impl<E: Send + Sync + 'static> Event for E {}
 
 struct Channel<E> {
-    feed: Feed<E>,
-    /// What the running system has sent. Its own readers may be borrowing the feed.
+    log: EventLog<E>,
+    /// What the running system has sent. Its own readers may be borrowing the log.
     outbox: RefCell<Vec<E>>,
 }
 
 pub(crate) trait AnyChannel: Any {
     fn name(&self) -> String;
-    fn subscribe(&mut self) -> Position;
-    fn skip_lost(&self, reader: &Position) -> u64;
+    fn subscribe(&mut self, subscription: Subscription) -> Rc<ReadPosition>;
+    fn skip_lost(&self, reader: &ReadPosition) -> u64;
     /// Delivers what was sent, and drops what every reader has seen.
-    fn settle(&mut self, backlog: usize);
+    fn settle(&mut self, backlog: Backlog);
     fn clear(&mut self);
+    fn shrink_to_fit(&mut self);
 }
 
 impl<E: Event> AnyChannel for Channel<E> {
@@ -32,21 +34,26 @@ impl<E: Event> AnyChannel for Channel<E> {
         disqualified::ShortName::of::<E>().to_string()
     }
 
-    fn subscribe(&mut self) -> Position {
-        self.feed.subscribe()
+    fn subscribe(&mut self, subscription: Subscription) -> Rc<ReadPosition> {
+        self.log.subscribe(subscription)
     }
 
-    fn skip_lost(&self, reader: &Position) -> u64 {
-        self.feed.skip_lost(reader)
+    fn skip_lost(&self, reader: &ReadPosition) -> u64 {
+        self.log.skip_lost(reader)
     }
 
-    fn settle(&mut self, backlog: usize) {
-        self.feed.extend(self.outbox.get_mut().drain(..), backlog);
-        self.feed.trim();
+    fn settle(&mut self, backlog: Backlog) {
+        self.log.extend(self.outbox.get_mut().drain(..), backlog);
+        self.log.trim(backlog);
     }
 
     fn clear(&mut self) {
-        self.feed.clear();
+        self.log.clear();
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.log.shrink_to_fit();
+        self.outbox.get_mut().shrink_to_fit();
     }
 }
 
@@ -59,8 +66,10 @@ pub(crate) struct Events {
 impl Events {
     pub fn open<E: Event>(&mut self) -> usize {
         *self.by_type.entry(TypeId::of::<E>()).or_insert_with(|| {
-            self.channels
-                .push(Box::new(Channel::<E> { feed: Feed::default(), outbox: RefCell::default() }));
+            self.channels.push(Box::new(Channel::<E> {
+                log: EventLog::default(),
+                outbox: RefCell::default(),
+            }));
             self.channels.len() - 1
         })
     }
@@ -81,11 +90,11 @@ impl Events {
         <dyn Any>::downcast_ref(&*self.channels[channel]).expect("the channel's own type")
     }
 
-    pub fn send<E: Event>(&mut self, event: E, backlog: usize) {
+    pub fn send<E: Event>(&mut self, event: E, backlog: Backlog) {
         let channel = self.open::<E>();
         let channel: &mut Channel<E> =
             <dyn Any>::downcast_mut(self.channel_mut(channel)).expect("the channel's own type");
-        channel.feed.extend([event], backlog);
+        channel.log.extend([event], backlog);
     }
 
     pub fn writer<E: Event>(&self, channel: usize) -> EventWriter<'_, E> {
@@ -95,9 +104,9 @@ impl Events {
     pub fn reader<'a, E: Event>(
         &'a self,
         channel: usize,
-        position: &'a Cell<u64>,
+        position: &'a ReadPosition,
     ) -> EventReader<'a, E> {
-        EventReader { feed: &self.typed(channel).feed, position }
+        EventReader { log: &self.typed(channel).log, position }
     }
 }
 
@@ -114,20 +123,20 @@ impl<E> EventWriter<'_, E> {
 
 /// The events that were sent since this system was added, or first run.
 pub struct EventReader<'w, E> {
-    feed: &'w Feed<E>,
-    position: &'w Cell<u64>,
+    log: &'w EventLog<E>,
+    position: &'w ReadPosition,
 }
 
 impl<E> EventReader<'_, E> {
     /// The unread events, in order. Those that it does not get to yield stay unread.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &E> {
-        self.feed.read(self.position)
+        self.log.read(self.position)
     }
 
     /// How many are unread.
     pub fn len(&self) -> usize {
-        self.feed.unread(self.position)
+        self.log.unread(self.position)
     }
 
     /// Whether all are read.
@@ -144,10 +153,10 @@ impl<'w, T> Removed<'w, T> {
     pub(super) fn new(
         storage: &'w Storage,
         component: ComponentIdx,
-        position: &'w Cell<u64>,
+        position: &'w ReadPosition,
     ) -> Self {
-        let feed = storage.removals(component).expect("the reader has subscribed");
-        Self(EventReader { feed, position }, PhantomData)
+        let log = storage.removals(component).expect("the reader has subscribed");
+        Self(EventReader { log, position }, PhantomData)
     }
 
     /// The unread removals, in order. Those that it does not get to yield stay unread.

@@ -3,20 +3,19 @@
 #![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
 
 use super::outcome::{Order, RowOptions, SystemWay, Way, WayFor, WayOf};
-use super::slot::{Need, Slot};
-use super::steps::Step;
-use super::{Cause, Failure, Needs, Outcome, Param};
-use crate::query::{Iter, PlanRef, Row, Span, View};
+use super::step::{Body, Info, Step, Verdict};
+use super::{Needs, Outcome, Param, Source};
+use crate::query::{Iter, Row, View};
 use crate::rules::{Access, Effect, Role};
 use crate::support::{AssertShared, for_each_tuple};
-use crate::world::{Shared, World};
+
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
 /// A [`System`] or a [`#[finalizer]`](macro@crate::finalizer): what
-/// [`add_finalizer`](World::add_finalizer) takes. `M` is inferred. It is sealed.
+/// [`add_finalizer`](crate::World::add_finalizer) takes. `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "put `#[system]` on the function to see which parameter is wrong",
@@ -46,59 +45,6 @@ pub trait System<M>: Hook<M> {}
 pub trait Condition<M>: Send + 'static {
     #[doc(hidden)]
     fn into_step(self) -> Step;
-}
-
-/// What is known of a function from its type.
-pub(super) struct Info {
-    pub id: TypeId,
-    pub name: fn() -> &'static str,
-    pub role: Role,
-    pub exclusive: bool,
-    pub access: &'static Access,
-    pub declare: fn(&mut Needs<'_>),
-}
-
-/// A condition's answer (a system's is `true`), or an error's text.
-pub(super) type Verdict = Result<bool, String>;
-
-impl Info {
-    /// Covers one call.
-    #[cfg(feature = "tracing")]
-    pub fn span(&self) -> tracing::span::EnteredSpan {
-        tracing::info_span!("system", name = (self.name)()).entered()
-    }
-
-    #[inline(always)]
-    pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> bool {
-        verdict.unwrap_or_else(|error| {
-            failures.push(Failure::System { name: (self.name)(), error });
-            false
-        })
-    }
-}
-
-pub(super) trait Body: Send {
-    /// # Safety
-    /// The source is of a state that this function's `Info` declared, with its claims standing.
-    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict;
-}
-
-/// Where a system's parameters come from, one slot after another.
-pub struct Source<'a> {
-    pub(super) shared: Option<&'a Shared>,
-    pub(super) exclusive: Option<&'a mut World>,
-    pub(super) slots: std::slice::IterMut<'a, Slot>,
-    pub(super) rows: Option<(PlanRef, Option<&'a [Span]>)>,
-    pub(super) cause: Option<Cause>,
-}
-
-impl<'a> Source<'a> {
-    #[inline(always)]
-    pub(super) fn next(&mut self) -> (&'a Shared, &'a mut Need) {
-        let (world, slot) =
-            self.shared.zip(self.slots.next()).expect("each parameter declared its slot");
-        (world, &mut slot.need)
-    }
 }
 
 /// A function's parameters, as a tuple.
@@ -165,7 +111,7 @@ macro_rules! function {
                 $(needs.parameter = $position + 1; $name::declare(needs);)*
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn hold<'a>(source: &mut Source<'a>) -> Self::Held<'a> {
                 ($(match const { $name::ACCESS.has(Effect::PerRow) } {
                     true => MaybeUninit::uninit(),
@@ -177,7 +123,7 @@ macro_rules! function {
 
         #[allow(unused_variables)]
         impl<F: FnMut($($name),*) -> R, R, $($name),*> Takes<($($name,)*), R> for F {
-            #[inline(always)]
+            #[inline]
             fn take(&mut self, arguments: ($($name,)*)) -> R {
                 self($(arguments.$position),*)
             }
@@ -190,13 +136,13 @@ macro_rules! function {
         where
             F: FnMut($($name),*) -> R + for<'a> Takes<($($name::Item<'a>,)*), R> + Send + 'static,
         {
-            #[inline(always)]
+            #[inline]
             unsafe fn invoke<'a>(&mut self, held: &($(MaybeUninit<$name::Item<'a>>,)*), row: ($(<$name::Row as Row>::Item<'a>,)*)) -> R {
                 // SAFETY: the caller's promise.
                 Takes::<($($name::Item<'a>,)*), R>::take(self, ($(unsafe { $name::pick(&held.$position, row.$position) },)*))
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn invoke_once(&mut self, source: &mut Source<'_>) -> R {
                 // SAFETY: the caller's promise.
                 Takes::<($($name::Item<'_>,)*), R>::take(self, ($(unsafe { $name::fetch(source) },)*))
@@ -205,6 +151,18 @@ macro_rules! function {
     };
 }
 for_each_tuple!(function);
+
+/// What a function pointer points to, and zero for any other function.
+fn address_of<F>(function: &F) -> usize {
+    // No trait bound picks out function pointers, but no other type's name starts like theirs.
+    let is_pointer = size_of::<F>() == size_of::<fn()>()
+        && ["fn(", "for<"].iter().any(|start| std::any::type_name::<F>().starts_with(start));
+    if !is_pointer {
+        return 0;
+    }
+    // SAFETY: it is a function pointer.
+    unsafe { std::mem::transmute_copy::<F, *const ()>(function) }.addr()
+}
 
 /// `F`, known to take `P` and return `R`.
 struct Typed<F, P, R>(F, PhantomData<fn(P) -> R>);
@@ -230,7 +188,7 @@ where
                 declare: declare::<P, R::Options>,
             }
         };
-        Step::new(info, Box::new(Typed::<F, P, R>(self, PhantomData)))
+        Step::new(info, address_of(&self), Box::new(Typed::<F, P, R>(self, PhantomData)))
     }
 }
 
@@ -257,16 +215,16 @@ where
         // lists no row twice. A parallel system's parameters only read, and none is pinned.
         unsafe {
             let held = P::hold(source);
-            let (core, plan) = (&world.core, plan.get(&world.core));
+            let (data, plan) = (&world.data, plan.get(&world.data));
             if const { WayOf::<R>::COPY.is_none() } {
                 let spans = listed.unwrap_or(&plan.whole);
-                let rows = move || Iter::over(&core.storage, plan, spans);
+                let rows = move || Iter::over(&data.storage, plan, spans);
                 return each_row(&mut self.0, &held, rows).map_or(Ok(true), Err);
             }
             let copy = WayOf::<R>::COPY.expect("it was just tested");
             let shared = AssertShared::new((&self.0, &held));
             let first = Mutex::new(None);
-            Iter::split(&View::new(core, plan, listed), |rows, position| {
+            Iter::split(&View::new(data, plan, listed), |rows, position| {
                 let (function, held) = *shared.get();
                 if let (Some(error), Ok(mut first)) =
                     (each_row(&mut copy(function), held, || rows), first.lock())
@@ -314,7 +272,7 @@ impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
                 declare: P::declare,
             }
         };
-        Step::new(info, Box::new(Predicate::<F, P>(self, PhantomData)))
+        Step::new(info, address_of(&self), Box::new(Predicate::<F, P>(self, PhantomData)))
     }
 }
 

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code, reason = "the world is shared between threads")]
 
-use super::function::{Body, Verdict};
 use super::state::State;
+use super::step::{Body, Verdict};
 use crate::support::{AssertShared, NamedThread, Threads};
 use crate::world::Shared;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,8 +24,8 @@ impl Job<'_> {
     /// stage.
     pub fn call_all(jobs: &mut [Self], world: &mut Shared, alone: bool) {
         // The ledger has the last word: if the stage were wrong, this would panic.
-        jobs.iter().for_each(|job| job.state.claim(&world.core));
-        let threads = if alone { Threads::ONE } else { world.core.threads };
+        jobs.iter().for_each(|job| job.state.claim(&world.data));
+        let threads = if alone { Threads::ONE } else { world.data.threads };
         // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
         // column's trays, and a `Rekey` has its index to itself. `Stages` keeps apart those that
         // share a channel, or the queue and the free ids. Bells are atomic, and the rest is only
@@ -50,6 +50,6 @@ impl Job<'_> {
             job.outcome = Some((catch_unwind(AssertUnwindSafe(there)), start.elapsed()));
         };
         threads.for_each(jobs, call);
-        world.core.ledger.reset();
+        world.data.ledger.reset();
     }
 }

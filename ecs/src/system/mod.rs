@@ -4,36 +4,42 @@
 //! value from a [`Source`]. Claims, upkeep and scheduling work on those records, and are compiled
 //! once.
 
+mod cause;
+mod chain;
 mod commands;
 mod error;
 mod events;
-mod finalizer;
 mod function;
+mod hooks;
 mod job;
 mod needs;
 mod outcome;
 mod param;
 mod queue;
+mod report;
 mod run;
-mod schedule;
 mod scheduler;
 mod slot;
+mod source;
 mod stages;
 mod state;
-mod steps;
+mod step;
+mod systems;
 
+pub use cause::Cause;
 pub use commands::Commands;
 pub use error::{Failure, RunError};
 pub(crate) use events::Events;
 pub use events::{EventReader, EventWriter, Removed};
-pub use finalizer::Cause;
-pub use function::{Condition, Hook, Source, System};
+pub use function::{Condition, Hook, System};
+pub(crate) use hooks::{Aftermath, Hooks};
 pub use needs::Needs;
 pub use outcome::{
     Done, Finalizing, InOrder, Options, Order, Outcome, Parallel, RowOptions, Serial, Unordered,
 };
 pub use param::{Local, Param, Res, ResMut};
 pub(crate) use queue::Queue;
-pub use schedule::Schedule;
+pub use report::Schedule;
 pub(crate) use scheduler::Scheduler;
-pub use steps::{Conditional, RunIf, SyncPoint, Systems};
+pub use source::Source;
+pub use systems::{Conditional, RunIf, SyncPoint, Systems};

@@ -6,6 +6,7 @@ use crate::component::{AnyComponent, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
 use crate::query::{Filter, PlanBuilder, Query, Row, Selection};
 use crate::rules::Mode;
+use crate::storage::Subscription;
 use crate::world::Shared;
 
 /// Collects a system's needs, a slot for each parameter in the order of their declaration.
@@ -18,6 +19,7 @@ pub struct Needs<'a> {
     pub(super) parameter: u8,
     /// Whether rows are matched even if no parameter is a row's.
     pub(super) always_rows: bool,
+    pub(super) subscription: Subscription,
 }
 
 impl Needs<'_> {
@@ -30,57 +32,62 @@ impl Needs<'_> {
     }
 
     fn rows_by(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
-        let mut builder = PlanBuilder::new(&self.world.core);
+        let mut builder = PlanBuilder::new(&self.world.data);
         ask(&mut builder);
         let ordering = self.ordering.take();
         if let Some(ordering) = &ordering {
             builder.require(self.world.indexes.at(ordering.index).spec.members.clone());
         }
-        self.rows = Some(Rows { plan: self.world.core.keep_plan(builder.request), ordering });
+        self.rows = Some(Rows { plan: self.world.data.intern_plan(builder.request), ordering });
     }
 
     pub(super) fn order<I: Index>(&mut self) {
-        let Shared { core, indexes, .. } = &*self.world;
-        let index = indexes.of::<I>(core);
+        let Shared { data, indexes, .. } = &*self.world;
+        let index = indexes.of::<I>(&data.storage.components);
         self.ordering = Some(Ordering {
             index: index.position,
-            keys: index.keys_plan(core),
+            keys: index.keys_plan(data),
             spans: Vec::new(),
         });
     }
 
     pub(super) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
-        let mut builder = PlanBuilder::new(&self.world.core);
+        let mut builder = PlanBuilder::new(&self.world.data);
         ask(&mut builder);
-        let notices = Selection::specs(&mut builder);
-        let plan = self.world.core.keep_plan(builder.request);
-        let selection = Selection::subscribe(notices, &mut self.world.core.storage);
+        let PlanBuilder { request, change_filters, .. } = builder;
+        let plan = self.world.data.intern_plan(request);
+        let selection = Selection::subscribe(change_filters, &mut self.world.data.storage);
         self.add(Need::Query { plan, selection });
     }
 
     pub(super) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {
-        let Shared { core, indexes, .. } = &*self.world;
-        let index = indexes.of::<I>(core);
-        let mut builder = PlanBuilder::new(core);
+        let Shared { data, indexes, .. } = &*self.world;
+        let index = indexes.of::<I>(&data.storage.components);
+        let mut builder = PlanBuilder::new(data);
         Lookup::<I, Q, C>::ask(&mut builder, index);
-        let plan = core.keep_plan(builder.request);
+        let plan = data.intern_plan(builder.request);
         self.add(Need::Lookup { plan, index: index.position, seen: None, changed: true });
     }
 
     pub(super) fn resource<T: Resource>(&mut self, mode: Mode, optional: bool) {
-        let component = self.world.core.storage.components.of::<T>();
+        let component = self.world.data.storage.components.of::<T>();
         self.add(Need::Resource { component, mode, optional, seen: None, changed: true });
     }
 
-    pub(super) fn events<E: Event>(&mut self, reads: bool) {
+    pub(super) fn event_writer<E: Event>(&mut self) {
         let channel = self.world.events.open::<E>();
-        let reader = reads.then(|| self.world.events.channel_mut(channel).subscribe());
-        self.add(Need::Events { channel, reader });
+        self.add(Need::EventWriter { channel });
+    }
+
+    pub(super) fn event_reader<E: Event>(&mut self) {
+        let channel = self.world.events.open::<E>();
+        let reader = self.world.events.channel_mut(channel).subscribe(self.subscription);
+        self.add(Need::EventReader { channel, reader });
     }
 
     pub(super) fn removals<T: AnyComponent>(&mut self) {
-        let component = self.world.core.storage.components.of::<T>();
-        let reader = self.world.core.storage.removals_mut(component).subscribe();
+        let component = self.world.data.storage.components.of::<T>();
+        let reader = self.world.data.storage.removals_mut(component).subscribe(self.subscription);
         self.add(Need::Removals { component, reader });
     }
 }

@@ -59,12 +59,12 @@ macro_rules! successes {
             type Options = $options;
             type With<New> = Done<New>;
 
-            #[inline(always)]
+            #[inline]
             fn with<New>(self) -> Done<New> {
                 Done(PhantomData)
             }
 
-            #[inline(always)]
+            #[inline]
             fn error(self) -> Option<String> {
                 None
             }
@@ -84,12 +84,12 @@ impl<T: Outcome, E: fmt::Display> Outcome for Result<T, E> {
     type Options = T::Options;
     type With<O> = Result<T::With<O>, E>;
 
-    #[inline(always)]
+    #[inline]
     fn with<O>(self) -> Self::With<O> {
         self.map(T::with)
     }
 
-    #[inline(always)]
+    #[inline]
     fn error(self) -> Option<String> {
         // The alternate form is where error libraries print their chain of causes.
         self.map_or_else(|error| Some(format!("{error:#}")), T::error)

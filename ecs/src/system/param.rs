@@ -5,7 +5,7 @@ use super::events::Event;
 use super::slot::Need;
 use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
 use crate::component::{AnyComponent, Component, Resource};
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::Entity;
 use crate::index::{Index, KeyClaim, Lookup, Opened};
 use crate::query::{Filter, Query, Row, View};
 use crate::rules::{Access, Effect, Mode, Purpose};
@@ -49,7 +49,7 @@ pub unsafe trait Param {
     /// # Safety
     /// Unless it is a row's parameter, `held` is of `fetch`, and no earlier copy is still in use.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     unsafe fn pick<'a>(
         held: &MaybeUninit<Self::Item<'a>>,
         _row: <Self::Row as Row>::Item<'a>,
@@ -72,7 +72,7 @@ macro_rules! row_params {
                 unreachable!("a row's parameter comes from the row")
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn pick<'a>(_: &MaybeUninit<Self::Item<'a>>, row: <Self as Row>::Item<'a>) -> Self::Item<'a> {
                 row
             }
@@ -106,7 +106,7 @@ macro_rules! params {
                 $declare
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
                 let ($world, $need) = source.next() else { unreachable!("the slot is of another parameter") };
                 $fetch
@@ -122,7 +122,7 @@ params! {
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
     |world, Need::Query { plan, selection }| unsafe {
         let listed = selection.as_ref().map(|selection| &selection.spans[..]);
-        Query::claimed(View::new(&world.core, plan.get(&world.core), listed))
+        Query::claimed(View::new(&world.data, plan.get(&world.data), listed))
     };
 
     [I: Index, Q: Row, C: KeyClaim] Lookup<'_, I, Q, C> => Lookup<'a, I, Q, C>,
@@ -134,7 +134,7 @@ params! {
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
     |world, &mut Need::Lookup { plan, index, changed, .. }| unsafe {
-        Lookup::claimed(Opened::claimed(&world.core, plan.get(&world.core), world.indexes.at(index)), changed)
+        Lookup::claimed(Opened::claimed(&world.data, plan.get(&world.data), world.indexes.at(index)), changed)
     };
 
     [T: Default + Send + 'static] Local<'_, T> => Local<'a, T>,
@@ -151,18 +151,18 @@ params! {
 
     [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
     Access::Effect(Effect::SendsEvents),
-    |needs| needs.events::<E>(false),
-    |world, &mut Need::Events { channel, .. }| world.events.writer(channel);
+    |needs| needs.event_writer::<E>(),
+    |world, &mut Need::EventWriter { channel }| world.events.writer(channel);
 
     [E: Event] EventReader<'_, E> => EventReader<'a, E>,
     Access::Effect(Effect::State),
-    |needs| needs.events::<E>(true),
-    |world, Need::Events { channel, reader: Some(reader) }| world.events.reader(*channel, reader);
+    |needs| needs.event_reader::<E>(),
+    |world, Need::EventReader { channel, reader }| world.events.reader(*channel, reader);
 
     [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
     Access::Effect(Effect::State),
     |needs| needs.removals::<T>(),
-    |world, Need::Removals { component, reader }| Removed::new(&world.core.storage, *component, reader);
+    |world, Need::Removals { component, reader }| Removed::new(&world.data.storage, *component, reader);
 }
 
 macro_rules! resource_params {
@@ -172,9 +172,9 @@ macro_rules! resource_params {
             Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
             |needs| needs.resource::<T>(Mode::$mode, true),
             |world, &mut Need::Resource { component, changed, .. }| {
-                let place = world.core.storage.place(component, ArchetypeIdx::RESOURCES)?;
-                // SAFETY: the place holds the one `T`, which is claimed in this mode.
-                Some($name { value: unsafe { place.data.cast::<T>().$as_reference() }?, changed })
+                let value = world.data.storage.resource(component)?.as_ptr();
+                // SAFETY: it is the one `T`, which is claimed in this mode.
+                Some($name { value: unsafe { value.cast::<T>().$as_reference() }?, changed })
             };
         }
 
@@ -188,7 +188,7 @@ macro_rules! resource_params {
                 needs.resource::<T>(Mode::$mode, false);
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
                 // SAFETY: the caller's promise.
                 unsafe { <Option<Self>>::fetch(source) }.expect("a system without its resources is skipped")
@@ -206,7 +206,7 @@ macro_rules! resource_params {
         impl<T> Deref for $name<'_, T> {
             type Target = T;
 
-            #[inline(always)]
+            #[inline]
             fn deref(&self) -> &T {
                 self.value
             }
@@ -254,7 +254,7 @@ pub struct ResMut<'w, T> {
 }
 
 impl<T> DerefMut for ResMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         self.value
     }
@@ -267,14 +267,14 @@ pub struct Local<'w, T>(&'w mut T);
 impl<T> Deref for Local<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.0
     }
 }
 
 impl<T> DerefMut for Local<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         self.0
     }

@@ -25,20 +25,65 @@ struct Handlers {
 #[repr(C, packed)]
 struct Record<C>(&'static Handlers, C);
 
-/// First in, first out. Its owner discards what is left before it is dropped.
+/// A stack of lists, of which the top one takes and gives commands, first in, first out. Systems'
+/// commands are at depth 0, and each change puts its hooks' commands on top. Its owner discards
+/// what is left before it is dropped.
 #[derive(Default)]
 pub(crate) struct Queue {
     bytes: Vec<MaybeUninit<u8>>,
+    top: List,
+    below: Vec<List>,
+    len: usize,
+}
+
+/// Its records end where the list above starts.
+#[derive(Clone, Copy, Default)]
+struct List {
+    start: usize,
     /// Where the next command to apply starts.
     next: usize,
-    len: usize,
-    /// The commands before this offset were issued before the current run.
-    inherited: usize,
+    /// That of the entities whose hooks issued them. See `Chain`.
+    nesting: u32,
 }
 
 impl Queue {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn depth(&self) -> usize {
+        self.below.len()
+    }
+
+    pub fn nesting(&self) -> u32 {
+        self.top.nesting
+    }
+
+    pub fn set_nesting(&mut self, nesting: u32) {
+        self.top.nesting = nesting;
+    }
+
+    /// Puts an empty list on top, and gives its depth.
+    pub fn open_list(&mut self) -> usize {
+        let start = self.bytes.len();
+        self.below.push(std::mem::replace(&mut self.top, List { start, next: start, nesting: 0 }));
+        self.depth()
+    }
+
+    /// Takes the top list away if it has no more commands. The one at depth 0 starts anew.
+    #[inline]
+    pub fn close_if_empty(&mut self) -> bool {
+        let is_empty = self.top.next == self.bytes.len();
+        if is_empty {
+            self.bytes.truncate(self.top.start);
+            self.top = self.below.pop().unwrap_or_default();
+        }
+        is_empty
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.bytes.shrink_to_fit();
+        self.below.shrink_to_fit();
     }
 
     #[inline]
@@ -66,51 +111,47 @@ impl Queue {
         self.len += 1;
     }
 
-    /// Takes the record at `offset` off the count, and moves `offset` past it.
+    /// Takes the next record of the lists from `depth` up. It must be read before the next push.
     #[inline]
-    fn take_at(&mut self, offset: &mut usize) -> Option<(&'static Handlers, *const u8)> {
-        let record =
-            self.bytes.get(*offset..).filter(|rest| !rest.is_empty())?.as_ptr().cast::<u8>();
-        // SAFETY: offsets are always those of records.
+    fn take(&mut self, depth: usize) -> Option<(&'static Handlers, *const u8)> {
+        loop {
+            let above = self.depth().checked_sub(depth)?;
+            if !self.close_if_empty() {
+                break;
+            }
+            above.checked_sub(1)?;
+        }
+        let record = self.bytes[self.top.next..].as_ptr().cast::<u8>();
+        // SAFETY: `next` is always the offset of a record.
         let handlers = unsafe { record.cast::<&Handlers>().read_unaligned() };
-        *offset += handlers.size;
+        self.top.next += handlers.size;
         self.len -= 1;
         Some((handlers, record.wrapping_add(size_of::<&Handlers>())))
     }
 
-    /// Applies the oldest command, if there is one.
+    /// Applies the next command of the lists from `depth` up, if there is one.
     #[inline]
-    pub fn apply_next(world: &mut World) -> bool {
-        let queue = world.shared.queue.get_mut();
-        let mut next = queue.next;
-        let Some((handlers, command)) = queue.take_at(&mut next) else {
-            queue.bytes.clear();
-            (queue.next, queue.inherited) = (0, 0);
+    pub fn apply_next(world: &mut World, depth: usize) -> bool {
+        let Some((handlers, command)) = world.shared.queue.get_mut().take(depth) else {
             return false;
         };
-        queue.next = next;
-        // SAFETY: the record is past `next`, so it is read only here.
+        // SAFETY: the record was just taken.
         unsafe { (handlers.apply)(command, world) };
         true
     }
 
-    pub fn start_run(&mut self) {
-        self.inherited = self.bytes.len();
-    }
-
-    /// Discards the commands that were issued since `start_run`.
-    pub fn discard_run(&mut self, entities: &mut Entities, panics: &mut Panics) {
-        let start = self.inherited.max(self.next);
-        let mut offset = start;
-        while let Some((handlers, command)) = self.take_at(&mut offset) {
-            // SAFETY: the record is cut off below, so it is read only here.
+    /// Discards the commands of the lists from `depth` up, and counts them.
+    pub fn discard_from(
+        &mut self,
+        depth: usize,
+        entities: &mut Entities,
+        panics: &mut Panics,
+    ) -> usize {
+        let before = self.len;
+        while let Some((handlers, command)) = self.take(depth) {
+            // SAFETY: the record was just taken.
             panics.catch(|| unsafe { (handlers.discard)(command, entities) });
         }
-        self.bytes.truncate(start);
-    }
-
-    pub fn discard_all(&mut self, entities: &mut Entities, panics: &mut Panics) {
-        self.inherited = 0;
-        self.discard_run(entities, panics);
+        before - self.len
     }
 }

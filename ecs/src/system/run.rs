@@ -4,8 +4,9 @@
 
 use super::scheduler::lock;
 use super::state::State;
-use super::steps::{Entry, Step};
+use super::step::{Entry, Step};
 use super::{Failure, Queue, RunError, Systems};
+use crate::storage::Subscription;
 use crate::support::{Panics, Threads};
 use crate::world::{Shared, World};
 
@@ -44,8 +45,8 @@ impl World {
     #[track_caller]
     fn add_entries(&mut self, mut entries: Vec<Entry>) {
         self.exclusive();
-        for step in entries.iter_mut().flatten() {
-            self.scheduler.meet(&mut self.shared, step, false);
+        for step in entries.iter_mut().filter_map(Entry::step_mut) {
+            self.scheduler.meet(&mut self.shared, step, Subscription::Added);
         }
         self.scheduler.pending.append(&mut entries);
     }
@@ -70,12 +71,12 @@ impl World {
             Self::MAX_THREADS
         );
         self.exclusive();
-        self.shared.core.threads = Threads(Some(count));
+        self.shared.data.threads = Threads(Some(count));
     }
 
     /// How many threads the world's work may be spread over.
     pub fn threads(&self) -> usize {
-        self.shared.core.threads.count()
+        self.shared.data.threads.count()
     }
 
     /// Without entries, it is a tick.
@@ -83,14 +84,14 @@ impl World {
     fn run_entries(&mut self, mut given: Option<Vec<Entry>>) -> Result<(), RunError> {
         self.exclusive();
         let added = self.scheduler.added.clone();
-        let Some(mut added) = lock(&added) else {
+        let Some(mut added) = lock(&added).filter(|_| self.hooks.nested_calls() == 0) else {
             self.scheduler.refused_nested_run = true;
             return RunError::check(vec![Failure::NestedRun]);
         };
-        self.scheduler.runs += 1;
+        self.exclusive().backlog.runs += 1;
         let entries = if let Some(given) = &mut given {
-            for step in given.iter_mut().flatten() {
-                self.scheduler.meet(&mut self.shared, step, true);
+            for step in given.iter_mut().filter_map(Entry::step_mut) {
+                self.scheduler.meet(&mut self.shared, step, Subscription::Passed);
             }
             given
         } else {
@@ -98,16 +99,16 @@ impl World {
             &mut *added
         };
         if self.scheduler.any_wary {
-            for state in entries.iter().flatten().flat_map(Step::states) {
+            for state in entries.iter().filter_map(Entry::step).flat_map(Step::states) {
                 self.scheduler.states[state].check(&self.shared);
             }
         }
 
-        let serial = self.shared.core.serial;
+        let serial = self.shared.data.serial;
         let mut panics = Panics::default();
-        self.shared.queue.get_mut().start_run();
+
         panics.catch(|| self.execute(entries, serial));
-        if self.shared.core.serial != serial {
+        if self.shared.data.serial != serial {
             panics.resume();
             return RunError::check(vec![Failure::WorldReplaced]);
         }
@@ -126,8 +127,7 @@ impl World {
     fn execute(&mut self, mut entries: &mut [Entry], serial: u64) -> Option<()> {
         self.resume_after_user_code(serial, false)?;
         loop {
-            let ends_segment =
-                |entry: &Entry| entry.as_ref().is_none_or(|step| step.info.exclusive);
+            let ends_segment = |entry: &Entry| entry.step().is_none_or(|step| step.info.exclusive);
             let (segment, rest) = entries
                 .split_at_mut(entries.iter().position(ends_segment).unwrap_or(entries.len()));
             self.scheduler.run_segment(&mut self.shared, segment);
@@ -135,8 +135,8 @@ impl World {
                 return self.sync_point(serial);
             };
             match boundary {
-                None => self.sync_point(serial)?,
-                Some(step) => self.run_exclusive(step, serial)?,
+                Entry::SyncPoint => self.sync_point(serial)?,
+                Entry::System(step) => self.run_exclusive(step, serial)?,
             }
             entries = rest;
         }
@@ -153,9 +153,9 @@ impl World {
 
     /// After code that had the whole world. If that `failed`, its own error tells of a nested run.
     fn resume_after_user_code(&mut self, serial: u64, failed: bool) -> Option<()> {
-        (self.shared.core.serial == serial).then_some(())?;
+        (self.shared.data.serial == serial).then_some(())?;
         self.exclusive();
-        if self.shared.indexes.alarmed() {
+        if self.shared.indexes.has_duplicates() {
             self.shared.report_duplicates(|_| true, &mut self.scheduler.failures);
         }
         if std::mem::take(&mut self.scheduler.refused_nested_run) && !failed {
@@ -164,45 +164,23 @@ impl World {
         Some(())
     }
 
-    /// Applies the waiting commands, then those of the finalizers that they caused, and so on.
+    /// Applies the waiting commands, each followed by those of its hooks.
     fn sync_point(&mut self, serial: u64) -> Option<()> {
-        /// What the rounds after the second may apply: this, and more for a larger world.
-        const CHAIN_ALLOWANCE: usize = 1 << 16;
-        const PER_ENTITY_OR_COMMAND: usize = 16;
-
-        let mut allowance = CHAIN_ALLOWANCE + PER_ENTITY_OR_COMMAND * self.len();
-        for round in 0.. {
-            let waiting = self.shared.queue.get_mut().len();
-            if round < 2 {
-                allowance += PER_ENTITY_OR_COMMAND * waiting;
-            } else if let Some(left) = allowance.checked_sub(waiting) {
-                allowance = left;
-            } else {
-                self.scheduler.failures.push(Failure::EndlessChain { discarded: waiting });
-                let mut panics = Panics::default();
-                self.discard_commands(&mut panics);
-                panics.resume();
-            }
-            // At least once, so that an empty queue is met, and rewinds itself.
-            for _ in 0..waiting.max(1) {
-                if !Queue::apply_next(self) {
-                    return self.resume_after_user_code(serial, false);
-                }
-                (self.shared.core.serial == serial).then_some(())?;
-                self.exclusive();
-            }
+        while Queue::apply_next(self, 0) {
+            (self.shared.data.serial == serial).then_some(())?;
+            self.exclusive();
         }
-        None
+        self.resume_after_user_code(serial, false)
     }
 
     /// After a panic.
     fn recover(&mut self, panics: &mut Panics) {
         self.exclusive();
         self.scheduler.refused_nested_run = false;
-        let Shared { core, queue, events, .. } = &mut self.shared;
-        queue.get_mut().discard_run(&mut core.storage.entities, panics);
+        self.discard_commands(panics);
+        let Shared { data, events, .. } = &mut self.shared;
         for channel in events.channels() {
-            panics.catch(|| channel.settle(core.storage.backlog));
+            panics.catch(|| channel.settle(data.storage.backlog));
         }
     }
 }

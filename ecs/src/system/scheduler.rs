@@ -3,11 +3,11 @@
 
 use super::Failure;
 use super::job::Job;
-use super::stages::Stages;
+use super::stages::{Stage, Stages};
 use super::state::State;
-use super::steps::{Entry, Step};
-use crate::query::Span;
+use super::step::{Entry, Step};
 use crate::rules::Role;
+use crate::storage::Subscription;
 use crate::support::{Panics, Threads};
 use crate::world::Shared;
 use smallvec::SmallVec;
@@ -16,7 +16,7 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::Instant;
 
-/// The states of one function type that `run` has met, by occurrence.
+/// The states of one function that `run` has met, by occurrence.
 #[derive(Default)]
 struct Occurrences {
     states: Vec<usize>,
@@ -32,21 +32,16 @@ pub(crate) struct Scheduler {
     pub(super) added: Arc<Mutex<Vec<Entry>>>,
     /// Those added since the last tick began.
     pub(super) pending: Vec<Entry>,
-    pub(super) finalizers: Vec<Step>,
-    /// The rows that one finalizer is being called for.
-    pub(super) leaving: Vec<Span>,
     /// For the current run, or the next.
     pub failures: Vec<Failure>,
-    occurrences: foldhash::HashMap<TypeId, Occurrences>,
-    pub(super) runs: u64,
+    occurrences: foldhash::HashMap<(TypeId, usize), Occurrences>,
+
     /// Whether any state may refuse to run: one with a conflict, or that needs the home thread.
     pub(super) any_wary: bool,
     pub(super) refused_nested_run: bool,
-    stages: Vec<Stages>,
-    /// A segment's position in `stages`, by its states.
-    segments: foldhash::HashMap<Vec<usize>, usize>,
+    /// By a segment's first state: the stages of the last few that began with it, the latest first.
+    stages: foldhash::HashMap<usize, Vec<Stages>>,
     pub(super) spare_entries: Vec<Entry>,
-    spare_key: Vec<usize>,
 }
 
 /// `None` during a run.
@@ -58,38 +53,73 @@ pub(super) fn lock(added: &Mutex<Vec<Entry>>) -> Option<MutexGuard<'_, Vec<Entry
     }
 }
 
+/// The items at these positions, which ascend.
+fn pick_mut<T>(
+    items: &mut [T],
+    positions: impl IntoIterator<Item = usize>,
+) -> impl Iterator<Item = &mut T> {
+    let (mut items, mut passed) = (items.iter_mut(), 0);
+    positions
+        .into_iter()
+        .map_while(move |at| items.nth(at - std::mem::replace(&mut passed, at + 1)))
+}
+
 impl Scheduler {
+    /// Outside a run, hooks' failures wait for the next. A program that never runs keeps only so many.
+    pub(super) fn limit_waiting_failures(&mut self) {
+        const MOST: usize = 1 << 16;
+        if self.failures.len() > MOST && lock(&self.added).is_some() {
+            self.failures.truncate(MOST);
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.states.iter_mut().for_each(State::shrink_to_fit);
+        self.failures.shrink_to_fit();
+    }
+
     /// Gives a step a new state.
     #[track_caller]
-    pub(super) fn admit(&mut self, world: &mut Shared, step: &mut Step, role: Role) {
-        let state = State::new(world, step.info, role, Location::caller());
+    pub(super) fn admit(
+        &mut self,
+        world: &mut Shared,
+        step: &mut Step,
+        role: Role,
+        subscription: Subscription,
+    ) {
+        let state = State::new(world, step.info, role, subscription, Location::caller());
         self.any_wary |= state.refusal.is_some() || state.needs_home();
         self.states.push(state);
         step.state = self.states.len() - 1;
     }
 
-    /// Gives a step and its conditions states: new ones, or with `recall` those of earlier runs.
+    /// Gives a step and its conditions states: new ones if it is added, and otherwise those of earlier runs.
     #[track_caller]
-    pub(super) fn meet(&mut self, world: &mut Shared, step: &mut Step, recall: bool) {
+    pub(super) fn meet(&mut self, world: &mut Shared, step: &mut Step, subscription: Subscription) {
         for condition in &mut step.conditions {
-            self.meet(world, condition, recall);
+            self.meet(world, condition, subscription);
         }
-        if !recall {
-            return self.admit(world, step, step.info.role);
+        if subscription == Subscription::Added {
+            return self.admit(world, step, step.info.role, subscription);
         }
-        let known = self.occurrences.entry(step.info.id).or_default();
-        let occurrence = if known.taken.0 == self.runs { known.taken.1 } else { 0 };
-        known.taken = (self.runs, occurrence + 1);
+        let known = self.occurrences.entry((step.info.id, step.address)).or_default();
+        let occurrence =
+            if known.taken.0 == world.data.storage.backlog.runs { known.taken.1 } else { 0 };
+        known.taken = (world.data.storage.backlog.runs, occurrence + 1);
         match known.states.get(occurrence) {
             Some(&state) => step.state = state,
             None => {
-                self.admit(world, step, step.info.role);
-                self.occurrences.entry(step.info.id).or_default().states.push(step.state);
+                self.admit(world, step, step.info.role, subscription);
+                self.occurrences
+                    .entry((step.info.id, step.address))
+                    .or_default()
+                    .states
+                    .push(step.state);
             }
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn conditions_hold(&mut self, world: &mut Shared, step: &mut Step) -> bool {
         step.conditions
             .iter_mut()
@@ -97,7 +127,7 @@ impl Scheduler {
     }
 
     fn run_in_order(&mut self, world: &mut Shared, segment: &mut [Entry]) {
-        for step in segment.iter_mut().flatten() {
+        for step in segment.iter_mut().filter_map(Entry::step_mut) {
             if step.conditions.is_empty() || self.conditions_hold(world, step) {
                 self.states[step.state].run(&mut *step.body, world, &mut self.failures);
             }
@@ -105,58 +135,33 @@ impl Scheduler {
     }
 
     pub(super) fn run_segment(&mut self, world: &mut Shared, segment: &mut [Entry]) {
-        if segment.len() < 2 || world.core.threads.count() == 1 {
+        if segment.len() < 2 || world.data.threads.count() == 1 {
             return self.run_in_order(world, segment);
         }
-        let position = self.stages_of(segment);
-        let mut stages = std::mem::take(&mut self.stages[position]);
-        if !stages.all_small && !stages.is_current(world) {
-            stages.update(&segment.iter().flatten().collect::<Vec<_>>(), &self.states, world);
+        let steps = || segment.iter().filter_map(Entry::step);
+        let first = steps().next().map_or(0, |step| step.state);
+        let mut stages = Stages::take(self.stages.entry(first).or_default(), steps);
+        if !stages.all_small && !stages.is_current(&world.data) {
+            stages.update(&steps().collect::<Vec<_>>(), &self.states, &world.data);
         }
         let start = Instant::now();
-        if stages.all_small || stages.is_small.len() == segment.len() {
+        if stages.all_small || stages.stages.len() == segment.len() {
             self.run_in_order(world, segment);
             stages.all_small = start.elapsed() < Threads::WORTH_SHARING;
         } else {
             self.run_in_stages(world, segment, &mut stages);
         }
-        self.stages[position] = stages;
-    }
-
-    fn stages_of(&mut self, segment: &mut [Entry]) -> usize {
-        // A tick's segments change only by growing.
-        if let Some(Step { leads: Some((len, position)), .. }) = segment[0]
-            && len == segment.len()
-        {
-            return position;
-        }
-        let key = &mut self.spare_key;
-        key.clear();
-        for step in segment.iter().flatten() {
-            key.extend(step.conditions.iter().map(|condition| !condition.state));
-            key.push(step.state);
-        }
-        let position = self.segments.get(key).copied().unwrap_or_else(|| {
-            self.segments.insert(key.clone(), self.stages.len());
-            self.stages.push(Stages::default());
-            self.stages.len() - 1
-        });
-        let len = segment.len();
-        if let Some(first) = &mut segment[0] {
-            first.leads = Some((len, position));
-        }
-        position
+        self.stages.entry(first).or_default().insert(0, stages);
     }
 
     fn run_in_stages(&mut self, world: &mut Shared, segment: &mut [Entry], stages: &mut Stages) {
         // The position of the system to which each new failure belongs.
         let (inherited, mut owners) = (self.failures.len(), Vec::new());
         let mut total = std::time::Duration::ZERO;
-        for (stage, is_small) in stages.is_small.iter_mut().enumerate() {
+        for Stage { steps: positions, is_small } in &mut stages.stages {
             let mut ready = SmallVec::<[_; 16]>::new();
-            let steps = segment.iter_mut().flatten().enumerate();
-            for (position, step) in steps.filter(|&(position, _)| stages.of_step[position] == stage)
-            {
+            let steps = pick_mut(segment, positions.iter().copied()).filter_map(Entry::step_mut);
+            for (&position, step) in positions.iter().zip(steps) {
                 if self.conditions_hold(world, step)
                     && self.states[step.state].on_its_thread(world, |state, world| {
                         state.prepare(world, &mut self.failures)
@@ -164,16 +169,16 @@ impl Scheduler {
                 {
                     ready.push((position, step));
                 }
-                world.core.ledger.reset();
+                world.data.ledger.reset();
                 owners.resize(self.failures.len() - inherited, position);
             }
 
             ready.sort_unstable_by_key(|(_, step)| step.state);
-            let (mut states, mut passed) = (self.states.iter_mut(), 0);
+            let states: SmallVec<[_; 16]> = ready.iter().map(|(_, step)| step.state).collect();
             let mut jobs = SmallVec::<[_; 16]>::new();
-            for (position, step) in ready {
-                let state = states.nth(step.state - passed).expect("each step has its own state");
-                passed = step.state + 1;
+            for ((position, step), state) in
+                ready.into_iter().zip(pick_mut(&mut self.states, states))
+            {
                 jobs.push(Job {
                     position,
                     thread: state.named_thread(world),

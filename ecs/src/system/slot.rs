@@ -3,14 +3,15 @@
 #![allow(unsafe_code, reason = "uses plans and indexes under the system's claims")]
 
 use super::Failure;
-use super::function::Info;
+
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::query::{PlanRef, Selection, Span};
 use crate::rules::Mode;
-use crate::storage::Position;
+use crate::storage::ReadPosition;
 use crate::world::Shared;
 use std::any::Any;
+use std::rc::Rc;
 
 pub(super) enum Need {
     Query {
@@ -33,14 +34,16 @@ pub(super) enum Need {
     },
     Local(Option<Box<dyn Any + Send>>),
     Commands,
-    /// Without a reader, it sends.
-    Events {
+    EventWriter {
         channel: usize,
-        reader: Option<Position>,
+    },
+    EventReader {
+        channel: usize,
+        reader: Rc<ReadPosition>,
     },
     Removals {
         component: ComponentIdx,
-        reader: Position,
+        reader: Rc<ReadPosition>,
     },
 }
 
@@ -64,52 +67,58 @@ pub(super) struct Ordering {
 
 impl Ordering {
     pub fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
-        let (core, index) = (&world.core, world.indexes.at(self.index));
+        let (data, index) = (&world.data, world.indexes.at(self.index));
         // SAFETY: the plans and the index are this world's, and the key parts are claimed before
         // they are read, on the system's thread.
         unsafe {
-            let (keys, rows) = (self.keys.get(core), rows.get(core));
-            let _hold = core.ledger.file(&core.storage, keys.wants(), site);
-            index.refresh(core);
+            let (keys, rows) = (self.keys.get(data), rows.get(data));
+            let _hold = data.ledger.file(&data.storage, keys.wants(), site);
+            index.refresh(data);
             let members = index.engine().everything();
             self.spans.clear();
-            members.for_each(|at| Span::add_row(&mut self.spans, rows, at));
+            members
+                .for_each(|at| rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1));
         }
     }
 }
 
 impl Need {
     /// The system's claims stand.
-    pub fn catch_up(&mut self, world: &mut Shared, system: &Info, failures: &mut Vec<Failure>) {
+    pub fn catch_up(
+        &mut self,
+        world: &mut Shared,
+        system: fn() -> &'static str,
+        failures: &mut Vec<Failure>,
+    ) {
         let mut overflowed = |lost, notice: &dyn Fn() -> String| {
             failures.extend((lost > 0).then(|| Failure::Overflow {
-                system: (system.name)(),
+                system: system(),
                 notice: notice(),
                 lost,
             }));
         };
-        let storage = &world.core.storage;
+        let storage = &world.data.storage;
         match self {
             Self::Query { plan, selection: Some(selection) } => {
                 // SAFETY: the plan is this world's, and selecting creates no archetype.
-                let plan = unsafe { plan.get(&world.core) };
-                selection.select(&mut world.core.storage, plan);
+                let plan = unsafe { plan.get(&world.data) };
+                selection.select(&mut world.data.storage, plan);
             }
             Self::Lookup { index, seen, changed, .. } => {
                 let index = world.indexes.at(*index);
                 // SAFETY: the key parts are claimed, and this is the system's thread.
-                unsafe { index.refresh(&world.core) };
+                unsafe { index.refresh(&world.data) };
                 let now = Some((index.version(), storage.rewinds));
                 *changed = std::mem::replace(seen, now) != now;
             }
             Self::Resource { component, mode, seen, changed, .. } => {
                 *changed = *seen != Some(storage.resource_version(*component));
                 if mode.writes() {
-                    storage.note_resource_write(*component);
+                    storage.mark_resource_written(*component);
                 }
                 *seen = Some(storage.resource_version(*component));
             }
-            Self::Events { channel, reader: Some(reader) } => {
+            Self::EventReader { channel, reader } => {
                 let channel = world.events.channel_mut(*channel);
                 overflowed(channel.skip_lost(reader), &|| channel.name());
             }
@@ -128,13 +137,17 @@ impl Need {
         match self {
             Self::Query { plan, selection: Some(selection) } => {
                 // SAFETY: the plan is this world's, and absorbing creates no archetype.
-                let plan = unsafe { plan.get(&world.core) };
-                selection.absorb(&mut world.core.storage, plan);
+                let plan = unsafe { plan.get(&world.data) };
+                selection.absorb(&mut world.data.storage, plan);
             }
-            Self::Events { channel, .. } => {
-                world.events.channel_mut(*channel).settle(world.core.storage.backlog)
+            Self::EventReader { channel, .. } | Self::EventWriter { channel } => {
+                world.events.channel_mut(*channel).settle(world.data.storage.backlog)
             }
-            Self::Removals { component, .. } => world.core.storage.removals_mut(*component).trim(),
+            Self::Removals { component, .. } => {
+                let storage = &mut world.data.storage;
+                let backlog = storage.backlog;
+                storage.removals_mut(*component).trim(backlog)
+            }
             _ => {}
         }
     }

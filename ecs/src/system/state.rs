@@ -5,15 +5,15 @@
 
 #![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
 
-use super::function::{Body, Info, Verdict};
 use super::slot::{Need, Rows, Slot};
-use super::steps::Step;
+use super::step::{Body, Info, Step, Verdict};
 use super::{Cause, Failure, Needs, Source};
 use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, WORLD_THREAD};
-use crate::entity::{ArchetypeIdx, Entity};
-use crate::query::{Core, Plan, PlanRef, Span};
+use crate::entity::Entity;
+use crate::query::{Plan, PlanRef, Span, WorldData};
 use crate::rules::{Mode, Role};
+use crate::storage::Subscription;
 use crate::support::{AssertShared, NamedThread, Panics};
 use crate::world::{Shared, World};
 use std::panic::Location;
@@ -40,6 +40,7 @@ impl State {
         world: &mut Shared,
         info: &'static Info,
         role: Role,
+        subscription: Subscription,
         location: &'static Location<'static>,
     ) -> Self {
         let name = disqualified::ShortName((info.name)()).to_string();
@@ -53,6 +54,7 @@ impl State {
             ordering: None,
             parameter: 0,
             always_rows,
+            subscription,
         };
         if refusal.is_none() {
             (info.declare)(&mut needs);
@@ -70,15 +72,16 @@ impl State {
             matches!(
                 slot.need,
                 Need::Query { selection: Some(_), .. }
-                    | Need::Events { .. }
+                    | Need::EventReader { .. }
+                    | Need::EventWriter { .. }
                     | Need::Removals { .. }
             )
         });
         let mut state =
             Self { info, location, refusal, slots, rows, pinned: None, has_prologue, has_epilogue };
-        let of_plans = state.plans(&world.core).flat_map(|plan| plan.pinned.clone());
+        let of_plans = state.plans(&world.data).flat_map(|plan| plan.pinned.clone());
         let infos =
-            state.resources().map(|(resource, _)| world.core.storage.components.info(resource));
+            state.resources().map(|(resource, _)| world.data.storage.components.info(resource));
         let pinned: Vec<_> = of_plans
             .chain(infos.filter_map(|info| Some((info.name.clone(), info.thread.clone()?))))
             .collect();
@@ -92,7 +95,7 @@ impl State {
     }
 
     /// Every plan that it claims at some point.
-    pub fn plans<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = &'a Plan> {
+    pub fn plans<'a>(&'a self, data: &'a WorldData) -> impl Iterator<Item = &'a Plan> {
         let own = self.rows.iter().flat_map(|rows| {
             [Some(rows.plan), rows.ordering.as_ref().map(|ordering| ordering.keys)]
         });
@@ -100,14 +103,14 @@ impl State {
             Need::Query { plan, .. } | Need::Lookup { plan, .. } => Some(plan),
             _ => None,
         });
-        // SAFETY: the plans are this world's, and `core` stays borrowed.
-        own.chain(parameters).flatten().map(|plan| unsafe { plan.get(core) })
+        // SAFETY: the plans are this world's, and `data` stays borrowed.
+        own.chain(parameters).flatten().map(|plan| unsafe { plan.get(data) })
     }
 
     #[inline]
-    pub fn row_plan<'a>(&self, core: &'a Core) -> Option<&'a Plan> {
-        // SAFETY: the plan is this world's, and `core` stays borrowed.
-        self.rows.as_ref().map(|rows| unsafe { rows.plan.get(core) })
+    pub fn row_plan<'a>(&self, data: &'a WorldData) -> Option<&'a Plan> {
+        // SAFETY: the plan is this world's, and `data` stays borrowed.
+        self.rows.as_ref().map(|rows| unsafe { rows.plan.get(data) })
     }
 
     pub fn resources(&self) -> impl Iterator<Item = (ComponentIdx, Mode)> {
@@ -137,11 +140,11 @@ impl State {
             std::panic::panic_any(refusal.clone());
         }
         if let Some((name, thread)) = self.pinned.as_ref().filter(|_| self.needs_home()) {
-            world.core.storage.home.check_borrow(name, thread);
+            world.data.storage.home.check_borrow(name, thread);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn named_thread(&self, world: &Shared) -> Option<NamedThread> {
         let (_, thread) = self.pinned.as_ref().filter(|_| !self.needs_home())?;
         Some(world.named_threads.get(thread))
@@ -177,20 +180,20 @@ impl State {
             .into_inner()
     }
 
-    #[inline(always)]
+    #[inline]
     fn site(&self, parameter: u8) -> Site {
         Site { location: self.location, system: Some((self.info.name, parameter)) }
     }
 
     /// Files its claims, which stand until the ledger is reset.
     #[inline(always)]
-    pub fn claim(&self, core: &Core) {
+    pub fn claim(&self, data: &WorldData) {
         let file = |parameter, wants| {
-            std::mem::forget(core.ledger.file(&core.storage, wants, self.site(parameter)))
+            std::mem::forget(data.ledger.file(&data.storage, wants, self.site(parameter)))
         };
-        // SAFETY: the plan is this world's, and `core` stays borrowed.
+        // SAFETY: the plan is this world's, and `data` stays borrowed.
         let file_plan =
-            |parameter, plan: PlanRef| file(parameter, unsafe { plan.get(core) }.wants());
+            |parameter, plan: PlanRef| file(parameter, unsafe { plan.get(data) }.wants());
         if let Some(rows) = &self.rows {
             file_plan(0, rows.plan);
         }
@@ -214,37 +217,37 @@ impl State {
         if self.has_prologue {
             return self.prologue(world, failures);
         }
-        self.claim(&world.core);
+        self.claim(&world.data);
         true
     }
 
     #[inline(never)]
     fn prologue(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
-        if !self.has_its_resources(&world.core, failures) {
+        if !self.has_its_resources(&world.data, failures) {
             return false;
         }
         let site = self.site(0);
         if let Some(Rows { plan, ordering: Some(ordering) }) = &mut self.rows {
             ordering.list(world, *plan, site);
         }
-        self.claim(&world.core);
+        self.claim(&world.data);
         for slot in &mut self.slots {
-            slot.need.catch_up(world, self.info, failures);
+            slot.need.catch_up(world, self.info.name, failures);
         }
-        if world.indexes.alarmed() {
+        if world.indexes.has_duplicates() {
             world.report_duplicates(|index| self.indexes().any(|own| own == index), failures);
         }
         true
     }
 
     #[inline]
-    fn has_its_resources(&self, core: &Core, failures: &mut Vec<Failure>) -> bool {
+    fn has_its_resources(&self, data: &WorldData, failures: &mut Vec<Failure>) -> bool {
         let before = failures.len();
         for slot in &self.slots {
             if let Need::Resource { component, optional: false, .. } = slot.need
-                && core.storage.place(component, ArchetypeIdx::RESOURCES).is_none()
+                && data.storage.resource(component).is_none()
             {
-                let resource = core.storage.components.info(component).name.to_string();
+                let resource = data.storage.components.info(component).name.to_string();
                 failures.push(Failure::MissingResource { system: self.name(), resource });
             }
         }
@@ -295,6 +298,19 @@ impl State {
         }
     }
 
+    /// Frees what its parameters keep only for speed.
+    pub fn shrink_to_fit(&mut self) {
+        let is_unpinned = self.pinned.is_none();
+        for slot in &mut self.slots {
+            if let Need::Query { selection: Some(selection), .. } = &mut slot.need {
+                selection.shrink_to_fit(is_unpinned);
+            }
+        }
+        if let Some(Rows { ordering: Some(ordering), .. }) = &mut self.rows {
+            ordering.spans = Vec::new();
+        }
+    }
+
     /// All three steps, alone. It gives a condition's answer, and for a system, whether it
     /// succeeded.
     #[inline(always)]
@@ -314,15 +330,15 @@ impl State {
                 // SAFETY: it was just prepared, it is on its thread, and it has the world to
                 // itself.
                 let verdict = unsafe { state.call(body, world, None) };
-                world.core.ledger.reset();
+                world.data.ledger.reset();
                 state.finish(world);
                 state.info.record(verdict, failures)
             },
         )
     }
 
-    /// Calls a finalizer for each of these rows, which its plan matches, whatever some calls do.
-    pub fn finalize(
+    /// Calls a hook for each of these rows, which its plan matches, whatever some calls do.
+    pub fn call_hook(
         &mut self,
         body: &mut dyn Body,
         world: &mut Shared,
@@ -332,9 +348,9 @@ impl State {
         self.on_its_thread(world, |state, world| {
             let mut panics = Panics::default();
             if panics.catch(|| state.prepare(world, failures)) == Some(true) {
-                for row in rows.iter().flat_map(|span| {
-                    (span.start..span.end).map(|start| Span { start, end: start + 1, ..*span })
-                }) {
+                for row in
+                    rows.iter().flat_map(|span| (span.start..span.end).map(|start| span.row(start)))
+                {
                     // SAFETY: it is prepared and on its thread, and has the world to itself.
                     let verdict =
                         panics.catch(|| unsafe { state.call(body, world, Some((&row, cause))) });
@@ -342,7 +358,7 @@ impl State {
                 }
                 panics.catch(|| state.finish(world));
             }
-            world.core.ledger.reset();
+            world.data.ledger.reset();
             panics
         })
     }

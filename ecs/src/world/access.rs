@@ -16,76 +16,76 @@ use crate::query::{PlainFilter, PlanBuilder, Query, QueryOne, Ref, RefMut, Row};
 /// `Q` reaches a component twice, once writing.
 impl World {
     /// One entity's component, for reading. It claims that row only.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn get<T: Stored>(&self, entity: Entity) -> Result<Ref<'_, T>, EntityError> {
-        self.shared.core.get(entity)
+        self.shared.data.get(entity)
     }
 
     /// One entity's component, for writing. It claims that row only.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn get_mut<T: Mutable>(&self, entity: Entity) -> Result<RefMut<'_, T>, EntityError> {
-        self.shared.core.get_mut(entity)
+        self.shared.data.get_mut(entity)
     }
 
     /// Several of one entity's components. It claims that row only.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
-        self.shared.core.query_one(entity)
+        self.shared.data.query_one(entity)
     }
 
     /// The rows of all entities that match `Q`. The world keeps the plan, so this takes constant
     /// time.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query<Q: Row>(&self) -> Query<'_, Q> {
         self.query_filtered()
     }
 
     /// The rows of all entities that match `Q` and pass `F`.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query_filtered<Q: Row, F: PlainFilter>(&self) -> Query<'_, Q, F> {
-        self.shared.core.query(None)
+        self.shared.data.query(None)
     }
 
     /// Finds entities by key. The first use builds the index, and each later one brings it up to
     /// date, in time proportional to the rows that were moved or handed out mutably since.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn lookup<I: Index, Q: Row>(&self) -> Lookup<'_, I, Q> {
-        Lookup::new(&self.shared.core, &self.shared.indexes, None)
+        Lookup::new(&self.shared.data, &self.shared.indexes, None)
     }
 
     /// A [`lookup`](Self::lookup) that can also change keys.
     #[inline]
     #[track_caller]
     pub fn rekey<I: Index, Q: Row>(&self) -> Rekey<'_, I, Q> {
-        Lookup::new(&self.shared.core, &self.shared.indexes, None)
+        Lookup::new(&self.shared.data, &self.shared.indexes, None)
     }
 }
 
 impl World {
     /// Starts a query whose columns are chosen at run time.
     pub fn plan(&self) -> PlanBuilder<'_> {
-        PlanBuilder::new(&self.shared.core)
+        PlanBuilder::new(&self.shared.data)
     }
 
     /// Whether an entity is alive and has a `T`. It claims nothing.
     #[inline]
     pub fn has<T: Stored>(&self, entity: Entity) -> bool {
-        let storage = self.storage();
-        storage
-            .entities
-            .locate(entity)
-            .is_ok_and(|at| storage.place(storage.components.of::<T>(), at.archetype).is_some())
+        let (storage, component) = (self.storage(), self.storage().components.of::<T>());
+        match storage.entities.locate(entity) {
+            Ok(_) if entity == Entity::RESOURCES => storage.resource(component).is_some(),
+            located => located.is_ok_and(|at| storage.column(component, at.archetype).is_some()),
+        }
     }
 
     /// Who holds what, and where. It prints as a table.
     pub fn claims(&self) -> Claims {
-        self.shared.core.ledger.claims(self.storage())
+        self.shared.data.ledger.claims(self.storage())
     }
 
     /// An index's size and work as of its last use. `None` until it is first used.

@@ -1,9 +1,9 @@
 //! Parents and children.
 
 use super::World;
-use crate::component::{Parent, Unchecked};
+
 use crate::entity::{Entity, EntityError};
-use crate::storage::Direction;
+use crate::storage::change::{Detach, SetParent};
 
 impl World {
     /// Makes `child` a child of `parent`, in place of any parent that it had.
@@ -13,29 +13,13 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn set_parent(&mut self, child: Entity, parent: Entity) -> Result<(), EntityError> {
-        let storage = self.exclusive();
-        storage.entities.locate_ordinary(child)?;
-        storage.entities.locate_ordinary(parent)?;
-        if storage.hierarchy.would_cycle(child.index(), parent.index()) {
-            return Err(EntityError::Cycle { child, parent });
-        }
-        let panics = self.before_move::<Unchecked<Parent>>(child, Direction::Add, None, false);
-        let storage = self.exclusive();
-        storage.insert(child, Unchecked(Parent(parent)), None)?;
-        storage.hierarchy.link(child.index(), parent.index());
-        panics.resume();
-        Ok(())
+        self.change(SetParent { child, parent })
     }
 
     /// Takes an entity from its parent, if it has one. It keeps its own descendants.
     #[track_caller]
     pub fn detach(&mut self, child: Entity) -> Result<(), EntityError> {
-        let panics = self.before_move::<Unchecked<Parent>>(child, Direction::Remove, None, false);
-        let storage = self.exclusive();
-        storage.discard::<Unchecked<Parent>>(child)?;
-        storage.hierarchy.cut(child.index());
-        panics.resume();
-        Ok(())
+        self.change(Detach(child))
     }
 
     /// An entity's parent. `None` if it has none, or is dead.

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the world is `Send`")]
 
 mod access;
+mod driver;
 mod entities;
 mod hierarchy;
 mod report;
@@ -11,11 +12,12 @@ mod scope;
 
 pub use scope::Scope;
 
+use crate::entity::Entity;
 use crate::index::Indexes;
-use crate::query::Core;
+use crate::query::WorldData;
 use crate::storage::Storage;
 use crate::support::{NamedThreads, Panics};
-use crate::system::{Cause, Events, Failure, Queue, Scheduler};
+use crate::system::{Cause, Events, Failure, Hooks, Queue, Scheduler};
 use std::cell::RefCell;
 
 /// Entities, their components, resources, indexes and systems.
@@ -27,12 +29,15 @@ use std::cell::RefCell;
 /// After a panic in any user code, `Drop` included, the world is consistent and usable.
 pub struct World {
     pub(crate) scheduler: Scheduler,
+    pub(crate) hooks: Hooks,
     pub(crate) shared: Shared,
+    /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
+    spawned: Vec<Entity>,
 }
 
 /// The part of a world that running systems borrow.
 pub(crate) struct Shared {
-    pub core: Core,
+    pub data: WorldData,
     pub indexes: Indexes,
     pub queue: RefCell<Queue>,
     pub events: Events,
@@ -40,7 +45,7 @@ pub(crate) struct Shared {
 }
 
 // SAFETY: every `Rc` and pointer inside leads to something that the same world owns. Systems,
-// commands, events and components are `Send`, except those of `thread = "world"`, which `Home` lets
+// commands, events and components are `Send`, except those of `thread = "world"`, which `HomeThread` lets
 // no other thread touch or drop.
 unsafe impl Send for World {}
 
@@ -48,25 +53,31 @@ impl World {
     /// An empty world. It starts no thread.
     pub fn new() -> Self {
         let (queue, events, named_threads) = Default::default();
-        let shared =
-            Shared { core: Core::new(), indexes: Indexes::new(), queue, events, named_threads };
-        Self { scheduler: Scheduler::default(), shared }
+        let shared = Shared {
+            data: WorldData::new(),
+            indexes: Indexes::new(),
+            queue,
+            events,
+            named_threads,
+        };
+        let (scheduler, hooks, spawned) = Default::default();
+        Self { scheduler, hooks, shared, spawned }
     }
 
     /// Every call on `&mut World` starts here: no holder is left, so forgotten claims end.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn exclusive(&mut self) -> &mut Storage {
-        self.shared.core.ledger.reset();
-        &mut self.shared.core.storage
+        self.shared.data.ledger.reset();
+        &mut self.shared.data.storage
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn storage(&self) -> &Storage {
-        &self.shared.core.storage
+        &self.shared.data.storage
     }
 
     pub(crate) fn discard_commands(&mut self, panics: &mut Panics) {
-        self.shared.queue.get_mut().discard_all(&mut self.shared.core.storage.entities, panics);
+        self.shared.queue.get_mut().discard_from(0, &mut self.shared.data.storage.entities, panics);
     }
 
     /// Sends an event to every [`EventReader`](crate::EventReader) of its type. If there is none,
@@ -76,11 +87,27 @@ impl World {
         self.shared.events.send(event, backlog);
     }
 
-    /// Sets how many events of each type, and removals of each component, are kept for a reader
-    /// that falls behind. Past that the oldest go, and the reader's next run has a
-    /// [`Failure::Overflow`]. The default is 4,194,304.
-    pub fn set_backlog(&mut self, notices: usize) {
-        self.exclusive().backlog = notices;
+    /// Sets a hard cap on the events of each type, and the removals of each component, that are kept
+    /// for a reader that falls behind. Past it the oldest go, and the reader's next run has a
+    /// [`Failure::Overflow`].
+    ///
+    /// Without a cap, all that was sent during the last 64 runs is kept. So are 4,194,304 older ones
+    /// for a reader that was added, and 65,536 for one that was only passed to [`run`](Self::run).
+    pub fn set_backlog(&mut self, events: usize) {
+        self.exclusive().backlog.cap = Some(events);
+    }
+
+    /// Gives back the memory that the present entities do not need. Each slot that an entity has ever
+    /// had keeps twelve bytes, by which its old handles stay dead.
+    pub fn shrink_to_fit(&mut self) {
+        self.exclusive().shrink_to_fit();
+        let Shared { data, indexes, queue, events, .. } = &mut self.shared;
+        indexes.shrink_to_fit(&data.storage);
+        queue.get_mut().shrink_to_fit();
+        events.channels().iter_mut().for_each(|channel| channel.shrink_to_fit());
+        self.hooks.shrink_to_fit();
+        self.spawned = Vec::new();
+        self.scheduler.shrink_to_fit();
     }
 }
 
@@ -113,11 +140,10 @@ impl Default for World {
 impl Drop for World {
     fn drop(&mut self) {
         self.exclusive();
-        let mut panics = if self.has_finalizers() {
-            self.finalize_all(Cause::WorldDropped)
-        } else {
-            Panics::default()
-        };
+        let mut panics = Panics::default();
+        if !self.hooks.is_empty() {
+            _ = self.finalize_all(Cause::WorldDropped, &mut panics);
+        }
         self.discard_commands(&mut panics);
         panics.resume_unless_unwinding();
     }

@@ -72,13 +72,13 @@ impl<'w> Scope<'w> {
     /// See [`World::query_filtered`].
     #[track_caller]
     pub fn query_filtered<Q: Row, F: PlainFilter>(&self) -> Query<'w, Q, F> {
-        self.world.shared.core.query(Some(self.root()))
+        self.world.shared.data.query(Some(self.root()))
     }
 
     /// See [`World::lookup`]. A member that is hidden by one outside the scope stays hidden.
     #[track_caller]
     pub fn lookup<I: Index, Q: Row>(&self) -> Lookup<'w, I, Q> {
-        Lookup::new(&self.world.shared.core, &self.world.shared.indexes, Some(self.root()))
+        Lookup::new(&self.world.shared.data, &self.world.shared.indexes, Some(self.root()))
     }
 }
 

@@ -185,11 +185,15 @@ fn an_unmarked_type_that_is_no_longer_held_is_no_obstacle() {
 
 #[test]
 fn waiting_commands_are_refused() {
-    let spoil = |world: &mut World| {
-        world.add_finalizer(|_: &Order, mut commands: Commands| _ = commands.spawn(Hero));
-        world.despawn(named(world, "flea").unwrap()).unwrap();
-    };
-    assert_refused(spoil, &["1 waiting commands"]);
+    for medium in MEDIA {
+        let mut world = sample();
+        let kept = Kept::of(&mut world, medium).unwrap();
+        let refused = move |world: &mut World| {
+            assert_mentions(Kept::of(world, medium).err().unwrap(), &["1 waiting commands"]);
+            assert_mentions(kept.rewind(world).unwrap_err(), &["1 waiting commands"]);
+        };
+        world.run((|mut commands: Commands| _ = commands.spawn(Hero), refused)).unwrap();
+    }
 }
 
 /// Can be written and cloned only on its own thread.

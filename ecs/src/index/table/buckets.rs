@@ -26,23 +26,23 @@ pub(super) struct Bucket {
 }
 
 impl Bucket {
-    #[inline(always)]
+    #[inline]
     fn is_full(&self) -> bool {
         self.values[LAST] != VACANT
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_passed(&self) -> bool {
         self.values[LAST] & PASSED != 0
     }
 
-    #[inline(always)]
+    #[inline]
     fn value(&self, slot: usize) -> u64 {
         self.values[slot] & !PASSED
     }
 
     /// The first slot that passes the test, or `SLOTS`.
-    #[inline(always)]
+    #[inline]
     fn first(test: impl Fn(usize) -> bool) -> usize {
         (0..SLOTS).rfold(SLOTS, |later, slot| pick(test(slot), slot, later))
     }
@@ -58,7 +58,7 @@ impl Bucket {
         pick(tags[0] == tag, values[0], value) & !PASSED
     }
 
-    #[inline(always)]
+    #[inline]
     fn take(&mut self, slot: usize) -> (u64, u64) {
         let len = pick(self.is_full(), SLOTS, self.tags[LAST] as usize);
         let last = len.wrapping_sub(1) % SLOTS;
@@ -70,7 +70,7 @@ impl Bucket {
     }
 
     /// It is not full.
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, tag: u64, value: u64) {
         let slot = self.tags[LAST] as usize % SLOTS;
         self.tags[LAST] += 1;
@@ -79,7 +79,7 @@ impl Bucket {
 
     /// Adds an entry to the first of `buckets` that has room. It gives up where the tag may be
     /// there already, or the buckets end.
-    #[inline(always)]
+    #[inline]
     pub fn push_new(buckets: &mut [Self], mut at: usize, tag: u64, value: u64) -> bool {
         while let Some(bucket) = buckets.get_mut(at) {
             let [first, second, third, last] = bucket.tags;
@@ -103,21 +103,21 @@ pub(super) struct Slot(usize, usize);
 
 /// Takes a key to its tag, and a tag to its bucket.
 #[derive(Clone)]
-pub(super) struct Homes {
+pub(super) struct Hashing {
     hasher: RandomState,
     seed: u64,
     count: usize,
 }
 
-impl Homes {
-    #[inline(always)]
+impl Hashing {
+    #[inline]
     pub fn tag(&self, key: &impl Packed) -> u64 {
         key.tag(&self.hasher)
     }
 
     /// One folded multiplication, by the golden ratio so that runs of keys spread evenly. foldhash
     /// needs two to be as even in its high bits, and the second is on every probe's critical path.
-    #[inline(always)]
+    #[inline]
     pub fn of(&self, tag: u64) -> usize {
         let product = u128::from(tag ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
         ((u128::from(product as u64 ^ (product >> 64) as u64) * self.count as u128) >> 64) as usize
@@ -160,27 +160,27 @@ impl Buckets {
     }
 
     /// Empties it and lends its buckets to `fill`, which says how many of `len` entries it placed.
-    pub fn rebuild(&mut self, len: usize, fill: impl FnOnce(&mut [Bucket], Homes) -> usize) {
+    pub fn rebuild(&mut self, len: usize, fill: impl FnOnce(&mut [Bucket], Hashing) -> usize) {
         self.reset(len);
-        let homes = self.homes();
-        self.len = fill(&mut self.buckets, homes);
+        let hashing = self.hashing();
+        self.len = fill(&mut self.buckets, hashing);
     }
 
-    #[inline(always)]
-    pub fn homes(&self) -> Homes {
-        Homes { hasher: self.hasher.clone(), seed: self.seed, count: self.buckets.len() }
+    #[inline]
+    pub fn hashing(&self) -> Hashing {
+        Hashing { hasher: self.hasher.clone(), seed: self.seed, count: self.buckets.len() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn after(&self, bucket: usize) -> usize {
         if bucket + 1 == self.buckets.len() { 0 } else { bucket + 1 }
     }
 
     /// Starts loading the key's bucket, and gives its tag. A change often reaches the next too.
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, key: &impl Packed, for_change: bool) -> u64 {
-        let tag = self.homes().tag(key);
-        let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag));
+        let tag = self.hashing().tag(key);
+        let home = self.buckets.as_ptr().wrapping_add(self.hashing().of(tag));
         prefetch(home);
         if for_change {
             prefetch(home.wrapping_add(1));
@@ -191,7 +191,7 @@ impl Buckets {
     /// The first value with this tag, or `VACANT`.
     #[inline(always)]
     pub fn get(&self, tag: u64) -> u64 {
-        let mut at = self.homes().of(tag);
+        let mut at = self.hashing().of(tag);
         loop {
             let bucket = &self.buckets[at];
             let value = bucket.get(tag);
@@ -203,9 +203,9 @@ impl Buckets {
     }
 
     /// The first entry with this tag that `accept` takes.
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, tag: u64, accept: impl Fn(u64) -> bool) -> Option<(Slot, u64)> {
-        let mut at = self.homes().of(tag);
+        let mut at = self.hashing().of(tag);
         loop {
             let bucket = &self.buckets[at];
             for slot in Bucket::first(|slot| bucket.tags[slot] == tag)..SLOTS {
@@ -222,9 +222,9 @@ impl Buckets {
     }
 
     /// Where an entry is that the table has. No other entry has its value.
-    #[inline(always)]
+    #[inline]
     pub fn slot_of(&self, tag: u64, value: u64) -> Slot {
-        let mut at = self.homes().of(tag);
+        let mut at = self.hashing().of(tag);
         loop {
             let bucket = &self.buckets[at];
             let own = |slot| if slot == LAST { bucket.value(slot) } else { bucket.values[slot] };
@@ -237,32 +237,32 @@ impl Buckets {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, Slot(bucket, slot): Slot, value: u64) {
         let own = &mut self.buckets[bucket].values[slot];
         *own = *own & PASSED | value;
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_crowded(&self) -> bool {
         self.len >= 3 * self.buckets.len()
     }
 
     /// The quick way to insert a tag that is new. It gives up at any doubt.
-    #[inline(always)]
+    #[inline]
     pub fn insert_new(&mut self, tag: u64, value: u64) -> bool {
-        let home = self.homes().of(tag);
+        let home = self.hashing().of(tag);
         let inserted = !self.is_crowded() && Bucket::push_new(&mut self.buckets, home, tag, value);
         self.len += usize::from(inserted);
         inserted
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn insert(&mut self, tag: u64, value: u64) {
         if self.is_crowded() {
             self.grow();
         }
-        let mut at = self.homes().of(tag);
+        let mut at = self.hashing().of(tag);
         while self.buckets[at].is_full() {
             self.buckets[at].values[LAST] |= PASSED;
             at = self.after(at);
@@ -282,7 +282,7 @@ impl Buckets {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, Slot(at, slot): Slot) {
         let bucket = &mut self.buckets[at];
         let was_passed = bucket.is_passed();
@@ -295,14 +295,15 @@ impl Buckets {
 
     /// A probe stops at a bucket with room, so an entry that had passed `gap` moves back into it.
     fn refill(&mut self, mut gap: usize) {
-        let (homes, mut at) = (self.homes(), self.after(gap));
+        let (hashing, mut at) = (self.hashing(), self.after(gap));
         while at != gap {
             let bucket = &self.buckets[at];
             let goes_on = bucket.is_passed();
-            let behind = |from: usize| if from <= at { at - from } else { at + homes.count - from };
+            let behind =
+                |from: usize| if from <= at { at - from } else { at + hashing.count - from };
             let slot = Bucket::first(|slot| {
                 (bucket.values[slot] != VACANT)
-                    & (behind(homes.of(bucket.tags[slot])) >= behind(gap))
+                    & (behind(hashing.of(bucket.tags[slot])) >= behind(gap))
             });
             if slot < SLOTS {
                 let (tag, value) = self.buckets[at].take(slot);

@@ -29,7 +29,7 @@ pub(crate) struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    #[inline(always)]
+    #[inline]
     pub fn listed(members: &'a [Location]) -> Self {
         Self {
             single: None,
@@ -41,12 +41,12 @@ impl<'a> Found<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn single(member: Option<Location>) -> Self {
         Self { single: member, ..Self::listed(&[]) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn ranked(source: &'a dyn Ranked, ranks: Range<u32>) -> Self {
         Self { source: Some(source), ranks, ..Self::listed(&[]) }
     }
@@ -67,8 +67,24 @@ impl<'a> Found<'a> {
         Self { later: Some(Box::new(pieces)), ..Self::ranked(source, 0..0) }
     }
 
+    /// Keeps only the given members, each with its rank where it has one. Nothing was taken yet.
+    pub fn keep_only(&mut self, members: impl Iterator<Item = (u32, Location)>) {
+        let Some(source) = self.source else { return };
+        let later = self.later.take().unwrap_or_default();
+        let ranks = std::mem::take(&mut self.ranks);
+        let is_found = |&(rank, member): &(u32, Location)| {
+            later.iter().chain([&ranks]).any(|ranks| ranks.contains(&rank)) && {
+                let (stretch, at) = source.stretch(rank);
+                stretch[at] == member
+            }
+        };
+        let mut kept: Vec<_> = members.filter(is_found).map(|(rank, _)| rank..rank + 1).collect();
+        kept.sort_unstable_by_key(|ranks| ranks.start);
+        self.later = Some(Box::new(kept.into()));
+    }
+
     /// Takes up to `most` of the first ranks that are left, at least one, if any is.
-    #[inline(always)]
+    #[inline]
     fn take_first(&mut self, most: impl FnOnce(u32) -> usize) -> Option<usize> {
         if self.ranks.is_empty() {
             self.ranks = self.later.as_mut()?.pop_front()?;
@@ -79,7 +95,7 @@ impl<'a> Found<'a> {
     }
 
     /// The same from the end. `most` is given the last rank.
-    #[inline(always)]
+    #[inline]
     fn take_last(&mut self, most: impl FnOnce(u32) -> usize) -> Option<usize> {
         let later = self.later.as_mut().and_then(|later| later.pop_back());
         let mut ranks =
@@ -110,7 +126,7 @@ impl<'a> Found<'a> {
         taken.map(|taken| &rest[..taken]).or_else(back)
     }
 
-    #[inline(always)]
+    #[inline]
     fn refill_back(&mut self) -> Option<()> {
         let (source, mut rest) = (self.source?, &[][..]);
         let taken = self.take_last(|rank| {
@@ -178,7 +194,7 @@ impl Iterator for Found<'_> {
 }
 
 impl DoubleEndedIterator for Found<'_> {
-    #[inline(always)]
+    #[inline]
     fn next_back(&mut self) -> Option<Location> {
         if self.back.len() == 0 && self.refill_back().is_none() {
             return self.front.next_back().copied().or(self.single.take());

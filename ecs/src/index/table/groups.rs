@@ -24,17 +24,17 @@ struct Group {
 
 impl Group {
     /// `VACANT` is the empty group.
-    #[inline(always)]
+    #[inline]
     fn unpack(value: u64) -> Self {
         Self { start: value as u32, len: (value >> 32) as u32 }
     }
 
-    #[inline(always)]
+    #[inline]
     fn pack(self) -> u64 {
         u64::from(self.len) << 32 | u64::from(self.start)
     }
 
-    #[inline(always)]
+    #[inline]
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
@@ -98,7 +98,7 @@ impl Groups {
                 self.buckets.prefetch(&later[0].key, false);
             }
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
-            self.buckets.insert(self.buckets.homes().tag(&members[0].key), group.pack());
+            self.buckets.insert(self.buckets.hashing().tag(&members[0].key), group.pack());
         }
     }
 
@@ -108,7 +108,7 @@ impl Groups {
         self.members(group).next().expect("no group is empty")
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn members(&self, group: u64) -> Found<'_> {
         match Group::unpack(group) {
             group @ Group { len: IN_TREE, .. } => {
@@ -116,6 +116,12 @@ impl Groups {
             }
             group => Found::listed(&self.places[group.range()]),
         }
+    }
+
+    /// The position of a member in its group, if that is a tree.
+    pub fn rank(&self, group: u64, tie: u32) -> Option<u32> {
+        let group = Group::unpack(group);
+        (group.len == IN_TREE).then(|| self.tree(group).rank(&(), tie))
     }
 
     #[inline]
@@ -211,7 +217,7 @@ impl<K: Packed> Structure<K> for Groups {
     /// The key's tag, and the path in its group if that is known to be a tree.
     type Aim = (u64, Path);
 
-    #[inline(always)]
+    #[inline]
     fn aim(&self, key: &K, tie: u32) -> Self::Aim {
         let tag = self.buckets.prefetch(key, false);
         // Where the groups are trees there are few, so their buckets are in the cache.

@@ -20,7 +20,7 @@ pub(super) struct Hidden {
 }
 
 impl Hidden {
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.members.is_empty()
     }
@@ -30,7 +30,7 @@ impl Hidden {
     }
 
     pub fn contains(&self, key: &impl Packed, tie: u32) -> bool {
-        self.members.contains_key(&(key.widened(), tie))
+        self.members.contains_key(&(Bytes::of(key), tie))
     }
 
     /// In key order.
@@ -40,7 +40,7 @@ impl Hidden {
 
     #[cold]
     pub fn insert(&mut self, member: &Member<impl Packed>) {
-        let entry = (member.key.widened(), member.tie);
+        let entry = (Bytes::of(&member.key), member.tie);
         self.news.push(entry.clone());
         self.members.insert(entry, member.at);
     }
@@ -52,9 +52,9 @@ impl Hidden {
         kept
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, member: &Member<impl Packed>) -> bool {
-        !self.is_empty() && self.take((member.key.widened(), member.tie)).is_some()
+        !self.is_empty() && self.take((Bytes::of(&member.key), member.tie)).is_some()
     }
 
     /// The member that is next in line for this key.
@@ -72,7 +72,7 @@ impl Hidden {
         self.news.extend(std::mem::take(&mut self.members).into_keys());
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn has_news(&self) -> bool {
         !self.news.is_empty()
     }

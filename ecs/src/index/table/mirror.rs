@@ -3,7 +3,10 @@
 use super::Member;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
+use crate::storage::ArchetypeMap;
 use crate::support::bytes_of;
+
+const MEMBER: &str = "the archetype has had members";
 
 /// What an index last saw in one row.
 #[derive(Clone, PartialEq)]
@@ -13,7 +16,7 @@ pub(crate) struct Seen<K> {
 }
 
 impl<K: Clone> Seen<K> {
-    #[inline(always)]
+    #[inline]
     pub fn member(&self, at: Location) -> Member<K> {
         Member { key: self.key.clone(), tie: self.entity.index(), at }
     }
@@ -23,7 +26,7 @@ impl<K: Clone> Seen<K> {
 /// move alike.
 #[derive(Default)]
 pub(crate) struct Mirror<K> {
-    by_archetype: Vec<Vec<Seen<K>>>,
+    by_archetype: ArchetypeMap<Vec<Seen<K>>>,
     len: usize,
 }
 
@@ -34,14 +37,18 @@ impl<K: Packed> Mirror<K> {
     }
 
     pub fn bytes(&self) -> usize {
-        let spilled = self.by_archetype.iter().flatten().map(|seen| seen.key.heap_bytes());
-        let rows: usize = self.by_archetype.iter().map(bytes_of).chain(spilled).sum();
-        rows + bytes_of(&self.by_archetype)
+        let rows = self.by_archetype.iter().map(|(_, rows)| rows);
+        let spilled = rows.clone().flatten().map(|seen| seen.key.heap_bytes());
+        rows.map(bytes_of).chain(spilled).sum::<usize>() + self.by_archetype.bytes()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.by_archetype.values_mut().for_each(Vec::shrink_to_fit);
     }
 
     #[inline]
     pub fn get(&self, at: Location) -> Option<&Seen<K>> {
-        self.by_archetype.get(at.archetype.get())?.get(at.row as usize)
+        self.by_archetype.get(at.archetype)?.get(at.row as usize)
     }
 
     pub fn member(&self, at: Location) -> Member<K> {
@@ -49,10 +56,10 @@ impl<K: Packed> Mirror<K> {
     }
 
     pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> + Clone {
-        (0..).map(ArchetypeIdx).zip(self.by_archetype.iter().map(Vec::as_slice))
+        self.by_archetype.iter().map(|(archetype, rows)| (archetype, rows.as_slice()))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&Seen<K>, Location)> + Clone {
         self.archetypes().flat_map(|(archetype, rows)| {
             rows.iter()
@@ -64,10 +71,7 @@ impl<K: Packed> Mirror<K> {
     /// One archetype's rows, which the caller brings to this length.
     #[inline]
     pub fn rows_mut(&mut self, archetype: ArchetypeIdx, len: usize) -> &mut Vec<Seen<K>> {
-        if self.by_archetype.len() <= archetype.get() {
-            self.by_archetype.resize_with(archetype.get() + 1, Vec::new);
-        }
-        let rows = &mut self.by_archetype[archetype.get()];
+        let rows = self.by_archetype.entry(archetype);
         self.len = self.len + len - rows.len();
         rows
     }
@@ -78,13 +82,13 @@ impl<K> std::ops::Index<Location> for Mirror<K> {
 
     #[inline(always)]
     fn index(&self, at: Location) -> &Seen<K> {
-        &self.by_archetype[at.archetype.get()][at.row as usize]
+        &self.by_archetype.get(at.archetype).expect(MEMBER)[at.row as usize]
     }
 }
 
 impl<K> std::ops::IndexMut<Location> for Mirror<K> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, at: Location) -> &mut Seen<K> {
-        &mut self.by_archetype[at.archetype.get()][at.row as usize]
+        &mut self.by_archetype.get_mut(at.archetype).expect(MEMBER)[at.row as usize]
     }
 }

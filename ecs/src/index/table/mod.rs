@@ -5,6 +5,7 @@ mod buckets;
 mod found;
 mod groups;
 mod hidden;
+mod member;
 mod mirror;
 mod node;
 mod radix;
@@ -14,10 +15,11 @@ mod structure;
 mod tree;
 
 pub(crate) use found::{Found, Ranked};
+pub(crate) use member::{Hit, Member};
 pub(crate) use mirror::{Mirror, Seen};
 pub(crate) use tree::Tree;
 
-use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::entity::{Entity, Location};
 use crate::key::Packed;
 use crate::support::Threads;
 use buckets::{Buckets, VACANT};
@@ -27,50 +29,6 @@ use radix::Sorter;
 use single::Single;
 use sorted::Sorted;
 use structure::Structure;
-
-/// One entity in an index.
-#[derive(Clone, Default)]
-pub(crate) struct Member<K> {
-    pub key: K,
-    /// The entity's index.
-    pub tie: u32,
-    pub at: Location,
-}
-
-impl<K: Clone + Default> Member<K> {
-    #[inline(always)]
-    fn order(&self) -> (&K, u32) {
-        (&self.key, self.tie)
-    }
-
-    #[inline(always)]
-    fn take(&mut self) -> Self {
-        if std::mem::needs_drop::<K>() { std::mem::take(self) } else { self.clone() }
-    }
-}
-
-/// What a hashed table has for one key: nothing, a member of a unique table, or a group.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Hit(u64);
-
-impl Hit {
-    /// No member is in the resource entity's archetype, so this is never `VACANT`.
-    #[inline(always)]
-    fn of(member: Location) -> Self {
-        Self(u64::from(member.row) << 32 | u64::from(member.archetype.0))
-    }
-
-    #[inline(always)]
-    fn location(self) -> Location {
-        Location { archetype: ArchetypeIdx(self.0 as u32), row: (self.0 >> 32) as u32 }
-    }
-
-    /// In a unique table.
-    #[inline(always)]
-    pub fn member(self) -> Option<Location> {
-        (self.0 != VACANT).then_some(self.location())
-    }
-}
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each index")]
 enum Visible<K> {
@@ -137,19 +95,19 @@ impl<K: Packed> Table<K> {
 
     /// # Panics
     /// If the table is hashed.
-    #[inline(always)]
+    #[inline]
     pub fn tree(&self) -> &Tree<K> {
         let Visible::Sorted(sorted) = &self.visible else { unreachable!("the index is hashed") };
         &sorted.tree
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_hashed(&self) -> bool {
         !matches!(self.visible, Visible::Sorted(_))
     }
 
     /// Starts loading what a search for this key will read.
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, key: &K) {
         match &self.visible {
             Visible::Single(Single(buckets)) | Visible::Grouped(Groups { buckets, .. }) => {
@@ -174,9 +132,11 @@ impl<K: Packed> Table<K> {
             Visible::Grouped(groups) if !unique => (&groups.buckets, Some(groups)),
             _ => unreachable!("the index is sorted"),
         };
-        let member =
-            move |value| groups.map_or(Hit(value).location(), |groups| groups.any_member(value));
-        let tag = buckets.homes().tag(key);
+        let member = move |value| match groups {
+            Some(groups) => groups.any_member(value),
+            None => Hit(value).location(),
+        };
+        let tag = buckets.hashing().tag(key);
         let first = buckets.get(tag);
         if K::TAG_IS_KEY || first == VACANT || mirror[member(first)].key == *key {
             Hit(first)
@@ -186,7 +146,7 @@ impl<K: Packed> Table<K> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn members(&self, unique: bool, hit: Hit) -> Found<'_> {
         match &self.visible {
             Visible::Grouped(groups) if !unique => groups.members(hit.0),
@@ -195,7 +155,7 @@ impl<K: Packed> Table<K> {
     }
 
     /// The visible member with this key, in a unique table.
-    #[inline(always)]
+    #[inline]
     pub fn holder(&self, mirror: &Mirror<K>, key: &K) -> Option<Location> {
         match &self.visible {
             Visible::Sorted(sorted) => sorted.tree.first(key).map(|member| member.1),
@@ -213,7 +173,7 @@ impl<K: Packed> Table<K> {
         self.hidden.rows().map(|at| (self.kept(mirror, at), at)).collect()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn may_have_new_duplicates(&self) -> bool {
         self.hidden.has_news()
     }
@@ -237,7 +197,7 @@ impl<K: Packed> Table<K> {
     }
 
     /// [`Self::patch`] for one member, whose old key is `old`.
-    #[inline(always)]
+    #[inline]
     pub fn rekey(&mut self, mirror: &Mirror<K>, old: K, at: Location) {
         with_structure!(&mut self.visible, own => own.rekey(old, at, mirror, &mut self.hidden));
     }
@@ -252,6 +212,29 @@ impl<K: Packed> Table<K> {
             Visible::Single(single) => single.rebuild(mirror, hidden, threads),
             Visible::Grouped(groups) => groups.rebuild(sorter.sort(mirror, threads)),
             Visible::Sorted(sorted) => sorted.rebuild(sorter.sort(mirror, threads), hidden),
+        }
+    }
+
+    /// Builds it anew in no more memory than it needs.
+    pub fn shrink_to_fit(&mut self, mirror: &Mirror<K>) {
+        let empty = match &self.visible {
+            Visible::Single(_) => Self::new(false, true),
+            Visible::Grouped(_) => Self::new(false, false),
+            Visible::Sorted(sorted) => Self::new(true, sorted.unique),
+        };
+        self.visible = empty.visible;
+        self.rebuild(mirror, Threads::ONE);
+        self.release_scratch();
+    }
+
+    /// A member's position in what a search for its key, or a range, finds it among. `None` if that
+    /// is a short list.
+    pub fn rank(&self, mirror: &Mirror<K>, at: Location) -> Option<u32> {
+        let Seen { key, entity } = &mirror[at];
+        match &self.visible {
+            Visible::Single(_) => None,
+            Visible::Grouped(groups) => groups.rank(self.hit(mirror, false, key).0, entity.index()),
+            Visible::Sorted(sorted) => Some(sorted.tree.rank(key, entity.index())),
         }
     }
 

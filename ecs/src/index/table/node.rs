@@ -22,7 +22,7 @@ pub(crate) trait TreeKey: Ord + Clone + Default + Sync {
     }
 
     /// Frees the first place. The last key is lost. For numbers, the loop compiles to one move.
-    #[inline(always)]
+    #[inline]
     fn shift_up(keys: &mut [Self]) {
         match Self::PADDING {
             Some(_) => (1..keys.len()).rev().for_each(|at| keys[at] = keys[at - 1].clone()),
@@ -31,7 +31,7 @@ pub(crate) trait TreeKey: Ord + Clone + Default + Sync {
     }
 
     /// Frees the last place. The first key is lost.
-    #[inline(always)]
+    #[inline]
     fn shift_down(keys: &mut [Self]) {
         match Self::PADDING {
             Some(_) => (1..keys.len()).for_each(|at| keys[at - 1] = keys[at].clone()),
@@ -50,7 +50,7 @@ impl TreeKey for () {
 
 /// How many of the sorted and padded items are below `target`. It takes three rounds of independent
 /// comparisons, where a binary search waits for seven loads in turn.
-#[inline(always)]
+#[inline]
 fn count_below<T: Ord>(items: &[T; WIDTH], target: &T) -> usize {
     let below = |at: usize| usize::from(items[at % WIDTH] < *target);
     let quarters = |first: usize, step: usize| {
@@ -106,7 +106,7 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
     }
 
     /// The first position whose entry is not below this one.
-    #[inline(always)]
+    #[inline]
     pub fn search(&self, key: &K, tie: u32) -> usize {
         if size_of::<K>() == 0 {
             return count_below(&self.ties, &tie);
@@ -128,7 +128,7 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
     }
 
     /// The child that holds this entry, if any does. A level's first bound is below every entry.
-    #[inline(always)]
+    #[inline]
     pub fn child_for(&self, key: &K, tie: u32) -> usize {
         self.search(key, if tie == 0 { 0 } else { tie + 1 }).saturating_sub(1)
     }
@@ -196,7 +196,7 @@ pub(super) struct Nodes<K, V> {
 pub(super) type Shared<K> = (u32, Option<(K, u32, Child)>);
 
 impl<K: TreeKey, V: Counted> Nodes<K, V> {
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, node: u32) -> &Node<K, V> {
         &self.all[node as usize]
     }

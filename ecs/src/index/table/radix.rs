@@ -31,7 +31,7 @@ impl Pass {
     }
 
     /// Plans a pass over the eight bytes from `offset` on. `false` if all keys agree there.
-    #[inline(always)]
+    #[inline]
     fn plan<'a, K: Packed>(
         &mut self,
         keys: impl Iterator<Item = &'a K> + Clone,
@@ -56,13 +56,13 @@ impl Pass {
         span > 0
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_of<K: Packed>(&mut self, key: &K) -> &mut u32 {
         &mut self.next[((key.digits(self.offset).unwrap_or(0) - self.least) >> self.shift) as usize
             % (1 << MOST_BITS)]
     }
 
-    #[inline(always)]
+    #[inline]
     fn scatter<K: Packed>(
         &mut self,
         members: impl Iterator<Item = Member<K>>,

@@ -13,7 +13,7 @@ impl<K: Packed> Structure<K> for Single {
     const LOOK_AHEAD: usize = 16;
     type Aim = u64;
 
-    #[inline(always)]
+    #[inline]
     fn aim(&self, key: &K, _tie: u32) -> u64 {
         self.0.prefetch(key, true)
     }
@@ -39,7 +39,7 @@ impl Single {
         mirror: &Mirror<K>,
         hidden: &mut Hidden,
     ) {
-        let tag = self.0.homes().tag(&member.key);
+        let tag = self.0.hashing().tag(&member.key);
         let has_key = |own| K::TAG_IS_KEY || mirror[Hit(own).location()].key == member.key;
         match self.0.find(tag, has_key) {
             None => self.0.insert(tag, Hit::of(member.at).0),
@@ -60,14 +60,14 @@ impl Single {
     ) {
         let left_over = Mutex::new(Vec::new());
         let left_over_now = || left_over.lock().expect("a panic would have resumed");
-        self.0.rebuild(mirror.len(), |buckets, homes| {
+        self.0.rebuild(mirror.len(), |buckets, hashing| {
             let size = buckets.len().div_ceil(threads.count().min(8));
             let stretches = buckets.chunks_mut(size).zip(0..).map(|stretch| (false, stretch));
             threads.for_each(stretches, |(buckets, number)| {
-                let (homes, first) = (homes.clone(), number * size);
+                let (hashing, first) = (hashing.clone(), number * size);
                 let unplaced = fill(buckets, mirror, move |key| {
-                    let tag = homes.tag(key);
-                    (tag, homes.of(tag).wrapping_sub(first))
+                    let tag = hashing.tag(key);
+                    (tag, hashing.of(tag).wrapping_sub(first))
                 });
                 left_over_now().extend(unplaced);
             });

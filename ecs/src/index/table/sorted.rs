@@ -13,17 +13,17 @@ impl<K: Packed> Structure<K> for Sorted<K> {
     const LOOK_AHEAD: usize = 4;
     type Aim = Path;
 
-    #[inline(always)]
+    #[inline]
     fn aim(&self, key: &K, tie: u32) -> Path {
         self.tree.path(key, tie)
     }
 
-    #[inline(always)]
+    #[inline]
     fn remove(&mut self, path: &Path, member: &Member<K>) {
         self.tree.remove(path, &member.key, member.tie);
     }
 
-    #[inline(always)]
+    #[inline]
     fn insert(&mut self, path: &Path, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
         match self.unique.then(|| self.tree.first(&member.key)).flatten() {
             None => self.tree.insert(path, member.clone()),

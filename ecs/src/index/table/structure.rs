@@ -2,7 +2,7 @@
 
 use super::{Hidden, Member, Mirror};
 use crate::entity::Location;
-use crate::key::Packed;
+use crate::key::{Bytes, Packed};
 
 /// What holds a table's visible members. A change has two steps, so that the memory of the next
 /// changes is on its way while one is made.
@@ -52,14 +52,15 @@ pub(super) trait Structure<K: Packed> {
     fn promote_heirs(&mut self, gone: &[Member<K>], mirror: &Mirror<K>, hidden: &mut Hidden) {
         for member in gone {
             // If the key still has its visible member, the heir loses to it and is hidden again.
-            if let Some(heir) = hidden.take_first(member.key.widened()).map(|at| mirror.member(at))
+            if let Some(heir) =
+                hidden.take_first(Bytes::of(&member.key)).map(|at| mirror.member(at))
             {
                 self.patch(&[], &[heir], mirror, hidden);
             }
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn each_aimed(
         &mut self,
         members: &[Member<K>],

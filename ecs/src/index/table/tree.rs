@@ -73,7 +73,7 @@ impl<K: TreeKey> Tree<K> {
 
     /// The leaf where an entry is or would be. `passed` sees each level, its branch, and the child
     /// taken.
-    #[inline(always)]
+    #[inline]
     fn descend(
         &self,
         key: &K,
@@ -126,7 +126,7 @@ impl<K: TreeKey> Tree<K> {
         Path { outline: self.outline, leaf, turns }
     }
 
-    #[inline(always)]
+    #[inline]
     fn prefetch_lines<T>(value: &T) {
         let start = std::ptr::from_ref(value).cast::<u8>();
         (0..size_of::<T>().div_ceil(64)).for_each(|line| prefetch(start.wrapping_add(64 * line)));
@@ -178,7 +178,7 @@ impl<K: TreeKey> Tree<K> {
     }
 
     /// Changes the counts above the path's leaf, and gives that.
-    #[inline(always)]
+    #[inline]
     fn count_along(&mut self, path: &Path, change: i32) -> &mut Node<K, Location> {
         self.root.count = self.root.count.wrapping_add_signed(change);
         path.turns[..self.height].iter().rfold(self.root.node, |node, &taken| {
@@ -235,7 +235,7 @@ impl<K: TreeKey> Tree<K> {
 
     /// Goes down to an entry. Given each level, its branch and the child to take, `reshape` may
     /// share a child's entries with a new neighbour, and then says which child, and how.
-    #[inline(always)]
+    #[inline]
     fn reshape_towards(
         &mut self,
         key: &K,
@@ -260,7 +260,7 @@ impl<K: TreeKey> Tree<K> {
     }
 
     /// Of a child of a branch on this level.
-    #[inline(always)]
+    #[inline]
     fn len_of(&self, level: usize, node: u32) -> usize {
         if level == 0 { self.leaves.get(node).len } else { self.branches.get(node).len }
     }

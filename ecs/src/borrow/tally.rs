@@ -1,11 +1,12 @@
-//! The holders for which the ledger has no desk.
+//! Many holders at once. Their claims are counted, so that a new one is checked against all of them in
+//! constant time.
 
 use super::claim::{Claim, Holder};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use smallvec::SmallVec;
 
-/// What the crowd's claims are counted under.
+/// What claims are counted under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Heading {
     Row(u32),
@@ -15,29 +16,28 @@ enum Heading {
 
 type Filed = SmallVec<[Claim; 1]>;
 
-/// Counts its members' claims, so that a newcomer is checked against all of them at once.
 #[derive(Default)]
-pub(super) struct Crowd {
-    seats: Vec<Option<(Holder, Filed)>>,
+pub(super) struct Tally {
+    holders: Vec<Option<(Holder, Filed)>>,
     vacant: Vec<u32>,
     /// Reads and writes.
-    tallies: foldhash::HashMap<(ComponentIdx, Heading), [u32; 2]>,
+    counts: foldhash::HashMap<(ComponentIdx, Heading), [u32; 2]>,
 }
 
-impl Crowd {
+impl Tally {
     pub fn is_empty(&self) -> bool {
-        self.seats.len() == self.vacant.len()
+        self.holders.len() == self.vacant.len()
     }
 
     #[cold]
-    pub fn disperse(&mut self) {
-        self.seats.clear();
+    pub fn clear(&mut self) {
+        self.holders.clear();
         self.vacant.clear();
-        self.tallies.clear();
+        self.counts.clear();
     }
 
     pub fn holders(&self) -> impl Iterator<Item = Holder> {
-        self.seats.iter().flatten().map(|seat| seat.0)
+        self.holders.iter().flatten().map(|slot| slot.0)
     }
 
     /// The headings that a claim is counted under.
@@ -51,36 +51,36 @@ impl Crowd {
         let rows =
             claim.row.map_or(Heading::SomeRow(claim.archetype), |row| Heading::Row(row.index()));
         [rows, Heading::AllRows(claim.archetype)].into_iter().any(|heading| {
-            let tally = self.tallies.get(&(claim.component, heading));
-            tally.is_some_and(|&[_, writes]| claim.mode.writes() || writes > 0)
+            let count = self.counts.get(&(claim.component, heading));
+            count.is_some_and(|&[_, writes]| claim.mode.writes() || writes > 0)
         })
     }
 
-    pub fn join(&mut self, holder: Holder, claims: Filed) -> u32 {
+    pub fn add(&mut self, holder: Holder, claims: Filed) -> u32 {
         for claim in &claims {
             Self::headings(claim)
-                .for_each(|key| self.tallies.entry(key).or_default()[claim.mode as usize] += 1);
+                .for_each(|key| self.counts.entry(key).or_default()[claim.mode as usize] += 1);
         }
-        let seat = self.vacant.pop().unwrap_or_else(|| {
-            self.seats.push(None);
-            self.seats.len() as u32 - 1
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.holders.push(None);
+            self.holders.len() as u32 - 1
         });
-        self.seats[seat as usize] = Some((holder, claims));
-        seat
+        self.holders[slot as usize] = Some((holder, claims));
+        slot
     }
 
-    pub fn leave(&mut self, seat: u32) {
+    pub fn remove(&mut self, slot: u32) {
         use std::collections::hash_map::Entry;
-        for claim in self.seats[seat as usize].take().iter().flat_map(|seat| &seat.1) {
+        for claim in self.holders[slot as usize].take().iter().flat_map(|slot| &slot.1) {
             for key in Self::headings(claim) {
-                if let Entry::Occupied(mut tally) = self.tallies.entry(key) {
-                    tally.get_mut()[claim.mode as usize] -= 1;
-                    if *tally.get() == [0, 0] {
-                        tally.remove();
+                if let Entry::Occupied(mut count) = self.counts.entry(key) {
+                    count.get_mut()[claim.mode as usize] -= 1;
+                    if *count.get() == [0, 0] {
+                        count.remove();
                     }
                 }
             }
         }
-        self.vacant.push(seat);
+        self.vacant.push(slot);
     }
 }

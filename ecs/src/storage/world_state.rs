@@ -6,7 +6,7 @@ use crate::entity::{ArchetypeIdx, Entities, Entity};
 use crate::support::{Panics, Values};
 
 /// An archetype's rows, outside any world.
-pub(crate) struct Table {
+pub(crate) struct RowBatch {
     /// The archetype in which the entity table puts these rows, from row 0 on.
     pub origin: Option<ArchetypeIdx>,
     pub entities: Vec<Entity>,
@@ -14,51 +14,41 @@ pub(crate) struct Table {
 }
 
 /// A whole state. Each live entity is in exactly one table.
-pub(crate) struct Image {
+pub(crate) struct WorldState {
     pub entities: Entities,
     pub hierarchy: Hierarchy,
-    pub tables: Vec<Table>,
+    pub tables: Vec<RowBatch>,
     pub resources: Vec<(ComponentIdx, Values)>,
 }
 
 impl Storage {
-    /// Panics if any row may not be touched on this thread.
-    #[track_caller]
-    pub fn before_changing_all(&self) {
-        for archetype in self.occupied() {
-            self.before_change(archetype);
-        }
-    }
-
     /// Despawns every entity.
-    pub fn clear(&mut self, panics: &mut Panics) {
+    #[track_caller]
+    pub(super) fn clear(&mut self, panics: &mut Panics) {
+        self.check_all_threads();
         self.hierarchy = Hierarchy::default();
         // Last first, so that the next spawns get ascending ids.
         for table in self.evacuate().into_iter().rev() {
             table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
             for (component, mut values) in table.columns {
-                self.directory.note_losses(&[component], &table.entities, self.backlog);
+                self.directory.log_losses(component, &table.entities, self.backlog);
                 values.clear(panics);
             }
         }
     }
 
-    /// Resources of types that the image does not cover stay, and with `keep_transient` so do such
+    /// Resources of types that the state does not cover stay, and with `keep_transient` so do such
     /// components of the entities that survive.
-    ///
-    /// `complete` cannot fail. It adds columns to the image once the old ones are freed, so that
-    /// they take over memory which is in the cache.
     #[track_caller]
     pub fn rewind(
         &mut self,
-        mut image: Image,
-        complete: impl FnOnce(&mut [Table]),
+        state: WorldState,
         covers: fn(&Descriptor) -> bool,
         keep_transient: bool,
         panics: &mut Panics,
     ) {
-        self.before_changing_all();
-        let arriving = image.tables.iter().flat_map(|table| &table.columns).chain(&image.resources);
+        self.check_all_threads();
+        let arriving = state.tables.iter().flat_map(|table| &table.columns).chain(&state.resources);
         let transient =
             |storage: &Self, component| !covers(&storage.components.info(component).descriptor);
         let resources = self.resources().map(|resource| resource.0);
@@ -70,15 +60,10 @@ impl Storage {
             }
         }
 
-        let mut old_tables = self.evacuate();
-        for table in &mut old_tables {
-            table.columns.retain(|(component, values)| {
-                values.item().needs_drop() || transient(self, *component)
-            });
-        }
-        complete(&mut image.tables);
-        (self.entities, self.hierarchy) = (image.entities, image.hierarchy);
-        image.tables.into_iter().for_each(|table| self.settle(table));
+        let old_tables = self.evacuate();
+        (self.entities, self.hierarchy) = (state.entities, state.hierarchy);
+        state.tables.into_iter().for_each(|table| self.settle(table));
+        self.mark_all_under_global();
         for table in old_tables {
             for (component, mut values) in table.columns {
                 if keep_transient && transient(self, component) {
@@ -90,7 +75,7 @@ impl Storage {
         }
         let leaving = leaving.into_iter().map(|component| (component, None));
         let arriving =
-            image.resources.into_iter().map(|(component, value)| (component, Some(value)));
+            state.resources.into_iter().map(|(component, value)| (component, Some(value)));
         for (component, value) in leaving.chain(arriving) {
             if let Some(mut old) = self.replace_resource(component, value) {
                 old.clear(panics);

@@ -7,14 +7,15 @@ use std::thread::{self, ThreadId};
 
 /// The thread on which the first `thread = "world"` value arrived.
 #[derive(Clone, Default)]
-pub(crate) struct Home(Cell<Option<ThreadId>>);
+pub(crate) struct HomeThread(Cell<Option<ThreadId>>);
 
-impl Home {
+impl HomeThread {
     pub fn is_here(&self) -> bool {
         self.0.get().is_none_or(|home| home == thread::current().id())
     }
 
     /// Before a value called `name` arrives, moves or goes.
+    #[cold]
     #[track_caller]
     pub fn settle_here(&self, name: &str) {
         self.check_borrow(name, WORLD_THREAD);

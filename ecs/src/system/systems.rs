@@ -1,32 +1,8 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
-use super::function::{Body, Info};
+use super::step::{Entry, Step};
 use super::{Condition, Hook, System};
 use crate::support::for_each_tuple;
-
-/// One function, and once a world has met it, the position of its state.
-pub struct Step {
-    pub(super) info: &'static Info,
-    pub(super) body: Box<dyn Body>,
-    pub(super) state: usize,
-    pub(super) conditions: Vec<Step>,
-    /// The length of the segment that it began last time, and where that one's stages are kept.
-    pub(super) leads: Option<(usize, usize)>,
-}
-
-impl Step {
-    pub(super) fn new(info: &'static Info, body: Box<dyn Body>) -> Self {
-        Self { info, body, state: usize::MAX, conditions: Vec::new(), leads: None }
-    }
-
-    /// Those of its conditions, and its own.
-    pub(super) fn states(&self) -> impl Iterator<Item = usize> {
-        self.conditions.iter().map(|condition| condition.state).chain([self.state])
-    }
-}
-
-/// `None` is a sync point.
-pub type Entry = Option<Step>;
 
 /// A system, a [`SyncPoint`], or a nested tuple of them. `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(
@@ -43,7 +19,7 @@ pub struct One<M>(M);
 
 impl<M, S: System<M>> Systems<One<M>> for S {
     fn list(self, entries: &mut Vec<Entry>) {
-        entries.push(Some(self.into_step()));
+        entries.push(Entry::System(self.into_step()));
     }
 }
 
@@ -54,7 +30,7 @@ pub struct SyncPoint;
 #[diagnostic::do_not_recommend]
 impl Systems<SyncPoint> for SyncPoint {
     fn list(self, entries: &mut Vec<Entry>) {
-        entries.push(None);
+        entries.push(Entry::SyncPoint);
     }
 }
 

@@ -5,23 +5,23 @@ use crate::support::Threads;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-/// Deals a view's rows out in pieces, each exactly once.
-pub(super) struct Dealer {
+/// Hands a view's rows out in pieces, each exactly once.
+pub(super) struct RowSplitter {
     rows: usize,
-    dealt: AtomicUsize,
+    taken: AtomicUsize,
 }
 
-impl Dealer {
+impl RowSplitter {
     const PIECES_PER_THREAD: usize = 32;
 
     pub fn new(view: &View<'_>) -> Self {
-        Self { rows: view.len(), dealt: AtomicUsize::new(0) }
+        Self { rows: view.len(), taken: AtomicUsize::new(0) }
     }
 
     /// Works through growing pieces until it can tell what the rest will cost. If that is worth
     /// sharing, gives the size of the pieces to share.
     pub fn probe(&self, view: &View<'_>, work: &dyn Fn(Span, usize)) -> Option<usize> {
-        let threads = view.core.threads.count();
+        let threads = view.data.threads.count();
         if threads == 1 {
             self.take(view, std::iter::once(self.rows), work);
             return None;
@@ -29,14 +29,14 @@ impl Dealer {
         let start = Instant::now();
         let sizes = std::iter::from_fn(|| {
             let elapsed = start.elapsed();
-            let done = self.dealt.load(Relaxed);
+            let done = self.taken.load(Relaxed);
             let rest = elapsed.mul_f64(self.rows.saturating_sub(done) as f64 / done.max(1) as f64);
             let small =
                 done == 0 || elapsed < Threads::WORTH_SHARING / 8 || rest < Threads::WORTH_SHARING;
             small.then_some(3 * done + 1)
         });
         self.take(view, sizes, work);
-        let rest = self.rows.saturating_sub(self.dealt.load(Relaxed));
+        let rest = self.rows.saturating_sub(self.taken.load(Relaxed));
         (rest > 0).then(|| rest.div_ceil(threads * Self::PIECES_PER_THREAD))
     }
 
@@ -50,7 +50,7 @@ impl Dealer {
     ) {
         let (mut spans, mut position) = (view.spans().peekable(), 0);
         for size in sizes {
-            let first = self.dealt.fetch_add(size, Relaxed);
+            let first = self.taken.fetch_add(size, Relaxed);
             while let Some(&span) = spans.peek() {
                 let from = first.clamp(position, position + span.len());
                 let to = (first + size).clamp(position, position + span.len());

@@ -1,8 +1,8 @@
 //! The tick's stages, for people to read.
 
 use super::scheduler::lock;
-use super::stages::{Reason, Stages};
-use super::steps::Step;
+use super::stages::{Contested, Stages};
+use super::step::{Entry, Step};
 use crate::world::World;
 use std::fmt::{self, Write};
 
@@ -45,12 +45,12 @@ impl World {
         let mut segment = Vec::new();
         for entry in added.iter().chain(&self.scheduler.pending) {
             let (name, reason) = match entry {
-                Some(step) if !step.info.exclusive => {
+                Entry::System(step) if !step.info.exclusive => {
                     segment.push(step);
                     continue;
                 }
-                Some(step) => (name(step), "`&mut World`"),
-                None => ("sync point".into(), "commands are applied"),
+                Entry::System(step) => (name(step), "`&mut World`"),
+                Entry::SyncPoint => ("sync point".into(), "commands are applied"),
             };
             schedule.add_segment(self, &std::mem::take(&mut segment));
             let stage = schedule.next_stage();
@@ -81,8 +81,8 @@ impl Schedule {
         let first_node = self.nodes.len();
         let first_stage = self.next_stage();
         let mut waits = Vec::new();
-        let core = &world.shared.core;
-        let stages = Stages::assign(steps, &world.scheduler.states, core, |later, earlier, why| {
+        let data = &world.shared.data;
+        let stages = Stages::assign(steps, &world.scheduler.states, data, |later, earlier, why| {
             waits.push((later, earlier, why))
         });
         for (step, stage) in steps.iter().zip(&stages) {
@@ -96,25 +96,29 @@ impl Schedule {
                 waits: barrier.into_iter().collect(),
             });
         }
-        for (later, earlier, reason) in
-            waits.into_iter().filter(|wait| stages[wait.0] == stages[wait.1] + 1)
-        {
-            let reason = match reason {
-                Reason::Component(component) => {
-                    format!("`{}`", core.storage.components.info(component).name)
+        waits.retain(|wait| {
+            stages[wait.0] == stages[wait.1] + 1 && !matches!(wait.2, Contested::Index(_))
+        });
+        waits.sort_by_key(|wait| (wait.0, wait.1));
+        waits.dedup_by_key(|wait| (wait.0, wait.1));
+        for (later, earlier, contested) in waits {
+            let reason = match contested {
+                Contested::Column(component, _) | Contested::Marks(component) => {
+                    format!("`{}`", data.storage.components.info(component).name)
                 }
-                Reason::Commands => "`Commands`".into(),
-                Reason::Events(channel) => {
+                Contested::Events(channel) => {
                     format!("events of `{}`", world.shared.events.name(channel))
                 }
+                _ => "`Commands`".into(),
             };
             self.nodes[first_node + later].waits.push((first_node + earlier, reason));
         }
     }
 
-    fn stages(&self) -> impl Iterator<Item = impl Iterator<Item = (usize, &Node)>> {
-        (0..self.next_stage())
-            .map(|stage| self.nodes.iter().enumerate().filter(move |(_, node)| node.stage == stage))
+    fn stages(&self) -> Vec<Vec<(usize, &Node)>> {
+        let mut stages = vec![Vec::new(); self.next_stage()];
+        self.nodes.iter().enumerate().for_each(|node| stages[node.1.stage].push(node));
+        stages
     }
 
     /// The same as a graph in Graphviz's DOT language, a stage to a row.
@@ -125,6 +129,7 @@ impl Schedule {
         let mut dot = String::from("digraph schedule {\n  node [shape=box];\n");
         for stage in self.stages() {
             let nodes: String = stage
+                .into_iter()
                 .map(|(number, node)| format!(" n{number} [label={}];", quoted(&node.name)))
                 .collect();
             _ = writeln!(dot, "  {{ rank=same;{nodes} }}");

@@ -5,6 +5,7 @@
 use super::{Panics, advise_huge_pages, bytes_of, copied, reserve_tight};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
+use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
@@ -19,7 +20,7 @@ pub(crate) struct Item {
 impl Item {
     pub const fn of<T: 'static>() -> Self {
         unsafe fn drop<T>(value: *mut u8) {
-            // SAFETY: `Column::drop_value` is given a live `T`.
+            // SAFETY: `Buffer::drop_value` is given a live `T`.
             unsafe { value.cast::<T>().drop_in_place() }
         }
         let drop = if std::mem::needs_drop::<T>() { Some(drop::<T> as _) } else { None };
@@ -30,24 +31,31 @@ impl Item {
         self.drop.is_some()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn size(&self) -> usize {
         self.layout.size()
     }
 }
 
 /// Aligned room for values. Its owner knows which rows are live, and drops them.
-pub(crate) struct Column {
-    data: NonNull<u8>,
-    /// The size of its allocation.
-    bytes: usize,
-    /// How far into the allocation `data` is.
-    lead: usize,
+///
+/// It hands out only raw pointers, so it can move its values through `&self`.
+pub(crate) struct Buffer {
+    block: Cell<Block>,
     pub item: Item,
 }
 
-impl Column {
-    /// A long column starts on a cache line, so that no vector load straddles two. The room for
+#[derive(Clone, Copy)]
+struct Block {
+    data: NonNull<u8>,
+    /// The size of the allocation.
+    bytes: usize,
+    /// How far into the allocation `data` is.
+    lead: usize,
+}
+
+impl Buffer {
+    /// A long buffer starts on a cache line, so that no vector load straddles two. The room for
     /// that is added here, since an allocator that is asked to align a block cannot grow it in
     /// place.
     const LINE: usize = 64;
@@ -55,20 +63,12 @@ impl Column {
 
     pub fn new(item: Item) -> Self {
         let aligned = NonNull::new(ptr::without_provenance_mut(item.layout.align()));
-        Self { data: aligned.unwrap_or(NonNull::dangling()), bytes: 0, lead: 0, item }
+        let data = aligned.unwrap_or(NonNull::dangling());
+        Self { block: Cell::new(Block { data, bytes: 0, lead: 0 }), item }
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    /// The allocation for this many rows.
-    ///
-    /// # Panics
-    /// If it is too large.
-    pub fn layout_for(&self, rows: usize) -> Layout {
-        let bytes = self.item.size().saturating_mul(rows);
-        self.layout(bytes.saturating_add(if bytes < Self::LONG { 0 } else { Self::LINE }))
+        self.block.get().bytes
     }
 
     fn layout(&self, bytes: usize) -> Layout {
@@ -76,44 +76,59 @@ impl Column {
             .expect("a column cannot be larger than the address space")
     }
 
+    /// Trades its memory for that of another buffer of the same type, which it gives back.
+    pub fn replace(&self, other: Self) -> Self {
+        assert_eq!(self.item.id, other.item.id);
+        self.block.swap(&other.block);
+        other
+    }
+
     /// Makes room for `capacity` rows, and keeps the first `len`. It may move them.
-    pub fn grow(&mut self, len: usize, capacity: usize) {
-        let new = self.layout_for(capacity);
-        let needed = capacity * self.item.size();
-        if needed <= self.bytes - self.lead {
+    pub fn grow(&self, len: usize, capacity: usize) {
+        let old = self.block.get();
+        let needed = self.item.size().saturating_mul(capacity);
+        if needed <= old.bytes - old.lead {
             return;
         }
-        let kept = (len * self.item.size()).min(self.bytes - self.lead);
+        let padding = if needed < Self::LONG { 0 } else { Self::LINE };
+        let new = self.layout(needed.saturating_add(padding));
+        let kept = (len * self.item.size()).min(old.bytes - old.lead);
         // SAFETY: `new` is not empty, and is larger than the old block, which is as `Drop` says.
         // The lead is within the room that was added for it, and keeps the items' alignment: both
         // alignments are powers of two.
         unsafe {
-            let block = match self.bytes {
+            let start = match old.bytes {
                 0 => alloc::alloc(new),
-                _ => {
-                    alloc::realloc(self.start().sub(self.lead), self.layout(self.bytes), new.size())
-                }
+                _ => alloc::realloc(self.start().sub(old.lead), self.layout(old.bytes), new.size()),
             };
-            let block = NonNull::new(block).unwrap_or_else(|| alloc::handle_alloc_error(new));
-            advise_huge_pages(block.as_ptr(), new.size());
-            let lead = if new.size() > needed {
-                block.addr().get().wrapping_neg() % Self::LINE
-            } else {
-                0
-            };
-            if lead != self.lead {
-                block.add(self.lead).copy_to(block.add(lead), kept);
+            let start = NonNull::new(start).unwrap_or_else(|| alloc::handle_alloc_error(new));
+            advise_huge_pages(start.as_ptr(), new.size());
+            let lead = start.addr().get().wrapping_neg().checked_rem(padding).unwrap_or(0);
+            if lead != old.lead {
+                start.add(old.lead).copy_to(start.add(lead), kept);
             }
-            (self.data, self.bytes, self.lead) = (block.add(lead), new.size(), lead);
+            self.block.set(Block { data: start.add(lead), bytes: new.size(), lead });
         }
     }
 
-    #[inline(always)]
-    pub fn start(&self) -> *mut u8 {
-        self.data.as_ptr()
+    /// Gives back the room past the first `len` rows. It may move them.
+    pub fn shrink(&self, len: usize) {
+        let kept = len * self.item.size();
+        if kept + Self::LINE < self.bytes() {
+            let smaller = Self::new(self.item);
+            smaller.grow(0, len);
+            // SAFETY: both blocks have room for that many bytes.
+            unsafe { ptr::copy_nonoverlapping(self.start(), smaller.start(), kept) };
+            self.replace(smaller);
+        }
     }
 
-    #[inline(always)]
+    #[inline]
+    pub fn start(&self) -> *mut u8 {
+        self.block.get().data.as_ptr()
+    }
+
+    #[inline]
     pub fn at(&self, row: usize) -> *mut u8 {
         self.start().wrapping_add(row * self.item.size())
     }
@@ -123,10 +138,10 @@ impl Column {
     ///
     /// # Safety
     /// Both rows are within the capacity, and `onward` is room for a value outside them.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn swap_remove(&self, row: usize, last: usize, onward: Option<*mut u8>) {
         /// Copies `size` bytes, from one to two `N`s, as a piece from each end.
-        #[inline(always)]
+        #[inline]
         unsafe fn ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
             // SAFETY: both pieces lie within `size`. The two values are the same, or lie apart.
             unsafe {
@@ -159,7 +174,7 @@ impl Column {
     }
 
     /// # Safety
-    /// `value` is a live, aligned value of this column's type, and is not used again.
+    /// `value` is a live, aligned value of this buffer's type, and is not used again.
     #[inline]
     pub unsafe fn drop_value(&self, value: *mut u8, panics: &mut Panics) {
         if let Some(drop) = self.item.drop {
@@ -178,18 +193,19 @@ impl Column {
     }
 }
 
-impl Drop for Column {
+impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.bytes() != 0 {
+        let Block { bytes, lead, .. } = self.block.get();
+        if bytes != 0 {
             // SAFETY: this is the block that `grow`, or the adopted `Vec`, allocated.
-            unsafe { alloc::dealloc(self.start().sub(self.lead), self.layout(self.bytes)) }
+            unsafe { alloc::dealloc(self.start().sub(lead), self.layout(bytes)) }
         }
     }
 }
 
 /// A `Vec` without its type.
 pub struct Values {
-    column: Column,
+    buffer: Buffer,
     len: usize,
 }
 
@@ -197,21 +213,22 @@ impl Values {
     pub(crate) fn from_vec<T: 'static>(values: Vec<T>) -> Self {
         let mut values = ManuallyDrop::new(values);
         let data = NonNull::new(values.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
-        let column = Column { data, bytes: bytes_of(&values), lead: 0, item: Item::of::<T>() };
-        Self { column, len: values.len() }
+        let block = Cell::new(Block { data, bytes: bytes_of(&values), lead: 0 });
+        let buffer = Buffer { block, item: Item::of::<T>() };
+        Self { buffer, len: values.len() }
     }
 
     /// # Safety
     /// The first `len` rows are live, and nothing else owns them.
-    pub(crate) unsafe fn from_column(column: Column, len: usize) -> Self {
-        Self { column, len }
+    pub(crate) unsafe fn from_buffer(buffer: Buffer, len: usize) -> Self {
+        Self { buffer, len }
     }
 
     /// The caller takes over the live rows.
-    pub(crate) fn into_column(mut self) -> Column {
+    pub(crate) fn into_buffer(mut self) -> Buffer {
         self.len = 0;
-        let empty = Column::new(self.column.item);
-        std::mem::replace(&mut self.column, empty)
+        let empty = Buffer::new(self.buffer.item);
+        std::mem::replace(&mut self.buffer, empty)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -219,17 +236,17 @@ impl Values {
     }
 
     pub(crate) fn item(&self) -> Item {
-        self.column.item
+        self.buffer.item
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
-        self.column.start()
+        self.buffer.start()
     }
 
     /// # Panics
     /// If they are not `T`s.
     pub(crate) fn as_slice<T: 'static>(&self) -> &[T] {
-        assert_eq!(self.column.item.id, TypeId::of::<T>());
+        assert_eq!(self.buffer.item.id, TypeId::of::<T>());
         // SAFETY: the first `len` rows are live `T`s.
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.len) }
     }
@@ -260,16 +277,16 @@ impl Values {
     /// Drops the values, every one even if some panic.
     pub(crate) fn clear(&mut self, panics: &mut Panics) {
         // SAFETY: the rows are live, and `len` forgets them.
-        unsafe { self.column.drop_rows(std::mem::take(&mut self.len), panics) }
+        unsafe { self.buffer.drop_rows(std::mem::take(&mut self.len), panics) }
     }
 
-    /// Lends the first `len` rows of `column` as `Values`.
+    /// Lends the first `len` rows of `buffer` as `Values`.
     ///
     /// # Safety
     /// They are live, and nothing writes them during the call.
-    pub(crate) unsafe fn lend<R>(column: &Column, len: usize, read: impl FnOnce(&Self) -> R) -> R {
+    pub(crate) unsafe fn lend<R>(buffer: &Buffer, len: usize, read: impl FnOnce(&Self) -> R) -> R {
         // SAFETY: the copy is never dropped, and `&Self` can only read.
-        read(&ManuallyDrop::new(Self { column: unsafe { ptr::read(column) }, len }))
+        read(&ManuallyDrop::new(Self { buffer: unsafe { ptr::read(buffer) }, len }))
     }
 }
 

@@ -1,0 +1,163 @@
+//! The indexes that a world has.
+
+#![allow(unsafe_code, reason = "lends indexes while others are added")]
+
+use super::declare::Identity;
+use super::engine::{Duplicate, IndexStats};
+use super::{Index, Spec, WorldIndex};
+use crate::component::Registry;
+use crate::storage::Storage;
+use crate::support::{Memo, unique_serial};
+use std::any::TypeId;
+use std::cell::UnsafeCell;
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// An index never moves, and goes only through `&mut self`.
+pub(crate) struct Indexes {
+    all: UnsafeCell<Vec<Option<Slot>>>,
+    vacant: Vec<usize>,
+    by_type: Memo<NonNull<UnsafeCell<WorldIndex>>>,
+    /// The positions of those that were declared at run time.
+    by_identity: foldhash::HashMap<Identity, usize>,
+    has_duplicates: Rc<AtomicBool>,
+}
+
+struct Slot {
+    index: Rc<UnsafeCell<WorldIndex>>,
+    /// Tells it from any other index that has had its position, in any world.
+    serial: u64,
+    /// How often it was declared at run time, and not dropped.
+    declarations: usize,
+}
+
+/// An index that one world declared at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IndexId {
+    position: usize,
+    serial: u64,
+}
+
+impl Indexes {
+    pub fn new() -> Self {
+        let (all, vacant, by_identity, has_duplicates) = Default::default();
+        Self { all, vacant, by_type: Memo::new(NonNull::dangling()), by_identity, has_duplicates }
+    }
+
+    fn slot(&self, spec: Spec, position: usize) -> Slot {
+        let index = WorldIndex::new(spec, position, self.has_duplicates.clone());
+        Slot { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
+    }
+
+    /// It only reads, so systems on several threads may call it.
+    #[inline]
+    fn get(&self, position: usize) -> Option<(&WorldIndex, u64)> {
+        // SAFETY: the list changes through `&self` only in `of`, which calls no other code meanwhile.
+        unsafe {
+            let slot = (&*self.all.get()).get(position)?.as_ref()?;
+            Some((&*slot.index.get(), slot.serial))
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, position: usize) -> &WorldIndex {
+        self.get(position).expect("an index of a type is never dropped").0
+    }
+
+    fn len(&self) -> usize {
+        // SAFETY: as in `get`.
+        unsafe { &*self.all.get() }.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &WorldIndex> {
+        (0..self.len()).filter_map(|position| Some(self.get(position)?.0))
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = &mut WorldIndex> {
+        // SAFETY: `&mut self` shows that no index is lent.
+        self.all.get_mut().iter().flatten().map(|slot| unsafe { &mut *slot.index.get() })
+    }
+
+    #[inline]
+    pub fn of<I: Index>(&self, components: &Registry) -> &WorldIndex {
+        let index = self.by_type.get_or(TypeId::of::<I>(), || {
+            let slot = self.slot(I::DECLARED.spec(components), self.len());
+            let index = NonNull::from(&*slot.index);
+            // SAFETY: no reference into the list is alive, only ones to the indexes.
+            unsafe { &mut *self.all.get() }.push(Some(slot));
+            index
+        });
+        // SAFETY: an index of a type stays for good.
+        unsafe { &*index.as_ref().get() }
+    }
+
+    pub fn stats<I: Index>(&self) -> Option<IndexStats> {
+        // SAFETY: as in `of`.
+        unsafe { &*self.by_type.get(TypeId::of::<I>(), ())?.as_ref().get() }.stats()
+    }
+
+    /// Adds a declaration at run time. Equal ones share an index.
+    pub fn declare(&mut self, spec: Spec) -> IndexId {
+        let identity = spec.identity();
+        let position = self.by_identity.get(&identity).copied().unwrap_or_else(|| {
+            let position = self.vacant.pop().unwrap_or(self.len());
+            let slot = Some(self.slot(spec, position));
+            match self.all.get_mut().get_mut(position) {
+                Some(vacant) => *vacant = slot,
+                None => self.all.get_mut().push(slot),
+            }
+            self.by_identity.insert(identity, position);
+            position
+        });
+        let slot = self.all.get_mut()[position].as_mut().expect("it is declared");
+        slot.declarations += 1;
+        IndexId { position, serial: slot.serial }
+    }
+
+    /// `None` if the id is of another world, or its index was dropped.
+    #[inline]
+    pub fn declared(&self, id: IndexId) -> Option<&WorldIndex> {
+        self.get(id.position).filter(|found| found.1 == id.serial).map(|found| found.0)
+    }
+
+    /// Takes one declaration back, and with the last frees the index. `None` as for `declared`.
+    pub fn undeclare(&mut self, id: IndexId, storage: &mut Storage) -> Option<()> {
+        let identity = self.declared(id)?.spec.identity();
+        let slot = self.all.get_mut()[id.position].as_mut()?;
+        slot.declarations -= 1;
+        if slot.declarations == 0 {
+            self.at(id.position).stop_watching(storage);
+            self.all.get_mut()[id.position] = None;
+            self.by_identity.remove(&identity);
+            self.vacant.push(id.position);
+        }
+        Some(())
+    }
+
+    /// Whether any index may have a duplicate to report.
+    #[inline]
+    pub fn has_duplicates(&self) -> bool {
+        self.has_duplicates.load(Relaxed)
+    }
+
+    /// The unreported duplicates of the indexes that `wanted` picks, each with its index's name, in
+    /// the order of those names.
+    pub fn take_duplicates(&mut self, wanted: impl Fn(usize) -> bool) -> Vec<(String, Duplicate)> {
+        let (mut taken, mut left) = (Vec::new(), false);
+        for index in self.iter_mut() {
+            if wanted(index.position) {
+                let found = std::mem::take(index.duplicates()).into_iter();
+                taken.extend(found.map(|duplicate| (index.spec.name.clone(), duplicate)));
+            }
+            left |= !index.duplicates().is_empty();
+        }
+        self.has_duplicates.store(left, Relaxed);
+        taken.sort_by(|one, other| one.0.cmp(&other.0));
+        taken
+    }
+
+    pub fn shrink_to_fit(&mut self, storage: &Storage) {
+        self.iter_mut().for_each(|index| index.shrink_to_fit(storage));
+    }
+}

@@ -1,0 +1,48 @@
+//! What goes into a table, and what a hashed one gives back.
+
+use super::buckets::VACANT;
+use crate::entity::{ArchetypeIdx, Location};
+
+/// One entity in an index.
+#[derive(Clone, Default)]
+pub(crate) struct Member<K> {
+    pub key: K,
+    /// The entity's index.
+    pub tie: u32,
+    pub at: Location,
+}
+
+impl<K: Clone + Default> Member<K> {
+    #[inline]
+    pub(super) fn order(&self) -> (&K, u32) {
+        (&self.key, self.tie)
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self) -> Self {
+        if std::mem::needs_drop::<K>() { std::mem::take(self) } else { self.clone() }
+    }
+}
+
+/// What a hashed table has for one key: nothing, a member of a unique table, or a group.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hit(pub(super) u64);
+
+impl Hit {
+    /// No member is in the resource entity's archetype, so this is never `VACANT`.
+    #[inline]
+    pub(super) fn of(member: Location) -> Self {
+        Self(u64::from(member.row) << 32 | u64::from(member.archetype.0))
+    }
+
+    #[inline]
+    pub(super) fn location(self) -> Location {
+        Location { archetype: ArchetypeIdx(self.0 as u32), row: (self.0 >> 32) as u32 }
+    }
+
+    /// In a unique table.
+    #[inline]
+    pub fn member(self) -> Option<Location> {
+        (self.0 != VACANT).then_some(self.location())
+    }
+}

@@ -1,0 +1,165 @@
+//! One index of a world: when its engine catches up, and who may read that meanwhile.
+
+#![allow(unsafe_code, reason = "lends the engine to lookups")]
+
+use super::Spec;
+use super::engine::{AnyEngine, Duplicate, IndexStats, with_engine};
+use super::key_columns::KeyColumns;
+use crate::component::{ComponentIdx, Rows};
+use crate::entity::Location;
+use crate::query::{PlanBuilder, PlanRef, WorldData};
+use crate::rules::Mode;
+use crate::storage::{Interest, Storage, Watcher};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub(crate) struct WorldIndex {
+    pub spec: Spec,
+    /// Among the world's indexes.
+    pub position: usize,
+    /// Set at the first use. Until then the index costs nothing.
+    watcher: OnceCell<Rc<Watcher>>,
+    /// False before the first upkeep, during one, and after one that panicked.
+    trusted: Cell<bool>,
+    engine: RefCell<AnyEngine>,
+    keys_plan: OnceCell<PlanRef>,
+    /// Shared by the world's indexes: one of them has a duplicate to report.
+    has_duplicates: Rc<AtomicBool>,
+}
+
+impl WorldIndex {
+    pub(super) fn new(spec: Spec, position: usize, has_duplicates: Rc<AtomicBool>) -> Self {
+        let (watcher, trusted, keys_plan) = Default::default();
+        let engine = AnyEngine::new(spec.layout).into();
+        Self { spec, position, watcher, trusted, engine, keys_plan, has_duplicates }
+    }
+
+    /// Asks for the members, with their key parts claimed in this mode.
+    pub fn ask(&self, builder: &mut PlanBuilder<'_>, mode: Mode) {
+        builder.members(self.spec.members.clone(), self.spec.columns(), mode);
+    }
+
+    /// The plan that reads the members' key parts, and nothing else.
+    #[inline]
+    pub fn keys_plan(&self, data: &WorldData) -> PlanRef {
+        *self.keys_plan.get_or_init(|| {
+            data.intern_plan(
+                PlanBuilder::asked(data, |builder| self.ask(builder, Mode::Read)).request,
+            )
+        })
+    }
+
+    /// Brings the index up to date.
+    ///
+    /// # Safety
+    /// The index is of this world. The caller has claimed the members' key parts, and is on a
+    /// thread that may read them.
+    #[inline]
+    pub unsafe fn refresh(&self, data: &WorldData) {
+        if !self.trusted.get() || self.watcher.get().is_none_or(|watcher| watcher.is_dirty()) {
+            // SAFETY: the caller's promise.
+            self.catch_up(&unsafe { KeyColumns::new(&self.spec, data) });
+        }
+    }
+
+    /// No lookup can be reading the engine: one that is alive has kept the key parts from changing
+    /// since it was created, and then there is nothing to catch up with.
+    fn catch_up(&self, columns: &KeyColumns<'_>) {
+        let Ok(mut engine) = self.engine.try_borrow_mut() else {
+            panic!("index `{}` was looked up during its own upkeep", self.spec.name);
+        };
+        let afresh = !self.trusted.replace(false);
+        let watcher = self.watcher.get_or_init(|| {
+            let (members, components) = (self.spec.members.clone(), self.spec.columns());
+            columns.storage().watch_keys(Watcher::new(Interest::Keys { members, components }))
+        });
+        with_engine!(&mut *engine, engine => {
+            // A subscriber is user code, so it runs only while the index is locked and not trusted.
+            #[cfg(feature = "tracing")]
+            let _span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
+            engine.catch_up(columns, watcher, afresh);
+            if !engine.unreported.is_empty() {
+                self.has_duplicates.store(true, Relaxed);
+            }
+        });
+        self.trusted.set(true);
+    }
+
+    /// # Safety
+    /// The index is up to date, and the caller's claims keep it so while the result is in use.
+    #[inline]
+    pub unsafe fn engine(&self) -> &AnyEngine {
+        // SAFETY: only `catch_up` and `take_duplicates` write it, and neither runs meanwhile.
+        unsafe { &*self.engine.as_ptr() }
+    }
+
+    /// Gives the member `at` the key made of other values, unless the index is unique and another
+    /// member has it. `write` stores those values, once no user code is left to run.
+    ///
+    /// # Safety
+    /// As for `refresh`, with the key parts claimed for writing, and no result of `engine` in use.
+    /// `value` gives a readable value of each key component.
+    #[inline]
+    pub unsafe fn rekey(
+        &self,
+        data: &WorldData,
+        at: Location,
+        value: impl Fn(ComponentIdx) -> *const u8,
+        write: impl FnOnce(),
+    ) -> Result<(), Location> {
+        // SAFETY: the caller's promise.
+        let columns = unsafe {
+            self.refresh(data);
+            KeyColumns::new(&self.spec, data)
+        };
+        with_engine!(&mut *self.engine.borrow_mut(), engine => {
+            engine.prepare_to_rekey(at);
+            let mut key = [Default::default()];
+            // SAFETY: the caller's promise. Each value is read as row 0 of a column.
+            unsafe { columns.encode(value, Rows::From(0), &mut key) };
+            let [key] = key;
+            let holder = self.spec.layout.unique.then(|| engine.table.holder(&engine.mirror, &key));
+            holder.flatten().filter(|&holder| holder != at).map_or(Ok(()), Err)?;
+            self.trusted.set(false);
+            write();
+            engine.set_key(at, key);
+            engine.report_duplicates(&self.spec);
+            // The only dirty row is the one that was just taken in.
+            if let Some(watcher) = self.watcher.get().filter(|own| own.take_lone_write().is_none()) {
+                watcher.drain(&mut engine.dirty);
+            }
+            self.trusted.set(true);
+        });
+        Ok(())
+    }
+
+    pub fn version(&self) -> u64 {
+        with_engine!(&*self.engine.borrow(), engine => engine.version)
+    }
+
+    pub fn stats(&self) -> Option<IndexStats> {
+        let stats = with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats());
+        Some(IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats })
+    }
+
+    /// The duplicates that it has yet to report. No lookup is alive.
+    pub(super) fn duplicates(&mut self) -> &mut Vec<Duplicate> {
+        with_engine!(self.engine.get_mut(), engine => &mut engine.unreported)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
+        let archetypes = storage.archetypes_passing(&self.spec.members, 0);
+        let members = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
+        let trusted = self.trusted.get_mut();
+        with_engine!(self.engine.get_mut(), engine => {
+            // It cannot catch up here, as that runs user code. So it starts afresh at its next use.
+            *trusted &= engine.mirror.len() <= members;
+            engine.shrink_to_fit(*trusted);
+        });
+    }
+
+    pub(super) fn stop_watching(&self, storage: &mut Storage) {
+        self.watcher.get().iter().for_each(|watcher| storage.unwatch(watcher));
+    }
+}

@@ -1,0 +1,92 @@
+//! From a plan's terms to pointers into one archetype's columns.
+
+#![allow(unsafe_code, reason = "trusts a row to take the terms that it asked for")]
+
+use super::Finder;
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::storage::{Column, Storage};
+use std::rc::Rc;
+
+/// The rows that written columns mark in the journal.
+#[derive(Clone, Copy)]
+pub(super) enum HandedOut {
+    Row(u32),
+    Rows(u32, u32),
+    MarkedAlready,
+}
+
+/// One archetype's columns, in the order in which they were asked of the builder.
+#[derive(Clone)]
+pub struct Columns<'a> {
+    all: &'a [Option<Rc<Column>>],
+    next: usize,
+    storage: &'a Storage,
+    at: ArchetypeIdx,
+    handed_out: HandedOut,
+}
+
+impl<'a> Columns<'a> {
+    /// `first` is where the plan has the archetype's columns.
+    #[inline]
+    pub(super) fn new(
+        finder: &Finder<'a>,
+        (at, first): (ArchetypeIdx, u32),
+        handed_out: HandedOut,
+    ) -> Self {
+        Self { all: finder.columns, next: first as usize, storage: finder.storage, at, handed_out }
+    }
+
+    #[inline]
+    pub(crate) fn skip(&mut self, terms: usize) {
+        self.next += terms;
+    }
+
+    /// # Safety
+    /// There is a next term.
+    #[inline]
+    unsafe fn take(&mut self) -> Option<&'a Column> {
+        self.next += 1;
+        // SAFETY: the caller's promise.
+        unsafe { self.all.get_unchecked(self.next - 1) }.as_deref()
+    }
+
+    /// Whether the archetype has the next term's column.
+    ///
+    /// # Safety
+    /// There is a next term.
+    #[inline]
+    pub(crate) unsafe fn has(&mut self) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.take() }.is_some()
+    }
+
+    /// # Safety
+    /// There is a next term, and the archetype has its column.
+    #[inline]
+    pub(crate) unsafe fn read<T>(&mut self) -> *const T {
+        // SAFETY: the caller's promise.
+        unsafe { self.take().unwrap_unchecked() }.values.start().cast()
+    }
+
+    /// # Safety
+    /// As for `read`.
+    #[inline]
+    pub(crate) unsafe fn write<T>(&mut self) -> *mut T {
+        // SAFETY: the caller's promise.
+        let column = unsafe { self.take().unwrap_unchecked() };
+        match self.handed_out {
+            HandedOut::Row(row) => column.writes.mark(row),
+            HandedOut::Rows(start, end) if !column.writes.is_empty() => {
+                std::hint::cold_path();
+                column.writes.mark_range(start..end, self.storage.archetype(self.at).len());
+            }
+            _ => {}
+        }
+        column.values.start().cast()
+    }
+
+    #[inline]
+    pub(crate) fn entities(&self) -> *const Entity {
+        self.storage.archetype(self.at).entities().as_ptr()
+    }
+}

@@ -1,0 +1,257 @@
+//! The structural changes, as values. The world's driver previews one for its hooks, and applies it.
+
+use super::route::{Components, Direction, Of, Route};
+use super::{EntityList, Storage};
+use crate::component::{Bundle, Parent, Unchecked};
+use crate::entity::{Entity, EntityError, Location};
+use crate::support::Panics;
+use std::rc::Rc;
+
+/// What a change is about to do to the rows that exist.
+pub(crate) enum Preview {
+    /// It only adds rows.
+    Spawn,
+    Move {
+        from: Location,
+        route: Rc<Route>,
+    },
+    /// These go, each before its descendants.
+    Despawn(EntityList),
+    Clear,
+}
+
+pub(crate) trait Change {
+    type Output;
+
+    /// It refuses, or panics, wherever `apply` would, and changes nothing.
+    #[track_caller]
+    fn preview(&self, storage: &mut Storage) -> Result<Preview, EntityError>;
+
+    /// Once the change is under way, panics of user code go to `panics`.
+    #[track_caller]
+    fn apply(self, storage: &mut Storage, panics: &mut Panics)
+    -> Result<Self::Output, EntityError>;
+
+    /// The first row that it has spawned. The others follow that one, to the archetype's end.
+    fn spawned(_output: &Self::Output, _storage: &Storage) -> Option<Location> {
+        None
+    }
+}
+
+type Applied<T> = Result<T, EntityError>;
+
+impl Storage {
+    #[track_caller]
+    fn preview_move(
+        &mut self,
+        entity: Entity,
+        components: impl Components,
+        direction: Direction,
+    ) -> Applied<Preview> {
+        let (from, route) = self.preview(entity, components, direction)?;
+        Ok(Preview::Move { from, route })
+    }
+}
+
+pub(crate) struct Spawn<B> {
+    /// An id that a command gave out.
+    pub reserved: Option<Entity>,
+    pub bundle: B,
+}
+
+impl<B: Bundle> Change for Spawn<B> {
+    type Output = Entity;
+
+    fn preview(&self, _: &mut Storage) -> Applied<Preview> {
+        Ok(Preview::Spawn)
+    }
+
+    #[inline]
+    fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<Entity> {
+        Ok(storage.spawn(self.reserved, self.bundle))
+    }
+
+    fn spawned(&entity: &Entity, storage: &Storage) -> Option<Location> {
+        storage.entities.locate(entity).ok()
+    }
+}
+
+/// It gives the place of the first new row. The others follow that one.
+pub(crate) struct SpawnBatch<I>(pub I);
+
+impl<I: Iterator<Item: Bundle>> Change for SpawnBatch<I> {
+    type Output = Location;
+
+    fn preview(&self, _: &mut Storage) -> Applied<Preview> {
+        Ok(Preview::Spawn)
+    }
+
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<Location> {
+        Ok(storage.spawn_batch(self.0, panics))
+    }
+
+    fn spawned(&first: &Location, _: &Storage) -> Option<Location> {
+        Some(first)
+    }
+}
+
+/// Adds components, and overwrites those that the entity has.
+pub(crate) struct Insert<C: Components>(pub Entity, pub C, pub C::Values);
+
+impl<C: Components> Change for Insert<C> {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.preview_move(self.0, self.1, Direction::Add)
+    }
+
+    #[inline]
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        storage.insert(self.0, self.1, self.2, panics)
+    }
+}
+
+/// Removes all the components and gives their values, or else removes none.
+pub(crate) struct Take<C>(pub Entity, pub C);
+
+impl<C: Components> Change for Take<C> {
+    type Output = C::Values;
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        let (from, route) = storage.preview(self.0, self.1, Direction::Remove)?;
+        route.check_complete(self.0)?;
+        Ok(Preview::Move { from, route })
+    }
+
+    #[inline]
+    fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<C::Values> {
+        storage.take(self.0, self.1)
+    }
+}
+
+/// Drops whichever of the components the entity has.
+pub(crate) struct Discard<C>(pub Entity, pub C);
+
+impl<C: Components> Change for Discard<C> {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.preview_move(self.0, self.1, Direction::Remove)
+    }
+
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        storage.discard(self.0, self.1, panics)
+    }
+}
+
+const PARENT: Of<Unchecked<Parent>> = Of::BUNDLE;
+
+pub(crate) struct SetParent {
+    pub child: Entity,
+    pub parent: Entity,
+}
+
+impl SetParent {
+    #[inline]
+    fn check(&self, storage: &Storage) -> Applied<()> {
+        let &Self { child, parent } = self;
+        storage.entities.locate_ordinary(child)?;
+        storage.entities.locate_ordinary(parent)?;
+        let cycle = storage.hierarchy.would_cycle(child.index(), parent.index());
+        if cycle { Err(EntityError::Cycle { child, parent }) } else { Ok(()) }
+    }
+}
+
+impl Change for SetParent {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        self.check(storage)?;
+        storage.preview_move(self.child, PARENT, Direction::Add)
+    }
+
+    #[inline]
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        self.check(storage)?;
+        storage.insert(self.child, PARENT, Unchecked(Parent(self.parent)), panics)?;
+        storage.hierarchy.link(self.child.index(), self.parent.index());
+        storage.inherit_global(self.child.index());
+        Ok(())
+    }
+}
+
+pub(crate) struct Detach(pub Entity);
+
+impl Change for Detach {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.preview_move(self.0, PARENT, Direction::Remove)
+    }
+
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        storage.discard(self.0, PARENT, panics)?;
+        storage.hierarchy.cut(self.0.index());
+        storage.inherit_global(self.0.index());
+        Ok(())
+    }
+}
+
+/// Removes an entity with its descendants.
+pub(crate) struct Despawn(pub Entity);
+
+impl Despawn {
+    #[track_caller]
+    fn subtree(&self, storage: &Storage) -> Applied<EntityList> {
+        storage.entities.locate_ordinary(self.0)?;
+        let mut subtree = EntityList::new();
+        for index in storage.hierarchy.subtree(self.0.index()) {
+            let (entity, at) = storage.linked(index);
+            storage.check_thread(at.archetype);
+            subtree.push(entity);
+        }
+        Ok(subtree)
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn apply_to_subtree(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        self.subtree(storage)?.into_iter().rev().try_for_each(|entity| {
+            storage.hierarchy.cut(entity.index());
+            storage.despawn(entity, panics)
+        })
+    }
+}
+
+impl Change for Despawn {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        self.subtree(storage).map(Preview::Despawn)
+    }
+
+    #[inline]
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        if storage.hierarchy.is_linked(self.0.index()) {
+            return self.apply_to_subtree(storage, panics);
+        }
+        storage.despawn(self.0, panics)
+    }
+}
+
+/// Despawns every entity.
+pub(crate) struct Clear;
+
+impl Change for Clear {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.check_all_threads();
+        Ok(Preview::Clear)
+    }
+
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        storage.clear(panics);
+        Ok(())
+    }
+}

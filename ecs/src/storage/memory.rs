@@ -1,0 +1,52 @@
+//! Room for rows. An archetype keeps its room for a while, since rows often come back. But all of
+//! them together keep only what the largest population needs, however many it passes through.
+
+use super::{Archetype, Budget, Storage};
+use crate::entity::ArchetypeIdx;
+
+impl Storage {
+    /// Makes room for more rows. It may take spare room from any other archetype.
+    #[inline]
+    pub(super) fn reserve(&mut self, at: ArchetypeIdx, additional: usize) {
+        if self.archetype(at).spare() < additional {
+            self.grow(at, additional);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, at: ArchetypeIdx, additional: usize) {
+        /// Small worlds never give room back.
+        const SLACK: usize = 4 << 20;
+        let archetype = &mut self.archetypes[at.get()];
+        let before = archetype.bytes();
+        archetype.grow(additional);
+        self.budget.reserved += archetype.bytes() - before;
+        if self.budget.reserved <= self.budget.limit + SLACK {
+            return;
+        }
+        let (mut used, mut reserved) = (additional * archetype.row_bytes(), 0);
+        for (position, other) in self.archetypes.iter_mut().enumerate().skip(1) {
+            if position != at.get() && other.len() < other.capacity / 2 {
+                other.shrink_to_fit();
+            }
+            used += other.len() * other.row_bytes();
+            reserved += other.bytes();
+        }
+        let peak = self.budget.peak.max(used);
+        // The last term pays for the next pass over the archetypes.
+        let limit = (peak * 9 / 4).max(reserved * 9 / 8) + 64 * self.archetypes.len();
+        self.budget = Budget { reserved, peak, limit };
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.archetypes.iter_mut().for_each(Archetype::shrink_to_fit);
+        self.budget = Budget::default();
+        self.entities.shrink_to_fit();
+        self.hierarchy.shrink_to_fit();
+        self.index_watchers.get_mut().iter().for_each(|watcher| watcher.shrink_to_fit());
+        for readers in self.directory.entries().iter_mut().filter_map(|own| own.readers.as_mut()) {
+            readers.filters.iter().for_each(|watcher| watcher.shrink_to_fit());
+            readers.removals.shrink_to_fit();
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! One index's or change filter's dirty rows, in all the archetypes that it follows.
+
+use super::dirty::{DirtyFlag, DirtyRows, Followers, NO_TAIL};
+use super::{Archetype, RowFilter};
+use crate::component::ComponentIdx;
+use crate::entity::{ArchetypeIdx, Location};
+use crate::support::{BitSet, bytes_of, recycle};
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Which rows a watcher wants to hear of.
+pub(crate) enum Interest {
+    /// An index: those in which a key component was written, or that hold another entity now.
+    Keys { members: RowFilter, components: Vec<ComponentIdx> },
+    /// Those whose entity has gained the component.
+    Gains(ComponentIdx),
+    /// Those, and the rows in which it was written.
+    Writes(ComponentIdx),
+}
+
+pub(crate) struct Watcher {
+    pub(super) interest: Interest,
+    flag: Rc<DirtyFlag>,
+    groups: RefCell<Vec<Group>>,
+    /// For a change filter: the indexes of the entities that have lost the component.
+    pub losses: Option<RefCell<BitSet>>,
+}
+
+/// Archetypes that share a flag.
+struct Group {
+    flag: Rc<DirtyFlag>,
+    archetypes: Vec<Watched>,
+}
+
+struct Watched {
+    archetype: ArchetypeIdx,
+    /// For an index, the moves and then the writes of each column, as two threads may write two
+    /// columns. A change filter has one set.
+    sets: Box<[Rc<DirtyRows>]>,
+}
+
+/// What a watcher had collected, in buffers that serve from one use to the next.
+#[derive(Default)]
+pub(crate) struct Dirty {
+    pub archetypes: Vec<DirtyArchetype>,
+    pub rows: Vec<u32>,
+}
+
+#[derive(Clone)]
+pub(crate) struct DirtyArchetype {
+    pub archetype: ArchetypeIdx,
+    /// Its stretch of [`Dirty::rows`], which ascends and ends below `tail`.
+    pub listed: Range<usize>,
+    /// Every row from this one on is dirty too.
+    pub tail: u32,
+    /// Whether rows may hold other entities than before.
+    pub moved: bool,
+}
+
+impl Dirty {
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.rows) + bytes_of(&self.archetypes)
+    }
+
+    /// Makes every row of these archetypes dirty, and no other.
+    pub fn set_all(&mut self, archetypes: impl Iterator<Item = ArchetypeIdx>) {
+        let whole = |archetype| DirtyArchetype { archetype, listed: 0..0, tail: 0, moved: true };
+        self.archetypes = archetypes.map(whole).collect();
+    }
+}
+
+impl Interest {
+    /// The lists of an archetype that it joins, each with the number of the set that goes there.
+    fn lists<'a>(&self, archetype: &'a Archetype) -> Vec<(&'a Followers, usize)> {
+        let column = |&component| archetype.column(component).expect("it follows the archetype");
+        match self {
+            Self::Keys { components, .. } => {
+                let writes = components.iter().map(|component| &column(component).writes);
+                [&archetype.moves].into_iter().chain(writes).zip(0..).collect()
+            }
+            Self::Gains(own) => vec![(&column(own).filters, 0)],
+            Self::Writes(own) => vec![(&column(own).filters, 0), (&column(own).writes, 0)],
+        }
+    }
+
+    pub(super) fn filter(&self) -> RowFilter {
+        match self {
+            Self::Keys { members, .. } => members.clone(),
+            Self::Gains(component) | Self::Writes(component) => RowFilter::With(*component),
+        }
+    }
+}
+
+impl Watcher {
+    const ARCHETYPES_PER_GROUP: usize = 32;
+
+    pub fn new(interest: Interest) -> Self {
+        Self { interest, flag: Rc::default(), groups: RefCell::default(), losses: None }
+    }
+
+    #[inline]
+    pub fn is_dirty(&self) -> bool {
+        self.flag.is_raised()
+    }
+
+    fn each_set(&self, each: impl FnMut(&Rc<DirtyRows>)) {
+        let groups = self.groups.borrow();
+        groups.iter().flat_map(|group| &group.archetypes).flat_map(|own| &own.sets).for_each(each);
+    }
+
+    pub fn bytes(&self) -> usize {
+        let mut bytes = 0;
+        self.each_set(|set| bytes += size_of::<DirtyRows>() + set.rows.borrow().bytes());
+        bytes
+    }
+
+    pub(super) fn shrink_to_fit(&self) {
+        self.each_set(|set| set.rows.borrow_mut().shrink_to_fit());
+        self.losses.iter().for_each(|losses| losses.borrow_mut().shrink_to_fit());
+    }
+
+    /// Takes an index's only dirty row, if that was written and did not move. One write and then a
+    /// lookup needs none of the batches, which cost `Interleaved` a third.
+    #[inline]
+    pub fn take_lone_write(&self) -> Option<Location> {
+        let groups = self.groups.borrow();
+        let [group] = &groups[..] else { return None };
+        let mut found = None;
+        for watched in &group.archetypes {
+            for (number, set) in
+                watched.sets.iter().enumerate().filter(|(_, set)| set.may_have_rows())
+            {
+                if number == 0 || found.replace((watched.archetype, set)).is_some() {
+                    return None;
+                }
+            }
+        }
+        let (archetype, set) = found.filter(|(_, set)| set.tail.get() == NO_TAIL)?;
+        let row = set.rows.borrow_mut().take_only()?;
+        group.flag.lower();
+        self.flag.lower();
+        Some(Location { archetype, row })
+    }
+
+    /// Moves all that it has collected into `dirty`.
+    #[inline]
+    pub fn drain(&self, dirty: &mut Dirty) {
+        dirty.archetypes.clear();
+        recycle(&mut dirty.rows);
+        if self.flag.lower() {
+            for group in self.groups.borrow().iter().filter(|group| group.flag.lower()) {
+                group.archetypes.iter().for_each(|watched| watched.drain(dirty));
+            }
+        }
+    }
+
+    /// Starts to follow an archetype, with no row dirty.
+    pub(super) fn attach(&self, at: ArchetypeIdx, archetype: &Archetype) {
+        let mut groups = self.groups.borrow_mut();
+        let full = |group: &Group| group.archetypes.len() == Self::ARCHETYPES_PER_GROUP;
+        if groups.last().is_none_or(full) {
+            groups.push(Group { flag: DirtyFlag::below(&self.flag), archetypes: Vec::new() });
+        }
+        let group = groups.last_mut().expect("one has room");
+        let lists = self.interest.lists(archetype);
+        let count = lists.last().map_or(0, |list| list.1 + 1);
+        let sets: Box<[_]> = (0..count).map(|_| DirtyRows::new(&group.flag)).collect();
+        lists.into_iter().for_each(|(list, set)| list.add(&sets[set]));
+        group.archetypes.push(Watched { archetype: at, sets });
+        archetype.followed.set(true);
+    }
+
+    pub(super) fn detach(&self, archetypes: &[Archetype]) {
+        for watched in self.groups.take().into_iter().flat_map(|group| group.archetypes) {
+            let lists = self.interest.lists(&archetypes[watched.archetype.get()]);
+            lists.into_iter().for_each(|(list, set)| list.remove(&watched.sets[set]));
+        }
+    }
+}
+
+impl Watched {
+    #[inline]
+    fn drain(&self, dirty: &mut Dirty) {
+        let Some(first) = self.sets.iter().position(|set| set.may_have_rows()) else { return };
+        let mut rows = self.sets[first].rows.borrow_mut();
+        let mut tail = self.sets[first].tail.replace(NO_TAIL);
+        for other in &self.sets[first + 1..] {
+            other.rows.borrow_mut().drain(|row| rows.insert(row));
+            tail = tail.min(other.tail.replace(NO_TAIL));
+        }
+        let start = dirty.rows.len();
+        rows.drain(|row| {
+            if row < tail {
+                dirty.rows.push(row);
+            }
+        });
+        let (archetype, listed) = (self.archetype, start..dirty.rows.len());
+        dirty.archetypes.push(DirtyArchetype { archetype, listed, tail, moved: first == 0 });
+    }
+}

@@ -1,0 +1,154 @@
+//! A set of small numbers that lists its members in time that follows their count.
+
+use super::bytes_of;
+use std::ops::Range;
+
+/// A bit for each number, and above those a bit for each word that is not zero.
+#[derive(Clone, Default)]
+pub(crate) struct BitSet {
+    words: Vec<u64>,
+    summary: Vec<u64>,
+    /// The words of `summary` that may not be zero.
+    bounds: Range<usize>,
+}
+
+/// The positions of a word's ones, ascending.
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(first)
+    })
+}
+
+/// The stretches of ones in a word whose first bit stands for `first`, ascending.
+pub(crate) fn stretches(mut word: u64, first: u32) -> impl Iterator<Item = Range<u32>> {
+    std::iter::from_fn(move || {
+        let start = (word != 0).then(|| word.trailing_zeros())?;
+        let carried = word.wrapping_add(1 << start);
+        word &= carried;
+        Some(first + start..first + carried.trailing_zeros())
+    })
+}
+
+impl BitSet {
+    /// False if it is known to be empty. Removals do not make that known.
+    #[inline]
+    pub fn may_have_members(&self) -> bool {
+        self.bounds.end != 0
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.words) + bytes_of(&self.summary)
+    }
+
+    /// The bits of the numbers from `64 * at` on.
+    #[inline]
+    pub fn word(&self, at: usize) -> u64 {
+        self.words.get(at).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn contains(&self, number: u32) -> bool {
+        self.word(number as usize / 64) >> (number % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn insert(&mut self, number: u32) {
+        self.insert_bits(number as usize / 64, 1 << (number % 64));
+    }
+
+    pub fn insert_range(&mut self, numbers: Range<u32>) {
+        let mut next = numbers.start;
+        while next < numbers.end {
+            let count = (64 - next % 64).min(numbers.end - next);
+            self.insert_bits(next as usize / 64, u64::MAX >> (64 - count) << (next % 64));
+            next += count;
+        }
+    }
+
+    #[inline]
+    fn insert_bits(&mut self, at: usize, bits: u64) {
+        let Some(word) = self.words.get_mut(at) else { return self.grow_and_insert(at, bits) };
+        if std::mem::replace(word, *word | bits) == 0 {
+            self.summary[at / 64] |= 1 << (at % 64);
+            let start = if self.may_have_members() { self.bounds.start } else { usize::MAX };
+            self.bounds = start.min(at / 64)..self.bounds.end.max(at / 64 + 1);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_and_insert(&mut self, at: usize, bits: u64) {
+        let len = (at + 1).max(self.words.len() * 9 / 8);
+        self.words.reserve_exact(len - self.words.len());
+        self.words.resize(len, 0);
+        self.summary.resize(self.words.len().div_ceil(64), 0);
+        self.insert_bits(at, bits);
+    }
+
+    /// Whether it was a member.
+    #[inline]
+    pub fn remove(&mut self, number: u32) -> bool {
+        let (at, bit) = (number as usize / 64, 1 << (number % 64));
+        let Some(word) = self.words.get_mut(at).filter(|word| **word & bit != 0) else {
+            return false;
+        };
+        *word ^= bit;
+        if *word == 0 {
+            self.summary[at / 64] ^= 1 << (at % 64);
+        }
+        true
+    }
+
+    /// Follows [`Vec::swap_remove`] of `number` from a list that ends at `last`. It gives whether
+    /// `number` was a member.
+    #[inline]
+    pub fn swap_remove(&mut self, number: u32, last: u32) -> bool {
+        let was_member = self.remove(number);
+        if self.remove(last) {
+            self.insert(number);
+        }
+        was_member
+    }
+
+    /// The positions of the words that are not zero, ascending.
+    pub fn occupied_words(&self) -> impl Iterator<Item = usize> {
+        self.bounds.clone().flat_map(|at| ones(self.summary[at]).map(move |bit| 64 * at + bit))
+    }
+
+    /// The members, ascending, as stretches that end at each multiple of 64.
+    pub fn stretches(&self) -> impl Iterator<Item = Range<u32>> {
+        self.occupied_words().flat_map(|at| stretches(self.words[at], 64 * at as u32))
+    }
+
+    /// Takes its member out, if it has exactly one.
+    #[inline]
+    pub fn take_only(&mut self) -> Option<u32> {
+        let group = self.bounds.start;
+        let summary = self.summary.get_mut(group).filter(|own| own.is_power_of_two())?;
+        let at = 64 * group + summary.trailing_zeros() as usize;
+        let word = self.words.get_mut(at).filter(|own| own.is_power_of_two())?;
+        (self.bounds.end == group + 1).then(|| {
+            (*summary, self.bounds) = (0, 0..0);
+            64 * at as u32 + std::mem::take(word).trailing_zeros()
+        })
+    }
+
+    /// Takes the members out, ascending.
+    #[inline]
+    pub fn drain(&mut self, mut each: impl FnMut(u32)) {
+        for group in std::mem::take(&mut self.bounds) {
+            for at in ones(std::mem::take(&mut self.summary[group])).map(|bit| 64 * group + bit) {
+                ones(std::mem::take(&mut self.words[at]))
+                    .for_each(|bit| each((64 * at + bit) as u32));
+            }
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        let mut smaller = Self::default();
+        self.occupied_words().for_each(|at| smaller.insert_bits(at, self.words[at]));
+        *self = smaller;
+    }
+}
