@@ -45,9 +45,13 @@ fn write_and_find(archetypes: usize) -> Step {
 fn many_indexes(count: usize) -> Step {
     let mut world = one_thread();
     let all = with_ids(&mut world, 10_000).to_vec();
-    let indexes: Vec<_> = (0..count)
-        .map(|_| world.declare_index(IndexSpec::new().key([world.register::<Id>()])).unwrap())
-        .collect();
+    // Each leaves out a tag of its own, since equal declarations would be one index.
+    let declare = |number| {
+        let tag = ComponentSpec::new(format!("tag {number}"), Schema::Tuple(Vec::new()));
+        let tag = world.register_dynamic(tag).unwrap();
+        world.declare_index(IndexSpec::new().key([world.register::<Id>()]).not([tag])).unwrap()
+    };
+    let indexes: Vec<_> = (0..count).map(declare).collect();
     step(world, move |world| {
         for &entity in &all[..100] {
             let mut id = world.get_mut::<Id>(entity).unwrap();
