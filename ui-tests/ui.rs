@@ -17,8 +17,7 @@ fn unusual_programs_run_or_fail_to_build() {
 /// So that renewing the messages cannot let a second error in unseen.
 #[test]
 fn one_mistake_gives_one_error() {
-    const GIVE_TWO: [&str; 3] =
-        ["component_and_resource", "key_with_returns_no_key", "no_component_and_used"];
+    const GIVE_TWO: [&str; 2] = ["key_with_returns_no_key", "no_component_and_used"];
     let entries = |folder: std::path::PathBuf| {
         std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
     };

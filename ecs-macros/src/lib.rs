@@ -2,10 +2,14 @@
 //!
 //! Their output is constants and forwarding calls: the rules live in the runtime, as `const fn`s.
 //! On a mistake, each still emits the item and an implementation, so one mistake gives one error.
+//!
+//! An attribute's options are a darling struct (see `options`), and every name that an expansion
+//! declares comes from `names`.
 
 mod attribute;
 mod derive;
 mod errors;
+mod names;
 mod options;
 mod syntax;
 
@@ -23,7 +27,8 @@ use proc_macro::TokenStream;
 /// | `thread = ".."` | it is borrowed only on the world's thread of that name, and need not be `Sync` |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
-/// It also takes the `#[key(..)]` attributes of [`Key`](derive@Key).
+/// It also takes the `#[key(..)]` attributes of [`Key`](derive@Key). Do not derive `Key` or
+/// `Resource` beside it.
 #[proc_macro_derive(Component, attributes(component, key))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::component)
@@ -51,6 +56,8 @@ pub fn derive_key(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a struct of components and bundles a bundle. It takes `#[bundle(crate = path)]`.
+///
+/// A world takes it apart, so it cannot be packed or implement `Drop`.
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::bundle)
@@ -69,6 +76,8 @@ pub fn derive_row(input: TokenStream) -> TokenStream {
 /// Makes a struct of system parameters one parameter, as in
 /// `struct Tools<'w> { commands: Commands<'w>, time: Res<'w, Time> }`. It takes
 /// `#[param(crate = path)]`.
+///
+/// It may wrap any parameter: `struct Counted<'w, P: Param> { inner: P, runs: Local<'w, u32> }`.
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::param)

@@ -19,7 +19,7 @@ pub use crate::system::{
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::{AnyComponent, Encoder};
+use crate::component::{AnyComponent, Component, Encoder};
 use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -40,6 +40,7 @@ pub struct Same<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
 pub trait Otherwise<T: ?Sized> {
     const KEY_FACTS: Facts = Facts::NOT_DATA;
     const IS_ARC: bool = false;
+    const DERIVES_COMPONENT: bool = false;
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
     const KEYED: Keyed<T> = None;
@@ -52,10 +53,9 @@ pub trait Otherwise<T: ?Sized> {
 
     fn encode(_: &T, _: &mut impl Sink) {}
 
-    /// # Safety
-    /// It has no requirement, but the function that it stands in for has.
-    #[allow(unsafe_code, reason = "only the signature")]
-    unsafe fn encode_unaligned(_: *const T, _: &mut impl Sink) {}
+    fn encode_field<const N: usize, S>(_: &S, _: &mut impl Sink) {}
+
+    fn refuse_drop<B>() {}
 }
 
 impl<T: ?Sized> Otherwise<T> for Type<T> {}
@@ -96,16 +96,24 @@ impl<T: Key + Copy> Unaligned<T> {
         T::schema()
     }
 
-    /// # Safety
-    /// `field` is valid for reads.
-    #[allow(
-        unsafe_code,
-        reason = "safe code cannot say that a field is copied only if it is `Copy`"
-    )]
-    pub unsafe fn encode_unaligned(field: *const T, sink: &mut impl Sink) {
-        // SAFETY: the caller's promise.
-        unsafe { field.read_unaligned() }.encode(sink);
+    #[inline]
+    pub fn encode_field<const N: usize, S: PackedField<N>>(packed: &S, sink: &mut impl Sink) {
+        packed.encode_copy(sink);
     }
+}
+
+/// A packed struct whose `N`th keyed field is `Key + Copy`.
+pub trait PackedField<const N: usize> {
+    fn encode_copy(&self, sink: &mut impl Sink);
+}
+
+impl<T: Component> Type<T> {
+    pub const DERIVES_COMPONENT: bool = T::DERIVED;
+}
+
+#[allow(drop_bounds, reason = "it asks for the impl, and not for drop glue")]
+impl<T: Drop> Type<T> {
+    pub fn refuse_drop<B: BundleWithoutDrop>() {}
 }
 
 impl<T: 'static, V: Key + for<'a> From<&'a T>> Computed<T, V> {

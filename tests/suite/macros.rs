@@ -71,6 +71,103 @@ mod beside_names_that_shadow_the_usual_ones {
     use_every_macro!();
 }
 
+#[allow(dead_code, non_camel_case_types, reason = "they are here to be in the way")]
+mod beside_names_that_a_macro_might_pick {
+    macro_rules! unit_structs {
+        ($($name:ident)*) => { $(struct $name;)* };
+    }
+    unit_structs!(__ecs __S __sink __value __some __field0 __item __row __cursor __columns __builder);
+    unit_structs!(__base __visit __needs __source __refusal __TREE __FIELDS __DISCRIMINANTS);
+
+    use_every_macro!();
+}
+
+#[test]
+fn no_generated_name_hides_a_type_that_the_input_names() {
+    macro_rules! components {
+        ($($name:ident)*) => { $(
+            #[derive(Component, Clone, Copy)]
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            struct $name(u8);
+        )* };
+    }
+    components!(MoverReadOnly __Cursor __S __ecs __TREE __FIELDS Q);
+    #[derive(Component)]
+    #[index(unique, with = __ecs)]
+    struct Both(__S, __ecs);
+    #[derive(Bundle)]
+    struct All(MoverReadOnly, __Cursor, __ecs, __TREE, __FIELDS, Q, Both);
+    #[derive(Row)]
+    struct Mover<'__row>(&'__row mut MoverReadOnly, &'__row __Cursor);
+    #[derive(Row)]
+    struct Reader<'a>(&'a Q, &'a __FIELDS);
+    #[derive(Param)]
+    struct Tools<'__world>(Query<'__world, Mover<'static>>, Query<'__world, Reader<'static>>);
+    #[system(with = __ecs)]
+    fn add(tree: &mut __TREE, tools: Tools) {
+        let (mover, reader) = (tools.0.single().unwrap(), tools.1.single().unwrap());
+        tree.0 += mover.0.0 + mover.1.0 + reader.0.0 + reader.1.0;
+    }
+
+    let both = || Both(__S(7), __ecs(8));
+    let all = All(MoverReadOnly(1), __Cursor(2), __ecs(0), __TREE(0), __FIELDS(4), Q(8), both());
+    let (mut world, _) = world_of([all]);
+    world.run(add).unwrap();
+    assert_eq!(world.lookup::<Both, &__TREE>().get(both()).unwrap().0, 15);
+}
+
+#[test]
+fn a_parameter_can_be_generic_over_another() {
+    #[derive(Param)]
+    struct Counted<'w, P: Param> {
+        inner: P,
+        runs: Local<'w, u32>,
+    }
+    #[derive(Param)]
+    struct Logged<'w, P>(Counted<'w, P>, ResMut<'w, Log>)
+    where
+        P: Param;
+    #[system]
+    fn grow(mut all: Logged<Query<&mut A>>) {
+        *all.0.runs += 1;
+        all.0.inner.for_each(|a| a.0 += *all.0.runs);
+        all.1.note("grew");
+    }
+
+    let (mut world, [entity]) = world_of([A(0)]);
+    Log::of(&mut world);
+    world.run(grow).unwrap();
+    world.run(grow).unwrap();
+    assert_eq!(*world.get::<A>(entity).unwrap(), A(3));
+    let clash = |_: Counted<Query<&mut A>>, _: Query<&A>| {};
+    assert_mentions(panic_message(|| _ = world.run(clash)), &["`A`", "inner"]);
+}
+
+#[test]
+fn fields_may_name_self_and_options_may_be_a_macros_fragments() {
+    #[derive(Component)]
+    struct Link<T>(std::marker::PhantomData<T>);
+    #[derive(Component)]
+    struct Slots<const N: usize>([u8; N]);
+    #[derive(Bundle)]
+    struct Own(Link<Self>, Slots<{ Self::LEN }>, A)
+    where
+        Self: 'static;
+    impl Own {
+        const LEN: usize = 1;
+    }
+    macro_rules! declare {
+        ($($option:meta),*; $with:ty; $ecs:path) => {
+            #[index($($option),*, with = $with, crate = $ecs)]
+            struct ByA;
+        };
+    }
+    declare!(key = A, unique; Slots<1>; ::ecs);
+
+    let (world, [entity]) = world_of([Own(Link(std::marker::PhantomData), Slots([0]), A(1))]);
+    assert_eq!(world.lookup::<ByA, Entity>().get(A(1)), Some(entity));
+}
+
 mod through_a_reexport {
     mod engine {
         pub use ::ecs as entities;

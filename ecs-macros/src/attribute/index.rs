@@ -1,34 +1,45 @@
 use super::raise;
 use crate::errors::Errors;
-use crate::options::{Crate, Grammar, Options, Part, Takes};
+use crate::names::Names;
+use crate::options::{self, Options, Part, Site, options};
 use crate::syntax::{call_at, nested, spelled};
+use darling::FromMeta;
+use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Data, DeriveInput, Ident, Type};
+use syn::{Data, DeriveInput, ExprPath, Ident, Type};
 
-const GRAMMAR: Grammar = Grammar {
-    attribute: "index",
-    place: "",
-    options: &[
-        ("key", Takes::Parts),
-        ("sorted", Takes::Nothing),
-        ("unique", Takes::Nothing),
-        ("with", Takes::Types),
-        ("not", Takes::Types),
-        ("crate", Takes::Path),
-    ],
-};
+options! {
+    #[derive(Default, FromMeta)]
+    #[darling(default)]
+    struct IndexOptions {
+        #[darling(with = |item| options::parts(item).map(Some))]
+        key: Option<Vec<Part>>,
+        #[darling(with = options::flag)]
+        sorted: Flag,
+        #[darling(with = options::flag)]
+        unique: Flag,
+        #[darling(with = options::types)]
+        with: Vec<Type>,
+        #[darling(with = options::types)]
+        not: Vec<Type>,
+        #[darling(rename = "crate", with = options::path)]
+        ecs: Option<ExprPath>,
+    }
+}
 
-pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn index(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let options = GRAMMAR.read(options, &mut errors);
+    let options = IndexOptions::read(Site::of("index"), tokens.clone(), &mut errors);
+    let names = Names::new(options.ecs.as_ref(), &quote!(#tokens #item));
     match syn::parse2::<DeriveInput>(item.clone()) {
         Ok(input) if input.generics.params.is_empty() => {
             let implementation = match errors.is_empty() {
-                true => expand(&input, &options),
-                false => stub(&input.ident, &options.ecs(), &errors),
+                true => expand(&input, &options, &names),
+                false => stub(&input.ident, &names, &errors),
             };
-            return quote!(#item const _: () = { #implementation };);
+            let import = names.import();
+            return quote!(#item const _: () = { #import #implementation };);
         }
         Ok(input) => errors.add(
             &input.generics,
@@ -41,8 +52,8 @@ pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// An index that answers every call, so that its uses raise no more errors.
-fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
-    let private = ecs.private();
+fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream {
+    let Names { ecs, private, .. } = names;
     quote! {
         impl #ecs::Index for #ident {
             type Key = #private::Checked<{ #errors }, Self>;
@@ -53,44 +64,41 @@ fn stub(ident: &Ident, ecs: &Crate, errors: &Errors) -> TokenStream {
     }
 }
 
-fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
+fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenStream {
+    let Names { ecs, private, .. } = names;
     let ident = &input.ident;
     let itself = [Part::plain(Type::Verbatim(input.ident.to_token_stream()))];
     let is_unit = matches!(&input.data, Data::Struct(data) if data.fields.is_empty());
     let (key, check);
-    match options.parts("key") {
+    match options.key.as_deref() {
         // Only the compiler knows whether a unit struct is a tag, which is refused as its own key.
         None if is_unit => {
-            let as_tag = verdict(&itself, options);
-            let as_name = verdict(&[], options);
+            let as_tag = verdict(&itself, options, names);
+            let as_name = verdict(&[], options, names);
             key = &[][..];
-            check =
-                quote!(if __ecs::Type::<#ident>::COMPONENT.is_some() { #as_tag } else { #as_name });
+            check = quote!(if #private::Type::<#ident>::COMPONENT.is_some() { #as_tag } else { #as_name });
         }
         given => {
             key = given.unwrap_or(&itself);
-            check = verdict(key, options);
+            check = verdict(key, options, names);
         }
     }
 
-    let ecs = options.ecs();
     let name = spelled(ident);
-    let sorted = options.flag("sorted").is_some();
-    let unique = options.flag("unique").is_some();
-    let component = |ty: &Type| quote!(__ecs::Type::<#ty>::COMPONENT);
+    let sorted = options.sorted.is_present();
+    let unique = options.unique.is_present();
+    let component = |ty: &Type| quote!(#private::Type::<#ty>::COMPONENT);
     let parts = key.iter().map(|Part { component: ty, computed, descending, .. }| {
         let questions = computed.as_ref().map_or(quote!(Type::<#ty>), |value| quote!(Computed::<#ty, #value>));
         let component = component(ty);
-        quote!(__ecs::Part { component: #component, reader: __ecs::#questions::READER, descending: #descending })
+        quote!(#private::Part { component: #component, reader: #private::#questions::READER, descending: #descending })
     });
     let conversions = key.iter().filter_map(|Part { component, computed, tokens, .. }| {
         let value = computed.as_ref()?;
-        Some(call_at(tokens, quote!(__ecs::converts::<#component, #value>), quote!()))
+        Some(call_at(tokens, quote!(#private::converts::<#component, #value>), quote!()))
     });
-    let (with, not): (Vec<_>, Vec<_>) = (
-        options.types("with").into_iter().map(component).collect(),
-        options.types("not").into_iter().map(component).collect(),
-    );
+    let (with, not): (Vec<_>, Vec<_>) =
+        (options.with.iter().map(component).collect(), options.not.iter().map(component).collect());
     let values = nested(key.iter().map(given_as));
     let shown = match key {
         [part] => part.value().to_token_stream(),
@@ -102,13 +110,11 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
     let ordered = sorted || key.is_empty();
     // A unit struct is only ever named, and would be reported as never built.
     let used = is_unit.then(|| quote!(let _ = || #ident {};));
-    let import = ecs.import();
     quote! {
-        #import
         #[automatically_derived]
         impl #ecs::Index for #ident {
-            type Key = __ecs::DeclaredKey<Self, #unique, #sorted, #ordered>;
-            const DECLARED: __ecs::Declared = __ecs::Declared {
+            type Key = #private::DeclaredKey<Self, #unique, #sorted, #ordered>;
+            const DECLARED: #private::Declared = #private::Declared {
                 name: #name,
                 key: &[#(#parts),*],
                 with: &[#(#with),*],
@@ -116,11 +122,11 @@ fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
                 sorted: #sorted,
                 unique: #unique,
             };
-            const FILTER: __ecs::Access =
-                __ecs::Access::All(&[#(__ecs::filter(#with, true),)* #(__ecs::filter(#not, false),)*]);
+            const FILTER: #private::Access =
+                #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
         }
         #[automatically_derived]
-        impl __ecs::KeyValues<#values, #shown> for #ident {}
+        impl #private::KeyValues<#values, #shown> for #ident {}
         #used
         #(#conversions;)*
         #check
@@ -137,15 +143,17 @@ fn given_as(part: &Part) -> TokenStream {
 }
 
 /// Statements that run the rules.
-fn verdict(key: &[Part], options: &Options) -> TokenStream {
-    let (with, not) = (options.types("with"), options.types("not"));
-    let components = key.iter().map(|part| &part.component).chain(with.iter().chain(&not).copied());
+fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
+    let private = &names.private;
+    let IndexOptions { with, not, .. } = options;
+    let components = key.iter().map(|part| &part.component).chain(with.iter().chain(not));
     let types: Vec<_> =
         components.chain(key.iter().filter_map(|part| part.computed.as_ref())).collect();
-    let identity = |ty: &Type| quote!(__ecs::identity(&[#(__ecs::Same::<#ty, #types>::SAME),*]));
+    let identity =
+        |ty: &Type| quote!(#private::identity(&[#(#private::Same::<#ty, #types>::SAME),*]));
     let mention = |ty: &Type| {
         let (name, identity) = (spelled(ty), identity(ty));
-        quote!(__ecs::mention(#name, __ecs::Type::<#ty>::COMPONENT, #identity))
+        quote!(#private::mention(#name, #private::Type::<#ty>::COMPONENT, #identity))
     };
     let parts = key.iter().map(|part| {
         let ty = &part.component;
@@ -157,20 +165,20 @@ fn verdict(key: &[Part], options: &Options) -> TokenStream {
             .as_ref()
             .map(identity)
             .map_or(quote!(None), |identity| quote!(Some(#identity)));
-        quote!(__ecs::PartFacts {
+        quote!(#private::PartFacts {
             component: #component,
             name: #name,
             computed: ::core::option::Option::#computed,
-            value: __ecs::Type::<#value>::KEY_FACTS,
-            source: __ecs::Type::<#ty>::KEY_FACTS,
-            thread: __ecs::thread_of(__ecs::Type::<#ty>::COMPONENT),
+            value: #private::Type::<#value>::KEY_FACTS,
+            source: #private::Type::<#ty>::KEY_FACTS,
+            thread: #private::thread_of(#private::Type::<#ty>::COMPONENT),
         })
     });
-    let with_mentions = with.iter().copied().map(mention);
-    let not_mentions = not.iter().copied().map(mention);
-    let sorted = options.flag("sorted").is_some();
-    let unique = options.flag("unique").is_some();
-    let refusal = quote!(__ecs::Declaration {
+    let with_mentions = with.iter().map(mention);
+    let not_mentions = not.iter().map(mention);
+    let sorted = options.sorted.is_present();
+    let unique = options.unique.is_present();
+    let refusal = quote!(#private::Declaration {
         key: &[#(#parts),*],
         with: &[#(#with_mentions),*],
         not: &[#(#not_mentions),*],
@@ -180,10 +188,10 @@ fn verdict(key: &[Part], options: &Options) -> TokenStream {
     let items = key
         .iter()
         .map(|part| part.tokens.clone())
-        .chain(with.iter().chain(&not).map(ToTokens::to_token_stream));
+        .chain(with.iter().chain(not).map(ToTokens::to_token_stream));
     raise(
-        &quote!(__ecs),
+        names,
         refusal,
-        items.chain(options.flag("unique").map(|span| quote_spanned!(span=> unique))),
+        items.chain(unique.then(|| quote_spanned!(options.unique.span()=> unique))),
     )
 }

@@ -7,21 +7,23 @@ mod system;
 pub use index::index;
 pub use system::{finalizer, system};
 
+use crate::names::Names;
 use crate::syntax::call_at;
 use proc_macro2::TokenStream;
 use quote::quote;
 
 /// Statements that fail the build at the item that `refusal` blames, if it is `Some`.
 fn raise(
-    private: &TokenStream,
+    names: &Names,
     refusal: TokenStream,
     items: impl Iterator<Item = TokenStream>,
 ) -> TokenStream {
+    let (private, verdict) = (&names.private, names.own("refusal"));
     let raises = items.enumerate().map(|(number, item)| {
-        call_at(&item, quote!(#private::Refusal::raise), quote!(__refusal, #number))
+        call_at(&item, quote!(#private::Refusal::raise), quote!(#verdict, #number))
     });
     quote! {
-        let __refusal = &#refusal;
+        let #verdict = &#refusal;
         #(#raises;)*
     }
 }

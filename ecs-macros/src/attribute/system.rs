@@ -2,32 +2,73 @@
 
 use super::raise;
 use crate::errors::Errors;
-use crate::options::{Grammar, Options, Takes};
+use crate::names::Names;
+use crate::options::{self, Options, Site, options};
 use crate::syntax::{call_at, has_type_or_const_params, mentions, nested, spelled, with_lifetime};
+use darling::FromMeta;
+use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, FnArg, Pat, ReturnType, Signature, Type, Visibility, parse_quote, token};
+use syn::{
+    Attribute, ExprPath, FnArg, Meta, Pat, ReturnType, Signature, Type, Visibility, parse_quote,
+    token,
+};
 
 const MOST_PARAMETERS: usize = 16;
 
-const SYSTEM: Grammar = Grammar {
-    attribute: "system",
-    place: "",
-    options: &[
-        ("with", Takes::Types),
-        ("not", Takes::Types),
-        ("order", Takes::Types),
-        ("parallel", Takes::Nothing),
-        ("crate", Takes::Path),
-    ],
-};
+options! {
+    #[derive(Default, FromMeta)]
+    #[darling(default)]
+    struct SystemOptions {
+        #[darling(with = options::types)]
+        with: Vec<Type>,
+        #[darling(with = options::types)]
+        not: Vec<Type>,
+        #[darling(with = one_index)]
+        order: Option<Type>,
+        #[darling(with = options::flag)]
+        parallel: Flag,
+        #[darling(rename = "crate", with = options::path)]
+        ecs: Option<ExprPath>,
+    }
+}
 
-const FINALIZER: Grammar = Grammar {
-    attribute: "finalizer",
-    place: "",
-    options: &[("with", Takes::Types), ("not", Takes::Types), ("crate", Takes::Path)],
-};
+options! {
+    #[derive(Default, FromMeta)]
+    #[darling(default)]
+    struct FinalizerOptions {
+        #[darling(with = options::types)]
+        with: Vec<Type>,
+        #[darling(with = options::types)]
+        not: Vec<Type>,
+        #[darling(rename = "crate", with = options::path)]
+        ecs: Option<ExprPath>,
+    }
+}
+
+fn one_index(item: &Meta) -> darling::Result<Option<Type>> {
+    let mut indexes = options::types(item)?;
+    let Some(second) = indexes.get(1) else { return Ok(indexes.pop()) };
+    let message = "`order` takes one index: declare one with both parts in its key";
+    Err(darling::Error::custom(message).with_span(second))
+}
+
+/// What a function is declared as.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    System,
+    Finalizer,
+}
+
+impl Kind {
+    fn site(self) -> Site {
+        Site::of(match self {
+            Self::System => "system",
+            Self::Finalizer => "finalizer",
+        })
+    }
+}
 
 /// A function whose body stays tokens: that is quicker, and it may be half written.
 struct Function {
@@ -59,49 +100,61 @@ impl Function {
     }
 }
 
-pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(&SYSTEM, options, item)
-}
-
-pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(&FINALIZER, options, item)
-}
-
-fn expand(grammar: &Grammar, options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn system(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let attribute = grammar.attribute;
-    let options = grammar.read(options, &mut errors);
+    let options = SystemOptions::read(Kind::System.site(), tokens.clone(), &mut errors);
+    expand(Kind::System, &options, &tokens, item, errors)
+}
+
+pub fn finalizer(tokens: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let FinalizerOptions { with, not, ecs } =
+        Options::read(Kind::Finalizer.site(), tokens.clone(), &mut errors);
+    let options = SystemOptions { with, not, ecs, ..SystemOptions::default() };
+    expand(Kind::Finalizer, &options, &tokens, item, errors)
+}
+
+/// `options` were read from `tokens`.
+fn expand(
+    kind: Kind,
+    options: &SystemOptions,
+    tokens: &TokenStream,
+    item: TokenStream,
+    mut errors: Errors,
+) -> TokenStream {
+    let attribute = kind.site().attribute;
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
         errors.add(quote!(#[system]), format!("`#[{attribute}]` goes on a function"));
         return quote!(#item #errors);
     };
-    let ecs = options.ecs();
-    let private = ecs.private();
-    let items = option_items(&options);
-    let is_finalizer = attribute == FINALIZER.attribute;
-    let has_options = is_finalizer || !items.is_empty();
-    errors.keep(validate(&function.sig, &options, has_options));
+    let signature = &function.sig;
+    let names = Names::new(options.ecs.as_ref(), &quote!(#tokens #signature));
+    let ecs = &names.ecs;
+    let private = quote!(#ecs::__private);
+    let items = option_items(options, &names);
+    let has_options = kind == Kind::Finalizer || !items.is_empty();
+    errors.keep(validate(&function.sig, has_options));
     if !errors.is_empty() {
         return quote!(#item #errors);
     }
     let check =
-        is_concrete(&function.sig).then(|| check(&function.sig, &options, &items, is_finalizer));
+        is_concrete(&function.sig).then(|| check(kind, &function.sig, options, &items, &names));
 
     let body = function.body.clone();
     let block = if !has_options {
         function.block(quote!(#check #body))
     } else {
-        let with = options.types("with").into_iter().map(|ty| quote!(#ecs::With<#ty>));
-        let not = options.types("not").into_iter().map(|ty| quote!(#ecs::Without<#ty>));
+        let with = options.with.iter().map(|ty| quote!(#ecs::With<#ty>));
+        let not = options.not.iter().map(|ty| quote!(#ecs::Without<#ty>));
         let filter = nested(with.chain(not));
         let order = options
-            .types("order")
-            .first()
+            .order
+            .as_ref()
             .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
-        let way = match options.flag("parallel") {
-            Some(_) => quote!(Parallel),
-            None if is_finalizer => quote!(Finalizing),
-            None => quote!(Serial),
+        let way = match kind {
+            Kind::Finalizer => quote!(Finalizing),
+            Kind::System if options.parallel.is_present() => quote!(Parallel),
+            Kind::System => quote!(Serial),
         };
         let carried = quote!(#private::Options<#filter, #order, #private::#way>);
         let output = returned(&function.sig);
@@ -131,7 +184,7 @@ fn captures(function: &Function, options: &TokenStream) -> Option<TokenStream> {
         .then(|| quote!(use<#(#types,)* #(#constants,)*>))
 }
 
-fn validate(signature: &Signature, options: &Options, has_options: bool) -> syn::Result<()> {
+fn validate(signature: &Signature, has_options: bool) -> syn::Result<()> {
     let refuse = |at: &dyn ToTokens, message: &str| Err(syn::Error::new_spanned(at, message));
     if let Some(keyword) = &signature.asyncness {
         return refuse(keyword, "a system cannot be `async`: it runs to its end within one run");
@@ -158,12 +211,7 @@ fn validate(signature: &Signature, options: &Options, has_options: bool) -> syn:
             "a finalizer or a system with options cannot return an `impl`: name the error's type",
         );
     }
-    match options.types("order").get(1) {
-        Some(second) => {
-            refuse(second, "`order` takes one index: declare one with both parts in its key")
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 fn returned(signature: &Signature) -> Type {
@@ -188,34 +236,36 @@ struct Item {
     access: TokenStream,
 }
 
-fn option_items(options: &Options) -> Vec<Item> {
-    let private = &options.ecs().private();
+fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
+    let private = &names.private;
     let item = |option: &str, at: TokenStream, access: TokenStream| Item {
         name: format!("the option `{option}`"),
         access: quote!(#private::Access::All(&[#private::Access::Effect(#private::Effect::RowOption), #access])),
         at,
     };
-    let lists = [("with", quote!(with)), ("not", quote!(without)), ("order", quote!(order))];
-    let typed = lists.iter().flat_map(|(option, function)| {
-        let types = options.types(option).into_iter();
-        types
-            .map(move |ty| item(option, ty.to_token_stream(), quote!(#private::#function::<#ty>())))
+    let lists = [
+        ("with", &options.with[..], quote!(with)),
+        ("not", &options.not[..], quote!(without)),
+        ("order", options.order.as_slice(), quote!(order)),
+    ];
+    let typed = lists.iter().flat_map(|(option, types, function)| {
+        let access = move |ty| quote!(#private::#function::<#ty>());
+        types.iter().map(move |ty| item(option, ty.to_token_stream(), access(ty)))
     });
-    let parallel = options
-        .flag("parallel")
-        .map(|span| item("parallel", quote_spanned!(span=> parallel), quote!()));
+    let parallel = (options.parallel.is_present())
+        .then(|| item("parallel", quote_spanned!(options.parallel.span()=> parallel), quote!()));
     typed.chain(parallel).collect()
 }
 
 /// A constant that runs the rules.
 fn check(
+    kind: Kind,
     signature: &Signature,
-    options: &Options,
+    options: &SystemOptions,
     option_items: &[Item],
-    is_finalizer: bool,
+    names: &Names,
 ) -> TokenStream {
-    let ecs = options.ecs();
-    let private = ecs.private();
+    let Names { ecs, private, .. } = names;
     let parameter = |(number, input): (usize, &FnArg)| {
         let FnArg::Typed(input) = input else { return None };
         let name = match &*input.pat {
@@ -236,18 +286,22 @@ fn check(
 
     let output = with_lifetime(&returned(signature), &signature.generics, "'_");
     // With options, the signature has already demanded an outcome.
-    let role = match (is_finalizer, option_items.is_empty()) {
-        (false, true) => call_at(&output, quote!(#private::role::<#output>), quote!()),
-        (true, _) => quote!(#private::Role::Finalizer),
-        _ if options.flag("parallel").is_some() => quote!(#private::Role::Parallel),
-        _ => quote!(#private::Role::System),
+    let role = match kind {
+        Kind::Finalizer => quote!(#private::Role::Finalizer),
+        Kind::System if option_items.is_empty() => {
+            call_at(&output, quote!(#private::role::<#output>), quote!())
+        }
+        Kind::System if options.parallel.is_present() => quote!(#private::Role::Parallel),
+        Kind::System => quote!(#private::Role::System),
     };
     let name = spelled(&signature.ident);
-    let refusal = quote!(#role.refusal::<{ __TREE.size() }>(#name, &__TREE));
-    let raises = raise(&private, refusal, items().map(|item| item.at.clone()));
+    let (import, tree) = (names.import(), names.own("TREE"));
+    let refusal = quote!(#role.refusal::<{ #tree.size() }>(#name, &#tree));
+    let raises = raise(names, refusal, items().map(|item| item.at.clone()));
     quote! {
         const _: () = {
-            const __TREE: #private::Access = #private::Access::All(&[#(#nodes),*]);
+            #import
+            const #tree: #private::Access = #private::Access::All(&[#(#nodes),*]);
             #raises
         };
     }

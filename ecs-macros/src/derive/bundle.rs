@@ -1,42 +1,51 @@
-use super::{is_packed, struct_fields};
+//! `#[derive(Bundle)]` visits each field at its offset.
+
+use super::fields::Struct;
+use super::repr::is_packed;
 use crate::errors::Errors;
-use crate::options::Crate;
+use crate::names::Names;
 use crate::syntax::has_type_or_const_params;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, parse_quote};
+use syn::{DeriveInput, WherePredicate, parse_quote};
 
 pub fn bundle(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let ecs = Crate::of("bundle", input, errors);
-    let (ident, private) = (&input.ident, ecs.private());
+    let bundle = Struct::read(input, "bundle", "Bundle", errors);
+    let Struct { fields, names, types, .. } = &bundle;
+    let Names { ecs, private, .. } = names;
+    let ident = &input.ident;
     if is_packed(input) {
         errors.add(
             ident,
             "a bundle cannot be packed, as its components must be aligned: remove `packed`",
         );
     }
-    let fields = struct_fields(input, "Bundle", errors).unwrap_or(&syn::Fields::Unit);
-    let (types, members): (Vec<_>, _) =
-        (fields.iter().map(|field| &field.ty).collect(), fields.members());
 
     let mut generics = input.generics.clone();
     let predicates = &mut generics.make_where_clause().predicates;
     if has_type_or_const_params(&input.generics) {
-        predicates.extend(
-            types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #ecs::Bundle) }),
-        );
+        let written = fields.iter().map(|field| &field.ty);
+        predicates.extend(written.map(|ty| -> WherePredicate { parse_quote!(#ty: #ecs::Bundle) }));
     }
     predicates.push(parse_quote!(Self: 'static));
     let (parameters, arguments, predicates) = generics.split_for_impl();
+    let no_drop = quote!(#private::Type::<#ident #arguments>::refuse_drop::<#ident #arguments>(););
+    // After a mistake the build fails, and an empty impl keeps the type's uses from failing too.
+    let (proof, types) = match errors.is_empty() {
+        true => (bundle.proof(quote!(is_bundle), no_drop), &types[..]),
+        false => (names.import(), &[][..]),
+    };
+    let (members, base, visit) = (fields.members(), names.own("base"), names.own("visit"));
     quote! {
+        #proof
         #[automatically_derived]
         unsafe impl #parameters #ecs::Bundle for #ident #arguments #predicates {
             #[inline(always)]
             fn each(
-                __base: ::core::primitive::usize,
-                __visit: &mut impl ::core::ops::FnMut(&'static #private::Descriptor, ::core::primitive::usize),
+                #base: ::core::primitive::usize,
+                #visit: &mut impl ::core::ops::FnMut(&'static #private::Descriptor, ::core::primitive::usize),
             ) {
-                #(<#types as #ecs::Bundle>::each(__base + ::core::mem::offset_of!(Self, #members), __visit);)*
+                #(<#types as #ecs::Bundle>::each(#base + ::core::mem::offset_of!(Self, #members), #visit);)*
             }
         }
     }

@@ -1,43 +1,47 @@
 //! `#[derive(Row)]` forwards to the tuple of its fields' types.
 
-use super::{borrowing, checked_types, struct_fields};
+use super::fields::Struct;
 use crate::errors::Errors;
-use crate::options::Crate;
-use crate::syntax::{mentions, nested};
+use crate::names::Names;
+use crate::syntax::{mentions, nested, spelled};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{DeriveInput, Fields, GenericArgument, Ident, PathArguments, Type};
 
 pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let ecs = Crate::of("row", input, errors);
-    let Some(fields) = struct_fields(input, "Row", errors) else { return TokenStream::new() };
+    let row = Struct::read(input, "row", "Row", errors);
+    if !row.is_struct() {
+        return TokenStream::new();
+    }
+    let Struct { fields, names, types, .. } = &row;
     let is_static = |ty: &&Type| matches!(ty, Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
     if let Some(ty) = fields.iter().map(|field| &field.ty).find(is_static) {
         errors.add(ty, "a row borrows its query: give the struct a lifetime `'a`, and use that in place of `'static`");
         return TokenStream::new();
     }
-    let (checks, types) = checked_types(input, fields, &ecs.private(), quote!(is_row));
+    let (ecs, proof) = (&names.ecs, row.proof(quote!(is_row), quote!()));
     let (ident, tuple) = (&input.ident, nested(types.iter()));
     let (parameters, arguments, predicates) = input.generics.split_for_impl();
 
     if input.generics.params.is_empty() || fields.iter().all(|field| looks_read_only(&field.ty)) {
-        let own = implement(input, fields, &ecs, (ident, ident), &tuple);
+        let own = implement(&row, (ident, ident), &tuple);
+        let (reads_only, check) = (names.own("reads_only"), names.own("check"));
         // The spelling only chooses the form. This proves it.
         return quote! {
-            #checks
+            #proof
             #own
             unsafe impl #parameters #ecs::ReadOnlyRow for #ident #arguments #predicates {}
-            fn __reads_only #parameters () #predicates {
-                fn check<Q: #ecs::ReadOnlyRow>() {}
-                check::<#tuple>();
+            fn #reads_only #parameters () #predicates {
+                fn #check<#check: #ecs::ReadOnlyRow>() {}
+                #check::<#tuple>();
             }
         };
     }
 
-    let twin = format_ident!("{ident}ReadOnly", span = Span::call_site());
+    let twin = format_ident!("{}", names.shown(&format!("{}ReadOnly", spelled(ident))));
     let visibility = &input.vis;
     let generics = &input.generics;
-    let twin_fields = fields.iter().zip(&types).map(|(field, ty)| {
+    let twin_fields = fields.iter().zip(types).map(|(field, ty)| {
         let name = field.ident.clone().map(|mut name| {
             name.set_span(name.span().located_at(Span::call_site()));
             quote!(#name:)
@@ -49,11 +53,10 @@ pub fn row(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         Fields::Named(_) => quote!(#predicates { #(#twin_fields),* }),
         _ => quote!((#(#twin_fields),*) #predicates;),
     };
-    let own = implement(input, fields, &ecs, (ident, &twin), &tuple);
-    let read_only =
-        implement(input, fields, &ecs, (&twin, &twin), &quote!(<#tuple as #ecs::Row>::ReadOnly));
+    let own = implement(&row, (ident, &twin), &tuple);
+    let read_only = implement(&row, (&twin, &twin), &quote!(<#tuple as #ecs::Row>::ReadOnly));
     quote! {
-        #checks
+        #proof
         #[doc(hidden)]
         #visibility struct #twin #generics #body
         #own
@@ -91,17 +94,18 @@ fn optional(ty: &Type) -> Option<&Type> {
 
 /// Makes a field of the item that its type yields. They differ only at a `Has`, which yields a
 /// `bool`.
-fn field_value(ty: &Type, item: TokenStream) -> TokenStream {
+fn field_value(ty: &Type, item: TokenStream, names: &Names) -> TokenStream {
     match (ty, optional(ty)) {
-        (Type::Group(group), _) => field_value(&group.elem, item),
+        (Type::Group(group), _) => field_value(&group.elem, item, names),
         (Type::Tuple(tuple), _) if mentions(ty, &|word| word == "Has") => {
             let values = tuple.elems.iter().zip((0..).map(syn::Index::from));
-            let values = values.map(|(ty, at)| field_value(ty, quote!(#item.#at)));
+            let values = values.map(|(ty, at)| field_value(ty, quote!(#item.#at), names));
             quote!((#(#values,)*))
         }
         (_, Some(inner)) if mentions(inner, &|word| word == "Has") => {
-            let value = field_value(inner, quote!(__some));
-            quote!(#item.map(|__some| #value))
+            let some = names.own("some");
+            let value = field_value(inner, quote!(#some), names);
+            quote!(#item.map(|#some| #value))
         }
         _ => quote!(::core::convert::From::from(#item)),
     }
@@ -109,32 +113,34 @@ fn field_value(ty: &Type, item: TokenStream) -> TokenStream {
 
 /// The cursor has a struct of its own, so that a public row can hold private components.
 fn implement(
-    input: &DeriveInput,
-    fields: &Fields,
-    ecs: &Crate,
+    row: &Struct<'_>,
     (ident, read_only): (&Ident, &Ident),
     tuple: &TokenStream,
 ) -> TokenStream {
-    let generics = &input.generics;
-    let private = ecs.private();
-    let visibility = &input.vis;
+    let Struct { input, fields, names, .. } = row;
+    let Names { ecs, private, .. } = names;
+    let DeriveInput { vis, generics, .. } = input;
     let (parameters, arguments, predicates) = generics.split_for_impl();
-    let (item, members): (_, Vec<_>) =
-        (borrowing(ident, input, "'__row"), fields.members().collect());
-    let bindings: Vec<_> =
-        (0..fields.len()).map(|number| format_ident!("__field{number}")).collect();
+    let [cursor, builder, columns, at, number, item] =
+        ["Cursor", "builder", "columns", "cursor", "row", "item"].map(|name| names.own(name));
+    let lifetime = names.lifetime("row");
+    let borrowed = row.borrowing(ident, &lifetime);
+    let members: Vec<_> = fields.members().collect();
+    let bindings = names.bindings(fields.len());
     let pattern = nested(bindings.iter());
-    let values =
-        fields.iter().zip(&bindings).map(|(field, item)| field_value(&field.ty, quote!(#item)));
+    let values = fields
+        .iter()
+        .zip(&bindings)
+        .map(|(field, item)| field_value(&field.ty, quote!(#item), names));
     quote! {
         const _: () = {
             #[doc(hidden)]
-            #visibility struct __Cursor #generics (<#tuple as #ecs::Row>::Cursor) #predicates;
+            #vis struct #cursor #generics (<#tuple as #ecs::Row>::Cursor) #predicates;
 
-            impl #parameters ::core::marker::Copy for __Cursor #arguments #predicates {}
+            impl #parameters ::core::marker::Copy for #cursor #arguments #predicates {}
 
             #[automatically_derived]
-            impl #parameters ::core::clone::Clone for __Cursor #arguments #predicates {
+            impl #parameters ::core::clone::Clone for #cursor #arguments #predicates {
                 fn clone(&self) -> Self {
                     *self
                 }
@@ -142,33 +148,33 @@ fn implement(
 
             #[automatically_derived]
             unsafe impl #parameters #ecs::Row for #ident #arguments #predicates {
-                type Item<'__row> = #item;
+                type Item<#lifetime> = #borrowed;
                 type ReadOnly = #read_only #arguments;
-                type Cursor = __Cursor #arguments;
+                type Cursor = #cursor #arguments;
                 const ACCESS: #private::Access = <#tuple as #ecs::Row>::ACCESS;
                 const TERMS: ::core::primitive::usize = <#tuple as #ecs::Row>::TERMS;
 
-                fn plan(__builder: &mut #ecs::PlanBuilder<'_>) {
-                    <#tuple as #ecs::Row>::plan(__builder);
+                fn plan(#builder: &mut #ecs::PlanBuilder<'_>) {
+                    <#tuple as #ecs::Row>::plan(#builder);
                 }
 
                 #[inline(always)]
-                unsafe fn is_in(__columns: &mut #private::Columns<'_>) -> ::core::primitive::bool {
-                    unsafe { <#tuple as #ecs::Row>::is_in(__columns) }
+                unsafe fn is_in(#columns: &mut #private::Columns<'_>) -> ::core::primitive::bool {
+                    unsafe { <#tuple as #ecs::Row>::is_in(#columns) }
                 }
 
                 #[inline(always)]
-                unsafe fn enter(__columns: &mut #private::Columns<'_>) -> Self::Cursor {
-                    __Cursor(unsafe { <#tuple as #ecs::Row>::enter(__columns) })
+                unsafe fn enter(#columns: &mut #private::Columns<'_>) -> Self::Cursor {
+                    #cursor(unsafe { <#tuple as #ecs::Row>::enter(#columns) })
                 }
 
                 #[inline(always)]
-                unsafe fn item<'__row>(__cursor: Self::Cursor, __row: ::core::primitive::usize) -> Self::Item<'__row> {
-                    let #pattern = unsafe { <#tuple as #ecs::Row>::item::<'__row>(__cursor.0, __row) };
-                    let __item = #ident { #(#members: #values),* };
+                unsafe fn item<#lifetime>(#at: Self::Cursor, #number: ::core::primitive::usize) -> Self::Item<#lifetime> {
+                    let #pattern = unsafe { <#tuple as #ecs::Row>::item::<#lifetime>(#at.0, #number) };
+                    let #item = #ident { #(#members: #values),* };
                     // A field that is read only through the twin is not dead code.
-                    #(let _ = &__item.#members;)*
-                    __item
+                    #(let _ = &#item.#members;)*
+                    #item
                 }
             }
         };

@@ -1,61 +1,97 @@
 //! `#[derive(Component)]` and `#[derive(Resource)]`.
 
+use super::not_component::unless_component;
 use crate::errors::Errors;
-use crate::options::{Grammar, Options, Takes};
+use crate::names::Names;
+use crate::options::{self, Options, options};
 use crate::syntax::{call_at, has_type_or_const_params, spelled};
+use darling::FromMeta;
+use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Ident, parse_quote};
+use syn::{Data, DeriveInput, ExprPath, Generics, Ident, LitStr, Meta, parse_quote};
 
-const OPTIONS: &[(&str, Takes)] = &[
-    ("save", Takes::Nothing),
-    ("clone", Takes::Nothing),
-    ("transient", Takes::Nothing),
-    ("name", Takes::Text),
-    ("thread", Takes::Text),
-    ("crate", Takes::Path),
-];
+options! {
+    #[derive(Default, FromMeta)]
+    #[darling(default)]
+    struct StoredOptions {
+        #[darling(with = options::flag)]
+        save: Flag,
+        #[darling(with = options::flag)]
+        clone: Flag,
+        #[darling(with = options::flag)]
+        transient: Flag,
+        #[darling(with = a_name)]
+        name: Option<LitStr>,
+        #[darling(with = a_name)]
+        thread: Option<LitStr>,
+        #[darling(rename = "crate", with = options::path)]
+        ecs: Option<ExprPath>,
+    }
+}
+
+fn a_name(item: &Meta) -> darling::Result<Option<LitStr>> {
+    match options::text(item)? {
+        Some(name) if name.value().is_empty() || name.value().contains('\0') => {
+            Err(darling::Error::custom("a name cannot be empty or hold a NUL").with_span(&name))
+        }
+        name => Ok(name),
+    }
+}
 
 pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let options = read(input, "component", errors);
-    let keyed = |describe| quote!(__ecs::with_abilities(#describe, __ecs::Type::<Self>::KEYED, __ecs::Type::<Self>::COPIED));
-    let mut items = expand(input, &options, quote!(Component), keyed);
+    let (options, names) = read(input, "component", errors);
+    let private = &names.private;
+    let mut generics = input.generics.clone();
+    let describe = describe(input, &options, &names, &mut generics);
+    let describe = quote!(#private::with_abilities(#describe, #private::Type::<Self>::KEYED, #private::Type::<Self>::COPIED));
+    let kind = (
+        quote!(Component),
+        quote!(
+            const DERIVED: ::core::primitive::bool = true;
+        ),
+    );
+    let mut items = implement(&input.ident, &generics, &names, &describe, kind);
     if !matches!(input.data, Data::Union(_)) {
-        items.extend(super::key::implement(input, &super::key::read(input, errors), errors));
+        items.extend(super::key::of_component(input, &names, errors));
     }
     items
 }
 
 pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    expand(
-        input,
-        &read(input, "resource", errors),
-        quote!(Resource),
-        |describe| quote!(#describe.resource()),
-    )
+    let (options, names) = read(input, "resource", errors);
+    let mut generics = unless_component(input, &names, quote!(ResourceAlone));
+    let describe = describe(input, &options, &names, &mut generics);
+    let kind = (quote!(Resource), quote!());
+    implement(&input.ident, &generics, &names, &quote!(#describe.resource()), kind)
 }
 
-fn read(input: &DeriveInput, attribute: &'static str, errors: &mut Errors) -> Options {
-    let options = Grammar { attribute, place: "", options: OPTIONS }.read_type(input, errors);
-    let names = ["thread", "name"].into_iter().filter_map(|option| options.text(option));
-    for name in names.filter(|name| name.value().is_empty() || name.value().contains('\0')) {
-        errors.add(name, "a name cannot be empty or hold a NUL");
-    }
-    options
-}
-
-fn expand(
+fn read(
     input: &DeriveInput,
-    options: &Options,
-    kind: TokenStream,
-    finish: impl FnOnce(TokenStream) -> TokenStream,
+    attribute: &'static str,
+    errors: &mut Errors,
+) -> (StoredOptions, Names) {
+    let mut options = StoredOptions::read_type(attribute, input, errors);
+    // The mistake may be in `thread`. This one demands nothing of the type, so no error follows.
+    if !errors.is_empty() {
+        options.thread = Some(parse_quote!("world"));
+    }
+    let names = Names::new(options.ecs.as_ref(), input);
+    (options, names)
+}
+
+/// The type's `Describe`, whose bounds are added to `generics`.
+fn describe(
+    input: &DeriveInput,
+    options: &StoredOptions,
+    names: &Names,
+    generics: &mut Generics,
 ) -> TokenStream {
-    let ecs = options.ecs();
-    let import = ecs.import();
+    let Names { ecs, private, .. } = names;
     let ident = &input.ident;
     let name = spelled(ident);
     let generic = has_type_or_const_params(&input.generics);
-    let (constructor, thread, mut bounds) = match options.text("thread") {
+    let (constructor, thread, mut bounds) = match &options.thread {
         None => ("anywhere", None, quote!(+ ::core::marker::Send + ::core::marker::Sync)),
         Some(thread) if thread.value() == "world" => ("local", None, quote!()),
         Some(thread) => ("pinned", Some(thread), quote!(+ ::core::marker::Send)),
@@ -63,38 +99,50 @@ fn expand(
     let constructor = Ident::new(constructor, ident.span());
     let mut describe = call_at(
         ident,
-        quote!(__ecs::#constructor::<Self>),
+        quote!(#private::#constructor::<Self>),
         quote!(#name, ::core::module_path!(), #generic, #thread),
     );
-    if let Some(span) = options.flag("clone") {
+    if options.clone.is_present() {
         bounds.extend(quote!(+ ::core::clone::Clone));
-        describe.extend(quote_spanned!(span=> .cloned()));
+        describe.extend(quote_spanned!(options.clone.span()=> .cloned()));
     }
-    if options.flag("transient").is_some() {
+    if options.transient.is_present() {
         describe.extend(quote!(.transient()));
     }
-    describe.extend(options.text("name").map(|name| quote!(.named(#name))));
-    if let Some(span) = options.flag("save") {
-        bounds.extend(quote!(+ __ecs::Serialize + __ecs::DeserializeOwned));
+    describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
+    if options.save.is_present() {
+        let span = options.save.span();
+        bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
         let saved = quote_spanned!(span=> #describe.saved());
         let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));
     }
-    let describe = finish(describe);
 
-    let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #bounds));
     }
+    describe
+}
+
+/// `kind` is the trait `Component` or `Resource`, with its items.
+fn implement(
+    ident: &Ident,
+    generics: &Generics,
+    names: &Names,
+    describe: &TokenStream,
+    (kind, kind_items): (TokenStream, TokenStream),
+) -> TokenStream {
+    let Names { ecs, private, .. } = names;
+    let import = names.import();
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
         #import
         #[automatically_derived]
         impl #parameters #ecs::Stored for #ident #arguments #predicates {
-            const DESCRIBE: __ecs::Describe<Self> = #describe;
+            const DESCRIBE: #private::Describe<Self> = #describe;
         }
         #[automatically_derived]
-        impl #parameters #ecs::#kind for #ident #arguments #predicates {}
+        impl #parameters #ecs::#kind for #ident #arguments #predicates { #kind_items }
         #[automatically_derived]
         impl #parameters #ecs::Mutable for #ident #arguments #predicates {}
     }

@@ -1,10 +1,12 @@
-//! The options that take types.
+//! The options that take types, for `#[darling(with = ..)]`.
 
+use super::values::{misuse, value_of};
+use crate::syntax::mentions;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, Ident, Result, Token, Type, parenthesized, token};
+use syn::{Error, Ident, Meta, Result, Token, Type, parenthesized, token};
 
 /// `A`, `A as B`, or either inside `desc(..)`.
 pub struct Part {
@@ -67,7 +69,7 @@ impl Parse for Part {
 }
 
 /// One part, or a list in parentheses.
-pub fn parts(input: ParseStream<'_>) -> Result<Vec<Part>> {
+fn list(input: ParseStream<'_>) -> Result<Vec<Part>> {
     if input.peek(token::Bracket) {
         return Err(input.error("a list goes in parentheses: write `(A, B)`"));
     }
@@ -79,14 +81,26 @@ pub fn parts(input: ParseStream<'_>) -> Result<Vec<Part>> {
     Ok(Punctuated::<Part, Token![,]>::parse_terminated(&content)?.into_iter().collect())
 }
 
-/// [`parts`] that are plain types.
-pub fn types(input: ParseStream<'_>) -> Result<Vec<Part>> {
-    let parts = parts(input)?;
-    match parts.iter().find(|part| part.descending || part.computed.is_some()) {
-        Some(part) => Err(Error::new_spanned(
-            &part.tokens,
+/// An option that takes key parts.
+pub fn parts(item: &Meta) -> darling::Result<Vec<Part>> {
+    let value = value_of(item).ok_or_else(|| misuse(item, "types", &["A", "(A, B)"]))?;
+    Ok(list.parse2(value)?)
+}
+
+/// An option that takes plain types.
+pub fn types(item: &Meta) -> darling::Result<Vec<Type>> {
+    let plain = |part: Part| match part.descending || part.computed.is_some() {
+        true => Err(darling::Error::custom(
             "`as` and `desc` apply only to a key part: write a plain type here",
-        )),
-        None => Ok(parts),
-    }
+        )
+        .with_span(&part.tokens)),
+        false => Ok(part.component),
+    };
+    parts(item)?.into_iter().map(plain).collect()
+}
+
+/// Whether an option's value looks like types, and so not like the path of a crate or a function.
+pub(super) fn lists_types(item: &Meta) -> bool {
+    let is_type_name = |word: &Ident| word.to_string().starts_with(char::is_uppercase);
+    parts(item).is_ok_and(|parts| parts.iter().any(|part| mentions(&part.tokens, &is_type_name)))
 }

@@ -7,15 +7,17 @@ use crate::system::{InOrder, Order, Outcome};
 
 /// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for
 /// a type that it has already complained about, and keeps quiet wherever it is used.
-pub type Checked<const PASSED: bool, T> = <Check<PASSED> as Passed<T>>::Type;
+///
+/// `Owner` lets an alias of it have parameters that `T` does not use.
+pub type Checked<const PASSED: bool, T, Owner = ()> = <Check<PASSED> as Passed<T, Owner>>::Type;
 
 pub struct Check<const PASSED: bool>;
 
-pub trait Passed<T> {
+pub trait Passed<T, Owner> {
     type Type;
 }
 
-impl<T> Passed<T> for Check<true> {
+impl<T, Owner> Passed<T, Owner> for Check<true> {
     type Type = T;
 }
 
@@ -73,6 +75,33 @@ impl<T, V: for<'a> From<&'a T>> ComputedFrom<T> for V {}
 
 pub const fn converts<T, V: ComputedFrom<T>>() {}
 
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` derives both `Component` and `Key`",
+    label = "a component is a key value already",
+    note = "remove `Key` from the derives"
+)]
+pub trait KeyAlone<const IS_COMPONENT: bool> {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> KeyAlone<false> for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` derives both `Component` and `Resource`",
+    label = "a type is one or the other",
+    note = "remove one derive, and wrap the type in a new struct for the other use"
+)]
+pub trait ResourceAlone<const IS_COMPONENT: bool> {}
+#[diagnostic::do_not_recommend]
+impl<T> ResourceAlone<false> for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "the bundle `{Self}` cannot implement `Drop`",
+    label = "is taken apart when it is inserted, so its `drop` would never run",
+    note = "implement `Drop` for one of its components instead"
+)]
+pub trait BundleWithoutDrop {}
+
+pub const fn is_bundle<B: crate::Bundle>() {}
+
 pub const fn is_row<Q: crate::Row>() {}
 
 pub const fn is_param<P: crate::Param>() {}
@@ -115,12 +144,15 @@ pub const fn order<I: crate::Ordered>() -> Access {
     InOrder::<I>::ACCESS
 }
 
-/// A field of a derived parameter.
-#[track_caller]
-pub const fn field(name: &'static str, access: &'static Access) -> Access {
-    assert!(
-        !access.has(Effect::PerRow),
-        "a `#[derive(Param)]` struct cannot hold a row's parameter\ngive it to the function itself, or use a `Query`"
-    );
-    Access::Named(name, access)
+impl Access {
+    /// A field of a derived parameter. Soundness rests on it, so it is a method, which no
+    /// `crate = path` can replace.
+    #[track_caller]
+    pub const fn field(name: &'static str, access: &'static Self) -> Self {
+        assert!(
+            !access.has(Effect::PerRow),
+            "a `#[derive(Param)]` struct cannot hold a row's parameter\ngive it to the function itself, or use a `Query`"
+        );
+        Self::Named(name, access)
+    }
 }

@@ -8,4 +8,8 @@ enum Broken {
     Placed(Pos),
 }
 
+fn spawn(world: &mut World, broken: Broken) {
+    world.spawn(broken);
+}
+
 fn main() {}

@@ -7,4 +7,8 @@ struct Pos(i32);
 #[repr(packed)]
 struct Broken(Pos);
 
+fn spawn(world: &mut World, broken: Broken) {
+    world.spawn(broken);
+}
+
 fn main() {}

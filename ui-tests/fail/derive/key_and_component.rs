@@ -1,0 +1,10 @@
+use ecs::prelude::*;
+
+#[derive(Key)]
+#[derive(Component)]
+enum Team {
+    Red,
+    Blue(u8),
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use ecs::prelude::*;
+use test_attribute::becomes;
+
+#[derive(Component)]
+struct Health(u32);
+
+#[derive(Bundle)]
+#[becomes(struct Hero { health: Box<Health> })]
+struct Hero {
+    health: Health,
+}
+
+fn main() {}
