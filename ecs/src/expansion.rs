@@ -20,7 +20,6 @@ pub use crate::system::{
 pub use serde::{Serialize, de::DeserializeOwned};
 
 use crate::component::{AnyComponent, Component, Encoder};
-use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -43,8 +42,7 @@ pub trait Otherwise<T: ?Sized> {
     const DERIVES_COMPONENT: bool = false;
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
-    const KEYED: Keyed<T> = None;
-    const COPIED: Copied<T> = None;
+    const KEYED: Option<Keyed<T>> = None;
     const SAME: bool = false;
 
     fn schema() -> Schema {
@@ -180,31 +178,17 @@ pub const fn filter(component: Option<&'static Descriptor>, wanted: bool) -> Acc
     }
 }
 
-/// Something that `T` can do, if it implements the trait that it takes.
-pub struct Ability<T: ?Sized, A>(A, PhantomData<fn(&T) -> &T>);
-
-type Keyed<T> = Option<Ability<T, Encoder>>;
-type Copied<T> = Option<Ability<T, fn(&Values) -> Values>>;
+/// The encoder of exactly `T`.
+pub struct Keyed<T: ?Sized>(Encoder, PhantomData<fn(&T) -> &T>);
 
 impl<T: Key + 'static> Type<T> {
-    pub const KEYED: Keyed<T> = Some(Ability(Encoder::of::<T>(), PhantomData));
+    pub const KEYED: Option<Keyed<T>> = Some(Keyed(Encoder::of::<T>(), PhantomData));
 }
 
-impl<T: Copy + 'static> Type<T> {
-    pub const COPIED: Copied<T> = Some(Ability(Values::copied::<T>, PhantomData));
-}
-
-/// Lets indexes declared at run time read a component, and snapshots copy its bits, where they can.
-pub const fn with_abilities<T>(
-    mut describe: Describe<T>,
-    keyed: Keyed<T>,
-    copied: Copied<T>,
-) -> Describe<T> {
-    if let Some(Ability(encoder, _)) = keyed {
+/// Lets indexes declared at run time read a component, if it is a key value.
+pub const fn with_key<T>(mut describe: Describe<T>, keyed: Option<Keyed<T>>) -> Describe<T> {
+    if let Some(Keyed(encoder, _)) = keyed {
         describe.0.key = Some(encoder);
-    }
-    if let (Some(Ability(copy, _)), Some(_)) = (copied, describe.0.clone) {
-        describe.0.copy = Some(copy);
     }
     describe
 }

@@ -44,7 +44,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let private = &names.private;
     let mut generics = input.generics.clone();
     let describe = describe(input, &options, &names, &mut generics);
-    let describe = quote!(#private::with_abilities(#describe, #private::Type::<Self>::KEYED, #private::Type::<Self>::COPIED));
+    let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED));
     let kind = (
         quote!(Component),
         quote!(

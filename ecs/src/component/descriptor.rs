@@ -37,8 +37,6 @@ pub struct Descriptor {
     pub(crate) item: Item,
     pub(crate) key: Option<Encoder>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
-    /// For a `Copy` type: the same, with no user code.
-    pub(crate) copy: Option<fn(&Values) -> Values>,
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<super::Codec>,
     pub(crate) transient: bool,
@@ -105,7 +103,6 @@ impl<T: 'static> Describe<T> {
             item: Item::of::<T>(),
             key: None,
             clone: None,
-            copy: None,
             #[cfg(feature = "serde")]
             codec: None,
             transient: false,

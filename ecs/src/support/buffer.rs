@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "type-erased memory")]
 
-use super::{Panics, advise_huge_pages, bytes_of, copied, reserve_tight};
+use super::{Panics, advise_huge_pages, bytes_of, copied};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
 use std::cell::Cell;
@@ -261,17 +261,6 @@ impl Values {
 
     pub(crate) fn cloned<T: Clone + 'static>(&self) -> Self {
         Self::from_vec(copied(self.as_slice::<T>()))
-    }
-
-    pub(crate) fn copied<T: Copy + 'static>(&self) -> Self {
-        let mut copies = Vec::new();
-        reserve_tight(&mut copies, self.len);
-        // SAFETY: the room was reserved, and the bits of a `Copy` value are a value.
-        unsafe {
-            ptr::copy_nonoverlapping(self.as_slice::<T>().as_ptr(), copies.as_mut_ptr(), self.len);
-            copies.set_len(self.len);
-        }
-        Self::from_vec(copies)
     }
 
     /// Drops the values, every one even if some panic.
