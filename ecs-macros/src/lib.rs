@@ -22,6 +22,8 @@ use proc_macro::TokenStream;
 /// | `save` | `World::save` writes it. It implements serde's traits; feature `serde` |
 /// | `clone` | `World::snapshot` copies it. It implements `Clone` |
 /// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
+/// | `sparse` | adding or removing it moves no row. A `transient` component always is |
+/// | `requires = (A, B)` | their defaults are added wherever it arrives without them |
 /// | `name = ".."` | its name in saved files. The default is the type's, without the module path |
 /// | `thread = "world"` | it stays on the world's home thread, and need not be `Send` or `Sync` |
 /// | `thread = ".."` | it is borrowed only on the world's thread of that name, and need not be `Sync` |
@@ -117,7 +119,8 @@ pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Checks a function for `World::add_finalizer`. It takes the `with`, `not` and `crate` of
-/// [`#[system]`](macro@system).
+/// [`#[system]`](macro@system). With `replaced`, it is also called before `insert` overwrites a
+/// component of its row.
 ///
 /// It has a row system's read-only parameters, plus `ResMut`, `Commands` and `Cause`. It is called
 /// once for each entity that stops matching, just before the change. It returns a zero-sized `Done`
@@ -125,4 +128,15 @@ pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::finalizer(options.into(), item.into()).into()
+}
+
+/// Checks a function for `World::add_initializer`. It takes the options of
+/// [`#[finalizer]`](macro@finalizer).
+///
+/// It has a row system's parameters, and `Cause`. It is called once for each entity that starts
+/// matching, just after the change, and with `replaced` also after `insert` has overwritten a
+/// component of its row.
+#[proc_macro_attribute]
+pub fn initializer(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::initializer(options.into(), item.into()).into()
 }

@@ -72,7 +72,9 @@ pub mod __private;
 
 pub use borrow::{ClaimInfo, Claims};
 pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
-pub use ecs_macros::{Bundle, Component, Key, Param, Resource, Row, finalizer, index, system};
+pub use ecs_macros::{
+    Bundle, Component, Key, Param, Resource, Row, finalizer, index, initializer, system,
+};
 pub use entity::{Entity, EntityError};
 pub use index::{
     Index, IndexStats, Lookup, Matches, Ordered, Probe, Rekey, RekeyError, Sorted, Unique, cmp,
@@ -89,8 +91,9 @@ pub use query::{
 pub use rules::Mode;
 pub use save::{SaveError, Snapshot};
 pub use system::{
-    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Hook, Local,
-    Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule, SyncPoint, System, Systems,
+    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Finalizer,
+    Initializer, Local, Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule, SyncPoint,
+    System, Systems,
 };
 pub use world::{Scope, World};
 
@@ -103,5 +106,5 @@ pub mod prelude {
         RunError, RunIf, SaveError, Scope, SingleError, Snapshot, SyncPoint, Touched, With, Within,
         Without, World,
     };
-    pub use ecs_macros::{finalizer, index, system};
+    pub use ecs_macros::{finalizer, index, initializer, system};
 }

@@ -9,7 +9,7 @@ fn farewell(a: &A, cause: Cause, mut log: ResMut<Log>) {
 }
 
 /// A world with a finalizer, and two entities whose `A` are 1 and 2.
-fn finalized<M>(finalizer: impl ecs::Hook<M>) -> (World, [Entity; 2], Log) {
+fn finalized<M>(finalizer: impl ecs::Finalizer<M>) -> (World, [Entity; 2], Log) {
     let (mut world, entities) = world_of([(A(1), B(0)), (A(2), B(0))]);
     let log = Log::of(&mut world);
     world.add_finalizer(finalizer);

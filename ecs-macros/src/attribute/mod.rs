@@ -5,7 +5,7 @@ mod index;
 mod system;
 
 pub use index::index;
-pub use system::{finalizer, system};
+pub use system::{finalizer, initializer, system};
 
 use crate::names::Names;
 use crate::syntax::call_at;

@@ -1,4 +1,4 @@
-//! `#[system]` and `#[finalizer]`.
+//! `#[system]`, `#[initializer]` and `#[finalizer]`.
 
 use super::raise;
 use crate::errors::Errors;
@@ -37,11 +37,13 @@ options! {
 options! {
     #[derive(Default, FromMeta)]
     #[darling(default)]
-    struct FinalizerOptions {
+    struct HookOptions {
         #[darling(with = options::types)]
         with: Vec<Type>,
         #[darling(with = options::types)]
         not: Vec<Type>,
+        #[darling(with = options::flag)]
+        replaced: Flag,
         #[darling(rename = "crate", with = options::path)]
         ecs: Option<ExprPath>,
     }
@@ -58,14 +60,16 @@ fn one_index(item: &Meta) -> darling::Result<Option<Type>> {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     System,
-    Finalizer,
+    Initializer { replaced: bool },
+    Finalizer { replaced: bool },
 }
 
 impl Kind {
     fn site(self) -> Site {
         Site::of(match self {
             Self::System => "system",
-            Self::Finalizer => "finalizer",
+            Self::Initializer { .. } => "initializer",
+            Self::Finalizer { .. } => "finalizer",
         })
     }
 }
@@ -106,12 +110,20 @@ pub fn system(tokens: TokenStream, item: TokenStream) -> TokenStream {
     expand(Kind::System, &options, &tokens, item, errors)
 }
 
+pub fn initializer(tokens: TokenStream, item: TokenStream) -> TokenStream {
+    hook(|replaced| Kind::Initializer { replaced }, tokens, item)
+}
+
 pub fn finalizer(tokens: TokenStream, item: TokenStream) -> TokenStream {
+    hook(|replaced| Kind::Finalizer { replaced }, tokens, item)
+}
+
+fn hook(kind: fn(bool) -> Kind, tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let FinalizerOptions { with, not, ecs } =
-        Options::read(Kind::Finalizer.site(), tokens.clone(), &mut errors);
+    let HookOptions { with, not, replaced, ecs } =
+        Options::read(kind(false).site(), tokens.clone(), &mut errors);
     let options = SystemOptions { with, not, ecs, ..SystemOptions::default() };
-    expand(Kind::Finalizer, &options, &tokens, item, errors)
+    expand(kind(replaced.is_present()), &options, &tokens, item, errors)
 }
 
 /// `options` were read from `tokens`.
@@ -132,7 +144,7 @@ fn expand(
     let ecs = &names.ecs;
     let private = quote!(#ecs::__private);
     let items = option_items(options, &names);
-    let has_options = kind == Kind::Finalizer || !items.is_empty();
+    let has_options = kind != Kind::System || !items.is_empty();
     errors.keep(validate(&function.sig, has_options));
     if !errors.is_empty() {
         return quote!(#item #errors);
@@ -152,7 +164,8 @@ fn expand(
             .as_ref()
             .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
         let way = match kind {
-            Kind::Finalizer => quote!(Finalizing),
+            Kind::Initializer { replaced } => quote!(Initializing<#replaced>),
+            Kind::Finalizer { replaced } => quote!(Finalizing<#replaced>),
             Kind::System if options.parallel.is_present() => quote!(Parallel),
             Kind::System => quote!(Serial),
         };
@@ -208,7 +221,7 @@ fn validate(signature: &Signature, has_options: bool) -> syn::Result<()> {
     if has_options && mentions(&output, &|word| word == "impl") {
         return refuse(
             &output,
-            "a finalizer or a system with options cannot return an `impl`: name the error's type",
+            "a hook or a system with options cannot return an `impl`: name the error's type",
         );
     }
     Ok(())
@@ -287,7 +300,8 @@ fn check(
     let output = with_lifetime(&returned(signature), &signature.generics, "'_");
     // With options, the signature has already demanded an outcome.
     let role = match kind {
-        Kind::Finalizer => quote!(#private::Role::Finalizer),
+        Kind::Initializer { .. } => quote!(#private::Role::Initializer),
+        Kind::Finalizer { .. } => quote!(#private::Role::Finalizer),
         Kind::System if option_items.is_empty() => {
             call_at(&output, quote!(#private::role::<#output>), quote!())
         }

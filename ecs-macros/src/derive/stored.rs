@@ -9,7 +9,7 @@ use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, ExprPath, Generics, Ident, LitStr, Meta, parse_quote};
+use syn::{Data, DeriveInput, ExprPath, Generics, Ident, LitStr, Meta, Type, parse_quote};
 
 options! {
     #[derive(Default, FromMeta)]
@@ -21,6 +21,10 @@ options! {
         clone: Flag,
         #[darling(with = options::flag)]
         transient: Flag,
+        #[darling(with = options::flag)]
+        sparse: Flag,
+        #[darling(with = options::types)]
+        requires: Vec<Type>,
         #[darling(with = a_name)]
         name: Option<LitStr>,
         #[darling(with = a_name)]
@@ -60,6 +64,13 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 
 pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (options, names) = read(input, "resource", errors);
+    if options.sparse.is_present() || !options.requires.is_empty() {
+        let at = options
+            .requires
+            .first()
+            .map_or_else(|| quote_spanned!(options.sparse.span()=> sparse), |ty| quote!(#ty));
+        errors.add(at, "`sparse` and `requires` are options of a component, and a resource is on no entity\nremove the option");
+    }
     let mut generics = unless_component(input, &names, quote!(ResourceAlone));
     let describe = describe(input, &options, &names, &mut generics);
     let kind = (quote!(Resource), quote!());
@@ -108,6 +119,16 @@ fn describe(
     }
     if options.transient.is_present() {
         describe.extend(quote!(.transient()));
+    }
+    if options.sparse.is_present() {
+        describe.extend(quote!(.sparse()));
+    }
+    if !options.requires.is_empty() {
+        let required = options
+            .requires
+            .iter()
+            .map(|ty| call_at(ty, quote!(#private::required::<#ty>), quote!()));
+        describe.extend(quote!(.requires(|| ::std::vec![#(#required),*])));
     }
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
     if options.save.is_present() {

@@ -7,11 +7,10 @@ use crate::entity::ArchetypeIdx;
 pub(crate) struct ArchetypeSet(Vec<(u32, u64)>);
 
 impl ArchetypeSet {
-    /// No member is above `archetype`.
-    pub fn push(&mut self, ArchetypeIdx(number): ArchetypeIdx) {
-        match self.0.last_mut() {
-            Some((at, word)) if *at == number / 64 => *word |= 1 << (number % 64),
-            _ => self.0.push((number / 64, 1 << (number % 64))),
+    pub fn insert(&mut self, ArchetypeIdx(number): ArchetypeIdx) {
+        match self.0.binary_search_by_key(&(number / 64), |word| word.0) {
+            Ok(found) => self.0[found].1 |= 1 << (number % 64),
+            Err(place) => self.0.insert(place, (number / 64, 1 << (number % 64))),
         }
     }
 

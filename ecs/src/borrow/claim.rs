@@ -4,7 +4,7 @@ use super::archetype_set::ArchetypeSet;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
-use crate::storage::Storage;
+use crate::storage::{RowFilter, Storage};
 
 use std::panic::Location;
 
@@ -15,6 +15,8 @@ pub(super) struct Claim {
     pub mode: Mode,
     pub archetype: ArchetypeIdx,
     pub row: Option<Entity>,
+    /// Which of its set's claims it comes from, if it is of a set.
+    pub position: usize,
 }
 
 impl Claim {
@@ -59,6 +61,17 @@ pub(crate) struct WideClaim {
     pub component: ComponentIdx,
     pub mode: Mode,
     pub archetypes: ArchetypeSet,
+    /// What the rows that it reaches are like, if sparse components set them apart from others.
+    filter: Option<RowFilter>,
+}
+
+impl WideClaim {
+    fn is_apart_from(&self, other: &Self) -> bool {
+        self.filter
+            .as_ref()
+            .zip(other.filter.as_ref())
+            .is_some_and(|(own, other)| own.is_apart_from(other))
+    }
 }
 
 /// What a plan claims.
@@ -69,11 +82,17 @@ pub(crate) struct ClaimSet {
 
 impl ClaimSet {
     /// In no archetype yet.
-    pub fn new(claims: impl Iterator<Item = (ComponentIdx, Mode)> + Clone) -> Self {
+    pub fn new<'a>(
+        claims: impl Iterator<Item = (ComponentIdx, Mode, &'a RowFilter)> + Clone,
+    ) -> Self {
         let summary =
             claims.clone().fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1)));
-        let wide =
-            |(component, mode)| WideClaim { component, mode, archetypes: ArchetypeSet::default() };
+        let wide = |(component, mode, filter): (_, _, &RowFilter)| WideClaim {
+            component,
+            mode,
+            archetypes: ArchetypeSet::default(),
+            filter: filter.per_row().map(|_| filter.clone()),
+        };
         Self { claims: claims.map(wide).collect(), summary }
     }
 
@@ -84,6 +103,7 @@ impl ClaimSet {
             own.component == other.component
                 && (own.mode.writes() || other.mode.writes())
                 && !own.archetypes.is_disjoint(&other.archetypes)
+                && !own.is_apart_from(other)
         };
         self.summary.clashes(other.summary)
             && self.claims.iter().any(|own| other.claims.iter().any(|other| contest(own, other)))
@@ -146,22 +166,32 @@ impl Wants {
         let row = held.map(|held| held.0);
         let row_archetype = held.map(|held| held.1.archetype);
         let (one, set) = match self.unpack() {
-            Wanted::One(component, mode) => {
-                (row_archetype.map(|archetype| Claim { component, mode, archetype, row }), &[][..])
-            }
+            Wanted::One(component, mode) => (
+                row_archetype.map(|archetype| Claim {
+                    component,
+                    mode,
+                    archetype,
+                    row,
+                    position: 0,
+                }),
+                &[][..],
+            ),
             Wanted::Set(set) => (None, &sets[set.0 as usize].claims[..]),
         };
-        let of_set = set.iter().flat_map(move |&WideClaim { component, mode, ref archetypes }| {
-            let own = row_archetype.filter(|&at| archetypes.contains(at));
-            let all = row.is_none().then(|| archetypes.iter()).into_iter().flatten();
-            let all = all.filter(|&at| storage.archetype(at).len() > 0);
-            own.into_iter().chain(all).map(move |archetype| Claim {
-                component,
-                mode,
-                archetype,
-                row,
-            })
-        });
+        let of_set = set.iter().enumerate().flat_map(
+            move |(position, &WideClaim { component, mode, ref archetypes, .. })| {
+                let own = row_archetype.filter(|&at| archetypes.contains(at));
+                let all = row.is_none().then(|| archetypes.iter()).into_iter().flatten();
+                let all = all.filter(|&at| storage.archetype(at).len() > 0);
+                own.into_iter().chain(all).map(move |archetype| Claim {
+                    component,
+                    mode,
+                    archetype,
+                    row,
+                    position,
+                })
+            },
+        );
         one.into_iter().chain(of_set)
     }
 
@@ -172,13 +202,13 @@ impl Wants {
         if let (Wanted::Set(own), Wanted::Set(other)) = (self.unpack(), other.unpack()) {
             set(own).contests(set(other)).then_some(())?;
         }
+        let is_apart = |own: &Claim, held: &WideClaim| matches!(self.unpack(), Wanted::Set(of) if set(of).claims[own.position].is_apart_from(held));
         match (self.row, other.row, other.unpack()) {
             // A set is searched by its bits, so only the other side is listed.
             (_, ALL_ROWS, Wanted::Set(other)) => self.claims(world).find_map(|own| {
-                let held = set(other)
-                    .claims
-                    .iter()
-                    .filter(|claim| claim.archetypes.contains(own.archetype));
+                let held = set(other).claims.iter().filter(|claim| {
+                    claim.archetypes.contains(own.archetype) && !is_apart(&own, claim)
+                });
                 let mut held = held.map(|&WideClaim { component, mode, .. }| Claim {
                     component,
                     mode,

@@ -1,7 +1,7 @@
 //! The constant that describes a stored type. Its constructors demand the traits that each option
 //! needs, so a description cannot be wrong and the derives need no `unsafe`.
 
-use super::{Encoder, Stored};
+use super::{Dynamic, Encoder, Required, Stored};
 use crate::key::Key;
 use crate::support::{Item, Values};
 use std::any::TypeId;
@@ -40,6 +40,10 @@ pub struct Descriptor {
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<super::Codec>,
     pub(crate) transient: bool,
+    /// Of `Dynamic` itself: that some of the components which it stands for are.
+    pub(crate) sparse: bool,
+    /// A function, as components may require each other.
+    pub(crate) requires: Option<fn() -> Vec<Required>>,
     pub(crate) name: Option<&'static str>,
 }
 
@@ -48,6 +52,17 @@ impl Descriptor {
     #[inline]
     pub const fn of<T: Stored>() -> &'static Self {
         const { &T::DESCRIBE.0 }
+    }
+
+    #[inline]
+    pub(crate) fn is_dynamic(&self) -> bool {
+        self.item.id == TypeId::of::<Dynamic>()
+    }
+
+    /// A transient component is sparse, so that it leaves the order of rows alone.
+    #[inline]
+    pub(crate) const fn is_sparse(&self) -> bool {
+        (self.sparse || self.transient) && matches!(self.kind, Kind::Component)
     }
 }
 
@@ -106,6 +121,8 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             codec: None,
             transient: false,
+            sparse: false,
+            requires: None,
             name: None,
         };
         Self(descriptor, PhantomData)
@@ -148,6 +165,18 @@ impl<T: 'static> Describe<T> {
     /// Saves and snapshots may leave it out.
     pub const fn transient(mut self) -> Self {
         self.0.transient = true;
+        self
+    }
+
+    /// Adding or removing it moves no row.
+    pub const fn sparse(mut self) -> Self {
+        self.0.sparse = true;
+        self
+    }
+
+    /// These arrive with it.
+    pub const fn requires(mut self, list: fn() -> Vec<Required>) -> Self {
+        self.0.requires = Some(list);
         self
     }
 

@@ -8,6 +8,7 @@ mod delicate;
 mod descriptor;
 mod part;
 mod registry;
+mod required;
 
 pub use bundle::Bundle;
 pub(crate) use bundle::Unchecked;
@@ -18,6 +19,8 @@ pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use part::Reader;
 pub(crate) use part::{Encoder, PartReader, Readable, Rows};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
+
+pub use required::Required;
 
 use crate::entity::Entity;
 use crate::key::{Facts, Key, Schema, Sink, Value};
@@ -122,13 +125,14 @@ impl Key for Parent {
 pub struct Global;
 
 /// What the column of a dynamic component holds.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 #[repr(transparent)]
 pub(crate) struct Dynamic(pub Value);
 
 impl Stored for Dynamic {
-    const DESCRIBE: Describe<Self> = Describe::component("dynamic value", module_path!(), false);
+    const DESCRIBE: Describe<Self> =
+        Describe::component("dynamic value", module_path!(), false).sparse();
 }
 
 impl Component for Dynamic {}

@@ -1,6 +1,6 @@
 //! Numbers a world's stored types on first mention, through `&self`.
 
-use super::{Descriptor, Encoder, Global, Kind, Parent, Stored, WORLD_THREAD};
+use super::{Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD};
 use crate::key::Schema;
 use crate::support::Memo;
 use std::any::TypeId;
@@ -8,17 +8,23 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A component's or a resource's position in its world.
+/// A component's or a resource's position in its world, with a bit that says whether it is sparse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentIdx(pub u32);
 
 impl ComponentIdx {
     pub const PARENT: Self = Self(0);
     pub const GLOBAL: Self = Self(1);
+    const SPARSE: u32 = Registry::MAX as u32;
 
     #[inline]
     pub fn get(self) -> usize {
-        self.0 as usize
+        (self.0 & !Self::SPARSE) as usize
+    }
+
+    #[inline]
+    pub fn is_sparse(self) -> bool {
+        self.0 & Self::SPARSE != 0
     }
 }
 
@@ -31,6 +37,7 @@ pub(crate) struct ComponentInfo {
     /// Only a dynamic component has one. Its column holds `Value`s.
     pub schema: Option<Schema>,
     pub key: Cell<Option<Encoder>>,
+    pub requires: Vec<Required>,
 }
 
 impl ComponentInfo {
@@ -43,6 +50,7 @@ impl ComponentInfo {
             thread: label.thread.map(Arc::from),
             schema: None,
             key: Cell::new(descriptor.key),
+            requires: descriptor.requires.map_or_else(Vec::new, |list| list()),
         }
     }
 
@@ -112,7 +120,16 @@ impl Registry {
         let mut infos = self.infos.borrow_mut();
         assert!(infos.len() < Self::MAX, "a world holds at most {} component types", Self::MAX);
         infos.push(Rc::new(info));
-        ComponentIdx(infos.len() as u32 - 1)
+        Self::numbered(infos.len() - 1, &infos)
+    }
+
+    fn numbered(position: usize, infos: &[Rc<ComponentInfo>]) -> ComponentIdx {
+        let sparse = if infos[position].descriptor.is_sparse() { ComponentIdx::SPARSE } else { 0 };
+        ComponentIdx(position as u32 | sparse)
+    }
+
+    fn at(&self, position: usize) -> ComponentIdx {
+        Self::numbered(position, &self.infos.borrow())
     }
 
     pub fn info(&self, component: ComponentIdx) -> Rc<ComponentInfo> {
@@ -122,8 +139,7 @@ impl Registry {
     /// The first that has this saved name.
     pub fn named(&self, name: &str) -> Option<ComponentIdx> {
         let (by_name, covered) = &mut *self.by_name.borrow_mut();
-        for component in
-            (std::mem::replace(covered, self.len())..self.len()).map(|at| ComponentIdx(at as u32))
+        for component in (std::mem::replace(covered, self.len())..self.len()).map(|at| self.at(at))
         {
             by_name.entry(self.info(component).saved_name().into()).or_insert(component);
         }
@@ -136,6 +152,6 @@ impl Registry {
 
     #[cfg(feature = "serde")]
     pub fn iter(&self) -> impl Iterator<Item = (ComponentIdx, Rc<ComponentInfo>)> {
-        (0..self.len() as u32).map(ComponentIdx).map(|component| (component, self.info(component)))
+        (0..self.len()).map(|at| self.at(at)).map(|component| (component, self.info(component)))
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{ComponentId, DynamicError, Schema, Value};
 use crate::component::{
-    Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Stored,
+    Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Required,
+    Stored,
 };
 use crate::entity::{Entity, EntityError};
 use crate::key::Key;
@@ -21,6 +22,9 @@ pub struct ComponentSpec {
     save: bool,
     clone: bool,
     transient: bool,
+    sparse: bool,
+    requires: Vec<Required>,
+    requires_dynamic: Vec<(ComponentId, Value)>,
 }
 
 impl ComponentSpec {
@@ -33,6 +37,9 @@ impl ComponentSpec {
             save: false,
             clone: false,
             transient: false,
+            sparse: false,
+            requires: Vec::new(),
+            requires_dynamic: Vec::new(),
         }
     }
 
@@ -57,8 +64,26 @@ impl ComponentSpec {
         Self { transient: true, ..self }
     }
 
+    /// Adding or removing it moves no row.
+    pub fn sparse(self) -> Self {
+        Self { sparse: true, ..self }
+    }
+
+    /// `T::default()` is added wherever it arrives without a `T`.
+    pub fn requires<T: Component + Default>(mut self) -> Self {
+        self.requires.push(Required::of::<T>());
+        self
+    }
+
+    /// Another dynamic component is added, with this value, wherever it arrives without that.
+    pub fn requires_dynamic(mut self, id: ComponentId, default: Value) -> Self {
+        self.requires_dynamic.push((id, default));
+        self
+    }
+
     fn describe(&self) -> Describe<Dynamic> {
         let mut describe = Dynamic::DESCRIBE;
+        describe.0.sparse = self.sparse;
         #[cfg(feature = "serde")]
         if self.save {
             describe = describe.saved();
@@ -137,7 +162,8 @@ impl World {
 
     /// Adds a component whose values are [`Value`]s.
     pub fn register_dynamic(&mut self, spec: ComponentSpec) -> Result<ComponentId, DynamicError> {
-        let components = &self.exclusive().components;
+        self.exclusive();
+        let components = &self.storage().components;
         if !spec.schema.fits_depth(Schema::MAX_DEPTH) {
             return Err(DynamicError::TooDeep(spec.name));
         }
@@ -153,7 +179,14 @@ impl World {
             return Err(DynamicError::TooManyComponents(spec.name));
         }
         let base = ComponentInfo::of(&spec.describe().0);
+        let mut requires = spec.requires;
+        for (id, default) in spec.requires_dynamic {
+            let (component, info) = self.shared.data.resolve_dynamic(id)?;
+            check_value(&info.name, info.schema(), &default)?;
+            requires.push(Required::dynamic(component, Dynamic(default)));
+        }
         let info = ComponentInfo {
+            requires,
             name: spec.name.into(),
             thread: spec.thread.map(Into::into),
             schema: Some(spec.schema),
@@ -187,9 +220,10 @@ impl World {
 
     /// The components that an entity has.
     pub fn components_of(&self, entity: Entity) -> Result<Vec<ComponentId>, EntityError> {
-        let archetype =
-            self.storage().archetype(self.storage().entities.locate_ordinary(entity)?.archetype);
-        Ok(archetype.components().map(|component| self.shared.data.id(component)).collect())
+        let at = self.storage().entities.locate_ordinary(entity)?;
+        let columns =
+            self.storage().archetype(at.archetype).all_columns().filter(|own| own.has(at.row));
+        Ok(columns.map(|column| self.shared.data.id(column.component)).collect())
     }
 
     /// [`insert`](Self::insert) for a dynamic component. The value is checked against the schema.

@@ -156,3 +156,16 @@ impl Access {
         Self::Named(name, access)
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be required: that takes a component with a default value",
+    label = "needs `Component` and `Default`",
+    note = "add `#[derive(Component, Default)]` to it"
+)]
+pub trait Requirable: crate::Component + Default {}
+#[diagnostic::do_not_recommend]
+impl<T: crate::Component + Default> Requirable for T {}
+
+pub fn required<T: Requirable>() -> crate::component::Required {
+    crate::component::Required::of::<T>()
+}

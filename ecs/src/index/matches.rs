@@ -225,8 +225,7 @@ impl<'w> Opened<'w> {
 
     /// Whether no member is skipped, so that members can be counted instead of rows.
     fn yields_every_member(&self) -> bool {
-        self.scopes.is_empty()
-            && self.plan.skipped.iter().all(|&at| self.storage().archetype(at).len() == 0)
+        self.scopes.is_empty() && self.plan.matches_every_member(self.storage())
     }
 }
 

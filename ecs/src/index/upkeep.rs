@@ -66,6 +66,12 @@ impl WorldIndex {
     /// No lookup can be reading the engine: one that is alive has kept the key parts from changing
     /// since it was created, and then there is nothing to catch up with.
     fn catch_up(&self, columns: &KeyColumns<'_>) {
+        assert!(self.spec.members.per_row().is_none(), "sparse components are not in indexes yet");
+        let is_idle =
+            |watcher: &Rc<Watcher>| !watcher.concerns_members(columns.storage().archetypes());
+        if self.trusted.get() && self.watcher.get().is_some_and(is_idle) {
+            return;
+        }
         let Ok(mut engine) = self.engine.try_borrow_mut() else {
             panic!("index `{}` was looked up during its own upkeep", self.spec.name);
         };

@@ -58,9 +58,7 @@ impl ChangeFilter {
                 self.rows.clear();
                 self.rows.extend_from_slice(listed);
                 self.rows.extend(std::mem::take(&mut tail));
-                storage.with_values(archetype, self.component, |column, entities| {
-                    last.refresh(column, entities, &mut self.rows)
-                });
+                last.refresh(storage.read_column(archetype, self.component), &mut self.rows);
                 listed = &self.rows;
             }
             listed.iter().for_each(|&row| plan.push_rows(&mut self.spans, archetype, row..row + 1));

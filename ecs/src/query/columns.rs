@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "trusts a row to take the terms that it asked for")]
 
 use super::Finder;
+use crate::component::{Descriptor, Stored};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::{Column, Storage};
 use std::rc::Rc;
@@ -12,7 +13,8 @@ use std::rc::Rc;
 pub(super) enum HandedOut {
     Row(u32),
     Rows(u32, u32),
-    MarkedAlready,
+    /// The rows from this one on.
+    MarkedAlready(u32),
 }
 
 /// One archetype's columns, in the order in which they were asked of the builder.
@@ -50,39 +52,59 @@ impl<'a> Columns<'a> {
         unsafe { self.all.get_unchecked(self.next - 1) }.as_deref()
     }
 
-    /// Whether the archetype has the next term's column.
+    /// The first of the rows that are entered. The others have what it has, beside it.
+    #[inline]
+    fn row(&self) -> u32 {
+        let (HandedOut::Row(row) | HandedOut::Rows(row, _) | HandedOut::MarkedAlready(row)) =
+            self.handed_out;
+        row
+    }
+
+    /// Whether the rows have the next term's component, which is `T`.
     ///
     /// # Safety
     /// There is a next term.
     #[inline]
-    pub(crate) unsafe fn has(&mut self) -> bool {
+    pub(crate) unsafe fn has<T: Stored>(&mut self) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.take() }.is_some()
+        unsafe { self.take() }
+            .is_some_and(|own| !Descriptor::of::<T>().is_sparse() || own.has(self.row()))
+    }
+
+    /// Where row 0 would be.
+    #[inline]
+    fn origin<T: Stored>(&self, column: &Column) -> *mut T {
+        match Descriptor::of::<T>().is_sparse() {
+            true => column.origin(self.row()).cast(),
+            false => column.values.start().cast(),
+        }
     }
 
     /// # Safety
-    /// There is a next term, and the archetype has its column.
+    /// There is a next term, and the rows have its component.
     #[inline]
-    pub(crate) unsafe fn read<T>(&mut self) -> *const T {
+    pub(crate) unsafe fn read<T: Stored>(&mut self) -> *const T {
         // SAFETY: the caller's promise.
-        unsafe { self.take().unwrap_unchecked() }.values.start().cast()
+        let column = unsafe { self.take().unwrap_unchecked() };
+        self.origin(column)
     }
 
     /// # Safety
     /// As for `read`.
     #[inline]
-    pub(crate) unsafe fn write<T>(&mut self) -> *mut T {
+    pub(crate) unsafe fn write<T: Stored>(&mut self) -> *mut T {
         // SAFETY: the caller's promise.
         let column = unsafe { self.take().unwrap_unchecked() };
         match self.handed_out {
             HandedOut::Row(row) => column.writes.mark(row),
             HandedOut::Rows(start, end) if !column.writes.is_empty() => {
                 std::hint::cold_path();
-                column.writes.mark_range(start..end, self.storage.archetype(self.at).len());
+                let all = (end - start) as usize == self.storage.archetype(self.at).len();
+                column.writes.mark_range(start..end, all && !column.component.is_sparse());
             }
             _ => {}
         }
-        column.values.start().cast()
+        self.origin(column)
     }
 
     #[inline]

@@ -70,7 +70,7 @@ impl<'a, Q: Row> Iter<'a, Q> {
         let handed_out = if self.marks {
             HandedOut::Rows(span.start, span.end)
         } else {
-            HandedOut::MarkedAlready
+            HandedOut::MarkedAlready(span.start)
         };
         let mut columns = Columns::new(&self.finder, (span.archetype, span.columns), handed_out);
         // SAFETY: the spans are the plan's, and its terms are `Q`'s.

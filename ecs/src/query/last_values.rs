@@ -1,14 +1,14 @@
 //! The clones that a `Changed` filter compares with.
 
 use crate::component::{AnyComponent, Descriptor, WORLD_THREAD};
-use crate::entity::Entity;
-use crate::storage::HomeThread;
-use crate::support::{Values, prefetch, reserve_tight};
+
+use crate::storage::{ColumnReader, HomeThread};
+use crate::support::{prefetch, reserve_tight};
 
 /// The values that a `Changed` filter saw last, by entity index.
 pub(crate) trait LastValues {
     /// Remembers the values of these rows, and keeps those that differ or are new.
-    fn refresh(&mut self, column: &Values, entities: &[Entity], rows: &mut Vec<u32>);
+    fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>);
     fn forget(&mut self, index: u32);
     fn forget_all(&mut self);
     fn shrink_to_fit(&mut self);
@@ -60,23 +60,24 @@ impl<T> Clones<T> {
 }
 
 impl<T: AnyComponent + Clone + PartialEq> LastValues for Clones<T> {
-    fn refresh(&mut self, column: &Values, entities: &[Entity], rows: &mut Vec<u32>) {
-        let values = column.as_slice::<T>();
+    fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>) {
+        let (value_of, entities) = (column.values::<T>(), column.entities);
         let label = &Descriptor::of::<T>().label;
         if label.thread == Some(WORLD_THREAD) {
             self.home.settle_here(label.name);
         }
         // Scattered rows miss the cache several times each. A short loop lets those misses overlap
         // ("read `Changed`, 0.1% of 1M written").
-        if rows.len() < values.len() / 16 {
+        if rows.len() < entities.len() / 16 {
             for &row in rows.iter() {
-                prefetch(&raw const values[row as usize]);
+                prefetch(value_of(row).map_or(std::ptr::null(), std::ptr::from_ref));
                 let position = self.position(entities[row as usize].index());
                 prefetch(self.values.as_ptr().wrapping_add(position.unwrap_or(0)));
             }
         }
         rows.retain(|&row| {
-            let (index, value) = (entities[row as usize].index(), &values[row as usize]);
+            let Some(value) = value_of(row) else { return false };
+            let index = entities[row as usize].index();
             match self.position(index).map(|position| &mut self.values[position]) {
                 Some(last) if last == value => return false,
                 Some(last) => last.clone_from(value),

@@ -11,6 +11,7 @@ mod filter;
 mod holder;
 mod iter;
 mod last_values;
+mod narrow;
 mod one;
 mod plan;
 mod planned;

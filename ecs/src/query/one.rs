@@ -148,7 +148,11 @@ impl WorldData {
         } else {
             storage.entities.locate_loosely(entity).and_then(|at| {
                 let column = storage.column(component, at.archetype)?;
-                Some((column.values.start(), at.row, Some(column)))
+                let origin = match descriptor.is_sparse() {
+                    true => column.has(at.row).then(|| column.origin(at.row))?,
+                    false => column.values.start(),
+                };
+                Some((origin, at.row, Some(column)))
             })
         };
         let Some((start, row, column)) = found else {

@@ -2,28 +2,35 @@
 //! archetypes have been added.
 
 use super::Span;
+use super::narrow::narrow;
 use super::request::{Extent, Request, Term};
 use crate::borrow::{ClaimSet, Ledger, SetIdx, Wants};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
 use crate::storage::{ArchetypeMap, ArchetypeMapRef, Column, RowFilter, Storage};
+use crate::support::recycle;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) struct Plan {
     request: Request,
-    /// How many archetypes it has been matched against.
-    seen: usize,
+    /// The storage's version, and that of its layout, when it was last brought up to date.
+    version: u64,
+    layout: usize,
+    /// Rises whenever it may claim more.
+    pub revision: usize,
+    sparse: Option<Box<SparseRows>>,
     /// For each archetype that matches, the column of each term.
     columns: Vec<Option<Rc<Column>>>,
     /// Where each such archetype's `columns` start.
     matched: ArchetypeMap<u32>,
     /// For errors, since a worker cannot ask the registry.
     names: Vec<(ComponentIdx, &'static str)>,
-    /// Those that match, in the order of iteration, each as a span without an end.
-    pub whole: Vec<Span>,
-    /// The index's archetypes that do not match.
+    /// Those that match, in the order of iteration, each as a span without an end. Where it names a
+    /// sparse component, not all their rows match.
+    pub(super) whole: Vec<Span>,
+    /// The index's archetypes that do not match, ascending.
     pub skipped: Vec<ArchetypeIdx>,
     pub filter: RowFilter,
     pub set: SetIdx,
@@ -31,7 +38,44 @@ pub(crate) struct Plan {
     pub pinned: Vec<(Arc<str>, Arc<str>)>,
 }
 
-/// A row of an archetype that a plan matches.
+/// What a plan that names sparse components needs besides.
+struct SparseRows {
+    /// What a row must pass.
+    filter: RowFilter,
+    terms: Vec<ComponentIdx>,
+    /// Those of `filter` and `terms`, and the sum of their versions when `rows` was emptied.
+    named: Vec<ComponentIdx>,
+    versions: u64,
+    /// All rows that match, once they are asked for.
+    rows: OnceLock<Vec<Span>>,
+    /// The memory of the last `rows`.
+    spare: Mutex<Vec<Span>>,
+    /// Empty. A finder has it in place of the real one, so that only a miss asks about sparse rows.
+    unmatched: ArchetypeMap<u32>,
+}
+
+impl SparseRows {
+    fn of(request: &Request, filter: &RowFilter) -> Option<Box<Self>> {
+        let terms = request.terms.iter().map(|term| term.component);
+        let terms: Vec<_> = terms.filter(|term| term.is_sparse()).collect();
+        let named = [filter.sparse(), terms.clone()].concat();
+        let filter = filter.per_row().unwrap_or(RowFilter::All(Vec::new()));
+        let (versions, rows, spare, unmatched): (_, _, _, _) = Default::default();
+        (!named.is_empty())
+            .then(|| Box::new(Self { filter, terms, named, versions, rows, spare, unmatched }))
+    }
+
+    fn update(&mut self, storage: &Storage, layout_changed: bool) {
+        let versions = self.named.iter().map(|&own| storage.presence_version(own)).sum();
+        if (std::mem::replace(&mut self.versions, versions) != versions || layout_changed)
+            && let Some(rows) = self.rows.take()
+        {
+            self.spare = rows.into();
+        }
+    }
+}
+
+/// A row that a plan matches.
 #[derive(Clone, Copy)]
 pub(crate) struct Matched {
     pub at: Location,
@@ -44,6 +88,8 @@ pub(crate) struct Matched {
 #[derive(Clone, Copy)]
 pub(crate) struct Finder<'a> {
     pub storage: &'a Storage,
+    /// The plan, if it names a sparse component.
+    sparse: Option<&'a Plan>,
     matched: ArchetypeMapRef<'a, u32>,
     pub(super) columns: &'a [Option<Rc<Column>>],
 }
@@ -51,7 +97,11 @@ pub(crate) struct Finder<'a> {
 impl Finder<'_> {
     #[inline]
     pub fn find(&self, at: Location) -> Option<Matched> {
-        Some(Matched { at, columns: *self.matched.get(at.archetype)? })
+        let columns = match self.matched.get(at.archetype) {
+            Some(&columns) => columns,
+            None => self.sparse?.find_sparse(self.storage, at)?,
+        };
+        Some(Matched { at, columns })
     }
 }
 
@@ -64,53 +114,83 @@ impl Plan {
     pub(super) fn new(request: Request, storage: &Storage, ledger: &Ledger) -> Self {
         request.check_aliasing(&storage.components);
         let info = |component| storage.components.info(component);
-        let claims = request.claims().map(|(component, mode, _)| (component, mode));
-        let pinned =
-            |(component, _)| Some((info(component).name.clone(), info(component).thread.clone()?));
+        let filter = RowFilter::All(request.filters.clone());
+        let claims =
+            request.claims().map(|(component, mode, extent)| match (&request.keys, extent) {
+                (Some(keys), Extent::Members) => (component, mode, &keys.members),
+                _ => (component, mode, &filter),
+            });
+        let pinned = |(component, _, _)| {
+            Some((info(component).name.clone(), info(component).thread.clone()?))
+        };
         let name = |term: &Term| (term.component, info(term.component).descriptor.label.name);
         Self {
-            seen: 0,
+            version: 0,
+            layout: 0,
+            revision: 0,
+            sparse: SparseRows::of(&request, &filter),
             columns: Vec::new(),
             matched: ArchetypeMap::default(),
             names: request.terms.iter().map(name).collect(),
             whole: Vec::new(),
             skipped: Vec::new(),
-            filter: RowFilter::All(request.filters.clone()),
             set: ledger.define(ClaimSet::new(claims.clone())),
             pinned: claims.filter_map(pinned).collect(),
+            filter,
             request,
         }
     }
 
     #[inline]
     pub(super) fn is_current(&self, storage: &Storage) -> bool {
-        self.seen == storage.archetypes().len()
+        self.version == storage.version
     }
 
     #[cold]
     pub(super) fn update(&mut self, storage: &Storage, ledger: &Ledger) {
+        let layout_changed = self.layout != storage.layout_version();
+        if layout_changed {
+            self.extend(storage, ledger);
+        }
+        if let Some(sparse) = &mut self.sparse {
+            sparse.update(storage, layout_changed);
+        }
+        (self.version, self.layout) = (storage.version, storage.layout_version());
+    }
+
+    /// An archetype that has got a sparse column comes again, and may match now.
+    fn extend(&mut self, storage: &Storage, ledger: &Ledger) {
         let mut set = ledger.set_mut(self.set);
         let widest = self.request.keys.as_ref().map_or(&self.filter, |keys| &keys.members);
         let mut new = Vec::new();
-        for at in storage.archetypes_passing(widest, self.seen) {
+        for at in storage.archetypes_passing(widest, self.layout) {
             let archetype = storage.archetype(at);
             let matches = self.filter.admits(archetype);
             for ((component, _, extent), claim) in self.request.claims().zip(&mut set.claims) {
                 if (matches || extent == Extent::Members) && archetype.has(component) {
-                    claim.archetypes.push(at);
+                    claim.archetypes.insert(at);
                 }
             }
-            if matches {
+            match self.skipped.binary_search(&at) {
+                Ok(found) if matches => _ = self.skipped.remove(found),
+                Err(place) if !matches => self.skipped.insert(place, at),
+                _ => {}
+            }
+            let terms =
+                self.request.terms.iter().map(|own| archetype.column(own.component).cloned());
+            if let Some(&first) = self.matched.get(at) {
+                self.columns[first as usize..]
+                    .iter_mut()
+                    .zip(terms)
+                    .for_each(|(old, new)| *old = new);
+            } else if matches {
                 let columns = u32::try_from(self.columns.len()).expect("a plan is too large");
-                let terms = self.request.terms.iter();
-                self.columns.extend(terms.map(|term| archetype.column(term.component).cloned()));
+                self.columns.extend(terms);
                 *self.matched.entry(at) = columns;
                 new.push(Span { archetype: at, columns, start: 0, end: u32::MAX });
-            } else {
-                self.skipped.push(at);
             }
+            self.revision += 1;
         }
-        self.seen = storage.archetypes().len();
         Span::merge(&mut self.whole, new, storage);
     }
 
@@ -125,7 +205,94 @@ impl Plan {
 
     #[inline]
     pub fn finder<'a>(&'a self, storage: &'a Storage) -> Finder<'a> {
-        Finder { storage, matched: self.matched.as_ref(), columns: &self.columns }
+        let matched =
+            self.sparse.as_ref().map_or(&self.matched, |sparse| &sparse.unmatched).as_ref();
+        Finder {
+            storage,
+            sparse: self.sparse.is_some().then_some(self),
+            matched,
+            columns: &self.columns,
+        }
+    }
+
+    #[inline(never)]
+    fn find_sparse(&self, storage: &Storage, at: Location) -> Option<u32> {
+        let columns = *self.matched.get(at.archetype)?;
+        self.sparse
+            .as_ref()?
+            .filter
+            .passes(storage.archetype(at.archetype), at.row)
+            .then_some(columns)
+    }
+
+    /// All rows that match, in the order of iteration. A span may reach past its archetype's end.
+    #[inline]
+    pub fn rows(&self, storage: &Storage) -> &[Span] {
+        match &self.sparse {
+            None => &self.whole,
+            Some(sparse) => self.sparse_rows(sparse, storage),
+        }
+    }
+
+    #[inline(never)]
+    fn sparse_rows<'a>(&self, sparse: &'a SparseRows, storage: &Storage) -> &'a [Span] {
+        sparse.rows.get_or_init(|| {
+            let mut rows = sparse
+                .spare
+                .lock()
+                .map_or_else(|_| Vec::new(), |mut own| std::mem::take(&mut *own));
+            recycle(&mut rows);
+            self.whole.iter().for_each(|&span| {
+                narrow(span, (&sparse.filter, &sparse.terms), storage, &mut rows)
+            });
+            rows
+        })
+    }
+
+    /// Leaves only the rows that match, of spans that were put together by archetype. No span may be
+    /// iterated without this.
+    #[inline]
+    pub fn narrow(&self, spans: &mut Vec<Span>, storage: &Storage) {
+        if let Some(sparse) = &self.sparse {
+            self.narrow_to(&sparse.filter, spans, storage);
+        }
+    }
+
+    /// Leaves only the rows that pass a part of its filter.
+    pub(super) fn narrow_to(&self, filter: &RowFilter, spans: &mut Vec<Span>, storage: &Storage) {
+        let Some(sparse) = &self.sparse else {
+            let mut last = (ArchetypeIdx::NONE, false);
+            return spans.retain(|span| {
+                if last.0 != span.archetype {
+                    last = (span.archetype, filter.admits(storage.archetype(span.archetype)));
+                }
+                last.1
+            });
+        };
+        let mut narrowed = Vec::with_capacity(spans.len());
+        spans
+            .iter()
+            .for_each(|&span| narrow(span, (filter, &sparse.terms), storage, &mut narrowed));
+        *spans = narrowed;
+    }
+
+    /// Whether it hands the component out.
+    pub fn yields(&self, component: ComponentIdx) -> bool {
+        self.request.terms.iter().any(|term| term.component == component && term.mode.is_some())
+    }
+
+    /// Whether every member of its index has a row.
+    pub fn matches_every_member(&self, storage: &Storage) -> bool {
+        let members = self.request.keys.as_ref().map(|keys| &keys.members);
+        let is_per_row = |filter: &RowFilter| Some(filter) != members && filter.per_row().is_some();
+        self.skipped.iter().all(|&at| storage.archetype(at).len() == 0)
+            && !(self.sparse.is_some() && self.request.filters.iter().any(is_per_row))
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        if let Some(sparse) = &mut self.sparse {
+            (sparse.rows, sparse.spare) = Default::default();
+        }
     }
 
     /// `None` if it does not match the archetype, or there are no rows.
@@ -149,7 +316,7 @@ impl Plan {
     /// Why an entity has no row.
     #[cold]
     pub fn refusal(&self, storage: &Storage, entity: Entity, at: Location) -> EntityError {
-        let lacks = |own: &ComponentIdx| !storage.archetype(at.archetype).has(*own);
+        let lacks = |own: &ComponentIdx| !storage.row_has(at, *own);
         let lacking = self.filter.required().into_iter().find(lacks);
         match self.names.iter().find(|name| Some(name.0) == lacking) {
             Some(&(_, component)) => EntityError::Missing { entity, component },

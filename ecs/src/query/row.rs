@@ -126,7 +126,7 @@ macro_rules! reference {
             #[inline]
             unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
                 // SAFETY: the next term is this one.
-                unsafe { columns.has() }
+                unsafe { columns.has::<T>() }
             }
 
             #[inline]
@@ -137,10 +137,12 @@ macro_rules! reference {
 
             #[inline]
             unsafe fn item<'a>(cursor: $pointer, row: usize) -> &'a $($mut)? T {
-                // SAFETY: the caller's promise. The hint spares a test of each `Option` of a row.
+                // SAFETY: the caller's promise. In a sparse column, row 0 may lie outside the page.
+                // The hint spares a test of each `Option` of a row.
                 unsafe {
-                    std::hint::assert_unchecked(!cursor.is_null());
-                    &$($mut)? *cursor.add(row)
+                    let value = cursor.wrapping_add(row);
+                    std::hint::assert_unchecked(!value.is_null());
+                    &$($mut)? *value
                 }
             }
         }
@@ -152,7 +154,7 @@ macro_rules! reference {
             #[inline]
             unsafe fn slices<'a>(cursor: $pointer, rows: Range<usize>) -> Self::Slices<'a> {
                 // SAFETY: the caller's promise.
-                unsafe { slice::$slice(cursor.add(rows.start), rows.len()) }
+                unsafe { slice::$slice(cursor.wrapping_add(rows.start), rows.len()) }
             }
         }
     };
@@ -225,7 +227,7 @@ unsafe impl<T: AnyComponent> Row for Has<T> {
     #[inline]
     unsafe fn enter(columns: &mut Columns<'_>) -> bool {
         // SAFETY: the next term is this one.
-        unsafe { columns.has() }
+        unsafe { columns.has::<T>() }
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use super::changes::{ChangeFilter, Passing};
 use super::spans::Spans;
 use super::{Plan, Span};
 use crate::component::ComponentIdx;
-use crate::entity::ArchetypeIdx;
+
 use crate::storage::{RowFilter, Storage};
 
 /// A query's change filters, and the rows that pass them in this run.
@@ -47,8 +47,9 @@ impl Selection {
     }
 
     fn whole(filter: &RowFilter, storage: &Storage, plan: &Plan) -> Vec<Span> {
-        let all = Spans::new(storage, &plan.whole);
-        all.filter(|span| filter.admits(storage.archetype(span.archetype))).collect()
+        let mut spans = Spans::new(storage, &plan.whole).collect();
+        plan.narrow_to(filter, &mut spans, storage);
+        spans
     }
 
     /// The rows that pass `filter`, or `None` if it has no change filter.
@@ -59,13 +60,7 @@ impl Selection {
             RowFilter::All(filters) => {
                 let each = filters.iter().filter_map(|filter| self.passing(filter, storage, plan));
                 let mut spans = each.reduce(|all, next| Span::intersect(&all, &next, storage))?;
-                let mut last = (ArchetypeIdx::NONE, false);
-                spans.retain(|span| {
-                    if last.0 != span.archetype {
-                        last = (span.archetype, filter.admits(storage.archetype(span.archetype)));
-                    }
-                    last.1
-                });
+                plan.narrow_to(filter, &mut spans, storage);
                 Some(spans)
             }
             RowFilter::Any(filters) => {

@@ -53,6 +53,7 @@ impl<'w> View<'w> {
         if let Some(listed) = &self.listed {
             spans = Span::intersect(&spans, listed, storage);
         }
+        self.plan.narrow(&mut spans, storage);
         Self { listed: Some(spans.into()), scope: Some(root), ..*self }
     }
 
@@ -64,7 +65,7 @@ impl<'w> View<'w> {
     /// Its spans, before they are cut to the rows that exist.
     #[inline]
     pub fn list(&self) -> &[Span] {
-        self.listed.as_deref().unwrap_or(&self.plan.whole)
+        self.listed.as_deref().unwrap_or_else(|| self.plan.rows(self.storage()))
     }
 
     pub fn len(&self) -> usize {

@@ -89,6 +89,12 @@ impl WorldData {
         unsafe { self.intern_plan(request).get(self) }
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.storage.shrink_to_fit();
+        // SAFETY: `&mut self` shows that no plan is borrowed.
+        self.plans.get_mut().values().for_each(|plan| unsafe { &mut *plan.get() }.shrink_to_fit());
+    }
+
     /// Equal requests share a plan.
     #[track_caller]
     pub fn intern_plan(&self, request: Request) -> PlanRef {

@@ -13,8 +13,15 @@ use crate::component::Label;
 pub enum Role {
     System,
     Parallel,
+    Initializer,
     Finalizer,
     Condition,
+}
+
+impl Role {
+    pub(crate) const fn is_hook(self) -> bool {
+        matches!(self, Self::Initializer | Self::Finalizer)
+    }
 }
 
 /// One node of an [`Access`] tree. The nodes lie in prefix order.
@@ -106,7 +113,7 @@ impl Signature<'_> {
         // A stray option comes first, since it may be all that is wrong with the parameters.
         each!(at in 0, self.nodes.len() => {
             if matches!(self.nodes[at].access, Access::Effect(Effect::RowOption))
-                && !matches!(self.role, Role::Finalizer)
+                && !self.role.is_hook()
                 && !self.nodes[0].access.has(Effect::PerRow)
             {
                 return self.blame(at, "applies only to a row system\ntake a `&T`, `&mut T` or `Entity` \
@@ -155,7 +162,7 @@ impl Signature<'_> {
                 "is `&mut World`, which must be the only parameter\nreach the rest through the world"
             }
             (System | Parallel | Condition, Access::Effect(Cause)) => {
-                "is a `Cause`, which only a finalizer has\nuse `#[finalizer]` and `add_finalizer`"
+                "is a `Cause`, which only a hook has\nuse `#[finalizer]` or `#[initializer]`"
             }
             (Parallel, Value(_, Mode::Write, purpose))
                 if self.nodes[at].select != 0 || matches!(purpose, Purpose::Resource) =>
@@ -175,6 +182,9 @@ impl Signature<'_> {
             }
             (Finalizer, Access::Effect(World)) => {
                 "is `&mut World`, but a finalizer only reads components\nmake changes through `Commands`"
+            }
+            (Initializer, Access::Effect(World)) => {
+                "is `&mut World`, but a hook cannot move rows\nmake such changes through `Commands`"
             }
             (Condition, Value(_, Mode::Write, _)) => {
                 "but a condition is read-only\nmove the change into a system"

@@ -18,6 +18,21 @@ impl World {
         component: ComponentIdx,
         read: impl FnOnce(&Values) -> R,
     ) -> R {
+        assert!(!component.is_sparse(), "a sparse column comes in slices");
+        let (mut read, mut result) = (Some(read), None);
+        self.read_slices(at, component, |values, _| result = read.take().map(|read| read(values)));
+        result.expect("the column is one slice")
+    }
+
+    /// The same for any column, with the entities whose values they are. A sparse one comes in any
+    /// number of slices.
+    #[track_caller]
+    pub(super) fn read_slices(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnMut(&Values, &[Entity]),
+    ) {
         let data = &self.shared.data;
         let info = self.storage().components.info(component);
         if info.is_local() {
@@ -32,7 +47,7 @@ impl World {
         };
         let _hold = data.ledger.file(&data.storage, wants, Site::caller());
         // SAFETY: the column is claimed for reading.
-        unsafe { data.storage.lend(at, component, |values, _| read(values)) }
+        unsafe { data.storage.lend(at, component, read) }
     }
 }
 

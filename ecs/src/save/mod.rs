@@ -68,7 +68,11 @@ impl World {
             ArchetypeIdx::RESOURCES => {
                 self.storage().resources().map(|resource| resource.0).collect()
             }
-            _ => self.storage().archetype(at).components().collect(),
+            _ => {
+                let archetype = self.storage().archetype(at);
+                let held = archetype.all_columns().filter(|column| !column.is_empty());
+                held.map(|column| column.component).collect()
+            }
         }
     }
 

@@ -270,6 +270,7 @@ impl File {
         let table = |table: FileTable| {
             Ok(RowBatch {
                 origin: None,
+                partial: Vec::new(),
                 entities: required(table.entities, "entities")?,
                 columns: required(table.values, "values")?.all,
             })

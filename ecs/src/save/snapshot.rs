@@ -6,7 +6,7 @@ use super::{Coverage, SaveError};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entities};
 use crate::key::Schema;
-use crate::storage::{HomeThread, RowBatch, WorldState};
+use crate::storage::{HomeThread, PartialColumn, RowBatch, WorldState};
 use crate::support::{Panics, Values, copied};
 use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +33,7 @@ impl Drop for Frozen {
         let WorldState { tables, resources, .. } = &mut self.state;
         let mut panics = Panics::default();
         for (component, values) in
-            tables.drain(..).flat_map(|table| table.columns).chain(resources.drain(..))
+            tables.drain(..).flat_map(RowBatch::into_values).chain(resources.drain(..))
         {
             self.home.dispose(&self.types[&component], values, &mut panics);
         }
@@ -60,7 +60,7 @@ impl World {
         let mut types = foldhash::HashMap::default();
         let mut tables = Vec::new();
         for at in [ArchetypeIdx::RESOURCES].into_iter().chain(self.storage().occupied()) {
-            let mut columns = Vec::new();
+            let (mut columns, mut partial) = (Vec::new(), Vec::new());
             for component in self.covered(at, Coverage::SNAPSHOT) {
                 let info = types
                     .entry(component)
@@ -68,12 +68,22 @@ impl World {
                 let copy = |values: &Values| {
                     on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor))
                 };
-                columns.push((component, self.read_column(at, component, copy)));
+                if !component.is_sparse() {
+                    columns.push((component, self.read_column(at, component, copy)));
+                    continue;
+                }
+                let (mut owners, mut values) = (Vec::new(), Values::empty(info.descriptor.item));
+                self.read_slices(at, component, |slice, entities| {
+                    values.extend(copy(slice));
+                    owners.extend_from_slice(entities);
+                });
+                partial.push(PartialColumn { component, owners, values });
             }
             tables.push(RowBatch {
                 origin: Some(at),
                 entities: copied(self.storage().archetype(at).entities()),
                 columns,
+                partial,
             });
         }
         let resources = tables.remove(0).columns;
@@ -107,7 +117,7 @@ impl World {
         self.check_coverage(Coverage::SNAPSHOT)?;
         let frozen = snapshot.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_own = frozen.world == self.shared.data.serial;
-        let copy = |(component, values): &(ComponentIdx, Values)| {
+        let copy_values = |component: &ComponentIdx, values: &Values| {
             let info = &frozen.types[component];
             if info.is_local() {
                 frozen.home.check_borrow(&info.name, WORLD_THREAD);
@@ -118,12 +128,20 @@ impl World {
                 on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor)),
             ))
         };
+        let copy = |(component, values): &(ComponentIdx, Values)| copy_values(component, values);
+        let copy_partial = |column: &PartialColumn| {
+            let (component, values) = copy_values(&column.component, &column.values)?;
+            Ok(PartialColumn { component, owners: copied(&column.owners), values })
+        };
         let table = |table: &RowBatch| {
+            let partial =
+                table.partial.iter().map(copy_partial).collect::<Result<_, SaveError>>()?;
             let columns = table.columns.iter().map(copy).collect::<Result<_, _>>()?;
             Ok(RowBatch {
                 origin: table.origin.filter(|_| is_own),
                 entities: copied(&table.entities),
                 columns,
+                partial,
             })
         };
         let state = WorldState {

@@ -1,23 +1,12 @@
 //! The rows of all entities that have one set of components.
 
+use super::Column;
 use super::dirty::Followers;
 use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entities, Entity};
-use crate::support::{BitSet, Buffer, bytes_of, reserve_large};
+use crate::support::{BitSet, bytes_of, reserve_large};
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// One component's values in one archetype. Plans and routes share it, so they reach the values
-/// wherever those have moved.
-pub(crate) struct Column {
-    pub values: Buffer,
-    /// Indexes and change filters that are told of each row that is handed out mutably.
-    pub writes: Followers,
-    /// Change filters, whose marks go along with a row that moves. Each column of the component has
-    /// the same ones in the same order.
-    pub(super) filters: Followers,
-    pub component: ComponentIdx,
-}
 
 pub(crate) struct Archetype {
     /// One for each row.
@@ -25,18 +14,20 @@ pub(crate) struct Archetype {
     /// By component. Each has room for `capacity` rows, as `entities` has.
     pub(super) columns: Box<[Rc<Column>]>,
     pub(super) capacity: usize,
+    /// By component, those of the sparse components that its rows have had.
+    pub(super) sparse: Vec<Rc<Column>>,
     /// Indexes, which are told of each row that comes, goes or takes another's place.
     pub(super) moves: Followers,
     /// The rows that have an ancestor tagged `Global`.
     pub(super) under_global: BitSet,
     /// Whether a row that comes or goes concerns anyone: an index, a change filter, a reader of
-    /// removals, or the scopes.
+    /// removals, the scopes, or a sparse column.
     pub(super) followed: std::cell::Cell<bool>,
     /// Whether one of its components has a change filter, or a reader of removals.
     pub(super) has_readers: bool,
     pub(super) needs_drop: bool,
-    /// One of its components that never leaves the home thread.
-    pub(super) local: Option<Arc<str>>,
+    /// Its columns whose values never leave the home thread, with their names.
+    pub(super) local: Vec<(Rc<Column>, Arc<str>)>,
     /// Rises along the order in which queries visit archetypes.
     pub rank: u64,
     /// Its components' saved names, sorted and joined.
@@ -46,21 +37,21 @@ pub(crate) struct Archetype {
 impl Archetype {
     pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
         let infos = || components.iter().map(|component| &component.1);
-        let column = |(component, info): &(ComponentIdx, Rc<ComponentInfo>)| {
-            let (writes, filters) = Default::default();
-            let values = Buffer::new(info.descriptor.item);
-            Rc::new(Column { values, writes, filters, component: *component })
-        };
+        let column =
+            |(own, info): &(_, Rc<ComponentInfo>)| Rc::new(Column::new(*own, info.descriptor.item));
+        let columns: Box<[_]> = components.iter().map(column).collect();
+        let local = columns.iter().zip(infos()).filter(|(_, info)| info.is_local());
         Self {
+            local: local.map(|(column, info)| (column.clone(), info.name.clone())).collect(),
             entities: Vec::new(),
-            columns: components.iter().map(column).collect(),
+            columns,
+            sparse: Vec::new(),
             capacity: 0,
             moves: Followers::default(),
             under_global: BitSet::default(),
             followed: components.iter().any(|own| own.0 == ComponentIdx::GLOBAL).into(),
             has_readers: false,
             needs_drop: infos().any(|info| info.descriptor.item.needs_drop()),
-            local: infos().find(|info| info.is_local()).map(|info| info.name.clone()),
             rank: 0,
             names,
         }
@@ -76,22 +67,42 @@ impl Archetype {
         &self.entities
     }
 
+    /// The components that every row has.
     pub fn components(&self) -> impl Iterator<Item = ComponentIdx> {
         self.columns.iter().map(|column| column.component)
     }
 
+    /// The sparse ones too.
+    pub fn all_columns(&self) -> impl Iterator<Item = &Rc<Column>> {
+        self.columns.iter().chain(&self.sparse)
+    }
+
+    /// Whether it has a column for the component.
     pub fn has(&self, component: ComponentIdx) -> bool {
         self.column(component).is_some()
     }
 
+    #[inline]
     pub fn column(&self, component: ComponentIdx) -> Option<&Rc<Column>> {
-        let at = self.columns.binary_search_by_key(&component, |column| column.component);
-        Some(&self.columns[at.ok()?])
+        let columns = if component.is_sparse() { &self.sparse[..] } else { &self.columns };
+        Some(&columns[columns.binary_search_by_key(&component, |column| column.component).ok()?])
+    }
+
+    pub(super) fn add_sparse(&mut self, column: Rc<Column>, info: &ComponentInfo) {
+        self.local.extend(info.is_local().then(|| (column.clone(), info.name.clone())));
+        self.sparse
+            .insert(self.sparse.partition_point(|own| own.component < column.component), column);
+        self.followed.set(true);
+    }
+
+    /// No row from 64 times this on has a sparse value.
+    pub fn sparse_words(&self) -> usize {
+        self.sparse.iter().map(|column| column.pages().present().word_bound()).max().unwrap_or(0)
     }
 
     pub fn bytes(&self) -> usize {
-        let columns: usize = self.columns.iter().map(|column| column.values.bytes()).sum();
-        columns + bytes_of(&self.entities)
+        let columns = self.all_columns().map(|own| own.values.bytes() + own.pages().bytes());
+        columns.sum::<usize>() + bytes_of(&self.entities)
     }
 
     /// What one row takes.

@@ -3,44 +3,75 @@
 #![allow(unsafe_code, reason = "moves whole columns")]
 
 use super::route::Direction;
-use super::{Column, RowBatch, Storage};
-use crate::component::ComponentIdx;
+use super::{Column, PartialColumn, RowBatch, Storage};
+use crate::component::{ComponentIdx, Descriptor, Stored};
 use crate::entity::{ArchetypeIdx, Entity, Location};
-use crate::support::{Buffer, Panics, Values};
+use crate::support::{Buffer, Pages, Panics, Values};
+use std::any::TypeId;
 use std::ptr;
 use std::rc::Rc;
 
+/// A column that nothing writes.
+pub(crate) struct ColumnReader<'a> {
+    column: &'a Column,
+    pub entities: &'a [Entity],
+}
+
+impl<'a> ColumnReader<'a> {
+    /// A function from a row to its value, if it has one.
+    ///
+    /// # Panics
+    /// If the values are not `T`s.
+    #[inline]
+    pub fn values<T: Stored>(&self) -> impl Fn(u32) -> Option<&'a T> {
+        let Self { column, entities } = *self;
+        assert_eq!(column.values.item.id, TypeId::of::<T>());
+        let start = column.values.start();
+        move |row| {
+            let origin = match Descriptor::of::<T>().is_sparse() {
+                true => column.has(row).then(|| column.origin(row))?,
+                false => start,
+            };
+            // SAFETY: the row is live and has a value, which nothing writes.
+            ((row as usize) < entities.len())
+                .then(|| unsafe { &*origin.cast::<T>().wrapping_add(row as usize) })
+        }
+    }
+}
+
 impl Storage {
-    /// Lends a column to `read`. `&mut self` shows that nothing writes it.
-    pub fn with_values<R>(
-        &mut self,
-        at: ArchetypeIdx,
-        component: ComponentIdx,
-        read: impl FnOnce(&Values, &[Entity]) -> R,
-    ) -> R {
-        // SAFETY: the storage is borrowed exclusively.
-        unsafe { self.lend(at, component, read) }
+    /// A column's values by row. `&mut self` shows that nothing writes them.
+    pub fn read_column(&mut self, at: ArchetypeIdx, component: ComponentIdx) -> ColumnReader<'_> {
+        let archetype = self.archetype(at);
+        let column = archetype.column(component).expect("the archetype has the component");
+        ColumnReader { column, entities: &archetype.entities }
     }
 
+    /// Lends a column or a resource to `read`, with the entities whose values they are. A sparse column
+    /// comes in any number of slices, and any other in one.
+    ///
     /// # Safety
     /// Nothing writes the column during the call.
-    pub unsafe fn lend<R>(
+    pub unsafe fn lend(
         &self,
         at: ArchetypeIdx,
         component: ComponentIdx,
-        read: impl FnOnce(&Values, &[Entity]) -> R,
-    ) -> R {
+        mut read: impl FnMut(&Values, &[Entity]),
+    ) {
         let archetype = self.archetype(at);
         if at == ArchetypeIdx::RESOURCES {
             let resource = self.resources().find(|resource| resource.0 == component);
             return read(&resource.expect("the world has the resource").1, &archetype.entities);
         }
         let column = archetype.column(component).expect("the archetype has the component");
-        // SAFETY: the rows are live, and nothing writes them.
-        unsafe {
-            Values::lend(&column.values, archetype.len(), |values| {
-                read(values, &archetype.entities)
-            })
+        for rows in column.slices(archetype.len()) {
+            let entities = &archetype.entities[rows.start as usize..rows.end as usize];
+            // SAFETY: the values are live, and nothing writes them.
+            unsafe {
+                Values::lend((column.at(rows.start), rows.len()), column.values.item, |values| {
+                    read(values, entities)
+                })
+            }
         }
     }
 
@@ -56,15 +87,38 @@ impl Storage {
                 (column.component, unsafe { Values::from_buffer(buffer, entities.len()) })
             };
             let columns = archetype.columns.iter().map(take).collect();
+            let mut partial = Vec::new();
+            for column in &archetype.sparse {
+                let (mut owners, mut values) = (Vec::new(), Values::empty(column.values.item));
+                // SAFETY: the values are moved out, and the pages then forget them.
+                unsafe {
+                    for rows in column.slices(entities.len()) {
+                        owners.extend_from_slice(&entities[rows.start as usize..rows.end as usize]);
+                        values.append(column.at(rows.start), rows.len());
+                    }
+                    *column.pages_mut() = Pages::new(column.values.item);
+                }
+                partial.extend((!owners.is_empty()).then_some(PartialColumn {
+                    component: column.component,
+                    owners,
+                    values,
+                }));
+            }
             archetype.capacity = 0;
             archetype.record_emptied();
-            tables.push(RowBatch { origin: Some(at), entities, columns });
+            partial.iter().for_each(|column| self.record_presence(column.component));
+            tables.push(RowBatch { origin: Some(at), entities, columns, partial });
         }
         tables
     }
 
-    /// Appends rows whose entities are live, but are in no archetype.
-    pub(super) fn settle(&mut self, mut table: RowBatch) {
+    /// Appends rows whose entities are live, but are in no archetype. It gives the columns that are
+    /// left for [`Self::give`].
+    #[must_use]
+    pub(super) fn settle(&mut self, mut table: RowBatch) -> Vec<PartialColumn> {
+        for (component, values) in table.columns.extract_if(.., |column| column.0.is_sparse()) {
+            table.partial.push(PartialColumn { component, owners: table.entities.clone(), values });
+        }
         table.columns.sort_unstable_by_key(|column| column.0);
         let components: Vec<_> = table.columns.iter().map(|column| column.0).collect();
         assert!(components.is_sorted_by(|a, b| a < b));
@@ -106,16 +160,12 @@ impl Storage {
         if count > 0 {
             archetype.record_spawns(first);
         }
+        table.partial
     }
 
     /// Gives each value to its entity if that is live and lacks the component, or else drops it.
-    pub(super) fn give_back(
-        &mut self,
-        component: ComponentIdx,
-        values: Values,
-        owners: &[Entity],
-        panics: &mut Panics,
-    ) {
+    pub(super) fn give(&mut self, column: PartialColumn, panics: &mut Panics) {
+        let PartialColumn { component, owners, values } = column;
         assert!(
             values.len() == owners.len()
                 && values.item().id == self.components.info(component).descriptor.item.id
@@ -124,8 +174,7 @@ impl Storage {
         let mut routes = foldhash::HashMap::default();
         for (row, &owner) in owners.iter().enumerate() {
             let from = self.entities.locate_ordinary(owner).ok();
-            let Some(from) = from.filter(|from| !self.archetype(from.archetype).has(component))
-            else {
+            let Some(from) = from.filter(|&from| !self.row_has(from, component)) else {
                 // SAFETY: the value is live, and `source` only frees its memory.
                 unsafe { source.drop_value(source.at(row), panics) };
                 continue;
@@ -133,10 +182,14 @@ impl Storage {
             let route = &*routes
                 .entry(from.archetype)
                 .or_insert_with(|| self.plot(&[component], Direction::Add, from.archetype));
-            self.reserve(route.target, 1);
             // SAFETY: the value fills the one column that is gained.
             unsafe {
-                let room = route.gained[0].values.at(self.move_row(owner, from, route) as usize);
+                let room = if component.is_sparse() {
+                    self.gain_sparse(&route.bundle[0], from.row)
+                } else {
+                    self.reserve(route.target, 1);
+                    route.bundle[0].at(self.move_row(owner, from, route))
+                };
                 ptr::copy_nonoverlapping(source.at(row), room, source.item.size());
             }
         }

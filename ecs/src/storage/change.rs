@@ -1,24 +1,43 @@
 //! The structural changes, as values. The world's driver previews one for its hooks, and applies it.
 
-use super::route::{Components, Direction, Of, Route};
-use super::{EntityList, Storage};
-use crate::component::{Bundle, Parent, Unchecked};
+use super::route::{Components, Direction, Of};
+use super::{EntityList, RowFilter, Storage};
+use crate::component::{Bundle, ComponentIdx, Parent, Unchecked};
 use crate::entity::{Entity, EntityError, Location};
 use crate::support::Panics;
-use std::rc::Rc;
 
 /// What a change is about to do to the rows that exist.
 pub(crate) enum Preview {
     /// It only adds rows.
     Spawn,
-    Move {
-        from: Location,
-        route: Rc<Route>,
-    },
+    Move(Move),
     /// These go, each before its descendants.
     Despawn(EntityList),
     Clear,
 }
+
+/// What one row is about to gain and lose.
+pub(crate) struct Move {
+    pub entity: Entity,
+
+    pub gained: ComponentList,
+    pub lost: ComponentList,
+    pub overwritten: ComponentList,
+}
+
+impl Move {
+    /// Whether the entity passes a filter before the move, and whether it does after. It may be asked
+    /// at either time, with the entity's row as it is then.
+    pub fn passes(&self, filter: &RowFilter, at: Location, storage: &Storage) -> [bool; 2] {
+        [(&self.lost, &self.gained), (&self.gained, &self.lost)].map(|(has, lacks)| {
+            filter.holds(|own| {
+                has.contains(&own) || !lacks.contains(&own) && storage.row_has(at, own)
+            })
+        })
+    }
+}
+
+type ComponentList = smallvec::SmallVec<[ComponentIdx; 4]>;
 
 pub(crate) trait Change {
     type Output;
@@ -48,8 +67,20 @@ impl Storage {
         components: impl Components,
         direction: Direction,
     ) -> Applied<Preview> {
-        let (from, route) = self.preview(entity, components, direction)?;
-        Ok(Preview::Move { from, route })
+        let (from, columns) = self.preview(entity, components, direction)?;
+        let named: ComponentList = columns.iter().map(|column| column.component).collect();
+        let (had, mut gained): (ComponentList, _) =
+            named.into_iter().partition(|&own| self.row_has(from, own));
+        let none = ComponentList::new;
+        Ok(Preview::Move(match direction {
+            Direction::Remove => Move { entity, gained: none(), lost: had, overwritten: none() },
+            Direction::Add => {
+                if components.has_requirements(&self.components) {
+                    gained.extend(self.missing(components, Some(from)).components);
+                }
+                Move { entity, gained, lost: none(), overwritten: had }
+            }
+        }))
     }
 }
 
@@ -68,7 +99,7 @@ impl<B: Bundle> Change for Spawn<B> {
 
     #[inline]
     fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<Entity> {
-        Ok(storage.spawn(self.reserved, self.bundle))
+        Ok(storage.spawn_with_required(self.reserved, self.bundle))
     }
 
     fn spawned(&entity: &Entity, storage: &Storage) -> Option<Location> {
@@ -87,7 +118,7 @@ impl<I: Iterator<Item: Bundle>> Change for SpawnBatch<I> {
     }
 
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<Location> {
-        Ok(storage.spawn_batch(self.0, panics))
+        Ok(storage.spawn_batch_with_required(self.0, panics))
     }
 
     fn spawned(&first: &Location, _: &Storage) -> Option<Location> {
@@ -107,7 +138,7 @@ impl<C: Components> Change for Insert<C> {
 
     #[inline]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
-        storage.insert(self.0, self.1, self.2, panics)
+        storage.insert_with_required(self.0, self.1, self.2, panics)
     }
 }
 
@@ -118,9 +149,8 @@ impl<C: Components> Change for Take<C> {
     type Output = C::Values;
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
-        let (from, route) = storage.preview(self.0, self.1, Direction::Remove)?;
-        route.check_complete(self.0)?;
-        Ok(Preview::Move { from, route })
+        storage.check_complete(self.0, self.1)?;
+        storage.preview_move(self.0, self.1, Direction::Remove)
     }
 
     #[inline]
@@ -173,7 +203,7 @@ impl Change for SetParent {
     #[inline]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         self.check(storage)?;
-        storage.insert(self.child, PARENT, Unchecked(Parent(self.parent)), panics)?;
+        storage.insert_with_required(self.child, PARENT, Unchecked(Parent(self.parent)), panics)?;
         storage.hierarchy.link(self.child.index(), self.parent.index());
         storage.inherit_global(self.child.index());
         Ok(())
@@ -207,7 +237,7 @@ impl Despawn {
         let mut subtree = EntityList::new();
         for index in storage.hierarchy.subtree(self.0.index()) {
             let (entity, at) = storage.linked(index);
-            storage.check_thread(at.archetype);
+            storage.check_row_thread(at);
             subtree.push(entity);
         }
         Ok(subtree)

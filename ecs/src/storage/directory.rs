@@ -10,12 +10,12 @@ use std::rc::Rc;
 #[derive(Default)]
 pub(super) struct Entry {
     pub columns: ArchetypeMap<Option<Rc<Column>>>,
-    /// Those that have a column, ascending.
+    /// Those that have a column.
     pub archetypes: Vec<ArchetypeIdx>,
     pub readers: Option<Box<Readers>>,
     /// A resource's value, if the world has it.
     pub resource: Option<NonNull<u8>>,
-    /// How often a resource was inserted or handed out mutably.
+    /// How often a resource was inserted or handed out mutably, or a sparse value came, went or moved.
     pub version: Cell<u64>,
 }
 

@@ -146,11 +146,29 @@ impl Followers {
         }
     }
 
-    /// Marks some rows of an archetype that has `len`.
+    /// For a sparse column, which has no tail: a row has lost its value.
+    #[inline]
+    pub(super) fn unmark(&self, row: u32) {
+        if !self.is_empty() {
+            self.all().iter().for_each(|rows| _ = rows.rows.borrow_mut().remove(row));
+        }
+    }
+
+    /// For sparse columns: a value has moved to a row of `target`.
+    pub(super) fn carry(&self, from: u32, target: &Self, to: u32) {
+        for (source, target) in self.all().iter().zip(target.all().iter()) {
+            let was_dirty = source.rows.borrow_mut().remove(from);
+            if was_dirty {
+                target.mark(to);
+            }
+        }
+    }
+
+    /// Marks some rows. With `all`, they are those of a column that has a value in every row.
     #[inline(never)]
-    pub fn mark_range(&self, range: Range<u32>, len: usize) {
+    pub fn mark_range(&self, range: Range<u32>, all: bool) {
         for rows in self.all().iter() {
-            if range.len() == len {
+            if all {
                 rows.mark_from(0);
             } else {
                 rows.flag.raise();

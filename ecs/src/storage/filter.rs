@@ -15,14 +15,38 @@ pub enum RowFilter {
 }
 
 impl RowFilter {
-    /// Whether any of the archetype's rows can pass.
-    pub(crate) fn admits(&self, archetype: &Archetype) -> bool {
-        match self {
-            Self::With(component) | Self::Changed(component, _) => archetype.has(*component),
-            Self::Without(component) => !archetype.has(*component),
-            Self::All(filters) => filters.iter().all(|filter| filter.admits(archetype)),
-            Self::Any(filters) => filters.iter().any(|filter| filter.admits(archetype)),
+    /// Judges 64 rows at once. `leaf` gives those that have a component, or with `false`, lack it.
+    #[inline]
+    fn evaluate(&self, leaf: &impl Fn(ComponentIdx, bool) -> u64) -> u64 {
+        match *self {
+            Self::With(component) | Self::Changed(component, _) => leaf(component, true),
+            Self::Without(component) => leaf(component, false),
+            Self::All(ref all) => all.iter().fold(u64::MAX, |rows, own| rows & own.evaluate(leaf)),
+            Self::Any(ref any) => any.iter().fold(0, |rows, own| rows | own.evaluate(leaf)),
         }
+    }
+
+    /// Whether any of the archetype's rows can pass, until it gets another sparse column.
+    pub(crate) fn admits(&self, archetype: &Archetype) -> bool {
+        let may = |own: ComponentIdx, has| archetype.has(own) == has || own.is_sparse() && !has;
+        self.evaluate(&|component, has| may(component, has).into()) != 0
+    }
+
+    /// Whether an entity passes, given which components it has.
+    pub(crate) fn holds(&self, has: impl Fn(ComponentIdx) -> bool) -> bool {
+        self.evaluate(&|component, wanted| (has(component) == wanted).into()) != 0
+    }
+
+    /// Among an archetype's rows from `64 * word` on, a bit for each that passes.
+    pub(crate) fn passes_word(&self, archetype: &Archetype, word: usize) -> u64 {
+        self.evaluate(&|component, has| {
+            let rows = archetype.column(component).map_or(0, |column| column.word(word));
+            if has { rows } else { !rows }
+        })
+    }
+
+    pub(crate) fn passes(&self, archetype: &Archetype, row: u32) -> bool {
+        self.passes_word(archetype, row as usize / 64) >> (row % 64) & 1 == 1
     }
 
     /// Components that every row which passes has.
@@ -32,5 +56,34 @@ impl RowFilter {
             Self::All(filters) => filters.iter().flat_map(Self::required).collect(),
             Self::Without(_) | Self::Any(_) => Vec::new(),
         }
+    }
+
+    /// The sparse components that it names.
+    pub(crate) fn sparse(&self) -> Vec<ComponentIdx> {
+        match *self {
+            Self::With(own) | Self::Without(own) | Self::Changed(own, _) => {
+                own.is_sparse().then_some(own).into_iter().collect()
+            }
+            Self::All(ref all) | Self::Any(ref all) => all.iter().flat_map(Self::sparse).collect(),
+        }
+    }
+
+    /// What is left to ask of a row in an archetype that it admits.
+    pub(crate) fn per_row(&self) -> Option<Self> {
+        let Self::All(filters) = self else {
+            return (!self.sparse().is_empty()).then(|| self.clone());
+        };
+        let mut left: Vec<_> = filters.iter().filter_map(Self::per_row).collect();
+        if left.len() > 1 { Some(Self::All(left)) } else { left.pop() }
+    }
+
+    /// Whether `With` against `Without` proves that no row passes both.
+    pub(crate) fn is_apart_from(&self, other: &Self) -> bool {
+        let excludes = |one: &Self, other: &Self| {
+            let allows =
+                |own, has| other.evaluate(&|its, wanted| (its != own || wanted == has).into());
+            one.evaluate(&allows) == 0
+        };
+        excludes(self, other) || excludes(other, self)
     }
 }

@@ -12,6 +12,7 @@ use super::watcher::Interest;
 use super::{Archetype, Backlog, Column, EventLog, Storage, Watcher};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::Panics;
 use std::rc::Rc;
 
 impl Storage {
@@ -77,6 +78,22 @@ impl Storage {
         }
     }
 
+    /// Tells a new sparse column who follows it.
+    pub(super) fn attach_watchers_to_sparse(&self, at: ArchetypeIdx, column: &Column) {
+        let archetype = self.archetype(at);
+        let readers = self.directory.get(column.component).and_then(|entry| entry.readers.as_ref());
+        readers
+            .iter()
+            .flat_map(|own| &own.filters)
+            .for_each(|watcher| watcher.attach(at, archetype));
+        for watcher in self.index_watchers.borrow().iter() {
+            let Interest::Keys { members, .. } = &watcher.interest else { continue };
+            if members.sparse().contains(&column.component) && members.admits(archetype) {
+                watcher.attach_or_add(at, archetype, column);
+            }
+        }
+    }
+
     pub fn mark_written(&self, component: ComponentIdx, at: Location) {
         self.column(component, at.archetype).iter().for_each(|column| column.writes.mark(at.row));
     }
@@ -91,6 +108,9 @@ impl Storage {
         };
         if self.archetype(from.archetype).has_readers | self.archetype(to.archetype).has_readers {
             self.carry_marks(entity, (from.row, last), to.row, route);
+        }
+        if !self.archetype(from.archetype).sparse.is_empty() {
+            self.move_sparse(from, to);
         }
         self.archetype(to.archetype).moves.mark_from(to.row as usize);
         if self.record_gap(from) {
@@ -115,7 +135,10 @@ impl Storage {
 
     /// After the row of a despawned entity has gone.
     #[inline(never)]
-    pub(super) fn record_despawn(&mut self, entity: Entity, at: Location) {
+    pub(super) fn record_despawn(&mut self, entity: Entity, at: Location, panics: &mut Panics) {
+        if !self.archetype(at.archetype).sparse.is_empty() {
+            self.despawn_sparse(entity, at, panics);
+        }
         let archetype = &self.archetypes[at.archetype.get()];
         if archetype.has_readers {
             let rows = (at.row, archetype.len() as u32);
@@ -178,8 +201,7 @@ impl Archetype {
     pub(super) fn record_emptied(&mut self) {
         self.moves.mark_from(0);
         self.under_global = Default::default();
-        self.columns
-            .iter()
+        self.all_columns()
             .for_each(|column| column.filters.all().iter().for_each(|rows| rows.clear()));
     }
 }

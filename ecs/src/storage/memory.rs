@@ -40,6 +40,7 @@ impl Storage {
 
     pub fn shrink_to_fit(&mut self) {
         self.archetypes.iter_mut().for_each(Archetype::shrink_to_fit);
+        self.shrink_sparse();
         self.budget = Budget::default();
         self.entities.shrink_to_fit();
         self.hierarchy.shrink_to_fit();

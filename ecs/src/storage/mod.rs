@@ -8,6 +8,7 @@ mod archetype;
 mod archetype_map;
 mod bulk;
 pub(crate) mod change;
+mod column;
 mod directory;
 mod dirty;
 mod event_log;
@@ -18,15 +19,19 @@ mod journal;
 mod memory;
 mod moves;
 mod order;
+mod required;
 mod resources;
 mod route;
 mod routing;
+mod sparse;
 mod visibility;
 mod watcher;
 mod world_state;
 
-pub(crate) use archetype::{Archetype, Column};
+pub(crate) use archetype::Archetype;
 pub(crate) use archetype_map::{ArchetypeMap, ArchetypeMapRef};
+pub(crate) use bulk::ColumnReader;
+pub(crate) use column::{Column, split};
 pub(crate) use event_log::{Backlog, EventLog, ReadPosition, Subscription};
 pub(crate) use filter::RowFilter;
 pub(crate) use hierarchy::Hierarchy;
@@ -34,7 +39,7 @@ pub(crate) use home_thread::HomeThread;
 pub(crate) use route::Of;
 pub(crate) use visibility::Visibility;
 pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
-pub(crate) use world_state::{RowBatch, WorldState};
+pub(crate) use world_state::{PartialColumn, RowBatch, WorldState};
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location};
@@ -56,6 +61,10 @@ pub(crate) struct Storage {
     pub backlog: Backlog,
     /// How often a load or a restore has replaced everything.
     pub rewinds: u64,
+    /// Rises with each entry of `layout`, and whenever a sparse value comes, goes or moves.
+    pub version: u64,
+    /// Each archetype when it was created, and again when it got a sparse column.
+    layout: Vec<ArchetypeIdx>,
     /// Never removed, so a position stays valid.
     archetypes: Vec<Archetype>,
     by_components: foldhash::HashMap<Box<[ComponentIdx]>, ArchetypeIdx>,
@@ -91,6 +100,8 @@ impl Storage {
             home: HomeThread::default(),
             backlog: Backlog::default(),
             rewinds: 0,
+            version: 1,
+            layout: Vec::new(),
             archetypes: vec![resource_archetype],
             by_components: Default::default(),
             order: Order::default(),
@@ -113,27 +124,28 @@ impl Storage {
         &self.archetypes
     }
 
-    /// Ascending.
+    /// Those that have a column for it.
     #[inline]
     pub fn archetypes_having(&self, component: ComponentIdx) -> &[ArchetypeIdx] {
         self.directory.get(component).map_or(&[], |entry| &entry.archetypes)
     }
 
-    /// The archetypes from position `start` on that a filter admits, ascending. It looks only among
-    /// those that have the filter's rarest component.
-    pub fn archetypes_passing(&self, filter: &RowFilter, start: usize) -> Vec<ArchetypeIdx> {
-        let admits = |at: &ArchetypeIdx| filter.admits(self.archetype(*at));
+    /// Rises whenever an archetype is created or gets a sparse column.
+    #[inline]
+    pub fn layout_version(&self) -> usize {
+        self.layout.len()
+    }
+
+    /// The archetypes that a filter admits, ascending. Those that have not changed since this
+    /// [`layout_version`](Self::layout_version) may be left out.
+    pub fn archetypes_passing(&self, filter: &RowFilter, since: usize) -> Vec<ArchetypeIdx> {
         let lists = filter.required().into_iter().map(|own| self.archetypes_having(own));
-        match lists.min_by_key(|list| list.len()) {
-            Some(list) => {
-                let new = &list[list.partition_point(|at| at.get() < start)..];
-                new.iter().copied().filter(admits).collect()
-            }
-            None => {
-                let new = start.max(1) as u32..self.archetypes.len() as u32;
-                new.map(ArchetypeIdx).filter(admits).collect()
-            }
-        }
+        let shortest = lists.chain([&self.layout[since..]]).min_by_key(|list| list.len());
+        let mut passing = shortest.unwrap_or_default().to_vec();
+        passing.retain(|&at| filter.admits(self.archetype(at)));
+        passing.sort_unstable();
+        passing.dedup();
+        passing
     }
 
     /// The archetypes that have rows, in the order in which queries visit them.
@@ -149,7 +161,17 @@ impl Storage {
     /// The address of a value that the row has.
     pub fn value_at(&self, component: ComponentIdx, at: Location) -> *mut u8 {
         let column = self.column(component, at.archetype).expect("the row has the component");
-        column.values.at(at.row as usize)
+        column.at(at.row)
+    }
+
+    #[inline]
+    pub fn row_has(&self, at: Location, component: ComponentIdx) -> bool {
+        self.column(component, at.archetype).is_some_and(|column| column.has(at.row))
+    }
+
+    /// Rises whenever a value of this sparse component comes, goes or moves.
+    pub fn presence_version(&self, component: ComponentIdx) -> u64 {
+        self.directory.get(component).map_or(0, |entry| entry.version.get())
     }
 
     #[inline]
@@ -168,20 +190,47 @@ impl Storage {
         self.entities.occupant(index).expect("a linked entity is live")
     }
 
-    /// Panics if the archetype's rows may not be changed on this thread.
+    /// Panics if an archetype's columns, apart from the sparse ones, may not be changed on this thread.
     #[inline]
     #[track_caller]
     fn check_thread(&self, at: ArchetypeIdx) {
-        if let Some(name) = &self.archetype(at).local {
-            self.home.settle_here(name);
-        }
+        self.check_local(at, |column| !column.component.is_sparse());
+    }
+
+    /// Panics if one of a row's values may not be touched on this thread.
+    #[inline]
+    #[track_caller]
+    fn check_row_thread(&self, at: Location) {
+        self.check_local(at.archetype, |column| column.has(at.row));
     }
 
     #[track_caller]
     fn check_all_threads(&self) {
         for at in self.occupied() {
-            self.check_thread(at);
+            self.check_local(at, |column| !column.is_empty());
         }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn check_local(&self, at: ArchetypeIdx, touched: impl Fn(&Column) -> bool) {
+        for (column, name) in &self.archetype(at).local {
+            std::hint::cold_path();
+            if touched(column) {
+                self.home.settle_here(name);
+            }
+        }
+    }
+
+    fn list_column(&mut self, at: ArchetypeIdx, column: &Rc<Column>) {
+        let entry = self.directory.entry(column.component);
+        *entry.columns.entry(at) = Some(column.clone());
+        entry.archetypes.push(at);
+    }
+
+    fn log_layout(&mut self, at: ArchetypeIdx) {
+        self.layout.push(at);
+        self.version += 1;
     }
 
     /// `components` is sorted.
@@ -194,11 +243,8 @@ impl Storage {
             components.iter().map(|&own| (own, self.components.info(own))).collect();
         let key = SortKey::of(infos.iter().map(|own| &*own.1));
         let archetype = Archetype::new(&infos, key.names.clone());
-        for column in &archetype.columns {
-            let entry = self.directory.entry(column.component);
-            *entry.columns.entry(new) = Some(column.clone());
-            entry.archetypes.push(new);
-        }
+        archetype.columns.iter().for_each(|column| self.list_column(new, column));
+        self.log_layout(new);
         self.archetypes.push(archetype);
         self.by_components.insert(components.into(), new);
         self.order.insert(key, new, &mut self.archetypes);
@@ -210,9 +256,9 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         let mut panics = Panics::default();
-        let any_drops = self.archetypes.iter().any(|archetype| archetype.needs_drop);
+        let any_drops = self.archetypes.iter().any(|own| own.needs_drop || !own.sparse.is_empty());
         let tables = if any_drops { self.evacuate() } else { Vec::new() };
-        let columns = tables.into_iter().flat_map(|table| table.columns);
+        let columns = tables.into_iter().flat_map(RowBatch::into_values);
         for (component, values) in columns.chain(std::mem::take(&mut self.resources)) {
             self.home.dispose(&self.components.info(component), values, &mut panics);
         }

@@ -5,30 +5,38 @@
 
 #![allow(unsafe_code, reason = "moves values between columns and bundles")]
 
-use super::route::{Components, Direction, Of, Route};
+use super::route::{Components, Direction, Route, any_of};
 use super::{Archetype, Column, Storage};
-use crate::component::Bundle;
+use crate::component::{Bundle, Descriptor};
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
 use crate::support::Panics;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 use std::rc::Rc;
 
-/// Calls `visit` for each of a bundle's values with its column, its address and its size.
+/// One of a bundle's values.
+struct Value<'a> {
+    column: &'a Rc<Column>,
+    address: *mut u8,
+    size: usize,
+    /// For a Rust type it is a constant.
+    is_sparse: bool,
+}
+
+/// Calls `visit` for each of a bundle's values.
 ///
 /// # Safety
 /// The route is for `B`, and nothing is lacking.
 #[inline]
-unsafe fn each_value<B: Bundle>(
-    bundle: *mut B,
-    route: &Route,
-    mut visit: impl FnMut(&Rc<Column>, *mut u8, usize),
-) {
+unsafe fn each_value<B: Bundle>(bundle: *mut B, route: &Route, mut visit: impl FnMut(Value<'_>)) {
     let mut position = 0;
     B::each(0, &mut |descriptor, offset| {
         // SAFETY: the route has a column for each value.
         let column = unsafe { route.bundle.get_unchecked(position) };
-        visit(column, bundle.cast::<u8>().wrapping_add(offset), descriptor.item.size());
+        let is_sparse =
+            descriptor.is_sparse() && (!descriptor.is_dynamic() || column.component.is_sparse());
+        let address = bundle.cast::<u8>().wrapping_add(offset);
+        visit(Value { column, address, size: descriptor.item.size(), is_sparse });
         position += 1;
     });
 }
@@ -49,7 +57,7 @@ impl<'a> RowWriter<'a> {
         let mut rest = starts.iter_mut();
         // SAFETY: the caller's promise. No value is reached.
         unsafe {
-            each_value(ptr::null_mut::<B>(), route, |column, _, _| {
+            each_value(ptr::null_mut::<B>(), route, |Value { column, .. }| {
                 if let Some(start) = rest.next() {
                     *start = column.values.start();
                 }
@@ -59,19 +67,34 @@ impl<'a> RowWriter<'a> {
     }
 
     /// # Safety
-    /// It was made for `B`, and the columns have not moved since. The row is reserved and free.
+    /// It was made for `B`, and the columns have not moved since. The row is reserved and free, and
+    /// the caller has the storage exclusively.
     #[inline]
     unsafe fn write<B: Bundle>(&self, bundle: B, row: usize) {
         let mut bundle = ManuallyDrop::new(bundle);
         let mut starts = self.starts.iter();
         // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
         unsafe {
-            each_value(&raw mut *bundle, self.route, |column, value, size| {
-                let start = starts.next().map_or_else(|| column.values.start(), |&start| start);
-                ptr::copy_nonoverlapping(value, start.add(row * size), size);
-            });
+            each_value(
+                &raw mut *bundle,
+                self.route,
+                |Value { column, address, size, is_sparse }| {
+                    let start = starts.next().map_or_else(|| column.values.start(), |&start| start);
+                    let room = if is_sparse {
+                        column.pages_mut().occupy(row as u32)
+                    } else {
+                        start.add(row * size)
+                    };
+                    ptr::copy_nonoverlapping(address, room, size);
+                },
+            );
         }
     }
+}
+
+#[inline]
+fn may_be_sparse<B: Bundle>() -> bool {
+    any_of::<B>(Descriptor::is_sparse)
 }
 
 impl Archetype {
@@ -109,59 +132,124 @@ impl Storage {
         let from = self.entities.locate_ordinary(entity)?;
         // SAFETY: a storage keeps its routes, unchanged.
         let route = unsafe { &*self.route_ptr(components, direction, from.archetype) };
-        self.check_thread(from.archetype);
+        self.check_row_thread(from);
+        self.check_sparse_thread::<C::Values>(route);
         if route.target != from.archetype {
-            self.prepare_arrival(route.target);
+            self.check_thread(route.target);
+            self.reserve(route.target, 1);
         }
         Ok((from, route))
     }
 
-    /// [`Self::prepare`], for a look at a move before it is made.
+    /// [`Self::prepare`], for a look at a move before it is made. It gives the columns of the bundle.
     #[track_caller]
     pub(super) fn preview<C: Components>(
         &mut self,
         entity: Entity,
         components: C,
         direction: Direction,
-    ) -> Result<(Location, Rc<Route>), EntityError> {
-        let (from, _) = self.prepare(entity, components, direction)?;
-        let route = self.route_ptr(components, direction, from.archetype);
-        // SAFETY: the pointer is of an `Rc` that the storage keeps.
-        Ok((from, unsafe { (*ManuallyDrop::new(Rc::from_raw(route))).clone() }))
+    ) -> Result<(Location, &[Rc<Column>]), EntityError> {
+        let (from, route) = self.prepare(entity, components, direction)?;
+        Ok((from, &route.bundle))
+    }
+
+    /// Refuses a removal of all or nothing.
+    #[inline]
+    #[track_caller]
+    pub(super) fn check_complete<C: Components>(
+        &mut self,
+        entity: Entity,
+        components: C,
+    ) -> Result<(), EntityError> {
+        let (from, route) = self.prepare(entity, components, Direction::Remove)?;
+        self.check_has_all::<C::Values>(entity, from, route)
+    }
+
+    #[inline]
+    fn check_has_all<B: Bundle>(
+        &self,
+        entity: Entity,
+        from: Location,
+        route: &Route,
+    ) -> Result<(), EntityError> {
+        let absent =
+            || route.sparse.iter().find(|column| !column.pages().present().contains(from.row));
+        let name =
+            |column: &Rc<Column>| self.components.info(column.component).descriptor.label.name;
+        let lacking = route.lacking.or_else(|| may_be_sparse::<B>().then(absent)?.map(name));
+        lacking.map_or(Ok(()), |component| Err(EntityError::Missing { entity, component }))
     }
 
     #[inline]
     #[track_caller]
-    fn prepare_arrival(&mut self, at: ArchetypeIdx) {
-        self.check_thread(at);
-        self.reserve(at, 1);
+    fn check_sparse_thread<B: Bundle>(&self, route: &Route) {
+        if any_of::<B>(|own| own.is_sparse() || own.requires.is_some())
+            && let Some(name) = &route.local
+        {
+            self.home.settle_here(name);
+        }
+    }
+
+    /// The route of a spawn, whose target may be changed on this thread. See [`Self::prepare`].
+    #[inline]
+    #[track_caller]
+    fn spawn_route<'a, C: Components>(&mut self, components: C) -> &'a Route {
+        // SAFETY: a storage keeps its routes, unchanged.
+        let route =
+            unsafe { &*self.route_ptr(components, Direction::Add, ArchetypeIdx::RESOURCES) };
+        self.check_thread(route.target);
+        self.check_sparse_thread::<C::Values>(route);
+        route
+    }
+
+    /// After the rows from `first` on were spawned.
+    #[inline]
+    fn record_spawns<B: Bundle>(&mut self, route: &Route, first: usize) {
+        self.archetype(route.target).record_spawns(first);
+        if may_be_sparse::<B>() {
+            let rows = first as u32..self.archetype(route.target).len() as u32;
+            for column in &route.sparse {
+                column.filters.mark_range(rows.clone(), false);
+                self.record_presence(column.component);
+            }
+        }
     }
 
     /// `reserved` is an id that a command gave out. Without one, the entity gets the next.
+    ///
+    /// # Safety
+    /// If `components` has more than the bundle has values, the caller fills those columns at once.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn spawn<B: Bundle>(&mut self, reserved: Option<Entity>, bundle: B) -> Entity {
-        // SAFETY: a storage keeps its routes, unchanged.
-        let route =
-            unsafe { &*self.route_ptr(Of::<B>::BUNDLE, Direction::Add, ArchetypeIdx::RESOURCES) };
+    pub(super) unsafe fn spawn<C: Components>(
+        &mut self,
+        reserved: Option<Entity>,
+        components: C,
+        bundle: C::Values,
+    ) -> Entity {
+        let route = self.spawn_route(components);
         let archetype = route.target;
-        self.prepare_arrival(archetype);
+        self.reserve(archetype, 1);
         let entity = reserved.unwrap_or_else(|| self.entities.reserve());
         let target = &mut self.archetypes[archetype.get()];
         let row = target.push(entity);
         // SAFETY: the row was reserved.
-        unsafe { RowWriter::new::<B>(route).write(bundle, row as usize) };
+        unsafe { RowWriter::new::<C::Values>(route).write(bundle, row as usize) };
         self.entities.place(entity, Location { archetype, row });
-        target.record_spawns(row as usize);
+        self.record_spawns::<C::Values>(route, row as usize);
         entity
     }
 
     /// Appends the bundles to their archetype, and gives the first one's place. If the iterator
     /// panics, those that it gave are spawned.
+    ///
+    /// # Safety
+    /// As for `spawn`.
     #[track_caller]
-    pub(super) fn spawn_batch<B: Bundle>(
+    pub(super) unsafe fn spawn_batch<C: Components>(
         &mut self,
-        mut bundles: impl Iterator<Item = B>,
+        components: C,
+        bundles: impl Iterator<Item = C::Values>,
         panics: &mut Panics,
     ) -> Location {
         /// Rows that have values, and get their entities when it is dropped.
@@ -172,20 +260,16 @@ impl Storage {
         }
         impl Drop for Written<'_> {
             fn drop(&mut self) {
-                let target = &mut self.storage.archetypes[self.archetype.get()];
-                let first = target.len();
-                self.storage.entities.place_many(self.archetype, &mut target.entities, self.count);
-                target.record_spawns(first);
+                let rows = &mut self.storage.archetypes[self.archetype.get()].entities;
+                self.storage.entities.place_many(self.archetype, rows, self.count);
             }
         }
 
-        // SAFETY: a storage keeps its routes, unchanged.
-        let route =
-            unsafe { &*self.route_ptr(Of::<B>::BUNDLE, Direction::Add, ArchetypeIdx::RESOURCES) };
+        let route = self.spawn_route(components);
         let archetype = route.target;
-        self.check_thread(archetype);
         let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
-        panics.catch(move || {
+        panics.catch(|| {
+            let mut bundles = bundles;
             while let Some(head) = bundles.next() {
                 self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
                 let (start, spare) =
@@ -193,7 +277,7 @@ impl Storage {
                 let mut written = Written { storage: self, archetype, count: 1 };
                 // SAFETY: the rows up to `spare` were reserved.
                 unsafe {
-                    let writer = RowWriter::new::<B>(route);
+                    let writer = RowWriter::new::<C::Values>(route);
                     writer.write(head, start);
                     while written.count < spare {
                         let Some(bundle) = bundles.next() else { return };
@@ -203,12 +287,17 @@ impl Storage {
                 }
             }
         });
+        if !self.entities_from(first).is_empty() {
+            self.record_spawns::<C::Values>(route, first.row as usize);
+        }
         first
     }
 
+    /// # Safety
+    /// As for `spawn`.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn insert<C: Components>(
+    pub(super) unsafe fn insert<C: Components>(
         &mut self,
         entity: Entity,
         components: C,
@@ -219,13 +308,44 @@ impl Storage {
         // SAFETY: the bundle fills every column that is gained, before any user code runs.
         unsafe {
             let row = self.move_row(entity, from, route);
-            if route.overwritten.is_empty() {
+            if route.overwritten.is_empty() && !may_be_sparse::<C::Values>() {
                 RowWriter::new::<C::Values>(route).write(values, row as usize);
             } else {
-                overwrite(values, route, row, panics);
+                self.overwrite(values, route, row, panics);
             }
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// The route adds `B`. The row is live in the columns that it overwrites, and free in those gained.
+    #[inline]
+    unsafe fn overwrite<B: Bundle>(
+        &mut self,
+        bundle: B,
+        route: &Route,
+        row: u32,
+        panics: &mut Panics,
+    ) {
+        let mut bundle = ManuallyDrop::new(bundle);
+        let mut overwritten = route.overwritten.iter().peekable();
+        // SAFETY: the old values trade places with the new ones, and only they are dropped.
+        unsafe {
+            each_value(&raw mut *bundle, route, |Value { column, address, size, is_sparse }| {
+                if is_sparse && !column.pages().present().contains(row) {
+                    return ptr::copy_nonoverlapping(address, self.gain_sparse(column, row), size);
+                }
+                ptr::swap_nonoverlapping(
+                    address.cast::<MaybeUninit<u8>>(),
+                    column.at(row).cast(),
+                    size,
+                );
+                if is_sparse || overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some() {
+                    column.writes.mark(row);
+                    column.values.drop_value(address, panics);
+                }
+            });
+        }
     }
 
     /// Removes all the components or none.
@@ -237,13 +357,21 @@ impl Storage {
         components: C,
     ) -> Result<C::Values, EntityError> {
         let (from, route) = self.prepare(entity, components, Direction::Remove)?;
-        route.check_complete(entity)?;
+        self.check_has_all::<C::Values>(entity, from, route)?;
         let mut bundle = MaybeUninit::<C::Values>::uninit();
         // SAFETY: the source has every value, so they fill the bundle, and the move forgets them.
         unsafe {
-            each_value(bundle.as_mut_ptr(), route, |column, value, size| {
-                let stored = column.values.start().add(from.row as usize * size);
-                ptr::copy_nonoverlapping(stored, value, size);
+            each_value(bundle.as_mut_ptr(), route, |Value { column, address, size, is_sparse }| {
+                let origin =
+                    if is_sparse { column.pages().origin(from.row) } else { column.values.start() };
+                ptr::copy_nonoverlapping(
+                    origin.wrapping_add((from.row as usize).wrapping_mul(size)),
+                    address,
+                    size,
+                );
+                if is_sparse {
+                    self.lose_sparse(column, entity, from.row);
+                }
             });
             self.move_row(entity, from, route);
             Ok(bundle.assume_init())
@@ -259,6 +387,7 @@ impl Storage {
         panics: &mut Panics,
     ) -> Result<(), EntityError> {
         let (from, route) = self.prepare(entity, components, Direction::Remove)?;
+        route.sparse.iter().for_each(|column| self.drop_sparse(column, entity, from.row, panics));
         // SAFETY: the values are live, and the move forgets them.
         unsafe {
             drop_row(&route.lost, from.row, panics);
@@ -276,7 +405,7 @@ impl Storage {
         panics: &mut Panics,
     ) -> Result<(), EntityError> {
         let at = self.entities.locate_ordinary(entity)?;
-        self.check_thread(at.archetype);
+        self.check_row_thread(at);
         let archetype = &mut self.archetypes[at.archetype.get()];
         // SAFETY: the row is live, and the last one replaces it once its values are dropped.
         unsafe {
@@ -290,7 +419,7 @@ impl Storage {
         }
         self.entities.free(entity);
         if archetype.followed.get() {
-            self.record_despawn(entity, at);
+            self.record_despawn(entity, at, panics);
         }
         Ok(())
     }
@@ -332,23 +461,5 @@ unsafe fn drop_row(columns: &[Rc<Column>], row: u32, panics: &mut Panics) {
     for Column { values, .. } in columns.iter().map(Rc::as_ref) {
         // SAFETY: the caller's promise.
         unsafe { values.drop_value(values.at(row as usize), panics) };
-    }
-}
-
-/// # Safety
-/// The route adds `B`. The row is live in the columns that it overwrites, and free in those gained.
-unsafe fn overwrite<B: Bundle>(bundle: B, route: &Route, row: u32, panics: &mut Panics) {
-    let mut bundle = ManuallyDrop::new(bundle);
-    let mut overwritten = route.overwritten.iter().peekable();
-    // SAFETY: the old values trade places with the new ones, and only they are dropped.
-    unsafe {
-        each_value(&raw mut *bundle, route, |column, value, size| {
-            let stored = column.values.at(row as usize);
-            ptr::swap_nonoverlapping(value.cast::<MaybeUninit<u8>>(), stored.cast(), size);
-            if overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some() {
-                column.writes.mark(row);
-                column.values.drop_value(value, panics);
-            }
-        });
     }
 }

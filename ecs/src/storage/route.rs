@@ -1,12 +1,14 @@
 //! What adding or removing some components does to a row of one archetype.
 
 use super::Column;
-use crate::component::{Bundle, ComponentIdx, Dynamic, Kind, Registry};
-use crate::entity::{ArchetypeIdx, Entity, EntityError};
+use crate::component::{Bundle, ComponentIdx, Descriptor, Dynamic, Kind, Registry, Required};
+use crate::entity::ArchetypeIdx;
 use crate::support::Memo;
 use std::any::TypeId;
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -22,24 +24,20 @@ pub(crate) struct Route {
     /// The source's and the target's column of each component that stays.
     pub(super) kept: Box<[[Rc<Column>; 2]]>,
     /// Columns that only the target has.
-    pub gained: Box<[Rc<Column>]>,
+    pub(super) gained: Box<[Rc<Column>]>,
     /// Columns that only the source has.
-    pub lost: Box<[Rc<Column>]>,
+    pub(super) lost: Box<[Rc<Column>]>,
     /// Columns of the target that the source has too, and that the bundle gives a new value, in its
     /// order.
-    pub overwritten: Box<[Rc<Column>]>,
+    pub(super) overwritten: Box<[Rc<Column>]>,
+    /// The sparse columns among `bundle`. What becomes of each depends on the row.
+    pub(super) sparse: Box<[Rc<Column>]>,
+    /// A sparse component to be added that never leaves the home thread.
+    pub(super) local: Option<Arc<str>>,
     /// A component to be removed that the source lacks.
     pub(super) lacking: Option<&'static str>,
     /// Whether `Global` is gained or lost.
     pub(super) changes_global: bool,
-}
-
-impl Route {
-    /// Refuses a removal of all or nothing.
-    #[inline]
-    pub(super) fn check_complete(&self, entity: Entity) -> Result<(), EntityError> {
-        self.lacking.map_or(Ok(()), |component| Err(EntityError::Missing { entity, component }))
-    }
 }
 
 /// The components that a change adds or removes.
@@ -52,6 +50,20 @@ pub(crate) trait Components: Copy {
 
     /// In the order of the values, and each of its value's type.
     fn list(self, registry: &Registry) -> Vec<ComponentIdx>;
+
+    /// Whether any of them requires others. For a bundle it is a constant.
+    #[inline]
+    fn has_requirements(self, _registry: &Registry) -> bool {
+        any_of::<Self::Values>(|own| own.requires.is_some())
+    }
+}
+
+/// Whether any of a bundle's components is like this. It compiles to a constant.
+#[inline]
+pub(super) fn any_of<B: Bundle>(test: impl Fn(&Descriptor) -> bool) -> bool {
+    let mut any = false;
+    B::each(0, &mut |descriptor, _| any |= test(descriptor));
+    any
 }
 
 /// The components of the bundle `B`.
@@ -96,16 +108,64 @@ impl Components for ComponentIdx {
         assert_eq!(registry.info(self).descriptor.item.id, TypeId::of::<Dynamic>());
         vec![self]
     }
+
+    fn has_requirements(self, registry: &Registry) -> bool {
+        !registry.info(self).requires.is_empty()
+    }
+}
+
+/// All that some components require, directly or not.
+pub(super) struct Completion {
+    pub named: Vec<ComponentIdx>,
+    /// Who requires what, with its default.
+    pub steps: Vec<(ComponentIdx, ComponentIdx, Required)>,
+    /// Each list of the required ones that some entity has lacked, and the variant of its routes.
+    variants: RefCell<Vec<(Vec<ComponentIdx>, u32)>>,
+}
+
+impl Completion {
+    #[track_caller]
+    pub fn of(named: Vec<ComponentIdx>, registry: &Registry) -> Self {
+        let (mut all, mut steps, mut next) = (named.clone(), Vec::new(), 0);
+        while let Some(&requirer) = all.get(next) {
+            for default in &registry.info(requirer).requires {
+                let required = default.component(registry);
+                registry.info(required).expect_kind(Kind::Component);
+                steps.push((requirer, required, default.clone()));
+                all.extend((!all.contains(&required)).then_some(required));
+            }
+            next += 1;
+        }
+        Self { named, steps, variants: RefCell::default() }
+    }
+
+    pub fn variant(&self, lacked: &[ComponentIdx], last: &mut u32) -> u32 {
+        let mut variants = self.variants.borrow_mut();
+        variants.iter().find(|known| known.0 == lacked).map(|known| known.1).unwrap_or_else(|| {
+            *last += 1;
+            variants.push((lacked.into(), *last));
+            *last
+        })
+    }
 }
 
 /// The routes that have been worked out. Each lives as long as its storage, and never moves.
 pub(super) struct Routes {
     pub memo: Memo<*const Route, u64>,
     pub all: Vec<Rc<Route>>,
+    pub completions: foldhash::HashMap<(TypeId, u32), Rc<Completion>>,
+    /// Completions number their variants on from those of the dynamic components.
+    pub last_variant: u32,
 }
 
 impl Routes {
     pub fn new() -> Self {
-        Self { memo: Memo::new(std::ptr::null()), all: Vec::new() }
+        let (all, completions) = Default::default();
+        Self {
+            memo: Memo::new(std::ptr::null()),
+            all,
+            completions,
+            last_variant: 2 * Registry::MAX as u32,
+        }
     }
 }

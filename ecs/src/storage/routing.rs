@@ -62,17 +62,23 @@ impl Storage {
         let others = self.archetype(source).components().filter(|own| !named.contains(own));
         let mut components: Vec<_> = others.collect();
         if direction == Direction::Add {
-            components.extend(bundle);
+            components.extend(bundle.iter().filter(|own| !own.is_sparse()));
             components.sort_unstable();
         }
         let target = self.archetype_with(&components);
 
-        let (from, to) = (self.archetype(source), self.archetype(target));
+        let holder = if direction == Direction::Add { target } else { source };
+        let sparse = bundle.iter().copied().filter(|own| own.is_sparse());
+        let local =
+            sparse.clone().map(|own| self.components.info(own)).find(|info| info.is_local());
+        let sparse = sparse.map(|own| self.sparse_column(holder, own)).collect();
+        let (from, to, holder) =
+            (self.archetype(source), self.archetype(target), self.archetype(holder));
         let only_in = |one: &Archetype, other: &Archetype| {
             one.columns.iter().filter(|own| !other.has(own.component)).cloned().collect()
         };
-        let holder = if direction == Direction::Add { to } else { from };
-        let overwritten = bundle.iter().filter(|&&own| from.has(own));
+
+        let overwritten = bundle.iter().filter(|&&own| !own.is_sparse() && from.has(own));
         let lacking = named.iter().find(|&&own| !holder.has(own));
         let pair = |own: &Rc<Column>| Some([own.clone(), to.column(own.component)?.clone()]);
         Route {
@@ -83,6 +89,8 @@ impl Storage {
             lost: only_in(from, to),
             overwritten: overwritten.filter_map(|&own| to.column(own).cloned()).collect(),
             lacking: lacking.map(|&own| self.components.info(own).descriptor.label.name),
+            sparse,
+            local: local.filter(|_| direction == Direction::Add).map(|info| info.name.clone()),
             changes_global: from.has(ComponentIdx::GLOBAL) != to.has(ComponentIdx::GLOBAL),
         }
     }

@@ -1,7 +1,7 @@
 //! One index's or change filter's dirty rows, in all the archetypes that it follows.
 
 use super::dirty::{DirtyFlag, DirtyRows, Followers, NO_TAIL};
-use super::{Archetype, RowFilter};
+use super::{Archetype, Column, RowFilter};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Location};
 use crate::support::{BitSet, bytes_of, recycle};
@@ -21,6 +21,8 @@ pub(crate) enum Interest {
 
 pub(crate) struct Watcher {
     pub(super) interest: Interest,
+    /// What an index's members must pass besides being in an archetype that it follows.
+    per_row: Option<RowFilter>,
     flag: Rc<DirtyFlag>,
     groups: RefCell<Vec<Group>>,
     /// For a change filter: the indexes of the entities that have lost the component.
@@ -75,9 +77,11 @@ impl Interest {
     fn lists<'a>(&self, archetype: &'a Archetype) -> Vec<(&'a Followers, usize)> {
         let column = |&component| archetype.column(component).expect("it follows the archetype");
         match self {
-            Self::Keys { components, .. } => {
+            Self::Keys { members, components } => {
+                let sparse = members.sparse().into_iter().filter_map(|own| archetype.column(own));
+                let presence = sparse.map(|column| (&column.presence, 0));
                 let writes = components.iter().map(|component| &column(component).writes);
-                [&archetype.moves].into_iter().chain(writes).zip(0..).collect()
+                presence.chain([&archetype.moves].into_iter().chain(writes).zip(0..)).collect()
             }
             Self::Gains(own) => vec![(&column(own).filters, 0)],
             Self::Writes(own) => vec![(&column(own).filters, 0), (&column(own).writes, 0)],
@@ -96,7 +100,13 @@ impl Watcher {
     const ARCHETYPES_PER_GROUP: usize = 32;
 
     pub fn new(interest: Interest) -> Self {
-        Self { interest, flag: Rc::default(), groups: RefCell::default(), losses: None }
+        Self {
+            per_row: interest.filter().per_row(),
+            interest,
+            flag: Rc::default(),
+            groups: RefCell::default(),
+            losses: None,
+        }
     }
 
     #[inline]
@@ -118,6 +128,33 @@ impl Watcher {
     pub(super) fn shrink_to_fit(&self) {
         self.each_set(|set| set.rows.borrow_mut().shrink_to_fit());
         self.losses.iter().for_each(|losses| losses.borrow_mut().shrink_to_fit());
+    }
+
+    /// Whether an index has anything to catch up with. A holder that `With` against `Without` keeps
+    /// apart from the members can write their columns while a lookup is alive, so such rows are
+    /// forgotten here, and the index is left alone.
+    pub fn concerns_members(&self, archetypes: &[Archetype]) -> bool {
+        let Some(members) = &self.per_row else { return true };
+        let is_member = |watched: &Watched, set: &DirtyRows| {
+            let (archetype, rows) = (&archetypes[watched.archetype.get()], set.rows.borrow());
+            let mut tail = set.tail.get()..archetype.len() as u32;
+            rows.occupied_words()
+                .any(|word| rows.word(word) & members.passes_word(archetype, word) != 0)
+                || tail.any(|row| members.passes(archetype, row))
+        };
+        let concerns = |own: &Watched| {
+            own.sets[0].may_have_rows() || own.sets[1..].iter().any(|set| is_member(own, set))
+        };
+        let groups = self.groups.borrow();
+        let found = groups
+            .iter()
+            .filter(|group| group.flag.is_raised())
+            .flat_map(|group| &group.archetypes)
+            .any(concerns);
+        if !found {
+            self.drain(&mut Dirty::default());
+        }
+        found
     }
 
     /// Takes an index's only dirty row, if that was written and did not move. One write and then a
@@ -169,6 +206,18 @@ impl Watcher {
         lists.into_iter().for_each(|(list, set)| list.add(&sets[set]));
         group.archetypes.push(Watched { archetype: at, sets });
         archetype.followed.set(true);
+    }
+
+    /// For an index: an archetype has got a column for a sparse component that it names.
+    pub(super) fn attach_or_add(&self, at: ArchetypeIdx, archetype: &Archetype, column: &Column) {
+        let groups = self.groups.borrow();
+        match groups.iter().flat_map(|group| &group.archetypes).rfind(|own| own.archetype == at) {
+            Some(watched) => column.presence.add(&watched.sets[0]),
+            None => {
+                drop(groups);
+                self.attach(at, archetype);
+            }
+        }
     }
 
     pub(super) fn detach(&self, archetypes: &[Archetype]) {

@@ -10,7 +10,25 @@ pub(crate) struct RowBatch {
     /// The archetype in which the entity table puts these rows, from row 0 on.
     pub origin: Option<ArchetypeIdx>,
     pub entities: Vec<Entity>,
+    /// Each has a value for every row.
     pub columns: Vec<(ComponentIdx, Values)>,
+    /// Other components, which only some rows have. Either list may hold sparse components and others.
+    pub partial: Vec<PartialColumn>,
+}
+
+pub(crate) struct PartialColumn {
+    pub component: ComponentIdx,
+    /// The entity of each value.
+    pub owners: Vec<Entity>,
+    pub values: Values,
+}
+
+impl RowBatch {
+    pub fn into_values(self) -> impl Iterator<Item = (ComponentIdx, Values)> {
+        self.columns
+            .into_iter()
+            .chain(self.partial.into_iter().map(|own| (own.component, own.values)))
+    }
 }
 
 /// A whole state. Each live entity is in exactly one table.
@@ -34,6 +52,10 @@ impl Storage {
                 self.directory.log_losses(component, &table.entities, self.backlog);
                 values.clear(panics);
             }
+            for PartialColumn { component, owners, mut values } in table.partial {
+                self.directory.log_losses(component, &owners, self.backlog);
+                values.clear(panics);
+            }
         }
     }
 
@@ -53,7 +75,10 @@ impl Storage {
             |storage: &Self, component| !covers(&storage.components.info(component).descriptor);
         let resources = self.resources().map(|resource| resource.0);
         let leaving: Vec<_> = resources.filter(|&own| !transient(self, own)).collect();
-        for component in arriving.map(|column| column.0).chain(leaving.iter().copied()) {
+        let partial = state.tables.iter().flat_map(|table| &table.partial).map(|own| own.component);
+        for component in
+            arriving.map(|column| column.0).chain(partial).chain(leaving.iter().copied())
+        {
             let info = self.components.info(component);
             if info.is_local() {
                 self.home.settle_here(&info.name);
@@ -62,16 +87,19 @@ impl Storage {
 
         let old_tables = self.evacuate();
         (self.entities, self.hierarchy) = (state.entities, state.hierarchy);
-        state.tables.into_iter().for_each(|table| self.settle(table));
+        let partial: Vec<_> =
+            state.tables.into_iter().flat_map(|table| self.settle(table)).collect();
+        partial.into_iter().for_each(|column| self.give(column, panics));
         self.mark_all_under_global();
-        for table in old_tables {
-            for (component, mut values) in table.columns {
-                if keep_transient && transient(self, component) {
-                    self.give_back(component, values, &table.entities, panics);
-                } else {
-                    values.clear(panics);
-                }
+        for mut table in old_tables {
+            for column in table
+                .partial
+                .extract_if(.., |own| keep_transient && transient(self, own.component))
+                .collect::<Vec<_>>()
+            {
+                self.give(column, panics);
             }
+            table.into_values().for_each(|(_, mut values)| values.clear(panics));
         }
         let leaving = leaving.into_iter().map(|component| (component, None));
         let arriving =

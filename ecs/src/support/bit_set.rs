@@ -42,6 +42,12 @@ impl BitSet {
         bytes_of(&self.words) + bytes_of(&self.summary)
     }
 
+    /// No member is in a word from this one on.
+    #[inline]
+    pub fn word_bound(&self) -> usize {
+        self.words.len()
+    }
+
     /// The bits of the numbers from `64 * at` on.
     #[inline]
     pub fn word(&self, at: usize) -> u64 {

@@ -71,6 +71,10 @@ impl Buffer {
         self.block.get().bytes
     }
 
+    fn room(&self) -> usize {
+        self.bytes() - self.block.get().lead
+    }
+
     fn layout(&self, bytes: usize) -> Layout {
         Layout::from_size_align(bytes, self.item.layout.align())
             .expect("a column cannot be larger than the address space")
@@ -87,12 +91,12 @@ impl Buffer {
     pub fn grow(&self, len: usize, capacity: usize) {
         let old = self.block.get();
         let needed = self.item.size().saturating_mul(capacity);
-        if needed <= old.bytes - old.lead {
+        if needed <= self.room() {
             return;
         }
         let padding = if needed < Self::LONG { 0 } else { Self::LINE };
         let new = self.layout(needed.saturating_add(padding));
-        let kept = (len * self.item.size()).min(old.bytes - old.lead);
+        let kept = (len * self.item.size()).min(self.room());
         // SAFETY: `new` is not empty, and is larger than the old block, which is as `Drop` says.
         // The lead is within the room that was added for it, and keeps the items' alignment: both
         // alignments are powers of two.
@@ -269,13 +273,45 @@ impl Values {
         unsafe { self.buffer.drop_rows(std::mem::take(&mut self.len), panics) }
     }
 
-    /// Lends the first `len` rows of `buffer` as `Values`.
+    /// Moves values to the end.
     ///
     /// # Safety
-    /// They are live, and nothing writes them during the call.
-    pub(crate) unsafe fn lend<R>(buffer: &Buffer, len: usize, read: impl FnOnce(&Self) -> R) -> R {
-        // SAFETY: the copy is never dropped, and `&Self` can only read.
-        read(&ManuallyDrop::new(Self { buffer: unsafe { ptr::read(buffer) }, len }))
+    /// `count` live values of this type lie at `first`, and are not used again.
+    pub(crate) unsafe fn append(&mut self, first: *const u8, count: usize) {
+        let (size, len) = (self.item().size(), self.len + count);
+        if self.buffer.room() < len * size {
+            self.buffer.grow(self.len, len.max(2 * self.len));
+        }
+        // SAFETY: the caller's promise, and the room was made.
+        unsafe { first.copy_to_nonoverlapping(self.buffer.at(self.len), count * size) };
+        self.len = len;
+    }
+
+    /// Moves other values of the same type to the end.
+    pub(crate) fn extend(&mut self, other: Self) {
+        assert_eq!(self.item().id, other.item().id);
+        let (count, buffer) = (other.len, other.into_buffer());
+        // SAFETY: they are live, and `buffer` only frees its memory.
+        unsafe { self.append(buffer.start(), count) };
+    }
+
+    pub(crate) fn empty(item: Item) -> Self {
+        Self { buffer: Buffer::new(item), len: 0 }
+    }
+
+    /// Lends `len` values that lie side by side.
+    ///
+    /// # Safety
+    /// They are live and of this type, and nothing writes them during the call.
+    pub(crate) unsafe fn lend<R>(
+        (first, len): (*mut u8, usize),
+        item: Item,
+        read: impl FnOnce(&Self) -> R,
+    ) -> R {
+        let block =
+            Block { data: NonNull::new(first).expect("a value's address"), bytes: 0, lead: 0 };
+        // It is never dropped, and `&Self` can only read.
+        read(&ManuallyDrop::new(Self { buffer: Buffer { block: Cell::new(block), item }, len }))
     }
 }
 

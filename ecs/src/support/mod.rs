@@ -5,6 +5,7 @@ mod buffer;
 mod machine;
 mod memo;
 mod named_threads;
+mod pages;
 mod panics;
 mod threads;
 
@@ -16,6 +17,7 @@ pub(crate) use machine::{
 };
 pub(crate) use memo::Memo;
 pub(crate) use named_threads::{NamedThread, NamedThreads};
+pub(crate) use pages::Pages;
 pub(crate) use panics::Panics;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
 

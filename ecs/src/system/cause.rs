@@ -1,6 +1,6 @@
 //! Why a hook is called.
 
-/// Why a finalizer is called.
+/// Why an initializer or a finalizer is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
@@ -14,4 +14,14 @@ pub enum Cause {
     Cleared,
     /// The world is being dropped.
     WorldDropped,
+    /// `insert` overwrites a component of the row, and the hook has the option `replaced`.
+    Replaced,
+    /// The entity has been spawned.
+    Spawned,
+    /// A component that the initializer needs has been inserted.
+    Inserted,
+    /// A component in the initializer's `not` has been removed.
+    Included,
+    /// The entity matched already when the initializer was added.
+    Existing,
 }

@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
 
-use super::outcome::{Order, RowOptions, SystemWay, Way, WayFor, WayOf};
+use super::outcome::{
+    FinalizerWay, InitializerWay, Order, RowOptions, SystemWay, Way, WayFor, WayOf,
+};
 use super::step::{Body, Info, Step, Verdict};
 use super::{Needs, Outcome, Param, Source};
 use crate::query::{Iter, Row, View};
@@ -14,13 +16,12 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
-/// A [`System`] or a [`#[finalizer]`](macro@crate::finalizer): what
-/// [`add_finalizer`](crate::World::add_finalizer) takes. `M` is inferred. It is sealed.
+/// What a system, an initializer and a finalizer have in common.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "put `#[system]` on the function to see which parameter is wrong",
     note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types",
-    note = "`add_finalizer` takes one function, not a tuple"
+    note = "a hook is one function, not a tuple"
 )]
 pub trait Hook<M>: Send + 'static {
     /// Nothing outside this crate can name `Step`, which seals this trait, `Condition` and
@@ -35,7 +36,17 @@ pub trait Hook<M>: Send + 'static {
     message = "`{Self}` is not a system",
     note = "`run_if` takes one function, not a tuple"
 )]
-pub trait System<M>: Hook<M> {}
+pub trait System<M>: Finalizer<M> {}
+
+/// A [`#[finalizer]`](macro@crate::finalizer), or a system without options. `M` is inferred. It is
+/// sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a finalizer")]
+pub trait Finalizer<M>: Hook<M> {}
+
+/// An [`#[initializer]`](macro@crate::initializer), or a system without options. `M` is inferred.
+/// It is sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an initializer")]
+pub trait Initializer<M>: Hook<M> {}
 
 /// A read-only system that returns a `bool`, for [`run_if`](super::RunIf::run_if). It is sealed.
 #[diagnostic::on_unimplemented(
@@ -168,6 +179,9 @@ fn address_of<F>(function: &F) -> usize {
 struct Typed<F, P, R>(F, PhantomData<fn(P) -> R>);
 
 impl<F: Hook<fn(P) -> R>, P, R: Outcome> System<fn(P) -> R> for F where WayOf<R>: SystemWay {}
+impl<F: Hook<fn(P) -> R>, P, R: Outcome> Finalizer<fn(P) -> R> for F where WayOf<R>: FinalizerWay {}
+impl<F: Hook<fn(P) -> R>, P, R: Outcome> Initializer<fn(P) -> R> for F where WayOf<R>: InitializerWay
+{}
 
 #[diagnostic::do_not_recommend]
 impl<F, P, R> Hook<fn(P) -> R> for F
@@ -183,6 +197,7 @@ where
                 id: TypeId::of::<F>(),
                 name: std::any::type_name::<F>,
                 role: WayOf::<R>::ROLE,
+                replaced: WayOf::<R>::REPLACED,
                 exclusive: P::ACCESS.has(Effect::World),
                 access: &Access::All(&[P::ACCESS, Access::Named("an option", &R::Options::ACCESS)]),
                 declare: declare::<P, R::Options>,
@@ -217,7 +232,7 @@ where
             let held = P::hold(source);
             let (data, plan) = (&world.data, plan.get(&world.data));
             if const { WayOf::<R>::COPY.is_none() } {
-                let spans = listed.unwrap_or(&plan.whole);
+                let spans = listed.unwrap_or_else(|| plan.rows(&data.storage));
                 let rows = move || Iter::over(&data.storage, plan, spans);
                 return each_row(&mut self.0, &held, rows).map_or(Ok(true), Err);
             }
@@ -267,6 +282,7 @@ impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
                 id,
                 name,
                 role: Role::Condition,
+                replaced: false,
                 exclusive: false,
                 access: &P::ACCESS,
                 declare: P::declare,

@@ -31,11 +31,12 @@ pub use commands::Commands;
 pub use error::{Failure, RunError};
 pub(crate) use events::Events;
 pub use events::{EventReader, EventWriter, Removed};
-pub use function::{Condition, Hook, System};
+pub use function::{Condition, Finalizer, Hook, Initializer, System};
 pub(crate) use hooks::{Aftermath, Hooks};
 pub use needs::Needs;
 pub use outcome::{
-    Done, Finalizing, InOrder, Options, Order, Outcome, Parallel, RowOptions, Serial, Unordered,
+    Done, Finalizing, InOrder, Initializing, Options, Order, Outcome, Parallel, RowOptions, Serial,
+    Unordered,
 };
 pub use param::{Local, Param, Res, ResMut};
 pub(crate) use queue::Queue;

@@ -161,11 +161,15 @@ pub struct Serial;
 /// `parallel`.
 pub struct Parallel;
 
+/// `#[initializer]`.
+pub struct Initializing<const REPLACED: bool>;
 /// `#[finalizer]`.
-pub struct Finalizing;
+pub struct Finalizing<const REPLACED: bool>;
 
 pub trait Way: 'static {
     const ROLE: Role;
+    /// A hook's option `replaced`.
+    const REPLACED: bool = false;
 }
 
 impl Way for Serial {
@@ -176,17 +180,45 @@ impl Way for Parallel {
     const ROLE: Role = Role::Parallel;
 }
 
-impl Way for Finalizing {
-    const ROLE: Role = Role::Finalizer;
+impl<const REPLACED: bool> Way for Initializing<REPLACED> {
+    const ROLE: Role = Role::Initializer;
+    const REPLACED: bool = REPLACED;
 }
+
+impl<const REPLACED: bool> Way for Finalizing<REPLACED> {
+    const ROLE: Role = Role::Finalizer;
+    const REPLACED: bool = REPLACED;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `#[finalizer]`, or a `parallel` system, is not an initializer",
+    note = "write `#[initializer]` on the function"
+)]
+pub trait InitializerWay {}
+#[diagnostic::do_not_recommend]
+impl InitializerWay for Serial {}
+#[diagnostic::do_not_recommend]
+impl<const REPLACED: bool> InitializerWay for Initializing<REPLACED> {}
+
+#[diagnostic::on_unimplemented(
+    message = "an `#[initializer]` is not a finalizer",
+    note = "give it to `add_initializer`, or write `#[finalizer]` in place of `#[initializer]`"
+)]
+pub trait FinalizerWay {}
+#[diagnostic::do_not_recommend]
+impl FinalizerWay for Serial {}
+#[diagnostic::do_not_recommend]
+impl FinalizerWay for Parallel {}
+#[diagnostic::do_not_recommend]
+impl<const REPLACED: bool> FinalizerWay for Finalizing<REPLACED> {}
 
 /// A way that `run` and `tick` can run a function.
 #[diagnostic::on_unimplemented(
-    message = "a `#[finalizer]` is not a system",
-    label = "as a system, it would run on live entities",
-    note = "give it to `add_finalizer`, or write `#[system]` in place of `#[finalizer]`"
+    message = "a hook is not a system",
+    label = "as a system, it would run on every entity, in every run",
+    note = "give it to `add_finalizer` or `add_initializer`, or write `#[system]` on it instead"
 )]
-pub trait SystemWay {}
+pub trait SystemWay: FinalizerWay {}
 #[diagnostic::do_not_recommend]
 impl SystemWay for Serial {}
 #[diagnostic::do_not_recommend]
@@ -202,7 +234,11 @@ impl<F> WayFor<F> for Serial {
     const COPY: Option<fn(&F) -> F> = None;
 }
 
-impl<F> WayFor<F> for Finalizing {
+impl<F, const REPLACED: bool> WayFor<F> for Initializing<REPLACED> {
+    const COPY: Option<fn(&F) -> F> = None;
+}
+
+impl<F, const REPLACED: bool> WayFor<F> for Finalizing<REPLACED> {
     const COPY: Option<fn(&F) -> F> = None;
 }
 

@@ -78,6 +78,7 @@ impl Ordering {
             self.spans.clear();
             members
                 .for_each(|at| rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1));
+            rows.narrow(&mut self.spans, &data.storage);
         }
     }
 }

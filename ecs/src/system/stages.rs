@@ -55,9 +55,9 @@ impl Use {
 pub(super) struct Stages {
     /// Each system's states, followed by `usize::MAX`.
     systems: Vec<usize>,
-    /// How many archetypes there were when it was last brought up to date.
-    archetypes: usize,
-    /// How many of them the systems' plans had matched when `stages` was worked out.
+    /// The version of the storage's layout when it was last brought up to date.
+    layout: Option<usize>,
+    /// The sum of the revisions of the systems' plans when `stages` was worked out.
     matched: Option<usize>,
     pub stages: Vec<Stage>,
     /// Whether all of them together took too little time to be worth sharing.
@@ -90,14 +90,14 @@ impl Stages {
     }
 
     pub fn is_current(&self, data: &WorldData) -> bool {
-        self.archetypes == data.storage.archetypes().len()
+        self.layout == Some(data.storage.layout_version())
     }
 
     pub fn update(&mut self, steps: &[&Step], states: &[State], data: &WorldData) {
-        self.archetypes = data.storage.archetypes().len();
+        self.layout = Some(data.storage.layout_version());
         let plans =
             steps.iter().flat_map(|step| step.states()).flat_map(|own| states[own].plans(data));
-        let matched = plans.map(|plan| plan.whole.len() + plan.skipped.len()).sum();
+        let matched = plans.map(|plan| plan.revision).sum();
         if self.matched.replace(matched) == Some(matched) {
             return;
         }

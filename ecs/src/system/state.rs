@@ -46,7 +46,7 @@ impl State {
         let name = disqualified::ShortName((info.name)()).to_string();
         let name = if name.contains('{') { (info.name)() } else { &name };
         let refusal = role.check(name, info.access).err();
-        let always_rows = role == Role::Finalizer;
+        let always_rows = role.is_hook();
         let mut needs = Needs {
             world,
             slots: Vec::new(),

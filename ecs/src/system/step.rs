@@ -11,6 +11,8 @@ pub(super) struct Info {
     pub id: TypeId,
     pub name: fn() -> &'static str,
     pub role: Role,
+    /// A hook's option of that name.
+    pub replaced: bool,
     pub exclusive: bool,
     pub access: &'static Access,
     pub declare: fn(&mut Needs<'_>),

@@ -1,7 +1,7 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
 use super::step::{Entry, Step};
-use super::{Condition, Hook, System};
+use super::{Condition, Finalizer, Hook, System};
 use crate::support::for_each_tuple;
 
 /// A system, a [`SyncPoint`], or a nested tuple of them. `M` is inferred. It is sealed.
@@ -56,6 +56,7 @@ for_each_tuple!(tuple);
 pub struct Conditional(Step);
 
 impl System<Conditional> for Conditional {}
+impl Finalizer<Conditional> for Conditional {}
 
 #[diagnostic::do_not_recommend]
 impl Hook<Conditional> for Conditional {

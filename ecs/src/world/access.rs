@@ -79,7 +79,7 @@ impl World {
         let (storage, component) = (self.storage(), self.storage().components.of::<T>());
         match storage.entities.locate(entity) {
             Ok(_) if entity == Entity::RESOURCES => storage.resource(component).is_some(),
-            located => located.is_ok_and(|at| storage.column(component, at.archetype).is_some()),
+            located => located.is_ok_and(|at| storage.row_has(at, component)),
         }
     }
 

@@ -12,8 +12,8 @@ impl World {
     #[inline]
     #[track_caller]
     pub(crate) fn change<C: Change>(&mut self, change: C) -> Result<C::Output, EntityError> {
-        self.drive(change, |world, output, aftermath, panics| {
-            world.apply_hook_commands(aftermath, panics);
+        self.drive(change, |world, output, aftermath| {
+            world.apply_hook_commands(aftermath);
             output
         })
     }
@@ -25,7 +25,7 @@ impl World {
         &mut self,
         change: C,
     ) -> Result<C::Output, EntityError> {
-        self.drive(change, |_, output, _, _| output)
+        self.drive(change, |_, output, _| output)
     }
 
     /// `with_commands` is called if hooks have issued commands, and says what becomes of those.
@@ -34,7 +34,7 @@ impl World {
     pub(crate) fn drive<C: Change>(
         &mut self,
         change: C,
-        with_commands: impl FnOnce(&mut Self, C::Output, Aftermath, &mut Panics) -> C::Output,
+        with_commands: impl FnOnce(&mut Self, C::Output, &mut Aftermath) -> C::Output,
     ) -> Result<C::Output, EntityError> {
         self.exclusive();
         if !self.hooks.is_empty() {
@@ -51,18 +51,18 @@ impl World {
     fn drive_with_hooks<C: Change>(
         &mut self,
         change: C,
-        with_commands: impl FnOnce(&mut Self, C::Output, Aftermath, &mut Panics) -> C::Output,
+        with_commands: impl FnOnce(&mut Self, C::Output, &mut Aftermath) -> C::Output,
     ) -> Result<C::Output, EntityError> {
-        let mut panics = Panics::default();
+        let mut aftermath = Aftermath::default();
         let preview = change.preview(self.exclusive())?;
-        let mut aftermath = self.before_change(&preview, &mut panics);
-        let mut output = change.apply(self.exclusive(), &mut panics)?;
-        let spawned = C::spawned(&output, self.storage());
-        self.after_change(spawned, &mut aftermath, &mut panics);
+        self.before_change(&preview, &mut aftermath);
+        let mut output = change.apply(self.exclusive(), &mut aftermath.panics)?;
+        self.after_change(&preview, C::spawned(&output, self.storage()), &mut aftermath);
+        self.count_towards_chain(&mut aftermath);
         if aftermath.has_commands() {
-            output = with_commands(self, output, aftermath, &mut panics);
+            output = with_commands(self, output, &mut aftermath);
         }
-        panics.resume();
+        aftermath.panics.resume();
         Ok(output)
     }
 }

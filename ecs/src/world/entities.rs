@@ -28,13 +28,12 @@ impl World {
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> &[Entity] {
         let mut copied = false;
-        let first =
-            self.drive(SpawnBatch(bundles.into_iter()), |world, first, aftermath, panics| {
-                let spawned = world.storage().entities_from(first).to_vec();
-                world.apply_hook_commands(aftermath, panics);
-                (world.spawned, copied) = (spawned, true);
-                first
-            });
+        let first = self.drive(SpawnBatch(bundles.into_iter()), |world, first, aftermath| {
+            let spawned = world.storage().entities_from(first).to_vec();
+            world.apply_hook_commands(aftermath);
+            (world.spawned, copied) = (spawned, true);
+            first
+        });
         if copied {
             &self.spawned
         } else {
@@ -89,7 +88,7 @@ impl World {
     /// Despawns every entity, and discards the waiting commands. Resources and systems stay.
     #[track_caller]
     pub fn clear(&mut self) {
-        self.drive(Clear, |world, (), _, panics| world.discard_commands(panics))
+        self.drive(Clear, |world, (), after| world.discard_commands(&mut after.panics))
             .expect(NEVER_REFUSED);
         let mut panics = Panics::default();
         self.discard_commands(&mut panics);

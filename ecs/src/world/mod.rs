@@ -17,7 +17,7 @@ use crate::index::Indexes;
 use crate::query::WorldData;
 use crate::storage::Storage;
 use crate::support::{NamedThreads, Panics};
-use crate::system::{Cause, Events, Failure, Hooks, Queue, Scheduler};
+use crate::system::{Aftermath, Cause, Events, Failure, Hooks, Queue, Scheduler};
 use std::cell::RefCell;
 
 /// Entities, their components, resources, indexes and systems.
@@ -100,7 +100,8 @@ impl World {
     /// Gives back the memory that the present entities do not need. Each slot that an entity has ever
     /// had keeps twelve bytes, by which its old handles stay dead.
     pub fn shrink_to_fit(&mut self) {
-        self.exclusive().shrink_to_fit();
+        self.exclusive();
+        self.shared.data.shrink_to_fit();
         let Shared { data, indexes, queue, events, .. } = &mut self.shared;
         indexes.shrink_to_fit(&data.storage);
         queue.get_mut().shrink_to_fit();
@@ -140,11 +141,11 @@ impl Default for World {
 impl Drop for World {
     fn drop(&mut self) {
         self.exclusive();
-        let mut panics = Panics::default();
+        let mut aftermath = Aftermath::default();
         if !self.hooks.is_empty() {
-            _ = self.finalize_all(Cause::WorldDropped, &mut panics);
+            self.finalize_all(Cause::WorldDropped, &mut aftermath);
         }
-        self.discard_commands(&mut panics);
-        panics.resume_unless_unwinding();
+        self.discard_commands(&mut aftermath.panics);
+        aftermath.panics.resume_unless_unwinding();
     }
 }

@@ -1,0 +1,121 @@
+//! One component's values in one archetype.
+
+#![allow(unsafe_code, reason = "a sparse column changes its pages while plans share it")]
+
+use super::dirty::Followers;
+use crate::component::ComponentIdx;
+use crate::support::{Buffer, Item, Pages};
+use std::cell::UnsafeCell;
+use std::ops::Range;
+
+/// Plans and routes share it, so they reach the values wherever those have moved.
+pub(crate) struct Column {
+    /// A value for each row, unless the component is sparse.
+    pub values: Buffer,
+    /// Indexes and change filters that are told of each row that is handed out mutably.
+    pub writes: Followers,
+    /// Change filters, whose marks go along with a row that moves. Each column of the component has
+    /// the same ones in the same order.
+    pub(super) filters: Followers,
+    /// Indexes that are told of each row that gains or loses a sparse component.
+    pub(super) presence: Followers,
+    /// A sparse component's values. They come and go only through `&mut Storage`.
+    pages: UnsafeCell<Pages>,
+    pub component: ComponentIdx,
+}
+
+impl Column {
+    pub(super) fn new(component: ComponentIdx, item: Item) -> Self {
+        let (writes, filters, presence) = Default::default();
+        let (values, pages) = (Buffer::new(item), Pages::new(item).into());
+        Self { values, writes, filters, presence, pages, component }
+    }
+
+    /// Empty, unless the component is sparse.
+    #[inline]
+    pub fn pages(&self) -> &Pages {
+        // SAFETY: see `pages_mut`.
+        unsafe { &*self.pages.get() }
+    }
+
+    /// # Safety
+    /// The caller has the storage exclusively, and uses no other result of this or `pages` meanwhile.
+    #[inline]
+    #[allow(clippy::mut_from_ref, reason = "the storage's `&mut` stands for the column's")]
+    pub(super) unsafe fn pages_mut(&self) -> &mut Pages {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.pages.get() }
+    }
+
+    /// Whether it is sparse, and no row has a value.
+    pub fn is_empty(&self) -> bool {
+        self.component.is_sparse() && self.pages().present().occupied_words().next().is_none()
+    }
+
+    /// Whether one of the archetype's rows has a value.
+    #[inline]
+    pub fn has(&self, row: u32) -> bool {
+        !self.component.is_sparse() || self.pages().present().contains(row)
+    }
+
+    /// [`Self::has`] for each of the rows from `64 * word` on.
+    #[inline]
+    pub fn word(&self, word: usize) -> u64 {
+        if self.component.is_sparse() { self.pages().present().word(word) } else { u64::MAX }
+    }
+
+    /// Where row 0 would be, if the values that lie beside this row's reached back to it.
+    #[inline]
+    pub fn origin(&self, row: u32) -> *mut u8 {
+        if self.component.is_sparse() { self.pages().origin(row) } else { self.values.start() }
+    }
+
+    /// The address of a row's value. It has one.
+    #[inline]
+    pub fn at(&self, row: u32) -> *mut u8 {
+        self.origin(row).wrapping_add((row as usize).wrapping_mul(self.values.item.size()))
+    }
+
+    /// Among the rows from `64 * word` on, a bit for each that cannot be in one slice with the row
+    /// before it.
+    #[inline]
+    pub fn breaks(&self, word: usize) -> u64 {
+        let (own, before) = (self.word(word), self.word(word.wrapping_sub(1)));
+        let starts = if self.component.is_sparse() { self.pages().page_starts(word) } else { 0 };
+        own ^ (own << 1 | before >> 63) | own & starts
+    }
+
+    /// The rows that have values, in stretches whose values lie side by side.
+    pub fn slices(&self, len: usize) -> Vec<Range<u32>> {
+        if !self.component.is_sparse() {
+            return std::iter::once(0..len as u32).collect();
+        }
+        let mut slices = Vec::<Range<u32>>::new();
+        for word in self.pages().present().occupied_words() {
+            for (rows, joins) in split(word, self.word(word), self.breaks(word)) {
+                match slices.last_mut() {
+                    Some(last) if joins => last.end = rows.end,
+                    _ => slices.push(rows),
+                }
+            }
+        }
+        slices
+    }
+}
+
+/// The stretches of ones in the word at this position, cut before each of the `breaks`. Each comes
+/// with whether it starts without a break.
+#[inline]
+pub(crate) fn split(
+    word: usize,
+    mut rows: u64,
+    breaks: u64,
+) -> impl Iterator<Item = (Range<u32>, bool)> {
+    std::iter::from_fn(move || {
+        let start = (rows != 0).then(|| rows.trailing_zeros())?;
+        let end = ((!rows | breaks) & !1 << start).trailing_zeros();
+        rows &= u64::MAX.unbounded_shl(end);
+        let first = 64 * word as u32;
+        Some((first + start..first + end, breaks >> start & 1 == 0))
+    })
+}

@@ -1,0 +1,115 @@
+//! Sparse components. Their columns are no part of an archetype's identity: one is added when a row
+//! first needs it, and has values for only some rows.
+
+#![allow(unsafe_code, reason = "moves values between pages")]
+
+use super::{Column, Storage};
+use crate::component::ComponentIdx;
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::Panics;
+use std::rc::Rc;
+
+impl Storage {
+    pub(super) fn sparse_column(
+        &mut self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+    ) -> Rc<Column> {
+        if let Some(known) = self.archetype(at).column(component) {
+            return known.clone();
+        }
+        let info = self.components.info(component);
+        let column = Rc::new(Column::new(component, info.descriptor.item));
+        self.archetypes[at.get()].add_sparse(column.clone(), &info);
+        self.list_column(at, &column);
+        self.log_layout(at);
+        self.attach_watchers_to_sparse(at, &column);
+        column
+    }
+
+    /// After rows have gained or lost a sparse component, or have moved with it.
+    #[inline]
+    pub(super) fn record_presence(&mut self, component: ComponentIdx) {
+        self.version += 1;
+        *self.directory.entries()[component.get()].version.get_mut() += 1;
+    }
+
+    /// Gives room for a sparse value to a row that has none. The caller fills it at once.
+    #[inline]
+    pub(super) fn gain_sparse(&mut self, column: &Column, row: u32) -> *mut u8 {
+        self.record_presence(column.component);
+        column.filters.mark(row);
+        column.presence.mark(row);
+        // SAFETY: the storage is borrowed exclusively.
+        unsafe { column.pages_mut() }.occupy(row)
+    }
+
+    /// After a row's sparse value has been moved out or dropped.
+    #[inline]
+    pub(super) fn lose_sparse(&mut self, column: &Column, entity: Entity, row: u32) {
+        // SAFETY: the storage is borrowed exclusively.
+        unsafe { column.pages_mut() }.vacate(row);
+        self.record_presence(column.component);
+        column.filters.unmark(row);
+        column.presence.mark(row);
+        self.directory.log_losses(column.component, &[entity], self.backlog);
+    }
+
+    /// Drops a row's sparse value, if it has one.
+    #[inline]
+    pub(super) fn drop_sparse(
+        &mut self,
+        column: &Column,
+        entity: Entity,
+        row: u32,
+        panics: &mut Panics,
+    ) {
+        if column.has(row) {
+            // SAFETY: the value is live, and is forgotten next.
+            unsafe { column.values.drop_value(column.at(row), panics) };
+            self.lose_sparse(column, entity, row);
+        }
+    }
+
+    /// Drops all the sparse values of a row that is despawned, and fills its gap.
+    pub(super) fn despawn_sparse(&mut self, entity: Entity, at: Location, panics: &mut Panics) {
+        for position in 0..self.archetype(at.archetype).sparse.len() {
+            let column = self.archetype(at.archetype).sparse[position].clone();
+            self.drop_sparse(&column, entity, at.row, panics);
+            self.fill_sparse_gap(&column, at);
+        }
+    }
+
+    /// Takes a row's sparse values along to where it has moved, and fills its gap.
+    pub(super) fn move_sparse(&mut self, from: Location, to: Location) {
+        for position in 0..self.archetype(from.archetype).sparse.len() {
+            let source = self.archetype(from.archetype).sparse[position].clone();
+            if source.has(from.row) {
+                let target = self.sparse_column(to.archetype, source.component);
+                // SAFETY: the columns differ and are of one type, and the row is new in the target.
+                unsafe { source.pages_mut().relocate(from.row, Some(target.pages_mut()), to.row) };
+                source.filters.carry(from.row, &target.filters, to.row);
+                self.record_presence(source.component);
+            }
+            self.fill_sparse_gap(&source, from);
+        }
+    }
+
+    pub(super) fn shrink_sparse(&mut self) {
+        for column in self.archetypes.iter().flat_map(|archetype| &archetype.sparse) {
+            // SAFETY: the storage is borrowed exclusively.
+            unsafe { column.pages_mut() }.shrink_to_fit();
+        }
+    }
+
+    /// The gap has no value, and the archetype's last row has taken its place.
+    fn fill_sparse_gap(&mut self, column: &Column, gap: Location) {
+        let last = self.archetype(gap.archetype).len() as u32;
+        if column.has(last) {
+            // SAFETY: the storage is borrowed exclusively.
+            unsafe { column.pages_mut().relocate(last, None, gap.row) };
+            column.filters.carry(last, &column.filters, gap.row);
+            self.record_presence(column.component);
+        }
+    }
+}
