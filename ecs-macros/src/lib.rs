@@ -19,7 +19,8 @@ use proc_macro::TokenStream;
 ///
 /// | `#[component(..)]` | Does |
 /// |---|---|
-/// | `save` | `World::save` writes it. It implements serde's traits; feature `serde` |
+/// | `save` | `World::save_as` writes it. It implements serde's traits; feature `serde` |
+/// | `was = (A, B)` | files may hold these earlier forms, oldest first. Each is `Deserialize`, and `Into` the next |
 /// | `clone` | `World::snapshot` copies it. It implements `Clone` |
 /// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
 /// | `sparse` | adding or removing it moves no row. A `transient` component always is |

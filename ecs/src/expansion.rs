@@ -8,6 +8,8 @@
 mod demands;
 
 pub use self::demands::*;
+#[cfg(feature = "serde")]
+pub use crate::component::Form;
 pub use crate::component::{Describe, Descriptor, Reader};
 pub use crate::index::{Declared, DeclaredKey, KeyValues, Part};
 pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};

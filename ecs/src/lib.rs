@@ -29,14 +29,15 @@
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
 //! | register types at run time | [`dynamic`] |
-//! | save and roll back | `World::save`, [`World::snapshot`] |
+//! | save and roll back | `World::save_as`, [`World::snapshot`] |
 //!
 //! # Features
 //!
 //! | Feature | Gives |
 //! |---|---|
 //! | `parallel` (default) | threads. Without it the API is the same, and everything runs on one |
-//! | `serde` | `World::save` and `World::load` |
+//! | `serde` | files: `World::save_as` in `Format::Binary`, and `World::save` in any serde format |
+//! | `json`, `ron` | `Format::Json` and `Format::Ron` |
 //! | `glam`, `uuid` | those crates' vectors and ids as key values |
 //! | `tracing` | a span for each system and each index upkeep |
 
@@ -46,6 +47,9 @@ mod support;
 mod entity;
 
 mod key;
+
+#[cfg(feature = "serde")]
+mod binary;
 
 mod component;
 
@@ -89,6 +93,8 @@ pub use query::{
     Without,
 };
 pub use rules::Mode;
+#[cfg(feature = "serde")]
+pub use save::Format;
 pub use save::{SaveError, Snapshot};
 pub use system::{
     Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Finalizer,
@@ -99,6 +105,8 @@ pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.
 pub mod prelude {
+    #[cfg(feature = "serde")]
+    pub use crate::Format;
     pub use crate::{
         Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
         EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, Param, Parent,

@@ -2,40 +2,34 @@
 
 use crate::{cli::Result, model::*, rules};
 use ecs::prelude::*;
-use std::{fs, io::Write, path::Path, process};
+use std::{fs, path::Path, process};
 
 /// Writes a draft and renames it, so the old save stays until the new one is whole and on disk.
 pub fn save(world: &World, path: &Path) -> Result {
-    let text = ron::to_string(&world.savable()?)?;
     let draft = path.with_added_extension(format!("{}.tmp", process::id()));
-    let mut file = fs::File::create(&draft)?;
-    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+    let write = |file: fs::File| -> Result {
+        world.save_as(Format::Ron, &file)?;
+        Ok(file.sync_all()?)
+    };
+    let written = write(fs::File::create(&draft)?);
+    written.and_then(|()| Ok(fs::rename(&draft, path)?)).inspect_err(|_| {
         // The first error is the one worth telling.
         let _ = fs::remove_file(&draft);
-        error.into()
     })
 }
 
 /// Gives a new world, so the game in progress survives a file that `check` refuses.
 pub fn load(path: &Path) -> Result<World> {
-    let text = fs::read_to_string(path)?;
     let mut world = rules::empty_world();
     world.register_bundle::<(Pos, Solid, Creature, Health, NextTurn, Item, CarriedBy)>();
     world.register::<Quest>();
     world.register::<Dice>();
-    let mut reader = ron::Deserializer::from_str(&text)?;
-    if let Err(error) = world.load(&mut reader) {
-        // Only the reader knows the line and column.
-        let error = reader.span_error(ron::Error::Message(error.to_string()));
-        return Err(format!("not a valid save at {error}").into());
-    }
+    world.load_as(Format::Ron, fs::File::open(path)?)?;
     check(&world)?;
     Ok(world)
 }
 
-/// `World::load` vouches for the types. This vouches for what the rules take for granted.
+/// `World::load_as` vouches for the types. This vouches for what the rules take for granted.
 fn check(world: &World) -> Result {
     let hero = world.resource::<Quest>().ok_or("it has no quest")?.hero;
     world.resource::<Dice>().ok_or("it has no dice")?;

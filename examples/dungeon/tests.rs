@@ -26,7 +26,9 @@ fn press(app: &mut App, keys: &str) {
 }
 
 fn text(world: &World) -> String {
-    ron::to_string(&world.savable().unwrap()).unwrap()
+    let mut file = Vec::new();
+    world.save_as(Format::Ron, &mut file).unwrap();
+    String::from_utf8(file).unwrap()
 }
 
 fn scratch(name: &str) -> PathBuf {
@@ -88,7 +90,7 @@ fn a_bad_file_is_explained_and_the_game_goes_on() {
     let (mut crowded, ..) = duel(Creature::Rat, &[]);
     crowded.spawn((START, Solid));
     for (content, cause) in [
-        (good[..good.len() / 2].to_owned(), "not a valid save"),
+        (good[..good.len() / 2].to_owned(), "at line"),
         (text(&World::new()), "no quest"),
         (text(&crowded), "one tile"),
     ] {

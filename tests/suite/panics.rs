@@ -415,7 +415,7 @@ fn in_a_save_or_a_load() {
     for format in Format::ALL {
         let act = |world: &mut World, _| {
             let file = format.save(world).unwrap();
-            format.load(world, &file[..file.len() - 1]).unwrap_err();
+            format.load(world, &file[..file.len() - 2]).unwrap_err();
             format.load(world, &file).unwrap();
         };
         inject_and_check(&[Point::Serialize, Point::Deserialize, Point::Drop], act, assert_whole);

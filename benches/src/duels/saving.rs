@@ -98,34 +98,39 @@ fn worlds() -> (World, Hecs) {
     (ours, Hecs(theirs))
 }
 
-fn encode(json: bool, value: &impl Serialize) -> Vec<u8> {
-    if json { serde_json::to_vec(value).unwrap() } else { postcard::to_stdvec(value).unwrap() }
+fn our_file(format: Format, world: &World) -> Vec<u8> {
+    let mut file = Vec::new();
+    world.save_as(format, &mut file).unwrap();
+    file
 }
 
-fn save(json: bool) -> [Step; 2] {
+/// Against `Binary`, hecs writes postcard.
+fn their_file(format: Format, world: &Hecs) -> Vec<u8> {
+    match format {
+        Format::Json => serde_json::to_vec(world).unwrap(),
+        _ => postcard::to_stdvec(world).unwrap(),
+    }
+}
+
+fn save(format: Format) -> [Step; 2] {
     let (ours, theirs) = worlds();
     [
-        step(ours, move |world| encode(json, &world.savable().unwrap()).len() as u64),
-        step(theirs, move |world| encode(json, world).len() as u64),
+        step(ours, move |world| our_file(format, world).len() as u64),
+        step(theirs, move |world| their_file(format, world).len() as u64),
     ]
 }
 
-fn load(json: bool) -> [Step; 2] {
+fn load(format: Format) -> [Step; 2] {
     let (ours, theirs) = worlds();
-    let file = encode(json, &ours.savable().unwrap());
-    let their_file = encode(json, &theirs);
+    let (our_file, their_file) = (our_file(format, &ours), their_file(format, &theirs));
     let ours = step(ours, move |world| {
-        let loaded = match json {
-            true => world.load(&mut serde_json::Deserializer::from_slice(&file)),
-            false => world.load(&mut postcard::Deserializer::from_bytes(&file)),
-        };
-        loaded.map(|()| world.len() as u64).unwrap()
+        world.load_as(format, &our_file[..]).unwrap();
+        world.len() as u64
     });
     let theirs = step(theirs, move |world| {
-        *world = if json {
-            serde_json::from_slice(&their_file).unwrap()
-        } else {
-            postcard::from_bytes(&their_file).unwrap()
+        *world = match format {
+            Format::Json => serde_json::from_slice(&their_file).unwrap(),
+            _ => postcard::from_bytes(&their_file).unwrap(),
         };
         world.0.len().into()
     });
@@ -179,14 +184,11 @@ pub fn features() -> Vec<Duel> {
         Duel::new("`snapshot` of 100,000", "cloning the `Vec`s", snapshot),
         Duel::new("`restore` of 100,000", "cloning the `Vec`s", restore),
     ];
-    for (format, json) in [("postcard", false), ("JSON", true)] {
-        duels.push(
-            Duel::new(format!("`save` of 100,000, {format}"), "hecs columns", move || save(json))
-                .unlike(),
-        );
-        duels.push(Duel::new(format!("`load` of 100,000, {format}"), "hecs columns", move || {
-            load(json)
-        }));
+    let peers = [(Format::Binary, "hecs columns, postcard"), (Format::Json, "hecs columns, JSON")];
+    for (format, peer) in peers {
+        let name = |call| format!("`{call}` of 100,000, `{format:?}`");
+        duels.push(Duel::new(name("save_as"), peer, move || save(format)).unlike());
+        duels.push(Duel::new(name("load_as"), peer, move || load(format)));
     }
     duels
 }

@@ -25,6 +25,8 @@ options! {
         sparse: Flag,
         #[darling(with = options::types)]
         requires: Vec<Type>,
+        #[darling(with = options::types)]
+        was: Vec<Type>,
         #[darling(with = a_name)]
         name: Option<LitStr>,
         #[darling(with = a_name)]
@@ -87,6 +89,9 @@ fn read(
     if !errors.is_empty() {
         options.thread = Some(parse_quote!("world"));
     }
+    if let (Some(form), false) = (options.was.first(), options.save.is_present()) {
+        errors.add(form, "`was` lists the forms that files may hold: add `save`");
+    }
     let names = Names::new(options.ecs.as_ref(), input);
     (options, names)
 }
@@ -134,7 +139,8 @@ fn describe(
     if options.save.is_present() {
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
-        let saved = quote_spanned!(span=> #describe.saved());
+        let mut saved = quote_spanned!(span=> #describe.saved());
+        saved.extend(earlier_forms(&options.was, names, generics));
         let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));
     }
@@ -143,6 +149,21 @@ fn describe(
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #bounds));
     }
     describe
+}
+
+/// The call that lists a type's earlier forms, if it has any. Their bounds are added to `generics`.
+fn earlier_forms(was: &[Type], names: &Names, generics: &mut Generics) -> Option<TokenStream> {
+    let (private, own) = (&names.private, parse_quote!(Self));
+    let steps = was.iter().zip(was.get(1..)?.iter().chain([&own]));
+    let forms = steps.map(|(old, next)| {
+        if !generics.params.is_empty() {
+            let bounds =
+                quote!('static + #private::DeserializeOwned + ::core::convert::Into<#next>);
+            generics.make_where_clause().predicates.push(parse_quote!(#old: #bounds));
+        }
+        quote!(#private::Form::of::<#old, #next>())
+    });
+    Some(quote!(.was(const { &[#(#forms),*] })))
 }
 
 /// `kind` is the trait `Component` or `Resource`, with its items.

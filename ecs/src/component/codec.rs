@@ -1,88 +1,117 @@
-//! Writing and reading one type's column, in any format.
+//! All the serde code that is compiled for each saved type. It handles one value at a time, so that
+//! lists, checks and messages are compiled once.
 
-use super::delicate::Delicate;
+use crate::binary::{self, Decoder, Encoder};
+use crate::key::{Schema, Value};
 use crate::support::{Values, reserve_large};
-use serde::de::{self, DeserializeOwned, SeqAccess};
+use serde::de::DeserializeOwned;
 use serde::ser::Serialize;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-/// Appends some rows to a buffer.
-type Pack = fn(&Values, Range<usize>, Vec<u8>) -> postcard::Result<Vec<u8>>;
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) struct Codec {
-    pub erase: fn(&Values) -> Box<dyn erased_serde::Serialize + '_>,
-    /// Given how many values to expect, it stops at the first one too many.
-    pub read:
-        fn(&mut dyn erased_serde::Deserializer<'_>, Option<usize>) -> erased_serde::Result<Values>,
-    /// The same two for postcard alone, compiled for the type. See [`Self::is_postcard`].
-    pub pack: Pack,
-    pub unpack: fn(&[&[u8]], Option<usize>) -> postcard::Result<Values>,
-    /// See [`Delicate`].
-    pub count_delicate: fn(&Values) -> u64,
+    pub encode: fn(&Values, Range<usize>, &mut Encoder) -> Result<(), binary::Error>,
+    pub row: fn(&Values, usize) -> &dyn erased_serde::Serialize,
+    /// Through `row`, each number would cost several virtual calls.
+    #[cfg(feature = "json")]
+    pub write_json: fn(&Values, usize, &mut Vec<u8>) -> serde_json::Result<()>,
+    pub collector: NewCollector,
 }
 
 impl Codec {
-    /// Whether this is the error type of postcard. A column's type and the format meet only at run
-    /// time, so each number costs several virtual calls. postcard is the format that is chosen for
-    /// speed, and a column inside it loses nothing by being byte strings in the same format.
-    pub fn is_postcard<E>() -> bool {
-        typeid::of::<E>() == typeid::of::<postcard::Error>()
-    }
-
     pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Self {
         Self {
-            erase: |values| Box::new(values.as_slice::<T>()),
-            read: |from, expected| {
-                let mut values = Vec::<T>::new();
-                de::Deserializer::deserialize_seq(from, Bounded(&mut values, expected))?;
-                Ok(Values::from_vec(values))
-            },
-            pack: |values, rows, bytes| postcard::to_extend(&values.as_slice::<T>()[rows], bytes),
-            unpack: |chunks, expected| {
-                let mut values = Vec::<T>::new();
-                for chunk in chunks {
-                    let mut from = postcard::Deserializer::from_bytes(chunk);
-                    de::Deserializer::deserialize_seq(&mut from, Bounded(&mut values, expected))?;
-                    if !from.finalize()?.is_empty() {
-                        return Err(postcard::Error::DeserializeBadEncoding);
-                    }
-                }
-                Ok(Values::from_vec(values))
-            },
-            count_delicate: |values| {
-                let mut delicate = Delicate::default();
-                // A value that cannot be written fails the save itself.
-                _ = values.as_slice::<T>().serialize(&mut delicate);
-                delicate.count
-            },
+            encode: |values, rows, to| to.append(&values.as_slice::<T>()[rows]),
+            row: |values, row| &values.as_slice::<T>()[row],
+            #[cfg(feature = "json")]
+            write_json: |values, row, to| serde_json::to_writer(to, &values.as_slice::<T>()[row]),
+            collector: collector::<T>,
         }
     }
 }
 
-/// A tag takes no bytes in some formats, so only a count can end an absurdly long list of them.
-struct Bounded<'a, T>(&'a mut Vec<T>, Option<usize>);
+/// An earlier form of a saved type.
+#[derive(Debug)]
+pub struct Form {
+    pub(crate) collector: NewCollector,
+    /// Gives the same values in the next form.
+    pub(crate) upgrade: fn(Values) -> Values,
+}
 
-impl<'de, T: DeserializeOwned> de::Visitor<'de> for Bounded<'_, T> {
-    type Value = ();
+impl Form {
+    /// The form `Old`, which `Next` replaced.
+    pub const fn of<Old: DeserializeOwned + Into<Next> + 'static, Next: 'static>() -> Self {
+        Self { collector: collector::<Old>, upgrade: |values| values.map(Old::into) }
+    }
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of values")
+/// An earlier schema of a dynamic component.
+#[derive(Clone)]
+pub(crate) struct DynamicForm {
+    pub schema: Schema,
+    pub upgrade: Arc<dyn Fn(Value) -> Value + Send + Sync>,
+}
+
+impl fmt::Debug for DynamicForm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.schema.fmt(f)
+    }
+}
+
+/// Where values come from. JSON is here for speed, and RON because it looks at the visitor's type,
+/// and so misreads enums through erased-serde.
+pub(crate) enum Input<'a, 'de> {
+    /// Every row that it has.
+    Binary(&'a mut Decoder<'de>),
+    #[cfg(feature = "json")]
+    Json(&'a mut serde_json::Deserializer<serde_json::de::StrRead<'de>>),
+    #[cfg(feature = "ron")]
+    Ron(&'a mut ron::Deserializer<'de>),
+    Other(&'a mut dyn erased_serde::Deserializer<'de>),
+}
+
+/// A column that is being read.
+pub(crate) trait Collector {
+    fn read(&mut self, input: Input<'_, '_>) -> Result<(), Box<dyn std::error::Error>>;
+
+    fn len(&self) -> usize;
+
+    fn finish(self: Box<Self>) -> Values;
+}
+
+/// It is told how many rows to expect.
+type NewCollector = fn(usize) -> Box<dyn Collector>;
+
+fn collector<T: DeserializeOwned + 'static>(rows: usize) -> Box<dyn Collector> {
+    /// The count is only the file's word.
+    const MAX_RESERVED: usize = 8 << 20;
+    let mut values = Vec::<T>::new();
+    reserve_large(&mut values, rows.min(MAX_RESERVED / size_of::<T>().max(1)));
+    Box::new(values)
+}
+
+impl<T: DeserializeOwned + 'static> Collector for Vec<T> {
+    fn read(&mut self, input: Input<'_, '_>) -> Result<(), Box<dyn std::error::Error>> {
+        let value = match input {
+            Input::Binary(from) => return Ok(from.read_into(self)?),
+            #[cfg(feature = "json")]
+            Input::Json(from) => T::deserialize(from)?,
+            #[cfg(feature = "ron")]
+            Input::Ron(from) => T::deserialize(from)?,
+            Input::Other(from) => T::deserialize(from)?,
+        };
+        reserve_large(self, 1);
+        self.push(value);
+        Ok(())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let Self(values, expected) = self;
-        if values.is_empty() {
-            reserve_large(values, expected.unwrap_or(0).min((8 << 20) / size_of::<T>().max(1)));
-        }
-        while let Some(value) = items.next_element()? {
-            if Some(values.len()) == expected {
-                return Err(de::Error::custom("it has more values than there are entities"));
-            }
-            reserve_large(values, 1);
-            values.push(value);
-        }
-        Ok(())
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    fn finish(self: Box<Self>) -> Values {
+        Values::from_vec(*self)
     }
 }

@@ -38,7 +38,10 @@ pub struct Descriptor {
     pub(crate) key: Option<Encoder>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     #[cfg(feature = "serde")]
-    pub(crate) codec: Option<super::Codec>,
+    pub(crate) codec: Option<&'static super::Codec>,
+    /// The forms that it had before, oldest first.
+    #[cfg(feature = "serde")]
+    pub(crate) was: &'static [super::Form],
     pub(crate) transient: bool,
     /// Of `Dynamic` itself: that some of the components which it stands for are.
     pub(crate) sparse: bool,
@@ -120,6 +123,8 @@ impl<T: 'static> Describe<T> {
             clone: None,
             #[cfg(feature = "serde")]
             codec: None,
+            #[cfg(feature = "serde")]
+            was: &[],
             transient: false,
             sparse: false,
             requires: None,
@@ -158,7 +163,14 @@ impl<T: 'static> Describe<T> {
     where
         T: serde::Serialize + serde::de::DeserializeOwned,
     {
-        self.0.codec = Some(super::Codec::of::<T>());
+        self.0.codec = Some(const { &super::Codec::of::<T>() });
+        self
+    }
+
+    /// Files may hold one of these earlier forms. Each leads to the next, and the last to `T`.
+    #[cfg(feature = "serde")]
+    pub const fn was(mut self, forms: &'static [super::Form]) -> Self {
+        self.0.was = forms;
         self
     }
 

@@ -3,22 +3,25 @@
 mod bundle;
 #[cfg(feature = "serde")]
 mod codec;
-#[cfg(feature = "serde")]
-mod delicate;
 mod descriptor;
 mod part;
 mod registry;
 mod required;
+mod short_name;
 
 pub use bundle::Bundle;
 pub(crate) use bundle::Unchecked;
 #[cfg(feature = "serde")]
-pub(crate) use codec::Codec;
+pub use codec::Form;
+#[cfg(feature = "serde")]
+pub(crate) use codec::{Codec, Collector, DynamicForm, Input};
 pub use descriptor::{Describe, Descriptor, Label};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use part::Reader;
 pub(crate) use part::{Encoder, PartReader, Readable, Rows};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
+#[cfg(feature = "serde")]
+pub(crate) use short_name::short_name;
 
 pub use required::Required;
 

@@ -1,10 +1,11 @@
 //! Numbers a world's stored types on first mention, through `&self`.
 
 use super::{Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD};
+use super::short_name::short_name;
 use crate::key::Schema;
 use crate::support::Memo;
 use std::any::TypeId;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -36,21 +37,29 @@ pub(crate) struct ComponentInfo {
     pub thread: Option<Arc<str>>,
     /// Only a dynamic component has one. Its column holds `Value`s.
     pub schema: Option<Schema>,
+    /// A dynamic component's earlier schemas, oldest first, each with the way to the next.
+    #[cfg(feature = "serde")]
+    pub was: Vec<super::DynamicForm>,
     pub key: Cell<Option<Encoder>>,
     pub requires: Vec<Required>,
+    /// What `register_as` called it.
+    pub given_name: OnceCell<Box<str>>,
 }
 
 impl ComponentInfo {
     pub fn of(descriptor: &Descriptor) -> Self {
         let label = descriptor.label;
-        let short = || disqualified::ShortName((label.type_name)()).to_string().into();
+        let short = || short_name((label.type_name)()).into();
         Self {
             descriptor: *descriptor,
             name: if label.generic { short() } else { label.name.into() },
             thread: label.thread.map(Arc::from),
             schema: None,
+            #[cfg(feature = "serde")]
+            was: Vec::new(),
             key: Cell::new(descriptor.key),
             requires: descriptor.requires.map_or_else(Vec::new, |list| list()),
+            given_name: OnceCell::new(),
         }
     }
 
@@ -61,6 +70,17 @@ impl ComponentInfo {
 
     /// What saved files and searches by name call it.
     pub fn saved_name(&self) -> &str {
+        self.given_name.get().map_or(self.declared_name(), |name| name)
+    }
+
+    /// How many forms it has had before this one.
+    #[cfg(feature = "serde")]
+    pub fn earlier_forms(&self) -> usize {
+        self.descriptor.was.len() + self.was.len()
+    }
+
+    /// Its saved name in a world that gives it no other.
+    pub fn declared_name(&self) -> &str {
         self.descriptor.name.unwrap_or(&self.name)
     }
 
@@ -90,6 +110,9 @@ pub(crate) struct Registry {
     infos: RefCell<Vec<Rc<ComponentInfo>>>,
     /// With how many of `infos` it covers. Filled only when a name is searched.
     by_name: RefCell<(foldhash::HashMap<String, ComponentIdx>, usize)>,
+    /// The saved names that a load skips.
+    #[cfg(feature = "serde")]
+    pub ignored: RefCell<foldhash::HashSet<String>>,
 }
 
 impl Registry {
@@ -101,6 +124,8 @@ impl Registry {
             by_type: Memo::new(ComponentIdx(0)),
             infos: RefCell::default(),
             by_name: RefCell::default(),
+            #[cfg(feature = "serde")]
+            ignored: RefCell::default(),
         };
         let built_in = [registry.of::<Parent>(), registry.of::<Global>()];
         debug_assert_eq!(built_in, [ComponentIdx::PARENT, ComponentIdx::GLOBAL]);
@@ -134,6 +159,15 @@ impl Registry {
 
     pub fn info(&self, component: ComponentIdx) -> Rc<ComponentInfo> {
         self.infos.borrow()[component.get()].clone()
+    }
+
+    /// Changes a type's saved name, once.
+    #[track_caller]
+    pub fn give_name(&self, component: ComponentIdx, name: &str) {
+        let info = self.info(component);
+        let given = info.given_name.get_or_init(|| name.into());
+        assert!(**given == *name, "`{}` is registered as `{given}`, so not as `{name}`", info.name);
+        self.by_name.take();
     }
 
     /// The first that has this saved name.

@@ -20,6 +20,8 @@ pub struct ComponentSpec {
     schema: Schema,
     thread: Option<String>,
     save: bool,
+    #[cfg(feature = "serde")]
+    was: Vec<crate::component::DynamicForm>,
     clone: bool,
     transient: bool,
     sparse: bool,
@@ -35,6 +37,8 @@ impl ComponentSpec {
             schema,
             thread: None,
             save: false,
+            #[cfg(feature = "serde")]
+            was: Vec::new(),
             clone: false,
             transient: false,
             sparse: false,
@@ -52,6 +56,19 @@ impl ComponentSpec {
     #[cfg(feature = "serde")]
     pub fn save(self) -> Self {
         Self { save: true, ..self }
+    }
+
+    /// Files may hold values of this earlier schema, which `upgrade` turns into the next. Call it
+    /// once for each, oldest first.
+    #[cfg(feature = "serde")]
+    pub fn was(
+        mut self,
+        schema: Schema,
+        upgrade: impl Fn(Value) -> Value + Send + Sync + 'static,
+    ) -> Self {
+        self.was
+            .push(crate::component::DynamicForm { schema, upgrade: std::sync::Arc::new(upgrade) });
+        self
     }
 
     /// Snapshots copy it.
@@ -146,6 +163,18 @@ impl World {
         self.shared.data.id(self.storage().components.of::<T>())
     }
 
+    /// [`register`](Self::register) under a saved name of its own, which suits an instance of a
+    /// generic type. Files that have its former name still load.
+    ///
+    /// # Panics
+    /// If this world has given it another name already.
+    #[track_caller]
+    pub fn register_as<T: Stored>(&self, name: &str) -> ComponentId {
+        let components = &self.storage().components;
+        components.give_name(components.of::<T>(), name);
+        self.register::<T>()
+    }
+
     /// [`register`](Self::register) for each component of a bundle.
     pub fn register_bundle<B: Bundle>(&self) {
         B::each(0, &mut |descriptor, _| _ = self.storage().components.described(descriptor));
@@ -189,6 +218,8 @@ impl World {
             requires,
             name: spec.name.into(),
             thread: spec.thread.map(Into::into),
+            #[cfg(feature = "serde")]
+            was: spec.was.clone(),
             schema: Some(spec.schema),
             ..base
         };

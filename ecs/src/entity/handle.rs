@@ -56,19 +56,3 @@ impl fmt::Debug for Entity {
         fmt::Display::fmt(self, f)
     }
 }
-
-/// The pair of index and generation, which every format holds exactly.
-#[cfg(feature = "serde")]
-impl serde::Serialize for Entity {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.index, self.generation).serialize(serializer)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<'de> serde::Deserialize<'de> for Entity {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (index, generation) = serde::Deserialize::deserialize(deserializer)?;
-        Ok(Self { index, generation })
-    }
-}

@@ -3,7 +3,11 @@
 mod error;
 mod handle;
 mod slots;
+#[cfg(feature = "serde")]
+mod spelling;
 
 pub use error::EntityError;
 pub use handle::Entity;
 pub(crate) use slots::{ArchetypeIdx, Entities, Location};
+#[cfg(feature = "serde")]
+pub(crate) use spelling::IdRun;

@@ -217,7 +217,7 @@ impl Clone for Entities {
 #[cfg(feature = "serde")]
 impl Entities {
     /// The ids that the next spawns will get, in order, and the slots that are retired.
-    pub fn vacancies(&self) -> (Vec<Entity>, Vec<u32>) {
+    pub fn vacancies(&self) -> (Vec<Entity>, Vec<Entity>) {
         let mut free = Vec::new();
         let mut listed = vec![false; self.slots.len()];
         let mut index = self.first_free.get();
@@ -227,7 +227,8 @@ impl Entities {
             index = slot.location.row;
         }
         let retired = |&index: &u32| !listed[index as usize] && self.occupant(index).is_none();
-        (free, (0..self.slots.len() as u32).filter(retired).collect())
+        let last_id = |index| Entity { index, generation: NonZeroU32::MAX };
+        (free, (0..self.slots.len() as u32).filter(retired).map(last_id).collect())
     }
 
     /// The inverse of [`Self::vacancies`]. Every slot is listed exactly once, so memory stays in

@@ -19,12 +19,14 @@ pub enum SaveError {
     WaitingCommands(usize),
     /// Two saved types share a name.
     #[error(
-        "two types are saved as `{0}`: give one another name with `name = \"..\"` in its attribute"
+        "two types are saved as `{0}`: give one another name with `name = \"..\"` in its \
+         attribute, or with `register_as`"
     )]
     NameClash(String),
     /// The file or snapshot holds a type that this world does not know.
     #[error(
-        "unknown type `{0}`: register it with `register` or `register_dynamic`, marked as it was when saved"
+        "unknown type `{0}`: register it with `register` or `register_dynamic`, marked as it was when \
+         saved, or skip it with `ignore_saved`"
     )]
     UnknownType(String),
     /// The file is of a format version that this library does not read.
@@ -35,14 +37,31 @@ pub enum SaveError {
     /// The file can be read, but does not describe a world.
     #[error("the file is not a valid world: {0}")]
     Invalid(String),
-    /// The format changed values as it wrote them.
+    /// A value would not load as it is.
+    #[error("a `{name}` cannot be saved: {why}")]
+    Unsavable { name: String, why: String },
+    /// The format changed values as it wrote a file of version 1.
     #[error(
         "the world had {saved} values that some formats cannot hold (NaN, infinity, `Some` of an empty \
-         value), and the file gives {read}: save in a format that holds them, such as RON or \
-         postcard, or if you edited them, correct the file's `delicate` count"
+         value), and the file gives {read}: save in a format that holds them, such as \
+         `Format::Binary` or postcard, or if you edited them, correct the file's `delicate` count"
     )]
     ValuesChanged { saved: u64, read: u64 },
-    /// The serializer or deserializer failed.
+    /// The serializer failed, or the file cannot be read.
     #[error("{0}")]
     Format(String),
+    /// The writer or reader failed.
+    #[error("{message}")]
+    Io { kind: std::io::ErrorKind, message: String },
+}
+
+#[cfg(feature = "serde")]
+impl SaveError {
+    pub(super) fn unreadable(name: &str, why: impl std::fmt::Display) -> Self {
+        Self::Format(format!("the values of `{name}` cannot be read: {why}"))
+    }
+
+    pub(super) fn io(error: std::io::Error) -> Self {
+        Self::Io { kind: error.kind(), message: error.to_string() }
+    }
 }

@@ -6,12 +6,12 @@
 mod columns;
 mod error;
 #[cfg(feature = "serde")]
-mod read;
+mod file;
 mod snapshot;
-#[cfg(feature = "serde")]
-mod write;
 
 pub use error::SaveError;
+#[cfg(feature = "serde")]
+pub use file::Format;
 pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
@@ -19,10 +19,6 @@ use crate::entity::ArchetypeIdx;
 use crate::storage::WorldState;
 use crate::support::Panics;
 use crate::world::World;
-
-/// The version that `save` writes, and the newest that `load` reads.
-#[cfg(feature = "serde")]
-const FORMAT_VERSION: u32 = 1;
 
 /// Which types one way of saving covers.
 #[derive(Clone, Copy)]

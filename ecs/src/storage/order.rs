@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// No two archetypes have the same.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SortKey {
-    /// The saved names, sorted and joined.
+    /// The declared names, sorted and joined.
     pub names: Arc<str>,
     /// For types of one name in different modules or blocks: the path, the name and the id.
     types: Box<[(&'static str, Arc<str>, TypeId)]>,
@@ -22,7 +22,7 @@ pub(super) struct SortKey {
 
 impl SortKey {
     pub fn of<'a>(components: impl Iterator<Item = &'a ComponentInfo> + Clone) -> Self {
-        let mut names: Vec<_> = components.clone().map(ComponentInfo::saved_name).collect();
+        let mut names: Vec<_> = components.clone().map(ComponentInfo::declared_name).collect();
         names.sort_unstable();
         let identity = |info: &ComponentInfo| {
             ((info.descriptor.label.type_name)(), info.name.clone(), info.descriptor.label.id)

@@ -263,6 +263,13 @@ impl Values {
         Some(unsafe { last.read() })
     }
 
+    /// What `convert` makes of each value, which is a `T`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn map<T: 'static, U: 'static>(mut self, convert: impl FnMut(T) -> U) -> Self {
+        let last_first = Vec::from_iter(std::iter::from_fn(|| self.pop::<T>()));
+        Self::from_vec(last_first.into_iter().rev().map(convert).collect())
+    }
+
     pub(crate) fn cloned<T: Clone + 'static>(&self) -> Self {
         Self::from_vec(copied(self.as_slice::<T>()))
     }

@@ -1,10 +1,11 @@
-//! A bad file is an error that names the cause, and leaves the world as it was.
+//! A bad file is an error that names the cause and its place, and leaves the world as it was.
 
-use super::format::Format;
+use super::format::{BINARY, Format, JSON, RON};
 use super::sample::*;
 use crate::common::assert_mentions;
 use ecs::prelude::*;
 use serde_json::{Value, json};
+use std::io;
 
 /// A world that differs from the file.
 fn in_play() -> World {
@@ -14,34 +15,34 @@ fn in_play() -> World {
 }
 
 #[track_caller]
-fn refusal(format: Format, file: &[u8]) -> SaveError {
-    let mut world = in_play();
-    let error = format.load(&mut world, file).expect_err("the file should be refused");
+pub fn refusal(format: Format, file: &[u8]) -> SaveError {
+    let (mut world, mut loaded) = (in_play(), Ok(()));
+    let memory = allocation_counter::measure(|| loaded = format.load(&mut world, file));
+    assert!(memory.bytes_max < 16 << 20, "{memory:?}");
     assert_same(world, in_play());
-    error
+    loaded.expect_err("the file should be refused")
 }
 
-/// Two heroes, the first a child of the second, and one free slot.
+/// Two heroes, the first a child of the second, and two free slots.
 fn valid() -> Value {
-    json!({
-        "version": 1,
-        "tables": [
-            {"entities": [[1, 1]], "values": {"Hero": [null], "ecs::Parent": [[2, 1]]}},
-            {"entities": [[2, 1]], "values": {"Hero": [null]}},
-        ],
+    json!({"version": 2, "world": {
         "resources": {"Turn": [1]},
-        "free": [[3, 2]],
+        "tables": [
+            {"entities": ["1v1"], "values": {"Hero": [null], "ecs::Parent": ["2v1"]}},
+            {"entities": ["2v1"], "values": {"Hero": [null]}},
+        ],
+        "free": ["4-3v2"],
         "retired": [],
-        "delicate": 0,
-    })
+        "ids": 4,
+    }})
 }
 
-/// Replaces the value at a JSON pointer in the valid file.
+/// Replaces the value at a JSON pointer in the valid file's world.
 #[track_caller]
 fn assert_edit_is_refused(pointer: &str, value: Value, words: &[&str]) {
     let mut file = valid();
-    *file.pointer_mut(pointer).unwrap() = value;
-    assert_mentions(refusal(Format::Json, file.to_string().as_bytes()), words);
+    *file["world"].pointer_mut(pointer).unwrap() = value;
+    assert_mentions(refusal(JSON, format!("{file:#}").as_bytes()), words);
 }
 
 #[test]
@@ -49,124 +50,174 @@ fn the_file_that_the_others_spoil_loads() {
     let mut world = in_play();
     world.load(valid()).unwrap();
     assert_eq!(world.query::<&Hero>().len(), 2);
-    assert_eq!(world.spawn(()).to_string(), "3v2");
+    assert_eq!(format!("{:?}", world.spawn_batch([(); 3])), "[4v2, 3v2, 5v1]");
 }
 
 #[test]
 fn a_file_cut_short_anywhere() {
     for format in Format::ALL {
         let file = sample_file(format);
-        for length in 0..file.len() {
-            assert!(matches!(refusal(format, &file[..length]), SaveError::Format(_)));
+        let whole = if format == JSON || format == RON { file.trim_ascii_end() } else { &file };
+        for length in 0..whole.len() {
+            let error = refusal(format, &file[..length]);
+            assert!(matches!(error, SaveError::Format(_)), "{error}");
+            match format {
+                BINARY => assert_mentions(error, &[&format!("cut short at byte {length}")]),
+                JSON | RON => assert_mentions(error, &["at line"]),
+                _ => {}
+            }
         }
     }
 }
 
 #[test]
-fn a_value_that_the_format_turned_into_null() {
-    assert_edit_is_refused("/delicate", json!(1), &["NaN", "postcard"]);
+fn a_binary_file_with_any_byte_changed() {
+    let file = sample_file(BINARY);
+    for at in 0..file.len() {
+        let mut damaged = file.clone();
+        damaged[at] ^= 1 << (at % 8);
+        assert_mentions(
+            refusal(BINARY, &damaged),
+            &[if at < 8 { "does not start" } else { "byte" }],
+        );
+    }
 }
 
 #[test]
-fn a_missing_field() {
+fn a_file_that_goes_on_after_its_end() {
+    for format in Format::NAMED {
+        assert_mentions(refusal(format, &sample_file(format).repeat(2)), &[" at "]);
+    }
+}
+
+#[test]
+fn a_file_of_another_format() {
+    assert_mentions(refusal(BINARY, &sample_file(JSON)), &["Format::Binary", "the format"]);
+    assert_mentions(refusal(RON, &sample_file(BINARY)), &["not Unicode text", "line 1"]);
+}
+
+#[test]
+fn a_wrong_value_is_reported_with_its_type_and_line() {
+    for format in [JSON, RON] {
+        let file = String::from_utf8(sample_file(format)).unwrap();
+        let line = 1 + file.lines().position(|line| line.contains("0.1")).unwrap();
+        let error = refusal(format, file.replace("0.1", "true").as_bytes()).to_string();
+        assert_mentions(&error, &["`Pos`", &format!("at line {line} ")]);
+        assert_eq!(error.matches("at line").count(), 1, "{error}");
+    }
+}
+
+#[test]
+fn a_missing_or_unknown_field() {
     for object in ["", "/tables/0"] {
-        for field in valid().pointer(object).unwrap().as_object().unwrap().keys() {
-            let mut spoiled = valid().pointer(object).unwrap().clone();
-            spoiled.as_object_mut().unwrap().remove(field);
-            assert_edit_is_refused(object, spoiled, &[field, "missing"]);
+        let fields = valid()["world"].pointer(object).unwrap().as_object().unwrap().clone();
+        for field in fields.keys() {
+            let mut spoiled = fields.clone();
+            let value = spoiled.remove(field).unwrap();
+            assert_edit_is_refused(object, spoiled.clone().into(), &[field, "missing", "line"]);
+            spoiled.insert("typo".into(), value);
+            assert_edit_is_refused(object, spoiled.into(), &["`typo`", "line"]);
         }
     }
-    assert_edit_is_refused("/tables/1/values", json!({"Pos": [{"x": 1}]}), &["Pos", "`y`"]);
 }
 
 #[test]
-fn a_field_or_a_type_given_twice() {
-    for (once, name) in [(r#""retired":[]"#, "retired"), (r#""Hero":[null]"#, "Hero")] {
-        let file = valid().to_string().replacen(once, &format!("{once},{once}"), 1);
-        assert_mentions(refusal(Format::Json, file.as_bytes()), &[name, "twice"]);
-    }
+fn a_type_given_twice_or_with_the_wrong_count() {
+    let twice = json!({"Hero": [null], "Hero#1": [null]});
+    assert_edit_is_refused("/tables/1/values", twice, &["Hero", "twice", "line"]);
+    assert_edit_is_refused("/tables/1/values/Hero", json!([]), &["Hero", "0 values", "line"]);
+    assert_edit_is_refused("/resources/Turn", json!([1, 2]), &["Turn", "2 values", "line"]);
 }
 
 #[test]
-fn an_unknown_type() {
-    assert_edit_is_refused("/tables/1/values", json!({"Ghost": [1]}), &["unknown type `Ghost`"]);
+fn wrong_ids() {
+    assert_edit_is_refused("/free/0", json!("3-2v2"), &["2v2", "repeated"]);
+    assert_edit_is_refused("/free/0", json!("4-5v2"), &["5v2", "outside"]);
+    assert_edit_is_refused("/free/0", json!("3-4v0"), &["3-4v0", "line"]);
+    assert_edit_is_refused("/tables/0/values/ecs::Parent/0", json!("1v1"), &["1v1", "cycle"]);
 }
 
 #[test]
-fn a_resource_in_the_place_of_a_component_or_the_reverse() {
-    assert_edit_is_refused("/tables/1/values", json!({"Turn": [1]}), &["Turn", "Resource"]);
-    assert_edit_is_refused("/resources", json!({"Hero": [null]}), &["Hero", "Component"]);
+fn an_absurd_run_takes_no_memory() {
+    assert_edit_is_refused("/free/0", json!("3-9000000v2"), &["`ids` is 4", "9000000", "line"]);
+    let mut world = valid()["world"].take();
+    (world["free"], world["ids"]) = (json!(["3-2000000000v2"]), json!(2_000_000_000));
+    assert_edit_is_refused("", world, &["3-2000000000v2", "16777216"]);
 }
 
 #[test]
-fn a_repeated_entity() {
-    assert_edit_is_refused("/tables/1/entities/0", json!([1, 1]), &["1v1", "repeated"]);
-    assert_edit_is_refused("/tables/1/entities/0", json!([1, 5]), &["1v5", "repeated"]);
-    assert_edit_is_refused("/free/0", json!([2, 2]), &["2v2", "repeated"]);
-}
-
-#[test]
-fn an_entity_far_beyond_the_others_or_in_the_resource_slot() {
-    assert_edit_is_refused("/free/0", json!([4_000_000_000_u32, 1]), &["4000000000v1", "outside"]);
-    assert_edit_is_refused("/tables/0/entities/0", json!([0, 1]), &["0v1", "outside"]);
-}
-
-#[test]
-fn a_cycle_of_parents() {
-    assert_edit_is_refused("/tables/0/values/ecs::Parent/0", json!([1, 1]), &["1v1", "cycle"]);
-    let closing = json!({"ecs::Parent": [[1, 1]]});
-    assert_edit_is_refused("/tables/1/values", closing, &["1v1", "2v1", "cycle"]);
-}
-
-#[test]
-fn a_parent_that_is_not_there() {
-    for parent in [[2, 2], [3, 2], [0, 1], [99, 1]] {
-        assert_edit_is_refused("/tables/0/values/ecs::Parent/0", json!(parent), &["parent", "1v1"]);
-    }
-}
-
-#[test]
-fn too_few_or_too_many_values() {
-    assert_edit_is_refused("/tables/1/values/Hero", json!([]), &["Hero", "0 values"]);
-    assert_edit_is_refused("/tables/1/values/Hero", json!([null, null]), &["Hero", "more values"]);
-    assert_edit_is_refused("/resources/Turn", json!([]), &["Turn", "0 values"]);
-}
-
-#[test]
-fn a_dynamic_value_that_does_not_fit_its_schema() {
-    let values = json!({"spells": [{"Tuple": [{"U64": 256}, {"List": []}]}]});
-    assert_edit_is_refused("/tables/1/values", values, &["spells", "U8", "256"]);
+fn absurd_encoded_values() {
+    let refused = |shape: String, rows: usize, data: &str, word| {
+        let values = json!({"Order#binary": [[shape], "AAAA".repeat(rows / 3), data]});
+        assert_edit_is_refused("/tables/1/values", values, &["`Order`", word]);
+    };
+    let patrol = |ignored: String| format!(":6Patrol{{=5stops[;=1z{ignored};");
+    refused(patrol("[".repeat(100_000)), 3, "", "nested");
+    refused(patrol(format!("[{};", ".".repeat(100_000))), 30_000, "", "malformed");
+    refused(patrol("s".into()), 3, "//////////8B", "malformed");
+    refused("#\u{10ffff}Rest".into(), 3, "", "malformed");
 }
 
 #[test]
 fn a_newer_version_whatever_follows() {
-    let newer = SaveError::Version { found: 2, newest: 1 };
-    assert_eq!(refusal(Format::Json, br#"{"version": 2, "tables": "unheard of"}"#), newer);
-    assert_eq!(refusal(Format::Postcard, &postcard_ending("version", &[2])), newer);
-}
-
-/// The sample's file up to the first `key`, and then `rest`.
-fn postcard_ending(key: &str, rest: &[u8]) -> Vec<u8> {
-    let file = sample_file(Format::Postcard);
-    let start = file.windows(key.len()).position(|bytes| bytes == key.as_bytes()).unwrap();
-    [&file[..start + key.len()], rest].concat()
+    let newer = SaveError::Version { found: 3, newest: 2 };
+    assert_eq!(refusal(JSON, br#"{"version": 3, "world": "unheard of"}"#), newer);
+    assert_eq!(refusal(Format::Postcard, b"\x02\x07version\x03"), newer);
 }
 
 #[test]
-fn an_absurd_length() {
-    let absurd = postcard::to_stdvec(&(1_u64 << 60)).unwrap();
-    for list in ["tables", "entities", "values", "Name", "free", "retired"] {
-        let error = refusal(Format::Postcard, &postcard_ending(list, &absurd));
-        assert!(matches!(error, SaveError::Format(_)), "{error}");
+fn a_deserializer_that_rounds_floats_is_noticed() {
+    fn round(value: &mut Value) {
+        match value {
+            Value::Number(number) if number.is_f64() => {
+                *value = json!(f64::from_bits(number.as_f64().unwrap().to_bits() | 1));
+            }
+            Value::Array(list) => list.iter_mut().for_each(round),
+            Value::Object(map) => map.values_mut().for_each(round),
+            _ => {}
+        }
     }
-    // A tag takes no bytes, so the end of the file cannot stop this list.
-    let tags = refusal(Format::Postcard, &postcard_ending("Hero", &absurd));
-    assert_mentions(tags, &["Hero"]);
+    let mut world = blank();
+    world.spawn(Pos { x: 0.0, y: 0.5 });
+    let mut file = serde_json::to_value(world.savable().unwrap()).unwrap();
+    round(&mut file);
+    assert_mentions(world.load(file).unwrap_err(), &["`Pos`", "float_roundtrip", "load_as"]);
 }
 
 #[test]
-fn a_dynamic_value_nested_without_end() {
-    let level = postcard::to_stdvec(&ecs::dynamic::Value::List(vec![true.into()])).unwrap();
-    let column = [&[1], &*level[..2].repeat(1_000_000)].concat();
-    assert_mentions(refusal(Format::Postcard, &postcard_ending("spells", &column)), &["spells"]);
+fn a_full_disk_at_any_byte() {
+    let mut world = sample();
+    world.spawn_batch((0..3000).map(|_| Name("long enough to fill a buffer".into())));
+    for format in [ecs::Format::Binary, ecs::Format::Json, ecs::Format::Ron] {
+        let length = Format::Named(format).save(&world).unwrap().len();
+        for room in [0, 9, length / 2, length - 9, length - 1] {
+            let error = world.save_as(format, &mut vec![0; room][..]).unwrap_err();
+            assert!(
+                matches!(error, SaveError::Io { kind: io::ErrorKind::WriteZero, .. }),
+                "{error}"
+            );
+        }
+        // The failure shows only when the buffer is flushed.
+        world
+            .save_as(format, io::BufWriter::with_capacity(length + 1, &mut [0; 9][..]))
+            .unwrap_err();
+    }
+}
+
+#[test]
+fn a_reader_that_fails() {
+    struct Unplugged;
+    impl io::Read for Unplugged {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::Error::other("unplugged"))
+        }
+    }
+    for format in [ecs::Format::Binary, ecs::Format::Json] {
+        let file = sample_file(Format::Named(format));
+        let error = blank().load_as(format, io::Read::chain(&file[..20], Unplugged)).unwrap_err();
+        assert_eq!(
+            error,
+            SaveError::Io { kind: io::ErrorKind::Other, message: "unplugged".into() }
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! What a file holds, and how its types are matched.
 
-use super::format::Format;
+use super::format::{BINARY, Format, JSON, RON};
 use super::sample::*;
 use crate::common::assert_mentions;
 use ecs::dynamic::{ComponentSpec, Schema, Value, Variant};
@@ -11,7 +11,8 @@ use std::time::Duration;
 
 #[test]
 fn a_world_comes_back_whole_in_every_format() {
-    for format in Format::ALL {
+    // TOML has no spelling for a tag.
+    for format in Format::every().filter(|&format| format != Format::Toml) {
         let mut world = blank();
         format.load(&mut world, &sample_file(format)).unwrap();
         assert_same(world, sample());
@@ -29,9 +30,9 @@ fn an_empty_world_replaces_a_full_one() {
 
 #[test]
 fn files_of_format_version_one_always_load() {
-    let json = include_bytes!("../../fixtures/world-v1.json");
-    let postcard = include_bytes!("../../fixtures/world-v1.postcard");
-    for (format, file) in [(Format::Json, &json[..]), (Format::Postcard, postcard)] {
+    let json = include_bytes!("../../fixtures/v1/sample.json");
+    let postcard = include_bytes!("../../fixtures/v1/sample.postcard");
+    for (format, file) in [(JSON, &json[..]), (Format::Json, json), (Format::Postcard, postcard)] {
         let mut world = blank();
         format.load(&mut world, file).unwrap();
         assert_same(world, sample());
@@ -44,6 +45,80 @@ fn json_whose_fields_were_sorted_by_another_tool_loads() {
     let mut world = blank();
     world.load(sorted).unwrap();
     assert_same(world, sample());
+}
+
+#[test]
+fn text_loads_through_either_call_whichever_wrote_it() {
+    for (named, other) in [(JSON, Format::Json), (RON, Format::Ron), (RON, Format::WrappedRon)] {
+        for (writer, reader) in [(named, other), (other, named)] {
+            let mut world = blank();
+            reader.load(&mut world, &sample_file(writer)).unwrap();
+            assert_same(world, sample());
+        }
+    }
+}
+
+#[test]
+fn text_loads_as_an_editor_saves_it() {
+    for format in [JSON, RON] {
+        let text = String::from_utf8(sample_file(format)).unwrap();
+        let marked = format!("\u{feff}{text}");
+        let files: [Vec<u8>; 5] = [
+            text.replace('\n', "\r\n").into(),
+            text.replace('\n', "\r").replace("  ", "\t").into(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            marked.into(),
+        ];
+        for file in files {
+            let mut world = blank();
+            format.load(&mut world, &file).unwrap();
+            assert_same(world, sample());
+        }
+    }
+}
+
+#[test]
+fn a_line_end_in_a_value_is_not_one_in_the_file() {
+    let mut world = World::new();
+    let value = (['\r', '\n', '\0'], String::from("'\r'\n"));
+    let entity = world.spawn(Holder(value.clone()));
+    for format in [JSON, RON] {
+        let text = String::from_utf8(format.save(&world).unwrap()).unwrap();
+        let edited = text.replace(['\r', '\0'], "\n").replace('\n', "\r\n");
+        format.load(&mut world, edited.as_bytes()).unwrap();
+        assert_eq!(world.get::<Holder<([char; 3], String)>>(entity).unwrap().0, value);
+    }
+}
+
+#[test]
+fn a_run_of_free_ids_takes_constant_room() {
+    for backwards in [false, true] {
+        let mut world = World::new();
+        let mut gone = world.spawn_batch([(); 20_000]).to_vec();
+        if backwards {
+            gone.reverse();
+        }
+        gone.into_iter().for_each(|entity| world.despawn(entity).unwrap());
+        for format in Format::every() {
+            let (file, mut loaded) = (format.save(&world).unwrap(), World::new());
+            assert!(file.len() < 400, "{format:?}");
+            format.load(&mut loaded, &file).unwrap();
+            let next = loaded.spawn_batch([(); 20_001]);
+            let ends =
+                if backwards { "[1v2, 20000v2, 20001v1]" } else { "[20000v2, 1v2, 20001v1]" };
+            assert_eq!(format!("{:?}", [next[0], next[19_999], next[20_000]]), ends);
+        }
+    }
+}
+
+#[test]
+fn a_long_shape_with_little_data_comes_back() {
+    let mut world = World::new();
+    world.spawn_batch((0..9).map(|_| Holder(vec![None::<u8>; 3000])));
+    let file = BINARY.save(&world).unwrap();
+    BINARY.load(&mut world, &file).unwrap();
+    assert!(world.query::<&Holder<Vec<Option<u8>>>>().iter().all(|all| all.0 == [None; 3000]));
 }
 
 #[test]
@@ -80,7 +155,7 @@ where
 fn a_value_that_json_cannot_hold_is_an_error_there_and_exact_elsewhere() {
     fn check<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static>(value: T) {
         for format in Format::ALL {
-            let expected = (format != Format::Json).then(|| format!("{value:?}"));
+            let expected = (format != JSON).then(|| format!("{value:?}"));
             assert_eq!(round_trip(format, value.clone()).ok(), expected, "{format:?}");
         }
     }
@@ -96,8 +171,8 @@ fn a_value_that_json_cannot_hold_is_an_error_there_and_exact_elsewhere() {
 fn json_refuses_a_nan_by_name_before_it_writes_anything() {
     let (mut world, mut file) = (sample(), Vec::new());
     world.spawn(Pos { x: f32::NAN, y: 0.0 });
-    let error = world.save(&mut serde_json::Serializer::new(&mut file)).unwrap_err();
-    assert_mentions(error, &["`Pos`", "NaN", "postcard"]);
+    let error = world.save_as(ecs::Format::Json, &mut file).unwrap_err();
+    assert_mentions(error, &["`Pos`", "NaN", "Format::Binary"]);
     assert!(file.is_empty());
 }
 
@@ -210,7 +285,8 @@ fn parents_and_globals_need_no_registration() {
 fn a_slot_that_ran_out_of_generations_stays_retired() {
     let mut world = World::new();
     let mut file = serde_json::to_value(world.savable().unwrap()).unwrap();
-    file["free"] = serde_json::json!([[1, u32::MAX]]);
+    file["world"]["free"] = serde_json::json!([format!("1v{}", u32::MAX)]);
+    file["world"]["ids"] = 1.into();
     world.load(file).unwrap();
     let last = world.spawn(());
     assert_eq!(last.generation(), u32::MAX);

@@ -1,7 +1,8 @@
 //! Files that released versions wrote. Each loads whole, for ever, so neither the files nor the
 //! types and the world below may change.
 
-use super::format::Format;
+use super::format::{Format, JSON, RON};
+use crate::common::assert_mentions;
 use ecs::dynamic::{ComponentSpec, Schema, Value, Variant};
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -61,7 +62,7 @@ fn blank() -> World {
     world
 }
 
-/// With `beyond_json`, it also has what version 1 could not hold in JSON.
+/// With `beyond_json`, it also has what JSON cannot hold.
 fn world(beyond_json: bool) -> World {
     let mut world = blank();
     // Slot 1 is retired, and slot 2 has had many entities.
@@ -140,15 +141,52 @@ fn contents(mut world: World) -> Vec<String> {
 }
 
 fn path(version: u32, format: Format) -> String {
-    let extension = format!("{format:?}").to_lowercase();
-    format!("{}/fixtures/v{version}/world.{extension}", env!("CARGO_MANIFEST_DIR"))
+    let name = match format {
+        Format::Named(format) => format!("named.{format:?}"),
+        other => format!("world.{other:?}"),
+    };
+    format!("{}/fixtures/v{version}/{}", env!("CARGO_MANIFEST_DIR"), name.to_lowercase())
+}
+
+#[track_caller]
+fn assert_loads(format: Format, path: String, expected: World) {
+    let mut loaded = blank();
+    format.load(&mut loaded, &std::fs::read(path).unwrap()).unwrap();
+    assert_eq!(contents(loaded), contents(expected), "{format:?}");
 }
 
 #[test]
 fn version_one_loads_whole_in_every_format() {
-    for format in Format::ALL.into_iter().chain(Format::MORE) {
-        let (mut loaded, expected) = (blank(), world(format != Format::Json));
-        format.load(&mut loaded, &std::fs::read(path(1, format)).unwrap()).unwrap();
-        assert_eq!(contents(loaded), contents(expected), "{format:?}");
+    for format in Format::USUAL {
+        assert_loads(format, path(1, format), world(format != Format::Json));
+    }
+    assert_loads(JSON, path(1, Format::Json), world(false));
+    assert_loads(RON, path(1, Format::Ron), world(true));
+    assert_loads(Format::WrappedRon, path(1, Format::Ron), world(true));
+}
+
+#[test]
+fn version_two_loads_whole_in_every_format() {
+    for format in Format::USUAL.into_iter().chain(Format::NAMED) {
+        assert_loads(format, path(2, format), world(format != JSON));
+    }
+}
+
+#[test]
+fn version_one_can_skip_a_type_where_its_format_can() {
+    for format in Format::USUAL {
+        let mut world = World::new();
+        world.register::<Serial>();
+        let file = std::fs::read(path(1, format)).unwrap();
+        let outcome = loop {
+            match format.load(&mut world, &file) {
+                Err(SaveError::UnknownType(name)) => world.ignore_saved(&name),
+                outcome => break outcome,
+            }
+        };
+        match outcome {
+            Err(error) if format == Format::Bincode => assert_mentions(error, &["keep the type"]),
+            outcome => assert_eq!((outcome, world.query::<&Serial>().len()), (Ok(()), 1029)),
+        }
     }
 }

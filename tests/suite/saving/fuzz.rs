@@ -14,6 +14,9 @@ const PIECES: &[&[u8]] = &[
     b"1e999",
     b"null",
     b"[]",
+    b"-9000000",
+    b"#binary",
+    b"#2",
     b"[[[[[[[[",
     b"\"Hero\"",
     b"\"ecs::Parent\"",
@@ -61,12 +64,17 @@ fn assert_sound(world: &mut World) {
 
 #[test]
 fn a_damaged_file_gives_a_sound_world_or_changes_nothing() {
-    let (files, cases) = (Format::ALL.map(sample_file), count_from_env("ECS_FUZZ_CASES", 3000));
+    let cases = count_from_env("ECS_FUZZ_CASES", 4000);
+    // postcard is what is inside a `Binary` file, without the checksums that would stop each case.
+    let mut files = Vec::from_iter(Format::ALL.map(|format| (format, sample_file(format))));
+    files.push((Format::MessagePack, sample_file(Format::MessagePack)));
+    files.push((Format::Json, include_bytes!("../../fixtures/v1/sample.json").into()));
+    files.push((Format::Postcard, include_bytes!("../../fixtures/v1/sample.postcard").into()));
     let (mut world, mut accepted) = (sample(), 0);
     let untouched = contents(&world);
     for case in 0..cases {
         let (mut rng, which) = (Rng::with_seed(case), case as usize % files.len());
-        let (format, mut file) = (Format::ALL[which], files[which].clone());
+        let (format, mut file) = files[which].clone();
         (0..rng.u8(1..4)).for_each(|_| damage(&mut file, &mut rng));
         let panic = caught(|| {
             if format.load(&mut world, &file).is_ok() {

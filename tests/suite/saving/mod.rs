@@ -1,9 +1,12 @@
 //! Saving to files, and rolling back in memory.
 
 mod bad_files;
+mod evolving;
 mod files;
 mod fixtures;
 pub mod format;
 mod fuzz;
 mod rewinding;
 mod sample;
+mod version1;
+mod zoo;

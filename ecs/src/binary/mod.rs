@@ -1,0 +1,135 @@
+//! An encoding that holds all of serde's data model, by name, in little more than the bare numbers.
+//!
+//! Each value is split into its **shape**, a text of [`tag`]s and names, and its data. The values
+//! of a column mostly have one shape, which is then stored once. `docs/file-format.md` has the layout.
+//!
+//! It calls itself human-readable, because the buffer behind serde's `untagged`, `tag` and
+//! `flatten` does so whatever the format, and a type must be read in the form that it was written.
+
+/// Calls a macro with the tag, type, request and visit of each kind of number.
+macro_rules! with_numbers {
+    ($macro:ident) => {
+        $macro! {
+            I8 i8 deserialize_i8 visit_i8         U8 u8 deserialize_u8 visit_u8
+            I16 i16 deserialize_i16 visit_i16     U16 u16 deserialize_u16 visit_u16
+            I32 i32 deserialize_i32 visit_i32     U32 u32 deserialize_u32 visit_u32
+            I64 i64 deserialize_i64 visit_i64     U64 u64 deserialize_u64 visit_u64
+            I128 i128 deserialize_i128 visit_i128 U128 u128 deserialize_u128 visit_u128
+            F32 f32 deserialize_f32 visit_f32     F64 f64 deserialize_f64 visit_f64
+        }
+    };
+}
+
+/// Defines those of a deserializer's methods that need only the visitor.
+macro_rules! requests {
+    ($self:ident $visitor:ident -> $error:ty; $($($method:ident($($type:ty),*))|+ => $body:block)*) => {$($(
+        #[inline]
+        fn $method<V: Visitor<'de>>($self, $(_: $type,)* $visitor: V) -> Result<V::Value, $error>
+        $body
+    )+)*};
+}
+
+mod cursor;
+mod decode;
+mod encode;
+mod expect;
+mod summary;
+
+pub(crate) use cursor::Decoder;
+pub(crate) use encode::{Encoded, Encoder};
+pub(crate) use summary::Summary;
+
+use std::fmt;
+
+/// What a shape is made of. Files hold these.
+mod tag {
+    pub const BOOL: u8 = b'?';
+    pub const I8: u8 = b'b';
+    pub const U8: u8 = b'B';
+    pub const I16: u8 = b'h';
+    pub const U16: u8 = b'H';
+    pub const I32: u8 = b'i';
+    pub const U32: u8 = b'I';
+    pub const I64: u8 = b'q';
+    pub const U64: u8 = b'Q';
+    pub const I128: u8 = b'x';
+    pub const U128: u8 = b'X';
+    pub const F32: u8 = b'f';
+    pub const F64: u8 = b'd';
+    pub const CHAR: u8 = b'c';
+    pub const STR: u8 = b's';
+    pub const BYTES: u8 = b'y';
+    pub const UNIT: u8 = b'.';
+    pub const NONE: u8 = b'-';
+    /// Before a value.
+    pub const SOME: u8 = b'+';
+    /// Before a name.
+    pub const UNIT_VARIANT: u8 = b'#';
+    /// Before a name and a value.
+    pub const VARIANT: u8 = b':';
+    pub const FIELD: u8 = b'=';
+    /// Before members, up to `END`.
+    pub const SEQ: u8 = b'[';
+    pub const TUPLE: u8 = b'(';
+    pub const MAP: u8 = b'<';
+    pub const STRUCT: u8 = b'{';
+    pub const END: u8 = b';';
+}
+
+/// A name starts with its length: the character that is so many places after this one.
+const LENGTH_ZERO: u32 = '0' as u32;
+
+/// How deeply a value may nest, so that no file can overflow the stack.
+const MAX_DEPTH: usize = 400;
+
+/// How many bytes of shared shape each byte of a row may stand for, so that the time and memory of
+/// a load stay in proportion to the file.
+const MAX_SHARING: usize = 256;
+
+/// It is one pointer wide, so that results fit in registers.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+#[allow(clippy::box_collection)]
+pub(crate) struct Error(Box<String>);
+
+impl Error {
+    #[cold]
+    fn new(message: impl fmt::Display) -> Self {
+        Self(Box::new(message.to_string()))
+    }
+}
+
+impl serde::ser::Error for Error {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(message)
+    }
+}
+
+impl serde::de::Error for Error {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(message)
+    }
+}
+
+/// Seven bits to a byte, lowest first. The top bit says that more follow.
+#[inline]
+fn push_varint(bytes: &mut Vec<u8>, mut number: usize) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+#[inline]
+fn take_varint(bytes: &mut &[u8]) -> Option<usize> {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let &byte = bytes.split_off_first()?;
+        number |= usize::from(byte & 0x7f).checked_shl(shift)?;
+        if byte < 0x80 {
+            return Some(number);
+        }
+        shift += 7;
+    }
+}

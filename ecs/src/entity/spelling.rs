@@ -1,0 +1,158 @@
+//! How serde writes handles: as text where people read them, so that one can be a map's key, and
+//! otherwise as numbers.
+
+use super::Entity;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, Deserialize, Deserializer, Unexpected};
+use serde::ser::{Serialize, Serializer};
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+
+/// `"7v2"` in a human-readable format, and in any other the pair of index and generation.
+impl Serialize for Entity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            (self.index, self.generation).serialize(serializer)
+        }
+    }
+}
+
+/// A human-readable format may have either spelling.
+impl<'de> Deserialize<'de> for Entity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(deserializer)
+    }
+}
+
+impl Spelled for Entity {
+    const WHAT: &str = "an entity, such as \"7v1\"";
+
+    fn parse(text: &str) -> Option<Self> {
+        let (index, generation) = text.split_once('v')?;
+        Some(Self { index: index.parse().ok()?, generation: generation.parse().ok()? })
+    }
+
+    fn from_numbers<'de, D: Deserializer<'de>>(numbers: D) -> Result<Self, D::Error> {
+        Deserialize::deserialize(numbers).map(|(index, generation)| Self { index, generation })
+    }
+}
+
+/// Ids of one generation whose indexes count up or down: `"7-9v2"`, `"9-7v2"` or `"7v2"`.
+#[derive(Clone, Copy)]
+pub(crate) struct IdRun {
+    first: u32,
+    last: u32,
+    generation: NonZeroU32,
+}
+
+impl IdRun {
+    pub fn of(entity: Entity) -> Self {
+        Self { first: entity.index, last: entity.index, generation: entity.generation }
+    }
+
+    /// Takes in the next id, if that continues the run.
+    #[inline]
+    pub fn extend_to(&mut self, next: Entity) -> bool {
+        let continues = next.generation == self.generation
+            && next.index.abs_diff(self.last) == 1
+            && next.index.abs_diff(self.first) > self.last.abs_diff(self.first);
+        if continues {
+            self.last = next.index;
+        }
+        continues
+    }
+
+    pub fn len(self) -> u64 {
+        u64::from(self.first.abs_diff(self.last)) + 1
+    }
+
+    pub fn append_to(self, ids: &mut Vec<Entity>) {
+        let Self { first, last, generation } = self;
+        let id = |index| Entity { index, generation };
+        if first <= last {
+            ids.extend((first..=last).map(id));
+        } else {
+            ids.extend((last..=first).rev().map(id));
+        }
+    }
+}
+
+impl fmt::Display for IdRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.first != self.last {
+            write!(f, "{}-", self.first)?;
+        }
+        write!(f, "{}v{}", self.last, self.generation)
+    }
+}
+
+impl Serialize for IdRun {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            (self.first, self.last, self.generation).serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for IdRun {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(deserializer)
+    }
+}
+
+impl Spelled for IdRun {
+    const WHAT: &str = "an entity or a run of them, such as \"7v1\" or \"7-9v1\"";
+
+    fn parse(text: &str) -> Option<Self> {
+        match text.split_once('-') {
+            Some((first, last)) => {
+                Some(Self { first: first.parse().ok()?, ..Self::of(Entity::parse(last)?) })
+            }
+            None => Entity::parse(text).map(Self::of),
+        }
+    }
+
+    fn from_numbers<'de, D: Deserializer<'de>>(numbers: D) -> Result<Self, D::Error> {
+        let (first, last, generation) = Deserialize::deserialize(numbers)?;
+        Ok(Self { first, last, generation })
+    }
+}
+
+trait Spelled: Sized {
+    const WHAT: &str;
+
+    fn parse(text: &str) -> Option<Self>;
+
+    fn from_numbers<'de, D: Deserializer<'de>>(numbers: D) -> Result<Self, D::Error>;
+}
+
+fn read<'de, T: Spelled, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+    if from.is_human_readable() {
+        from.deserialize_any(EitherSpelling(PhantomData))
+    } else {
+        T::from_numbers(from)
+    }
+}
+
+struct EitherSpelling<T>(PhantomData<T>);
+
+impl<'de, T: Spelled> de::Visitor<'de> for EitherSpelling<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(T::WHAT)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        T::parse(text).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, numbers: A) -> Result<T, A::Error> {
+        T::from_numbers(SeqAccessDeserializer::new(numbers))
+    }
+}

@@ -1,0 +1,67 @@
+//! Reads the outermost map of a file.
+
+use super::VERSION;
+use super::checks::Checks;
+use super::layout::FileWorld;
+use super::listing::Listing;
+use super::reading::{Fields, Map, Reading, required};
+use super::version1::Version1;
+use crate::save::SaveError;
+use serde::de::{DeserializeSeed, Deserializer, MapAccess};
+
+/// The versions have no other field in common, so `version` may come last, as in a sorted file.
+#[derive(Default)]
+pub(super) struct Contents {
+    version: Option<u32>,
+    world: Option<FileWorld>,
+    checks: Option<Checks>,
+    version1: Option<Version1>,
+}
+
+impl Fields for Contents {
+    const WHAT: &str = "a saved file";
+
+    fn read<'de, A: MapAccess<'de>>(
+        &mut self,
+        reading: &Reading<'_>,
+        key: &str,
+        map: &mut A,
+    ) -> Result<(), A::Error> {
+        match key {
+            "version" => match map.next_value()? {
+                version @ 1..=VERSION => self.version = Some(version),
+                found => return Err(reading.fail(SaveError::Version { found, newest: VERSION })),
+            },
+            "world" => self.world = Some(map.next_value_seed(Map(reading, FileWorld::default()))?),
+            "checks" => self.checks = Some(map.next_value()?),
+            _ => self.version1.get_or_insert_default().read(reading, key, map)?,
+        }
+        Ok(())
+    }
+
+    fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
+        match (required(self.version, "version")?, &self.world, &self.version1) {
+            (1, None, _) | (2.., _, None) => Ok(()),
+            (version, ..) => Err(SaveError::Invalid(format!(
+                "it says `version` {version}, but has the fields of another"
+            ))),
+        }
+    }
+}
+
+impl Contents {
+    pub fn read<'de, D: Deserializer<'de>>(
+        reading: &Reading<'_>,
+        from: D,
+    ) -> Result<Self, D::Error> {
+        Map(reading, Self::default()).deserialize(from)
+    }
+
+    pub fn into_listing(self, reading: &Reading<'_>) -> Result<Listing, SaveError> {
+        if self.version == Some(1) {
+            return self.version1.unwrap_or_default().into_listing(reading.world);
+        }
+        reading.doubts.take().settle(self.checks)?;
+        required(self.world, "world")?.into_listing()
+    }
+}

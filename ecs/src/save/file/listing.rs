@@ -1,0 +1,67 @@
+//! What a file of any version describes, and the checks that make it a world.
+
+use crate::component::{ComponentIdx, Parent};
+use crate::entity::{Entities, Entity};
+use crate::save::SaveError;
+use crate::storage::{Hierarchy, RowBatch, WorldState};
+use crate::support::Values;
+use crate::world::World;
+
+/// Its columns have passed [`check_columns`].
+pub(super) struct Listing {
+    pub tables: Vec<RowBatch>,
+    pub resources: Vec<(ComponentIdx, Values)>,
+    pub free: Vec<Entity>,
+    pub retired: Vec<u32>,
+}
+
+pub(super) fn check_columns(
+    world: &World,
+    columns: &[(ComponentIdx, Values)],
+    rows: u64,
+) -> Result<(), SaveError> {
+    let mut seen = foldhash::HashSet::default();
+    for (component, values) in columns {
+        let why = match values.len() {
+            _ if !seen.insert(component) => "is there twice, under two names".into(),
+            len if len as u64 != rows => format!("has {len} values where {rows} are needed"),
+            _ => continue,
+        };
+        let info = world.storage().components.info(*component);
+        return Err(SaveError::Invalid(format!("`{}` {why}", info.saved_name())));
+    }
+    Ok(())
+}
+
+impl Listing {
+    pub fn into_state(self) -> Result<WorldState, SaveError> {
+        let Self { mut tables, resources, free, retired } = self;
+        tables.retain(|table| !table.entities.is_empty());
+        let live = tables.iter().map(|table| &table.entities[..]);
+        let entities = Entities::rebuild(live, &free, &retired).map_err(SaveError::Invalid)?;
+        Ok(WorldState { hierarchy: link(&tables, &entities)?, entities, tables, resources })
+    }
+}
+
+fn link(tables: &[RowBatch], entities: &Entities) -> Result<Hierarchy, SaveError> {
+    let mut hierarchy = Hierarchy::default();
+    for table in tables {
+        let parents = table.columns.iter().filter(|column| column.0 == ComponentIdx::PARENT);
+        for (&Parent(parent), child) in
+            parents.flat_map(|column| column.1.as_slice()).zip(&table.entities)
+        {
+            if entities.locate_ordinary(parent).is_err() {
+                return Err(SaveError::Invalid(format!(
+                    "the parent of entity {child}, {parent}, is not in it"
+                )));
+            }
+            if hierarchy.would_cycle(child.index(), parent.index()) {
+                return Err(SaveError::Invalid(format!(
+                    "entities {child} and {parent} are in a cycle of parents"
+                )));
+            }
+            hierarchy.link(child.index(), parent.index());
+        }
+    }
+    Ok(hierarchy)
+}

@@ -1,0 +1,100 @@
+//! What a file calls a column, and which of a world's types that is.
+
+use crate::component::{ComponentIdx, ComponentInfo, short_name};
+use crate::save::SaveError;
+use crate::world::World;
+use foldhash::HashMap;
+use std::fmt;
+
+/// `Health`, or `Health#3` for its third form, and then `#binary` if the values are encoded.
+#[derive(Clone, Copy)]
+pub(super) struct Heading<'a> {
+    pub name: &'a str,
+    /// From 1.
+    pub form: usize,
+    pub stored: Stored,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stored {
+    /// As the format itself writes the type.
+    Natively,
+    Encoded,
+}
+
+const ENCODED: &str = "#binary";
+
+impl<'a> Heading<'a> {
+    pub fn of(info: &'a ComponentInfo, stored: Stored) -> Self {
+        Self { name: info.saved_name(), form: info.earlier_forms() + 1, stored }
+    }
+
+    pub fn parse(text: &'a str) -> Self {
+        let (text, stored) = match text.strip_suffix(ENCODED) {
+            Some(text) => (text, Stored::Encoded),
+            None => (text, Stored::Natively),
+        };
+        let numbered =
+            text.rsplit_once('#').and_then(|(name, form)| Some((name, form.parse().ok()?)));
+        let (name, form) = numbered.unwrap_or((text, 1));
+        Self { name, form, stored }
+    }
+}
+
+impl fmt::Display for Heading<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)?;
+        // A name that has the sign could otherwise be taken for a name and a form.
+        if self.form > 1 || self.name.contains('#') {
+            write!(f, "#{}", self.form)?;
+        }
+        f.write_str(if self.stored == Stored::Encoded { ENCODED } else { "" })
+    }
+}
+
+/// The known types that are marked `save`, by name.
+pub(super) struct SavedTypes<'w> {
+    world: &'w World,
+    by_name: HashMap<String, ComponentIdx>,
+    /// The names that `register_as` replaced. One that two types had stands for neither.
+    by_former_name: HashMap<String, Option<ComponentIdx>>,
+}
+
+impl<'w> SavedTypes<'w> {
+    pub fn of(world: &'w World) -> Result<Self, SaveError> {
+        let (mut by_name, mut by_former_name) = (HashMap::default(), HashMap::default());
+        let all = world.storage().components.iter();
+        for (component, info) in all.filter(|(_, info)| info.descriptor.codec.is_some()) {
+            if by_name.insert(info.saved_name().into(), component).is_some() {
+                return Err(SaveError::NameClash(info.saved_name().into()));
+            }
+            if info.saved_name() != info.declared_name() {
+                let entry = by_former_name.entry(info.declared_name().into());
+                entry.and_modify(|shared| *shared = None).or_insert(Some(component));
+            }
+        }
+        Ok(Self { world, by_name, by_former_name })
+    }
+
+    /// `None` for a type that is to be skipped.
+    pub fn find(&self, name: &str) -> Result<Option<ComponentIdx>, SaveError> {
+        let known = |name: &str| {
+            self.by_name.get(name).copied().or_else(|| *self.by_former_name.get(name)?)
+        };
+        // Some builds that wrote version 1 kept the lifetimes in a generic type's name.
+        let found =
+            known(name).or_else(|| name.contains("<'_").then(|| known(&short_name(name)))?);
+        if found.is_none() && !self.world.storage().components.ignored.borrow().contains(name) {
+            return Err(SaveError::UnknownType(name.into()));
+        }
+        Ok(found)
+    }
+}
+
+impl World {
+    /// Lets files have a type that no longer exists: a load skips its values. A type that this world
+    /// knows by that name is still loaded.
+    pub fn ignore_saved(&self, name: &str) {
+        self.storage().components.ignored.borrow_mut().insert(name.into());
+    }
+}

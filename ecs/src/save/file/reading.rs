@@ -1,0 +1,146 @@
+//! What every part of a file is read with.
+
+use super::checks::Doubts;
+use super::names::SavedTypes;
+use crate::save::SaveError;
+use crate::world::World;
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(super) struct Reading<'w> {
+    pub world: &'w World,
+    pub types: SavedTypes<'w>,
+    pub doubts: RefCell<Doubts>,
+    /// Kept here, as some formats drop the text of an error.
+    error: Cell<Option<SaveError>>,
+}
+
+impl<'w> Reading<'w> {
+    pub fn new(world: &'w World) -> Result<Self, SaveError> {
+        let types = SavedTypes::of(world)?;
+        Ok(Self { world, types, doubts: RefCell::default(), error: Cell::new(None) })
+    }
+
+    pub fn fail<E: de::Error>(&self, error: SaveError) -> E {
+        let message = E::custom(&error);
+        self.error.set(Some(error));
+        message
+    }
+
+    pub fn invalid<E: de::Error>(&self, why: String) -> E {
+        self.fail(SaveError::Invalid(why))
+    }
+
+    /// Names the type that an error is in.
+    pub fn unreadable<E: de::Error>(&self, name: &str, error: impl fmt::Display) -> E {
+        let why = self.error.take().map_or_else(|| error.to_string(), |inner| inner.to_string());
+        self.fail(SaveError::unreadable(name, why))
+    }
+
+    /// Keeps the text of an error until [`Self::unreadable`] is told its type.
+    pub fn refuse<E: de::Error>(&self, why: impl fmt::Display) -> E {
+        self.fail(SaveError::Format(why.to_string()))
+    }
+
+    /// What a deserializer's error means, with the place in the file if that has added one.
+    pub fn explain(&self, error: impl fmt::Display) -> SaveError {
+        let error = error.to_string();
+        let Some(mut known) = self.error.take() else {
+            return SaveError::Format(format!("the file is malformed or cut short: {error}"));
+        };
+        let place = error.strip_prefix(&known.to_string()).unwrap_or_default();
+        if let SaveError::Invalid(why) | SaveError::Format(why) = &mut known {
+            why.push_str(place);
+        }
+        known
+    }
+}
+
+/// Something that is read from a map, a field at a time and in any order.
+pub(super) trait Fields {
+    const WHAT: &str;
+
+    fn read<'de, A: MapAccess<'de>>(
+        &mut self,
+        reading: &Reading<'_>,
+        key: &str,
+        map: &mut A,
+    ) -> Result<(), A::Error>;
+
+    /// Called while the deserializer still knows the place in the file.
+    fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
+        Ok(())
+    }
+}
+
+pub(super) fn unknown<F: Fields>(key: &str) -> SaveError {
+    SaveError::Invalid(format!("{} has the unknown field `{key}`", F::WHAT))
+}
+
+pub(super) fn required<T>(field: Option<T>, name: &str) -> Result<T, SaveError> {
+    field.ok_or_else(|| SaveError::Invalid(format!("the field `{name}` is missing")))
+}
+
+/// Reads fields into an `F`.
+pub(super) struct Map<'a, F>(pub &'a Reading<'a>, pub F);
+
+impl<'de, F: Fields> DeserializeSeed<'de> for Map<'_, F> {
+    type Value = F;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<F, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de, F: Fields> Visitor<'de> for Map<'_, F> {
+    type Value = F;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(F::WHAT)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<F, A::Error> {
+        let (Self(reading, mut fields), mut seen) = (self, foldhash::HashSet::default());
+        while let Some(key) = map.next_key::<String>()? {
+            if seen.contains(&key) {
+                return Err(reading.invalid(format!("{} has `{key}` twice", F::WHAT)));
+            }
+            fields.read(reading, &key, &mut map)?;
+            seen.insert(key);
+        }
+        fields.check(reading).map_err(|error| reading.fail(error))?;
+        Ok(fields)
+    }
+}
+
+/// Reads a list of maps.
+pub(super) struct Maps<'a, F>(&'a Reading<'a>, PhantomData<F>);
+
+impl<'a, F> Maps<'a, F> {
+    pub fn new(reading: &'a Reading<'a>) -> Self {
+        Self(reading, PhantomData)
+    }
+}
+
+impl<'de, F: Fields + Default> DeserializeSeed<'de> for Maps<'_, F> {
+    type Value = Vec<F>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<F>, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de, F: Fields + Default> Visitor<'de> for Maps<'_, F> {
+    type Value = Vec<F>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a list in which each is {}", F::WHAT)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<F>, A::Error> {
+        let next = || list.next_element_seed(Map(self.0, F::default())).transpose();
+        std::iter::from_fn(next).collect()
+    }
+}
