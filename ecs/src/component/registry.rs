@@ -1,7 +1,7 @@
 //! Numbers a world's stored types on first mention, through `&self`.
 
-use super::{Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD};
 use super::short_name::short_name;
+use super::{Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD};
 use crate::key::Schema;
 use crate::support::Memo;
 use std::any::TypeId;

@@ -216,8 +216,9 @@ impl Clone for Entities {
 
 #[cfg(feature = "serde")]
 impl Entities {
-    /// The ids that the next spawns will get, in order, and the slots that are retired.
-    pub fn vacancies(&self) -> (Vec<Entity>, Vec<Entity>) {
+    /// The ids that the next spawns will get, in order, and the last ids of retired slots. The live
+    /// entities that are `left_out` count as despawned, and are reused after the others.
+    pub fn vacancies(&self, left_out: impl Iterator<Item = Entity>) -> (Vec<Entity>, Vec<Entity>) {
         let mut free = Vec::new();
         let mut listed = vec![false; self.slots.len()];
         let mut index = self.first_free.get();
@@ -228,7 +229,14 @@ impl Entities {
         }
         let retired = |&index: &u32| !listed[index as usize] && self.occupant(index).is_none();
         let last_id = |index| Entity { index, generation: NonZeroU32::MAX };
-        (free, (0..self.slots.len() as u32).filter(retired).map(last_id).collect())
+        let mut retired = Vec::from_iter((0..self.slots.len() as u32).filter(retired).map(last_id));
+        for entity in left_out {
+            match entity.generation.checked_add(1) {
+                Some(generation) => free.push(Entity { generation, ..entity }),
+                None => retired.push(entity),
+            }
+        }
+        (free, retired)
     }
 
     /// The inverse of [`Self::vacancies`]. Every slot is listed exactly once, so memory stays in

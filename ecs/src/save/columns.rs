@@ -5,6 +5,8 @@ use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
+#[cfg(feature = "serde")]
+use crate::support::Slices;
 use crate::support::{AssertShared, NamedThreads, Values};
 use crate::world::World;
 
@@ -33,6 +35,31 @@ impl World {
         component: ComponentIdx,
         read: impl FnMut(&Values, &[Entity]),
     ) {
+        // SAFETY: the column is claimed for reading.
+        self.claiming(at, component, || unsafe { self.storage().lend(at, component, read) });
+    }
+
+    /// The same, with all the slices at once.
+    #[cfg(feature = "serde")]
+    #[track_caller]
+    pub(super) fn read_whole<R>(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnOnce(&Slices<'_>) -> R,
+    ) -> R {
+        // SAFETY: the column is claimed for reading.
+        self.claiming(at, component, || unsafe { self.storage().lend_whole(at, component, read) })
+    }
+
+    /// Calls `read` under a claim on a resource, or on all the values of a component.
+    #[track_caller]
+    fn claiming<R>(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnOnce() -> R,
+    ) -> R {
         let data = &self.shared.data;
         let info = self.storage().components.info(component);
         if info.is_local() {
@@ -46,18 +73,17 @@ impl World {
             data.plan_for(builder.request).wants()
         };
         let _hold = data.ledger.file(&data.storage, wants, Site::caller());
-        // SAFETY: the column is claimed for reading.
-        unsafe { data.storage.lend(at, component, read) }
+        read()
     }
 }
 
-/// Calls `read` on the thread where the values live. `R` is plain data, or values of the same
-/// component.
-pub(super) fn on_thread_of<R>(
+/// Calls `read` on the thread where the values live. `V` is a reference to values of the component,
+/// and `R` is plain data, or more of them.
+pub(crate) fn on_thread_of<V, R>(
     info: &ComponentInfo,
     threads: &NamedThreads,
-    values: &Values,
-    read: impl FnOnce(&Values) -> R + Send,
+    values: V,
+    read: impl FnOnce(V) -> R + Send,
 ) -> R {
     let Some(thread) = info.named_thread() else {
         return read(values);

@@ -6,6 +6,8 @@ use super::route::Direction;
 use super::{Column, PartialColumn, RowBatch, Storage};
 use crate::component::{ComponentIdx, Descriptor, Stored};
 use crate::entity::{ArchetypeIdx, Entity, Location};
+#[cfg(feature = "serde")]
+use crate::support::Slices;
 use crate::support::{Buffer, Pages, Panics, Values};
 use std::any::TypeId;
 use std::ptr;
@@ -73,6 +75,34 @@ impl Storage {
                 })
             }
         }
+    }
+
+    /// [`Self::lend`], with all the slices at once.
+    ///
+    /// # Safety
+    /// Nothing writes the column during the call.
+    #[cfg(feature = "serde")]
+    pub unsafe fn lend_whole<R>(
+        &self,
+        at: ArchetypeIdx,
+        component: ComponentIdx,
+        read: impl FnOnce(&Slices<'_>) -> R,
+    ) -> R {
+        let (item, mut slices) = (self.components.info(component).descriptor.item, Vec::new());
+        // SAFETY: the caller's promise. What `lend` lends stays in its place while `self` is borrowed.
+        unsafe {
+            self.lend(at, component, |values, _| slices.push((values.start(), values.len())));
+            read(&Slices::new(item, slices.into_iter()))
+        }
+    }
+
+    /// The entities of an archetype that have a component, in the order of their rows.
+    #[cfg(feature = "serde")]
+    pub fn owners(&self, at: ArchetypeIdx, component: ComponentIdx) -> Vec<Entity> {
+        let archetype = self.archetype(at);
+        let slices =
+            archetype.column(component).into_iter().flat_map(|own| own.slices(archetype.len()));
+        slices.flatten().map(|row| archetype.entities[row as usize]).collect()
     }
 
     /// Takes every row out of its archetype. The entity table is the caller's to update.

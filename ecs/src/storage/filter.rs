@@ -28,7 +28,8 @@ impl RowFilter {
 
     /// Whether any of the archetype's rows can pass, until it gets another sparse column.
     pub(crate) fn admits(&self, archetype: &Archetype) -> bool {
-        let may = |own: ComponentIdx, has| archetype.has(own) == has || own.is_sparse() && !has;
+        let may =
+            |own: ComponentIdx, has: bool| archetype.has(own) == has || own.is_sparse() && !has;
         self.evaluate(&|component, has| may(component, has).into()) != 0
     }
 

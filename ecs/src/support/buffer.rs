@@ -311,14 +311,23 @@ impl Values {
     /// # Safety
     /// They are live and of this type, and nothing writes them during the call.
     pub(crate) unsafe fn lend<R>(
-        (first, len): (*mut u8, usize),
+        slice: (*mut u8, usize),
         item: Item,
         read: impl FnOnce(&Self) -> R,
     ) -> R {
+        // SAFETY: the caller's promise.
+        read(&*unsafe { Self::borrowed(slice, item) })
+    }
+
+    /// # Safety
+    /// As for `lend`, while the result is used. It is only read, and never dropped.
+    pub(super) unsafe fn borrowed(
+        (first, len): (*mut u8, usize),
+        item: Item,
+    ) -> ManuallyDrop<Self> {
         let block =
             Block { data: NonNull::new(first).expect("a value's address"), bytes: 0, lead: 0 };
-        // It is never dropped, and `&Self` can only read.
-        read(&ManuallyDrop::new(Self { buffer: Buffer { block: Cell::new(block), item }, len }))
+        ManuallyDrop::new(Self { buffer: Buffer { block: Cell::new(block), item }, len })
     }
 }
 

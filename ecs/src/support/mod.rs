@@ -7,6 +7,8 @@ mod memo;
 mod named_threads;
 mod pages;
 mod panics;
+#[cfg(feature = "serde")]
+mod slices;
 mod threads;
 
 pub(crate) use bit_set::{BitSet, stretches};
@@ -19,6 +21,8 @@ pub(crate) use memo::Memo;
 pub(crate) use named_threads::{NamedThread, NamedThreads};
 pub(crate) use pages::Pages;
 pub(crate) use panics::Panics;
+#[cfg(feature = "serde")]
+pub(crate) use slices::Slices;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
 
 /// A number, not zero, that no other call in this process gives.

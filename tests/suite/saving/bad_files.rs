@@ -138,6 +138,19 @@ fn wrong_ids() {
 }
 
 #[test]
+fn a_wrong_part_of_a_table() {
+    let refused = |entities: Value, values: Value, words: &[&str]| {
+        let mut table = valid()["world"]["tables"][1].take();
+        table["partial"] = json!([{"entities": entities, "values": values}]);
+        assert_edit_is_refused("/tables/1", table, words);
+    };
+    refused(json!(["1v1"]), json!({"Name": ["a"]}), &["`Name`", "1v1", "not in its table"]);
+    refused(json!(["2v1", "2v1"]), json!({"Name": ["a", "b"]}), &["`Name`", "2v1"]);
+    refused(json!(["2v1"]), json!({"Hero": [null]}), &["`Hero`", "twice"]);
+    refused(json!(["2v1"]), json!({"ecs::Parent": ["1v1"]}), &["Parent", "partial"]);
+}
+
+#[test]
 fn an_absurd_run_takes_no_memory() {
     assert_edit_is_refused("/free/0", json!("3-9000000v2"), &["`ids` is 4", "9000000", "line"]);
     let mut world = valid()["world"].take();

@@ -2,7 +2,7 @@
 
 use super::format::{BINARY, Format, JSON, RON};
 use super::sample::*;
-use crate::common::assert_mentions;
+use crate::common::{assert_mentions, sorted};
 use ecs::dynamic::{ComponentSpec, Schema, Value, Variant};
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -88,6 +88,65 @@ fn a_line_end_in_a_value_is_not_one_in_the_file() {
         let edited = text.replace(['\r', '\0'], "\n").replace('\n', "\r\n");
         format.load(&mut world, edited.as_bytes()).unwrap();
         assert_eq!(world.get::<Holder<([char; 3], String)>>(entity).unwrap().0, value);
+    }
+}
+
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[component(save, name = "Burning")]
+struct Dense(u32);
+
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[component(save, sparse, name = "Burning")]
+struct Sparse(u32);
+
+#[test]
+fn a_file_does_not_record_that_a_type_is_sparse() {
+    fn fire<B: Component + Bundle>(burning: fn(u32) -> B, step: usize) -> World {
+        let mut world = World::new();
+        let entities = world.spawn_batch((0..3000_u32).map(Holder)).to_vec();
+        for &entity in entities.iter().step_by(step).take(2500 + 500 / step) {
+            world.insert(entity, burning(entity.index())).unwrap();
+        }
+        world
+    }
+    fn rows<B: Component + Debug>(world: &World) -> Vec<String> {
+        let rows = world.query::<(Entity, &Holder<u32>, Option<&B>)>();
+        rows.iter().map(|row| format!("{row:?}").replace("Dense", "Sparse")).collect()
+    }
+    for format in Format::ALL {
+        assert_eq!(format.save(&fire(Sparse, 1)), format.save(&fire(Dense, 1)));
+        let (mut sparse, mut dense) = (fire(Sparse, 7), fire(Dense, 7));
+        let (in_order, files) =
+            (rows::<Sparse>(&sparse), [&sparse, &dense].map(|own| format.save(own).unwrap()));
+        format.load(&mut sparse, &files[0]).unwrap();
+        assert_eq!(rows::<Sparse>(&sparse), in_order);
+        format.load(&mut sparse, &files[1]).unwrap();
+        format.load(&mut dense, &files[0]).unwrap();
+        let expected = sorted(in_order);
+        assert_eq!(sorted(rows::<Sparse>(&sparse)), expected);
+        assert_eq!(sorted(rows::<Dense>(&dense)), expected);
+    }
+}
+
+#[test]
+fn an_entity_with_only_transient_components_is_a_free_id() {
+    #[derive(Component)]
+    #[component(transient)]
+    struct Spark;
+
+    for format in Format::ALL {
+        let mut world = World::new();
+        let (spark, bare) = (world.spawn(Spark), world.spawn(()));
+        let (burning, parent) = (world.spawn((Spark, Sparse(1))), world.spawn(Spark));
+        let (child, gone) = (world.spawn(Hero), world.spawn(()));
+        world.set_parent(child, parent).unwrap();
+        world.despawn(gone).unwrap();
+        let file = format.save(&world).unwrap();
+        format.load(&mut world, &file).unwrap();
+        assert_eq!(sorted(&world.query::<Entity>()), [bare, burning, parent, child]);
+        assert_eq!(world.get::<Sparse>(burning).unwrap().0, 1);
+        assert_eq!(format!("{:?}", world.spawn_batch([(); 3])), "[6v2, 1v2, 7v1]");
+        assert!(!world.contains(spark));
     }
 }
 

@@ -29,6 +29,7 @@ saved! {
     #[component(thread = "render")] struct Mesh { id: u8, tint: Option<[u8; 3]> }
     #[component(thread = "world")] struct Script(String);
     #[component(name = "game::Health")] struct HitPoints(i32);
+    #[component(sparse)] struct Burning(u8);
     struct Grudges { against: BTreeMap<Entity, f32>, limit: f64 }
 }
 
@@ -49,7 +50,7 @@ type Nested = Slot<(Option<Entity>, [Vec<u8>; 2])>;
 fn blank() -> World {
     let mut world = World::new();
     world.register_bundle::<(Hero, Name, Pos, Serial, Order, Ledger, Mesh, Script, HitPoints)>();
-    world.register_bundle::<(Slot<u8>, Borrowed, Nested, Grudges)>();
+    world.register_bundle::<(Slot<u8>, Borrowed, Nested, Grudges, Burning)>();
     world.register::<Camera>();
     world.register::<Paused>();
     let mood =
@@ -125,7 +126,7 @@ fn contents(mut world: World) -> Vec<String> {
         )*};
     }
     list!(Hero, Name, Pos, Serial, Order, Ledger, Script, HitPoints, Grudges, Parent, Global);
-    list!(Slot<u8>, Borrowed, Nested);
+    list!(Slot<u8>, Borrowed, Nested, Burning);
     for entity in &world.query::<Entity>() {
         let dynamic = |name| world.get_dynamic(entity, world.component_id(name).unwrap()).ok();
         let children = Vec::from_iter(world.children(entity));
@@ -168,7 +169,14 @@ fn version_one_loads_whole_in_every_format() {
 #[test]
 fn version_two_loads_whole_in_every_format() {
     for format in Format::USUAL.into_iter().chain(Format::NAMED) {
-        assert_loads(format, path(2, format), world(format != JSON));
+        let world = || {
+            let mut world = world(format != JSON);
+            let burning =
+                Vec::from_iter(world.query_filtered::<Entity, With<Serial>>().iter().step_by(400));
+            burning.into_iter().for_each(|entity| world.insert(entity, Burning(2)).unwrap());
+            world
+        };
+        assert_loads(format, path(2, format), world());
     }
 }
 

@@ -4,7 +4,6 @@
 //! changed type, so it also has a probe, which shows whether the format is one that could be at
 //! fault.
 
-use super::trial::{Failure, Trial};
 use crate::binary::Summary;
 use crate::save::SaveError;
 use serde::{Deserialize, Serialize};
@@ -86,12 +85,6 @@ struct Doubt {
     read: Check,
     /// Which value such a type makes of a text is up to the deserializer.
     probes: bool,
-}
-
-/// The summary of a column that was read, and whether its type probes.
-pub(super) fn examine(trial: Result<Trial<'_>, Failure>) -> (Summary, bool) {
-    let examine = |trial: Trial<'_>| Ok((trial.whole.column.summary()?, trial.probes()?));
-    trial.and_then(examine).unwrap_or((Summary::default(), true))
 }
 
 impl Doubts {

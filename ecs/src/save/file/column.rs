@@ -1,233 +1,96 @@
-//! Reads one type's values.
+//! Writes one type's values.
 
-use super::checks::examine;
 use super::codec;
-use super::input::with_input;
 use super::names::{Heading, Stored};
-use super::reading::Reading;
-use super::trial::Trial;
-use crate::binary::Decoder;
-use crate::component::{Collector, ComponentIdx, ComponentInfo, Dynamic, Input, Kind};
-use crate::key::Schema;
+use super::trial::{Failure, Trial};
+use crate::binary::Encoded;
+use crate::component::{ComponentIdx, ComponentInfo};
+use crate::entity::ArchetypeIdx;
 use crate::save::SaveError;
 use crate::save::columns::on_thread_of;
-use crate::support::Values;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use std::fmt;
+use crate::support::Slices;
+use crate::world::World;
+use serde::ser::{Error, Serialize, Serializer};
 use std::rc::Rc;
 
-/// A column of a known type, while it is read.
-pub(super) struct Column<'a> {
-    reading: &'a Reading<'a>,
-    component: ComponentIdx,
-    info: Rc<ComponentInfo>,
-    /// From 0.
-    form: usize,
-    pub values: Box<dyn Collector>,
-    /// Whether a deserializer of unknown type gave any.
-    in_doubt: bool,
-}
-
-impl<'a> Column<'a> {
-    /// `None` for a type that is to be skipped.
-    pub fn open(
-        reading: &'a Reading<'a>,
-        Heading { name, form, .. }: Heading<'_>,
-        kind: Kind,
-        rows: usize,
-    ) -> Result<Option<Self>, SaveError> {
-        let Some(component) = reading.types.find(name)? else { return Ok(None) };
-        let info = reading.world.storage().components.info(component);
-        let (own_kind, was) = (info.descriptor.kind, info.descriptor.was);
-        if own_kind != kind {
-            let why =
-                format!("it has `{name}` as a {kind:?}, but this world has it as a {own_kind:?}");
-            return Err(SaveError::Invalid(why));
-        }
-        if !(1..=info.earlier_forms() + 1).contains(&form) {
-            let why = format!(
-                "the file has its form {form}, but this program knows forms 1 to {}: load it in a \
-                 newer one, or list all the earlier forms in `was`",
-                info.earlier_forms() + 1
-            );
-            return Err(SaveError::unreadable(name, why));
-        }
-        let collector = was.get(form - 1).map_or(codec(&info).collector, |form| form.collector);
-        let values = collector(rows);
-        Ok(Some(Self { reading, component, info, form: form - 1, values, in_doubt: false }))
-    }
-
-    pub fn is_outdated(&self) -> bool {
-        self.form < self.info.earlier_forms()
-    }
-
-    /// The values, in the type's present form.
-    pub fn finish(self) -> Result<(ComponentIdx, Values), SaveError> {
-        let Self { info, form, values, .. } = self;
-        let mut values = values.finish();
-        for form in info.descriptor.was.iter().skip(form) {
-            values = (form.upgrade)(values);
-        }
-        for form in info.was.iter().skip(form) {
-            check_schema(&info, &form.schema, &values)?;
-            values = values.map(|Dynamic(value)| Dynamic((form.upgrade)(value)));
-        }
-        info.schema.iter().try_for_each(|schema| check_schema(&info, schema, &values))?;
-        Ok((self.component, values))
-    }
-}
-
-fn check_schema(info: &ComponentInfo, schema: &Schema, values: &Values) -> Result<(), SaveError> {
-    let checked = values.as_slice::<Dynamic>().iter().try_for_each(|value| schema.check(&value.0));
-    checked
-        .map_err(|error| SaveError::Invalid(format!("`{}` has a wrong value: {error}", info.name)))
-}
-
-/// How a map has the values of each type.
+/// One type's values in one archetype, or a resource.
 #[derive(Clone, Copy)]
-pub(super) enum Count {
-    /// A list, that should be so long.
-    List(usize),
+pub(super) struct Column<'w> {
+    pub world: &'w World,
+    pub at: ArchetypeIdx,
+    pub component: ComponentIdx,
 }
 
-/// Reads the value of a map's entry, whose key was `heading`.
-pub(super) fn read_entry<'de, A: MapAccess<'de>>(
-    reading: &Reading<'_>,
-    heading: &str,
-    kind: Kind,
-    count: Count,
-    map: &mut A,
-) -> Result<Option<(ComponentIdx, Values)>, A::Error> {
-    let parsed @ Heading { name, stored, .. } = Heading::parse(heading);
-    let Count::List(rows) = count;
-    let mut column =
-        Column::open(reading, parsed, kind, rows).map_err(|error| reading.fail(error))?;
-    let read = match (stored, &mut column) {
-        (Stored::Encoded, column) => map.next_value_seed(EncodedValues(column.as_mut())),
-        (Stored::Natively, Some(column)) => map.next_value_seed(List(column, None)),
-        (Stored::Natively, None) => map.next_value().map(|IgnoredAny| ()),
-    };
-    read.map_err(|error| reading.unreadable::<A::Error>(name, error))?;
-    let Some(column) = column else { return Ok(None) };
-    let (info, in_doubt, is_outdated) =
-        (column.info.clone(), column.in_doubt, column.is_outdated());
-    let (component, values) = column.finish().map_err(|error| reading.fail::<A::Error>(error))?;
-    if in_doubt {
-        let codec = codec(&info);
-        let examine = |values: &Values| examine(Trial::new(codec, values));
-        let (summary, probes) =
-            on_thread_of(&info, &reading.world.shared.named_threads, &values, examine);
-        // How the present form is read says nothing of how an earlier one was.
-        reading.doubts.borrow_mut().add(heading, name, (summary, probes && !is_outdated));
+impl Column<'_> {
+    fn info(self) -> Rc<ComponentInfo> {
+        self.world.storage().components.info(self.component)
     }
-    Ok(Some((component, values)))
-}
 
-/// One value, as its type writes it.
-impl<'de> DeserializeSeed<'de> for &mut Column<'_> {
-    type Value = ();
+    pub fn heading(self, stored: Stored) -> String {
+        Heading::of(&self.info(), stored).to_string()
+    }
 
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        let read = with_input(from, |input| {
-            self.in_doubt |= matches!(input, Input::Other(_));
-            self.values.read(input)
-        });
-        read.map_err(|why| self.reading.refuse(why))
+    pub fn refusal(self, why: impl ToString) -> SaveError {
+        SaveError::Unsavable { name: self.info().saved_name().into(), why: why.to_string() }
+    }
+
+    pub fn try_with<R: Send>(
+        self,
+        store: impl FnOnce(Trial<'_>) -> Result<R, Failure> + Send,
+    ) -> Result<R, SaveError> {
+        let Self { world, at, component } = self;
+        world.read_whole(at, component, |values| {
+            Trial::run(&self.info(), &world.shared.named_threads, values, store)
+        })
+    }
+
+    pub fn encoded(self) -> Result<(Stored, Encoded), SaveError> {
+        self.try_with(|trial| trial.try_encoded().map(|_| (Stored::Encoded, trial.whole.column)))
     }
 }
 
-/// A list of such values, and the most that the column may have. A tag takes no bytes in some
-/// formats, so only a count can end an absurdly long list of them.
-pub(super) struct List<'c, 'a>(pub &'c mut Column<'a>, pub Option<usize>);
-
-impl<'de> DeserializeSeed<'de> for List<'_, '_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for List<'_, '_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of values")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Self(column, most) = self;
-        while list.next_element_seed(&mut *column)?.is_some() {
-            if most.is_some_and(|most| column.values.len() > most) {
-                return Err(column.reading.refuse("it has more values than there are entities"));
+/// A list of the values, as their type writes them.
+impl Serialize for Column<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let info = self.info();
+        let row = codec(&info).row;
+        self.world.read_whole(self.at, self.component, |values| {
+            let rows = |values| {
+                Vec::from_iter(
+                    Slices::rows(values, 0..values.len()).map(|(slice, at)| row(slice, at)),
+                )
+            };
+            if info.named_thread().is_none() {
+                return rows(values).serialize(serializer);
             }
-        }
-        Ok(())
+            // The serializer cannot go to the named thread, so its calls are recorded there.
+            let record =
+                |values| serde_content::Serializer::new().human_readable().serialize(rows(values));
+            let recorded = on_thread_of(&info, &self.world.shared.named_threads, values, record);
+            recorded.map_err(Error::custom)?.serialize(serializer)
+        })
     }
 }
 
-/// Shapes, rows and data. Without a column they are skipped.
-struct EncodedValues<'c, 'a>(Option<&'c mut Column<'a>>);
-
-impl<'de> DeserializeSeed<'de> for EncodedValues<'_, '_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_tuple(3, self)
-    }
-}
-
-impl<'de> Visitor<'de> for EncodedValues<'_, '_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("shapes, rows and data")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<(), A::Error> {
-        let missing = || de::Error::custom("it needs shapes, rows and data");
-        let shapes: Vec<String> = parts.next_element()?.ok_or_else(missing)?;
-        let rows = parts.next_element_seed(Bytes(<[u8]>::to_vec))?.ok_or_else(missing)?;
-        let decode = |data: &[u8]| {
-            let Some(column) = self.0 else { return Ok(()) };
-            let read = column.values.read(Input::Binary(&mut Decoder::new(&shapes, &rows, data)));
-            read.map_err(|why| {
-                column.reading.refuse(format_args!(
-                    "{why}. If the type has changed, list its earlier form in `was`"
-                ))
+#[cfg(any(feature = "json", feature = "ron"))]
+impl super::text::Print for Column<'_> {
+    fn print(&self, printer: &mut super::text::Printer<'_>) -> std::io::Result<()> {
+        /// Few enough that their text stays in the cache.
+        const ROWS: usize = 1024;
+        let (info, threads) = (self.info(), &self.world.shared.named_threads);
+        let (codec, syntax) = (codec(&info), printer.syntax);
+        self.world.read_whole(self.at, self.component, |values| {
+            printer.batches(*b"[]", (0..values.len()).step_by(ROWS), |printer, first, between| {
+                let text = on_thread_of(&info, threads, values, |values| {
+                    let mut text = Vec::new();
+                    for row in values.rows(first..first + ROWS) {
+                        text.extend_from_slice(if text.is_empty() { &[] } else { between });
+                        syntax.spell(codec, row, &mut text).map_err(|why| why.to_string())?;
+                    }
+                    Ok::<_, String>(text)
+                });
+                std::io::Write::write_all(&mut printer.to, &text.map_err(std::io::Error::other)?)
             })
-        };
-        parts.next_element_seed(Bytes(decode))?.ok_or_else(missing)?
-    }
-}
-
-/// Calls a function with bytes where they lie, or with those that Base64 spells.
-struct Bytes<F>(F);
-
-impl<'de, R, F: FnOnce(&[u8]) -> R> DeserializeSeed<'de> for Bytes<F> {
-    type Value = R;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<R, D::Error> {
-        match from.is_human_readable() {
-            true => from.deserialize_string(self),
-            false => from.deserialize_byte_buf(self),
-        }
-    }
-}
-
-impl<R, F: FnOnce(&[u8]) -> R> Visitor<'_> for Bytes<F> {
-    type Value = R;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("bytes")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<R, E> {
-        Ok(self.0(bytes))
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<R, E> {
-        Ok(self.0(&BASE64_STANDARD.decode(text).map_err(E::custom)?))
+        })
     }
 }

@@ -62,6 +62,6 @@ impl Contents {
             return self.version1.unwrap_or_default().into_listing(reading.world);
         }
         reading.doubts.take().settle(self.checks)?;
-        required(self.world, "world")?.into_listing()
+        required(self.world, "world")?.into_listing(reading.world)
     }
 }

@@ -1,14 +1,15 @@
 //! Reads the layout of a world in version 2.
 
-use super::column::{Count, read_entry};
+use super::collect::{Count, read_entry};
 use super::ids::{Unsaid, count};
-use super::listing::{Listing, check_columns};
+use super::listing::{Listing, add_partial, check_columns};
 use super::reading::{Fields, Map, Maps, Reading, required, unknown};
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::IdRun;
 use crate::save::SaveError;
-use crate::storage::RowBatch;
+use crate::storage::{PartialColumn, RowBatch};
 use crate::support::Values;
+use crate::world::World;
 use serde::de::MapAccess;
 
 #[derive(Default)]
@@ -63,19 +64,13 @@ impl Fields for FileWorld {
 }
 
 impl FileWorld {
-    pub fn into_listing(self) -> Result<Listing, SaveError> {
+    pub fn into_listing(self, world: &World) -> Result<Listing, SaveError> {
         let mut unsaid = Unsaid::new();
-        let mut ids = |runs: Option<Vec<IdRun>>| unsaid.ids(&runs.unwrap_or_default());
-        let (free, retired) = (ids(self.free)?, ids(self.retired)?);
-        let table = |table: FileTable| {
-            Ok(RowBatch {
-                origin: None,
-                entities: ids(table.entities)?,
-                columns: Columns::all(table.values),
-            })
-        };
+        let free = unsaid.ids(&self.free.unwrap_or_default())?;
+        let retired = unsaid.ids(&self.retired.unwrap_or_default())?;
         let tables =
-            self.tables.into_iter().flatten().map(table).collect::<Result<_, SaveError>>()?;
+            self.tables.into_iter().flatten().map(|table| table.into_rows(world, &mut unsaid));
+        let tables = tables.collect::<Result<_, _>>()?;
         let retired = retired.iter().map(|id| id.index()).collect();
         Ok(Listing { tables, resources: Columns::all(self.resources), free, retired })
     }
@@ -85,9 +80,70 @@ impl FileWorld {
 struct FileTable {
     entities: Option<Vec<IdRun>>,
     values: Option<Columns>,
+    /// What only some of its entities have.
+    partial: Vec<Part>,
+}
+
+/// A table that has no parts of its own.
+#[derive(Default)]
+struct Part(FileTable);
+
+impl Fields for Part {
+    const WHAT: &str = "a part of a table";
+
+    fn read<'de, A: MapAccess<'de>>(
+        &mut self,
+        reading: &Reading<'_>,
+        key: &str,
+        map: &mut A,
+    ) -> Result<(), A::Error> {
+        self.0.read_rows(reading, key, map)
+    }
+
+    fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
+        self.0.check(reading)
+    }
 }
 
 impl FileTable {
+    fn into_rows(self, world: &World, unsaid: &mut Unsaid) -> Result<RowBatch, SaveError> {
+        let entities = unsaid.ids(&self.entities.unwrap_or_default())?;
+        let mut table = RowBatch {
+            origin: None,
+            entities,
+            columns: Columns::all(self.values),
+            partial: Vec::new(),
+        };
+        for Part(part) in self.partial {
+            let owners = unsaid.ids(&part.entities.unwrap_or_default())?;
+            for (component, values) in Columns::all(part.values) {
+                add_partial(
+                    world,
+                    &mut table,
+                    PartialColumn { component, owners: owners.clone(), values },
+                )?;
+            }
+        }
+        Ok(table)
+    }
+
+    fn read_rows<'de, A: MapAccess<'de>>(
+        &mut self,
+        reading: &Reading<'_>,
+        key: &str,
+        map: &mut A,
+    ) -> Result<(), A::Error> {
+        match key {
+            "entities" => self.entities = Some(map.next_value()?),
+            "values" => {
+                let columns = Columns::new(Kind::Component, Count::List(self.rows() as usize));
+                self.values = Some(map.next_value_seed(Map(reading, columns))?);
+            }
+            _ => return Err(reading.fail(unknown::<Self>(key))),
+        }
+        Ok(())
+    }
+
     fn rows(&self) -> u64 {
         self.entities.as_deref().map_or(0, count)
     }
@@ -103,12 +159,8 @@ impl Fields for FileTable {
         map: &mut A,
     ) -> Result<(), A::Error> {
         match key {
-            "entities" => self.entities = Some(map.next_value()?),
-            "values" => {
-                let columns = Columns::new(Kind::Component, Count::List(self.rows() as usize));
-                self.values = Some(map.next_value_seed(Map(reading, columns))?);
-            }
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            "partial" => self.partial = map.next_value_seed(Maps::new(reading))?,
+            _ => self.read_rows(reading, key, map)?,
         }
         Ok(())
     }

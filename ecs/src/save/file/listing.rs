@@ -3,7 +3,7 @@
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::{Entities, Entity};
 use crate::save::SaveError;
-use crate::storage::{Hierarchy, RowBatch, WorldState};
+use crate::storage::{Hierarchy, PartialColumn, RowBatch, WorldState};
 use crate::support::Values;
 use crate::world::World;
 
@@ -31,6 +31,28 @@ pub(super) fn check_columns(
         return Err(SaveError::Invalid(format!("`{}` {why}", info.saved_name())));
     }
     Ok(())
+}
+
+pub(super) fn add_partial(
+    world: &World,
+    table: &mut RowBatch,
+    column: PartialColumn,
+) -> Result<(), SaveError> {
+    let whole = table.columns.iter().map(|own| own.0);
+    let mut others = whole.chain(table.partial.iter().map(|own| own.component));
+    let mut rows = table.entities.iter();
+    let why = if others.any(|other| other == column.component) {
+        "is twice in one table".into()
+    } else if column.component == ComponentIdx::PARENT {
+        "cannot be `partial`".into()
+    } else if let Some(stray) = column.owners.iter().find(|&owner| !rows.any(|own| own == owner)) {
+        format!("is given to {stray}, which is not in its table, or not in this order")
+    } else {
+        table.partial.push(column);
+        return Ok(());
+    };
+    let info = world.storage().components.info(column.component);
+    Err(SaveError::Invalid(format!("`{}` {why}", info.saved_name())))
 }
 
 impl Listing {

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod checks;
+mod collect;
 mod column;
 mod contents;
 mod document;
@@ -15,6 +16,7 @@ mod layout;
 mod listing;
 mod load;
 mod names;
+mod outline;
 mod reading;
 mod save;
 #[cfg(any(feature = "json", feature = "ron"))]

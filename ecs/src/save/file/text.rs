@@ -34,8 +34,7 @@ impl Syntax {
     pub fn spell(
         self,
         codec: &Codec,
-        values: &Values,
-        row: usize,
+        (values, row): (&Values, usize),
         to: &mut Vec<u8>,
     ) -> Result<(), Failure> {
         match self {
@@ -66,7 +65,7 @@ impl Syntax {
         let (mut copies, mut line) = ((codec.collector)(0), Vec::new());
         let mut copy = |row| {
             line.clear();
-            self.spell(codec, values, row, &mut line)?;
+            values.rows(row..row + 1).try_for_each(|row| self.spell(codec, row, &mut line))?;
             self.read_line(&line, &mut *copies).map_err(unreadable)
         };
         let (copied, original) = match probes || whole.non_finite {

@@ -3,9 +3,13 @@
 //! What a format does to a value depends on the value's shape alone, so one row of each shape is
 //! tried. Only where it can depend on more are all the rows tried.
 
+use super::codec;
 use crate::binary::{Encoded, Encoder};
-use crate::component::{Codec, Collector, Input};
-use crate::support::Values;
+use crate::component::{Codec, Collector, ComponentInfo, Input};
+use crate::save::SaveError;
+use crate::save::columns::on_thread_of;
+use crate::support::{NamedThreads, Slices};
+use std::iter::once;
 use std::ops::Range;
 
 pub(super) type Failure = Box<dyn std::error::Error>;
@@ -13,28 +17,34 @@ pub(super) type Failure = Box<dyn std::error::Error>;
 /// A column, on the thread where its values live.
 pub(super) struct Trial<'a> {
     pub codec: &'static Codec,
-    pub values: &'a Values,
+    pub values: &'a Slices<'a>,
     pub whole: Encoder,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(codec: &'static Codec, values: &'a Values) -> Result<Self, Failure> {
-        let mut whole = Encoder::default();
-        (codec.encode)(values, 0..values.len(), &mut whole)?;
-        Ok(Self { codec, values, whole })
-    }
-
-    pub fn encode(&self, rows: impl Iterator<Item = Range<usize>>) -> Result<Encoded, Failure> {
-        let mut encoder = Encoder::default();
-        for rows in rows {
-            (self.codec.encode)(self.values, rows, &mut encoder)?;
-        }
-        Ok(encoder.column)
+    /// Gives `conduct` the trial of a column, on the thread where that lives.
+    pub fn run<R: Send>(
+        info: &ComponentInfo,
+        threads: &NamedThreads,
+        values: &'a Slices<'a>,
+        conduct: impl FnOnce(Self) -> Result<R, Failure> + Send,
+    ) -> Result<R, SaveError> {
+        let codec = codec(info);
+        let outcome = on_thread_of(info, threads, values, |values| {
+            let trial = encode(codec, values, once(0..values.len())).map(|whole| Self {
+                codec,
+                values,
+                whole,
+            });
+            trial.and_then(conduct).map_err(|why| why.to_string())
+        });
+        outcome.map_err(|why| SaveError::Unsavable { name: info.saved_name().into(), why })
     }
 
     /// One row of each shape.
     pub fn samples(&self) -> Result<Encoded, Failure> {
-        self.encode(self.whole.first_rows.iter().map(|&row| row..row + 1))
+        let rows = self.whole.first_rows.iter().map(|&row| row..row + 1);
+        Ok(encode(self.codec, self.values, rows)?.column)
     }
 
     /// Whether the type [probes](crate::binary::Decoder::probed).
@@ -59,10 +69,22 @@ impl<'a> Trial<'a> {
 
     pub fn is_same(&self, original: &Encoded, copies: Box<dyn Collector>) -> Result<bool, Failure> {
         let copies = copies.finish();
-        let copy = Trial::new(self.codec, &copies)?.whole.column;
+        let copy = encode(self.codec, &Slices::of(&copies), once(0..copies.len()))?.column;
         let digest = |column: &Encoded| column.summary().map(|summary| summary.digest);
         Ok(copy == *original || digest(&copy)? == digest(original)?)
     }
+}
+
+pub(super) fn encode(
+    codec: &Codec,
+    values: &Slices<'_>,
+    rows: impl IntoIterator<Item = Range<usize>>,
+) -> Result<Encoder, Failure> {
+    let mut encoder = Encoder::default();
+    for (slice, rows) in rows.into_iter().flat_map(|rows| values.parts(rows)) {
+        (codec.encode)(slice, rows, &mut encoder)?;
+    }
+    Ok(encoder)
 }
 
 const CHANGED: &str = "its `Deserialize` gives another value than its `Serialize` was given. Check \

@@ -1,7 +1,6 @@
 //! Reads format version 1, which is no longer written.
 
-use super::codec;
-use super::column::{Column, List};
+use super::collect::{Collection, List};
 use super::listing::{Listing, check_columns};
 use super::names::{Heading, Stored};
 use super::reading::{Fields, Map, Maps, Reading, required, unknown};
@@ -9,9 +8,8 @@ use super::trial::Trial;
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::Entity;
 use crate::save::SaveError;
-use crate::save::columns::on_thread_of;
 use crate::storage::RowBatch;
-use crate::support::Values;
+use crate::support::{Slices, Values};
 use crate::world::World;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess};
 
@@ -59,7 +57,12 @@ impl Version1 {
             let values = required(table.values, "values")?;
             check_columns(world, &values.all, entities.len() as u64)?;
             is_as_saved &= values.is_as_saved;
-            tables.push(RowBatch { origin: None, entities, columns: values.all });
+            tables.push(RowBatch {
+                origin: None,
+                entities,
+                columns: values.all,
+                partial: Vec::new(),
+            });
         }
         let saved = required(self.delicate, "delicate")?;
         if saved > 0 && is_as_saved {
@@ -77,10 +80,8 @@ impl Version1 {
 /// `delicate` is how many of these the world had. If fewer come back, the format has spoiled some.
 fn count_nulls(world: &World, (component, values): &(ComponentIdx, Values)) -> Option<u64> {
     let info = world.storage().components.info(*component);
-    let codec = codec(&info);
-    on_thread_of(&info, &world.shared.named_threads, values, |values| {
-        Some(Trial::new(codec, values).ok()?.whole.column.summary().ok()?.nulls)
-    })
+    let count = |trial: Trial<'_>| Ok(trial.whole.column.summary()?.nulls);
+    Trial::run(&info, &world.shared.named_threads, &Slices::of(values), count).ok()
 }
 
 #[derive(Default)]
@@ -136,17 +137,17 @@ impl Fields for Columns {
         let fail = |error| reading.fail::<A::Error>(error);
         let heading = Heading { name, form: 1, stored: Stored::Natively };
         let rows = self.rows.unwrap_or(0);
-        let mut column = Column::open(reading, heading, self.kind, rows).map_err(fail)?;
+        let mut column = Collection::open(reading, heading, self.kind, rows).map_err(fail)?;
         map.next_value_seed(ValueList(column.as_mut(), self.rows))
             .map_err(|error| reading.unreadable::<A::Error>(name, error))?;
         self.is_as_saved &= column.as_ref().is_some_and(|column| !column.is_outdated());
-        self.all.extend(column.map(Column::finish).transpose().map_err(fail)?);
+        self.all.extend(column.map(Collection::finish).transpose().map_err(fail)?);
         Ok(())
     }
 }
 
 /// One type's values, and how many there should be. Without a column they are skipped.
-struct ValueList<'c, 'a>(Option<&'c mut Column<'a>>, Option<usize>);
+struct ValueList<'c, 'a>(Option<&'c mut Collection<'a>>, Option<usize>);
 
 impl<'de> DeserializeSeed<'de> for ValueList<'_, '_> {
     type Value = ();

@@ -1,0 +1,82 @@
+//! Writes the layout of a world.
+
+use super::column::Column;
+use super::document::Node;
+use super::ids::Unsaid;
+use super::names::{SavedTypes, Stored};
+use crate::entity::{ArchetypeIdx, Entity};
+use crate::save::{Coverage, SaveError};
+use crate::world::World;
+
+impl World {
+    /// The layout, with each column as `store` gives it.
+    pub(super) fn outline<'w, V>(
+        &'w self,
+        mut store: impl FnMut(Column<'w>) -> Result<(Stored, V), SaveError>,
+    ) -> Result<Node<V>, SaveError> {
+        self.check_coverage(Coverage::FILE)?;
+        SavedTypes::of(self)?;
+        let mut entry = |at, component| {
+            let column = Column { world: self, at, component };
+            let (stored, values) = store(column)?;
+            Ok::<_, SaveError>((column.heading(stored).into(), Node::Values(values)))
+        };
+        let (storage, mut unsaid) = (self.storage(), Unsaid::new());
+        let left_out = self.transient_entities();
+        let (free, retired) = storage.entities.vacancies(left_out.iter().copied());
+        let ids = storage.entities.len() - left_out.len() + free.len() + retired.len();
+        let (free, retired) = (unsaid.runs(free), unsaid.runs(retired));
+
+        let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
+        let resources = resources.map(|own| entry(ArchetypeIdx::RESOURCES, own));
+        let resources = Node::Map(resources.collect::<Result<_, _>>()?);
+        let table =
+            |ids, values| Node::map([("entities", Node::Ids(ids)), ("values", Node::Map(values))]);
+        let mut tables = Vec::new();
+        for at in storage.occupied() {
+            let archetype = storage.archetype(at);
+            let may_leave_out = archetype.components().next().is_none();
+            let is_kept = |entity: &&Entity| !may_leave_out || !left_out.contains(entity);
+            let rows = archetype.len() - if may_leave_out { left_out.len() } else { 0 };
+            let (mut whole, mut partial) = (Vec::new(), Vec::new());
+            for component in self.covered(at, Coverage::FILE) {
+                match component.is_sparse().then(|| storage.owners(at, component)) {
+                    Some(owners) if owners.len() < rows => {
+                        partial.push(table(unsaid.runs(owners), vec![entry(at, component)?]));
+                    }
+                    _ => whole.push(entry(at, component)?),
+                }
+            }
+            let mut table =
+                table(unsaid.runs(archetype.entities().iter().filter(is_kept).copied()), whole);
+            if let (Node::Map(fields), false) = (&mut table, partial.is_empty()) {
+                fields.push(("partial".into(), Node::List(partial)));
+            }
+            tables.extend((rows > 0).then_some(table));
+        }
+        Ok(Node::map([
+            ("resources", resources),
+            ("tables", Node::List(tables)),
+            ("free", Node::Ids(free)),
+            ("retired", Node::Ids(retired)),
+            ("ids", Node::Number(ids as u32)),
+        ]))
+    }
+
+    /// Those whose components a file would all lose. One that has children stays, for their sake.
+    fn transient_entities(&self) -> std::collections::BTreeSet<Entity> {
+        let storage = self.storage();
+        let is_bare = |&at: &ArchetypeIdx| storage.archetype(at).components().next().is_none();
+        let Some(at) = storage.occupied().into_iter().find(is_bare) else {
+            return Default::default();
+        };
+        let owners = |component| storage.owners(at, component);
+        let mut entities =
+            std::collections::BTreeSet::from_iter(self.held_in(at).into_iter().flat_map(owners));
+        for saved in self.covered(at, Coverage::FILE).into_iter().flat_map(owners) {
+            entities.remove(&saved);
+        }
+        entities.retain(|entity| !storage.hierarchy.is_linked(entity.index()));
+        entities
+    }
+}
