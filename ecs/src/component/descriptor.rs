@@ -21,6 +21,8 @@ pub struct Label {
     pub(crate) id: TypeId,
     pub(crate) type_name: fn() -> &'static str,
     pub(crate) thread: Option<&'static str>,
+    /// Of `Dynamic` itself: that some of the components which it stands for are.
+    pub(crate) sparse: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +45,6 @@ pub struct Descriptor {
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
     pub(crate) transient: bool,
-    /// Of `Dynamic` itself: that some of the components which it stands for are.
-    pub(crate) sparse: bool,
     /// A function, as components may require each other.
     pub(crate) requires: Option<fn() -> Vec<Required>>,
     pub(crate) name: Option<&'static str>,
@@ -62,10 +62,9 @@ impl Descriptor {
         self.item.id == TypeId::of::<Dynamic>()
     }
 
-    /// A transient component is sparse, so that it leaves the order of rows alone.
     #[inline]
     pub(crate) const fn is_sparse(&self) -> bool {
-        (self.sparse || self.transient) && matches!(self.kind, Kind::Component)
+        self.label.sparse && matches!(self.kind, Kind::Component)
     }
 }
 
@@ -116,7 +115,7 @@ impl<T: 'static> Describe<T> {
         let id = TypeId::of::<T>();
         let type_name = std::any::type_name::<T>;
         let descriptor = Descriptor {
-            label: Label { name, fingerprint, generic, id, type_name, thread },
+            label: Label { name, fingerprint, generic, id, type_name, thread, sparse: false },
             kind: Kind::Component,
             item: Item::of::<T>(),
             key: None,
@@ -126,7 +125,6 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             was: &[],
             transient: false,
-            sparse: false,
             requires: None,
             name: None,
         };
@@ -174,15 +172,15 @@ impl<T: 'static> Describe<T> {
         self
     }
 
-    /// Saves and snapshots may leave it out.
+    /// Saves and snapshots may leave it out. It is sparse, so that it leaves the order of rows alone.
     pub const fn transient(mut self) -> Self {
         self.0.transient = true;
-        self
+        self.sparse()
     }
 
     /// Adding or removing it moves no row.
     pub const fn sparse(mut self) -> Self {
-        self.0.sparse = true;
+        self.0.label.sparse = true;
         self
     }
 

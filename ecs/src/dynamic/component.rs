@@ -100,7 +100,7 @@ impl ComponentSpec {
 
     fn describe(&self) -> Describe<Dynamic> {
         let mut describe = Dynamic::DESCRIBE;
-        describe.0.sparse = self.sparse;
+        describe.0.label.sparse = self.sparse;
         #[cfg(feature = "serde")]
         if self.save {
             describe = describe.saved();

@@ -148,18 +148,27 @@ impl Entities {
     /// Brings a reserved id to life.
     #[inline]
     pub fn place(&mut self, entity: Entity, location: Location) {
-        self.slot(entity.index).location = location;
         self.live += 1;
+        if entity.index as usize == self.slots.len() && self.slots.len() < self.slots.capacity() {
+            return self.slots.push(Slot { generation: entity.generation, location });
+        }
+        self.slot(entity.index).location = location;
     }
 
     #[inline]
     fn slot(&mut self, index: u32) -> &mut Slot {
-        let index = index as usize;
-        while self.slots.len() <= index {
-            reserve_large(&mut self.slots, 1);
-            self.slots.push(UNUSED);
+        #[cold]
+        fn extend(slots: &mut Vec<Slot>, len: usize) -> &mut Slot {
+            reserve_large(slots, len - slots.len());
+            slots.resize(len, UNUSED);
+            &mut slots[len - 1]
         }
-        &mut self.slots[index]
+        let index = index as usize;
+        if index < self.slots.len() {
+            &mut self.slots[index]
+        } else {
+            extend(&mut self.slots, index + 1)
+        }
     }
 
     /// Appends `count` new entities to an archetype's list of them.

@@ -111,8 +111,8 @@ impl<'w> Opened<'w> {
     }
 
     #[inline]
-    fn find(&self, at: Location) -> Option<Matched> {
-        self.finder.find(at).filter(|_| self.sees(at))
+    fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
+        self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))
     }
 
     #[cold]
@@ -124,7 +124,7 @@ impl<'w> Opened<'w> {
     /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        let row = self.find(at)?;
+        let row = self.find::<Q>(at)?;
         // SAFETY: the caller's promise, and the plan matches.
         Some(unsafe { self.finder.row::<Q>(row) })
     }
@@ -249,7 +249,7 @@ impl<'a, Q: Row> Matches<'a, Q> {
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
         let opened = self.opened;
-        self.found.by_ref().filter(move |&at| opened.find(at).is_some())
+        self.found.by_ref().filter(move |&at| opened.find::<Q>(at).is_some())
     }
 }
 

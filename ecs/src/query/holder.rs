@@ -66,6 +66,8 @@ impl WorldData {
 }
 
 impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
+    pub(super) const MAY_BE_SPARSE: bool = Q::ACCESS.is_sparse() || F::ACCESS.is_sparse();
+
     pub(crate) fn ask(builder: &mut PlanBuilder<'_>) {
         Q::plan(builder);
         let filter = F::filter(builder);
@@ -132,7 +134,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// One entity's row, read-only, in constant time.
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<Q::ReadOnly as Row>::Item<'_>, EntityError> {
-        let at = self.view.locate(entity)?;
+        let at = self.view.locate(entity, Self::MAY_BE_SPARSE)?;
         // SAFETY: the row is in the view, and is only read while `self` is borrowed.
         Ok(unsafe { self.view.finder.row::<Q::ReadOnly>(at) })
     }
@@ -151,7 +153,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     ) -> Result<[Q::Item<'_>; N], EntityError> {
         let mut rows = [Matched::NONE; N];
         for (position, &entity) in entities.iter().enumerate() {
-            rows[position] = self.view.locate(entity)?;
+            rows[position] = self.view.locate(entity, Self::MAY_BE_SPARSE)?;
             if entities[..position].contains(&entity) {
                 return Err(EntityError::Repeated(entity));
             }
@@ -177,7 +179,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
 
     /// Whether the entity has a row here.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.view.locate(entity).is_ok()
+        self.view.locate(entity, Self::MAY_BE_SPARSE).is_ok()
     }
 
     /// The number of rows. It takes time in proportion to the number of archetypes.

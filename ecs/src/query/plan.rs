@@ -50,8 +50,6 @@ struct SparseRows {
     rows: OnceLock<Vec<Span>>,
     /// The memory of the last `rows`.
     spare: Mutex<Vec<Span>>,
-    /// Empty. A finder has it in place of the real one, so that only a miss asks about sparse rows.
-    unmatched: ArchetypeMap<u32>,
 }
 
 impl SparseRows {
@@ -60,9 +58,8 @@ impl SparseRows {
         let terms: Vec<_> = terms.filter(|term| term.is_sparse()).collect();
         let named = [filter.sparse(), terms.clone()].concat();
         let filter = filter.per_row().unwrap_or(RowFilter::All(Vec::new()));
-        let (versions, rows, spare, unmatched): (_, _, _, _) = Default::default();
-        (!named.is_empty())
-            .then(|| Box::new(Self { filter, terms, named, versions, rows, spare, unmatched }))
+        let (versions, rows, spare) = Default::default();
+        (!named.is_empty()).then(|| Box::new(Self { filter, terms, named, versions, rows, spare }))
     }
 
     fn update(&mut self, storage: &Storage, layout_changed: bool) {
@@ -88,20 +85,20 @@ pub(crate) struct Matched {
 #[derive(Clone, Copy)]
 pub(crate) struct Finder<'a> {
     pub storage: &'a Storage,
-    /// The plan, if it names a sparse component.
-    sparse: Option<&'a Plan>,
+    plan: &'a Plan,
     matched: ArchetypeMapRef<'a, u32>,
     pub(super) columns: &'a [Option<Rc<Column>>],
 }
 
 impl Finder<'_> {
+    /// `may_be_sparse` is a constant where the types tell, and spares other loops the question.
     #[inline]
-    pub fn find(&self, at: Location) -> Option<Matched> {
-        let columns = match self.matched.get(at.archetype) {
-            Some(&columns) => columns,
-            None => self.sparse?.find_sparse(self.storage, at)?,
-        };
-        Some(Matched { at, columns })
+    pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
+        let columns = *self.matched.get(at.archetype)?;
+        let passes =
+            |own: &SparseRows| own.filter.passes(self.storage.archetype(at.archetype), at.row);
+        (!may_be_sparse || self.plan.sparse.as_deref().is_none_or(passes))
+            .then_some(Matched { at, columns })
     }
 }
 
@@ -205,35 +202,19 @@ impl Plan {
 
     #[inline]
     pub fn finder<'a>(&'a self, storage: &'a Storage) -> Finder<'a> {
-        let matched =
-            self.sparse.as_ref().map_or(&self.matched, |sparse| &sparse.unmatched).as_ref();
-        Finder {
-            storage,
-            sparse: self.sparse.is_some().then_some(self),
-            matched,
-            columns: &self.columns,
-        }
-    }
-
-    #[inline(never)]
-    fn find_sparse(&self, storage: &Storage, at: Location) -> Option<u32> {
-        let columns = *self.matched.get(at.archetype)?;
-        self.sparse
-            .as_ref()?
-            .filter
-            .passes(storage.archetype(at.archetype), at.row)
-            .then_some(columns)
+        Finder { storage, plan: self, matched: self.matched.as_ref(), columns: &self.columns }
     }
 
     /// All rows that match, in the order of iteration. A span may reach past its archetype's end.
     #[inline]
     pub fn rows(&self, storage: &Storage) -> &[Span] {
         match &self.sparse {
-            None => &self.whole,
             Some(sparse) => self.sparse_rows(sparse, storage),
+            _ => &self.whole,
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn sparse_rows<'a>(&self, sparse: &'a SparseRows, storage: &Storage) -> &'a [Span] {
         sparse.rows.get_or_init(|| {

@@ -61,7 +61,11 @@ impl Planned<'_> {
     /// One entity's row.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<PlannedRow<'_>, EntityError> {
-        Ok(PlannedRow { at: self.view.locate(entity)?, view: &self.view, builder: self.builder })
+        Ok(PlannedRow {
+            at: self.view.locate(entity, true)?,
+            view: &self.view,
+            builder: self.builder,
+        })
     }
 
     /// Leaves only the rows that the scope of `root` sees.

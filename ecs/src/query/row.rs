@@ -17,7 +17,7 @@ use std::slice;
 ///
 /// # Safety
 /// The other methods take exactly the terms that `plan` asked for, in that order, with those types
-/// and in no stronger mode. `ReadOnly` takes the same terms.
+/// and in no stronger mode. `ReadOnly` takes the same terms, and `ACCESS` tells of each value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can yield",
     note = "use `Entity`, `&T` or `&mut T` of a component, `Option<..>`, `Has<T>`, a tuple of \

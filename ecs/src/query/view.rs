@@ -73,9 +73,12 @@ impl<'w> View<'w> {
     }
 
     #[inline(always)]
-    pub fn locate(&self, entity: Entity) -> Result<Matched, EntityError> {
+    pub fn locate(&self, entity: Entity, may_be_sparse: bool) -> Result<Matched, EntityError> {
         let storage = self.storage();
-        let found = storage.entities.locate_loosely(entity).and_then(|at| self.finder.find(at));
+        let found = storage
+            .entities
+            .locate_loosely(entity)
+            .and_then(|at| self.finder.find(at, may_be_sparse));
         match (found, &self.listed) {
             (Some(row), None) => Ok(row),
             (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),

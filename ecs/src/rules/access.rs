@@ -117,6 +117,16 @@ impl Access {
         found || matches!(self, Self::Effect(own) if *own as u8 == effect as u8)
     }
 
+    /// Whether it may name a sparse component.
+    pub(crate) const fn is_sparse(&self) -> bool {
+        let (mut found, mut children) = (false, self.children());
+        while let [child, rest @ ..] = children {
+            (found, children) = (found || child.is_sparse(), rest);
+        }
+        found
+            || matches!(self, Self::Value(own, ..) | Self::With(own) | Self::Without(own) if own.sparse)
+    }
+
     pub(crate) const fn writes(&self) -> bool {
         let (mut found, mut children) = (false, self.children());
         while let [child, rest @ ..] = children {

@@ -97,7 +97,7 @@ impl<B: Bundle> Change for Spawn<B> {
         Ok(Preview::Spawn)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<Entity> {
         Ok(storage.spawn_with_required(self.reserved, self.bundle))
     }
@@ -136,7 +136,7 @@ impl<C: Components> Change for Insert<C> {
         storage.preview_move(self.0, self.1, Direction::Add)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         storage.insert_with_required(self.0, self.1, self.2, panics)
     }
@@ -153,7 +153,7 @@ impl<C: Components> Change for Take<C> {
         storage.preview_move(self.0, self.1, Direction::Remove)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<C::Values> {
         storage.take(self.0, self.1)
     }
@@ -200,7 +200,7 @@ impl Change for SetParent {
         storage.preview_move(self.child, PARENT, Direction::Add)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         self.check(storage)?;
         storage.insert_with_required(self.child, PARENT, Unchecked(Parent(self.parent)), panics)?;
@@ -260,7 +260,7 @@ impl Change for Despawn {
         self.subtree(storage).map(Preview::Despawn)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         if storage.hierarchy.is_linked(self.0.index()) {
             return self.apply_to_subtree(storage, panics);

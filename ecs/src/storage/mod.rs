@@ -194,28 +194,29 @@ impl Storage {
     #[inline]
     #[track_caller]
     fn check_thread(&self, at: ArchetypeIdx) {
-        self.check_local(at, |column| !column.component.is_sparse());
+        self.check_local(at, &|column| !column.component.is_sparse());
     }
 
     /// Panics if one of a row's values may not be touched on this thread.
     #[inline]
     #[track_caller]
     fn check_row_thread(&self, at: Location) {
-        self.check_local(at.archetype, |column| column.has(at.row));
+        if !self.archetype(at.archetype).local.is_empty() {
+            self.check_local(at.archetype, &move |column| column.has(at.row));
+        }
     }
 
     #[track_caller]
     fn check_all_threads(&self) {
         for at in self.occupied() {
-            self.check_local(at, |column| !column.is_empty());
+            self.check_local(at, &|column| !column.is_empty());
         }
     }
 
-    #[inline]
+    #[cold]
     #[track_caller]
-    fn check_local(&self, at: ArchetypeIdx, touched: impl Fn(&Column) -> bool) {
+    fn check_local(&self, at: ArchetypeIdx, touched: &dyn Fn(&Column) -> bool) {
         for (column, name) in &self.archetype(at).local {
-            std::hint::cold_path();
             if touched(column) {
                 self.home.settle_here(name);
             }

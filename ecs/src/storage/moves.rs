@@ -135,8 +135,7 @@ impl Storage {
         self.check_row_thread(from);
         self.check_sparse_thread::<C::Values>(route);
         if route.target != from.archetype {
-            self.check_thread(route.target);
-            self.reserve(route.target, 1);
+            self.prepare_arrival(route.target);
         }
         Ok((from, route))
     }
@@ -190,22 +189,36 @@ impl Storage {
         }
     }
 
-    /// The route of a spawn, whose target may be changed on this thread. See [`Self::prepare`].
+    /// Makes room for a row in an archetype, and checks that it may be changed on this thread.
+    #[inline]
+    #[track_caller]
+    fn prepare_arrival(&mut self, at: ArchetypeIdx) {
+        #[cold]
+        #[track_caller]
+        fn prepare(storage: &mut Storage, at: ArchetypeIdx) {
+            storage.check_thread(at);
+            storage.reserve(at, 1);
+        }
+        let archetype = self.archetype(at);
+        if archetype.spare() == 0 || !archetype.local.is_empty() {
+            prepare(self, at);
+        }
+    }
+
+    /// The route of a spawn. See [`Self::prepare`].
     #[inline]
     #[track_caller]
     fn spawn_route<'a, C: Components>(&mut self, components: C) -> &'a Route {
         // SAFETY: a storage keeps its routes, unchanged.
         let route =
             unsafe { &*self.route_ptr(components, Direction::Add, ArchetypeIdx::RESOURCES) };
-        self.check_thread(route.target);
         self.check_sparse_thread::<C::Values>(route);
         route
     }
 
     /// After the rows from `first` on were spawned.
     #[inline]
-    fn record_spawns<B: Bundle>(&mut self, route: &Route, first: usize) {
-        self.archetype(route.target).record_spawns(first);
+    fn record_sparse_spawns<B: Bundle>(&mut self, route: &Route, first: usize) {
         if may_be_sparse::<B>() {
             let rows = first as u32..self.archetype(route.target).len() as u32;
             for column in &route.sparse {
@@ -229,14 +242,15 @@ impl Storage {
     ) -> Entity {
         let route = self.spawn_route(components);
         let archetype = route.target;
-        self.reserve(archetype, 1);
+        self.prepare_arrival(archetype);
         let entity = reserved.unwrap_or_else(|| self.entities.reserve());
         let target = &mut self.archetypes[archetype.get()];
         let row = target.push(entity);
         // SAFETY: the row was reserved.
         unsafe { RowWriter::new::<C::Values>(route).write(bundle, row as usize) };
         self.entities.place(entity, Location { archetype, row });
-        self.record_spawns::<C::Values>(route, row as usize);
+        target.record_spawns(row as usize);
+        self.record_sparse_spawns::<C::Values>(route, row as usize);
         entity
     }
 
@@ -267,6 +281,7 @@ impl Storage {
 
         let route = self.spawn_route(components);
         let archetype = route.target;
+        self.check_thread(archetype);
         let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
         panics.catch(|| {
             let mut bundles = bundles;
@@ -288,7 +303,8 @@ impl Storage {
             }
         });
         if !self.entities_from(first).is_empty() {
-            self.record_spawns::<C::Values>(route, first.row as usize);
+            self.archetype(archetype).record_spawns(first.row as usize);
+            self.record_sparse_spawns::<C::Values>(route, first.row as usize);
         }
         first
     }

@@ -108,7 +108,7 @@ impl Storage {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn spawn_with_required<B: Bundle>(
         &mut self,
@@ -154,7 +154,7 @@ impl Storage {
         first
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn insert_with_required<C: Components>(
         &mut self,
