@@ -7,6 +7,7 @@ mod hierarchy;
 mod iterating;
 mod looking_up;
 mod saving;
+mod sparse;
 mod threads;
 
 pub use growth::growth;
@@ -48,6 +49,7 @@ pub fn features() -> Vec<Duel> {
         hierarchy::features(),
         threads::features(),
         changing::features(),
+        sparse::features(),
         saving::features(),
     ];
     topics.into_iter().flatten().collect()

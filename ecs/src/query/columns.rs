@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "trusts a row to take the terms that it asked for")]
 
 use super::Finder;
-use crate::component::{Descriptor, Stored};
+use crate::component::Stored;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::{Column, Storage};
 use std::rc::Rc;
@@ -67,17 +67,7 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(crate) unsafe fn has<T: Stored>(&mut self) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { self.take() }
-            .is_some_and(|own| !Descriptor::of::<T>().is_sparse() || own.has(self.row()))
-    }
-
-    /// Where row 0 would be.
-    #[inline]
-    fn origin<T: Stored>(&self, column: &Column) -> *mut T {
-        match Descriptor::of::<T>().is_sparse() {
-            true => column.origin(self.row()).cast(),
-            false => column.values.start().cast(),
-        }
+        unsafe { self.take() }.is_some_and(|own| own.has_typed::<T>(self.row()))
     }
 
     /// # Safety
@@ -86,7 +76,7 @@ impl<'a> Columns<'a> {
     pub(crate) unsafe fn read<T: Stored>(&mut self) -> *const T {
         // SAFETY: the caller's promise.
         let column = unsafe { self.take().unwrap_unchecked() };
-        self.origin(column)
+        column.origin_typed(self.row())
     }
 
     /// # Safety
@@ -104,7 +94,7 @@ impl<'a> Columns<'a> {
             }
             _ => {}
         }
-        self.origin(column)
+        column.origin_typed(self.row())
     }
 
     #[inline]

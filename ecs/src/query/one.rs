@@ -148,10 +148,9 @@ impl WorldData {
         } else {
             storage.entities.locate_loosely(entity).and_then(|at| {
                 let column = storage.column(component, at.archetype)?;
-                let origin = match descriptor.is_sparse() {
-                    true => column.has(at.row).then(|| column.origin(at.row))?,
-                    false => column.values.start(),
-                };
+                let origin = column
+                    .has_typed::<T>(at.row)
+                    .then(|| column.origin_typed::<T>(at.row).cast())?;
                 Some((origin, at.row, Some(column)))
             })
         };

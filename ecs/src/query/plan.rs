@@ -42,6 +42,10 @@ pub(crate) struct Plan {
 struct SparseRows {
     /// What a row must pass.
     filter: RowFilter,
+    /// The same for one row. Each of these components, whose columns follow the terms', is there or not,
+    /// and the row passes the rest.
+    checks: Vec<(ComponentIdx, bool)>,
+    rest: Option<RowFilter>,
     terms: Vec<ComponentIdx>,
     /// Those of `filter` and `terms`, and the sum of their versions when `rows` was emptied.
     named: Vec<ComponentIdx>,
@@ -58,8 +62,20 @@ impl SparseRows {
         let terms: Vec<_> = terms.filter(|term| term.is_sparse()).collect();
         let named = [filter.sparse(), terms.clone()].concat();
         let filter = filter.per_row().unwrap_or(RowFilter::All(Vec::new()));
+        let (mut checks, mut rest) = (Vec::new(), Vec::new());
+        let mut open = vec![&filter];
+        while let Some(part) = open.pop() {
+            match part {
+                RowFilter::With(own) | RowFilter::Changed(own, _) => checks.push((*own, true)),
+                RowFilter::Without(own) => checks.push((*own, false)),
+                RowFilter::All(parts) => open.extend(parts),
+                RowFilter::Any(_) => rest.push(part.clone()),
+            }
+        }
+        let rest = (!rest.is_empty()).then_some(RowFilter::All(rest));
         let (versions, rows, spare) = Default::default();
-        (!named.is_empty()).then(|| Box::new(Self { filter, terms, named, versions, rows, spare }))
+        (!named.is_empty())
+            .then(|| Box::new(Self { filter, checks, rest, terms, named, versions, rows, spare }))
     }
 
     fn update(&mut self, storage: &Storage, layout_changed: bool) {
@@ -95,8 +111,17 @@ impl Finder<'_> {
     #[inline]
     pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
         let columns = *self.matched.get(at.archetype)?;
-        let passes =
-            |own: &SparseRows| own.filter.passes(self.storage.archetype(at.archetype), at.row);
+        let passes = |sparse: &SparseRows| {
+            let checked = &self.columns[columns as usize + self.plan.request.terms.len()..];
+            let has = |column: &Option<Rc<Column>>| {
+                column.as_ref().is_some_and(|own| own.pages().present().contains(at.row))
+            };
+            sparse.checks.iter().zip(checked).all(|(check, column)| has(column) == check.1)
+                && sparse
+                    .rest
+                    .as_ref()
+                    .is_none_or(|rest| rest.passes(self.storage.archetype(at.archetype), at.row))
+        };
         (!may_be_sparse || self.plan.sparse.as_deref().is_none_or(passes))
             .then_some(Matched { at, columns })
     }
@@ -173,8 +198,9 @@ impl Plan {
                 Err(place) if !matches => self.skipped.insert(place, at),
                 _ => {}
             }
-            let terms =
-                self.request.terms.iter().map(|own| archetype.column(own.component).cloned());
+            let checks = self.sparse.iter().flat_map(|sparse| &sparse.checks).map(|check| check.0);
+            let terms = self.request.terms.iter().map(|term| term.component).chain(checks);
+            let terms = terms.map(|component| archetype.column(component).cloned());
             if let Some(&first) = self.matched.get(at) {
                 self.columns[first as usize..]
                     .iter_mut()

@@ -36,9 +36,11 @@ pub(crate) struct Archetype {
 
 impl Archetype {
     pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
+        let version = Rc::default();
         let infos = || components.iter().map(|component| &component.1);
-        let column =
-            |(own, info): &(_, Rc<ComponentInfo>)| Rc::new(Column::new(*own, info.descriptor.item));
+        let column = |(own, info): &(_, Rc<ComponentInfo>)| {
+            Rc::new(Column::new(*own, info.descriptor.item, Rc::clone(&version)))
+        };
         let columns: Box<[_]> = components.iter().map(column).collect();
         let local = columns.iter().zip(infos()).filter(|(_, info)| info.is_local());
         Self {

@@ -4,7 +4,7 @@
 
 use super::route::Direction;
 use super::{Column, PartialColumn, RowBatch, Storage};
-use crate::component::{ComponentIdx, Descriptor, Stored};
+use crate::component::{ComponentIdx, Stored};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 #[cfg(feature = "serde")]
 use crate::support::Slices;
@@ -28,15 +28,10 @@ impl<'a> ColumnReader<'a> {
     pub fn values<T: Stored>(&self) -> impl Fn(u32) -> Option<&'a T> {
         let Self { column, entities } = *self;
         assert_eq!(column.values.item.id, TypeId::of::<T>());
-        let start = column.values.start();
         move |row| {
-            let origin = match Descriptor::of::<T>().is_sparse() {
-                true => column.has(row).then(|| column.origin(row))?,
-                false => start,
-            };
+            let has = (row as usize) < entities.len() && column.has_typed::<T>(row);
             // SAFETY: the row is live and has a value, which nothing writes.
-            ((row as usize) < entities.len())
-                .then(|| unsafe { &*origin.cast::<T>().wrapping_add(row as usize) })
+            has.then(|| unsafe { &*column.origin_typed::<T>(row).wrapping_add(row as usize) })
         }
     }
 }
@@ -128,6 +123,7 @@ impl Storage {
                     }
                     *column.pages_mut() = Pages::new(column.values.item);
                 }
+                column.version.update(|version| version + 1);
                 partial.extend((!owners.is_empty()).then_some(PartialColumn {
                     component: column.component,
                     owners,
@@ -136,7 +132,7 @@ impl Storage {
             }
             archetype.capacity = 0;
             archetype.record_emptied();
-            partial.iter().for_each(|column| self.record_presence(column.component));
+            self.version += 1;
             tables.push(RowBatch { origin: Some(at), entities, columns, partial });
         }
         tables
@@ -215,7 +211,7 @@ impl Storage {
             // SAFETY: the value fills the one column that is gained.
             unsafe {
                 let room = if component.is_sparse() {
-                    self.gain_sparse(&route.bundle[0], from.row)
+                    self.gain_sparse(&route.bundle[0], from.row, source.item.size())
                 } else {
                     self.reserve(route.target, 1);
                     route.bundle[0].at(self.move_row(owner, from, route))

@@ -138,7 +138,8 @@ impl<C: Components> Change for Insert<C> {
 
     #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
-        storage.insert_with_required(self.0, self.1, self.2, panics)
+        let Err(values) = storage.try_insert_sparse(self.0, self.2) else { return Ok(()) };
+        storage.insert_with_required(self.0, self.1, values, panics)
     }
 }
 
@@ -155,7 +156,10 @@ impl<C: Components> Change for Take<C> {
 
     #[inline(always)]
     fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<C::Values> {
-        storage.take(self.0, self.1)
+        match storage.try_take_sparse(self.0) {
+            Some(values) => Ok(values),
+            None => storage.take(self.0, self.1),
+        }
     }
 }
 
@@ -170,7 +174,11 @@ impl<C: Components> Change for Discard<C> {
     }
 
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
-        storage.discard(self.0, self.1, panics)
+        match storage.try_take_sparse::<C::Values>(self.0) {
+            Some(values) => _ = panics.catch(|| drop(values)),
+            None => storage.discard(self.0, self.1, panics)?,
+        }
+        Ok(())
     }
 }
 

@@ -3,10 +3,11 @@
 #![allow(unsafe_code, reason = "a sparse column changes its pages while plans share it")]
 
 use super::dirty::Followers;
-use crate::component::ComponentIdx;
+use crate::component::{ComponentIdx, Descriptor, Stored};
 use crate::support::{Buffer, Item, Pages};
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Plans and routes share it, so they reach the values wherever those have moved.
 pub(crate) struct Column {
@@ -21,14 +22,27 @@ pub(crate) struct Column {
     pub(super) presence: Followers,
     /// A sparse component's values. They come and go only through `&mut Storage`.
     pages: UnsafeCell<Pages>,
+    /// For a sparse component, shared by its columns: rises whenever a value comes, goes or moves.
+    pub(super) version: Rc<Cell<u64>>,
+    /// For a sparse component: whether an index, a change filter or a reader of removals names it.
+    pub(super) followed: Cell<bool>,
     pub component: ComponentIdx,
 }
 
 impl Column {
-    pub(super) fn new(component: ComponentIdx, item: Item) -> Self {
+    pub(super) fn new(component: ComponentIdx, item: Item, version: Rc<Cell<u64>>) -> Self {
         let (writes, filters, presence) = Default::default();
         let (values, pages) = (Buffer::new(item), Pages::new(item).into());
-        Self { values, writes, filters, presence, pages, component }
+        Self {
+            values,
+            writes,
+            filters,
+            presence,
+            pages,
+            version,
+            followed: Cell::new(false),
+            component,
+        }
     }
 
     /// Empty, unless the component is sparse.
@@ -64,16 +78,47 @@ impl Column {
         if self.component.is_sparse() { self.pages().present().word(word) } else { u64::MAX }
     }
 
-    /// Where row 0 would be, if the values that lie beside this row's reached back to it.
     #[inline]
-    pub fn origin(&self, row: u32) -> *mut u8 {
-        if self.component.is_sparse() { self.pages().origin(row) } else { self.values.start() }
+    pub fn size(&self) -> usize {
+        self.values.item.size()
     }
 
     /// The address of a row's value. It has one.
     #[inline]
     pub fn at(&self, row: u32) -> *mut u8 {
-        self.origin(row).wrapping_add((row as usize).wrapping_mul(self.values.item.size()))
+        let size = self.size();
+        match self.component.is_sparse() {
+            true => self.pages().at(row, size),
+            false => self.values.start().wrapping_add(row as usize * size),
+        }
+    }
+
+    /// Where row 0 would be, if the values that lie beside this row's reached back to it.
+    #[inline]
+    #[expect(dead_code)]
+    pub fn origin(&self, row: u32) -> *mut u8 {
+        self.at(row).wrapping_sub((row as usize).wrapping_mul(self.size()))
+    }
+
+    /// [`Self::has`] for a column of `T`s, which mostly tells whether it is sparse.
+    #[inline]
+    pub fn has_typed<T: Stored>(&self, row: u32) -> bool {
+        !self.is_sparse_as(Descriptor::of::<T>()) || self.pages().present().contains(row)
+    }
+
+    /// [`Self::origin`] for a column of `T`s.
+    #[inline]
+    pub fn origin_typed<T: Stored>(&self, row: u32) -> *mut T {
+        match self.is_sparse_as(Descriptor::of::<T>()) {
+            true => self.pages().at(row, size_of::<T>()).cast::<T>().wrapping_sub(row as usize),
+            false => self.values.start().cast(),
+        }
+    }
+
+    /// Whether it is sparse, given the type of its values. For a Rust type that is a constant.
+    #[inline]
+    pub(super) fn is_sparse_as(&self, values: &Descriptor) -> bool {
+        values.is_sparse() && (!values.is_dynamic() || self.component.is_sparse())
     }
 
     /// Among the rows from `64 * word` on, a bit for each that cannot be in one slice with the row
@@ -81,7 +126,8 @@ impl Column {
     #[inline]
     pub fn breaks(&self, word: usize) -> u64 {
         let (own, before) = (self.word(word), self.word(word.wrapping_sub(1)));
-        let starts = if self.component.is_sparse() { self.pages().page_starts(word) } else { 0 };
+        let starts =
+            if self.component.is_sparse() { Pages::page_starts(word, self.size()) } else { 0 };
         own ^ (own << 1 | before >> 63) | own & starts
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Entry {
     pub readers: Option<Box<Readers>>,
     /// A resource's value, if the world has it.
     pub resource: Option<NonNull<u8>>,
-    /// How often a resource was inserted or handed out mutably, or a sparse value came, went or moved.
+    /// How often a resource was inserted or handed out mutably.
     pub version: Cell<u64>,
 }
 

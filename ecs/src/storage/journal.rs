@@ -57,7 +57,12 @@ impl Storage {
     fn readers(&mut self, component: ComponentIdx) -> &mut Readers {
         let entry = self.directory.entry(component);
         entry.readers.get_or_insert_with(|| {
-            entry.archetypes.iter().for_each(|at| self.archetypes[at.get()].add_readers());
+            for (at, column) in entry.columns.iter() {
+                match column {
+                    Some(column) if component.is_sparse() => column.followed.set(true),
+                    _ => self.archetypes[at.get()].add_readers(),
+                }
+            }
             Box::default()
         })
     }
@@ -82,6 +87,7 @@ impl Storage {
     pub(super) fn attach_watchers_to_sparse(&self, at: ArchetypeIdx, column: &Column) {
         let archetype = self.archetype(at);
         let readers = self.directory.get(column.component).and_then(|entry| entry.readers.as_ref());
+        column.followed.set(readers.is_some());
         readers
             .iter()
             .flat_map(|own| &own.filters)

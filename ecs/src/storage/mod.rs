@@ -171,7 +171,8 @@ impl Storage {
 
     /// Rises whenever a value of this sparse component comes, goes or moves.
     pub fn presence_version(&self, component: ComponentIdx) -> u64 {
-        self.directory.get(component).map_or(0, |entry| entry.version.get())
+        let first = self.archetypes_having(component).first();
+        first.and_then(|&at| self.column(component, at)).map_or(0, |column| column.version.get())
     }
 
     #[inline]

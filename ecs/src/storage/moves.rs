@@ -33,8 +33,7 @@ unsafe fn each_value<B: Bundle>(bundle: *mut B, route: &Route, mut visit: impl F
     B::each(0, &mut |descriptor, offset| {
         // SAFETY: the route has a column for each value.
         let column = unsafe { route.bundle.get_unchecked(position) };
-        let is_sparse =
-            descriptor.is_sparse() && (!descriptor.is_dynamic() || column.component.is_sparse());
+        let is_sparse = column.is_sparse_as(descriptor);
         let address = bundle.cast::<u8>().wrapping_add(offset);
         visit(Value { column, address, size: descriptor.item.size(), is_sparse });
         position += 1;
@@ -81,7 +80,7 @@ impl<'a> RowWriter<'a> {
                 |Value { column, address, size, is_sparse }| {
                     let start = starts.next().map_or_else(|| column.values.start(), |&start| start);
                     let room = if is_sparse {
-                        column.pages_mut().occupy(row as u32)
+                        column.pages_mut().occupy(row as u32, size)
                     } else {
                         start.add(row * size)
                     };
@@ -132,6 +131,7 @@ impl Storage {
         let from = self.entities.locate_ordinary(entity)?;
         // SAFETY: a storage keeps its routes, unchanged.
         let route = unsafe { &*self.route_ptr(components, direction, from.archetype) };
+        self.remember_lone_sparse::<C::Values>(from.archetype, route);
         self.check_row_thread(from);
         self.check_sparse_thread::<C::Values>(route);
         if route.target != from.archetype {
@@ -223,7 +223,7 @@ impl Storage {
             let rows = first as u32..self.archetype(route.target).len() as u32;
             for column in &route.sparse {
                 column.filters.mark_range(rows.clone(), false);
-                self.record_presence(column.component);
+                self.record_presence(column);
             }
         }
     }
@@ -349,7 +349,11 @@ impl Storage {
         unsafe {
             each_value(&raw mut *bundle, route, |Value { column, address, size, is_sparse }| {
                 if is_sparse && !column.pages().present().contains(row) {
-                    return ptr::copy_nonoverlapping(address, self.gain_sparse(column, row), size);
+                    return ptr::copy_nonoverlapping(
+                        address,
+                        self.gain_sparse(column, row, size),
+                        size,
+                    );
                 }
                 ptr::swap_nonoverlapping(
                     address.cast::<MaybeUninit<u8>>(),
@@ -378,15 +382,13 @@ impl Storage {
         // SAFETY: the source has every value, so they fill the bundle, and the move forgets them.
         unsafe {
             each_value(bundle.as_mut_ptr(), route, |Value { column, address, size, is_sparse }| {
-                let origin =
-                    if is_sparse { column.pages().origin(from.row) } else { column.values.start() };
-                ptr::copy_nonoverlapping(
-                    origin.wrapping_add((from.row as usize).wrapping_mul(size)),
-                    address,
-                    size,
-                );
+                let stored = match is_sparse {
+                    true => column.pages().at(from.row, size),
+                    false => column.values.start().add(from.row as usize * size),
+                };
+                ptr::copy_nonoverlapping(stored, address, size);
                 if is_sparse {
-                    self.lose_sparse(column, entity, from.row);
+                    self.lose_sparse(column, entity, from.row, size);
                 }
             });
             self.move_row(entity, from, route);

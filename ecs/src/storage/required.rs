@@ -98,7 +98,7 @@ impl Storage {
             let (count, source) = (values.len(), values.into_buffer());
             for (row, nth) in (first.row..).zip(0..count) {
                 let room = if component.is_sparse() {
-                    self.gain_sparse(&column, row)
+                    self.gain_sparse(&column, row, column.size())
                 } else {
                     column.at(row)
                 };

@@ -153,6 +153,8 @@ impl Completion {
 pub(super) struct Routes {
     pub memo: Memo<*const Route, u64>,
     pub all: Vec<Rc<Route>>,
+    /// By a sparse component's type and an archetype, its column there.
+    pub lone_sparse: Memo<*const Column, u32>,
     pub completions: foldhash::HashMap<(TypeId, u32), Rc<Completion>>,
     /// Completions number their variants on from those of the dynamic components.
     pub last_variant: u32,
@@ -164,6 +166,7 @@ impl Routes {
         Self {
             memo: Memo::new(std::ptr::null()),
             all,
+            lone_sparse: Memo::new(std::ptr::null()),
             completions,
             last_variant: 2 * Registry::MAX as u32,
         }

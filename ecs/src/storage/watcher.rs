@@ -206,13 +206,18 @@ impl Watcher {
         lists.into_iter().for_each(|(list, set)| list.add(&sets[set]));
         group.archetypes.push(Watched { archetype: at, sets });
         archetype.followed.set(true);
+        let sparse = self.interest.filter().sparse().into_iter();
+        sparse.filter_map(|own| archetype.column(own)).for_each(|column| column.followed.set(true));
     }
 
     /// For an index: an archetype has got a column for a sparse component that it names.
     pub(super) fn attach_or_add(&self, at: ArchetypeIdx, archetype: &Archetype, column: &Column) {
         let groups = self.groups.borrow();
         match groups.iter().flat_map(|group| &group.archetypes).rfind(|own| own.archetype == at) {
-            Some(watched) => column.presence.add(&watched.sets[0]),
+            Some(watched) => {
+                column.presence.add(&watched.sets[0]);
+                column.followed.set(true);
+            }
             None => {
                 drop(groups);
                 self.attach(at, archetype);

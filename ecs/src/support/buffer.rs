@@ -35,6 +35,10 @@ impl Item {
     pub fn size(&self) -> usize {
         self.layout.size()
     }
+
+    pub fn align(&self) -> usize {
+        self.layout.align()
+    }
 }
 
 /// Aligned room for values. Its owner knows which rows are live, and drops them.

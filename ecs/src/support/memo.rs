@@ -37,9 +37,14 @@ impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
         (own_id == id && own_number == number).then_some(value)
     }
 
+    /// For `peek` alone.
+    pub fn remember(&self, id: TypeId, number: N, value: V) {
+        self.recent(id, number).set((id, number, value));
+    }
+
     pub fn get(&self, id: TypeId, number: N) -> Option<V> {
         let value = *self.all.borrow().get(&(id, number))?;
-        self.recent(id, number).set((id, number, value));
+        self.remember(id, number, value);
         Some(value)
     }
 
@@ -72,6 +77,11 @@ impl Hasher for TypeHash {
     #[inline]
     fn write_u64(&mut self, bits: u64) {
         self.0 = self.0.wrapping_add(bits);
+    }
+
+    #[inline]
+    fn write_u32(&mut self, number: u32) {
+        self.write_u64(number.into());
     }
 
     fn write(&mut self, bytes: &[u8]) {

@@ -2,40 +2,41 @@
 
 #![allow(unsafe_code, reason = "type-erased memory")]
 
-use super::{BitSet, Buffer, Item, bytes_of};
+use super::{BitSet, Item, bytes_of};
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
 
 /// A bit for each row, and a page of room wherever a row has a value. Its owner drops the values.
+///
+/// Its calls take the size of a value again, so that typed code gets them with a constant.
 pub(crate) struct Pages {
     present: BitSet,
-    pages: Vec<Page>,
-    /// The room of the page that was emptied last, so that a value which comes and goes allocates
-    /// nothing.
-    spare: Option<Box<Buffer>>,
-    /// The logarithm of the rows to a page.
-    shift: u32,
-    item: Item,
+    pages: Vec<Option<NonNull<u8>>>,
+    /// The page that was emptied last, so that a value which comes and goes allocates nothing.
+    spare: Option<NonNull<u8>>,
+    /// Of a page.
+    layout: Layout,
 }
 
-struct Page {
-    /// Where row 0 would be, if the page reached back to it.
-    origin: *mut u8,
-    values: u32,
-    room: Option<Box<Buffer>>,
+/// The logarithm of the rows to a page. With what it takes to keep one, a page is under 4 KiB.
+#[inline]
+const fn shift(size: usize) -> u32 {
+    match (4096_usize - 64).checked_div(size) {
+        Some(rows) => (rows | 1).ilog2(),
+        None => 31,
+    }
 }
 
 impl Pages {
-    /// With what it takes to keep a page, that is under 4 KiB.
-    const MOST_BYTES: usize = 4096 - 256;
-
     pub fn new(item: Item) -> Self {
-        let shift =
-            Self::MOST_BYTES.checked_div(item.size()).map_or(31, |rows| rows.max(1).ilog2());
-        Self { present: BitSet::default(), pages: Vec::new(), spare: None, shift, item }
+        let layout = Layout::from_size_align(item.size() << shift(item.size()), item.align());
+        let layout = layout.expect("a page is no larger than 4 KiB, or than one value");
+        Self { present: BitSet::default(), pages: Vec::new(), spare: None, layout }
     }
 
     pub fn bytes(&self) -> usize {
-        let rooms = self.pages.iter().flat_map(|page| &page.room).chain(&self.spare);
-        rooms.map(|room| room.bytes()).sum::<usize>() + self.present.bytes() + bytes_of(&self.pages)
+        let pages = self.pages.iter().flatten().chain(&self.spare).count();
+        pages * self.layout.size() + self.present.bytes() + bytes_of(&self.pages)
     }
 
     #[inline]
@@ -45,77 +46,95 @@ impl Pages {
 
     /// Among the rows from `64 * word` on, a bit for each that starts a page.
     #[inline]
-    pub fn page_starts(&self, word: usize) -> u64 {
+    pub fn page_starts(word: usize, size: usize) -> u64 {
         const EVERY: [u64; 6] = [!0, !0 / 0x3, !0 / 0xF, !0 / 0xFF, !0 / 0xFFFF, !0 / 0xFFFF_FFFF];
-        let first = || u64::from(word.trailing_zeros() + 6 >= self.shift);
-        EVERY.get(self.shift as usize).copied().unwrap_or_else(first)
+        let first = || u64::from(word.trailing_zeros() + 6 >= shift(size));
+        EVERY.get(shift(size) as usize).copied().unwrap_or_else(first)
     }
 
-    /// Where row 0 would be, if the page of a row that has a value reached back to it.
+    /// The address of a row's value, if it has one.
     #[inline]
-    pub fn origin(&self, row: u32) -> *mut u8 {
-        self.pages[(row >> self.shift) as usize].origin
-    }
-
-    /// The address of a row's value. It has one.
-    #[inline]
-    pub fn at(&self, row: u32) -> *mut u8 {
-        self.origin(row).wrapping_add((row as usize).wrapping_mul(self.item.size()))
+    pub fn at(&self, row: u32, size: usize) -> *mut u8 {
+        let page = self.pages[(row >> shift(size)) as usize];
+        let within = row as usize & ((1 << shift(size)) - 1);
+        page.map_or(std::ptr::null_mut(), NonNull::as_ptr).wrapping_add(within * size)
     }
 
     /// Gives room to a row that has no value.
     #[inline]
-    pub fn occupy(&mut self, row: u32) -> *mut u8 {
+    pub fn occupy(&mut self, row: u32, size: usize) -> *mut u8 {
         debug_assert!(!self.present.contains(row));
-        match self.pages.get_mut((row >> self.shift) as usize) {
-            Some(page) if page.values > 0 => page.values += 1,
-            _ => self.add_page(row >> self.shift),
-        }
+        let number = (row >> shift(size)) as usize;
+        let page =
+            self.pages.get(number).copied().flatten().unwrap_or_else(|| self.add_page(number));
         self.present.insert(row);
-        self.at(row)
+        page.as_ptr().wrapping_add((row as usize & ((1 << shift(size)) - 1)) * size)
     }
 
     #[cold]
-    fn add_page(&mut self, number: u32) {
-        let room = self.spare.take().unwrap_or_else(|| Box::new(Buffer::new(self.item)));
-        room.grow(0, 1 << self.shift);
-        let before = ((number as usize) << self.shift).wrapping_mul(self.item.size());
-        let absent = || Page { origin: std::ptr::null_mut(), values: 0, room: None };
-        self.pages.resize_with(self.pages.len().max(number as usize + 1), absent);
-        self.pages[number as usize] =
-            Page { origin: room.start().wrapping_sub(before), values: 1, room: Some(room) };
+    fn add_page(&mut self, number: usize) -> NonNull<u8> {
+        self.pages.resize(self.pages.len().max(number + 1), None);
+        let page = self.spare.take().or_else(|| match self.layout.size() {
+            0 => Some(self.layout.dangling_ptr()),
+            // SAFETY: the size is not zero.
+            _ => NonNull::new(unsafe { alloc::alloc(self.layout) }),
+        });
+        *self.pages[number].insert(page.unwrap_or_else(|| alloc::handle_alloc_error(self.layout)))
     }
 
     /// Takes the room from a row whose value has been moved out or dropped.
     #[inline]
-    pub fn vacate(&mut self, row: u32) {
+    pub fn vacate(&mut self, row: u32, size: usize) {
         debug_assert!(self.present.contains(row));
         self.present.remove(row);
-        let page = &mut self.pages[(row >> self.shift) as usize];
-        page.values -= 1;
-        if page.values == 0 {
-            std::hint::cold_path();
-            self.spare = page.room.take();
+        if shift(size) < 6 || self.present.word(row as usize / 64) == 0 {
+            self.release_if_empty(row >> shift(size), shift(size));
+        }
+    }
+
+    #[cold]
+    fn release_if_empty(&mut self, page: u32, shift: u32) {
+        let (first, count) = ((page as usize) << shift, 1 << shift);
+        let rows = u64::MAX >> 64_usize.saturating_sub(count) << (first % 64);
+        let mut words = first / 64..(first + count).div_ceil(64);
+        if self.layout.size() != 0 && words.all(|word| self.present.word(word) & rows == 0) {
+            let older = std::mem::replace(&mut self.spare, self.pages[page as usize].take());
+            self.free(older);
+        }
+    }
+
+    /// The page is its own, and is listed nowhere any more.
+    fn free(&self, page: Option<NonNull<u8>>) {
+        if let Some(page) = page.filter(|_| self.layout.size() != 0) {
+            // SAFETY: `add_page` allocated it so.
+            unsafe { alloc::dealloc(page.as_ptr(), self.layout) }
         }
     }
 
     /// Moves a value to a row that has none, here or in `other`.
     ///
     /// # Safety
-    /// `from` has a value, `to` has none, and `other` is of the same type.
+    /// `from` has a value, `to` has none, and the values of both are of this size.
     #[inline]
-    pub unsafe fn relocate(&mut self, from: u32, other: Option<&mut Self>, to: u32) {
-        let (value, size) = (self.at(from), self.item.size());
+    pub unsafe fn relocate(&mut self, from: u32, other: Option<&mut Self>, to: u32, size: usize) {
+        let value = self.at(from, size);
         // SAFETY: the caller's promise. Pages do not move when others are added.
-        unsafe { value.copy_to_nonoverlapping(other.unwrap_or(self).occupy(to), size) };
-        self.vacate(from);
+        unsafe { value.copy_to_nonoverlapping(other.unwrap_or(self).occupy(to, size), size) };
+        self.vacate(from, size);
     }
 
     pub fn shrink_to_fit(&mut self) {
-        let used = self.pages.iter().rposition(|page| page.values > 0);
+        let used = self.pages.iter().rposition(Option::is_some);
         self.pages.truncate(used.map_or(0, |last| last + 1));
         self.pages.shrink_to_fit();
         self.present.shrink_to_fit();
-        self.spare = None;
+        let spare = self.spare.take();
+        self.free(spare);
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        self.pages.iter().chain([&self.spare]).for_each(|&page| self.free(page));
     }
 }
