@@ -104,6 +104,18 @@ pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::index(options.into(), item.into()).into()
 }
 
+/// Declares a schedule, a named list of systems, on a unit struct. `World::add_systems_to` fills it,
+/// and it can stand wherever a system can.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `transient` | its systems keep their states through `restore` and `load`, as drawing must |
+/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+#[proc_macro_attribute]
+pub fn schedule(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::schedule(options.into(), item.into()).into()
+}
+
 /// Checks a system's parameters at compile time, and gives a row system its options.
 ///
 /// | Option | Does |

@@ -25,7 +25,7 @@
 //! |---|---|
 //! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
 //! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
-//! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[finalizer]`](macro@finalizer) |
+//! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[schedule]`](macro@schedule), [`#[finalizer]`](macro@finalizer) |
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
 //! | register types at run time | [`dynamic`] |
@@ -77,7 +77,7 @@ pub mod __private;
 pub use borrow::{ClaimInfo, Claims};
 pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
 pub use ecs_macros::{
-    Bundle, Component, Key, Param, Resource, Row, finalizer, index, initializer, system,
+    Bundle, Component, Key, Param, Resource, Row, finalizer, index, initializer, schedule, system,
 };
 pub use entity::{Entity, EntityError};
 pub use index::{
@@ -98,8 +98,8 @@ pub use save::Format;
 pub use save::{SaveError, Snapshot};
 pub use system::{
     Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Finalizer,
-    Initializer, Local, Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule, SyncPoint,
-    System, Systems,
+    Initializer, ItemKind, Local, Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule,
+    ScheduleItem, ScheduleLabel, SyncPoint, System, SystemList, Systems,
 };
 pub use world::{Scope, World};
 
@@ -111,8 +111,8 @@ pub mod prelude {
         Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
         EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, Param, Parent,
         Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row,
-        RunError, RunIf, SaveError, Scope, SingleError, Snapshot, SyncPoint, Touched, With, Within,
-        Without, World,
+        RunError, RunIf, SaveError, Scope, SingleError, Snapshot, SyncPoint, SystemList, Touched,
+        With, Within, Without, World,
     };
-    pub use ecs_macros::{finalizer, index, initializer, system};
+    pub use ecs_macros::{finalizer, index, initializer, schedule, system};
 }

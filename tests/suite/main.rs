@@ -25,6 +25,7 @@ mod queries;
 mod required;
 mod saving;
 mod scheduler;
+mod schedules;
 mod soundness;
 mod sparse;
 mod systems;

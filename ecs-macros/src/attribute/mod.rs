@@ -2,9 +2,11 @@
 //! verdict at the item that is to blame.
 
 mod index;
+mod schedule;
 mod system;
 
 pub use index::index;
+pub use schedule::schedule;
 pub use system::{finalizer, initializer, system};
 
 use crate::names::Names;

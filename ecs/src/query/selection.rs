@@ -21,6 +21,10 @@ impl Selection {
         (!filters.is_empty()).then_some(Self { filters, spans: Vec::new() })
     }
 
+    pub fn unsubscribe(self, storage: &mut Storage) {
+        self.filters.iter().for_each(|filter| storage.unwatch(&filter.watcher));
+    }
+
     /// The components whose writers it must not overtake.
     pub fn observed(&self) -> impl Iterator<Item = ComponentIdx> {
         let of_writes = self.filters.iter().filter(|own| !matches!(own.passing, Passing::Added));

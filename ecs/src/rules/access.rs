@@ -50,7 +50,10 @@ pub enum Effect {
     State,
     Commands,
     SendsEvents,
+    /// `&mut World`.
     World,
+    /// `&World`.
+    SharedWorld,
     Cause,
 }
 
@@ -125,6 +128,10 @@ impl Access {
         }
         found
             || matches!(self, Self::Value(own, ..) | Self::With(own) | Self::Without(own) if own.sparse)
+    }
+
+    pub(crate) const fn takes_world(&self) -> bool {
+        self.has(Effect::World) || self.has(Effect::SharedWorld)
     }
 
     pub(crate) const fn writes(&self) -> bool {

@@ -161,6 +161,14 @@ impl Signature<'_> {
             (System, Access::Effect(World)) if !self.is_alone(at) => {
                 "is `&mut World`, which must be the only parameter\nreach the rest through the world"
             }
+            (System | Condition, Access::Effect(SharedWorld)) if !self.is_alone(at) => {
+                "is `&World`, which must be the only parameter\nreach the rest through the world"
+            }
+            (System | Condition, Access::Effect(SharedWorld)) => return None,
+            (_, Access::Effect(SharedWorld)) => {
+                "is `&World`, which only a system or a condition can take, as its one parameter\n\
+                 take a `Query`, a `Lookup` or `Res`"
+            }
             (System | Parallel | Condition, Access::Effect(Cause)) => {
                 "is a `Cause`, which only a hook has\nuse `#[finalizer]` or `#[initializer]`"
             }

@@ -32,10 +32,7 @@ pub trait Hook<M>: Send + 'static {
 
 /// A function or closure that a world can run: all its parameters are [`Param`]s, and it returns an
 /// [`Outcome`]. `M` is inferred. It is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a system",
-    note = "`run_if` takes one function, not a tuple"
-)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a system")]
 pub trait System<M>: Finalizer<M> {}
 
 /// A [`#[finalizer]`](macro@crate::finalizer), or a system without options. `M` is inferred. It is
@@ -198,7 +195,7 @@ where
                 name: std::any::type_name::<F>,
                 role: WayOf::<R>::ROLE,
                 replaced: WayOf::<R>::REPLACED,
-                exclusive: P::ACCESS.has(Effect::World),
+                exclusive: P::ACCESS.takes_world(),
                 access: &Access::All(&[P::ACCESS, Access::Named("an option", &R::Options::ACCESS)]),
                 declare: declare::<P, R::Options>,
             }
@@ -283,7 +280,7 @@ impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
                 name,
                 role: Role::Condition,
                 replaced: false,
-                exclusive: false,
+                exclusive: P::ACCESS.takes_world(),
                 access: &P::ACCESS,
                 declare: P::declare,
             }

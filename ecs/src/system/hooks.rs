@@ -109,7 +109,7 @@ impl World {
     /// cause, just before the change. See [`#[finalizer]`](macro@crate::finalizer).
     ///
     /// # Panics
-    /// If its parameters conflict, or write components, or it has a `run_if`.
+    /// If its parameters conflict, or write components.
     #[track_caller]
     pub fn add_finalizer<M>(&mut self, finalizer: impl Finalizer<M>) {
         let step = self.admit_hook(finalizer.into_step(), Role::Finalizer);
@@ -120,8 +120,8 @@ impl World {
     fn admit_hook(&mut self, mut step: Step, role: Role) -> Step {
         self.exclusive();
         assert!(
-            step.conditions.is_empty() && step.info.role != Role::Parallel,
-            "a hook is called for every entity, one at a time: it cannot have `run_if` or be `parallel`"
+            step.info.role != Role::Parallel,
+            "a hook is called for every entity, one at a time: it cannot be `parallel`"
         );
         self.scheduler.admit(&mut self.shared, &mut step, role, Subscription::Added);
         if let Some(refusal) = &self.scheduler.states[step.state].refusal {

@@ -4,21 +4,28 @@
 //! value from a [`Source`]. Claims, upkeep and scheduling work on those records, and are compiled
 //! once.
 
+mod call;
 mod cause;
 mod chain;
 mod commands;
+mod editing;
 mod error;
 mod events;
 mod function;
 mod hooks;
 mod job;
+mod label;
 mod needs;
 mod outcome;
 mod param;
+mod program;
 mod queue;
 mod report;
+mod reporting;
 mod run;
 mod scheduler;
+mod schedules;
+mod segment;
 mod slot;
 mod source;
 mod stages;
@@ -26,6 +33,7 @@ mod state;
 mod step;
 mod systems;
 
+pub use call::ItemKind;
 pub use cause::Cause;
 pub use commands::Commands;
 pub use error::{Failure, RunError};
@@ -33,6 +41,7 @@ pub(crate) use events::Events;
 pub use events::{EventReader, EventWriter, Removed};
 pub use function::{Condition, Finalizer, Hook, Initializer, System};
 pub(crate) use hooks::{Aftermath, Hooks};
+pub use label::ScheduleLabel;
 pub use needs::Needs;
 pub use outcome::{
     Done, Finalizing, InOrder, Initializing, Options, Order, Outcome, Parallel, RowOptions, Serial,
@@ -40,7 +49,7 @@ pub use outcome::{
 };
 pub use param::{Local, Param, Res, ResMut};
 pub(crate) use queue::Queue;
-pub use report::Schedule;
+pub use report::{Schedule, ScheduleItem};
 pub(crate) use scheduler::Scheduler;
 pub use source::Source;
-pub use systems::{Conditional, RunIf, SyncPoint, Systems};
+pub use systems::{Conditional, RunIf, SyncPoint, SystemList, Systems};

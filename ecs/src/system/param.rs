@@ -22,7 +22,7 @@ use std::ops::{Deref, DerefMut};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Commands`, \
-            `EventReader`, `EventWriter`, `Removed`, a `#[derive(Param)]` struct, or `&mut World` alone",
+            `EventReader`, `EventWriter`, `Removed`, a `#[derive(Param)]` struct, or `&World` or `&mut World` alone",
     note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>` or `Option<&mut T>` of a \
             type with `#[derive(Component)]`"
 )]
@@ -224,6 +224,19 @@ unsafe impl Param for &mut World {
 
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a mut World {
         source.exclusive.take().expect("an exclusive system is given the world")
+    }
+}
+
+// SAFETY: it has no slot, and the rules let it stand only alone.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for &World {
+    type Item<'a> = &'a World;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::SharedWorld);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a World {
+        // SAFETY: the caller's promise.
+        unsafe { <&mut World>::fetch(source) }
     }
 }
 

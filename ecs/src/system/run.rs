@@ -2,19 +2,22 @@
 //!
 //! Sync points and exclusive systems cut a run into segments, in which no row moves.
 
-use super::scheduler::lock;
+use super::call::{Call, ItemKind, Segment};
+use super::label::Tick;
+use super::program::{Part, Program};
+use super::scheduler::{Bodies, Retention, lock};
 use super::state::State;
-use super::step::{Entry, Step};
+use super::step::Entry;
 use super::{Failure, Queue, RunError, Systems};
-use crate::storage::Subscription;
-use crate::support::{Panics, Threads};
+use crate::support::{HAS_THREADS, Panics, Threads};
 use crate::world::{Shared, World};
+use std::time::Instant;
 
 impl World {
     /// The most that [`set_threads`](Self::set_threads) takes.
     pub const MAX_THREADS: usize = 1024;
 
-    /// Runs a system, or a nested tuple of them, and then applies their commands.
+    /// Runs a system, a schedule, or a nested tuple of them, and then applies their commands.
     ///
     /// The systems act in the order given. Those that do not conflict may run at the same time,
     /// with the same outcome. The world keeps each one's state from run to run, by its type and
@@ -28,33 +31,31 @@ impl World {
     /// system's own panic resumes here, and the run's unapplied commands are discarded.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
-        let mut entries = std::mem::take(&mut self.scheduler.spare_entries);
-        systems.list(&mut entries);
-        self.run_entries(Some(entries))
+        let entries = self.scheduler.list(systems);
+        self.run_entries(entries, Retention::ByOccurrence)
     }
 
-    /// Appends systems to those of [`tick`](Self::tick). One that is added twice runs twice, each
-    /// with its own state. Readers of events and removals subscribe now.
+    /// A [`run`](Self::run) that keeps no state: each system starts afresh, and nothing is kept for
+    /// it afterwards. A schedule among them has its own states, as always.
     #[track_caller]
-    pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
-        let mut entries = Vec::new();
-        systems.list(&mut entries);
-        self.add_entries(entries);
+    pub fn run_once<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
+        let entries = self.scheduler.list(systems);
+        self.run_entries(entries, Retention::Once)
     }
 
-    #[track_caller]
-    fn add_entries(&mut self, mut entries: Vec<Entry>) {
-        self.exclusive();
-        for step in entries.iter_mut().filter_map(Entry::step_mut) {
-            self.scheduler.meet(&mut self.shared, step, Subscription::Added);
-        }
-        self.scheduler.pending.append(&mut entries);
-    }
-
-    /// A [`run`](Self::run) of all the systems that were added.
+    /// A [`run`](Self::run) of all that [`add_systems`](Self::add_systems) has added.
     #[track_caller]
     pub fn tick(&mut self) -> Result<(), RunError> {
-        self.run_entries(None)
+        self.run(Tick)
+    }
+
+    /// Starts or stops timing each system's calls, for [`schedules`](Self::schedules). It is off at
+    /// first. On the web there is no clock, and it stays off.
+    pub fn time_systems(&mut self, on: bool) {
+        self.scheduler.is_timing = on && HAS_THREADS;
+        if !on {
+            self.scheduler.states.iter_mut().for_each(|state| state.last_time = None);
+        }
     }
 
     /// Sets how many threads the world's work may be spread over. The default is the machine's
@@ -79,75 +80,66 @@ impl World {
         self.shared.data.threads.count()
     }
 
-    /// Without entries, it is a tick.
     #[track_caller]
-    fn run_entries(&mut self, mut given: Option<Vec<Entry>>) -> Result<(), RunError> {
+    fn run_entries(&mut self, given: Vec<Entry>, retention: Retention) -> Result<(), RunError> {
         self.exclusive();
-        let added = self.scheduler.added.clone();
-        let Some(mut added) = lock(&added).filter(|_| self.hooks.nested_calls() == 0) else {
+        let runnable = self.scheduler.runnable.clone();
+        let Some(mut runnable) = lock(&runnable).filter(|_| self.hooks.nested_calls() == 0) else {
             self.scheduler.refused_nested_run = true;
             return RunError::check(vec![Failure::NestedRun]);
         };
         self.exclusive().backlog.runs += 1;
-        let entries = if let Some(given) = &mut given {
-            for step in given.iter_mut().filter_map(Entry::step_mut) {
-                self.scheduler.meet(&mut self.shared, step, Subscription::Passed);
-            }
-            given
-        } else {
-            added.append(&mut self.scheduler.pending);
-            &mut *added
-        };
-        if self.scheduler.any_wary {
-            for state in entries.iter().filter_map(Entry::step).flat_map(Step::states) {
-                self.scheduler.states[state].check(&self.shared);
-            }
-        }
+        let (program, bodies) =
+            self.scheduler.begin_run(&mut self.shared, &mut runnable, given, retention);
 
         let serial = self.shared.data.serial;
         let mut panics = Panics::default();
-
-        panics.catch(|| self.execute(entries, serial));
+        panics.catch(|| self.scheduler.check(&self.shared, program));
+        let was_cut_short =
+            panics.is_empty() && panics.catch(|| self.execute(program, bodies, serial)).is_none();
+        runnable.drop_passed(&mut panics);
         if self.shared.data.serial != serial {
             panics.resume();
             return RunError::check(vec![Failure::WorldReplaced]);
         }
-        if !panics.is_empty() {
+        if was_cut_short {
             self.recover(&mut panics);
         }
+        self.scheduler.apply_edits(&mut self.shared, &mut runnable, &mut panics);
         panics.resume();
-        if let Some(mut given) = given {
-            given.clear();
-            self.scheduler.spare_entries = given;
-        }
         RunError::check(std::mem::take(&mut self.scheduler.failures))
     }
 
     /// `None` if the world was replaced.
-    fn execute(&mut self, mut entries: &mut [Entry], serial: u64) -> Option<()> {
+    fn execute(&mut self, program: &mut Program, bodies: &mut Bodies, serial: u64) -> Option<()> {
         self.resume_after_user_code(serial, false)?;
-        loop {
-            let ends_segment = |entry: &Entry| entry.step().is_none_or(|step| step.info.exclusive);
-            let (segment, rest) = entries
-                .split_at_mut(entries.iter().position(ends_segment).unwrap_or(entries.len()));
-            self.scheduler.run_segment(&mut self.shared, segment);
-            let Some((boundary, rest)) = rest.split_first_mut() else {
-                return self.sync_point(serial);
-            };
-            match boundary {
-                Entry::SyncPoint => self.sync_point(serial)?,
-                Entry::System(step) => self.run_exclusive(step, serial)?,
+        let calls = &program.calls[..];
+        for part in &mut program.parts {
+            match part {
+                Part::Together(range, stages) => {
+                    let segment = Segment::new(calls, range.clone());
+                    self.scheduler.run_segment(&mut self.shared, segment, stages, bodies);
+                }
+                &mut Part::Alone(at) if !calls[at].is_due(calls) => calls[at].held.set(false),
+                &mut Part::Alone(at) if calls[at].kind == ItemKind::SyncPoint => {
+                    self.sync_point(serial)?
+                }
+                &mut Part::Alone(at) => self.run_exclusive(&calls[at], bodies, serial)?,
             }
-            entries = rest;
         }
+        self.sync_point(serial)
     }
 
-    fn run_exclusive(&mut self, step: &mut Step, serial: u64) -> Option<()> {
-        if self.scheduler.conditions_hold(&mut self.shared, step) {
-            let verdict = State::run_exclusive(step, self);
-            self.resume_after_user_code(serial, verdict.is_err())?;
-            step.info.record(verdict, &mut self.scheduler.failures);
-        }
+    fn run_exclusive(&mut self, call: &Call, bodies: &mut Bodies, serial: u64) -> Option<()> {
+        let info = self.scheduler.states[call.state].info;
+        #[cfg(feature = "tracing")]
+        let _span = info.span();
+        let start = self.scheduler.is_timing.then(Instant::now);
+        let verdict = State::run_exclusive(bodies.get(call.state), self);
+        self.resume_after_user_code(serial, verdict.is_err())?;
+        let start = start.filter(|_| self.scheduler.is_timing);
+        self.scheduler.states[call.state].last_time = start.map(|start| start.elapsed());
+        call.held.set(info.record(verdict, &mut self.scheduler.failures));
         Some(())
     }
 

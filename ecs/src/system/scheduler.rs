@@ -1,20 +1,31 @@
-//! Keeps systems' states, and runs one segment: in the order given, or stage by stage on several
-//! threads if it took long enough last time.
+//! Keeps systems' states and bodies, from their arrival to their removal.
+//!
+//! An exclusive system can edit the schedules, or swap the whole world, during a run. So what a run
+//! works from stands apart, behind a lock that the run holds, and edits reach it between runs.
 
-use super::Failure;
-use super::job::Job;
-use super::stages::{Stage, Stages};
+use super::program::{Program, Programs};
+use super::schedules::Schedules;
 use super::state::State;
-use super::step::{Entry, Step};
+use super::step::{Body, Entry, KnownEntry, Step};
+use super::{Failure, Systems};
 use crate::rules::Role;
 use crate::storage::Subscription;
-use crate::support::{Panics, Threads};
+use crate::support::Panics;
 use crate::world::Shared;
-use smallvec::SmallVec;
 use std::any::TypeId;
 use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
-use std::time::Instant;
+
+/// How long a function's state is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Retention {
+    /// Until it is removed from its schedule.
+    Scheduled,
+    /// For good, for whichever function of its type is next passed to `run` in its place.
+    ByOccurrence,
+    /// For one run.
+    Once,
+}
 
 /// The states of one function that `run` has met, by occurrence.
 #[derive(Default)]
@@ -27,48 +38,88 @@ struct Occurrences {
 #[derive(Default)]
 pub(crate) struct Scheduler {
     pub(super) states: Vec<State>,
-    /// The tick's entries. Every run holds the lock, which shows a nested one. It is shared because
-    /// an exclusive system can swap the whole world out from under its run.
-    pub(super) added: Arc<Mutex<Vec<Entry>>>,
-    /// Those added since the last tick began.
-    pub(super) pending: Vec<Entry>,
+    /// The positions of the states that were released.
+    vacant: Vec<usize>,
+    pub(super) schedules: Schedules,
+    occurrences: foldhash::HashMap<(TypeId, usize), Occurrences>,
+    pub(super) runnable: Arc<Mutex<Runnable>>,
+    edits: Edits,
     /// For the current run, or the next.
     pub failures: Vec<Failure>,
-    occurrences: foldhash::HashMap<(TypeId, usize), Occurrences>,
 
     /// Whether any state may refuse to run: one with a conflict, or that needs the home thread.
     pub(super) any_wary: bool,
+    pub(super) is_timing: bool,
     pub(super) refused_nested_run: bool,
-    /// By a segment's first state: the stages of the last few that began with it, the latest first.
-    stages: foldhash::HashMap<usize, Vec<Stages>>,
-    pub(super) spare_entries: Vec<Entry>,
+    spare: (Vec<Entry>, Vec<KnownEntry>),
+}
+
+/// What a run works from.
+#[derive(Default)]
+pub(super) struct Runnable {
+    bodies: Bodies,
+    /// The states whose bodies were passed to this run.
+    passed: Vec<usize>,
+    programs: Programs,
+    /// The program of the last `run_once`.
+    once: Program,
+}
+
+/// What the [`Runnable`] has yet to take in.
+#[derive(Default)]
+struct Edits {
+    changed_schedules: bool,
+    arrived: Vec<(usize, Box<dyn Body>)>,
+    /// The states to release.
+    left: Vec<usize>,
+}
+
+/// By the positions of their states.
+#[derive(Default)]
+pub(super) struct Bodies(pub Vec<Option<Box<dyn Body>>>);
+
+impl Bodies {
+    #[inline]
+    pub fn get(&mut self, state: usize) -> &mut dyn Body {
+        self.0[state].as_deref_mut().expect("each call has its body")
+    }
+
+    fn set(&mut self, state: usize, body: Box<dyn Body>) {
+        if self.0.len() <= state {
+            self.0.resize_with(state + 1, || None);
+        }
+        self.0[state] = Some(body);
+    }
+
+    fn drop(&mut self, state: usize, panics: &mut Panics) {
+        panics.catch(|| drop(self.0.get_mut(state).and_then(Option::take)));
+    }
+}
+
+impl Runnable {
+    pub fn drop_passed(&mut self, panics: &mut Panics) {
+        self.passed.drain(..).for_each(|state| self.bodies.drop(state, panics));
+    }
 }
 
 /// `None` during a run.
-pub(super) fn lock(added: &Mutex<Vec<Entry>>) -> Option<MutexGuard<'_, Vec<Entry>>> {
-    match added.try_lock() {
-        Ok(entries) => Some(entries),
+pub(super) fn lock(runnable: &Mutex<Runnable>) -> Option<MutexGuard<'_, Runnable>> {
+    match runnable.try_lock() {
+        Ok(runnable) => Some(runnable),
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
         Err(TryLockError::WouldBlock) => None,
     }
 }
 
-/// The items at these positions, which ascend.
-fn pick_mut<T>(
-    items: &mut [T],
-    positions: impl IntoIterator<Item = usize>,
-) -> impl Iterator<Item = &mut T> {
-    let (mut items, mut passed) = (items.iter_mut(), 0);
-    positions
-        .into_iter()
-        .map_while(move |at| items.nth(at - std::mem::replace(&mut passed, at + 1)))
-}
-
 impl Scheduler {
+    pub fn is_running(&self) -> bool {
+        lock(&self.runnable).is_none()
+    }
+
     /// Outside a run, hooks' failures wait for the next. A program that never runs keeps only so many.
     pub(super) fn limit_waiting_failures(&mut self) {
         const MOST: usize = 1 << 16;
-        if self.failures.len() > MOST && lock(&self.added).is_some() {
+        if self.failures.len() > MOST && !self.is_running() {
             self.failures.truncate(MOST);
         }
     }
@@ -89,127 +140,140 @@ impl Scheduler {
     ) {
         let state = State::new(world, step.info, role, subscription, Location::caller());
         self.any_wary |= state.refusal.is_some() || state.needs_home();
-        self.states.push(state);
-        step.state = self.states.len() - 1;
+        step.state = self.vacant.pop().unwrap_or(self.states.len());
+        match self.states.get_mut(step.state) {
+            Some(released) => *released = state,
+            None => self.states.push(state),
+        }
     }
 
-    /// Gives a step and its conditions states: new ones if it is added, and otherwise those of earlier runs.
+    /// Gives a step the state of its occurrence in this run.
     #[track_caller]
-    pub(super) fn meet(&mut self, world: &mut Shared, step: &mut Step, subscription: Subscription) {
-        for condition in &mut step.conditions {
-            self.meet(world, condition, subscription);
-        }
-        if subscription == Subscription::Added {
-            return self.admit(world, step, step.info.role, subscription);
-        }
-        let known = self.occurrences.entry((step.info.id, step.address)).or_default();
-        let occurrence =
-            if known.taken.0 == world.data.storage.backlog.runs { known.taken.1 } else { 0 };
-        known.taken = (world.data.storage.backlog.runs, occurrence + 1);
+    fn recognize(&mut self, world: &mut Shared, step: &mut Step) {
+        let (function, run) = ((step.info.id, step.address), world.data.storage.backlog.runs);
+        let known = self.occurrences.entry(function).or_default();
+        let occurrence = if known.taken.0 == run { known.taken.1 } else { 0 };
+        known.taken = (run, occurrence + 1);
         match known.states.get(occurrence) {
             Some(&state) => step.state = state,
             None => {
-                self.admit(world, step, step.info.role, subscription);
-                self.occurrences
-                    .entry((step.info.id, step.address))
-                    .or_default()
-                    .states
-                    .push(step.state);
+                self.admit(world, step, step.info.role, Subscription::Passed);
+                self.occurrences.entry(function).or_default().states.push(step.state);
             }
+        }
+    }
+
+    /// Finds an entry's state or schedule. `keep` is given its body.
+    #[track_caller]
+    fn meet(
+        &mut self,
+        world: &mut Shared,
+        entry: Entry,
+        retention: Retention,
+        keep: impl FnOnce(usize, Box<dyn Body>),
+    ) -> KnownEntry {
+        let (mut step, known): (_, fn(usize) -> KnownEntry) = match entry {
+            Entry::System(step) => (step, Entry::System),
+            Entry::If(step) => (step, Entry::If),
+            Entry::Schedule(info) => return Entry::Schedule(self.schedules.position(info)),
+            Entry::SyncPoint => return Entry::SyncPoint,
+            Entry::EndIf => return Entry::EndIf,
+        };
+        let role = step.info.role;
+        match retention {
+            Retention::Scheduled => self.admit(world, &mut step, role, Subscription::Added),
+            Retention::ByOccurrence => self.recognize(world, &mut step),
+            Retention::Once => {
+                self.admit(world, &mut step, role, Subscription::Passed);
+                self.edits.left.push(step.state);
+            }
+        }
+        keep(step.state, step.body);
+        known(step.state)
+    }
+
+    #[track_caller]
+    pub(super) fn append(&mut self, world: &mut Shared, schedule: usize, given: Vec<Entry>) {
+        let (mut entries, mut arrived) = (Vec::new(), Vec::new());
+        for entry in given {
+            let keep = |state, body| arrived.push((state, body));
+            entries.push(self.meet(world, entry, Retention::Scheduled, keep));
+        }
+        self.schedules.all[schedule].entries.append(&mut entries);
+        self.edits.arrived.append(&mut arrived);
+        self.edits.changed_schedules = true;
+    }
+
+    pub(super) fn empty(&mut self, schedule: usize) {
+        let entries = std::mem::take(&mut self.schedules.all[schedule].entries);
+        self.edits.left.extend(entries.iter().filter_map(KnownEntry::state));
+        self.edits.changed_schedules |= !entries.is_empty();
+    }
+
+    /// No call is under way.
+    #[inline]
+    pub(super) fn apply_edits(
+        &mut self,
+        world: &mut Shared,
+        runnable: &mut Runnable,
+        panics: &mut Panics,
+    ) {
+        self.apply_additions(runnable);
+        while let Some(state) = self.edits.left.pop() {
+            runnable.bodies.drop(state, panics);
+            self.states[state].release(world, panics);
+            self.vacant.push(state);
         }
     }
 
     #[inline]
-    pub(super) fn conditions_hold(&mut self, world: &mut Shared, step: &mut Step) -> bool {
-        step.conditions
-            .iter_mut()
-            .all(|own| self.states[own.state].run(&mut *own.body, world, &mut self.failures))
-    }
-
-    fn run_in_order(&mut self, world: &mut Shared, segment: &mut [Entry]) {
-        for step in segment.iter_mut().filter_map(Entry::step_mut) {
-            if step.conditions.is_empty() || self.conditions_hold(world, step) {
-                self.states[step.state].run(&mut *step.body, world, &mut self.failures);
-            }
+    fn apply_additions(&mut self, runnable: &mut Runnable) {
+        if std::mem::take(&mut self.edits.changed_schedules) {
+            runnable.programs = Programs::default();
+            self.edits.arrived.drain(..).for_each(|(state, body)| runnable.bodies.set(state, body));
         }
     }
 
-    pub(super) fn run_segment(&mut self, world: &mut Shared, segment: &mut [Entry]) {
-        if segment.len() < 2 || world.data.threads.count() == 1 {
-            return self.run_in_order(world, segment);
-        }
-        let steps = || segment.iter().filter_map(Entry::step);
-        let first = steps().next().map_or(0, |step| step.state);
-        let mut stages = Stages::take(self.stages.entry(first).or_default(), steps);
-        if !stages.all_small && !stages.is_current(&world.data) {
-            stages.update(&steps().collect::<Vec<_>>(), &self.states, &world.data);
-        }
-        let start = Instant::now();
-        if stages.all_small || stages.stages.len() == segment.len() {
-            self.run_in_order(world, segment);
-            stages.all_small = start.elapsed() < Threads::WORTH_SHARING;
-        } else {
-            self.run_in_stages(world, segment, &mut stages);
-        }
-        self.stages.entry(first).or_default().insert(0, stages);
+    pub(super) fn list<M>(&mut self, systems: impl Systems<M>) -> Vec<Entry> {
+        let mut entries = std::mem::take(&mut self.spare.0);
+        systems.list(&mut entries);
+        entries
     }
 
-    fn run_in_stages(&mut self, world: &mut Shared, segment: &mut [Entry], stages: &mut Stages) {
-        // The position of the system to which each new failure belongs.
-        let (inherited, mut owners) = (self.failures.len(), Vec::new());
-        let mut total = std::time::Duration::ZERO;
-        for Stage { steps: positions, is_small } in &mut stages.stages {
-            let mut ready = SmallVec::<[_; 16]>::new();
-            let steps = pick_mut(segment, positions.iter().copied()).filter_map(Entry::step_mut);
-            for (&position, step) in positions.iter().zip(steps) {
-                if self.conditions_hold(world, step)
-                    && self.states[step.state].on_its_thread(world, |state, world| {
-                        state.prepare(world, &mut self.failures)
-                    })
-                {
-                    ready.push((position, step));
-                }
-                world.data.ledger.reset();
-                owners.resize(self.failures.len() - inherited, position);
-            }
-
-            ready.sort_unstable_by_key(|(_, step)| step.state);
-            let states: SmallVec<[_; 16]> = ready.iter().map(|(_, step)| step.state).collect();
-            let mut jobs = SmallVec::<[_; 16]>::new();
-            for ((position, step), state) in
-                ready.into_iter().zip(pick_mut(&mut self.states, states))
-            {
-                jobs.push(Job {
-                    position,
-                    thread: state.named_thread(world),
-                    state,
-                    body: &mut *step.body,
-                    outcome: None,
-                });
-            }
-            jobs.sort_unstable_by_key(|job| job.position);
-            Job::call_all(&mut jobs, world, *is_small);
-
-            let mut work = std::time::Duration::ZERO;
-            let mut panics = Panics::default();
-            for Job { position, state, outcome, .. } in jobs {
-                let (verdict, took) = outcome.expect("every job was called");
-                work += took;
-                if let Some(verdict) = panics
-                    .catch(|| verdict.unwrap_or_else(|payload| std::panic::resume_unwind(payload)))
-                {
-                    state.on_its_thread(world, State::finish);
-                    state.info.record(verdict, &mut self.failures);
-                    owners.resize(self.failures.len() - inherited, position);
-                }
-            }
-            panics.resume();
-            *is_small = work < Threads::WORTH_SHARING;
-            total += work;
+    #[track_caller]
+    pub(super) fn begin_run<'a>(
+        &mut self,
+        world: &mut Shared,
+        runnable: &'a mut Runnable,
+        mut given: Vec<Entry>,
+        retention: Retention,
+    ) -> (&'a mut Program, &'a mut Bodies) {
+        self.apply_additions(runnable);
+        let Runnable { bodies, passed, programs, once } = runnable;
+        self.spare.1.clear();
+        for entry in given.drain(..) {
+            let known = self.meet(world, entry, retention, |state, body| {
+                bodies.set(state, body);
+                passed.push(state);
+            });
+            self.spare.1.push(known);
         }
-        stages.all_small = total < Threads::WORTH_SHARING;
-        let mut owned: Vec<_> = owners.into_iter().zip(self.failures.drain(inherited..)).collect();
-        owned.sort_by_key(|&(position, _)| position);
-        self.failures.extend(owned.into_iter().map(|(_, failure)| failure));
+        self.spare.0 = given;
+        let entries = &self.spare.1;
+        if retention == Retention::Once {
+            *once = Program::new(entries, &self.schedules, &self.states, |_| ());
+            return (once, bodies);
+        }
+        (programs.of(entries, &self.schedules, &self.states), bodies)
+    }
+
+    /// Panics if one of the program's functions cannot run here.
+    #[track_caller]
+    pub(super) fn check(&self, world: &Shared, program: &Program) {
+        if self.any_wary {
+            for state in program.calls.iter().filter_map(|call| self.states.get(call.state)) {
+                state.check(world);
+            }
+        }
     }
 }

@@ -152,4 +152,22 @@ impl Need {
             _ => {}
         }
     }
+
+    /// Ends its subscriptions, and drops what was kept for it alone.
+    pub fn release(self, world: &mut Shared) {
+        let storage = &mut world.data.storage;
+        let backlog = storage.backlog;
+        match self {
+            Self::Query { selection: Some(selection), .. } => selection.unsubscribe(storage),
+            Self::EventReader { channel, reader } => {
+                drop(reader);
+                world.events.channel_mut(channel).settle(backlog);
+            }
+            Self::Removals { component, reader } => {
+                drop(reader);
+                storage.removals_mut(component).trim(backlog);
+            }
+            _ => {}
+        }
+    }
 }

@@ -4,9 +4,9 @@
 //! stage by stage then has the outcome of running them in the order given. The systems are never
 //! compared in pairs: each thing that they share remembers its latest users.
 
+use super::call::{ItemKind, Segment};
 use super::slot::Need;
 use super::state::State;
-use super::step::Step;
 use crate::component::ComponentIdx;
 use crate::entity::ArchetypeIdx;
 use crate::query::WorldData;
@@ -21,6 +21,8 @@ pub(super) enum Contested {
     Commands,
     Events(usize),
     Index(usize),
+    /// A schedule can stand twice in one run.
+    State(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -39,13 +41,13 @@ impl Use {
         if mode.writes() { Self::Write } else { Self::Read }
     }
 
-    /// The uses that it follows, and by how many stages.
-    fn follows(self) -> (&'static [Self], usize) {
+    /// The uses that it follows.
+    fn follows(self) -> &'static [Self] {
         match self {
-            Self::Read => (&[Self::Write, Self::Add], 1),
-            Self::Write => (&[Self::Write, Self::Read], 1),
-            Self::Add => (&[Self::Read], 1),
-            Self::InTurn => (&[Self::InTurn], 0),
+            Self::Read => &[Self::Write, Self::Add],
+            Self::Write => &[Self::Write, Self::Read],
+            Self::Add => &[Self::Read],
+            Self::InTurn => &[Self::InTurn],
         }
     }
 }
@@ -53,8 +55,6 @@ impl Use {
 /// The stages of some consecutive systems, and what they cost last time.
 #[derive(Default)]
 pub(super) struct Stages {
-    /// Each system's states, followed by `usize::MAX`.
-    systems: Vec<usize>,
     /// The version of the storage's layout when it was last brought up to date.
     layout: Option<usize>,
     /// The sum of the revisions of the systems' plans when `stages` was worked out.
@@ -66,78 +66,68 @@ pub(super) struct Stages {
 
 #[derive(Clone, Default)]
 pub(super) struct Stage {
-    /// The positions of its systems, ascending.
-    pub steps: Vec<usize>,
+    /// The positions of its calls, ascending.
+    pub calls: Vec<usize>,
     /// Whether it took too little time to be worth sharing.
     pub is_small: bool,
 }
 
 impl Stages {
-    /// Takes those of these steps from the ones that were used lately, or starts new ones.
-    pub fn take<'a, I: Iterator<Item = &'a Step>>(
-        recent: &mut Vec<Self>,
-        steps: impl Fn() -> I,
-    ) -> Self {
-        const MOST_RECENT: usize = 8;
-        let systems = || steps().flat_map(|step| step.states().chain([usize::MAX]));
-        match recent.iter().position(|own| systems().eq(own.systems.iter().copied())) {
-            Some(known) => recent.remove(known),
-            None => {
-                recent.truncate(MOST_RECENT - 1);
-                Self { systems: systems().collect(), ..Self::default() }
-            }
-        }
-    }
-
     pub fn is_current(&self, data: &WorldData) -> bool {
         self.layout == Some(data.storage.layout_version())
     }
 
-    pub fn update(&mut self, steps: &[&Step], states: &[State], data: &WorldData) {
+    /// Whether any two calls may overlap.
+    pub fn overlap(&self) -> bool {
+        self.stages.iter().any(|stage| stage.calls.len() > 1)
+    }
+
+    pub fn update(&mut self, segment: Segment<'_>, states: &[State], data: &WorldData) {
         self.layout = Some(data.storage.layout_version());
-        let plans =
-            steps.iter().flat_map(|step| step.states()).flat_map(|own| states[own].plans(data));
+        let plans = segment.calls().flat_map(|(_, call)| states[call.state].plans(data));
         let matched = plans.map(|plan| plan.revision).sum();
         if self.matched.replace(matched) == Some(matched) {
             return;
         }
-        let of_step = Self::assign(steps, states, data, |_, _, _| ());
-        let mut stages = vec![Stage::default(); of_step.iter().max().map_or(0, |last| last + 1)];
-        of_step.into_iter().enumerate().for_each(|(step, stage)| stages[stage].steps.push(step));
-        if !stages.iter().map(|stage| &stage.steps).eq(self.stages.iter().map(|old| &old.steps)) {
+        let of_call = Self::assign(segment, states, data, |_, _, _| ());
+        let mut stages = vec![Stage::default(); of_call.iter().max().map_or(0, |last| last + 1)];
+        segment.calls().zip(of_call).for_each(|((at, _), stage)| stages[stage].calls.push(at));
+        if !stages.iter().map(|stage| &stage.calls).eq(self.stages.iter().map(|old| &old.calls)) {
             self.stages = stages;
         }
     }
 
-    /// Each step's stage. `waits` hears of a later step, an earlier one, and what they contest.
+    /// Each call's stage. `waits` hears of a later call, an earlier one, and what they contest.
     pub fn assign(
-        steps: &[&Step],
+        segment: Segment<'_>,
         states: &[State],
         data: &WorldData,
         mut waits: impl FnMut(usize, usize, Contested),
     ) -> Vec<usize> {
-        // For each kind of use, the stage and the position of the latest step.
+        // For each kind of use, the first stage that may follow it, and the call that has it so.
         let mut latest = foldhash::HashMap::<Contested, [Option<(usize, usize)>; 4]>::default();
-        let (mut of_step, mut uses) = (Vec::new(), Vec::new());
-        for (position, step) in steps.iter().enumerate() {
-            step.states().for_each(|state| list_uses(&states[state], data, &mut uses));
-            let mut stage = 0;
+        let (mut of_call, mut uses) = (Vec::new(), Vec::new());
+        for (position, call) in segment.calls() {
+            uses.push((Contested::State(call.state), Use::Write));
+            list_uses(&states[call.state], data, &mut uses);
+            let guard = call.guard.and_then(|guard| guard.checked_sub(segment.start));
+            let mut stage = guard.map_or(0, |guard| of_call[guard]);
             for &(what, how) in &uses {
-                let (users, (followed, gap)) = (latest.entry(what).or_default(), how.follows());
-                for (earlier_stage, earlier) in
-                    followed.iter().filter_map(|&own| users[own as usize])
-                {
-                    stage = stage.max(earlier_stage + gap);
+                let users = latest.entry(what).or_default();
+                for (free, earlier) in how.follows().iter().filter_map(|&own| users[own as usize]) {
+                    stage = stage.max(free);
                     waits(position, earlier, what);
                 }
             }
             for (what, how) in uses.drain(..) {
+                // Conditions are asked, and indexes caught up, in order before their stage starts.
+                let is_over = call.kind == ItemKind::Condition || matches!(how, Use::InTurn);
                 let user = &mut latest.entry(what).or_default()[how as usize];
-                *user = Some((stage, position)).max(*user);
+                *user = Some((stage + usize::from(!is_over), position)).max(*user);
             }
-            of_step.push(stage);
+            of_call.push(stage);
         }
-        of_step
+        of_call
     }
 }
 

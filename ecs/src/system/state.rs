@@ -6,7 +6,7 @@
 #![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
 
 use super::slot::{Need, Rows, Slot};
-use super::step::{Body, Info, Step, Verdict};
+use super::step::{Body, Info, Verdict};
 use super::{Cause, Failure, Needs, Source};
 use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, WORLD_THREAD};
@@ -18,6 +18,7 @@ use crate::support::{AssertShared, NamedThread, Panics};
 use crate::world::{Shared, World};
 use std::panic::Location;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// It belongs to the world that made it, which keeps it and is the only one to pass it a `Shared`.
 pub(super) struct State {
@@ -29,6 +30,8 @@ pub(super) struct State {
     pub rows: Option<Rows>,
     /// A pinned component that it reaches, and the thread of all such.
     pub pinned: Option<(Arc<str>, Arc<str>)>,
+    /// How long its last call took, if calls are timed.
+    pub last_time: Option<Duration>,
     /// Whether `prepare` has anything to do but claim.
     has_prologue: bool,
     /// Whether `finish` has anything to do.
@@ -77,8 +80,17 @@ impl State {
                     | Need::Removals { .. }
             )
         });
-        let mut state =
-            Self { info, location, refusal, slots, rows, pinned: None, has_prologue, has_epilogue };
+        let mut state = Self {
+            info,
+            location,
+            refusal,
+            slots,
+            rows,
+            pinned: None,
+            last_time: None,
+            has_prologue,
+            has_epilogue,
+        };
         let of_plans = state.plans(&world.data).flat_map(|plan| plan.pinned.clone());
         let infos =
             state.resources().map(|(resource, _)| world.data.storage.components.info(resource));
@@ -298,6 +310,14 @@ impl State {
         }
     }
 
+    /// Ends its subscriptions and drops all that it keeps. It is never called again.
+    pub fn release(&mut self, world: &mut Shared, panics: &mut Panics) {
+        self.rows = None;
+        for slot in std::mem::take(&mut self.slots) {
+            panics.catch(|| slot.need.release(world));
+        }
+    }
+
     /// Frees what its parameters keep only for speed.
     pub fn shrink_to_fit(&mut self) {
         let is_unpinned = self.pinned.is_none();
@@ -363,10 +383,8 @@ impl State {
         })
     }
 
-    /// The function's one parameter is `&mut World`.
-    pub fn run_exclusive(step: &mut Step, world: &mut World) -> Verdict {
-        #[cfg(feature = "tracing")]
-        let _span = step.info.span();
+    /// The function's one parameter is the world.
+    pub fn run_exclusive(body: &mut dyn Body, world: &mut World) -> Verdict {
         let mut source = Source {
             shared: None,
             exclusive: Some(world),
@@ -375,6 +393,6 @@ impl State {
             cause: None,
         };
         // SAFETY: this source gives nothing but the world.
-        unsafe { step.body.call(&mut source) }
+        unsafe { body.call(&mut source) }
     }
 }

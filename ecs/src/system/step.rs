@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "declares the call that rests on a state's claims")]
 
+use super::label::ScheduleInfo;
 use super::{Failure, Needs, Source};
 use crate::rules::{Access, Role};
 use std::any::TypeId;
@@ -13,6 +14,7 @@ pub(super) struct Info {
     pub role: Role,
     /// A hook's option of that name.
     pub replaced: bool,
+    /// Whether it takes the whole world.
     pub exclusive: bool,
     pub access: &'static Access,
     pub declare: fn(&mut Needs<'_>),
@@ -22,6 +24,15 @@ pub(super) struct Info {
 pub(super) type Verdict = Result<bool, String>;
 
 impl Info {
+    /// Without module paths.
+    pub fn short_name(&self) -> String {
+        let path = (self.name)();
+        match path.strip_suffix("::{{closure}}") {
+            Some(function) => format!("closure in {}", disqualified::ShortName(function)),
+            None => disqualified::ShortName(path).to_string(),
+        }
+    }
+
     /// Covers one call.
     #[cfg(feature = "tracing")]
     pub fn span(&self) -> tracing::span::EnteredSpan {
@@ -50,32 +61,36 @@ pub struct Step {
     /// Tells function pointers of one type apart. Zero for anything else.
     pub(super) address: usize,
     pub(super) state: usize,
-    pub(super) conditions: Vec<Step>,
 }
 
 impl Step {
     pub(super) fn new(info: &'static Info, address: usize, body: Box<dyn Body>) -> Self {
-        Self { info, body, address, state: usize::MAX, conditions: Vec::new() }
-    }
-
-    /// Those of its conditions, and its own.
-    pub(super) fn states(&self) -> impl Iterator<Item = usize> {
-        self.conditions.iter().map(|condition| condition.state).chain([self.state])
+        Self { info, body, address, state: usize::MAX }
     }
 }
 
-pub enum Entry {
-    System(Step),
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.info.short_name())
+    }
+}
+
+/// One item of a list of systems. `F` stands for a function, and `S` for a schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entry<F = Step, S = &'static ScheduleInfo> {
+    System(F),
     SyncPoint,
+    Schedule(S),
+    /// A condition, for the entries up to its `EndIf`.
+    If(F),
+    EndIf,
 }
 
-impl Entry {
-    pub(super) fn step(&self) -> Option<&Step> {
-        if let Self::System(step) = self { Some(step) } else { None }
-    }
+/// An entry that a world has met: it has the positions of the state, and of the schedule.
+pub(super) type KnownEntry = Entry<usize, usize>;
 
-    #[inline]
-    pub(super) fn step_mut(&mut self) -> Option<&mut Step> {
-        if let Self::System(step) = self { Some(step) } else { None }
+impl KnownEntry {
+    pub(super) fn state(&self) -> Option<usize> {
+        if let Self::System(state) | Self::If(state) = *self { Some(state) } else { None }
     }
 }

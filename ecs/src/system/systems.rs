@@ -1,12 +1,14 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
+use super::label::{ScheduleInfo, ScheduleLabel};
 use super::step::{Entry, Step};
-use super::{Condition, Finalizer, Hook, System};
+use super::{Condition, System};
 use crate::support::for_each_tuple;
 
-/// A system, a [`SyncPoint`], or a nested tuple of them. `M` is inferred. It is sealed.
+/// A system, a [`SyncPoint`], a [`#[schedule]`](macro@crate::schedule), a [`SystemList`], or a
+/// nested tuple or `Vec` of them. `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a system, or a tuple of systems",
+    message = "`{Self}` is not a system, a schedule, or a tuple of them",
     note = "put `#[system]` on each function to see which parameter is wrong",
     note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types"
 )]
@@ -23,6 +25,15 @@ impl<M, S: System<M>> Systems<One<M>> for S {
     }
 }
 
+pub struct Labelled;
+
+#[diagnostic::do_not_recommend]
+impl<L: ScheduleLabel> Systems<Labelled> for L {
+    fn list(self, entries: &mut Vec<Entry>) {
+        entries.push(Entry::Schedule(ScheduleInfo::of::<L>()));
+    }
+}
+
 /// In a tuple of systems: the commands issued so far are applied here.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SyncPoint;
@@ -31,6 +42,13 @@ pub struct SyncPoint;
 impl Systems<SyncPoint> for SyncPoint {
     fn list(self, entries: &mut Vec<Entry>) {
         entries.push(Entry::SyncPoint);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<M, S: Systems<M>> Systems<Vec<M>> for Vec<S> {
+    fn list(self, entries: &mut Vec<Entry>) {
+        self.into_iter().for_each(|systems| systems.list(entries));
     }
 }
 
@@ -52,39 +70,81 @@ macro_rules! tuple {
 }
 for_each_tuple!(tuple);
 
-/// A system with conditions. See [`RunIf`].
-pub struct Conditional(Step);
+/// Any [`Systems`] as one type, to return from a function or to build at run time.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn integrate() {}
+/// # fn collide() {}
+/// # fn check_energy() {}
+/// fn physics(checked: bool) -> SystemList {
+///     let mut systems = SystemList::new((integrate, collide));
+///     if checked {
+///         systems.push(check_energy);
+///     }
+///     systems
+/// }
+///
+/// World::new().run(vec![physics(false), physics(true)])?;
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Debug, Default)]
+#[must_use = "give it to `run` or `add_systems`"]
+pub struct SystemList(pub(super) Vec<Entry>);
 
-impl System<Conditional> for Conditional {}
-impl Finalizer<Conditional> for Conditional {}
+impl SystemList {
+    /// These systems, in their order.
+    pub fn new<M>(systems: impl Systems<M>) -> Self {
+        let mut list = Self::default();
+        list.push(systems);
+        list
+    }
+
+    /// Appends more.
+    pub fn push<M>(&mut self, systems: impl Systems<M>) {
+        systems.list(&mut self.0);
+    }
+}
 
 #[diagnostic::do_not_recommend]
-impl Hook<Conditional> for Conditional {
-    fn into_step(self) -> Step {
-        self.0
+impl Systems<SystemList> for SystemList {
+    fn list(mut self, entries: &mut Vec<Entry>) {
+        entries.append(&mut self.0);
     }
 }
 
-impl std::fmt::Debug for Conditional {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let conditions: Vec<_> =
-            self.0.conditions.iter().map(|condition| (condition.info.name)()).collect();
-        f.debug_struct("Conditional")
-            .field("system", &(self.0.info.name)())
-            .field("conditions", &conditions)
-            .finish()
+/// Systems with conditions. See [`RunIf`].
+#[derive(Debug)]
+#[must_use = "give it to `run` or `add_systems`"]
+pub struct Conditional {
+    conditions: Vec<Step>,
+    systems: SystemList,
+}
+
+impl Conditional {
+    /// Adds a condition, which is asked only if the earlier ones hold.
+    pub fn run_if<N>(mut self, condition: impl Condition<N>) -> Self {
+        self.conditions.push(condition.into_step());
+        self
     }
 }
 
-/// Gives every system `run_if`.
-pub trait RunIf<M>: System<M> + Sized {
-    /// Skips the system unless `condition`, which only reads, returns true just before it. A
-    /// skipped system loses no notices. Several conditions are asked in turn, until one is false.
+#[diagnostic::do_not_recommend]
+impl Systems<Conditional> for Conditional {
+    fn list(self, entries: &mut Vec<Entry>) {
+        let ends = (0..self.conditions.len()).map(|_| Entry::EndIf);
+        let conditions = self.conditions.into_iter().map(Entry::If);
+        entries.extend(conditions.chain(self.systems.0).chain(ends));
+    }
+}
+
+/// Gives `run_if` to a system, a schedule, or a tuple of them.
+pub trait RunIf<M>: Systems<M> + Sized {
+    /// Skips them all, and their sync points, unless `condition` returns true. It only reads, and
+    /// is asked once, just before the first of them. A skipped system loses no notices.
     fn run_if<N>(self, condition: impl Condition<N>) -> Conditional {
-        let mut step = self.into_step();
-        step.conditions.push(condition.into_step());
-        Conditional(step)
+        Conditional { conditions: vec![condition.into_step()], systems: SystemList::new(self) }
     }
 }
 
-impl<M, S: System<M>> RunIf<M> for S {}
+impl<M, S: Systems<M>> RunIf<M> for S {}

@@ -78,6 +78,16 @@ fn independent_systems_overlap_on_every_tick() {
 }
 
 #[test]
+fn the_systems_of_a_schedule_overlap_with_its_neighbours() {
+    #[schedule]
+    struct Inner;
+    let meet = |place: Res<Rendezvous>| place.meet(3);
+    let mut world = threaded(3);
+    world.add_systems_to(Inner, (meet, meet));
+    world.run((meet, Inner.run_if(|| true))).unwrap();
+}
+
+#[test]
 fn a_parallel_system_splits_its_rows_and_visits_each_once() {
     #[system(parallel)]
     fn work(a: &mut A, b: &B, place: Res<Rendezvous>) {

@@ -43,6 +43,70 @@ fn the_schedule_is_also_a_graph() {
     assert_eq!(dot.matches(" -> ").count(), 5);
 }
 
+#[schedule]
+struct Physics;
+#[schedule]
+struct Motion;
+#[schedule(transient)]
+struct Draw;
+
+fn nested() -> World {
+    fn unpaused(_: Query<&A>) -> bool {
+        true
+    }
+    let (mut world, _) = world_of([(A(0), B(0))]);
+    world.add_systems((Physics.run_if(unpaused), breed));
+    world.add_systems_to(Physics, (Motion, age));
+    world.add_systems_to(Motion, walk);
+    world.add_systems_to(Draw, (draw, |_: &World| {}));
+    world
+}
+
+#[test]
+fn the_schedule_shows_nesting_and_conditions() {
+    let expected = [
+        "stage 1",
+        "  unpaused?",
+        "  Physics > Motion > walk, if unpaused",
+        "  Physics > age, if unpaused",
+        "stage 2",
+        "  breed, after age (`Commands`)",
+    ];
+    assert_eq!(list(nested().schedule().to_string().lines()), expected);
+    assert_eq!(nested().schedule_of(Physics).to_string(), "stage 1\n  Motion > walk\n  age\n");
+}
+
+#[test]
+fn all_schedules_are_listed_with_times_once_those_are_asked_for() {
+    let timed = |world: &World| {
+        let items = world.schedules().into_iter().flat_map(|own| own.items().to_vec());
+        items.filter(|item| item.last_time.is_some()).count()
+    };
+    for threads in [1, 2] {
+        let mut world = nested();
+        world.set_threads(threads);
+        let all = world.schedules();
+        let names = list(all.iter().map(|own| (own.name(), own.is_transient())));
+        assert_eq!(names, [("Tick", false), ("Physics", false), ("Motion", false), ("Draw", true)]);
+        world.run(Draw).unwrap();
+        assert_eq!(timed(&world), 0);
+        world.time_systems(true);
+        world.tick().unwrap();
+        assert_eq!(timed(&world), 4 + 2 + 1);
+        world.run(Draw).unwrap();
+        assert_eq!(timed(&world), 4 + 2 + 1 + 2);
+        world.time_systems(false);
+        assert_eq!(timed(&world), 0);
+    }
+}
+
+#[test]
+fn a_system_can_read_the_schedule_that_it_is_in() {
+    let mut world = scheduled();
+    world.add_systems(|world: &World| assert_eq!(world.schedule().items().len(), 7));
+    world.tick().unwrap();
+}
+
 /// Notes the last path segment in each new span's field.
 struct Spans(Log);
 

@@ -1,6 +1,6 @@
 use ecs::prelude::*;
 
 #[system]
-fn count(world: &World) {}
+fn count(world: &World, commands: Commands) {}
 
 fn main() {}
