@@ -121,6 +121,7 @@ pub fn schedule(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | Option | Does |
 /// |---|---|
 /// | `with = (A, B)`, `not = (A, B)` | filters the rows |
+/// | `added = ..`, `changed = ..`, `touched = ..` | keeps the rows that pass `Added`, `Changed` or `Touched` of each type |
 /// | `order = Index` | visits that sorted index's members, in the order that they have at the start |
 /// | `parallel` | splits the rows over threads. With `order`, each thread takes stretches of it |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |

@@ -16,8 +16,8 @@ pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, va
 pub use crate::query::Columns;
 pub use crate::rules::{Access, Declaration, Effect, Mention, PartFacts, Refusal, Role};
 pub use crate::system::{
-    Finalizing, InOrder, Initializing, Needs, Options, Parallel, RowOptions, Serial, Source,
-    Unordered,
+    Entries, Finalizing, InOrder, Initializing, Labelled, Needs, Options, Parallel, RowOptions,
+    Serial, Source, Unordered, list_schedule,
 };
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};

@@ -98,8 +98,8 @@ pub use save::Format;
 pub use save::{SaveError, Snapshot};
 pub use system::{
     Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Finalizer,
-    Initializer, ItemKind, Local, Outcome, Param, Removed, Res, ResMut, RunError, RunIf, Schedule,
-    ScheduleItem, ScheduleLabel, SyncPoint, System, SystemList, Systems,
+    Initializer, ItemKind, Local, Outcome, ParCommands, Param, Removed, Res, ResMut, RunError,
+    RunIf, Schedule, ScheduleItem, ScheduleLabel, Scratch, SyncPoint, System, SystemList, Systems,
 };
 pub use world::{Scope, World};
 
@@ -109,10 +109,10 @@ pub mod prelude {
     pub use crate::Format;
     pub use crate::{
         Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
-        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, Param, Parent,
-        Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row,
-        RunError, RunIf, SaveError, Scope, SingleError, Snapshot, SyncPoint, SystemList, Touched,
-        With, Within, Without, World,
+        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, ParCommands, Param,
+        Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource,
+        Row, RunError, RunIf, SaveError, Scope, Scratch, SingleError, Snapshot, SyncPoint,
+        SystemList, Touched, With, Within, Without, World,
     };
     pub use ecs_macros::{finalizer, index, initializer, schedule, system};
 }

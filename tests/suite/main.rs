@@ -23,6 +23,7 @@ mod order;
 mod panics;
 mod queries;
 mod required;
+mod row_systems;
 mod saving;
 mod scheduler;
 mod schedules;

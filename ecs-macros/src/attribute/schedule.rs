@@ -31,7 +31,8 @@ pub fn schedule(tokens: TokenStream, item: TokenStream) -> TokenStream {
     if !matches!(fields, Fields::Unit) {
         errors.add(fields, PLACE);
     }
-    let ecs = Names::new(options.ecs.as_ref(), &item).ecs;
+    let names = Names::new(options.ecs.as_ref(), &item);
+    let (ecs, entries) = (&names.ecs, names.own("entries"));
     let transient = options.transient.is_present();
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
@@ -39,6 +40,12 @@ pub fn schedule(tokens: TokenStream, item: TokenStream) -> TokenStream {
         #errors
         impl #parameters #ecs::ScheduleLabel for #ident #arguments #predicates {
             const TRANSIENT: bool = #transient;
+        }
+        #[diagnostic::do_not_recommend]
+        impl #parameters #ecs::Systems<#ecs::__private::Labelled> for #ident #arguments #predicates {
+            fn list(self, #entries: &mut #ecs::__private::Entries) {
+                #ecs::__private::list_schedule::<Self>(#entries);
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::syntax::{call_at, has_type_or_const_params, mentions, nested, spelled
 use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::{
     Attribute, ExprPath, FnArg, Meta, Pat, ReturnType, Signature, Type, Visibility, parse_quote,
@@ -25,6 +25,12 @@ options! {
         with: Vec<Type>,
         #[darling(with = options::types)]
         not: Vec<Type>,
+        #[darling(with = options::types)]
+        added: Vec<Type>,
+        #[darling(with = options::types)]
+        changed: Vec<Type>,
+        #[darling(with = options::types)]
+        touched: Vec<Type>,
         #[darling(with = one_index)]
         order: Option<Type>,
         #[darling(with = options::flag)]
@@ -46,6 +52,19 @@ options! {
         replaced: Flag,
         #[darling(rename = "crate", with = options::path)]
         ecs: Option<ExprPath>,
+    }
+}
+
+impl SystemOptions {
+    /// The options that filter the rows, each with its types and the filter that it stands for.
+    fn filters(&self) -> [(&'static str, &[Type], TokenStream); 5] {
+        [
+            ("with", &self.with, quote!(With)),
+            ("not", &self.not, quote!(Without)),
+            ("added", &self.added, quote!(Added)),
+            ("changed", &self.changed, quote!(Changed)),
+            ("touched", &self.touched, quote!(Touched)),
+        ]
     }
 }
 
@@ -156,9 +175,11 @@ fn expand(
     let block = if !has_options {
         function.block(quote!(#check #body))
     } else {
-        let with = options.with.iter().map(|ty| quote!(#ecs::With<#ty>));
-        let not = options.not.iter().map(|ty| quote!(#ecs::Without<#ty>));
-        let filter = nested(with.chain(not));
+        let filters = options
+            .filters()
+            .into_iter()
+            .flat_map(|(_, types, filter)| types.iter().map(move |ty| quote!(#ecs::#filter<#ty>)));
+        let filter = nested(filters);
         let order = options
             .order
             .as_ref()
@@ -256,14 +277,17 @@ fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
         access: quote!(#private::Access::All(&[#private::Access::Effect(#private::Effect::RowOption), #access])),
         at,
     };
-    let lists = [
-        ("with", &options.with[..], quote!(with)),
-        ("not", &options.not[..], quote!(without)),
-        ("order", options.order.as_slice(), quote!(order)),
-    ];
-    let typed = lists.iter().flat_map(|(option, types, function)| {
-        let access = move |ty| quote!(#private::#function::<#ty>());
-        types.iter().map(move |ty| item(option, ty.to_token_stream(), access(ty)))
+    let filters = options.filters().map(|(option, types, _)| (option, types));
+    let lists = filters.into_iter().chain([("order", options.order.as_slice())]);
+    let typed = lists.flat_map(|(option, types)| {
+        let function = format_ident!("{option}");
+        types.iter().map(move |ty| {
+            item(
+                option,
+                ty.to_token_stream(),
+                call_at(ty, quote!(#private::#function::<#ty>), quote!()),
+            )
+        })
     });
     let parallel = (options.parallel.is_present())
         .then(|| item("parallel", quote_spanned!(options.parallel.span()=> parallel), quote!()));

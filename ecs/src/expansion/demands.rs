@@ -1,8 +1,9 @@
 //! Calls that compile only for the right types. A macro spans each at the user's token, and its
 //! bound words the error.
 
-use crate::component::{AnyComponent, Describe};
-use crate::rules::{Access, Effect, Role};
+use crate::component::{AnyComponent, Describe, Label};
+use crate::query::Filter;
+use crate::rules::{Access, Effect, Message, Role};
 use crate::system::{InOrder, Order, Outcome};
 
 /// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for
@@ -129,14 +130,48 @@ pub const fn role<R: SystemOutput>() -> Role {
     R::ROLE
 }
 
+/// What `with` takes: a component. A change filter there is told of its own option.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it; a resource is reached with `Res` or `ResMut`"
+)]
+pub trait WithOption {
+    const LABEL: &'static Label;
+    const INSTEAD: Option<&'static str> = None;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: AnyComponent> WithOption for T {
+    const LABEL: &'static Label = Access::label::<T>();
+}
+
+macro_rules! change_options {
+    ($($option:ident $filter:ident [$($bounds:tt)*]),*) => {$(
+        pub const fn $option<T: AnyComponent $($bounds)*>() -> Access {
+            crate::$filter::<T>::ACCESS
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: AnyComponent> WithOption for crate::$filter<T> {
+            const LABEL: &'static Label = T::LABEL;
+            const INSTEAD: Option<&'static str> = Some(stringify!($option));
+        }
+    )*};
+}
+change_options!(added Added [], changed Changed [+ Clone + PartialEq], touched Touched []);
+
 /// A system's `with`.
-pub const fn with<T: AnyComponent>() -> Access {
-    <crate::With<T> as crate::Filter>::ACCESS
+#[track_caller]
+pub const fn with<T: WithOption>() -> Access {
+    let Some(option) = T::INSTEAD else { return Access::With(T::LABEL) };
+    let parts =
+        ["`with` takes components, not change filters\nwrite `", option, " = ", T::LABEL.name, "`"];
+    panic!("{}", Message::of(&parts).as_str())
 }
 
 /// A system's `not`.
-pub const fn without<T: AnyComponent>() -> Access {
-    <crate::Without<T> as crate::Filter>::ACCESS
+pub const fn not<T: AnyComponent>() -> Access {
+    crate::Without::<T>::ACCESS
 }
 
 /// A system's `order`.

@@ -24,6 +24,7 @@ mod view;
 mod world_data;
 
 pub use builder::{PlanBuilder, Ticket};
+pub(crate) use changes::Passing;
 pub use columns::Columns;
 pub use filter::{Added, Changed, Filter, Or, PlainFilter, Touched, With, Without};
 pub use holder::{Query, SingleError, Within};
@@ -31,6 +32,7 @@ pub use iter::Iter;
 pub use one::{QueryOne, Ref, RefMut};
 pub(crate) use plan::{Finder, Matched, Plan};
 pub use planned::{Planned, PlannedRow};
+pub(crate) use request::Request;
 pub use row::{Has, ReadOnlyRow, Row, SliceRow};
 pub(crate) use selection::Selection;
 pub(crate) use spans::Span;

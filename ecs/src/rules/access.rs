@@ -49,6 +49,7 @@ pub enum Effect {
     /// It keeps something between runs: a `Local`, or a reader's position.
     State,
     Commands,
+    ParCommands,
     SendsEvents,
     /// `&mut World`.
     World,

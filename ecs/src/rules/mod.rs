@@ -8,5 +8,6 @@ mod signature;
 
 pub use access::{Access, Effect, Mode, Purpose};
 pub use declaration::{Declaration, IndexError, Mention, PartFacts};
+pub(crate) use message::Message;
 pub use message::Refusal;
 pub use signature::Role;

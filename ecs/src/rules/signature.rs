@@ -175,12 +175,16 @@ impl Signature<'_> {
             (Parallel, Value(_, Mode::Write, purpose))
                 if self.nodes[at].select != 0 || matches!(purpose, Purpose::Resource) =>
             {
-                "but the system is `parallel`\nbeside its row, it can take `Res`, and a \
-                 read-only `Query` or `Lookup`"
+                "but the system is `parallel`\nbeside its row, it can take `Res`, `EventWriter`, \
+                 `ParCommands`, and a read-only `Query` or `Lookup`"
             }
-            (Parallel, Access::Effect(State | Commands | SendsEvents | World)) => {
+            (Parallel, Access::Effect(Commands)) => {
+                "is `Commands`, whose ids would depend on threads, but the system is `parallel`\n\
+                 take `ParCommands`, whose `spawn` gives no id"
+            }
+            (Parallel, Access::Effect(State | World)) => {
                 "cannot be shared between threads, but the system is `parallel`\nbeside its row, it \
-                 can take `Res`, and a read-only `Query` or `Lookup`"
+                 can take `Res`, `EventWriter`, `ParCommands`, and a read-only `Query` or `Lookup`"
             }
             (Parallel, Value(Label { thread: Some(_), .. }, ..)) => {
                 "which lives on one thread, but the system is `parallel`\nremove `parallel`"
@@ -197,7 +201,7 @@ impl Signature<'_> {
             (Condition, Value(_, Mode::Write, _)) => {
                 "but a condition is read-only\nmove the change into a system"
             }
-            (Condition, Access::Effect(Commands | SendsEvents | World)) => {
+            (Condition, Access::Effect(Commands | ParCommands | SendsEvents | World)) => {
                 "writes, but a condition is read-only\nmove the change into a system"
             }
             (Condition, Access::Effect(PerRow)) => {
@@ -241,7 +245,8 @@ impl Signature<'_> {
             use Purpose::*;
             match (purpose, other_purpose) {
                 (Order, _) | (_, Order) => return None,
-                (Comparison, _) | (_, Comparison) | (Key, Key) if one_parameter => return None,
+                (Comparison, _) | (_, Comparison) if one.select == other.select => return None,
+                (Key, Key) if one_parameter => return None,
                 (Key, Row) if one_parameter && !other_mode.writes() => return None,
                 (Key, Row) if one_parameter => {
                     &["a lookup's own rows cannot write a key part: use `Rekey` and its `set`"]

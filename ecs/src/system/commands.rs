@@ -16,10 +16,14 @@ use std::cell::RefCell;
 /// One that is aimed at a dead entity is dropped. Any other that is refused is a
 /// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on
 /// threads.
-pub struct Commands<'w> {
+pub struct Commands<'w, const IDS: bool = true> {
     queue: &'w RefCell<Queue>,
     entities: &'w Entities,
 }
+
+/// [`Commands`] whose `spawn` gives no id, which lets a `parallel` system take them. They are applied
+/// in row order, so the world is the same at every thread count.
+pub type ParCommands<'w> = Commands<'w, false>;
 
 /// The spawn of an id that is reserved.
 struct Reserved<B>(Entity, B);
@@ -38,6 +42,15 @@ impl<B: Bundle + Send> Command for Reserved<B> {
 
     fn discard(self, entities: &mut Entities) {
         entities.abandon(self.0);
+    }
+}
+
+struct Unreserved<B>(B);
+
+impl<B: Bundle + Send> Command for Unreserved<B> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        _ = world.change_by_command(Spawn { reserved: None, bundle: self.0 });
     }
 }
 
@@ -61,23 +74,33 @@ impl<F: FnOnce(&mut World) + Send + 'static> Command for Closure<F> {
     }
 }
 
-impl<'w> Commands<'w> {
-    #[inline]
-    pub(super) fn new(world: &'w Shared) -> Self {
-        Self { queue: &world.queue, entities: &world.data.storage.entities }
-    }
-
-    #[inline]
-    fn change(&mut self, change: impl Change<Output = ()> + Send + 'static) {
-        self.queue.borrow_mut().push(Deferred(change));
-    }
-
+impl Commands<'_> {
     /// Gives the id at once. The entity is dead until the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
         let entity = self.entities.reserve();
         self.queue.borrow_mut().push(Reserved(entity, bundle));
         entity
+    }
+}
+
+impl ParCommands<'_> {
+    /// The entity gets its id when the command is applied.
+    #[inline]
+    pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) {
+        self.queue.borrow_mut().push(Unreserved(bundle));
+    }
+}
+
+impl<'w, const IDS: bool> Commands<'w, IDS> {
+    #[inline]
+    pub(super) fn new(world: &'w Shared, queue: &'w RefCell<Queue>) -> Self {
+        Self { queue, entities: &world.data.storage.entities }
+    }
+
+    #[inline]
+    fn change(&mut self, change: impl Change<Output = ()> + Send + 'static) {
+        self.queue.borrow_mut().push(Deferred(change));
     }
 
     /// See [`World::despawn`].
@@ -124,7 +147,7 @@ impl<'w> Commands<'w> {
     }
 }
 
-impl std::fmt::Debug for Commands<'_> {
+impl<const IDS: bool> std::fmt::Debug for Commands<'_, IDS> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Commands").field("waiting", &self.queue.borrow().len()).finish()
     }

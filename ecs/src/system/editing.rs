@@ -1,6 +1,6 @@
 //! Adding systems to schedules, and removing them.
 
-use super::label::{ScheduleInfo, Tick};
+use super::label::ScheduleInfo;
 use super::scheduler::lock;
 use super::step::Entry;
 use super::{ScheduleLabel, SystemList, Systems};
@@ -12,7 +12,7 @@ impl World {
     /// with its own state. Readers of events and removals subscribe now.
     #[track_caller]
     pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
-        self.add_systems_to(Tick, systems);
+        self.add_entries(ScheduleInfo::TICK, SystemList::new(systems).0);
     }
 
     /// Appends systems to a [`#[schedule]`](macro@crate::schedule), which owns their states. Readers
@@ -22,16 +22,16 @@ impl World {
     /// If the schedule would contain itself. Nothing is added.
     #[track_caller]
     pub fn add_systems_to<L: ScheduleLabel, M>(&mut self, _schedule: L, systems: impl Systems<M>) {
-        self.add_entries(ScheduleInfo::of::<L>(), SystemList::new(systems).0);
+        self.add_entries(ScheduleInfo::of::<L>(L::TRANSIENT), SystemList::new(systems).0);
     }
 
     #[track_caller]
-    fn add_entries(&mut self, schedule: &'static ScheduleInfo, entries: Vec<Entry>) {
+    fn add_entries(&mut self, schedule: ScheduleInfo, entries: Vec<Entry>) {
         self.exclusive();
         let schedules = &mut self.scheduler.schedules;
         let target = schedules.position(schedule);
         for entry in &entries {
-            if let Entry::Schedule(nested) = entry
+            if let &Entry::Schedule(nested) = entry
                 && let Some(way) =
                     schedules.find(nested).and_then(|at| schedules.way_down(at, target))
             {
@@ -51,10 +51,10 @@ impl World {
     /// its readers. The schedules that stood in it keep their own systems. A run that is under way
     /// completes first.
     pub fn remove_systems<L: ScheduleLabel>(&mut self, _schedule: L) {
-        self.empty_schedule(ScheduleInfo::of::<L>());
+        self.empty_schedule(ScheduleInfo::of::<L>(L::TRANSIENT));
     }
 
-    fn empty_schedule(&mut self, schedule: &ScheduleInfo) {
+    fn empty_schedule(&mut self, schedule: ScheduleInfo) {
         self.exclusive();
         let Some(schedule) = self.scheduler.schedules.find(schedule) else { return };
         self.scheduler.empty(schedule);

@@ -25,6 +25,10 @@ pub(crate) trait AnyChannel: Any {
     fn skip_lost(&self, reader: &ReadPosition) -> u64;
     /// Delivers what was sent, and drops what every reader has seen.
     fn settle(&mut self, backlog: Backlog);
+    /// An outbox for one piece of a `parallel` system's rows.
+    fn new_outbox(&self) -> Box<dyn Any + Send>;
+    /// Appends such an outbox to its own.
+    fn take_in(&self, outbox: Box<dyn Any + Send>);
     fn clear(&mut self);
     fn shrink_to_fit(&mut self);
 }
@@ -45,6 +49,15 @@ impl<E: Event> AnyChannel for Channel<E> {
     fn settle(&mut self, backlog: Backlog) {
         self.log.extend(self.outbox.get_mut().drain(..), backlog);
         self.log.trim(backlog);
+    }
+
+    fn new_outbox(&self) -> Box<dyn Any + Send> {
+        Box::<RefCell<Vec<E>>>::default()
+    }
+
+    fn take_in(&self, mut outbox: Box<dyn Any + Send>) {
+        let outbox: &mut RefCell<_> = outbox.downcast_mut().expect("the channel's own type");
+        self.outbox.borrow_mut().append(outbox.get_mut());
     }
 
     fn clear(&mut self) {
@@ -78,8 +91,8 @@ impl Events {
         &mut *self.channels[channel]
     }
 
-    pub fn name(&self, channel: usize) -> String {
-        self.channels[channel].name()
+    pub fn channel(&self, channel: usize) -> &dyn AnyChannel {
+        &*self.channels[channel]
     }
 
     pub fn channels(&mut self) -> &mut [Box<dyn AnyChannel>] {
@@ -111,7 +124,7 @@ impl Events {
 }
 
 /// Sends events. Systems that run after this one see them at once, and the rest at their next run.
-pub struct EventWriter<'w, E>(&'w RefCell<Vec<E>>);
+pub struct EventWriter<'w, E>(pub(super) &'w RefCell<Vec<E>>);
 
 impl<E> EventWriter<'_, E> {
     /// Sends one event. If nothing reads its type, it is dropped.

@@ -5,6 +5,7 @@
 use super::outcome::{
     FinalizerWay, InitializerWay, Order, RowOptions, SystemWay, Way, WayFor, WayOf,
 };
+use super::piece::{Outcomes, Piece};
 use super::step::{Body, Info, Step, Verdict};
 use super::{Needs, Outcome, Param, Source};
 use crate::query::{Iter, Row, View};
@@ -14,7 +15,6 @@ use crate::support::{AssertShared, for_each_tuple};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::sync::Mutex;
 
 /// What a system, an initializer and a finalizer have in common.
 #[diagnostic::on_unimplemented(
@@ -224,29 +224,66 @@ where
         let (world, (plan, listed)) =
             source.shared.zip(source.rows).expect("a row system declared its rows");
         // SAFETY: the state has claimed the parameters and the plan, whose terms are the rows', and
-        // lists no row twice. A parallel system's parameters only read, and none is pinned.
+        // lists no row twice.
         unsafe {
-            let held = P::hold(source);
             let (data, plan) = (&world.data, plan.get(&world.data));
-            if const { WayOf::<R>::COPY.is_none() } {
-                let spans = listed.unwrap_or_else(|| plan.rows(&data.storage));
-                let rows = move || Iter::over(&data.storage, plan, spans);
-                return each_row(&mut self.0, &held, rows).map_or(Ok(true), Err);
-            }
-            let copy = WayOf::<R>::COPY.expect("it was just tested");
-            let shared = AssertShared::new((&self.0, &held));
-            let first = Mutex::new(None);
-            Iter::split(&View::new(data, plan, listed), |rows, position| {
-                let (function, held) = *shared.get();
-                if let (Some(error), Ok(mut first)) =
-                    (each_row(&mut copy(function), held, || rows), first.lock())
-                {
-                    *first = first.take().into_iter().chain([(position, error)]).min();
+            match const { WayOf::<R>::COPY } {
+                None => {
+                    let spans = listed.unwrap_or_else(|| plan.rows(&data.storage));
+                    let rows = move || Iter::over(&data.storage, plan, spans);
+                    each_row(&mut self.0, &P::hold(source), rows)
                 }
-            });
-            first.into_inner().ok().flatten().map_or(Ok(true), |(_, error)| Err(error))
+                Some(copy) => split_rows((&self.0, copy), source, &View::new(data, plan, listed)),
+            }
+            .map_or(Ok(true), Err)
         }
     }
+}
+
+/// [`each_row`] on several threads, each with its own copy of the function.
+///
+/// # Safety
+/// As for [`Body::call`], with the view of the system's rows. The rules of `parallel` have passed it.
+unsafe fn split_rows<F: Function<P, R>, P: Params, R: Outcome>(
+    (function, copy): (&F, fn(&F) -> F),
+    source: &mut Source<'_>,
+    view: &View<'_>,
+) -> Option<String> {
+    let world = source.shared.expect("a row system shares the world");
+    let outcomes = Outcomes::default();
+    let has_output =
+        const { P::ACCESS.has(Effect::ParCommands) || P::ACCESS.has(Effect::SendsEvents) };
+    // SAFETY: the caller's promise. The parameters only read and none is pinned, except that commands
+    // and events are written: to a piece's own lists, or by the only thread.
+    unsafe {
+        if has_output && view.data.threads.count() > 1 {
+            let shared = AssertShared::new((function, &*source, world));
+            outcomes.deliver_after(world, || {
+                Iter::split(view, |rows, position| {
+                    let (function, source, world) = *shared.get();
+                    outcomes.with_piece(
+                        position,
+                        Piece::new(world, source.slots.as_slice()),
+                        |piece| {
+                            each_row(
+                                &mut copy(function),
+                                &P::hold(&mut source.for_piece(piece)),
+                                || rows,
+                            )
+                        },
+                    );
+                })
+            });
+        } else {
+            let held = P::hold(source);
+            let shared = AssertShared::new((function, &held));
+            Iter::split(view, |rows, position| {
+                let (function, held) = *shared.get();
+                outcomes.note(position, each_row(&mut copy(function), held, || rows));
+            });
+        }
+    }
+    outcomes.first_error()
 }
 
 /// Every row is visited even if some fail, so that the outcome does not depend on how they are

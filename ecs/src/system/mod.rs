@@ -15,9 +15,11 @@ mod function;
 mod hooks;
 mod job;
 mod label;
+mod local;
 mod needs;
 mod outcome;
 mod param;
+mod piece;
 mod program;
 mod queue;
 mod report;
@@ -35,21 +37,24 @@ mod systems;
 
 pub use call::ItemKind;
 pub use cause::Cause;
-pub use commands::Commands;
+pub use commands::{Commands, ParCommands};
 pub use error::{Failure, RunError};
 pub(crate) use events::Events;
 pub use events::{EventReader, EventWriter, Removed};
-pub use function::{Condition, Finalizer, Hook, Initializer, System};
+pub use function::{Condition, Finalizer, Initializer, System};
 pub(crate) use hooks::{Aftermath, Hooks};
-pub use label::ScheduleLabel;
+pub use local::{Local, Scratch};
 pub use needs::Needs;
 pub use outcome::{
     Done, Finalizing, InOrder, Initializing, Options, Order, Outcome, Parallel, RowOptions, Serial,
     Unordered,
 };
-pub use param::{Local, Param, Res, ResMut};
+pub use param::{Param, Res, ResMut};
 pub(crate) use queue::Queue;
 pub use report::{Schedule, ScheduleItem};
 pub(crate) use scheduler::Scheduler;
 pub use source::Source;
-pub use systems::{Conditional, RunIf, SyncPoint, SystemList, Systems};
+pub use systems::{
+    Conditional, Entries, Labelled, RunIf, ScheduleLabel, SyncPoint, SystemList, Systems,
+    list_schedule,
+};

@@ -2,9 +2,9 @@
 
 use super::events::Event;
 use super::slot::{Need, Ordering, Rows, Slot};
-use crate::component::{AnyComponent, Resource};
+use crate::component::{AnyComponent, ComponentIdx, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
-use crate::query::{Filter, PlanBuilder, Query, Row, Selection};
+use crate::query::{Filter, Passing, PlanBuilder, PlanRef, Query, Request, Row, Selection};
 use crate::rules::Mode;
 use crate::storage::Subscription;
 use crate::world::Shared;
@@ -38,7 +38,9 @@ impl Needs<'_> {
         if let Some(ordering) = &ordering {
             builder.require(self.world.indexes.at(ordering.index).spec.members.clone());
         }
-        self.rows = Some(Rows { plan: self.world.data.intern_plan(builder.request), ordering });
+        let PlanBuilder { request, change_filters, .. } = builder;
+        self.parameter = 0;
+        self.rows = Some(Rows { plan: self.add_query(request, change_filters), ordering });
     }
 
     pub(super) fn order<I: Index>(&mut self) {
@@ -55,9 +57,18 @@ impl Needs<'_> {
         let mut builder = PlanBuilder::new(&self.world.data);
         ask(&mut builder);
         let PlanBuilder { request, change_filters, .. } = builder;
+        self.add_query(request, change_filters);
+    }
+
+    fn add_query(
+        &mut self,
+        request: Request,
+        change_filters: Vec<(ComponentIdx, Passing)>,
+    ) -> PlanRef {
         let plan = self.world.data.intern_plan(request);
         let selection = Selection::subscribe(change_filters, &mut self.world.data.storage);
         self.add(Need::Query { plan, selection });
+        plan
     }
 
     pub(super) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {

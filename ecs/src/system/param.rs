@@ -2,12 +2,13 @@
 #![allow(unsafe_code, reason = "hands a system the values that its state has claimed")]
 
 use super::events::Event;
+use super::local::{Local, LocalValue, Rewindable, Scratch};
 use super::slot::Need;
 use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
 use crate::component::{AnyComponent, Component, Resource};
 use crate::entity::Entity;
 use crate::index::{Index, KeyClaim, Lookup, Opened};
-use crate::query::{Filter, Query, Row, View};
+use crate::query::{Filter, Has, Query, Row, View};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
 use std::mem::MaybeUninit;
@@ -21,10 +22,11 @@ use std::ops::{Deref, DerefMut};
 /// given a copy of its bits for each row.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
-    note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Commands`, \
-            `EventReader`, `EventWriter`, `Removed`, a `#[derive(Param)]` struct, or `&World` or `&mut World` alone",
-    note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>` or `Option<&mut T>` of a \
-            type with `#[derive(Component)]`"
+    note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Scratch`, \
+            `Commands`, `ParCommands`, `EventReader`, `EventWriter`, `Removed`, a \
+            `#[derive(Param)]` struct, or `&World` or `&mut World` alone",
+    note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>`, `Option<&mut T>` or \
+            `Has<T>` of a type with `#[derive(Component)]`"
 )]
 pub unsafe trait Param {
     /// The same type, borrowing the world for `'a`.
@@ -60,11 +62,11 @@ pub unsafe trait Param {
 }
 
 macro_rules! row_params {
-    ($([$($generics:tt)*] $type:ty),*) => {$(
-        // SAFETY: it has no slot, and is the row's item.
+    ($([$($generics:tt)*] $type:ty => $item:ty),*) => {$(
+        // SAFETY: it has no slot, and is made of the row's item.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Param for $type {
-            type Item<'a> = <Self as Row>::Item<'a>;
+            type Item<'a> = $item;
             type Row = Self;
             const ACCESS: Access = Access::All(&[Access::Effect(Effect::PerRow), <Self as Row>::ACCESS]);
 
@@ -74,17 +76,18 @@ macro_rules! row_params {
 
             #[inline]
             unsafe fn pick<'a>(_: &MaybeUninit<Self::Item<'a>>, row: <Self as Row>::Item<'a>) -> Self::Item<'a> {
-                row
+                row.into()
             }
         }
     )*};
 }
 row_params!(
-    [] Entity,
-    [T: AnyComponent] &T,
-    [T: Component] &mut T,
-    [T: AnyComponent] Option<&T>,
-    [T: Component] Option<&mut T>
+    [] Entity => Entity,
+    [T: AnyComponent] &T => &'a T,
+    [T: Component] &mut T => &'a mut T,
+    [T: AnyComponent] Option<&T> => Option<&'a T>,
+    [T: Component] Option<&mut T> => Option<&'a mut T>,
+    [T: AnyComponent] Has<T> => Has<T>
 );
 
 /// Implements `Param` for a type with one slot, which must match the pattern.
@@ -93,7 +96,7 @@ macro_rules! params {
         [$($generics:tt)*] $type:ty => $item:ty,
         $access:expr,
         |$needs:ident| $declare:expr,
-        |$world:pat_param, $need:pat_param| $fetch:expr;
+        |$world:pat_param, $need:pat_param $(, $piece:ident)?| $fetch:expr;
     )*) => {$(
         // SAFETY: it declares one slot and takes one, and its item only borrows. What a safe trait
         // adds to its access lies in a `Select`, and the ledger checks the claims again.
@@ -109,6 +112,7 @@ macro_rules! params {
             #[inline]
             unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
                 let ($world, $need) = source.next() else { unreachable!("the slot is of another parameter") };
+                $(let $piece = source.piece;)?
                 $fetch
             }
         }
@@ -133,26 +137,34 @@ params! {
     |needs| needs.lookup::<I, Q, C>(),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
-    |world, &mut Need::Lookup { plan, index, changed, .. }| unsafe {
+    |world, &Need::Lookup { plan, index, changed, .. }| unsafe {
         Lookup::claimed(Opened::claimed(&world.data, plan.get(&world.data), world.indexes.at(index)), changed)
     };
 
-    [T: Default + Send + 'static] Local<'_, T> => Local<'a, T>,
+    [T: Default + Rewindable + Send + 'static] Local<'_, T> => Local<'a, T>,
     Access::Effect(Effect::State),
-    |needs| needs.add(Need::Local(None)),
-    |_, Need::Local(value)| {
-        Local(value.get_or_insert_with(|| Box::<T>::default()).downcast_mut().expect("the slot's own type"))
-    };
+    |needs| needs.add(Need::Local(LocalValue::rewound::<T>())),
+    // SAFETY: nothing else reaches a slot's value during its system's call.
+    |_, Need::Local(local)| Local(LocalValue::typed(unsafe { &mut *local.value.as_ptr() }));
 
-    [] Commands<'_> => Commands<'a>,
-    Access::Effect(Effect::Commands),
+    [T: Default + Send + 'static] Scratch<'_, T> => Scratch<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.add(Need::Local(LocalValue::default())),
+    // SAFETY: as for `Local`.
+    |_, Need::Local(local)| Scratch(LocalValue::typed(unsafe { &mut *local.value.as_ptr() }));
+
+    [const IDS: bool] Commands<'_, IDS> => Commands<'a, IDS>,
+    Access::Effect(if IDS { Effect::Commands } else { Effect::ParCommands }),
     |needs| needs.add(Need::Commands),
-    |world, Need::Commands| Commands::new(world);
+    |world, Need::Commands, piece| Commands::new(world, piece.map_or(&world.queue, |own| &own.queue));
 
     [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
     Access::Effect(Effect::SendsEvents),
     |needs| needs.event_writer::<E>(),
-    |world, &mut Need::EventWriter { channel }| world.events.writer(channel);
+    |world, &Need::EventWriter { channel }, piece| match piece {
+        Some(piece) => EventWriter(piece.outbox(channel)),
+        None => world.events.writer(channel),
+    };
 
     [E: Event] EventReader<'_, E> => EventReader<'a, E>,
     Access::Effect(Effect::State),
@@ -171,7 +183,7 @@ macro_rules! resource_params {
             [T: $($bounds)*] Option<$name<'_, T>> => Option<$name<'a, T>>,
             Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
             |needs| needs.resource::<T>(Mode::$mode, true),
-            |world, &mut Need::Resource { component, changed, .. }| {
+            |world, &Need::Resource { component, changed, .. }| {
                 let value = world.data.storage.resource(component)?.as_ptr();
                 // SAFETY: it is the one `T`, which is claimed in this mode.
                 Some($name { value: unsafe { value.cast::<T>().$as_reference() }?, changed })
@@ -270,25 +282,5 @@ impl<T> DerefMut for ResMut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         self.value
-    }
-}
-
-/// A value that one system keeps from run to run. It starts as `T::default()`.
-#[derive(Debug)]
-pub struct Local<'w, T>(&'w mut T);
-
-impl<T> Deref for Local<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        self.0
-    }
-}
-
-impl<T> DerefMut for Local<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        self.0
     }
 }

@@ -111,6 +111,14 @@ impl Queue {
         self.len += 1;
     }
 
+    /// Moves all the commands of a queue that has only been pushed to.
+    pub fn append(&mut self, other: Self) {
+        assert!(other.below.is_empty() && other.top.next == 0);
+        reserve_large(&mut self.bytes, other.bytes.len());
+        self.bytes.extend_from_slice(&other.bytes);
+        self.len += other.len;
+    }
+
     /// Takes the next record of the lists from `depth` up. It must be read before the next push.
     #[inline]
     fn take(&mut self, depth: usize) -> Option<(&'static Handlers, *const u8)> {

@@ -1,7 +1,7 @@
 //! Working out the report of a schedule.
 
 use super::call::{ItemKind, Segment};
-use super::label::{ScheduleInfo, Tick};
+use super::label::ScheduleInfo;
 use super::program::{Part, Program};
 use super::stages::{Contested, Stages};
 use super::{Schedule, ScheduleItem, ScheduleLabel, Scheduler};
@@ -27,12 +27,12 @@ impl World {
     /// );
     /// ```
     pub fn schedule(&self) -> Schedule {
-        self.schedule_of(Tick)
+        self.describe(ScheduleInfo::TICK)
     }
 
     /// The same for a [`#[schedule]`](macro@crate::schedule), as if it were run by itself.
     pub fn schedule_of<L: ScheduleLabel>(&self, _schedule: L) -> Schedule {
-        self.describe(ScheduleInfo::of::<L>())
+        self.describe(ScheduleInfo::of::<L>(L::TRANSIENT))
     }
 
     /// The tick, and then each schedule that the world has met.
@@ -40,7 +40,7 @@ impl World {
         self.scheduler.schedules.all.iter().map(|list| self.describe(list.info)).collect()
     }
 
-    fn describe(&self, info: &ScheduleInfo) -> Schedule {
+    fn describe(&self, info: ScheduleInfo) -> Schedule {
         let Scheduler { schedules, states, .. } = &self.scheduler;
         let entries = schedules.find(info).map_or(&[][..], |at| &schedules.all[at].entries);
         let mut nesting = Vec::new();
@@ -113,7 +113,7 @@ impl World {
                     format!("`{}`", data.storage.components.info(component).name)
                 }
                 Contested::Events(channel) => {
-                    format!("events of `{}`", self.shared.events.name(channel))
+                    format!("events of `{}`", self.shared.events.channel(channel).name())
                 }
                 Contested::State(_) => "it runs twice".into(),
                 _ => "`Commands`".into(),

@@ -3,7 +3,7 @@
 //! Sync points and exclusive systems cut a run into segments, in which no row moves.
 
 use super::call::{Call, ItemKind, Segment};
-use super::label::Tick;
+use super::label::ScheduleInfo;
 use super::program::{Part, Program};
 use super::scheduler::{Bodies, Retention, lock};
 use super::state::State;
@@ -46,7 +46,9 @@ impl World {
     /// A [`run`](Self::run) of all that [`add_systems`](Self::add_systems) has added.
     #[track_caller]
     pub fn tick(&mut self) -> Result<(), RunError> {
-        self.run(Tick)
+        let mut entries = self.scheduler.list(());
+        entries.push(Entry::Schedule(ScheduleInfo::TICK));
+        self.run_entries(entries, Retention::ByOccurrence)
     }
 
     /// Starts or stops timing each system's calls, for [`schedules`](Self::schedules). It is off at

@@ -1,11 +1,11 @@
 //! A world's named lists of systems.
 
-use super::label::{ScheduleInfo, Tick};
+use super::label::ScheduleInfo;
 use super::step::{Entry, KnownEntry};
 use std::any::TypeId;
 
 pub(super) struct NamedList {
-    pub info: &'static ScheduleInfo,
+    pub info: ScheduleInfo,
     pub entries: Vec<KnownEntry>,
 }
 
@@ -19,18 +19,18 @@ pub(super) struct Schedules {
 impl Default for Schedules {
     fn default() -> Self {
         let mut schedules = Self { all: Vec::new(), by_type: Default::default() };
-        schedules.position(ScheduleInfo::of::<Tick>());
+        schedules.position(ScheduleInfo::TICK);
         schedules
     }
 }
 
 impl Schedules {
-    pub fn find(&self, info: &ScheduleInfo) -> Option<usize> {
+    pub fn find(&self, info: ScheduleInfo) -> Option<usize> {
         self.by_type.get(&info.id).copied()
     }
 
     /// One that is new starts empty.
-    pub fn position(&mut self, info: &'static ScheduleInfo) -> usize {
+    pub fn position(&mut self, info: ScheduleInfo) -> usize {
         *self.by_type.entry(info.id).or_insert_with(|| {
             self.all.push(NamedList { info, entries: Vec::new() });
             self.all.len() - 1

@@ -3,14 +3,13 @@
 #![allow(unsafe_code, reason = "uses plans and indexes under the system's claims")]
 
 use super::Failure;
-
+use super::local::LocalValue;
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::query::{PlanRef, Selection, Span};
 use crate::rules::Mode;
 use crate::storage::ReadPosition;
 use crate::world::Shared;
-use std::any::Any;
 use std::rc::Rc;
 
 pub(super) enum Need {
@@ -32,7 +31,7 @@ pub(super) enum Need {
         seen: Option<u64>,
         changed: bool,
     },
-    Local(Option<Box<dyn Any + Send>>),
+    Local(LocalValue),
     Commands,
     EventWriter {
         channel: usize,
@@ -52,7 +51,7 @@ pub(super) struct Slot {
     pub need: Need,
 }
 
-/// A row system's own rows.
+/// A row system's own rows. Their query is its last slot.
 pub(super) struct Rows {
     pub plan: PlanRef,
     pub ordering: Option<Ordering>,
@@ -63,6 +62,17 @@ pub(super) struct Ordering {
     pub index: usize,
     pub keys: PlanRef,
     pub spans: Vec<Span>,
+}
+
+impl Rows {
+    /// The rows that pass its change filters, if it has any.
+    #[inline]
+    pub fn selected(slots: &[Slot]) -> Option<&[Span]> {
+        match &slots.last()?.need {
+            Need::Query { selection: Some(selection), .. } => Some(&selection.spans),
+            _ => None,
+        }
+    }
 }
 
 impl Ordering {

@@ -108,9 +108,7 @@ impl State {
 
     /// Every plan that it claims at some point.
     pub fn plans<'a>(&'a self, data: &'a WorldData) -> impl Iterator<Item = &'a Plan> {
-        let own = self.rows.iter().flat_map(|rows| {
-            [Some(rows.plan), rows.ordering.as_ref().map(|ordering| ordering.keys)]
-        });
+        let own = self.rows.iter().map(|rows| rows.ordering.as_ref().map(|own| own.keys));
         let parameters = self.slots.iter().map(|slot| match slot.need {
             Need::Query { plan, .. } | Need::Lookup { plan, .. } => Some(plan),
             _ => None,
@@ -206,9 +204,6 @@ impl State {
         // SAFETY: the plan is this world's, and `data` stays borrowed.
         let file_plan =
             |parameter, plan: PlanRef| file(parameter, unsafe { plan.get(data) }.wants());
-        if let Some(rows) = &self.rows {
-            file_plan(0, rows.plan);
-        }
         for slot in &self.slots {
             match slot.need {
                 Need::Query { plan, .. } | Need::Lookup { plan, .. } => {
@@ -246,6 +241,11 @@ impl State {
         for slot in &mut self.slots {
             slot.need.catch_up(world, self.info.name, failures);
         }
+        if let Some(Rows { ordering: Some(ordering), .. }) = &mut self.rows
+            && let Some(selected) = Rows::selected(&self.slots)
+        {
+            ordering.spans = Span::intersect(&ordering.spans, selected, &world.data.storage);
+        }
         if world.indexes.has_duplicates() {
             world.report_duplicates(|index| self.indexes().any(|own| own == index), failures);
         }
@@ -281,22 +281,23 @@ impl State {
     ) -> Verdict {
         #[cfg(feature = "tracing")]
         let _span = self.info.span();
-        let listed = match leaving {
-            Some((span, _)) => Some(std::slice::from_ref(span)),
-            None => self
-                .rows
-                .as_ref()
-                .and_then(|rows| rows.ordering.as_ref())
-                .map(|ordering| &ordering.spans[..]),
-        };
-        let rows = self.rows.as_ref().map(|rows| (rows.plan, listed));
+        let rows = self.rows.as_ref().map(|rows| {
+            let listed = match (leaving, &rows.ordering) {
+                (Some((span, _)), _) => Some(std::slice::from_ref(span)),
+                _ if !self.has_prologue => None,
+                (_, Some(ordering)) => Some(&ordering.spans[..]),
+                (_, None) => Rows::selected(&self.slots),
+            };
+            (rows.plan, listed)
+        });
         let cause = leaving.map(|(_, cause)| cause);
         // SAFETY: the caller's promise.
         unsafe {
             body.call(&mut Source {
                 shared: Some(world),
                 exclusive: None,
-                slots: self.slots.iter_mut(),
+                slots: self.slots.iter(),
+                piece: None,
                 rows,
                 cause,
             })
@@ -388,7 +389,8 @@ impl State {
         let mut source = Source {
             shared: None,
             exclusive: Some(world),
-            slots: [].iter_mut(),
+            slots: [].iter(),
+            piece: None,
             rows: None,
             cause: None,
         };

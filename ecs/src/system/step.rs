@@ -77,7 +77,7 @@ impl std::fmt::Debug for Step {
 
 /// One item of a list of systems. `F` stands for a function, and `S` for a schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Entry<F = Step, S = &'static ScheduleInfo> {
+pub enum Entry<F = Step, S = ScheduleInfo> {
     System(F),
     SyncPoint,
     Schedule(S),

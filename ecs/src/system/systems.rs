@@ -1,6 +1,6 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
-use super::label::{ScheduleInfo, ScheduleLabel};
+use super::label::ScheduleInfo;
 use super::step::{Entry, Step};
 use super::{Condition, System};
 use crate::support::for_each_tuple;
@@ -25,13 +25,25 @@ impl<M, S: System<M>> Systems<One<M>> for S {
     }
 }
 
+/// The name of a schedule. [`#[schedule]`](macro@crate::schedule) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a schedule",
+    note = "declare one with `#[schedule] struct Physics;`"
+)]
+pub trait ScheduleLabel: Systems<Labelled> + 'static {
+    /// Whether its systems keep their states through `restore` and `load`.
+    const TRANSIENT: bool;
+}
+
+/// Marks the `Systems` of a schedule.
 pub struct Labelled;
 
-#[diagnostic::do_not_recommend]
-impl<L: ScheduleLabel> Systems<Labelled> for L {
-    fn list(self, entries: &mut Vec<Entry>) {
-        entries.push(Entry::Schedule(ScheduleInfo::of::<L>()));
-    }
+/// Nothing outside this crate can make an entry.
+pub type Entries = Vec<Entry>;
+
+/// For `#[schedule]`. A blanket implementation would blur the errors about systems.
+pub fn list_schedule<L: ScheduleLabel>(entries: &mut Entries) {
+    entries.push(Entry::Schedule(ScheduleInfo::of::<L>(L::TRANSIENT)));
 }
 
 /// In a tuple of systems: the commands issued so far are applied here.

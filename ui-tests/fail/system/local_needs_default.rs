@@ -1,5 +1,6 @@
 use ecs::prelude::*;
 
+#[derive(Clone)]
 struct Steps(u32);
 
 #[system]

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[schedule]
+struct Physics(u32);
+
+fn main() {}
