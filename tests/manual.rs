@@ -21,6 +21,7 @@ pages! {
     getting_started "../docs/getting-started.md"
     indexes "../docs/indexes.md"
     saving "../docs/saving.md"
+    space "../docs/space.md"
     systems "../docs/systems.md"
     threads "../docs/threads.md"
 }

@@ -93,12 +93,21 @@ pub fn derive_param(input: TokenStream) -> TokenStream {
 /// | `key = (A, B as C, desc(D))` | the key's parts. On a component, the default is that component |
 /// | `sorted` | keeps key order, for prefixes, ranges, `iter` and `rank`. Otherwise it is hashed |
 /// | `unique` | gives `get`. Of members that share a key only the first is visible, and the run fails |
+/// | `spatial` | the last part is a point or a box, for `near`, `nearest`, `in_box`, `ray` and `pairs` |
+/// | `cell = 1.5` | with `spatial`, a hint: the usual search radius. It never changes what is found |
 /// | `with = (A, B)` | members have these too |
 /// | `not = (A, B)` | members have none of these |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
-/// `B as C` keys by `C::from(&b)`, and `desc(D)` puts high values first. A list of one needs no
-/// parentheses.
+/// | Part | Keys by |
+/// |---|---|
+/// | `A as B` | `B::from(&a)` |
+/// | `(A, B) as C` | `C::from((&a, &b))` |
+/// | `each(A)` | each distinct element of the `Vec`, boxed slice, array, `Option` or set that `A` wraps |
+/// | `each(A as B)` | each distinct `B` that iterating over `&a` gives |
+/// | `desc(part)` | the part, high values first |
+///
+/// A list of one needs no parentheses.
 #[proc_macro_attribute]
 pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::index(options.into(), item.into()).into()

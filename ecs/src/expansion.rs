@@ -11,10 +11,16 @@ pub use self::demands::*;
 #[cfg(feature = "serde")]
 pub use crate::component::Form;
 pub use crate::component::{Describe, Descriptor, Reader};
-pub use crate::index::{Declared, DeclaredKey, KeyValues, Part};
-pub use crate::key::{Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank};
+pub use crate::index::{
+    Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
+};
+pub use crate::key::{
+    Elements, ElementsOf, Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank,
+};
 pub use crate::query::Columns;
-pub use crate::rules::{Access, Declaration, Effect, Mention, PartFacts, Refusal, Role};
+pub use crate::rules::{
+    Access, Declaration, Effect, Mention, PartFacts, Refusal, Role, SourceFacts,
+};
 pub use crate::system::{
     Entries, Finalizing, InOrder, Initializing, Labelled, Needs, Options, Parallel, RowOptions,
     Serial, Source, Unordered, list_schedule,
@@ -22,7 +28,8 @@ pub use crate::system::{
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::{AnyComponent, Component, Encoder};
+use crate::component::{AnyComponent, Combines, Component, Encoder};
+use crate::key::{Arrangement, Number, Numbers};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -34,6 +41,15 @@ pub struct Unaligned<T: ?Sized>(PhantomData<T>);
 
 /// Questions about the part `T as V`.
 pub struct Computed<T: ?Sized, V: ?Sized>(PhantomData<T>, PhantomData<V>);
+
+/// Questions about the part `T as V`, where `T` is a tuple of components.
+pub struct Combined<T, V: ?Sized>(PhantomData<T>, PhantomData<V>);
+
+/// Questions about the part `each(T)`.
+pub struct Each<T: ?Sized>(PhantomData<T>);
+
+/// Questions about the part `each(T as V)`.
+pub struct EachAs<T: ?Sized, V: ?Sized>(PhantomData<T>, PhantomData<V>);
 
 /// Whether two types are one.
 pub struct Same<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
@@ -62,6 +78,9 @@ pub trait Otherwise<T: ?Sized> {
 impl<T: ?Sized> Otherwise<T> for Type<T> {}
 impl<T: ?Sized> Otherwise<T> for Unaligned<T> {}
 impl<T: ?Sized, V: ?Sized> Otherwise<T> for Computed<T, V> {}
+impl<T, V: ?Sized> Otherwise<T> for Combined<T, V> {}
+impl<T: ?Sized> Otherwise<T> for Each<T> {}
+impl<T: ?Sized, V: ?Sized> Otherwise<T> for EachAs<T, V> {}
 impl<A: ?Sized, B: ?Sized> Otherwise<A> for Same<A, B> {}
 
 impl<T: Key> Type<T> {
@@ -119,6 +138,34 @@ impl<T: Drop> Type<T> {
 
 impl<T: 'static, V: Key + for<'a> From<&'a T>> Computed<T, V> {
     pub const READER: Option<Reader> = Some(Reader::computed::<T, V>());
+}
+
+impl<T: Combines<V>, V> Combined<T, V> {
+    pub const READER: Option<Reader> = Some(T::READER);
+}
+
+impl<T: Elements + 'static> Each<T> {
+    pub const KEY_FACTS: Facts = T::FACTS;
+    pub const KEYED: Option<Keyed<T>> = Some(Keyed(Encoder::elements::<T>(), PhantomData));
+    pub const READER: Option<Reader> = Some(Reader::elements::<T>());
+}
+
+impl<T: 'static, V: Key> EachAs<T, V>
+where
+    for<'a> &'a T: IntoIterator<Item = V>,
+{
+    pub const READER: Option<Reader> = Some(Reader::items::<T, V>());
+}
+
+/// The arguments of a [`DeclaredPlace`].
+pub struct PlaceArguments(pub u8, pub usize, pub usize, pub bool);
+
+/// For a part that is no place, which the rules refuse, those of any.
+pub const fn place_arguments(facts: Facts) -> PlaceArguments {
+    let any = Numbers { number: Number::F32, count: 2, form: Arrangement::Box };
+    let place = if let Some(place) = facts.place() { place } else { any };
+    let is_vector = matches!(place.form, Arrangement::Vector);
+    PlaceArguments(place.number as u8, place.count as usize, place.corners(), is_vector)
 }
 
 impl<T: ?Sized> Same<T, T> {
@@ -188,10 +235,18 @@ impl<T: Key + 'static> Type<T> {
     pub const KEYED: Option<Keyed<T>> = Some(Keyed(Encoder::of::<T>(), PhantomData));
 }
 
-/// Lets indexes declared at run time read a component, if it is a key value.
-pub const fn with_key<T>(mut describe: Describe<T>, keyed: Option<Keyed<T>>) -> Describe<T> {
+/// Lets indexes declared at run time read a component if it is a key value, and its elements if it
+/// wraps some.
+pub const fn with_key<T>(
+    mut describe: Describe<T>,
+    keyed: Option<Keyed<T>>,
+    elements: Option<Keyed<T>>,
+) -> Describe<T> {
     if let Some(Keyed(encoder, _)) = keyed {
         describe.0.key = Some(encoder);
+    }
+    if let Some(Keyed(encoder, _)) = elements {
+        describe.0.elements = Some(encoder);
     }
     describe
 }

@@ -25,6 +25,7 @@
 //! |---|---|
 //! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
 //! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
+//! | find what is near | [`Lookup::near`], [`Lookup::nearest`], [`Lookup::pairs`], [`space`] |
 //! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[schedule]`](macro@schedule), [`#[finalizer]`](macro@finalizer) |
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
@@ -50,6 +51,8 @@ mod key;
 
 #[cfg(feature = "serde")]
 mod binary;
+
+pub mod space;
 
 mod component;
 
@@ -81,7 +84,8 @@ pub use ecs_macros::{
 };
 pub use entity::{Entity, EntityError};
 pub use index::{
-    Index, IndexStats, Lookup, Matches, Ordered, Probe, Rekey, RekeyError, Sorted, Unique, cmp,
+    Among, Distance, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe, Rekey,
+    RekeyError, Sorted, Spatial, Unique, cmp,
 };
 // The signatures of `Lookup` and `Rekey` name these.
 #[doc(hidden)]

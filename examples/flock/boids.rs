@@ -4,7 +4,7 @@ use ecs::prelude::*;
 use glam::Vec2;
 use std::f32::consts::TAU;
 
-/// How far a boid sees. It is also the side of a cell, so all that it sees is in nine cells.
+/// How far a boid sees.
 pub const SIGHT: f32 = 1.0;
 const PERSONAL_SPACE: f32 = 0.8;
 const SPEED: f32 = 0.5;
@@ -32,49 +32,23 @@ pub struct Sky {
     pub corner: Vec2,
 }
 
-#[derive(Key)]
-pub struct Cell(i32, i32);
-
-impl From<&Pos> for Cell {
-    fn from(pos: &Pos) -> Self {
-        let cell = (pos.0 / SIGHT).floor();
-        Cell(cell.x as i32, cell.y as i32)
-    }
-}
-
-/// Boids by cell. No boid stores its cell, and no system keeps this up to date: the world does.
-#[index(key = Pos as Cell)]
-pub struct Grid;
-
-/// Calls `visit` for each other boid in sight of `pos`, with the way to it and its velocity.
-pub fn for_each_neighbour(
-    grid: &Lookup<Grid, (&Pos, &Vel)>,
-    pos: &Pos,
-    mut visit: impl FnMut(Vec2, &Vel),
-) {
-    let Cell(x, y) = Cell::from(pos);
-    for dy in [-1, 0, 1] {
-        for dx in [-1, 0, 1] {
-            for (other, vel) in grid.find(Cell(x + dx, y + dy)) {
-                let offset = other.0 - pos.0;
-                if offset != Vec2::ZERO && offset.length_squared() < SIGHT * SIGHT {
-                    visit(offset, vel);
-                }
-            }
-        }
-    }
-}
+/// Boids by place. No system keeps this up to date: the world does.
+#[index(key = Pos, spatial, cell = SIGHT)]
+pub struct Near;
 
 /// Reynolds's three rules: fly as your neighbours do, stay with them, and do not crowd them.
-#[system(parallel)]
-fn steer(pos: &Pos, vel: &Vel, steering: &mut Steering, grid: Lookup<Grid, (&Pos, &Vel)>) {
+#[system(parallel, order = Near)]
+fn steer(pos: &Pos, vel: &Vel, steering: &mut Steering, boids: Lookup<Near, (&Pos, &Vel)>) {
     let (mut seen, mut pull, mut push) = (0.0, Vec2::ZERO, Vec2::ZERO);
-    for_each_neighbour(&grid, pos, |offset, other_vel| {
+    for (other, other_vel) in boids.near(pos, SIGHT) {
+        let offset = other.0 - pos.0;
         let crowding = (1.0 - offset.length_squared() / PERSONAL_SPACE.powi(2)).max(0.0);
         seen += 1.0;
         pull += (other_vel.0 - vel.0) * ALIGNMENT + offset * COHESION;
         push -= offset * crowding * SEPARATION;
-    });
+    }
+    // A boid finds itself too, which neither pulls nor pushes.
+    seen -= 1.0;
     // Only the pull is an average, so the push wins in a crowd and no flock collapses to a point.
     steering.0 = pull / f32::max(seen, 1.0) + push;
 }

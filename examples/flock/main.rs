@@ -1,4 +1,4 @@
-//! A hundred thousand boids that find their neighbours through an index of grid cells.
+//! A hundred thousand boids that find their neighbours through a spatial index.
 //!
 //! The simulation is in `boids.rs`: start there.
 

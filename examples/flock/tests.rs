@@ -1,4 +1,4 @@
-use crate::boids::{Grid, Pos, SIGHT, Vel, for_each_neighbour, scatter};
+use crate::boids::{Near, Pos, SIGHT, Vel, scatter};
 use ecs::prelude::*;
 use glam::Vec2;
 
@@ -25,23 +25,15 @@ fn the_outcome_is_the_same_on_one_thread_and_two() {
 fn neighbours_are_those_of_a_brute_force_search() {
     let world = flown(600, 30, 1);
     let boids = state(&world);
-    let grid = world.lookup::<Grid, (&Pos, &Vel)>();
-    let by_offset =
-        |a: &(Vec2, Vec2), b: &(Vec2, Vec2)| a.0.x.total_cmp(&b.0.x).then(a.0.y.total_cmp(&b.0.y));
+    let near = world.lookup::<Near, Entity>();
 
     let mut pairs = 0;
     for &(boid, pos, _) in &boids {
-        let mut found = Vec::new();
-        for_each_neighbour(&grid, &Pos(pos), |offset, vel| found.push((offset, vel.0)));
-        let mut expected: Vec<_> = boids
-            .iter()
-            .filter(|&&(other, at, _)| other != boid && at.distance_squared(pos) < SIGHT * SIGHT)
-            .map(|&(_, at, vel)| (at - pos, vel))
-            .collect();
-        found.sort_by(by_offset);
-        expected.sort_by(by_offset);
-        assert_eq!(found, expected, "around boid {boid}");
-        pairs += found.len();
+        let mut found: Vec<_> = near.near(pos, SIGHT).collect();
+        found.sort();
+        let in_sight = boids.iter().filter(|other| other.1.distance_squared(pos) <= SIGHT * SIGHT);
+        assert_eq!(found, in_sight.map(|other| other.0).collect::<Vec<_>>(), "around boid {boid}");
+        pairs += found.len() - 1;
     }
     assert!(pairs > boids.len(), "the boids are too far apart to test anything");
 }

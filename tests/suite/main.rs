@@ -28,6 +28,7 @@ mod saving;
 mod scheduler;
 mod schedules;
 mod soundness;
+mod space;
 mod sparse;
 mod systems;
 mod threads;

@@ -70,6 +70,7 @@ fn a_hand_written_index_cannot_make_a_lookup_a_rows_parameter() {
     impl ecs::Index for Everyone {
         type Key = ();
         const DECLARED: Declared = Declared {
+            spatial: false,
             name: "Everyone",
             key: &[],
             with: &[],

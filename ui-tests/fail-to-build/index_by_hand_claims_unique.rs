@@ -8,7 +8,7 @@ struct Team(u32);
 struct Liar;
 
 impl Index for Liar {
-    type Key = DeclaredKey<Self, true, false, false>;
+    type Key = DeclaredKey<Self, true, false, false, false, ()>;
     const DECLARED: Declared = Team::DECLARED;
     const FILTER: Access = Team::FILTER;
 }

@@ -7,7 +7,7 @@ use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Data, DeriveInput, ExprPath, Ident, Type};
+use syn::{Data, DeriveInput, Expr, ExprPath, Ident, Type};
 
 options! {
     #[derive(Default, FromMeta)]
@@ -19,6 +19,10 @@ options! {
         sorted: Flag,
         #[darling(with = options::flag)]
         unique: Flag,
+        #[darling(with = options::flag)]
+        spatial: Flag,
+        #[darling(with = options::number)]
+        cell: Option<Expr>,
         #[darling(with = options::types)]
         with: Vec<Type>,
         #[darling(with = options::types)]
@@ -58,7 +62,7 @@ fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream {
         impl #ecs::Index for #ident {
             type Key = #private::Checked<{ #errors }, Self>;
             const DECLARED: #private::Declared =
-                #private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true };
+                #private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true, spatial: false };
             const FILTER: #private::Access = #private::Access::NONE;
         }
     }
@@ -88,32 +92,38 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
     let sorted = options.sorted.is_present();
     let unique = options.unique.is_present();
     let component = |ty: &Type| quote!(#private::Type::<#ty>::COMPONENT);
-    let parts = key.iter().map(|Part { component: ty, computed, descending, .. }| {
-        let questions = computed.as_ref().map_or(quote!(Type::<#ty>), |value| quote!(Computed::<#ty, #value>));
-        let component = component(ty);
-        quote!(#private::Part { component: #component, reader: #private::#questions::READER, descending: #descending })
+    let spatial = options.spatial.is_present();
+    let (readers, demands): (Vec<_>, Vec<_>) = key.iter().map(|part| reader(part, names)).unzip();
+    let parts = key.iter().zip(readers).map(|(Part { components, descending, .. }, reader)| {
+        let components = components.iter().map(component);
+        quote!(#private::Part { components: &[#(#components),*], reader: #reader, descending: #descending })
     });
-    let conversions = key.iter().filter_map(|Part { component, computed, tokens, .. }| {
-        let value = computed.as_ref()?;
-        Some(call_at(tokens, quote!(#private::converts::<#component, #value>), quote!()))
-    });
+    let conversions = demands.iter().flatten();
     let (with, not): (Vec<_>, Vec<_>) =
         (options.with.iter().map(component).collect(), options.not.iter().map(component).collect());
-    let values = nested(key.iter().map(given_as));
-    let shown = match key {
-        [part] => part.value().to_token_stream(),
-        parts => {
-            let values = parts.iter().map(Part::value);
-            quote!((#(#values),*))
-        }
+    let (place, earlier) = match key.split_last() {
+        Some((place, earlier)) if spatial => (Some(place), earlier),
+        _ => (None, &[][..]),
     };
+    let key_values = [
+        values(ident, quote!(KeyValues), key, names),
+        values(ident, quote!(EarlierValues), earlier, names),
+    ];
+    let place_value = place.and_then(Part::value).map_or(quote!(()), Type::to_token_stream);
+    let space = place.map_or(quote!(()), |place| {
+        let facts = value_facts(place, names);
+        let arguments = (0..4).map(syn::Index::from);
+        let earlier = earlier.iter().map(|_| quote!(()));
+        quote!((#private::DeclaredPlace<#({ #private::place_arguments(#facts).#arguments }),*>, (#(#earlier,)*)))
+    });
+    let each = key.iter().any(|part| part.each);
     let ordered = sorted || key.is_empty();
     // A unit struct is only ever named, and would be reported as never built.
     let used = is_unit.then(|| quote!(let _ = || #ident {};));
     quote! {
         #[automatically_derived]
         impl #ecs::Index for #ident {
-            type Key = #private::DeclaredKey<Self, #unique, #sorted, #ordered>;
+            type Key = #private::DeclaredKey<Self, #unique, #sorted, #ordered, #each, #space>;
             const DECLARED: #private::Declared = #private::Declared {
                 name: #name,
                 key: &[#(#parts),*],
@@ -121,24 +131,75 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
                 not: &[#(#not),*],
                 sorted: #sorted,
                 unique: #unique,
+                spatial: #spatial,
             };
             const FILTER: #private::Access =
                 #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
         }
+        #(#key_values)*
         #[automatically_derived]
-        impl #private::KeyValues<#values, #shown> for #ident {}
+        impl #private::PlaceValue<#place_value> for #ident {}
         #used
         #(#conversions;)*
         #check
     }
 }
 
-/// The type that lookups give for a part. A `&str` would fit a `&'static str` in two ways, which
-/// the compiler cannot choose between, and a `String` has the same encoding.
-fn given_as(part: &Part) -> TokenStream {
+/// A part's `Option<Reader>`, and a call that says which conversion is missing if that is `None`.
+fn reader(
+    Part { components, computed, each, tokens, .. }: &Part,
+    names: &Names,
+) -> (TokenStream, Option<TokenStream>) {
+    let private = &names.private;
+    let (questions, demand) = match (&components[..], computed, each) {
+        ([ty], Some(value), true) => {
+            (quote!(EachAs::<#ty, #value>), Some(quote!(iterates::<#ty, #value>)))
+        }
+        ([ty], Some(value), false) => {
+            (quote!(Computed::<#ty, #value>), Some(quote!(converts::<#ty, #value>)))
+        }
+        (all, Some(value), _) => (
+            quote!(Combined::<(#(#all),*), #value>),
+            Some(quote!(combines::<(#(&#all),*), #value>)),
+        ),
+        (ty, None, true) => (quote!(Each::<#(#ty)*>), None),
+        (ty, None, false) => (quote!(Type::<#(#ty)*>), None),
+    };
+    (
+        quote!(#private::#questions::READER),
+        demand.map(|demand| call_at(tokens, quote!(#private::#demand), quote!())),
+    )
+}
+
+/// The `Facts` of a part's value, or of one element.
+fn value_facts(part: &Part, Names { private, .. }: &Names) -> TokenStream {
+    let component = &part.components[0];
     match part.value() {
-        Type::Reference(text) if spelled(&text.elem) == "str" => quote!(::std::string::String),
-        other => other.to_token_stream(),
+        Some(value) => quote!(#private::Type::<#value>::KEY_FACTS),
+        None => quote!(#private::Each::<#component>::KEY_FACTS),
+    }
+}
+
+/// The impl that tells which types lookups give for these parts.
+fn values(ident: &Ident, implemented: TokenStream, key: &[Part], names: &Names) -> TokenStream {
+    let (private, element) = (&names.private, names.own("Element"));
+    let shown = |part: &Part| part.value().map_or(quote!(#element), Type::to_token_stream);
+    // A `&str` would fit a `&'static str` in two ways, which the compiler cannot choose between,
+    // and a `String` has the same encoding.
+    let values = nested(key.iter().map(|part| match part.value() {
+        Some(Type::Reference(text)) if spelled(&text.elem) == "str" => {
+            quote!(::std::string::String)
+        }
+        _ => shown(part),
+    }));
+    let shown: Vec<_> = key.iter().map(shown).collect();
+    let shown = if let [only] = &shown[..] { only.clone() } else { quote!((#(#shown),*)) };
+    let list = key.iter().find(|part| part.value().is_none()).map(|part| &part.components[0]);
+    let (parameter, bound) =
+        list.map(|list| (&element, quote!(#list: #private::ElementsOf<#element>))).unzip();
+    quote! {
+        #[automatically_derived]
+        impl<#parameter> #private::#implemented<#values, #shown> for #ident where #bound {}
     }
 }
 
@@ -146,7 +207,7 @@ fn given_as(part: &Part) -> TokenStream {
 fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
     let private = &names.private;
     let IndexOptions { with, not, .. } = options;
-    let components = key.iter().map(|part| &part.component).chain(with.iter().chain(not));
+    let components = key.iter().flat_map(|part| &part.components).chain(with.iter().chain(not));
     let types: Vec<_> =
         components.chain(key.iter().filter_map(|part| part.computed.as_ref())).collect();
     let identity =
@@ -155,43 +216,55 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
         let (name, identity) = (spelled(ty), identity(ty));
         quote!(#private::mention(#name, #private::Type::<#ty>::COMPONENT, #identity))
     };
+    let source = |ty: &Type| {
+        let component = mention(ty);
+        quote!(#private::SourceFacts {
+            component: #component,
+            facts: #private::Type::<#ty>::KEY_FACTS,
+            thread: #private::thread_of(#private::Type::<#ty>::COMPONENT),
+        })
+    };
     let parts = key.iter().map(|part| {
-        let ty = &part.component;
-        let value = part.value();
-        let name = spelled(&part.tokens);
-        let component = mention(&part.component);
+        let (name, each, value) = (spelled(&part.tokens), part.each, value_facts(part, names));
+        let sources = part.components.iter().map(source);
         let computed = part
             .computed
             .as_ref()
             .map(identity)
             .map_or(quote!(None), |identity| quote!(Some(#identity)));
         quote!(#private::PartFacts {
-            component: #component,
+            sources: &[#(#sources),*],
             name: #name,
             computed: ::core::option::Option::#computed,
-            value: #private::Type::<#value>::KEY_FACTS,
-            source: #private::Type::<#ty>::KEY_FACTS,
-            thread: #private::thread_of(#private::Type::<#ty>::COMPONENT),
+            each: #each,
+            value: #value,
         })
     });
     let with_mentions = with.iter().map(mention);
     let not_mentions = not.iter().map(mention);
     let sorted = options.sorted.is_present();
     let unique = options.unique.is_present();
+    let spatial = options.spatial.is_present();
+    let cell = options
+        .cell
+        .as_ref()
+        .map_or(quote!(None), |cell| quote!(Some((#cell) as ::core::primitive::f64)));
     let refusal = quote!(#private::Declaration {
         key: &[#(#parts),*],
         with: &[#(#with_mentions),*],
         not: &[#(#not_mentions),*],
         sorted: #sorted,
         unique: #unique,
+        spatial: #spatial,
+        cell: ::core::option::Option::#cell,
     }.refusal());
     let items = key
         .iter()
         .map(|part| part.tokens.clone())
         .chain(with.iter().chain(not).map(ToTokens::to_token_stream));
-    raise(
-        names,
-        refusal,
-        items.chain(unique.then(|| quote_spanned!(options.unique.span()=> unique))),
-    )
+    let flags = [
+        quote_spanned!(options.unique.span()=> unique),
+        quote_spanned!(options.spatial.span()=> spatial),
+    ];
+    raise(names, refusal, items.chain(flags).chain(options.cell.iter().map(Expr::to_token_stream)))
 }

@@ -94,6 +94,45 @@ impl Expander<'_> {
         plain.map(copy).collect()
     }
 
+    /// A wrapper has the elements of its field, if that has any.
+    pub fn elements(
+        &self,
+        ident: &Ident,
+        generics: &Generics,
+        Field { member, ty, .. }: &Field<'_>,
+    ) -> TokenStream {
+        let (private, sink, element) = (&self.names.private, &self.sink, self.names.own("Element"));
+        let (field, bound) = match self.packed {
+            true => (quote!({ self.#member }), quote!(#private::Elements + ::core::marker::Copy)),
+            false => (quote!(self.#member), quote!(#private::Elements)),
+        };
+        let items = quote! {
+            const FACTS: #private::Facts = <#ty as #private::Elements>::FACTS;
+
+            fn schema() -> #private::Schema {
+                <#ty as #private::Elements>::schema()
+            }
+
+            fn encode_each(&self, #sink: &mut impl #private::Sink) {
+                #private::Elements::encode_each(&#field, #sink);
+            }
+        };
+        let mut impls = impl_if(ident, generics, self.names, (ty, bound), quote!(Elements), items);
+        let mut wider = generics.clone();
+        wider.params.push(parse_quote!(#element));
+        wider
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#ty: #private::ElementsOf<#element>));
+        let ((parameters, _, predicates), arguments) =
+            (wider.split_for_impl(), generics.split_for_impl().1);
+        impls.extend(quote! {
+            #[automatically_derived]
+            impl #parameters #private::ElementsOf<#element> for #ident #arguments #predicates {}
+        });
+        impls
+    }
+
     fn pattern(fields: &[Field<'_>]) -> TokenStream {
         let bindings = fields.iter().map(|Field { member, binding, .. }| quote!(#member: #binding));
         quote!({ #(#bindings,)* .. })

@@ -133,7 +133,7 @@ fn implement(
 
     let mut conditional = TokenStream::new();
     if let (Data::Struct(_), [fields]) = (&input.data, &variants[..]) {
-        if let [Field { with: None, ty, .. }] = fields[..] {
+        if let [ref field @ Field { with: None, ty, .. }] = fields[..] {
             // A wrapper is a string if its field is.
             conditional = impl_if(
                 ident,
@@ -143,6 +143,7 @@ fn implement(
                 quote!(Text),
                 quote!(),
             );
+            conditional.extend(expander.elements(ident, &generics, field));
         }
         if expander.packed {
             conditional.extend(expander.packed_fields(ident, &generics, fields));

@@ -50,7 +50,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let private = &names.private;
     let mut generics = input.generics.clone();
     let describe = describe(input, &options, &names, &mut generics);
-    let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED));
+    let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED, #private::Each::<Self>::KEYED));
     let kind = (
         quote!(Component),
         quote!(

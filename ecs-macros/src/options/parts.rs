@@ -8,10 +8,12 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Error, Ident, Meta, Result, Token, Type, parenthesized, token};
 
-/// `A`, `A as B`, or either inside `desc(..)`.
+/// `A`, `A as B` or `(A, B) as C`, which `each(..)` may wrap, and then `desc(..)`.
 pub struct Part {
-    pub component: Type,
+    /// One, unless it is computed.
+    pub components: Vec<Type>,
     pub computed: Option<Type>,
+    pub each: bool,
     pub descending: bool,
     /// All of it, as written.
     pub tokens: TokenStream,
@@ -19,36 +21,46 @@ pub struct Part {
 
 impl Part {
     pub fn plain(component: Type) -> Self {
-        Self { tokens: component.to_token_stream(), component, computed: None, descending: false }
+        let tokens = component.to_token_stream();
+        Self { tokens, components: vec![component], computed: None, each: false, descending: false }
     }
 
-    pub fn value(&self) -> &Type {
-        self.computed.as_ref().unwrap_or(&self.component)
+    /// `None` for `each(A)`, where only the compiler knows it.
+    pub fn value(&self) -> Option<&Type> {
+        self.computed.as_ref().or(self.components.first().filter(|_| !self.each))
+    }
+
+    /// `desc(..)` or `each(..)`.
+    fn wrapped(input: ParseStream<'_>) -> Result<Self> {
+        let (name, content): (Ident, _);
+        name = input.parse()?;
+        let parentheses = parenthesized!(content in input);
+        let refuse = |text: String| Err(Error::new(name.span(), text));
+        if name != "desc" && name != "each" {
+            return refuse(format!(
+                "unknown wrapper `{name}`: write `desc(Type)`, `each(Type)` or a plain type"
+            ));
+        }
+        let inner: Self = content.parse()?;
+        let is_whole = !inner.descending && content.is_empty() && !input.peek(Token![as]);
+        let mut tokens = name.to_token_stream();
+        parentheses.surround(&mut tokens, |tokens| inner.tokens.to_tokens(tokens));
+        match name == "each" {
+            true if is_whole && !inner.each && inner.components.len() == 1 => {
+                Ok(Self { each: true, tokens, ..inner })
+            }
+            false if is_whole => Ok(Self { descending: true, tokens, ..inner }),
+            _ => refuse(format!(
+                "`{name}` wraps one whole part: write `{name}(A)` or `{name}(A as B)`"
+            )),
+        }
     }
 }
 
 impl Parse for Part {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         if input.peek(Ident) && input.peek2(token::Paren) {
-            let (name, content): (Ident, _);
-            name = input.parse()?;
-            let parentheses = parenthesized!(content in input);
-            if name != "desc" {
-                return Err(Error::new(
-                    name.span(),
-                    format!("unknown wrapper `{name}`: write `desc(Type)` or a plain type"),
-                ));
-            }
-            let inner: Self = content.parse()?;
-            if inner.descending || !content.is_empty() || input.peek(Token![as]) {
-                return Err(Error::new(
-                    name.span(),
-                    "`desc` wraps one whole part: write `desc(A)` or `desc(A as B)`",
-                ));
-            }
-            let mut tokens = name.into_token_stream();
-            parentheses.surround(&mut tokens, |tokens| inner.tokens.to_tokens(tokens));
-            return Ok(Self { descending: true, tokens, ..inner });
+            return Self::wrapped(input);
         }
         if input.peek(Token![&]) {
             return Err(input.error("name the component itself: remove the `&`"));
@@ -63,6 +75,13 @@ impl Parse for Part {
             let computed = a_type()?;
             part.tokens.extend(quote!(#keyword #computed));
             part.computed = Some(computed);
+            match &part.components[0] {
+                Type::Tuple(list) if !list.elems.is_empty() => {
+                    part.components = list.elems.iter().cloned().collect()
+                }
+                Type::Paren(one) => part.components = vec![(*one.elem).clone()],
+                _ => {}
+            }
         }
         Ok(part)
     }
@@ -73,7 +92,7 @@ fn list(input: ParseStream<'_>) -> Result<Vec<Part>> {
     if input.peek(token::Bracket) {
         return Err(input.error("a list goes in parentheses: write `(A, B)`"));
     }
-    if !input.peek(token::Paren) {
+    if !input.peek(token::Paren) || input.peek2(Token![as]) {
         return Ok(vec![input.parse()?]);
     }
     let content;
@@ -89,12 +108,12 @@ pub fn parts(item: &Meta) -> darling::Result<Vec<Part>> {
 
 /// An option that takes plain types.
 pub fn types(item: &Meta) -> darling::Result<Vec<Type>> {
-    let plain = |part: Part| match part.descending || part.computed.is_some() {
+    let plain = |mut part: Part| match part.descending || part.each || part.computed.is_some() {
         true => Err(darling::Error::custom(
-            "`as` and `desc` apply only to a key part: write a plain type here",
+            "`as`, `desc` and `each` apply only to a key part: write a plain type here",
         )
         .with_span(&part.tokens)),
-        false => Ok(part.component),
+        false => Ok(part.components.remove(0)),
     };
     parts(item)?.into_iter().map(plain).collect()
 }

@@ -38,6 +38,8 @@ pub struct Descriptor {
     pub(crate) kind: Kind,
     pub(crate) item: Item,
     pub(crate) key: Option<Encoder>,
+    /// For `each(..)`.
+    pub(crate) elements: Option<Encoder>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<&'static super::Codec>,
@@ -119,6 +121,7 @@ impl<T: 'static> Describe<T> {
             kind: Kind::Component,
             item: Item::of::<T>(),
             key: None,
+            elements: None,
             clone: None,
             #[cfg(feature = "serde")]
             codec: None,

@@ -4,6 +4,7 @@ mod bundle;
 #[cfg(feature = "serde")]
 mod codec;
 mod descriptor;
+mod encoder;
 mod part;
 mod registry;
 mod required;
@@ -17,8 +18,9 @@ pub use codec::Form;
 pub(crate) use codec::{Codec, Collector, DynamicForm, Input};
 pub use descriptor::{Describe, Descriptor, Label};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
-pub use part::Reader;
-pub(crate) use part::{Encoder, PartReader, Readable, Rows};
+pub use encoder::Encoder;
+pub use part::{Combines, Reader};
+pub(crate) use part::{PartReader, Readable, Rows};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;

@@ -2,7 +2,10 @@
 
 #![allow(unsafe_code, reason = "reads values through column pointers")]
 
-use crate::key::{Bytes, Facts, Key, Packed, Packer, Schema, Sink, Value};
+use super::Encoder;
+use crate::key::{Bytes, Coordinates, Elements, Facts, Key, Packed, Packer, Schema, Sink, Value};
+use crate::support::for_each_tuple;
+use std::any::TypeId;
 
 /// Which rows of a column to read: as many as there are keys to fill.
 #[derive(Clone, Copy)]
@@ -24,8 +27,11 @@ impl Rows<'_> {
 /// Adds one part to each of `keys`, placed as the given packer says.
 ///
 /// # Safety
-/// The pointer is a column of the part's component, whose `Rows` are live and not being written.
-type Read<K> = unsafe fn(*const u8, Rows<'_>, &Packer<()>, &mut [K]);
+/// The pointers are columns of the part's components, whose `Rows` are live and not being written.
+type Read<K> = unsafe fn(&[*const u8], Rows<'_>, &Packer<()>, &mut [K]);
+
+/// The same, for a part that is a place.
+type ReadPlaces = unsafe fn(&[*const u8], Rows<'_>, &mut [Coordinates]);
 
 #[inline]
 fn fill<K: Packed>(
@@ -42,171 +48,264 @@ fn fill<K: Packed>(
     }
 }
 
-/// Reads a part of a declared index, with a loop compiled for its type.
+/// Reads a part of a declared index.
 #[derive(Clone, Copy)]
 pub struct Reader {
     pub(crate) facts: Facts,
     pub(crate) schema: fn() -> Schema,
-    pub(crate) source: std::any::TypeId,
-    word: Read<u64>,
-    wide: Read<u128>,
-    bytes: Read<Bytes>,
+    /// The types of its components.
+    pub(crate) sources: &'static [TypeId],
+    /// It gives several values for a row.
+    pub(crate) each: bool,
+    pub(crate) read: PartReader,
 }
 
-/// How a part's value comes from its component.
-trait Convert<T> {
+/// Where an index gets one part from.
+#[derive(Clone, Copy)]
+pub(crate) enum PartReader {
+    /// A loop for each form of key, compiled for the part's types.
+    Compiled {
+        word: Read<u64>,
+        wide: Read<u128>,
+        bytes: Read<Bytes>,
+        places: ReadPlaces,
+    },
+    Encoded(Encoder),
+    /// A column of [`Value`]s.
+    Value,
+    /// A column of [`Value`]s, each of which holds several of the part's values.
+    Values,
+}
+
+/// How a part's value comes from its components.
+trait Convert {
     type Value: Key;
-    fn encode(component: &T, sink: &mut impl Sink);
+    const SOURCES: &'static [TypeId];
+
+    /// # Safety
+    /// See [`Read`].
+    unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink);
 }
 
-struct Itself;
-struct Computed<V>(V);
+struct Itself<T>(T);
+struct Computed<T, V>(T, V);
+struct Combined<T, V>(T, V);
 
-impl<T: Key> Convert<T> for Itself {
+impl<T: Key + 'static> Convert for Itself<T> {
     type Value = T;
+    const SOURCES: &'static [TypeId] = &[TypeId::of::<T>()];
 
     #[inline]
-    fn encode(component: &T, sink: &mut impl Sink) {
-        component.encode(sink);
+    unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink) {
+        // SAFETY: the caller's promise.
+        unsafe { value::<T>(columns, 0, row) }.encode(sink);
     }
 }
 
-impl<T, V: Key + for<'a> From<&'a T>> Convert<T> for Computed<V> {
+impl<T: 'static, V: Key + for<'a> From<&'a T>> Convert for Computed<T, V> {
     type Value = V;
+    const SOURCES: &'static [TypeId] = &[TypeId::of::<T>()];
 
     #[inline]
-    fn encode(component: &T, sink: &mut impl Sink) {
-        V::from(component).encode(sink);
+    unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink) {
+        // SAFETY: the caller's promise.
+        V::from(unsafe { value(columns, 0, row) }).encode(sink);
     }
+}
+
+/// A tuple of components, from references to which a `V` can be made.
+pub trait Combines<V> {
+    const READER: Reader;
+}
+
+macro_rules! combined {
+    () => {};
+    ($($name:ident $position:tt)+) => {
+        impl<$($name: 'static,)+ V: Key + for<'a> From<($(&'a $name,)+)>> Convert for Combined<($($name,)+), V> {
+            type Value = V;
+            const SOURCES: &'static [TypeId] = &[$(TypeId::of::<$name>()),+];
+
+            #[inline]
+            unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink) {
+                // SAFETY: the caller's promise.
+                V::from(unsafe { ($(value(columns, $position, row),)+) }).encode(sink);
+            }
+        }
+
+        impl<$($name: 'static,)+ V: Key + for<'a> From<($(&'a $name,)+)>> Combines<V> for ($($name,)+) {
+            const READER: Reader = Reader::compiled::<Combined<Self, V>>();
+        }
+    };
+}
+for_each_tuple!(combined);
+
+/// # Safety
+/// The column at that position holds `T`s, and its row may be read during `'a`.
+#[inline]
+unsafe fn value<'a, T>(columns: &[*const u8], position: usize, row: usize) -> &'a T {
+    // SAFETY: the caller's promise.
+    unsafe { &*columns.get_unchecked(position).cast::<T>().add(row) }
 }
 
 impl Reader {
     /// For the part `T`.
-    pub const fn of<T: Key + 'static>() -> Self {
-        Self::new::<T, Itself>()
+    pub(crate) const fn of<T: Key + 'static>() -> Self {
+        Self::compiled::<Itself<T>>()
     }
 
     /// For the part `T as V`.
-    pub const fn computed<T: 'static, V: Key + for<'a> From<&'a T>>() -> Self {
-        Self::new::<T, Computed<V>>()
+    pub(crate) const fn computed<T: 'static, V: Key + for<'a> From<&'a T>>() -> Self {
+        Self::compiled::<Computed<T, V>>()
     }
 
-    const fn new<T: 'static, C: Convert<T>>() -> Self {
-        unsafe fn read<T, C: Convert<T>, K: Packed>(
-            column: *const u8,
+    /// For the part `each(T)`.
+    pub(crate) const fn elements<T: Elements + 'static>() -> Self {
+        Self::each::<T>(Encoder::elements::<T>())
+    }
+
+    /// For the part `each(T as V)`.
+    pub(crate) const fn items<T: 'static, V: Key>() -> Self
+    where
+        for<'a> &'a T: IntoIterator<Item = V>,
+    {
+        Self::each::<T>(Encoder::items::<T, V>())
+    }
+
+    const fn each<T: 'static>(encoder: Encoder) -> Self {
+        let (Encoder { facts, schema, .. }, sources) = (encoder, const { &[TypeId::of::<T>()] });
+        Self { facts, schema, sources, each: true, read: PartReader::Encoded(encoder) }
+    }
+
+    const fn compiled<C: Convert>() -> Self {
+        unsafe fn keys<C: Convert, K: Packed>(
+            columns: &[*const u8],
             rows: Rows<'_>,
             place: &Packer<()>,
             keys: &mut [K],
         ) {
-            fill(rows, place, keys, |row, sink| {
-                // SAFETY: see `Read`.
-                C::encode(unsafe { &*column.cast::<T>().add(row) }, sink)
-            });
-        }
-        Self {
-            facts: C::Value::FACTS,
-            schema: C::Value::schema,
-            source: std::any::TypeId::of::<T>(),
-            word: read::<T, C, u64>,
-            wide: read::<T, C, u128>,
-            bytes: read::<T, C, Bytes>,
-        }
-    }
-}
-
-/// Reads a Rust component for an index that is declared at run time. Every component has one, so
-/// it is a single small function.
-#[derive(Clone, Copy, Debug)]
-pub struct Encoder {
-    pub facts: Facts,
-    pub schema: fn() -> Schema,
-    encode: unsafe fn(*const u8, usize, &mut dyn Sink),
-}
-
-impl Encoder {
-    pub const fn of<T: Key>() -> Self {
-        unsafe fn encode<T: Key>(column: *const u8, row: usize, mut sink: &mut dyn Sink) {
             // SAFETY: see `Read`.
-            unsafe { &*column.cast::<T>().add(row) }.encode(&mut sink);
+            fill(rows, place, keys, |row, sink| unsafe { C::encode(columns, row, sink) });
         }
-        let encode = if T::FACTS.is_refused() { |_, _, _: &mut dyn Sink| () } else { encode::<T> };
-        Self { facts: T::FACTS, schema: T::schema, encode }
-    }
-}
 
-/// Where an index gets one part from.
-pub(crate) enum PartReader {
-    Declared(Reader),
-    Registered(Encoder),
-    /// A column of [`Value`]s.
-    Dynamic(Schema),
+        unsafe fn places<C: Convert>(
+            columns: &[*const u8],
+            rows: Rows<'_>,
+            places: &mut [Coordinates],
+        ) {
+            for (position, place) in places.iter_mut().enumerate() {
+                place.len = 0;
+                // SAFETY: see `Read`.
+                unsafe { C::encode(columns, rows.get(position), place) };
+            }
+        }
+
+        let facts = C::Value::FACTS;
+        let places = if facts.place().is_some() {
+            places::<C>
+        } else {
+            |_: &[_], _: Rows<'_>, _: &mut [_]| ()
+        };
+        let read = PartReader::Compiled {
+            word: keys::<C, u64>,
+            wide: keys::<C, u128>,
+            bytes: keys::<C, Bytes>,
+            places,
+        };
+        Self { facts, schema: C::Value::schema, sources: C::SOURCES, each: false, read }
+    }
 }
 
 /// A form of key that parts can be read into.
 pub(crate) trait Readable: Packed {
-    fn reader(reader: &Reader) -> Read<Self>;
-
-    /// # Safety
-    /// See [`Read`].
-    #[inline(always)]
-    unsafe fn read(
-        source: &PartReader,
-        column: *const u8,
-        rows: Rows<'_>,
-        place: &Packer<()>,
-        keys: &mut [Self],
-    ) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match source {
-                PartReader::Declared(reader) => Self::reader(reader)(column, rows, place, keys),
-                PartReader::Registered(encoder) => {
-                    read_registered(encoder, column, rows, place, keys)
-                }
-                PartReader::Dynamic(schema) => read_dynamic(schema, column, rows, place, keys),
-            }
-        }
-    }
-}
-
-/// # Safety
-/// See [`Read`].
-#[inline(never)]
-unsafe fn read_registered<K: Packed>(
-    encoder: &Encoder,
-    column: *const u8,
-    rows: Rows<'_>,
-    place: &Packer<()>,
-    keys: &mut [K],
-) {
-    // SAFETY: the caller's promise.
-    fill(rows, place, keys, |row, sink| unsafe { (encoder.encode)(column, row, sink) });
-}
-
-/// # Safety
-/// See [`Read`].
-#[inline(never)]
-unsafe fn read_dynamic<K: Packed>(
-    schema: &Schema,
-    column: *const u8,
-    rows: Rows<'_>,
-    place: &Packer<()>,
-    keys: &mut [K],
-) {
-    fill(rows, place, keys, |row, sink| {
-        // SAFETY: the caller's promise. A dynamic component's column holds `Value`s.
-        let value = unsafe { &*column.cast::<Value>().add(row) };
-        schema.encode(value, sink).expect("a stored value was checked against its schema");
-    });
+    fn compiled(reader: &PartReader) -> Option<Read<Self>>;
 }
 
 macro_rules! readable {
     ($($form:ty: $field:ident),*) => {$(
         impl Readable for $form {
-            fn reader(reader: &Reader) -> Read<Self> {
-                reader.$field
+            #[inline]
+            fn compiled(reader: &PartReader) -> Option<Read<Self>> {
+                if let PartReader::Compiled { $field, .. } = *reader { Some($field) } else { None }
             }
         }
     )*};
 }
 readable!(u64: word, u128: wide, Bytes: bytes);
+
+/// Each call is for a part with this `schema`.
+///
+/// # Safety
+/// See [`Read`].
+impl PartReader {
+    #[inline]
+    pub unsafe fn read<K: Readable>(
+        &self,
+        schema: &Schema,
+        (columns, rows): (&[*const u8], Rows<'_>),
+        place: &Packer<()>,
+        keys: &mut [K],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match K::compiled(self) {
+                Some(read) => read(columns, rows, place, keys),
+                None => self.read_one_by_one(schema, (columns, rows), place, keys),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn read_one_by_one<K: Packed>(
+        &self,
+        schema: &Schema,
+        (columns, rows): (&[*const u8], Rows<'_>),
+        place: &Packer<()>,
+        keys: &mut [K],
+    ) {
+        // SAFETY: the caller's promise.
+        fill(rows, place, keys, |row, sink| unsafe { self.encode(schema, columns, row, sink) });
+    }
+
+    pub unsafe fn read_places(
+        &self,
+        schema: &Schema,
+        (columns, rows): (&[*const u8], Rows<'_>),
+        out: &mut [Coordinates],
+    ) {
+        if let Self::Compiled { places, .. } = self {
+            // SAFETY: the caller's promise.
+            return unsafe { places(columns, rows, out) };
+        }
+        for (position, place) in out.iter_mut().enumerate() {
+            place.len = 0;
+            // SAFETY: the caller's promise.
+            unsafe { self.encode(schema, columns, rows.get(position), place) };
+        }
+    }
+
+    /// One row of a part that is not compiled.
+    #[inline]
+    pub unsafe fn encode(
+        &self,
+        schema: &Schema,
+        columns: &[*const u8],
+        row: usize,
+        sink: &mut impl Sink,
+    ) {
+        const CHECKED: &str = "a stored value was checked against its schema";
+        // SAFETY: the caller's promise. A dynamic component's column holds `Value`s.
+        unsafe {
+            match self {
+                Self::Compiled { .. } => unreachable!("it has loops of its own"),
+                Self::Encoded(encoder) => (encoder.encode)(columns[0], row, sink),
+                Self::Value => schema.encode(value(columns, 0, row), sink).expect(CHECKED),
+                Self::Values => {
+                    value::<Value>(columns, 0, row).elements().iter().for_each(|element| {
+                        schema.encode(element, sink).expect(CHECKED);
+                        sink.end_element();
+                    })
+                }
+            }
+        }
+    }
+}

@@ -46,4 +46,15 @@ pub enum DynamicError {
         "index `{index}` needs the option `{option}` for this call: declare it with `.{option}()`"
     )]
     NeedsOption { index: String, option: &'static str },
+    /// No option would let the index answer the call.
+    #[error("index `{index}` cannot answer this call: {why}")]
+    Unanswerable { index: String, why: &'static str },
+    /// A spatial index was not given one value for each part before its place.
+    #[error(
+        "index `{index}` has {parts} parts before its place, but {given} were given: give them all to `among`"
+    )]
+    WrongGroup { index: String, parts: usize, given: usize },
+    /// A value is no point of the index.
+    #[error("a point in index `{index}` is a Tuple of {dimensions} numbers, but {found} was given")]
+    NotAPoint { index: String, dimensions: usize, found: String },
 }

@@ -2,9 +2,9 @@
 
 use super::{ComponentId, DynamicError, IndexError};
 use crate::component::{ComponentIdx, ComponentInfo, Kind, PartReader};
-use crate::index::{IndexId, IndexStats, Layout, Spec, SpecPart, WorldIndex};
-use crate::key::Facts;
-use crate::rules::{Declaration, Mention, PartFacts};
+use crate::index::{IndexId, IndexStats, Layout, Source, Spec, SpecPart, WorldIndex};
+use crate::key::{Facts, Schema};
+use crate::rules::{Declaration, Mention, PartFacts, SourceFacts};
 use crate::world::World;
 use std::rc::Rc;
 
@@ -12,12 +12,26 @@ use std::rc::Rc;
 #[derive(Clone, Debug, Default)]
 pub struct IndexSpec {
     name: Option<String>,
-    /// Each with whether it descends.
-    key: Vec<(ComponentId, bool)>,
+    key: Vec<KeyPart>,
     with: Vec<ComponentId>,
     not: Vec<ComponentId>,
     sorted: bool,
     unique: bool,
+    spatial: bool,
+    cell: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct KeyPart {
+    component: ComponentId,
+    descending: bool,
+    each: bool,
+}
+
+impl KeyPart {
+    fn plain(component: ComponentId) -> Self {
+        Self { component, descending: false, each: false }
+    }
 }
 
 impl IndexSpec {
@@ -33,13 +47,20 @@ impl IndexSpec {
 
     /// Appends key parts.
     pub fn key(mut self, parts: impl IntoIterator<Item = ComponentId>) -> Self {
-        self.key.extend(parts.into_iter().map(|part| (part, false)));
+        self.key.extend(parts.into_iter().map(KeyPart::plain));
         self
     }
 
     /// Appends a key part whose high values come first.
     pub fn desc(mut self, part: ComponentId) -> Self {
-        self.key.push((part, true));
+        self.key.push(KeyPart { descending: true, ..KeyPart::plain(part) });
+        self
+    }
+
+    /// Appends a key part that lists a member once for each distinct element. A dynamic component's
+    /// schema is a list or a set, or has the shape of an array or an `Option`.
+    pub fn each(mut self, part: ComponentId) -> Self {
+        self.key.push(KeyPart { each: true, ..KeyPart::plain(part) });
         self
     }
 
@@ -63,6 +84,16 @@ impl IndexSpec {
     /// Of members that share a key, only the first is visible, and the run fails.
     pub fn unique(self) -> Self {
         Self { unique: true, ..self }
+    }
+
+    /// The last key part is each member's place: a point, or an [`Aabb`](crate::space::Aabb).
+    pub fn spatial(self) -> Self {
+        Self { spatial: true, ..self }
+    }
+
+    /// The usual search radius of a spatial index. It is a hint, and never changes what is found.
+    pub fn cell(self, radius: f64) -> Self {
+        Self { cell: Some(radius), ..self }
     }
 }
 
@@ -88,36 +119,33 @@ impl Named {
         self.known.as_ref().map(|known| known.0)
     }
 
-    fn part(&self) -> Option<SpecPart> {
-        let (component, info) = self.known.as_ref()?;
-        let (source, schema, facts) = match (&info.schema, info.key.get()) {
-            (Some(schema), _) => {
-                (PartReader::Dynamic(schema.clone()), schema.clone(), schema.facts())
-            }
-            (None, encoder) => {
-                (PartReader::Registered(encoder?), (encoder?.schema)(), encoder?.facts)
-            }
+    /// How its value is read, or with `each`, its elements. `None` if that is not data.
+    fn reader(&self, each: bool) -> Option<(PartReader, Schema, Facts)> {
+        let info = &self.known.as_ref()?.1;
+        let Some(schema) = &info.schema else {
+            let encoder = if each { info.descriptor.elements } else { info.key.get() }?;
+            return Some((PartReader::Encoded(encoder), (encoder.schema)(), encoder.facts));
         };
-        Some(SpecPart {
-            component: *component,
-            item: info.descriptor.item.id,
-            source,
-            schema,
-            facts,
-        })
+        let (reader, schema) = if each {
+            (PartReader::Values, schema.element()?)
+        } else {
+            (PartReader::Value, schema)
+        };
+        Some((reader, schema.clone(), schema.facts()))
     }
 
-    fn facts(&self) -> PartFacts<'_> {
-        let facts = self.part().map_or(Facts::NOT_DATA, |part| part.facts);
+    fn facts(&self, each: bool) -> Facts {
+        self.reader(each).map_or(Facts::NOT_DATA, |reader| reader.2)
+    }
+
+    fn source_facts(&self) -> [SourceFacts<'_>; 1] {
         let thread = self.known.as_ref().and_then(|known| known.1.thread.as_deref());
-        PartFacts {
-            component: self.mention(),
-            name: &self.name,
-            computed: None,
-            value: facts,
-            source: facts,
-            thread,
-        }
+        [SourceFacts { component: self.mention(), facts: self.facts(false), thread }]
+    }
+
+    fn source(&self) -> Option<Source> {
+        let (component, info) = self.known.as_ref()?;
+        Some(Source { component: *component, item: info.descriptor.item.id })
     }
 }
 
@@ -128,24 +156,42 @@ impl World {
         self.exclusive();
         let named =
             |ids: &[ComponentId]| ids.iter().map(|&id| Named::new(self, id)).collect::<Vec<_>>();
-        let key = named(&spec.key.iter().map(|part| part.0).collect::<Vec<_>>());
+        let key = named(&spec.key.iter().map(|part| part.component).collect::<Vec<_>>());
         let (with, not) = (named(&spec.with), named(&spec.not));
+        let shown = |(own, part): (&Named, &KeyPart)| {
+            if part.each { format!("each({})", own.name) } else { own.name.clone() }
+        };
+        let names: Vec<_> = key.iter().zip(&spec.key).map(shown).collect();
+        let sources: Vec<_> = key.iter().map(Named::source_facts).collect();
+        let facts = |(at, &KeyPart { each, .. }): (usize, &KeyPart)| PartFacts {
+            sources: &sources[at],
+            name: &names[at],
+            computed: None,
+            each,
+            value: key[at].facts(each),
+        };
         Declaration {
-            key: &key.iter().map(Named::facts).collect::<Vec<_>>(),
+            key: &spec.key.iter().enumerate().map(facts).collect::<Vec<_>>(),
             with: &with.iter().map(Named::mention).collect::<Vec<_>>(),
             not: &not.iter().map(Named::mention).collect::<Vec<_>>(),
             sorted: spec.sorted,
             unique: spec.unique,
+            spatial: spec.spatial,
+            cell: spec.cell,
         }
         .check()?;
 
-        let parts: Vec<_> = key.iter().filter_map(Named::part).collect();
-        let add_part = |layout: Layout, (part, given): (&SpecPart, &(_, bool))| {
-            layout.with_part(part.facts, given.1)
-        };
-        let layout =
-            parts.iter().zip(&spec.key).fold(Layout::new(spec.sorted, spec.unique), add_part);
-        let names: Vec<_> = key.iter().map(|part| part.name.as_str()).collect();
+        let (mut layout, mut parts) = (Layout::new(spec.sorted, spec.unique), Vec::new());
+        for (at, &KeyPart { descending, each, .. }) in spec.key.iter().enumerate() {
+            let (reader, schema, facts) =
+                key[at].reader(each).expect("the rules found it to be data");
+            layout = layout.with_part(facts, descending, each);
+            parts.push(SpecPart { sources: at..at + 1, reader, schema, facts });
+        }
+        if let Some(last) = parts.last().filter(|_| spec.spatial) {
+            layout = layout.spatial(last.facts);
+        }
+        let parts = (parts, key.iter().filter_map(Named::source).collect());
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
         let with = with.iter().filter_map(Named::component);
         let not = not.iter().filter_map(Named::component);

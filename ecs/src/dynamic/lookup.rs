@@ -3,14 +3,14 @@
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
-use crate::index::{Matches, Opened, Search, Spec, with_engine};
+use crate::index::{Matches, Opened, Search, Spec, with_table};
 use crate::key::Packed;
 use crate::world::World;
 
 /// Finds entities in an index that was declared at run time. It claims the key parts of all members
 /// for reading, as a [`Lookup`](crate::Lookup) does.
 pub struct DynamicLookup<'w> {
-    opened: Opened<'w>,
+    pub(super) opened: Opened<'w>,
 }
 
 impl World {
@@ -24,7 +24,7 @@ impl World {
 
 impl DynamicLookup<'_> {
     #[inline]
-    fn spec(&self) -> &Spec {
+    pub(super) fn spec(&self) -> &Spec {
         &self.opened.index.spec
     }
 
@@ -34,8 +34,23 @@ impl DynamicLookup<'_> {
     }
 
     #[cold]
-    fn lacks(&self, option: &'static str) -> DynamicError {
+    pub(super) fn lacks(&self, option: &'static str) -> DynamicError {
         DynamicError::NeedsOption { index: self.spec().name.clone(), option }
+    }
+
+    #[cold]
+    pub(super) fn unanswerable(&self, why: &'static str) -> DynamicError {
+        DynamicError::Unanswerable { index: self.spec().name.clone(), why }
+    }
+
+    #[inline]
+    fn by_key(&self) -> Result<(), DynamicError> {
+        match self.spec().layout.place {
+            Some(_) => {
+                Err(self.unanswerable("it is spatial, so use `near`, `nearest` or `in_box`"))
+            }
+            None => Ok(()),
+        }
     }
 
     #[cold]
@@ -48,12 +63,12 @@ impl DynamicLookup<'_> {
     }
 
     #[cold]
-    fn wrong_value(&self, part: usize, error: ValueError) -> DynamicError {
+    pub(super) fn wrong_value(&self, part: usize, error: ValueError) -> DynamicError {
         let component = self
             .opened
             .storage()
             .components
-            .info(self.spec().parts[part].component)
+            .info(self.spec().sources[part].component)
             .name
             .to_string();
         DynamicError::WrongValue { component, error }
@@ -79,14 +94,15 @@ impl DynamicLookup<'_> {
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
         let layout = self.spec().layout;
         let storage = self.opened.storage();
+        self.by_key()?;
         self.needs(layout.unique, "unique")?;
         if key.len() != layout.parts {
             return Err(self.wrong_length(key.len()));
         }
-        with_engine!(self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &storage.entities, layout);
+        with_table!(layout, self.opened.engine(), keyed => {
+            let mut search = Search::new(&keyed, &storage.entities, layout);
             self.ask(&mut search, key)?;
-            Ok(search.only().map(|at| storage.entity_at(at)))
+            Ok(search.only().map(|entry| storage.entity_at(self.opened.row_of(entry))))
         })
     }
 
@@ -106,13 +122,14 @@ impl DynamicLookup<'_> {
         comparisons: &[Cmp<Value>],
     ) -> Result<Matches<'_, Entity>, DynamicError> {
         let layout = self.spec().layout;
+        self.by_key()?;
         let given = prefix.len() + usize::from(!comparisons.is_empty());
         if given > layout.parts {
             return Err(self.wrong_length(given));
         }
         self.needs(layout.sorted || prefix.len() == layout.parts, "sorted")?;
-        with_engine!(self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage().entities, layout);
+        with_table!(layout, self.opened.engine(), keyed => {
+            let mut search = Search::new(&keyed, &self.opened.storage().entities, layout);
             self.ask(&mut search, prefix)?;
             for Cmp { operator, value } in comparisons {
                 let encoded = search.compare(*operator, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));
@@ -125,6 +142,9 @@ impl DynamicLookup<'_> {
     /// An entity's position among the visible members of a `sorted` index.
     pub fn rank(&self, entity: Entity) -> Result<Option<usize>, DynamicError> {
         self.needs(self.spec().layout.sorted, "sorted")?;
+        if self.spec().layout.each.is_some() {
+            return Err(self.unanswerable("its key has an `each`, so a member has no one rank"));
+        }
         Ok(self.opened.rank(entity))
     }
 

@@ -24,6 +24,7 @@ mod id;
 mod index;
 mod lookup;
 mod query;
+mod space;
 
 pub use crate::index::IndexId;
 pub use crate::key::{Schema, Value, ValueError, Variant};
@@ -34,3 +35,4 @@ pub use id::ComponentId;
 pub use index::IndexSpec;
 pub use lookup::DynamicLookup;
 pub use query::{ReadTicket, WriteTicket};
+pub use space::DynamicAmong;

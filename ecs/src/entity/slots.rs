@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 /// An archetype's position in its world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ArchetypeIdx(pub u32);
+pub struct ArchetypeIdx(pub u32);
 
 impl ArchetypeIdx {
     /// The resource entity's archetype, which no filter matches.
@@ -22,7 +22,7 @@ impl ArchetypeIdx {
 
 /// Where a row is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Location {
+pub struct Location {
     pub archetype: ArchetypeIdx,
     pub row: u32,
 }

@@ -77,6 +77,29 @@ impl<T, V: for<'a> From<&'a T>> ComputedFrom<T> for V {}
 pub const fn converts<T, V: ComputedFrom<T>>() {}
 
 #[diagnostic::on_unimplemented(
+    message = "this key part cannot be computed: `{Self}` is not `From<{T}>`",
+    label = "no conversion from references to its components",
+    note = "add `impl From<{T}> for {Self}`"
+)]
+pub trait CombinedFrom<T> {}
+#[diagnostic::do_not_recommend]
+impl<T, V: From<T>> CombinedFrom<T> for V {}
+
+/// `T` is a tuple of references.
+pub const fn combines<T, V: CombinedFrom<T>>() {}
+
+#[diagnostic::on_unimplemented(
+    message = "key part `each({T} as {Self})` cannot be computed",
+    label = "`&{T}` does not give `{Self}`s",
+    note = "add `impl IntoIterator for &{T}`, with `type Item = {Self}`"
+)]
+pub trait ItemOf<T> {}
+#[diagnostic::do_not_recommend]
+impl<T, V> ItemOf<T> for V where for<'a> &'a T: IntoIterator<Item = V> {}
+
+pub const fn iterates<T, V: ItemOf<T>>() {}
+
+#[diagnostic::on_unimplemented(
     message = "`{Self}` derives both `Component` and `Key`",
     label = "a component is a key value already",
     note = "remove `Key` from the derives"
@@ -175,7 +198,7 @@ pub const fn not<T: AnyComponent>() -> Access {
 }
 
 /// A system's `order`.
-pub const fn order<I: crate::Ordered>() -> Access {
+pub const fn order<I: crate::index::RowOrder>() -> Access {
     InOrder::<I>::ACCESS
 }
 

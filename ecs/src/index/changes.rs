@@ -1,7 +1,6 @@
 //! How the rows differ from an index's mirror: what its table must be told.
 
-use super::table::{Member, Mirror, Seen};
-use crate::component::Readable;
+use super::table::{Member, Mirror, Mirrored, Seen};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::Storage;
 use crate::support::{bytes_of, recycle};
@@ -21,7 +20,7 @@ pub(super) struct Changes<K> {
     abandoned: bool,
 }
 
-impl<K: Readable> Changes<K> {
+impl<K: Mirrored> Changes<K> {
     pub fn bytes(&self) -> usize {
         bytes_of(&self.gone) + bytes_of(&self.arrived) + bytes_of(&self.left)
     }
@@ -74,6 +73,21 @@ impl<K: Readable> Changes<K> {
             };
             seen.member(at(row))
         }));
+    }
+
+    /// Brings one row of the mirror up to date, which may be a hole before or after.
+    pub fn replace(&mut self, mirror: &mut Mirror<K>, at: Location, new: Seen<K>) {
+        let old = mirror.replace(at, new);
+        let new = mirror.get(at);
+        if self.abandoned || new == Some(&old) {
+            return;
+        }
+        self.arrived.extend(new.map(|new| new.member(at)));
+        if old.is_member() {
+            self.certain |= new.is_some_and(|new| new.entity == old.entity);
+            self.left.push(old.entity);
+            self.gone.push(old.member(at));
+        }
     }
 
     /// Takes the last rows, from `first` on, out of the mirror.

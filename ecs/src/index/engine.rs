@@ -1,20 +1,21 @@
-//! Upkeep: from the journal's dirty rows to a table that is right.
+//! Upkeep: from the journal's dirty rows to contents that are right.
 
 use super::changes::{BATCH, Changes};
-use super::key_columns::KeyColumns;
-use super::table::{Found, Mirror, Seen, Table};
+use super::contents::{Contents, Duplicate};
+use super::key_columns::{KeyColumns, KeyRows};
+use super::table::{Mirror, Seen};
 use super::{Layout, Spec};
-use crate::component::{Readable, Rows};
-use crate::entity::{Entity, Location};
-use crate::key::Bytes;
+use crate::component::Rows;
+use crate::entity::Location;
 use crate::storage::{Dirty, DirtyArchetype, Watcher};
 use crate::support::{bytes_of, prefetch, reserve_tight};
+use std::any::Any;
 
 /// An index's size, and the work that it has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct IndexStats {
-    /// Members at its last use, hidden ones too.
+    /// Members at its last use, hidden ones too. With `each(..)`, one for each of their keys.
     pub entries: usize,
     /// The memory that it holds.
     pub bytes: usize,
@@ -24,172 +25,191 @@ pub struct IndexStats {
     pub rows_examined: u64,
 }
 
-/// Two members of a unique index that were found to share a key.
-pub(crate) struct Duplicate {
-    pub key: String,
-    pub kept: Entity,
-    pub hidden: Entity,
-}
-
-/// An engine for each form of key.
-pub(crate) enum AnyEngine {
-    Word(Engine<u64>),
-    Wide(Engine<u128>),
-    Bytes(Engine<Bytes>),
-}
-
-/// Evaluates `$body` with `$engine` bound to the engine inside `$any`. With `const $layout`, only
-/// the arm for that layout is compiled.
-macro_rules! with_engine {
-    (const $layout:expr, $any:expr, $engine:ident => $body:expr) => {{
-        use $crate::index::AnyEngine;
-        match $any {
-            AnyEngine::Word($engine) if const { $layout.fits(8) } => $body,
-            AnyEngine::Wide($engine) if const { !$layout.fits(8) && $layout.fits(16) } => $body,
-            AnyEngine::Bytes($engine) if const { !$layout.fits(16) } => $body,
-            _ => unreachable!("the layout chose the engine"),
-        }
-    }};
-    ($any:expr, $engine:ident => $body:expr) => {{
-        use $crate::index::AnyEngine;
-        match $any {
-            AnyEngine::Word($engine) => $body,
-            AnyEngine::Wide($engine) => $body,
-            AnyEngine::Bytes($engine) => $body,
-        }
-    }};
-}
-pub(crate) use with_engine;
-
-impl AnyEngine {
-    /// All visible members of a sorted index.
-    pub fn everything(&self) -> Found<'_> {
-        with_engine!(self, engine => {
-            let tree = engine.table.tree();
-            Found::ranked(tree, 0..tree.len())
-        })
-    }
-
-    pub fn new(layout: Layout) -> Self {
-        if layout.fits(8) {
-            Self::Word(Engine::new(layout))
-        } else if layout.fits(16) {
-            Self::Wide(Engine::new(layout))
-        } else {
-            Self::Bytes(Engine::new(layout))
-        }
-    }
-}
-
-pub(crate) struct Engine<K> {
-    pub mirror: Mirror<K>,
-    pub table: Table<K>,
-    /// Rises when an entity enters, leaves or changes its key.
-    pub version: u64,
-    pub unreported: Vec<Duplicate>,
+pub(crate) struct Engine<T: Contents> {
+    pub mirror: Mirror<T::Key>,
+    pub contents: T,
+    version: u64,
+    unreported: Vec<Duplicate>,
     stats: IndexStats,
     rebuilt_last: bool,
-    pub dirty: Dirty,
-    changes: Changes<K>,
-    keys: Vec<K>,
+    dirty: Dirty,
+    changes: Changes<T::Key>,
+    keys: Vec<T::Key>,
 }
 
-impl<K: Readable> Engine<K> {
-    fn new(layout: Layout) -> Self {
-        Self {
-            mirror: Mirror::default(),
-            table: Table::new(layout.sorted, layout.unique),
-            version: 0,
-            unreported: Vec::new(),
-            stats: IndexStats::default(),
-            rebuilt_last: false,
-            dirty: Dirty::default(),
-            changes: Changes::default(),
-            keys: Vec::new(),
-        }
-    }
-
-    pub fn stats(&self) -> IndexStats {
-        let buffers = self.changes.bytes() + self.dirty.bytes() + bytes_of(&self.unreported);
-        IndexStats {
-            entries: self.mirror.len(),
-            bytes: self.mirror.bytes() + self.table.bytes() + buffers,
-            ..self.stats
-        }
-    }
-
+/// What an [`Engine`] does, without the type of its [`Contents`], where the rest are described.
+pub(crate) trait Upkeep: Any {
     /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
-    #[inline]
-    pub fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
-        match watcher.take_lone_write().filter(|_| !afresh) {
-            Some(at) => self.examine_one(columns, at),
-            None => self.examine_all(columns, watcher, afresh),
-        }
-        self.report_duplicates(columns.spec());
-    }
+    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool);
 
-    #[inline]
-    pub fn report_duplicates(&mut self, spec: &Spec) {
-        if self.table.may_have_new_duplicates() {
-            self.list_duplicates(spec);
-        }
-    }
-
-    #[cold]
-    fn list_duplicates(&mut self, spec: &Spec) {
-        for (kept, at) in self.table.new_duplicates(&self.mirror) {
-            let Seen { key, entity: hidden } = self.mirror[at].clone();
-            self.unreported.push(Duplicate { key: spec.describe(&Bytes::of(&key)), kept, hidden });
-        }
-        // Where nothing ever runs, duplicates that have come and gone must not pile up. The first few of
-        // those still fail the next run.
-        const FEW: usize = 20;
-        if self.unreported.len() > 2 * (self.mirror.len() + FEW) {
-            let hidden = self.table.duplicates(&self.mirror).into_iter();
-            let mut standing: foldhash::HashSet<_> =
-                hidden.map(|(_, at)| self.mirror[at].entity).collect();
-            let mut later = self.unreported.split_off(FEW);
-            later.reverse();
-            later.retain(|duplicate| standing.remove(&duplicate.hidden));
-            self.unreported.extend(later.into_iter().rev());
-        }
-    }
+    /// Gives the member `at` the key made of `values`, unless the index is unique and another member
+    /// has it. `write` stores those values, once no user code is left to run.
+    fn rekey(
+        &mut self,
+        at: Location,
+        values: &KeyRows<'_>,
+        watcher: &Watcher,
+        write: &mut dyn FnMut(),
+    ) -> Result<(), Location>;
 
     /// Without `keep`, it forgets its members too.
-    pub fn shrink_to_fit(&mut self, keep: bool) {
+    fn shrink_to_fit(&mut self, keep: bool);
+
+    /// Rises when an entity enters, leaves or changes its key.
+    fn version(&self) -> u64;
+    fn unreported(&mut self) -> &mut Vec<Duplicate>;
+    fn stats(&self) -> IndexStats;
+
+    /// How many rows its mirror has.
+    fn rows(&self) -> usize;
+    fn each_member(&self, each: &mut dyn FnMut(Location));
+    fn is_member(&self, at: Location) -> bool;
+
+    fn is_hidden(&self, at: Location) -> bool;
+    fn visible(&self) -> usize;
+    fn visible_entries(&self, at: Location, entries: &mut Vec<Location>);
+    fn row_of(&self, entry: Location) -> Location;
+    fn in_order(&self, each: &mut dyn FnMut(&[Location]));
+}
+
+impl<T: Contents> Upkeep for Engine<T> {
+    #[inline]
+    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
+        match watcher.take_lone_write().filter(|_| !afresh) {
+            Some(at) => {
+                if let Some(key) = columns.read_one(at, |row| self.next_key(at, row)) {
+                    self.set_key(at, key);
+                }
+            }
+            None => self.examine_all(columns, watcher, afresh),
+        }
+        self.report(columns.spec());
+    }
+
+    #[inline]
+    fn rekey(
+        &mut self,
+        at: Location,
+        values: &KeyRows<'_>,
+        watcher: &Watcher,
+        write: &mut dyn FnMut(),
+    ) -> Result<(), Location> {
+        let key = self.next_key(at, values);
+        if values.spec().layout.unique {
+            self.contents.rival(&self.mirror, &key, at).map_or(Ok(()), Err)?;
+        }
+        write();
+        self.set_key(at, key);
+        self.report(values.spec());
+        // The only dirty row is the one that was just taken in.
+        if watcher.take_lone_write().is_none() {
+            watcher.drain(&mut self.dirty);
+        }
+        Ok(())
+    }
+
+    fn shrink_to_fit(&mut self, keep: bool) {
         if !keep {
             self.mirror = Mirror::default();
         }
         self.mirror.shrink_to_fit();
-        self.table.shrink_to_fit(&self.mirror);
+        self.contents.shrink_to_fit(&self.mirror);
         (self.dirty, self.changes, self.keys) = Default::default();
     }
 
     #[inline]
-    fn examine_one(&mut self, columns: &KeyColumns<'_>, at: Location) {
-        self.prepare_to_rekey(at);
-        let mut key = [K::default()];
-        columns.read_into(at.archetype, Rows::From(at.row), &mut key);
-        let [key] = key;
-        self.set_key(at, key);
+    fn version(&self) -> u64 {
+        self.version
     }
 
-    /// Starts loading a member's bucket, before its new key is known.
     #[inline]
-    pub fn prepare_to_rekey(&self, at: Location) {
-        if self.table.is_hashed() {
-            self.table.prefetch(&self.mirror[at].key);
+    fn unreported(&mut self) -> &mut Vec<Duplicate> {
+        &mut self.unreported
+    }
+
+    fn stats(&self) -> IndexStats {
+        let buffers = self.changes.bytes() + self.dirty.bytes() + bytes_of(&self.unreported);
+        IndexStats {
+            entries: self.contents.entries(&self.mirror),
+            bytes: self.mirror.bytes() + self.contents.bytes() + buffers,
+            ..self.stats
         }
+    }
+
+    fn rows(&self) -> usize {
+        self.mirror.extent()
+    }
+
+    fn each_member(&self, each: &mut dyn FnMut(Location)) {
+        self.mirror.rows().for_each(|(_, at)| each(at));
+    }
+
+    #[inline]
+    fn is_member(&self, at: Location) -> bool {
+        self.mirror.get(at).is_some()
+    }
+
+    #[inline]
+    fn is_hidden(&self, at: Location) -> bool {
+        self.contents.is_hidden(&self.mirror, at)
+    }
+
+    fn visible(&self) -> usize {
+        self.contents.visible(&self.mirror)
+    }
+
+    fn visible_entries(&self, at: Location, entries: &mut Vec<Location>) {
+        self.contents.visible_entries(&self.mirror, at, entries);
+    }
+
+    fn row_of(&self, entry: Location) -> Location {
+        self.contents.row_of(entry)
+    }
+
+    fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
+        self.contents.in_order(each);
+    }
+}
+
+impl<T: Contents> Engine<T> {
+    pub fn new(layout: Layout) -> Self {
+        let (mirror, version, unreported, stats, rebuilt_last, dirty, changes, keys) =
+            Default::default();
+        Self {
+            mirror,
+            contents: T::new(layout),
+            version,
+            unreported,
+            stats,
+            rebuilt_last,
+            dirty,
+            changes,
+            keys,
+        }
+    }
+
+    #[inline]
+    fn report(&mut self, spec: &Spec) {
+        self.contents.report(&self.mirror, spec, &mut self.unreported);
+    }
+
+    /// The key that the values in `row` give the member `at`.
+    #[inline]
+    fn next_key(&mut self, at: Location, row: &KeyRows<'_>) -> T::Key {
+        self.contents.prepare_to_rekey(&self.mirror, at);
+        let mut key = T::Key::default();
+        self.contents.read(row, std::slice::from_mut(&mut key));
+        key
     }
 
     /// Takes in the key that a member has now.
     #[inline]
-    pub fn set_key(&mut self, at: Location, key: K) {
+    fn set_key(&mut self, at: Location, key: T::Key) {
         let seen = &mut self.mirror[at];
         self.stats.rows_examined += 1;
         if key != seen.key {
             let old = std::mem::replace(&mut seen.key, key);
-            self.table.rekey(&self.mirror, old, at);
+            self.contents.rekey(&self.mirror, old, at);
             self.version += 1;
         }
     }
@@ -203,20 +223,48 @@ impl<K: Readable> Engine<K> {
             self.mirror = Mirror::default();
         }
         self.changes.reset(afresh);
-        let most = self.table.most_changes(self.mirror.len());
-        (0..self.dirty.archetypes.len()).for_each(|dirty| self.examine(columns, dirty, most));
+        let most = self.contents.most_changes(self.mirror.extent());
+        for dirty in 0..self.dirty.archetypes.len() {
+            match &columns.spec().per_row {
+                None => self.examine(columns, dirty, most),
+                Some(_) => self.examine_row_by_row(columns, dirty, most),
+            }
+        }
         let rebuild = self.changes.exceed(most);
         self.version += u64::from(!self.changes.only_moves(storage, &self.mirror));
         if rebuild {
-            self.table.rebuild(&self.mirror, columns.threads());
+            self.contents.rebuild(&self.mirror, columns.threads());
             self.stats.rebuilds += 1;
         } else {
-            self.table.patch(&self.mirror, &self.changes.gone, &self.changes.arrived);
+            self.contents.patch(&self.mirror, &self.changes.gone, &self.changes.arrived);
         }
         if !(rebuild && self.rebuilt_last) {
-            self.table.release_scratch();
+            self.contents.release_scratch();
         }
         self.rebuilt_last = rebuild;
+    }
+
+    /// [`Self::examine`] where sparse components decide which rows are members. No other's key is read.
+    #[inline(never)]
+    fn examine_row_by_row(&mut self, columns: &KeyColumns<'_>, dirty: usize, most: usize) {
+        let DirtyArchetype { archetype, listed, tail, .. } = self.dirty.archetypes[dirty].clone();
+        let entities = columns.storage().archetype(archetype).entities();
+        let end = entities.len().max(self.mirror.extent_of(archetype)) as u32;
+        let tail = tail.min(entities.len() as u32);
+        let listed = self.dirty.rows[listed].iter().copied().take_while(|&row| row < tail);
+        for row in listed.chain(tail..end) {
+            let (at, mut seen) = (Location { archetype, row }, Seen::hole());
+            if let Some(&entity) = entities.get(row as usize) {
+                columns.read_one(at, |row| {
+                    self.contents.read(row, std::slice::from_mut(&mut seen.key));
+                    seen.entity = entity;
+                    self.stats.rows_examined += 1;
+                });
+            }
+            self.changes.replace(&mut self.mirror, at, seen);
+            self.changes.abandon_past(most);
+        }
+        self.mirror.trim(archetype, entities.len());
     }
 
     /// Brings one archetype's mirror up to date.
@@ -226,6 +274,11 @@ impl<K: Readable> Engine<K> {
             self.dirty.archetypes[dirty].clone();
         let entities = columns.storage().archetype(archetype).entities();
         let (changes, keys) = (&mut self.changes, &mut self.keys);
+        let mut read = |rows: Rows<'_>, len, keys: &mut Vec<_>| {
+            keys.clear();
+            keys.resize_with(len, T::Key::default);
+            columns.read(archetype, rows, len, |rows| self.contents.read(rows, keys));
+        };
         let seen = self.mirror.rows_mut(archetype, entities.len());
         let both = seen.len().min(entities.len());
         let tail = both.min(tail as usize);
@@ -235,13 +288,13 @@ impl<K: Readable> Engine<K> {
 
         for rows in listed.chunks(BATCH) {
             rows.iter().for_each(|&row| prefetch(seen.as_ptr().wrapping_add(row as usize)));
-            columns.read(archetype, Rows::Listed(rows), rows.len(), keys);
-            let entity = |row, seen: &Seen<K>| if moved { entities[row] } else { seen.entity };
+            read(Rows::Listed(rows), rows.len(), keys);
+            let entity = |row, seen: &Seen<_>| if moved { entities[row] } else { seen.entity };
             changes.compare((archetype, seen), keys, rows.iter().copied(), entity);
             changes.abandon_past(most);
         }
         for first in (tail as u32..both as u32).step_by(BATCH) {
-            columns.read(archetype, Rows::From(first), BATCH.min(both - first as usize), keys);
+            read(Rows::From(first), BATCH.min(both - first as usize), keys);
             changes.compare((archetype, seen), keys, first..both as u32, |row, _| entities[row]);
             changes.abandon_past(most);
         }
@@ -250,7 +303,7 @@ impl<K: Readable> Engine<K> {
         reserve_tight(seen, entities.len() - both);
         for first in (both..entities.len()).step_by(BATCH) {
             let rows = first..entities.len().min(first + BATCH);
-            columns.read(archetype, Rows::From(first as u32), rows.len(), keys);
+            read(Rows::From(first as u32), rows.len(), keys);
             let new =
                 keys.drain(..).zip(&entities[rows]).map(|(key, &entity)| Seen { key, entity });
             changes.extend(archetype, seen, new);

@@ -1,11 +1,12 @@
 //! `Lookup`: the typed calls on a claimed index.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
-use super::probe::{FoundBy, Whole};
+use super::abilities::{ByKey, InKeyOrder, Listable, OneKey};
+use super::probe::{FoundBy, FoundOnceBy, Whole};
 use super::table::Found;
 use super::{
-    Index, Indexes, KeyClaim, Layout, Matches, Opened, Ordered, Probe, ReadKeys, Search, Sorted,
-    Unique, WorldIndex, with_engine,
+    Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique, WorldIndex,
+    with_table,
 };
 use crate::entity::{Entity, Location};
 use crate::query::{PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
@@ -43,7 +44,7 @@ unsafe impl<I: Index, Q: Row, C: KeyClaim> Sync for Lookup<'_, I, Q, C> where
 {
 }
 
-type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
+pub(super) type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
 
 impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     const LAYOUT: Layout = I::DECLARED.layout();
@@ -73,19 +74,33 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
 
     #[inline(always)]
     fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
-        with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
+        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+            let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             search.all()
         })
+    }
+
+    /// [`Self::all`], of a key that lists no member twice.
+    #[inline(always)]
+    fn distinct<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
+        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+            let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
+            key.ask(&mut search);
+            if const { Self::LAYOUT.each.is_some() } { search.exactly() } else { search.all() }
+        })
+    }
+
+    fn everything(&self) -> Found<'_> {
+        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => keyed.table.everything())
     }
 
     #[inline(always)]
     fn only<M>(&self, key: &impl Probe<I, M>) -> Option<Location> {
         // Any other table's entry is no location. Only a hand-written `Index` can fail this.
         const { assert!(I::DECLARED.unique, "`get` needs an index that is declared `unique`") };
-        with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
-            let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
+        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+            let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             search.only()
         })
@@ -125,7 +140,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     {
         const BATCH: usize = 32;
         const IN_CACHE: usize = 1 << 15;
-        let is_small = with_engine!(const Self::LAYOUT, self.opened.engine(), engine => engine.mirror.len() < IN_CACHE);
+        let is_small = with_table!(const Self::LAYOUT, self.opened.engine(), keyed => keyed.mirror.len() < IN_CACHE);
         let mut keys = keys.into_iter().fuse();
         let mut found = [None; BATCH];
         let mut ready = 0..0;
@@ -134,15 +149,15 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 return keys.next().map(|key| self.get(key));
             }
             if ready.is_empty() {
-                with_engine!(const Self::LAYOUT, self.opened.engine(), engine => {
+                with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
                     let mut batch = SmallVec::<[_; BATCH]>::new();
                     batch.extend(keys.by_ref().take(BATCH).map(|key| {
-                        let mut search = Search::new(engine, &self.opened.storage().entities, Self::LAYOUT);
+                        let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
                         key.ask(&mut search);
-                        search.into_key().inspect(|key| engine.table.prefetch(key))
+                        search.into_key().inspect(|key| keyed.table.prefetch(key))
                     }));
                     for (found, key) in found.iter_mut().zip(&batch) {
-                        *found = key.as_ref().and_then(|key| engine.table.holder(&engine.mirror, key));
+                        *found = key.as_ref().and_then(|key| keyed.table.holder(keyed.mirror, key));
                     }
                     ready = 0..batch.len();
                 });
@@ -160,38 +175,43 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     #[inline(always)]
     pub fn find<M, P: Probe<I, M>>(&self, key: P) -> Matches<'_, Q::ReadOnly>
     where
+        I: ByKey,
         P::Extent: FoundBy<I>,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
         unsafe { self.opened.rows(self.all(&key)) }
     }
 
-    /// [`find`](Self::find), with rows that can be written.
+    /// [`find`](Self::find), with rows that can be written. With `each(..)`, it takes only a
+    /// whole key.
     #[inline]
     pub fn find_mut<M, P: Probe<I, M>>(&mut self, key: P) -> Matches<'_, Q>
     where
-        P::Extent: FoundBy<I>,
+        I: ByKey,
+        P::Extent: FoundBy<I> + FoundOnceBy<I>,
     {
-        // SAFETY: `self` is borrowed exclusively.
-        unsafe { self.opened.rows(self.all(&key)) }
+        // SAFETY: `self` is borrowed exclusively, and no member is found twice.
+        unsafe { self.opened.rows(self.distinct(&key)) }
     }
 
     /// All rows, read-only, in key order and then entity order.
     pub fn iter(&self) -> Matches<'_, Q::ReadOnly>
     where
-        I: Ordered,
+        I: Listable,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
-        unsafe { self.opened.rows(self.opened.engine().everything()) }
+        unsafe { self.opened.rows(self.everything()) }
     }
 
     /// All rows, in key order and then entity order.
     pub fn iter_mut(&mut self) -> Matches<'_, Q>
     where
-        I: Ordered,
+        I: Listable + OneKey,
     {
-        // SAFETY: `self` is borrowed exclusively.
-        unsafe { self.opened.rows(self.opened.engine().everything()) }
+        // Only a hand-written `Index` can fail this.
+        const { assert!(Self::LAYOUT.each.is_none(), "`iter_mut` needs one key for each member") };
+        // SAFETY: `self` is borrowed exclusively, and each member is listed once.
+        unsafe { self.opened.rows(self.everything()) }
     }
 
     /// The row of one visible member, read-only.
@@ -212,12 +232,13 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// logarithmic time, or in a scope, time in proportion to the scope.
     pub fn rank(&self, entity: Entity) -> Option<usize>
     where
-        I: Sorted,
+        I: InKeyOrder + OneKey,
     {
         self.opened.rank(entity)
     }
 
-    /// The number of visible members, whether or not they match `Q`.
+    /// The number of visible members, whether or not they match `Q`. With `each(..)`, a member counts
+    /// once for each key under which it is visible.
     pub fn len(&self) -> usize {
         self.opened.len()
     }

@@ -2,8 +2,9 @@
 
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
+use super::each::ENTRIES;
 use super::table::Found;
-use super::{AnyEngine, WorldIndex, with_engine};
+use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
 use crate::entity::{Entity, Location};
 use crate::query::{Finder, Matched, Plan, Row, WorldData};
@@ -11,7 +12,8 @@ use crate::storage::{Storage, Visibility};
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-/// An index that is claimed and up to date, so every location in it is a live row, listed once.
+/// An index that is claimed and up to date, so every location in it stands for a live row. A row is listed
+/// once, or with `each(..)`, once under each key.
 pub(crate) struct Opened<'w> {
     pub data: &'w WorldData,
     pub plan: &'w Plan,
@@ -111,8 +113,26 @@ impl<'w> Opened<'w> {
     }
 
     #[inline]
-    fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
-        self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))
+    pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
+        let names_sparse = const { Q::ACCESS.is_sparse() };
+        match self.finder.find(at, names_sparse) {
+            Some(row) if self.scopes.is_empty() => Some(row),
+            None if at.archetype != ENTRIES => None,
+            _ => self.find_indirectly(at, names_sparse),
+        }
+    }
+
+    /// In a scope, or for an entry of an `each(..)` key.
+    #[cold]
+    fn find_indirectly(&self, entry: Location, names_sparse: bool) -> Option<Matched> {
+        let at = self.row_of(entry);
+        self.finder.find(at, names_sparse).filter(|_| self.sees(at))
+    }
+
+    /// The row of what a table has found.
+    #[inline]
+    pub fn row_of(&self, entry: Location) -> Location {
+        with_engine!(self.engine(), engine => engine.row_of(entry))
     }
 
     #[cold]
@@ -124,9 +144,16 @@ impl<'w> Opened<'w> {
     /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        let row = self.find::<Q>(at)?;
+        // SAFETY: the caller's promise.
+        Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
+    }
+
+    /// # Safety
+    /// As for `row`, and `find` gave it.
+    #[inline(always)]
+    pub(super) unsafe fn found_row<Q: Row>(&self, row: Matched) -> Q::Item<'_> {
         // SAFETY: the caller's promise, and the plan matches.
-        Some(unsafe { self.finder.row::<Q>(row) })
+        unsafe { self.finder.row::<Q>(row) }
     }
 
     /// # Safety
@@ -143,10 +170,10 @@ impl<'w> Opened<'w> {
         /// A search costs about this many tests of whether a member is seen.
         const SEARCH: usize = 16;
         if found.len() > SEARCH
-            && let Some(members) = self.members_in_scope(found.len() / SEARCH)
+            && let Some(members) = self.entries_in_scope(found.len() / SEARCH)
         {
-            with_engine!(self.engine(), engine => {
-                let ranked = |at| Some((engine.table.rank(&engine.mirror, at)?, at));
+            with_table!(self.index.spec.layout, self.engine(), keyed => {
+                let ranked = |at| Some((keyed.table.rank(keyed.mirror, at)?, at));
                 found.keep_only(members.into_iter().filter_map(ranked));
             });
         }
@@ -164,8 +191,7 @@ impl<'w> Opened<'w> {
     #[inline]
     pub fn member(&self, entity: Entity) -> Option<Location> {
         let at = self.storage().entities.locate(entity).ok()?;
-        (with_engine!(self.engine(), engine => engine.mirror.get(at).is_some()) && self.sees(at))
-            .then_some(at)
+        (with_engine!(self.engine(), engine => engine.is_member(at)) && self.sees(at)).then_some(at)
     }
 
     #[inline]
@@ -175,11 +201,11 @@ impl<'w> Opened<'w> {
 
     #[inline]
     fn is_hidden(&self, at: Location) -> bool {
-        with_engine!(self.engine(), engine => engine.table.is_hidden(&engine.mirror, at))
+        with_engine!(self.engine(), engine => engine.is_hidden(at))
     }
 
-    /// The visible members, if there is a scope and listing it takes at most so many steps.
-    fn members_in_scope(&self, most: usize) -> Option<Vec<Location>> {
+    /// The visible entries, if there is a scope and listing it takes at most so many steps.
+    fn entries_in_scope(&self, most: usize) -> Option<Vec<Location>> {
         let wanted = |at| self.plan.matches(at) || self.plan.skipped.binary_search(&at).is_ok();
         let stretches = self.scopes.last()?.list(self.storage(), wanted, most)?;
         let count: usize = stretches.iter().map(|stretch| stretch.1.len()).sum();
@@ -187,39 +213,56 @@ impl<'w> Opened<'w> {
             .into_iter()
             .flat_map(|(archetype, rows)| rows.map(move |row| Location { archetype, row }));
         (count <= most).then(|| {
-            rows.filter_map(|at| self.visible_member(self.storage().entity_at(at))).collect()
+            let mut entries = Vec::new();
+            rows.for_each(|at| self.add_entries(at, &mut entries));
+            entries
         })
     }
 
-    /// The visible members if there is a scope, by way of the scope or the index, whichever is smaller.
-    fn all_members_in_scope(&self) -> Option<Vec<Location>> {
+    /// Adds a row's visible entries, if it is a member in scope.
+    fn add_entries(&self, at: Location, entries: &mut Vec<Location>) {
+        with_engine!(self.engine(), engine => if engine.is_member(at) && self.sees(at) {
+            engine.visible_entries(at, entries);
+        });
+    }
+
+    /// The visible entries if there is a scope, by way of the scope or the index, whichever is smaller.
+    fn all_entries_in_scope(&self) -> Option<Vec<Location>> {
         self.scopes.last()?;
-        with_engine!(self.engine(), engine => self.members_in_scope(2 * engine.mirror.len()).or_else(|| {
-            let members = engine.mirror.rows().map(|(_, at)| at);
-            Some(members.filter(|&at| self.sees(at) && !self.is_hidden(at)).collect())
+        with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.rows()).or_else(|| {
+            let mut entries = Vec::new();
+            engine.each_member(&mut |at| self.add_entries(at, &mut entries));
+            Some(entries)
         }))
     }
 
     pub fn len(&self) -> usize {
-        let all = || with_engine!(self.engine(), engine => engine.table.len());
-        self.all_members_in_scope().map_or_else(all, |members| members.len())
+        let all = || with_engine!(self.engine(), engine => engine.visible());
+        self.all_entries_in_scope().map_or_else(all, |members| members.len())
     }
 
-    /// The index is sorted.
+    /// The index is sorted, and has one key for each member.
     pub fn rank(&self, entity: Entity) -> Option<usize> {
         let at = self.visible_member(entity)?;
-        with_engine!(self.engine(), engine => {
-            let order = |at: Location| (&engine.mirror[at].key, engine.mirror[at].entity.index());
-            Some(match self.all_members_in_scope() {
+        with_table!(self.index.spec.layout, self.engine(), keyed => {
+            let order = |at: Location| (&keyed.mirror[at].key, keyed.mirror[at].entity.index());
+            Some(match self.all_entries_in_scope() {
                 Some(members) => members.iter().filter(|&&other| order(other) < order(at)).count(),
-                None => engine.table.tree().rank(order(at).0, entity.index()) as usize,
+                None => keyed.table.tree().rank(order(at).0, entity.index()) as usize,
             })
         })
     }
 
     pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
-        let pairs = with_engine!(self.engine(), engine => engine.table.duplicates(&engine.mirror));
-        let seen = pairs.into_iter().filter(|&(_, at)| self.sees(at));
+        let layout = self.index.spec.layout;
+        let pairs = match layout.unique {
+            true => {
+                with_table!(layout, self.engine(), keyed => keyed.table.duplicates(keyed.mirror))
+            }
+            false => Vec::new(),
+        };
+        let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.row_of(entry)));
+        let seen = rows.filter(|&(_, at)| self.sees(at));
         seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
     }
 
@@ -242,7 +285,7 @@ pub struct Matches<'a, Q> {
 impl<'a, Q: Row> Matches<'a, Q> {
     #[inline(always)]
     fn row(opened: &'a Opened<'a>, at: Location) -> Option<Q::Item<'a>> {
-        // SAFETY: see `Opened::rows`. `found` gives each member once.
+        // SAFETY: see `Opened::rows`. `found` gives each entry once.
         unsafe { opened.row::<Q>(at) }
     }
 

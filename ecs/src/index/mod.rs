@@ -4,27 +4,33 @@
 //! compares the dirty rows with its mirror of the keys, and patches or rebuilds its table. So it is
 //! never stale, and costs in proportion to the rows that were handed out or moved.
 
+mod abilities;
+mod any_engine;
 mod changes;
 pub mod cmp;
+mod contents;
 mod declare;
+mod each;
 mod engine;
-
 mod key_claim;
+mod key_columns;
 mod lookup;
 mod matches;
-
-mod key_columns;
+mod one_key;
 mod probe;
 mod registry;
 mod rekey;
 mod search;
+mod spatial;
+mod spec;
 mod table;
 mod upkeep;
 
-pub use declare::{Declared, DeclaredKey, Index, KeyValues, Ordered, Part, Sorted, Unique};
-pub(crate) use declare::{Layout, Spec, SpecPart};
+pub use abilities::{DeclaredKey, KeyValues, Ordered, RowOrder, Sorted, Unique};
+pub(crate) use any_engine::{AnyEngine, with_engine, with_table};
+pub use declare::{Declared, Index, Part};
 pub use engine::IndexStats;
-pub(crate) use engine::{AnyEngine, with_engine};
+pub(crate) use engine::Upkeep;
 pub use key_claim::{KeyClaim, ReadKeys, WriteKeys};
 pub use lookup::Lookup;
 pub use matches::Matches;
@@ -33,5 +39,10 @@ pub use probe::Probe;
 pub use registry::IndexId;
 pub(crate) use registry::Indexes;
 pub use rekey::{Rekey, RekeyError};
-pub(crate) use search::{Operator, Search};
+pub(crate) use search::{Operator, Prefix, Search};
+pub use spatial::{
+    Among, DeclaredPlace, Distance, EarlierValues, Nearby, PlaceValue, Point, Spatial,
+};
+pub(crate) use spatial::{Geometry, Searched, with_place};
+pub(crate) use spec::{Layout, Source, Spec, SpecPart};
 pub(crate) use upkeep::WorldIndex;

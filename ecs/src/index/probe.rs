@@ -1,8 +1,9 @@
 //! What `find` and `get` accept. Each trait has a marker `M`, which the compiler infers, so that
 //! implementations that would overlap can stand side by side.
 
+use super::abilities::{InKeyOrder, OneKey};
 use super::cmp::{And, Cmp};
-use super::{Index, KeyValues, Operator, Search, Sorted};
+use super::{Index, KeyValues, Operator, Search};
 use crate::component::Parent;
 use crate::entity::Entity;
 use crate::key::{Key, Packed, Sink, Text};
@@ -74,7 +75,19 @@ pub trait FoundBy<I> {}
 #[diagnostic::do_not_recommend]
 impl<I> FoundBy<I> for WholeKey {}
 #[diagnostic::do_not_recommend]
-impl<I: Sorted> FoundBy<I> for PrefixOrComparison {}
+impl<I: InKeyOrder> FoundBy<I> for PrefixOrComparison {}
+
+/// An extent of key under which the index `I` has no member twice.
+#[diagnostic::on_unimplemented(
+    message = "`find_mut` takes only a whole key, because the key of `{I}` has an `each(..)`",
+    label = "could find a member more than once",
+    note = "give every part, or read with `find` and write with `row_mut`"
+)]
+pub trait FoundOnceBy<I> {}
+#[diagnostic::do_not_recommend]
+impl<I> FoundOnceBy<I> for WholeKey {}
+#[diagnostic::do_not_recommend]
+impl<I: OneKey> FoundOnceBy<I> for PrefixOrComparison {}
 
 #[diagnostic::on_unimplemented(
     message = "this call takes a whole key, not a prefix or a comparison",
@@ -169,6 +182,9 @@ ranges!(
 /// The last part that a probe gives, which is of type `V` and followed by `Rest`.
 pub trait Last<V, Rest, E, M> {
     fn ask_last<K: Packed>(&self, search: &mut Search<'_, K>);
+
+    /// Its value, unless it is a comparison.
+    fn encode_last(&self, _: &mut impl Sink) {}
 }
 
 pub struct Equal<M>(M);
@@ -182,6 +198,11 @@ impl<V, Rest: Remaining<E>, E, M, T: Exact<V, M>> Last<V, Rest, E, Equal<M>> for
             |sink| self.encode(sink),
         );
     }
+
+    #[inline]
+    fn encode_last(&self, sink: &mut impl Sink) {
+        self.encode(sink);
+    }
 }
 
 impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, PrefixOrComparison, Compared<M>> for T {
@@ -194,6 +215,9 @@ impl<V, Rest, M, T: Comparison<V, M>> Last<V, Rest, PrefixOrComparison, Compared
 /// The first parts of a key, whose value types are the list `Values`.
 pub trait Parts<Values, E, M> {
     fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>);
+
+    /// The values, one after another.
+    fn encode_parts(&self, _: &mut impl Sink) {}
 }
 
 pub struct Alone<M>(M);
@@ -202,6 +226,11 @@ impl<V, Rest, E, M, T: Last<V, Rest, E, M>> Parts<(V, Rest), E, Alone<M>> for T 
     #[inline(always)]
     fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
         self.ask_last(search);
+    }
+
+    #[inline]
+    fn encode_parts(&self, sink: &mut impl Sink) {
+        self.encode_last(sink);
     }
 }
 
@@ -224,6 +253,12 @@ macro_rules! tuples {
             fn ask_parts<K: Packed>(&self, search: &mut Search<'_, K>) {
                 $(search.equal(#[inline(always)] |sink| self.$position.encode(sink));)*
                 self.$last.ask_last(search);
+            }
+
+            #[inline]
+            fn encode_parts(&self, sink: &mut impl Sink) {
+                $(self.$position.encode(sink);)*
+                self.$last.encode_last(sink);
             }
         }
         tuples!([$(($given $value $marker $position))* ($T $V $M $last)] $($more)*);

@@ -2,8 +2,9 @@
 
 #![allow(unsafe_code, reason = "lends indexes while others are added")]
 
-use super::declare::Identity;
-use super::engine::{Duplicate, IndexStats};
+use super::contents::Duplicate;
+use super::engine::IndexStats;
+use super::spec::Identity;
 use super::{Index, Spec, WorldIndex};
 use crate::component::Registry;
 use crate::storage::Storage;

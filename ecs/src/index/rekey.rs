@@ -44,7 +44,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
         B::each(0, &mut |descriptor, offset| {
             let name = descriptor.label.name;
             let index_name = &index.spec.name;
-            let Some(part) = index.spec.parts.iter().find(|part| part.item == descriptor.item.id)
+            let Some(part) = index.spec.sources.iter().find(|part| part.item == descriptor.item.id)
             else {
                 panic!(
                     "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"

@@ -1,7 +1,7 @@
 //! One question to an index: values for the first parts, then any comparisons on the next.
 
 use super::Layout;
-use super::engine::Engine;
+use super::any_engine::Keyed;
 use super::table::{Found, Hit, Mirror, Table};
 use crate::entity::{Entities, Entity, Location};
 use crate::key::{Packed, Packer, Sink};
@@ -38,9 +38,9 @@ pub struct Search<'a, K> {
 
 impl<'a, K: Packed> Search<'a, K> {
     #[inline(always)]
-    pub(crate) fn new(engine: &'a Engine<K>, entities: &'a Entities, layout: Layout) -> Self {
-        let Engine { table, mirror, .. } = engine;
-        let prefix = Prefix { packer: Packer::default(), entities, hopeless: false };
+    pub(crate) fn new(keyed: &Keyed<'a, K>, entities: &'a Entities, layout: Layout) -> Self {
+        let Keyed { table, mirror } = *keyed;
+        let prefix = Prefix::new(entities);
         Self { table, mirror, layout, prefix, parts: 0, ends: [None; 2], gaps: Vec::new() }
     }
 
@@ -119,6 +119,17 @@ impl<'a, K: Packed> Search<'a, K> {
         }
     }
 
+    /// The members with exactly the key that is given so far. None is there twice.
+    #[inline]
+    pub(crate) fn exactly(self) -> Found<'a> {
+        if self.prefix.hopeless || !self.layout.sorted {
+            return self.all();
+        }
+        let (tree, key) = (self.table.tree(), &self.prefix.packer.key);
+        const PAST_EVERY_TIE: u32 = 1 << 31;
+        Found::ranked(tree, tree.rank(key, 0)..tree.rank(key, PAST_EVERY_TIE))
+    }
+
     /// The member with a whole key, in a unique index.
     #[inline(always)]
     pub(crate) fn only(self) -> Option<Location> {
@@ -132,7 +143,20 @@ impl<'a, K: Packed> Search<'a, K> {
     /// The whole key, unless it can find nothing.
     #[inline(always)]
     pub(crate) fn into_key(self) -> Option<K> {
-        (!self.prefix.hopeless).then_some(self.prefix.packer.key)
+        self.prefix.into_key()
+    }
+}
+
+impl<'a, K: Packed> Prefix<'a, K> {
+    #[inline]
+    pub(crate) fn new(entities: &'a Entities) -> Self {
+        Self { packer: Packer::default(), entities, hopeless: false }
+    }
+
+    /// Unless it can find nothing.
+    #[inline]
+    pub(crate) fn into_key(self) -> Option<K> {
+        (!self.hopeless).then_some(self.packer.key)
     }
 }
 

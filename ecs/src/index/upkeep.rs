@@ -3,8 +3,10 @@
 #![allow(unsafe_code, reason = "lends the engine to lookups")]
 
 use super::Spec;
-use super::engine::{AnyEngine, Duplicate, IndexStats, with_engine};
-use super::key_columns::KeyColumns;
+use super::any_engine::{AnyEngine, with_engine};
+use super::contents::Duplicate;
+use super::engine::{IndexStats, Upkeep};
+use super::key_columns::{KeyColumns, KeyRows};
 use crate::component::{ComponentIdx, Rows};
 use crate::entity::Location;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
@@ -66,7 +68,6 @@ impl WorldIndex {
     /// No lookup can be reading the engine: one that is alive has kept the key parts from changing
     /// since it was created, and then there is nothing to catch up with.
     fn catch_up(&self, columns: &KeyColumns<'_>) {
-        assert!(self.spec.members.per_row().is_none(), "sparse components are not in indexes yet");
         let is_idle =
             |watcher: &Rc<Watcher>| !watcher.concerns_members(columns.storage().archetypes());
         if self.trusted.get() && self.watcher.get().is_some_and(is_idle) {
@@ -85,7 +86,7 @@ impl WorldIndex {
             #[cfg(feature = "tracing")]
             let _span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
             engine.catch_up(columns, watcher, afresh);
-            if !engine.unreported.is_empty() {
+            if !engine.unreported().is_empty() {
                 self.has_duplicates.store(true, Relaxed);
             }
         });
@@ -112,36 +113,24 @@ impl WorldIndex {
         data: &WorldData,
         at: Location,
         value: impl Fn(ComponentIdx) -> *const u8,
-        write: impl FnOnce(),
+        mut write: impl FnMut(),
     ) -> Result<(), Location> {
         // SAFETY: the caller's promise.
-        let columns = unsafe {
-            self.refresh(data);
-            KeyColumns::new(&self.spec, data)
-        };
-        with_engine!(&mut *self.engine.borrow_mut(), engine => {
-            engine.prepare_to_rekey(at);
-            let mut key = [Default::default()];
-            // SAFETY: the caller's promise. Each value is read as row 0 of a column.
-            unsafe { columns.encode(value, Rows::From(0), &mut key) };
-            let [key] = key;
-            let holder = self.spec.layout.unique.then(|| engine.table.holder(&engine.mirror, &key));
-            holder.flatten().filter(|&holder| holder != at).map_or(Ok(()), Err)?;
+        unsafe { self.refresh(data) };
+        let watcher = self.watcher.get().expect("it has caught up");
+        let write = &mut || {
             self.trusted.set(false);
             write();
-            engine.set_key(at, key);
-            engine.report_duplicates(&self.spec);
-            // The only dirty row is the one that was just taken in.
-            if let Some(watcher) = self.watcher.get().filter(|own| own.take_lone_write().is_none()) {
-                watcher.drain(&mut engine.dirty);
-            }
-            self.trusted.set(true);
-        });
+        };
+        let rekey = |values: &KeyRows<'_>| with_engine!(&mut *self.engine.borrow_mut(), engine => engine.rekey(at, values, watcher, write));
+        // SAFETY: the caller's promise. Each value is read as row 0 of a column, before `write`.
+        unsafe { KeyRows::lend(&self.spec, value, (Rows::From(0), 1), rekey) }?;
+        self.trusted.set(true);
         Ok(())
     }
 
     pub fn version(&self) -> u64 {
-        with_engine!(&*self.engine.borrow(), engine => engine.version)
+        with_engine!(&*self.engine.borrow(), engine => engine.version())
     }
 
     pub fn stats(&self) -> Option<IndexStats> {
@@ -151,16 +140,16 @@ impl WorldIndex {
 
     /// The duplicates that it has yet to report. No lookup is alive.
     pub(super) fn duplicates(&mut self) -> &mut Vec<Duplicate> {
-        with_engine!(self.engine.get_mut(), engine => &mut engine.unreported)
+        with_engine!(self.engine.get_mut(), engine => engine.unreported())
     }
 
     pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
         let archetypes = storage.archetypes_passing(&self.spec.members, 0);
-        let members = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
+        let rows = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
         let trusted = self.trusted.get_mut();
         with_engine!(self.engine.get_mut(), engine => {
             // It cannot catch up here, as that runs user code. So it starts afresh at its next use.
-            *trusted &= engine.mirror.len() <= members;
+            *trusted &= engine.rows() <= rows;
             engine.shrink_to_fit(*trusted);
         });
     }

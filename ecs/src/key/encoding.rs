@@ -18,12 +18,14 @@ impl Integer {
     /// `None` if the value does not fit.
     #[inline]
     pub fn encode(self, value: &Value, sink: &mut impl Sink) -> Option<()> {
-        let bits = match *value {
-            Value::U64(value) if self.bias == 0 => value,
-            Value::I64(value) if self.bias != 0 => self.bias.wrapping_add_signed(value),
+        let (number, bits) = match *value {
+            Value::U64(value) if self.bias == 0 => (value as f64, value),
+            Value::I64(value) if self.bias != 0 => {
+                (value as f64, self.bias.wrapping_add_signed(value))
+            }
             _ => return None,
         };
-        (bits <= self.most).then(|| sink.bits(bits, self.width))
+        (bits <= self.most).then(|| sink.number(number, bits, self.width))
     }
 }
 
@@ -92,6 +94,9 @@ impl Schema {
             (Self::Tuple(fields), Value::Tuple(values)) if fields.len() == values.len() => {
                 return all(fields, values, sink);
             }
+            (Self::Aabb(corner), Value::Tuple(values)) if values.len() == 2 => {
+                return values.iter().try_for_each(|value| corner.encode(value, sink));
+            }
             (Self::Enum(variants), Value::Variant(name, values)) => {
                 let fits = |own: &Variant| own.name == *name && own.fields.len() == values.len();
                 let rank =
@@ -157,6 +162,7 @@ impl Schema {
                 let items = std::iter::from_fn(|| (bytes.next()? == 1).then(|| item.decode(bytes)));
                 Value::List(items.collect::<Option<_>>()?)
             }
+            Self::Aabb(corner) => Value::Tuple(vec![corner.decode(bytes)?, corner.decode(bytes)?]),
             Self::Unordered(inner) => inner.decode(bytes)?,
             Self::Set(_) | Self::Map(..) | Self::Shared | Self::Opaque => return None,
         })

@@ -1,5 +1,7 @@
 //! What is known of a key value at compile time.
 
+use super::{Arrangement, Number, Numbers};
+
 /// What the rules and the engine need to know of a key value, in a form that constants can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
@@ -12,6 +14,8 @@ pub struct Facts {
     pub(crate) not_data: bool,
     /// Of a derived type that is refused: the field to blame.
     pub(crate) field: Option<&'static str>,
+    /// If it holds numbers of one type that coordinates can have, and nothing else.
+    pub(crate) numbers: Option<Numbers>,
 }
 
 impl Facts {
@@ -30,7 +34,32 @@ impl Facts {
             shared: false,
             not_data: false,
             field: None,
+            numbers: None,
         }
+    }
+
+    pub(crate) const fn number(number: Number, width: usize) -> Self {
+        Self { numbers: Some(Numbers::one(number)), ..Self::fixed(width) }
+    }
+
+    /// If it is a point or a box.
+    pub(crate) const fn place(self) -> Option<Numbers> {
+        match self.numbers {
+            Some(numbers) if numbers.is_place() => self.numbers,
+            _ => None,
+        }
+    }
+
+    /// The same, with its numbers in another form, and so many times as many. A box stays as it is.
+    const fn formed(self, form: Arrangement, times: usize) -> Self {
+        let numbers = match self.numbers {
+            Some(own) if own.is_box() && times == 1 => Some(own),
+            Some(own) if !own.is_box() && times <= 3 => {
+                Some(Numbers { count: own.count.saturating_mul(times as u8), form, ..own })
+            }
+            _ => None,
+        };
+        Self { numbers, ..self }
     }
 
     pub(crate) const fn is_refused(self) -> bool {
@@ -59,6 +88,10 @@ impl Facts {
             shared: self.shared || other.shared,
             not_data: self.not_data || other.not_data,
             field: if other.gravity() > self.gravity() { other.field } else { self.field },
+            numbers: match (self.numbers, other.numbers) {
+                (Some(own), Some(other)) => own.and(other),
+                _ => None,
+            },
         }
     }
 
@@ -66,7 +99,7 @@ impl Facts {
     pub const fn of_fields(fields: &[Self]) -> Self {
         match fields {
             [] => Self::fixed(0),
-            [only] => *only,
+            [only] => only.formed(Arrangement::Fields, 1),
             _ => {
                 let (first, second) = fields.split_at(fields.len() / 2);
                 Self::of_fields(first).and(Self::of_fields(second))
@@ -109,11 +142,16 @@ impl Facts {
             Some(width) => width.checked_mul(count),
             None => None,
         };
-        Self { width, ..self }
+        Self { width, ..self.formed(Arrangement::Vector, count) }
+    }
+
+    /// Of a box with two such corners.
+    pub(crate) const fn boxed(self) -> Self {
+        Self { numbers: self.formed(Arrangement::Box, 1).numbers, ..self.and(self) }
     }
 
     pub(crate) const fn listed(self) -> Self {
-        Self { width: None, unordered: true, ..self }
+        Self { width: None, unordered: true, numbers: None, ..self }
     }
 
     /// Of the same value marked `#[key(unordered)]`.

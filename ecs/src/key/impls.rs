@@ -1,6 +1,6 @@
 //! The key values of the standard library and of optional crates, and the types that are refused.
 
-use super::{Element, Facts, Key, Schema, Sink, Text, Variant, encode_variant};
+use super::{Element, Facts, Key, Number, Schema, Sink, Text, Variant, encode_variant};
 use crate::entity::Entity;
 use crate::support::for_each_tuple;
 use std::borrow::Cow;
@@ -34,31 +34,39 @@ macro_rules! scalar {
     };
 }
 
+/// A scalar that can be a coordinate.
+macro_rules! number {
+    ($type:ty, $name:ident, |$value:ident| $encoded:expr) => {
+        key!([] $type, Facts::number(Number::$name, size_of::<$type>()), Schema::$name, |&$value, sink| {
+            sink.number($value.into(), $encoded.into(), size_of::<$type>())
+        });
+        impl Element for $type {}
+    };
+}
+
 macro_rules! integers {
-    ($($unsigned:ident $unsigned_schema:ident $signed:ident $signed_schema:ident),*) => {$(
-        scalar!($unsigned, size_of::<$unsigned>(), $unsigned_schema, |&value, sink| {
-            sink.bits(value.into(), size_of::<$unsigned>())
-        });
-        scalar!($signed, size_of::<$signed>(), $signed_schema, |&value, sink| {
-            (value ^ $signed::MIN).cast_unsigned().encode(sink)
-        });
+    ($($unsigned:ident $unsigned_name:ident $signed:ident $signed_name:ident),*) => {$(
+        number!($unsigned, $unsigned_name, |value| value);
+        number!($signed, $signed_name, |value| (value ^ $signed::MIN).cast_unsigned());
     )*};
 }
-integers!(u8 U8 i8 I8, u16 U16 i16 I16, u32 U32 i32 I32, u64 U64 i64 I64);
+integers!(u8 U8 i8 I8, u16 U16 i16 I16, u32 U32 i32 I32);
 
 macro_rules! floats {
-    ($($float:ident $schema:ident $bits:ident),*) => {$(
-        scalar!($float, size_of::<$float>(), $schema, |&value, sink| {
+    ($($float:ident $name:ident $bits:ident),*) => {$(
+        number!($float, $name, |value| {
             const SIGN: $bits = 1 << ($bits::BITS - 1);
             // Adding zero turns -0 into +0.
             let bits = (value + 0.0).to_bits();
             let ordered = if bits & SIGN == 0 { bits | SIGN } else { !bits };
-            (if value.is_nan() { $bits::MAX } else { ordered }).encode(sink)
+            if value.is_nan() { $bits::MAX } else { ordered }
         });
     )*};
 }
 floats!(f32 F32 u32, f64 F64 u64);
 
+scalar!(u64, 8, U64, |&value, sink| sink.bits(value, 8));
+scalar!(i64, 8, I64, |&value, sink| (value ^ i64::MIN).cast_unsigned().encode(sink));
 scalar!(u128, 16, U128, |&value, sink| ((value >> 64) as u64, value as u64).encode(sink));
 scalar!(i128, 16, I128, |&value, sink| (value ^ i128::MIN).cast_unsigned().encode(sink));
 scalar!(usize, 8, U64, |&value, sink| (value as u64).encode(sink));

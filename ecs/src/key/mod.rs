@@ -4,16 +4,21 @@
 //! value's string. Equality, hashing, order, prefixes and radix sort all follow from that.
 
 mod bytes;
+mod elements;
 mod encoding;
 mod facts;
 mod impls;
+mod numbers;
 mod packed;
 mod schema;
 mod value;
 
 pub(crate) use bytes::Bytes;
-
+pub(crate) use elements::encode_element;
+pub use elements::{Elements, ElementsOf};
 pub use facts::Facts;
+pub use numbers::Coordinates;
+pub(crate) use numbers::{Arrangement, Number, Numbers};
 pub(crate) use packed::{Packed, Packer};
 pub use schema::{Schema, Variant};
 pub use value::{Value, ValueError};
@@ -58,6 +63,15 @@ pub trait Sink {
     fn entity(&mut self, entity: Entity) {
         self.bits(entity.to_bits().rotate_left(32), 8);
     }
+
+    /// A number that can be a coordinate, with its encoding.
+    #[inline]
+    fn number(&mut self, _value: f64, encoded: u64, bytes: usize) {
+        self.bits(encoded, bytes);
+    }
+
+    /// Follows each element of an `each(..)` part.
+    fn end_element(&mut self) {}
 }
 
 impl Sink for &mut dyn Sink {
@@ -71,6 +85,14 @@ impl Sink for &mut dyn Sink {
 
     fn entity(&mut self, entity: Entity) {
         (**self).entity(entity);
+    }
+
+    fn number(&mut self, value: f64, encoded: u64, bytes: usize) {
+        (**self).number(value, encoded, bytes);
+    }
+
+    fn end_element(&mut self) {
+        (**self).end_element();
     }
 }
 

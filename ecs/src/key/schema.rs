@@ -42,6 +42,9 @@ pub enum Schema {
     Map(Box<Schema>, Box<Schema>),
     /// The same values, without an order.
     Unordered(Box<Schema>),
+    /// An [`Aabb`](crate::space::Aabb), whose corners have this schema. Its value is a `Tuple` of
+    /// `min` and `max`.
+    Aabb(Box<Schema>),
     /// A Rust type that can change unseen. No [`Value`](super::Value) has this shape.
     Shared,
     /// A Rust type that is not data. No [`Value`](super::Value) has this shape.
@@ -82,6 +85,11 @@ impl Schema {
         Self::Set(Box::new(item))
     }
 
+    /// A box with two such corners.
+    pub fn aabb(corner: Self) -> Self {
+        Self::Aabb(Box::new(corner))
+    }
+
     /// A map from `key`s to `value`s.
     pub fn map(key: Self, value: Self) -> Self {
         Self::Map(Box::new(key), Box::new(value))
@@ -98,7 +106,9 @@ impl Schema {
         match self {
             Self::Tuple(fields) => all(fields),
             Self::Enum(variants) => variants.iter().all(|variant| all(&variant.fields)),
-            Self::List(item) | Self::Set(item) | Self::Unordered(item) => item.fits_depth(depth),
+            Self::List(item) | Self::Set(item) | Self::Unordered(item) | Self::Aabb(item) => {
+                item.fits_depth(depth)
+            }
             Self::Map(key, value) => key.fits_depth(depth) && value.fits_depth(depth),
             _ => true,
         }
@@ -106,10 +116,17 @@ impl Schema {
 
     pub(crate) fn facts(&self) -> Facts {
         match self {
-            Self::Bool | Self::I8 | Self::U8 => u8::FACTS,
-            Self::I16 | Self::U16 => u16::FACTS,
-            Self::I32 | Self::U32 | Self::F32 | Self::Char => u32::FACTS,
-            Self::I64 | Self::U64 | Self::F64 | Self::Entity => u64::FACTS,
+            Self::Bool => bool::FACTS,
+            Self::I8 => i8::FACTS,
+            Self::I16 => i16::FACTS,
+            Self::I32 => i32::FACTS,
+            Self::U8 => u8::FACTS,
+            Self::U16 => u16::FACTS,
+            Self::U32 => u32::FACTS,
+            Self::F32 => f32::FACTS,
+            Self::F64 => f64::FACTS,
+            Self::Char => char::FACTS,
+            Self::I64 | Self::U64 | Self::Entity => u64::FACTS,
             Self::I128 | Self::U128 => u128::FACTS,
             Self::Duration => Duration::FACTS,
             Self::String => Facts::STRING,
@@ -121,6 +138,7 @@ impl Schema {
             Self::List(item) => item.facts().listed(),
             Self::Set(_) | Self::Map(..) => Facts::SET_OR_MAP,
             Self::Unordered(inner) => inner.facts().without_order(),
+            Self::Aabb(corner) => corner.facts().boxed(),
             Self::Shared => Facts::SHARED,
             Self::Opaque => Facts::NOT_DATA,
         }

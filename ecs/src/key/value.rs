@@ -83,7 +83,7 @@ impl fmt::Display for Value {
 
 impl Value {
     /// The variant and, for a scalar, its content. It never descends, so any depth is fine.
-    fn outline(&self) -> String {
+    pub(crate) fn outline(&self) -> String {
         match self {
             Self::Tuple(values) => format!("a Tuple of {}", values.len()),
             Self::Variant(name, values) => format!("the Variant `{name}` of {}", values.len()),

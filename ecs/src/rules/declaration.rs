@@ -1,37 +1,12 @@
 //! Which indexes may be declared.
 
+use super::index_error::{Cause, IndexError};
+use super::key_part::{Mention, PartFacts, SourceFacts, same};
 use super::message::{Message, Refusal, each, same_text};
 use crate::component::WORLD_THREAD;
-use crate::key::Facts;
-
-/// A type or id that a declaration names.
-#[derive(Clone, Copy)]
-pub struct Mention<'a> {
-    /// As the user wrote it.
-    pub name: &'a str,
-    /// Equal for mentions of one component. `None` if it is no component.
-    pub id: Option<usize>,
-}
-
-/// One part of a key.
-#[derive(Clone, Copy)]
-pub struct PartFacts<'a> {
-    /// The component that it reads.
-    pub component: Mention<'a>,
-    /// The whole part as the user wrote it.
-    pub name: &'a str,
-    /// Equal for parts that have the same type of value. `None` if that is the component.
-    pub computed: Option<usize>,
-    /// Of the value.
-    pub value: Facts,
-    /// Of the component.
-    pub source: Facts,
-    /// Where the component lives.
-    pub thread: Option<&'a str>,
-}
 
 /// An index, as `#[index]` or an `IndexSpec` states it. Its items are numbered through `key`,
-/// `with` and `not`, and the next number stands for `unique`.
+/// `with` and `not`, and the next numbers stand for `unique`, `spatial` and `cell`.
 #[allow(missing_docs, reason = "named for the options")]
 pub struct Declaration<'a> {
     pub key: &'a [PartFacts<'a>],
@@ -39,69 +14,14 @@ pub struct Declaration<'a> {
     pub not: &'a [Mention<'a>],
     pub sorted: bool,
     pub unique: bool,
-}
-
-macro_rules! causes {
-    ($($(#[$doc:meta])* $cause:ident,)*) => {
-        /// Why an index is refused. Each variant holds the message that `#[index]` would give.
-        #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-        #[non_exhaustive]
-        pub enum IndexError {
-            $($(#[$doc])* #[error("{0}")] $cause(String),)*
-        }
-
-        #[derive(Clone, Copy)]
-        enum Cause {
-            $($cause,)*
-        }
-
-        impl Cause {
-            fn error(self, message: String) -> IndexError {
-                match self {
-                    $(Self::$cause => IndexError::$cause(message),)*
-                }
-            }
-        }
-    };
-}
-causes! {
-    /// A key part, a `with` or a `not` is no component, or its id is of another world.
-    Unregistered,
-    /// A key part is a tag, or holds something that is no key value.
-    NotData,
-    /// A key part is listed twice.
-    Duplicate,
-    /// A key part holds a set or a map.
-    SetOrMap,
-    /// A key part holds something that can change unseen.
-    Shared,
-    /// The index is sorted, and a part has no order.
-    Unordered,
-    /// Key parts live on two different threads.
-    ThreadsDiffer,
-    /// A part lives on a named thread, and another holds a string.
-    StringOffThread,
-    /// The index is unique, and its key is empty.
-    UniqueWithoutKey,
-    /// `not` names a key part.
-    NotIsKeyPart,
-    /// `not` names something in `with`.
-    NotIsWith,
-    /// The key has more than twelve parts.
-    TooManyParts,
+    pub spatial: bool,
+    pub cell: Option<f64>,
 }
 
 type Verdict = Option<(Cause, Refusal)>;
 
 const fn refuse(cause: Cause, culprit: usize, pieces: &[&str]) -> Verdict {
     Some((cause, Refusal { culprit, message: Message::of(pieces) }))
-}
-
-const fn same(first: Option<usize>, second: Option<usize>) -> bool {
-    match (first, second) {
-        (Some(first), Some(second)) => first == second,
-        (first, second) => first.is_none() && second.is_none(),
-    }
 }
 
 /// The first of the checks that refuses.
@@ -132,10 +52,14 @@ impl Declaration<'_> {
 
     /// `to_register` is the remedy for something that is no component.
     const fn verdict(&self, to_register: &str) -> Verdict {
-        if self.key.len() > Self::MAX_PARTS {
-            let text = "the key has more than 12 parts: group some of them in one component";
-            return refuse(Cause::TooManyParts, Self::MAX_PARTS, &[text]);
-        }
+        let mut read = 0;
+        each!(at in 0, self.key.len() => {
+            read += self.key[at].sources.len();
+            if read > Self::MAX_PARTS {
+                let what = if at < Self::MAX_PARTS { "reads more than 12 components" } else { "has more than 12 parts" };
+                return refuse(Cause::TooManyParts, at, &["the key ", what, ": group some of them in one component"]);
+            }
+        });
         // A set or a shared value is the more exact reason for not being data.
         let not_data = match (self.not_data(), self.unstable()) {
             (Some(_), Some(exact)) => Some(exact),
@@ -149,7 +73,11 @@ impl Declaration<'_> {
             self.unordered(),
             self.threads(),
             self.unique_without_key(),
-            self.excludes_every_member()
+            self.excludes_every_member(),
+            self.each_twice(),
+            self.spatial_with(),
+            self.not_a_place(),
+            self.bad_cell()
         )
     }
 
@@ -158,7 +86,7 @@ impl Declaration<'_> {
         let not = self.key.len() + self.with.len();
         each!(at in 0, not + self.not.len() => {
             let (place, mention) = if at < with {
-                ("key part `", self.key[at].component)
+                ("key part `", self.key[at].first_unregistered())
             } else if at < not {
                 ("`with = ", self.with[at - with])
             } else {
@@ -175,7 +103,7 @@ impl Declaration<'_> {
     const fn refuse_part(&self, cause: Cause, at: usize, why: &str, remedy: &str) -> Verdict {
         let part = &self.key[at];
         let is_of_source = matches!(cause, Cause::Shared) && !part.value.shared;
-        let blame = match if is_of_source { part.source.field } else { part.value.field } {
+        let blame = match if is_of_source { part.source_facts().field } else { part.value.field } {
             Some(field) => [" (in the field `", field, "`)"],
             None => [""; 3],
         };
@@ -192,6 +120,8 @@ impl Declaration<'_> {
                 let why = "is not data: it is a tag, or holds something that is no key value";
                 let remedy = match self.key[at].computed {
                     Some(_) => "derive `Key` for the type after `as`, and for its fields' types",
+                    None if self.key[at].each => "`each(A)` needs an `A` that wraps one `Vec`, boxed slice, array, \
+                        `Option` or set of key values; for any other, write `each(A as Element)`",
                     None => "put a tag in `with`; derive `Key` for a field's type, or mark the \
                              field `#[key(skip)]` or `#[key(with = function)]`",
                 };
@@ -205,7 +135,7 @@ impl Declaration<'_> {
         each!(at in 0, self.key.len() => {
             each!(before in 0, at => {
                 let (part, other) = (&self.key[at], &self.key[before]);
-                if same(part.component.id, other.component.id) && same(part.computed, other.computed) {
+                if part.is_same(other) {
                     let why = "` is listed twice: it is the same as `";
                     let remedy = "`\nremove one of them";
                     return refuse(Cause::Duplicate, at, &["key part `", part.name, why, other.name, remedy]);
@@ -223,7 +153,7 @@ impl Declaration<'_> {
             }
         });
         each!(at in 0, self.key.len() => {
-            if self.key[at].value.shared || self.key[at].source.shared {
+            if self.key[at].value.shared || self.key[at].source_facts().shared {
                 let why = "holds a shared value (an `Arc`, a cell, a lock or an atomic), which can change unseen";
                 let remedy = "store the plain value, or mark that field `#[key(skip)]`";
                 return self.refuse_part(Cause::Shared, at, why, remedy);
@@ -245,22 +175,27 @@ impl Declaration<'_> {
     }
 
     const fn threads(&self) -> Verdict {
+        let mut first = None;
         each!(at in 0, self.key.len() => {
-            each!(before in 0, at => {
-                let (part, other) = (&self.key[at], &self.key[before]);
-                if let (Some(here), Some(there)) = (part.thread, other.thread)
-                    && !same_text(here, there)
-                {
-                    return refuse(Cause::ThreadsDiffer, at, &[
-                        "key parts `", other.name, "` and `", part.name, "` live on two different threads, `",
-                        there, "` and `", here, "`\npin both to one thread, or declare two indexes",
-                    ]);
+            let part = &self.key[at];
+            each!(source in 0, part.sources.len() => {
+                let SourceFacts { component, thread, .. } = part.sources[source];
+                let name = if part.sources.len() == 1 { part.name } else { component.name };
+                match (thread, first) {
+                    (Some(here), None) => first = Some((name, here)),
+                    (Some(here), Some((other, there))) if !same_text(here, there) => {
+                        return refuse(Cause::ThreadsDiffer, at, &[
+                            "key parts `", other, "` and `", name, "` live on two different threads, `",
+                            there, "` and `", here, "`\npin both to one thread, or declare two indexes",
+                        ]);
+                    }
+                    _ => {}
                 }
             });
         });
         each!(pinned in 0, self.key.len() => {
             each!(at in 0, self.key.len() => {
-                if let Some(thread) = self.key[pinned].thread
+                if let Some(thread) = self.key[pinned].thread()
                     && !same_text(thread, WORLD_THREAD)
                     && at != pinned
                     && self.key[at].value.holds_string
@@ -282,7 +217,7 @@ impl Declaration<'_> {
         }
         let text =
             "`unique` needs a key part, but the key is empty\nadd `key = ..`, or remove `unique`";
-        refuse(Cause::UniqueWithoutKey, self.with.len() + self.not.len(), &[text])
+        refuse(Cause::UniqueWithoutKey, self.options(), &[text])
     }
 
     const fn excludes_every_member(&self) -> Verdict {
@@ -290,7 +225,7 @@ impl Declaration<'_> {
         let remedy = ", so the index could have no member\nremove it from one of the two";
         each!(at in 0, self.not.len() => {
             each!(part in 0, self.key.len() => {
-                if same(self.not[at].id, self.key[part].component.id) {
+                if self.key[part].reads(self.not[at].id) {
                     let text = ["`not = ", self.not[at].name, "` names a key part", remedy];
                     return refuse(Cause::NotIsKeyPart, first + at, &text);
                 }
@@ -305,5 +240,87 @@ impl Declaration<'_> {
             });
         });
         None
+    }
+
+    /// The number of the item `unique`.
+    const fn options(&self) -> usize {
+        self.key.len() + self.with.len() + self.not.len()
+    }
+
+    /// The first `each(..)` part from this one on.
+    const fn each_from(&self, first: usize) -> Option<usize> {
+        each!(at in first, self.key.len() => {
+            if self.key[at].each {
+                return Some(at);
+            }
+        });
+        None
+    }
+
+    const fn each_twice(&self) -> Verdict {
+        let Some(first) = self.each_from(0) else { return None };
+        let Some(second) = self.each_from(first + 1) else { return None };
+        refuse(
+            Cause::EachTwice,
+            second,
+            &[
+                "key part `",
+                self.key[second].name,
+                "` is a second `each`, after `",
+                self.key[first].name,
+                "`\na key has at most one: declare two indexes, or make one list of the pairs",
+            ],
+        )
+    }
+
+    const fn spatial_with(&self) -> Verdict {
+        let other = match self.each_from(0) {
+            _ if !self.spatial => return None,
+            _ if self.sorted => "sorted",
+            _ if self.unique => "unique",
+            Some(each) => self.key[each].name,
+            None => return None,
+        };
+        let text = [
+            "`spatial` cannot stand beside `",
+            other,
+            "`\nremove one of them, or declare two indexes",
+        ];
+        refuse(Cause::SpatialWith, self.options() + 1, &text)
+    }
+
+    const fn not_a_place(&self) -> Verdict {
+        let remedy = "\nend the key with a point, which is two or three numbers of one type (`f32`, `f64`, or \
+                      an integer of up to 32 bits), or with a box, which is an `ecs::space::Aabb`";
+        match self.key.last() {
+            _ if !self.spatial => None,
+            Some(last) if last.value.place().is_some() => None,
+            Some(last) => {
+                let why = "` is not a place, but it is the last of a `spatial` index";
+                refuse(
+                    Cause::NotAPlace,
+                    self.key.len() - 1,
+                    &["key part `", last.name, why, remedy],
+                )
+            }
+            None => refuse(
+                Cause::NotAPlace,
+                self.options() + 1,
+                &["`spatial` needs a place, but the key is empty", remedy],
+            ),
+        }
+    }
+
+    const fn bad_cell(&self) -> Verdict {
+        let text = match self.cell {
+            Some(_) if !self.spatial => {
+                "`cell` applies only to a `spatial` index\nadd `spatial`, or remove `cell`"
+            }
+            Some(cell) if !(cell > 0.0 && cell.is_finite()) => {
+                "`cell` is not a positive, finite number\ngive the usual search radius, or leave it out"
+            }
+            _ => return None,
+        };
+        refuse(Cause::BadCell, self.options() + 2, &[text])
     }
 }

@@ -29,6 +29,19 @@ pub(crate) fn pick<T>(first: bool, if_so: T, if_not: T) -> T {
     }
 }
 
+/// The top bit of each byte, the first lowest. The compiler does not find this instruction itself.
+#[inline]
+pub(crate) fn top_bits(bytes: &[u8; 16]) -> u16 {
+    #[cfg(all(target_arch = "x86_64", not(ecs_portable)))]
+    // SAFETY: it reads sixteen bytes, and SSE2 is part of x86-64.
+    unsafe {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
+        _mm_movemask_epi8(_mm_loadu_si128(bytes.as_ptr().cast())) as u16
+    }
+    #[cfg(not(all(target_arch = "x86_64", not(ecs_portable))))]
+    (0..16).fold(0, |bits, at| bits | u16::from(bytes[at] >> 7) << at)
+}
+
 /// Starts loading the cache line at `address`, which may dangle.
 #[inline]
 pub(crate) fn prefetch<T>(address: *const T) {

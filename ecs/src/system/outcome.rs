@@ -2,7 +2,7 @@
 //! `#[system(..)]` turns `()` into a [`Done`] that names them.
 
 use super::Needs;
-use crate::index::Ordered;
+use crate::index::RowOrder;
 use crate::query::Filter;
 use crate::rules::{Access, Effect, Mode, Purpose, Role};
 use std::fmt;
@@ -147,7 +147,7 @@ impl Order for Unordered {
     fn declare(_: &mut Needs<'_>) {}
 }
 
-impl<I: Ordered> Order for InOrder<I> {
+impl<I: RowOrder> Order for InOrder<I> {
     const ACCESS: Access =
         Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order))]);
 

@@ -84,10 +84,12 @@ impl Ordering {
             let (keys, rows) = (self.keys.get(data), rows.get(data));
             let _hold = data.ledger.file(&data.storage, keys.wants(), site);
             index.refresh(data);
-            let members = index.engine().everything();
             self.spans.clear();
-            members
-                .for_each(|at| rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1));
+            index.engine().in_order(&mut |members| {
+                for at in members {
+                    rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1);
+                }
+            });
             rows.narrow(&mut self.spans, &data.storage);
         }
     }

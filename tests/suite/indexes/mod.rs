@@ -1,6 +1,7 @@
 //! Who is a member of an index, and what a lookup gives.
 
 mod cost;
+mod each;
 mod unique;
 
 use crate::common::*;

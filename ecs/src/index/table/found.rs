@@ -111,7 +111,7 @@ impl<'a> Found<'a> {
 
     /// All of the next members that lie side by side, at least one.
     #[inline(always)]
-    fn next_stretch(&mut self) -> Option<&'a [Location]> {
+    pub fn next_stretch(&mut self) -> Option<&'a [Location]> {
         if self.front.len() > 0 {
             return Some(std::mem::take(&mut self.front).as_slice());
         }

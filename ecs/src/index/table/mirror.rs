@@ -8,6 +8,17 @@ use crate::support::bytes_of;
 
 const MEMBER: &str = "the archetype has had members";
 
+/// What a mirror can hold for a row.
+pub(crate) trait Mirrored: Clone + Default + PartialEq {
+    fn heap_bytes(&self) -> usize;
+}
+
+impl<K: Packed> Mirrored for K {
+    fn heap_bytes(&self) -> usize {
+        Packed::heap_bytes(self)
+    }
+}
+
 /// What an index last saw in one row.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Seen<K> {
@@ -15,7 +26,17 @@ pub(crate) struct Seen<K> {
     pub entity: Entity,
 }
 
-impl<K: Clone> Seen<K> {
+impl<K: Clone + Default> Seen<K> {
+    /// For a row that sparse components keep from being a member.
+    pub fn hole() -> Self {
+        Self { key: K::default(), entity: Entity::RESOURCES }
+    }
+
+    #[inline]
+    pub fn is_member(&self) -> bool {
+        self.entity.index() != Entity::RESOURCES.index()
+    }
+
     #[inline]
     pub fn member(&self, at: Location) -> Member<K> {
         Member { key: self.key.clone(), tie: self.entity.index(), at }
@@ -27,13 +48,19 @@ impl<K: Clone> Seen<K> {
 #[derive(Default)]
 pub(crate) struct Mirror<K> {
     by_archetype: ArchetypeMap<Vec<Seen<K>>>,
-    len: usize,
+    rows: usize,
+    holes: usize,
 }
 
-impl<K: Packed> Mirror<K> {
+impl<K: Mirrored> Mirror<K> {
     /// The members, hidden ones too.
     pub fn len(&self) -> usize {
-        self.len
+        self.rows - self.holes
+    }
+
+    /// The members and the holes.
+    pub fn extent(&self) -> usize {
+        self.rows
     }
 
     pub fn bytes(&self) -> usize {
@@ -48,13 +75,14 @@ impl<K: Packed> Mirror<K> {
 
     #[inline]
     pub fn get(&self, at: Location) -> Option<&Seen<K>> {
-        self.by_archetype.get(at.archetype)?.get(at.row as usize)
+        self.by_archetype.get(at.archetype)?.get(at.row as usize).filter(|seen| seen.is_member())
     }
 
     pub fn member(&self, at: Location) -> Member<K> {
         self[at].member(at)
     }
 
+    /// With their holes.
     pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> + Clone {
         self.by_archetype.iter().map(|(archetype, rows)| (archetype, rows.as_slice()))
     }
@@ -64,15 +92,43 @@ impl<K: Packed> Mirror<K> {
         self.archetypes().flat_map(|(archetype, rows)| {
             rows.iter()
                 .enumerate()
+                .filter(|(_, seen)| seen.is_member())
                 .map(move |(row, seen)| (seen, Location { archetype, row: row as u32 }))
         })
     }
 
-    /// One archetype's rows, which the caller brings to this length.
+    /// Puts a member or a hole in a row, and gives what was there. A hole past an archetype's end
+    /// is left out.
+    pub fn replace(&mut self, at: Location, seen: Seen<K>) -> Seen<K> {
+        let (rows, row) = (self.by_archetype.entry(at.archetype), at.row as usize);
+        let before = rows.len();
+        if seen.is_member() && before <= row {
+            rows.resize_with(row + 1, Seen::hole);
+        }
+        let members = self.rows - self.holes + usize::from(seen.is_member());
+        let old = rows.get_mut(row).map_or_else(Seen::hole, |own| std::mem::replace(own, seen));
+        self.rows = self.rows + rows.len() - before;
+        self.holes = self.rows - (members - usize::from(old.is_member()));
+        old
+    }
+
+    /// Drops an archetype's rows from `len` on, which are holes.
+    pub fn trim(&mut self, archetype: ArchetypeIdx, len: usize) {
+        let dropped = self.extent_of(archetype).saturating_sub(len);
+        self.by_archetype.entry(archetype).truncate(len);
+        (self.rows, self.holes) = (self.rows - dropped, self.holes - dropped);
+    }
+
+    /// How many rows it has of an archetype.
+    pub fn extent_of(&self, archetype: ArchetypeIdx) -> usize {
+        self.by_archetype.get(archetype).map_or(0, Vec::len)
+    }
+
+    /// One archetype's rows, none of them a hole, which the caller brings to this length.
     #[inline]
     pub fn rows_mut(&mut self, archetype: ArchetypeIdx, len: usize) -> &mut Vec<Seen<K>> {
         let rows = self.by_archetype.entry(archetype);
-        self.len = self.len + len - rows.len();
+        self.rows = self.rows + len - rows.len();
         rows
     }
 }

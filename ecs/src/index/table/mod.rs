@@ -16,7 +16,7 @@ mod tree;
 
 pub(crate) use found::{Found, Ranked};
 pub(crate) use member::{Hit, Member};
-pub(crate) use mirror::{Mirror, Seen};
+pub(crate) use mirror::{Mirror, Mirrored, Seen};
 pub(crate) use tree::Tree;
 
 use crate::entity::{Entity, Location};
@@ -99,6 +99,12 @@ impl<K: Packed> Table<K> {
     pub fn tree(&self) -> &Tree<K> {
         let Visible::Sorted(sorted) = &self.visible else { unreachable!("the index is hashed") };
         &sorted.tree
+    }
+
+    /// All visible members of a sorted table.
+    #[inline]
+    pub fn everything(&self) -> Found<'_> {
+        Found::ranked(self.tree(), 0..self.tree().len())
     }
 
     #[inline]

@@ -98,7 +98,7 @@ fn fill<K: Packed>(
             for (seen, row) in rows.iter().zip(first..) {
                 let (tag, home) = tag_and_home(&seen.key);
                 batch[count % BATCH] = (tag, home as u32, row);
-                count += usize::from(home < buckets.len());
+                count += usize::from((home < buckets.len()) & seen.is_member());
             }
             batch[..AHEAD].iter().for_each(prefetch);
             for (&(tag, home, row), later) in batch[..count].iter().zip(&batch[AHEAD..]) {

@@ -1,0 +1,109 @@
+//! What upkeep asks of the structure that an index keeps.
+
+use super::key_columns::KeyRows;
+use super::table::{Member, Mirror, Mirrored};
+use super::{Layout, Spec};
+use crate::entity::{Entity, Location};
+use crate::support::Threads;
+
+/// Two members of a unique index that were found to share a key.
+pub(crate) struct Duplicate {
+    pub key: String,
+    pub kept: Entity,
+    pub hidden: Entity,
+}
+
+/// A structure that is kept in step with a mirror. Each call that is given one sees it as it is
+/// after the changes. The defaults are for a structure with one entry for each member, and none hidden.
+pub(crate) trait Contents: 'static {
+    /// What the mirror holds for a row.
+    type Key: Mirrored;
+
+    fn new(layout: Layout) -> Self;
+
+    /// Fills a default key for each row. It changes nothing that a search sees, as it may panic.
+    fn read(&mut self, rows: &KeyRows<'_>, keys: &mut [Self::Key]);
+
+    /// Past this many removals and insertions, building anew is faster.
+    fn most_changes(&self, members: usize) -> usize;
+
+    fn patch(
+        &mut self,
+        mirror: &Mirror<Self::Key>,
+        gone: &[Member<Self::Key>],
+        arrived: &[Member<Self::Key>],
+    );
+
+    /// [`Self::patch`] for one member, whose old key is `old`.
+    fn rekey(&mut self, mirror: &Mirror<Self::Key>, old: Self::Key, at: Location) {
+        let new = mirror.member(at);
+        self.patch(mirror, &[Member { key: old, tie: new.tie, at }], &[new]);
+    }
+
+    /// Starts loading what `rekey` will need, before the new key is known.
+    fn prepare_to_rekey(&self, _mirror: &Mirror<Self::Key>, _at: Location) {}
+
+    fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads);
+
+    /// Frees the buffers that are kept while one rebuild follows another.
+    fn release_scratch(&mut self);
+
+    /// Builds it anew in no more memory than it needs.
+    fn shrink_to_fit(&mut self, mirror: &Mirror<Self::Key>);
+
+    fn bytes(&self) -> usize;
+
+    /// How many entries it has, hidden ones too.
+    fn entries(&self, mirror: &Mirror<Self::Key>) -> usize {
+        mirror.len()
+    }
+
+    /// How many of them are visible.
+    fn visible(&self, mirror: &Mirror<Self::Key>) -> usize {
+        mirror.len()
+    }
+
+    /// Whether no call sees this member.
+    fn is_hidden(&self, _mirror: &Mirror<Self::Key>, _at: Location) -> bool {
+        false
+    }
+
+    /// Adds what a search would find for each of a member's visible entries.
+    fn visible_entries(
+        &self,
+        mirror: &Mirror<Self::Key>,
+        at: Location,
+        entries: &mut Vec<Location>,
+    ) {
+        entries.extend((!self.is_hidden(mirror, at)).then_some(at));
+    }
+
+    /// The row of what a search has found.
+    fn row_of(&self, entry: Location) -> Location {
+        entry
+    }
+
+    /// In a unique index, another member that holds this key, or one of these.
+    fn rival(
+        &self,
+        _mirror: &Mirror<Self::Key>,
+        _key: &Self::Key,
+        _at: Location,
+    ) -> Option<Location> {
+        None
+    }
+
+    /// Adds the duplicates that are new since the last call.
+    fn report(
+        &mut self,
+        _mirror: &Mirror<Self::Key>,
+        _spec: &Spec,
+        _unreported: &mut Vec<Duplicate>,
+    ) {
+    }
+
+    /// Each member once, for `order = ..`.
+    fn in_order(&self, _each: &mut dyn FnMut(&[Location])) {
+        unreachable!("the index has no order of its members");
+    }
+}

@@ -1,0 +1,210 @@
+//! The contents of a spatial index.
+
+use super::groups::Groups;
+use crate::entity::{ArchetypeIdx, Location};
+use crate::index::Layout;
+use crate::index::contents::Contents;
+use crate::index::key_columns::KeyRows;
+use crate::index::table::{Member, Mirror, Mirrored, Seen};
+use crate::key::{Bytes, Coordinates};
+use crate::space::{self, Float, Group, Place, Scratch, Tree};
+use crate::support::Threads;
+use smallvec::SmallVec;
+use std::cmp::Ordering;
+
+/// A member's earlier parts, and its place.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot<F, const D: usize, const C: usize> {
+    group: Group,
+    place: Place<F, D, C>,
+}
+
+impl<F: Float, const D: usize, const C: usize> Default for Spot<F, D, C> {
+    #[inline]
+    fn default() -> Self {
+        Self { group: Group::ONLY, place: Place::ORIGIN }
+    }
+}
+
+impl<F: Float, const D: usize, const C: usize> PartialEq for Spot<F, D, C> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.group == other.group) & self.place.is_same(&other.place)
+    }
+}
+
+impl<F: Float, const D: usize, const C: usize> Mirrored for Spot<F, D, C> {
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
+
+impl<F: Float, const D: usize, const C: usize> Member<Spot<F, D, C>> {
+    #[inline]
+    fn in_tree(&self) -> (Group, space::Member<F, D, C>) {
+        (self.key.group, space::Member { place: self.key.place, tie: self.tie, item: self.at })
+    }
+}
+
+pub struct SpaceTable<F, const D: usize, const C: usize> {
+    pub(super) tree: Tree<F, D, C>,
+    /// `None` if the place is the only part.
+    pub(super) groups: Option<Groups>,
+    scratch: Scratch<F, D>,
+}
+
+impl<F: Float, const D: usize, const C: usize> SpaceTable<F, D, C> {
+    fn group_count(&self) -> usize {
+        self.groups.as_ref().map_or(1, Groups::end)
+    }
+
+    /// Frees the numbers of those that have no member.
+    fn sweep(&mut self, candidates: impl Iterator<Item = Group>) {
+        if let Some(groups) = &mut self.groups {
+            candidates
+                .filter(|&group| self.tree.is_empty(group))
+                .for_each(|group| groups.remove(group));
+        }
+    }
+}
+
+impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> {
+    type Key = Spot<F, D, C>;
+
+    fn new(layout: Layout) -> Self {
+        let groups = (layout.parts > 1).then(Groups::default);
+        Self { tree: Tree::new(), groups, scratch: Scratch::default() }
+    }
+
+    fn read(&mut self, rows: &KeyRows<'_>, spots: &mut [Self::Key]) {
+        const BATCH: usize = 16;
+        let mut places = [Coordinates::default(); BATCH];
+        for (spots, first) in spots.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+            let rows = rows.slice(first..first + spots.len());
+            rows.places(&mut places[..spots.len()]);
+            spots.iter_mut().zip(&places).for_each(|(spot, place)| spot.place = Place::of(place));
+            if let Some(groups) = &mut self.groups {
+                let keys = &mut <[Bytes; BATCH]>::default()[..spots.len()];
+                rows.encode(0..rows.parts().end - 1, 0, keys);
+                spots
+                    .iter_mut()
+                    .zip(&*keys)
+                    .for_each(|(spot, key)| spot.group = groups.get_or_add(key));
+            }
+        }
+    }
+
+    /// A move is two changes. Rebuilding wins once about a tenth of the members move.
+    fn most_changes(&self, members: usize) -> usize {
+        32 + members / 5
+    }
+
+    fn patch(
+        &mut self,
+        mirror: &Mirror<Self::Key>,
+        gone: &[Member<Self::Key>],
+        arrived: &[Member<Self::Key>],
+    ) {
+        for pair in paired(gone, arrived) {
+            match pair {
+                (Some(old), Some(new)) => self.tree.replace(old.in_tree(), new.in_tree()),
+                (Some(old), None) => self.tree.remove(old.in_tree()),
+                _ => {}
+            }
+        }
+        // They come last, so that no tie is in the tree twice.
+        for pair in paired(gone, arrived) {
+            if let (None, Some(new)) = pair {
+                self.tree.insert(new.in_tree());
+            }
+        }
+        self.sweep(gone.iter().map(|old| old.key.group));
+        if self.tree.is_oversized(mirror.len(), self.group_count()) {
+            self.shrink_to_fit(mirror);
+        }
+    }
+
+    fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads) {
+        let (rows, groups) = (Numbered::new(mirror), self.group_count());
+        let member = |number| rows.get(number).in_tree();
+        self.tree.rebuild(
+            (rows.members(), mirror.len(), groups),
+            member,
+            &mut self.scratch,
+            threads,
+        );
+        self.sweep((0..groups as u32).map(Group));
+    }
+
+    fn release_scratch(&mut self) {
+        self.scratch = Scratch::default();
+    }
+
+    fn shrink_to_fit(&mut self, mirror: &Mirror<Self::Key>) {
+        self.tree = Tree::new();
+        self.rebuild(mirror, Threads::ONE);
+        self.release_scratch();
+        self.groups.iter_mut().for_each(Groups::shrink_to_fit);
+        self.tree.shrink_to_fit(self.group_count());
+    }
+
+    fn bytes(&self) -> usize {
+        self.tree.bytes() + self.scratch.bytes() + self.groups.as_ref().map_or(0, Groups::bytes)
+    }
+
+    fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
+        match &self.groups {
+            Some(groups) => groups.iter().for_each(|group| self.tree.members(group, &mut *each)),
+            None => self.tree.members(Group::ONLY, each),
+        }
+    }
+}
+
+/// Both lists as one, in which a member that has kept its row is with its old self. That takes
+/// lists in the order of their rows; others give fewer pairs.
+fn paired<'a, K>(
+    mut gone: &'a [Member<K>],
+    mut arrived: &'a [Member<K>],
+) -> impl Iterator<Item = (Option<&'a Member<K>>, Option<&'a Member<K>>)> {
+    let order = |own: &Member<K>| (own.at.archetype, own.at.row, own.tie);
+    std::iter::from_fn(move || {
+        let first = match (gone.first(), arrived.first()) {
+            (Some(old), Some(new)) => order(old).cmp(&order(new)),
+            (Some(_), None) => Ordering::Less,
+            (None, new) => new.map(|_| Ordering::Greater)?,
+        };
+        let old = first.is_le().then(|| gone.split_off_first()).flatten();
+        Some((old, first.is_ge().then(|| arrived.split_off_first()).flatten()))
+    })
+}
+
+/// A mirror's rows, numbered through its archetypes.
+struct Numbered<'a, K>(SmallVec<[Stretch<'a, K>; 32]>);
+
+/// An archetype's first number, and its rows.
+type Stretch<'a, K> = (u32, ArchetypeIdx, &'a [Seen<K>]);
+
+impl<'a, K: Mirrored> Numbered<'a, K> {
+    fn new(mirror: &'a Mirror<K>) -> Self {
+        let mut next = 0;
+        let numbered =
+            mirror.archetypes().filter(|own| !own.1.is_empty()).map(|(archetype, rows)| {
+                next += rows.len() as u32;
+                (next - rows.len() as u32, archetype, rows)
+            });
+        Self(numbered.collect())
+    }
+
+    /// The numbers of the rows that are members.
+    fn members(&self) -> impl Iterator<Item = u32> {
+        let rows = self.0.iter().flat_map(|&(first, _, rows)| rows.iter().zip(first..));
+        rows.filter(|row| row.0.is_member()).map(|row| row.1)
+    }
+
+    #[inline]
+    fn get(&self, number: u32) -> Member<K> {
+        let (first, archetype, rows) = self.0[self.0[1..].partition_point(|own| own.0 <= number)];
+        let row = number - first;
+        rows[row as usize].member(Location { archetype, row })
+    }
+}

@@ -1,0 +1,137 @@
+//! A world's record of an index, static or dynamic.
+
+use crate::component::{ComponentIdx, PartReader};
+use crate::key::{Bytes, Facts, Numbers, Schema, Value};
+use crate::storage::RowFilter;
+use std::any::TypeId;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// How keys are stored. For a declared index it is a constant, so lookups compile to one path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    /// Also with an empty key, whose members are then in entity order.
+    pub sorted: bool,
+    pub unique: bool,
+    pub parts: usize,
+    /// Of the whole key, if it is fixed.
+    pub width: Option<usize>,
+    /// The part that has several values.
+    pub each: Option<usize>,
+    /// Of a spatial index.
+    pub place: Option<Numbers>,
+    /// A bit for each part.
+    descending: u32,
+    declared_sorted: bool,
+}
+
+impl Layout {
+    pub const fn new(sorted: bool, unique: bool) -> Self {
+        Self {
+            sorted: true,
+            unique,
+            parts: 0,
+            width: Some(0),
+            each: None,
+            place: None,
+            descending: 0,
+            declared_sorted: sorted,
+        }
+    }
+
+    pub const fn with_part(mut self, facts: Facts, descending: bool, each: bool) -> Self {
+        if each {
+            self.each = Some(self.parts);
+        }
+        self.sorted = self.declared_sorted;
+        self.descending |= ((descending && self.sorted) as u32).wrapping_shl(self.parts as u32);
+        self.width = Facts { width: self.width, ..facts }.and(facts).width;
+        self.parts += 1;
+        self
+    }
+
+    /// Makes the last part, which has these facts, the members' place.
+    pub const fn spatial(self, facts: Facts) -> Self {
+        Self { place: facts.place(), ..self }
+    }
+
+    #[inline]
+    pub const fn is_descending(self, part: usize) -> bool {
+        self.descending.wrapping_shr(part as u32) & 1 == 1
+    }
+
+    pub const fn fits(self, bytes: usize) -> bool {
+        matches!(self.width, Some(width) if width <= bytes)
+    }
+}
+
+/// A component that a part reads.
+pub(crate) struct Source {
+    pub component: ComponentIdx,
+    /// The Rust type in its column.
+    pub item: TypeId,
+}
+
+pub(crate) struct SpecPart {
+    /// Its stretch of the spec's.
+    pub sources: Range<usize>,
+    pub reader: PartReader,
+    pub schema: Schema,
+    pub facts: Facts,
+}
+
+/// A declaration in one world's terms, static or dynamic.
+pub(crate) struct Spec {
+    pub name: String,
+    pub parts: Vec<SpecPart>,
+    pub sources: Vec<Source>,
+    pub members: RowFilter,
+    /// What sparse components leave to ask of each row in the members' archetypes.
+    pub per_row: Option<RowFilter>,
+    pub layout: Layout,
+}
+
+/// What equal declarations at run time have in common.
+pub(super) type Identity = (String, Vec<ComponentIdx>, RowFilter, Layout);
+
+impl Spec {
+    pub fn new(
+        name: String,
+        (parts, sources): (Vec<SpecPart>, Vec<Source>),
+        with: impl Iterator<Item = ComponentIdx>,
+        not: impl Iterator<Item = ComponentIdx>,
+        layout: Layout,
+    ) -> Self {
+        let with: BTreeSet<_> = sources.iter().map(|source| source.component).chain(with).collect();
+        let not = BTreeSet::from_iter(not).into_iter().map(RowFilter::Without);
+        let members = RowFilter::All(with.into_iter().map(RowFilter::With).chain(not).collect());
+        Self { per_row: members.per_row(), members, name, parts, sources, layout }
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        let key = self.sources.iter().map(|source| source.component).collect();
+        (self.name.clone(), key, self.members.clone(), self.layout)
+    }
+
+    /// The components that the key reads, each once.
+    pub fn columns(&self) -> Vec<ComponentIdx> {
+        let mut columns: Vec<_> = self.sources.iter().map(|source| source.component).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+
+    /// An encoded key, as Rust would write its values.
+    pub fn describe(&self, key: &Bytes) -> String {
+        let mut bytes = key.iter();
+        let decode = |(at, part): (usize, &SpecPart)| {
+            let flip = if self.layout.is_descending(at) { u8::MAX } else { 0 };
+            part.schema.decode(&mut bytes.by_ref().map(|byte| byte ^ flip))
+        };
+        match self.parts.iter().enumerate().map(decode).collect::<Option<Vec<_>>>() {
+            Some(values) if values.len() == 1 => values[0].to_string(),
+            Some(values) => Value::Tuple(values).to_string(),
+            None => "(a key that its schema does not describe)".into(),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The tree's parts, and what all its operations share.
+
+use super::blocks::{Block, Blocks, Entry};
+use super::float::Float;
+use super::place::Place;
+use crate::entity::Location;
+use crate::support::{bytes_of, with_widest_vectors};
+
+pub(crate) type Member<F, const D: usize, const C: usize> = Entry<F, D, C, Location>;
+pub(super) type Branch<F, const D: usize> = Entry<F, D, 2, Link>;
+
+/// Members that are searched together. Groups are numbered from zero, with few gaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Group(pub u32);
+
+impl Group {
+    /// That of all members, where they are not divided.
+    pub const ONLY: Self = Self(0);
+    /// One that has no member.
+    pub const NONE: Self = Self(u32::MAX / 2);
+
+    /// A group has two roots: one for the members that searches can find, and one for the others.
+    #[inline]
+    pub(super) fn roots(self) -> [usize; 2] {
+        [2 * self.0 as usize, 2 * self.0 as usize + 1]
+    }
+
+    /// A member's root, and what is stored there for it.
+    #[inline]
+    pub(super) fn file<F: Float, const D: usize, const C: usize>(
+        self,
+        member: Member<F, D, C>,
+    ) -> (usize, Member<F, D, C>) {
+        if member.place.is_proper() {
+            (self.roots()[0], member)
+        } else {
+            std::hint::cold_path();
+            (self.roots()[1], Member { place: Place::ORIGIN, ..member })
+        }
+    }
+}
+
+/// The way to a subtree. The default is an empty leaf.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Link {
+    start: u32,
+    len: u8,
+    pub is_node: bool,
+}
+
+impl Link {
+    pub const EMPTY: Self = Self { start: 0, len: 0, is_node: false };
+
+    #[inline]
+    pub fn leaf(block: Block) -> Self {
+        Self { start: block.start as u32, len: block.len as u8, is_node: false }
+    }
+
+    #[inline]
+    pub fn node(block: Block) -> Self {
+        Self { is_node: true, ..Self::leaf(block) }
+    }
+
+    #[inline]
+    pub fn block(self) -> Block {
+        Block { start: self.start as usize, len: self.len.into() }
+    }
+}
+
+/// Its places have `C` corners in `D` dimensions.
+///
+/// Each subtree holds all the members of one cell of the [curve](super::curve). A leaf is a largest
+/// cell whose members fit in a block, in the order of their ties. A node has at least two subtrees,
+/// in the order of the curve. So the leaves and their order depend on the members alone.
+pub(crate) struct Tree<F, const D: usize, const C: usize> {
+    pub(super) roots: Vec<Link>,
+    pub(super) nodes: Blocks<F, D, 2, Link>,
+    pub(super) leaves: Blocks<F, D, C, Location>,
+}
+
+impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
+    pub fn new() -> Self {
+        Self { roots: Vec::new(), nodes: Blocks::new(), leaves: Blocks::new() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.roots) + self.nodes.bytes() + self.leaves.bytes()
+    }
+
+    /// Whether it holds far more memory than this many members need. A rebuild gives that back.
+    pub fn is_oversized(&self, members: usize, groups: usize) -> bool {
+        self.leaves.capacity() > 4 * members + 16 * groups.min(members) + 1024
+    }
+
+    pub fn is_empty(&self, group: Group) -> bool {
+        group.roots().iter().all(|&root| self.roots.get(root).is_none_or(|link| link.len == 0))
+    }
+
+    /// No later group has a member.
+    pub fn shrink_to_fit(&mut self, groups: usize) {
+        self.roots.truncate(2 * groups);
+        self.roots.shrink_to_fit();
+    }
+
+    /// The members of a group that searches can find.
+    #[inline]
+    pub(super) fn root(&self, group: Group) -> Option<Link> {
+        self.roots.get(group.roots()[0]).copied()
+    }
+
+    /// What its parent holds for a subtree that is not empty.
+    pub(super) fn branch(&self, link: Link) -> Branch<F, D> {
+        let block = link.block();
+        with_widest_vectors(
+            #[inline(always)]
+            || {
+                if link.is_node {
+                    let (lanes, ties) = (self.nodes.lanes(block), self.nodes.ties(block));
+                    Branch {
+                        place: lanes.bounds(),
+                        tie: lanes.least(|lane| ties[lane]),
+                        item: link,
+                    }
+                } else {
+                    let place = self.leaves.lanes(block).bounds();
+                    Branch { place, tie: self.leaves.ties(block)[0], item: link }
+                }
+            },
+        )
+    }
+
+    /// Makes one subtree of consecutive ones.
+    pub(super) fn join(&mut self, branches: &[Branch<F, D>]) -> Branch<F, D> {
+        if let [only] = branches {
+            return *only;
+        }
+        let node = self.nodes.store(branches);
+        self.branch(Link::node(node))
+    }
+}

@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[index(spatial)]
+struct Broken;
+
+fn main() {}

@@ -1,0 +1,12 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Pos(f32, f32);
+
+#[index(key = Pos, spatial)]
+struct Near;
+
+fn main() {
+    let world = World::new();
+    world.lookup::<Near, Entity>().near([0.0_f32; 3], 1.0);
+}
