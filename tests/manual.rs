@@ -22,6 +22,7 @@ pages! {
     indexes "../docs/indexes.md"
     saving "../docs/saving.md"
     space "../docs/space.md"
+    scenes "../docs/scenes.md"
     systems "../docs/systems.md"
     threads "../docs/threads.md"
 }

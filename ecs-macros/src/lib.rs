@@ -21,7 +21,7 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `save` | `World::save_as` writes it. It implements serde's traits; feature `serde` |
 /// | `was = (A, B)` | files may hold these earlier forms, oldest first. Each is `Deserialize`, and `Into` the next |
-/// | `clone` | `World::snapshot` copies it. It implements `Clone` |
+/// | `clone` | snapshots and scenes copy it. It implements `Clone` |
 /// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
 /// | `sparse` | adding or removing it moves no row. A `transient` component always is |
 /// | `requires = (A, B)` | their defaults are added wherever it arrives without them |
@@ -56,6 +56,13 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Key, attributes(key))]
 pub fn derive_key(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::key)
+}
+
+/// Lets scenes reach the handles in a type that is neither a `Component` nor a `Key`. Its type
+/// parameters must implement the trait too. It takes `#[map_entities(crate = path)]`.
+#[proc_macro_derive(MapEntities, attributes(map_entities))]
+pub fn derive_map_entities(input: TokenStream) -> TokenStream {
+    derive::expand(input, derive::map_entities)
 }
 
 /// Makes a struct of components and bundles a bundle. It takes `#[bundle(crate = path)]`.

@@ -6,11 +6,15 @@
 
 #[path = "expansion/demands.rs"]
 mod demands;
+#[path = "expansion/handles.rs"]
+mod handles;
 
 pub use self::demands::*;
+pub use self::handles::{Field, NoHandles, with_handles};
 #[cfg(feature = "serde")]
 pub use crate::component::Form;
 pub use crate::component::{Describe, Descriptor, Reader};
+pub use crate::entity::{Map, MapFields};
 pub use crate::index::{
     Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
 };
@@ -62,6 +66,7 @@ pub trait Otherwise<T: ?Sized> {
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
     const KEYED: Option<Keyed<T>> = None;
+    const MAPPED: handles::MapValues = None;
     const SAME: bool = false;
 
     fn schema() -> Schema {

@@ -30,6 +30,7 @@
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
 //! | register types at run time | [`dynamic`] |
+//! | copy entities | [`Scene`], [`World::clone_entity`] |
 //! | save and roll back | `World::save_as`, [`World::snapshot`] |
 //!
 //! # Features
@@ -72,6 +73,8 @@ mod world;
 pub mod dynamic;
 mod save;
 
+mod scene;
+
 #[doc(hidden)]
 #[path = "expansion.rs"]
 #[allow(missing_docs)]
@@ -80,13 +83,15 @@ pub mod __private;
 pub use borrow::{ClaimInfo, Claims};
 pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
 pub use ecs_macros::{
-    Bundle, Component, Key, Param, Resource, Row, finalizer, index, initializer, schedule, system,
+    Bundle, Component, Key, MapEntities, Param, Resource, Row, finalizer, index, initializer,
+    schedule, system,
 };
-pub use entity::{Entity, EntityError};
+pub use entity::{Entity, EntityError, MapEntities};
 pub use index::{
     Among, Distance, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe, Rekey,
     RekeyError, Sorted, Spatial, Unique, cmp,
 };
+pub use scene::Scene;
 // The signatures of `Lookup` and `Rekey` name these.
 #[doc(hidden)]
 pub use index::{KeyClaim, ReadKeys, WriteKeys};
@@ -113,10 +118,10 @@ pub mod prelude {
     pub use crate::Format;
     pub use crate::{
         Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
-        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, Or, ParCommands, Param,
-        Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource,
-        Row, RunError, RunIf, SaveError, Scope, Scratch, SingleError, Snapshot, SyncPoint,
-        SystemList, Touched, With, Within, Without, World,
+        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, MapEntities, Or,
+        ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res,
+        ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope, Scratch, SingleError,
+        Snapshot, SyncPoint, SystemList, Touched, With, Within, Without, World,
     };
     pub use ecs_macros::{finalizer, index, initializer, schedule, system};
 }

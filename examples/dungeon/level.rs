@@ -1,6 +1,6 @@
 //! Builds a dungeon from a seed.
 
-use crate::{model::*, rules};
+use crate::{model::*, prefabs::Prefabs, rules};
 use ecs::prelude::*;
 use fastrand::Rng;
 
@@ -21,24 +21,33 @@ pub fn generate(seed: u64) -> World {
         dig(&mut world, bend, to);
     }
 
+    let prefabs = Prefabs::new();
     let [stairs, between @ .., lair] = rooms;
-    let hero = spawn(&mut world, Creature::Hero, stairs, &[]);
+    let hero = spawn(&mut world, &prefabs, Creature::Hero, stairs, &[]);
     for (number, centre) in between.into_iter().enumerate() {
         let loot = if number == 2 { Item::Sword } else { Item::Potion };
-        spawn(&mut world, Creature::Rat, centre.step(-1, rng.i32(-1..=1)), &[]);
-        spawn(&mut world, Creature::Orc, centre.step(1, rng.i32(-1..=1)), &[loot]);
+        spawn(&mut world, &prefabs, Creature::Rat, centre.step(-1, rng.i32(-1..=1)), &[]);
+        spawn(&mut world, &prefabs, Creature::Orc, centre.step(1, rng.i32(-1..=1)), &[loot]);
     }
-    spawn(&mut world, Creature::Lich, lair, &[Item::Amulet]);
-    world.spawn((Item::Potion, stairs.step(2, 0)));
+    spawn(&mut world, &prefabs, Creature::Lich, lair, &[Item::Amulet]);
+    prefabs.spawn(&mut world, Item::Potion, stairs.step(2, 0));
 
     world.insert_resource(Quest { seed, hero, stairs });
     world.insert_resource(Dice(rng.u64(..)));
     world
 }
 
-pub fn spawn(world: &mut World, creature: Creature, pos: Pos, pack: &[Item]) -> Entity {
-    let entity = world.spawn((creature, pos, Solid, Health(creature.stats().health), NextTurn(0)));
-    world.spawn_batch(pack.iter().map(|&item| (item, CarriedBy(entity))));
+pub fn spawn(
+    world: &mut World,
+    prefabs: &Prefabs,
+    creature: Creature,
+    pos: Pos,
+    pack: &[Item],
+) -> Entity {
+    let entity = prefabs.spawn(world, creature, pos);
+    for &item in pack {
+        prefabs.spawn(world, item, CarriedBy(entity));
+    }
     entity
 }
 

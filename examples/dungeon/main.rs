@@ -1,4 +1,5 @@
-//! A small roguelike: indexes for the map, the turn order and the packs, a finalizer, and saving.
+//! A small roguelike: indexes for the map, the turn order and the packs, a finalizer, a scene
+//! file, and saving.
 //!
 //! Start with `model.rs`, then `rules.rs`.
 
@@ -7,6 +8,7 @@ mod app;
 mod cli;
 mod level;
 mod model;
+mod prefabs;
 mod rules;
 mod save;
 #[cfg(test)]

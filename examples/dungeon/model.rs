@@ -41,12 +41,12 @@ impl Pos {
 }
 
 /// Takes up its tile. A solid that is no creature is rock.
-#[derive(Component, Serialize, Deserialize)]
-#[component(save)]
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+#[component(save, clone)]
 pub struct Solid;
 
 #[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[component(save)]
+#[component(save, clone, requires = (Solid, NextTurn))]
 pub enum Creature {
     Hero,
     Rat,
@@ -54,38 +54,38 @@ pub enum Creature {
     Lich,
 }
 
-pub struct Stats {
-    pub name: &'static str,
-    pub health: u8,
+impl Creature {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hero => "hero",
+            Self::Rat => "rat",
+            Self::Orc => "orc",
+            Self::Lich => "lich",
+        }
+    }
+}
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save, clone)]
+pub struct Fighter {
     /// The most damage that one blow does.
     pub strength: u8,
     /// The time that one action takes.
     pub delay: u64,
 }
 
-impl Creature {
-    pub fn stats(self) -> Stats {
-        match self {
-            Self::Hero => Stats { name: "hero", health: FULL_HEALTH, strength: 4, delay: 10 },
-            Self::Rat => Stats { name: "rat", health: 3, strength: 1, delay: 6 },
-            Self::Orc => Stats { name: "orc", health: 9, strength: 4, delay: 12 },
-            Self::Lich => Stats { name: "lich", health: 24, strength: 8, delay: 14 },
-        }
-    }
-}
-
-#[derive(Component, Serialize, Deserialize)]
-#[component(save)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(save, clone)]
 pub struct Health(pub u8);
 
 /// The time at which a creature next acts.
-#[derive(Component, Serialize, Deserialize)]
-#[component(save)]
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+#[component(save, clone)]
 pub struct NextTurn(pub u64);
 
 /// An item has either a `Pos` or a `CarriedBy`.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save)]
+#[component(save, clone)]
 pub enum Item {
     Amulet,
     Sword,

@@ -96,7 +96,7 @@ pub fn play(world: &mut World, action: Action) -> Result {
 
 /// A plain write is all it takes to move a creature down `Turns`.
 fn end_turn(world: &World, actor: Entity) -> Result {
-    world.get_mut::<NextTurn>(actor)?.0 += world.get::<Creature>(actor)?.stats().delay;
+    world.get_mut::<NextTurn>(actor)?.0 += world.get::<Fighter>(actor)?.delay;
     Ok(())
 }
 
@@ -132,16 +132,17 @@ fn hunt(world: &World, monster: Entity, hero: Entity) -> Result {
 
 fn hit(world: &World, attacker: Entity, victim: Entity) -> Result {
     let (by, on) = (*world.get::<Creature>(attacker)?, *world.get::<Creature>(victim)?);
-    let mut damage = world.resource_mut::<Dice>().ok_or("no dice")?.roll(by.stats().strength);
+    let strength = world.get::<Fighter>(attacker)?.strength;
+    let mut damage = world.resource_mut::<Dice>().ok_or("no dice")?.roll(strength);
     if carried(world, attacker, Item::Sword).is_some() {
-        damage += SWORD_BONUS;
+        damage = damage.saturating_add(SWORD_BONUS);
     }
     let mut health = world.get_mut::<Health>(victim)?;
     health.0 = health.0.saturating_sub(damage);
     let news = match (by, health.0) {
-        (Creature::Hero, 0) => format!("You kill the {}.", on.stats().name),
-        (Creature::Hero, _) => format!("You hit the {} for {damage}.", on.stats().name),
-        _ => format!("The {} hits you for {damage}.", by.stats().name),
+        (Creature::Hero, 0) => format!("You kill the {}.", on.name()),
+        (Creature::Hero, _) => format!("You hit the {} for {damage}.", on.name()),
+        _ => format!("The {} hits you for {damage}.", by.name()),
     };
     tell(world, news);
     Ok(())

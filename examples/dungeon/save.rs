@@ -1,6 +1,6 @@
 //! Writes a game to a file, and reads it back.
 
-use crate::{cli::Result, model::*, rules};
+use crate::{cli::Result, model::*, prefabs::Prefabs, rules};
 use ecs::prelude::*;
 use std::{fs, path::Path, process};
 
@@ -21,10 +21,17 @@ pub fn save(world: &World, path: &Path) -> Result {
 /// Gives a new world, so the game in progress survives a file that `check` refuses.
 pub fn load(path: &Path) -> Result<World> {
     let mut world = rules::empty_world();
-    world.register_bundle::<(Pos, Solid, Creature, Health, NextTurn, Item, CarriedBy)>();
+    world.register_bundle::<(Pos, Solid, Creature, Fighter, Health, NextTurn, Item, CarriedBy)>();
     world.register::<Quest>();
     world.register::<Dice>();
     world.load_as(Format::Ron, fs::File::open(path)?)?;
+    // Older saves do not say how a creature fights.
+    let prefabs = Prefabs::new();
+    let lacking = world.query_filtered::<(Entity, &Creature), Without<Fighter>>();
+    let fighters =
+        Vec::from_iter(lacking.iter().map(|(entity, &kind)| (entity, prefabs.fighter(kind))));
+    drop(lacking);
+    fighters.into_iter().try_for_each(|(entity, fighter)| world.insert(entity, fighter))?;
     check(&world)?;
     Ok(world)
 }
@@ -45,6 +52,10 @@ fn check(world: &World) -> Result {
     let now = world.get::<NextTurn>(hero)?.0;
     if now > u64::MAX / 2 || turns.iter().any(|turn| turn.0.abs_diff(now) > 100) {
         return Err("its turns are out of step".into());
+    }
+    let can_fight = |own: &Fighter| own.strength > 0 && (1..=100).contains(&own.delay);
+    if !world.query::<&Fighter>().iter().all(can_fight) {
+        return Err("a creature cannot fight".into());
     }
     let on_map = |pos: &Pos| (0..WIDTH).contains(&pos.x) && (0..HEIGHT).contains(&pos.y);
     if !world.query::<&Pos>().iter().all(on_map) {

@@ -1,5 +1,5 @@
 use crate::rules::{self, Action, Ending};
-use crate::{app::App, level, model::*, save, view};
+use crate::{app::App, level, model::*, prefabs::Prefabs, save, view};
 use ecs::prelude::*;
 use ratatui::{Terminal, backend::TestBackend, crossterm::event::KeyCode};
 use std::{env, fs, path::PathBuf, process};
@@ -9,9 +9,9 @@ const EAST: Action = Action::Move(1, 0);
 
 /// An open floor with the hero on the stairs, and one monster just east of them.
 fn duel(monster: Creature, pack: &[Item]) -> (World, Entity, Entity) {
-    let mut world = rules::empty_world();
-    let hero = level::spawn(&mut world, Creature::Hero, START, &[]);
-    let monster = level::spawn(&mut world, monster, START.step(1, 0), pack);
+    let (mut world, prefabs) = (rules::empty_world(), Prefabs::new());
+    let hero = level::spawn(&mut world, &prefabs, Creature::Hero, START, &[]);
+    let monster = level::spawn(&mut world, &prefabs, monster, START.step(1, 0), pack);
     world.insert_resource(Quest { seed: 1, hero, stairs: START });
     world.insert_resource(Dice(1));
     (world, hero, monster)
@@ -76,6 +76,19 @@ fn a_loaded_game_plays_on_as_the_saved_one_does() {
     play(&mut loaded, &[EAST; 9]);
     assert!(!loaded.contains(orc));
     assert_eq!(text(&loaded), text(&world));
+    fs::remove_file(file).unwrap();
+}
+
+#[test]
+fn a_save_of_the_first_release_plays_on() {
+    let file = scratch("first");
+    let old = r#"{"version": 1, "tables": [{"entities": [(1, 1), (2, 1)], "values": {
+        "Creature": [Hero, Rat], "Health": [(30), (3)], "NextTurn": [(0), (0)],
+        "Pos": [(x: 5, y: 5), (x: 6, y: 5)], "Solid": [(), ()]}}],
+        "resources": {"Dice": [(1)], "Quest": [(seed: 1, hero: (1, 1), stairs: (x: 5, y: 5))]},
+        "free": [], "retired": [], "delicate": 0}"#;
+    fs::write(&file, old).unwrap();
+    assert_eq!(text(&save::load(&file).unwrap()), text(&duel(Creature::Rat, &[]).0));
     fs::remove_file(file).unwrap();
 }
 

@@ -25,6 +25,7 @@ mod queries;
 mod required;
 mod row_systems;
 mod saving;
+mod scenes;
 mod scheduler;
 mod schedules;
 mod soundness;

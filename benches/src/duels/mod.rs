@@ -6,6 +6,7 @@ mod growth;
 mod hierarchy;
 mod iterating;
 mod looking_up;
+mod prefabs;
 mod saving;
 mod sparse;
 mod threads;
@@ -51,6 +52,7 @@ pub fn features() -> Vec<Duel> {
         changing::features(),
         sparse::features(),
         saving::features(),
+        prefabs::features(),
     ];
     topics.into_iter().flatten().collect()
 }

@@ -70,7 +70,10 @@ pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let options = KeyOptions::read_all(ON_TYPE, &input.attrs, errors);
     let names = Names::new(options.ecs.as_ref(), input);
     let generics = unless_component(input, &names, quote!(KeyAlone));
-    [names.import(), implement(input, generics, &options, &names, errors)].into_iter().collect()
+    let handles = super::handles::map_fields(input, &generics, &names);
+    [names.import(), handles, implement(input, generics, &options, &names, errors)]
+        .into_iter()
+        .collect()
 }
 
 /// It follows the import of `names`.

@@ -3,6 +3,7 @@
 mod bundle;
 mod encoding;
 mod fields;
+mod handles;
 mod key;
 mod not_component;
 mod param;
@@ -11,6 +12,7 @@ mod row;
 mod stored;
 
 pub use bundle::bundle;
+pub use handles::map_entities;
 pub use key::key;
 pub use param::param;
 pub use row::row;

@@ -51,6 +51,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let mut generics = input.generics.clone();
     let describe = describe(input, &options, &names, &mut generics);
     let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED, #private::Each::<Self>::KEYED));
+    let describe = quote!(#private::with_handles(#describe, #private::Type::<Self>::MAPPED));
     let kind = (
         quote!(Component),
         quote!(
@@ -58,6 +59,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         ),
     );
     let mut items = implement(&input.ident, &generics, &names, &describe, kind);
+    items.extend(super::handles::map_fields(input, &input.generics, &names));
     if !matches!(input.data, Data::Union(_)) {
         items.extend(super::key::of_component(input, &names, errors));
     }

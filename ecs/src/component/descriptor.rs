@@ -2,6 +2,7 @@
 //! needs, so a description cannot be wrong and the derives need no `unsafe`.
 
 use super::{Dynamic, Encoder, Required, Stored};
+use crate::entity::{Map, MapEntities};
 use crate::key::Key;
 use crate::support::{Item, Values};
 use std::any::TypeId;
@@ -41,6 +42,9 @@ pub struct Descriptor {
     /// For `each(..)`.
     pub(crate) elements: Option<Encoder>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
+    pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
+    /// `None` if it holds no handles.
+    pub(crate) map_entities: Option<fn(&mut Values, Map<'_>)>,
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<&'static super::Codec>,
     /// The forms that it had before, oldest first.
@@ -123,6 +127,8 @@ impl<T: 'static> Describe<T> {
             key: None,
             elements: None,
             clone: None,
+            clone_into: None,
+            map_entities: None,
             #[cfg(feature = "serde")]
             codec: None,
             #[cfg(feature = "serde")]
@@ -155,6 +161,7 @@ impl<T: 'static> Describe<T> {
         T: Clone,
     {
         self.0.clone = Some(Values::cloned::<T>);
+        self.0.clone_into = Some(Values::clone_into::<T>);
         self
     }
 
@@ -196,6 +203,17 @@ impl<T: 'static> Describe<T> {
     /// Saves and `component_id` know it by this name.
     pub const fn named(mut self, name: &'static str) -> Self {
         self.0.name = Some(name);
+        self
+    }
+}
+
+impl<T: MapEntities + 'static> Describe<T> {
+    pub(crate) const MAP_VALUES: Option<fn(&mut Values, Map<'_>)> =
+        Some(|values, map| values.as_mut_slice::<T>().map_entities(map));
+
+    /// Scenes replace its handles.
+    pub(crate) const fn mapped(mut self) -> Self {
+        self.0.map_entities = Self::MAP_VALUES;
         self
     }
 }

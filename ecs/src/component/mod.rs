@@ -27,7 +27,7 @@ pub(crate) use short_name::short_name;
 
 pub use required::Required;
 
-use crate::entity::Entity;
+use crate::entity::{Entity, Map, MapEntities};
 use crate::key::{Facts, Key, Schema, Sink, Value};
 
 /// A [`Component`](trait@Component), a [`Resource`](trait@Resource) or [`Parent`].
@@ -100,7 +100,7 @@ impl std::ops::Deref for Parent {
 
 impl Stored for Parent {
     const DESCRIBE: Describe<Self> = {
-        let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned();
+        let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned().mapped();
         #[cfg(feature = "serde")]
         let keyed = keyed.saved();
         keyed.named("ecs::Parent")
@@ -109,6 +109,12 @@ impl Stored for Parent {
 
 #[diagnostic::do_not_recommend]
 impl AnyComponent for Parent {}
+
+impl MapEntities for Parent {
+    fn map_entities(&mut self, map: Map<'_>) {
+        self.0.map_entities(map);
+    }
+}
 
 impl Key for Parent {
     const FACTS: Facts = Entity::FACTS;
@@ -137,7 +143,13 @@ pub(crate) struct Dynamic(pub Value);
 
 impl Stored for Dynamic {
     const DESCRIBE: Describe<Self> =
-        Describe::component("dynamic value", module_path!(), false).sparse();
+        Describe::component("dynamic value", module_path!(), false).mapped().sparse();
+}
+
+impl MapEntities for Dynamic {
+    fn map_entities(&mut self, map: Map<'_>) {
+        self.0.map_entities(map);
+    }
 }
 
 impl Component for Dynamic {}

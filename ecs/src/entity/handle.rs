@@ -16,6 +16,12 @@ impl Entity {
     /// The entity that holds the resources.
     pub(crate) const RESOURCES: Self = Self { index: 0, generation: NonZeroU32::MIN };
 
+    /// What stands for this handle in another world: one that is dead for ever, as no world has its
+    /// slot, and that still differs from the others.
+    pub(crate) const fn foreign(self) -> Self {
+        Self { index: self.index | 1 << 31, ..self }
+    }
+
     /// The slot. No two live entities of a world share one.
     #[inline]
     pub const fn index(self) -> u32 {

@@ -2,12 +2,14 @@
 
 mod error;
 mod handle;
+mod mapping;
 mod slots;
 #[cfg(feature = "serde")]
 mod spelling;
 
 pub use error::EntityError;
 pub use handle::Entity;
+pub use mapping::{Holds, Map, MapEntities, MapFields};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location};
 #[cfg(feature = "serde")]
 pub(crate) use spelling::IdRun;

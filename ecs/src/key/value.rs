@@ -1,7 +1,7 @@
 //! Values whose type is known only at run time.
 
 use super::Schema;
-use crate::entity::Entity;
+use crate::entity::{Entity, Map, MapEntities};
 use std::fmt;
 use std::time::Duration;
 
@@ -50,6 +50,20 @@ fn nested<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
         ));
     }
     T::deserialize(from)
+}
+
+impl MapEntities for Value {
+    fn map_entities(&mut self, map: Map<'_>) {
+        match self {
+            Self::Entity(entity) => entity.map_entities(map),
+            Self::Tuple(values)
+            | Self::Variant(_, values)
+            | Self::List(values)
+            | Self::Set(values) => values.map_entities(map),
+            Self::Map(pairs) => pairs.map_entities(map),
+            _ => {}
+        }
+    }
 }
 
 /// As Rust would write it.

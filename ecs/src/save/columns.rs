@@ -5,9 +5,7 @@ use crate::borrow::{Site, Wants};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
-#[cfg(feature = "serde")]
-use crate::support::Slices;
-use crate::support::{AssertShared, NamedThreads, Values};
+use crate::support::{AssertShared, NamedThreads, Slices, Values};
 use crate::world::World;
 
 impl World {
@@ -50,6 +48,20 @@ impl World {
     ) -> R {
         // SAFETY: the column is claimed for reading.
         self.claiming(at, component, || unsafe { self.storage().lend_whole(at, component, read) })
+    }
+
+    /// The same for the values of some entities.
+    #[track_caller]
+    pub(crate) fn read_rows<R>(
+        &self,
+        component: ComponentIdx,
+        entities: impl Iterator<Item = Entity>,
+        read: impl FnOnce(&Slices<'_>) -> R,
+    ) -> R {
+        // SAFETY: the component is claimed for reading.
+        self.claiming(ArchetypeIdx::NONE, component, || unsafe {
+            self.storage().lend_rows(component, entities, read)
+        })
     }
 
     /// Calls `read` under a claim on a resource, or on all the values of a component.

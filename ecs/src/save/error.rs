@@ -1,6 +1,9 @@
 //! What saving and loading report.
 
-/// Why a world could not be saved, loaded, copied to a snapshot or restored. It is as it was.
+use crate::component::{ComponentInfo, Descriptor};
+use crate::entity::EntityError;
+
+/// Why a world could not be saved, loaded, copied or restored. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages explain the fields")]
@@ -12,6 +15,9 @@ pub enum SaveError {
         .types.join("`, `")
     )]
     Unmarked { types: Vec<String>, option: &'static str },
+    /// An entity that was to be copied or moved is dead, or is the resource entity.
+    #[error(transparent)]
+    Entity(EntityError),
     /// Commands have not been applied yet.
     #[error(
         "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"
@@ -34,8 +40,8 @@ pub enum SaveError {
         "the file has format version {found}, but this library reads versions 1 to {newest}: use a newer keyed-ecs"
     )]
     Version { found: u32, newest: u32 },
-    /// The file can be read, but does not describe a world.
-    #[error("the file is not a valid world: {0}")]
+    /// The file can be read, but does not describe a world or a scene.
+    #[error("the file is not valid: {0}")]
     Invalid(String),
     /// A value would not load as it is.
     #[error("a `{name}` cannot be saved: {why}")]
@@ -53,6 +59,21 @@ pub enum SaveError {
     /// The writer or reader failed.
     #[error("{message}")]
     Io { kind: std::io::ErrorKind, message: String },
+}
+
+impl SaveError {
+    /// Refuses those of the types that `option` does not cover, unless they are transient.
+    pub(crate) fn check_marks<'a>(
+        option: &'static str,
+        types: impl Iterator<Item = &'a ComponentInfo>,
+        covers: fn(&Descriptor) -> bool,
+    ) -> Result<(), Self> {
+        let unmarked = types.filter(|info| !covers(&info.descriptor) && !info.descriptor.transient);
+        let mut types: Vec<_> = unmarked.map(|info| info.name.to_string()).collect();
+        types.sort_unstable();
+        types.dedup();
+        if types.is_empty() { Ok(()) } else { Err(Self::Unmarked { types, option }) }
+    }
 }
 
 #[cfg(feature = "serde")]

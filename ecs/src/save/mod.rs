@@ -9,9 +9,12 @@ mod error;
 mod file;
 mod snapshot;
 
+pub(crate) use columns::on_thread_of;
 pub use error::SaveError;
 #[cfg(feature = "serde")]
 pub use file::Format;
+#[cfg(feature = "serde")]
+pub(crate) use file::{ListedEntity, write_scene};
 pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
@@ -45,17 +48,8 @@ impl World {
         }
         let archetypes = storage.occupied().into_iter().chain([ArchetypeIdx::RESOURCES]);
         let held = archetypes.flat_map(|at| self.held_in(at));
-        let unmarked = held
-            .map(|own| storage.components.info(own))
-            .filter(|info| !(coverage.covers)(&info.descriptor) && !info.descriptor.transient);
-        let mut types: Vec<_> = unmarked.map(|info| info.name.to_string()).collect();
-        types.sort_unstable();
-        types.dedup();
-        if types.is_empty() {
-            Ok(())
-        } else {
-            Err(SaveError::Unmarked { types, option: coverage.option })
-        }
+        let infos = Vec::from_iter(held.map(|own| storage.components.info(own)));
+        SaveError::check_marks(coverage.option, infos.iter().map(|info| &**info), coverage.covers)
     }
 
     /// An archetype's components, or the resources.

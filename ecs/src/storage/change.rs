@@ -10,6 +10,8 @@ use crate::support::Panics;
 pub(crate) enum Preview {
     /// It only adds rows.
     Spawn,
+    /// It adds the rows of these entities, in any archetypes.
+    Place(EntityList),
     Move(Move),
     /// These go, each before its descendants.
     Despawn(EntityList),

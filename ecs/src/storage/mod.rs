@@ -24,6 +24,7 @@ mod resources;
 mod route;
 mod routing;
 mod sparse;
+pub(crate) mod transfer;
 mod visibility;
 mod watcher;
 mod world_state;

@@ -424,22 +424,33 @@ impl Storage {
     ) -> Result<(), EntityError> {
         let at = self.entities.locate_ordinary(entity)?;
         self.check_row_thread(at);
-        let archetype = &mut self.archetypes[at.archetype.get()];
-        // SAFETY: the row is live, and the last one replaces it once its values are dropped.
+        let archetype = self.archetype(at.archetype);
+        // SAFETY: the row is live, and is removed once its values are dropped.
         unsafe {
             if archetype.needs_drop {
                 drop_row(&archetype.columns, at.row, panics);
             }
-            let last = archetype.fill_gap(at, &mut self.entities);
-            for column in &archetype.columns {
-                column.values.swap_remove(at.row as usize, last, None);
-            }
+            self.remove_row(entity, at, panics);
+        }
+        Ok(())
+    }
+
+    /// The rest of a despawn. It drops any sparse values.
+    ///
+    /// # Safety
+    /// The entity is at `at`, and its other values have been dropped or taken.
+    #[inline(always)]
+    pub(super) unsafe fn remove_row(&mut self, entity: Entity, at: Location, panics: &mut Panics) {
+        let archetype = &mut self.archetypes[at.archetype.get()];
+        let last = archetype.fill_gap(at, &mut self.entities);
+        for column in &archetype.columns {
+            // SAFETY: the last row replaces one that has no values.
+            unsafe { column.values.swap_remove(at.row as usize, last, None) };
         }
         self.entities.free(entity);
         if archetype.followed.get() {
             self.record_despawn(entity, at, panics);
         }
-        Ok(())
     }
 
     /// Gives the entity's new row.

@@ -259,6 +259,12 @@ impl Values {
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.len) }
     }
 
+    pub(crate) fn as_mut_slice<T: 'static>(&mut self) -> &mut [T] {
+        let len = self.as_slice::<T>().len();
+        // SAFETY: as above, and they are borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start().cast(), len) }
+    }
+
     /// The last value, which is a `T`.
     pub(crate) fn pop<T: 'static>(&mut self) -> Option<T> {
         let last: *const T = self.as_slice().last()?;
@@ -278,6 +284,21 @@ impl Values {
         Self::from_vec(copied(self.as_slice::<T>()))
     }
 
+    /// Appends a clone of each value to a list of the same type.
+    pub(crate) fn clone_into<T: Clone + 'static>(&self, list: &mut Self) {
+        assert_eq!(list.item().id, TypeId::of::<T>());
+        for value in self.as_slice::<T>() {
+            let clone = ManuallyDrop::new(value.clone());
+            // SAFETY: the clone is live, of the list's type, and not dropped here.
+            unsafe { list.append(std::ptr::from_ref(&*clone).cast(), 1) };
+        }
+    }
+
+    /// Lets go of the values without dropping them, and keeps their memory.
+    pub(crate) fn forget_all(&mut self) {
+        self.len = 0;
+    }
+
     /// Drops the values, every one even if some panic.
     pub(crate) fn clear(&mut self, panics: &mut Panics) {
         // SAFETY: the rows are live, and `len` forgets them.
@@ -288,6 +309,7 @@ impl Values {
     ///
     /// # Safety
     /// `count` live values of this type lie at `first`, and are not used again.
+    #[inline]
     pub(crate) unsafe fn append(&mut self, first: *const u8, count: usize) {
         let (size, len) = (self.item().size(), self.len + count);
         if self.buffer.room() < len * size {

@@ -7,7 +7,6 @@ mod memo;
 mod named_threads;
 mod pages;
 mod panics;
-#[cfg(feature = "serde")]
 mod slices;
 mod threads;
 
@@ -21,7 +20,6 @@ pub(crate) use memo::Memo;
 pub(crate) use named_threads::{NamedThread, NamedThreads};
 pub(crate) use pages::Pages;
 pub(crate) use panics::Panics;
-#[cfg(feature = "serde")]
 pub(crate) use slices::Slices;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
 

@@ -137,7 +137,7 @@ impl World {
         let storage = self.storage();
         let row = |&entity: &Entity| storage.linked(entity.index()).1.as_rows();
         match preview {
-            Preview::Spawn => {}
+            Preview::Spawn | Preview::Place(_) => {}
             Preview::Move(row) => self.call_for_move(Role::Finalizer, row, aftermath),
             Preview::Despawn(entities) => {
                 let rows: SmallVec<[_; 4]> = entities.iter().map(row).collect();
@@ -167,6 +167,10 @@ impl World {
     ) {
         if let Preview::Move(row) = preview {
             self.call_for_move(Role::Initializer, row, aftermath);
+        }
+        if let Preview::Place(entities) = preview {
+            let row = |entity: &Entity| self.storage().linked(entity.index()).1.as_rows();
+            self.after_spawns(&entities.iter().map(row).collect::<SmallVec<[_; 4]>>(), aftermath);
         }
         if let Some(first) = spawned {
             let rows = first.row..self.storage().archetype(first.archetype).len() as u32;

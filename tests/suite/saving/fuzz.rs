@@ -24,7 +24,7 @@ const PIECES: &[&[u8]] = &[
     b"\xff\xff\xff\xff\xff\xff\xff\xff\x7f",
 ];
 
-fn damage(file: &mut Vec<u8>, rng: &mut Rng) {
+pub fn damage(file: &mut Vec<u8>, rng: &mut Rng) {
     let stretch = |rng: &mut Rng| {
         let start = rng.usize(..=file.len());
         start..file.len().min(start + rng.usize(..40))

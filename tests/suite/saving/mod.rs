@@ -5,7 +5,7 @@ mod evolving;
 mod files;
 mod fixtures;
 pub mod format;
-mod fuzz;
+pub mod fuzz;
 mod rewinding;
 mod sample;
 mod version1;

@@ -87,6 +87,7 @@ fn check_schema(info: &ComponentInfo, schema: &Schema, values: &Values) -> Resul
 pub(super) enum Count {
     /// A list, that should be so long.
     List(usize),
+    One,
 }
 
 /// Reads the value of a map's entry, whose key was `heading`.
@@ -98,12 +99,15 @@ pub(super) fn read_entry<'de, A: MapAccess<'de>>(
     map: &mut A,
 ) -> Result<Option<(ComponentIdx, Values)>, A::Error> {
     let parsed @ Heading { name, stored, .. } = Heading::parse(heading);
-    let Count::List(rows) = count;
+    let rows = if let Count::List(rows) = count { rows } else { 1 };
     let mut column =
         Collection::open(reading, parsed, kind, rows).map_err(|error| reading.fail(error))?;
     let read = match (stored, &mut column) {
         (Stored::Encoded, column) => map.next_value_seed(EncodedValues(column.as_mut())),
-        (Stored::Natively, Some(column)) => map.next_value_seed(List(column, None)),
+        (Stored::Natively, Some(column)) => match count {
+            Count::List(_) => map.next_value_seed(List(column, None)),
+            Count::One => map.next_value_seed(column),
+        },
         (Stored::Natively, None) => map.next_value().map(|IgnoredAny| ()),
     };
     read.map_err(|error| reading.unreadable::<A::Error>(name, error))?;

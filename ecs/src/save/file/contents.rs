@@ -4,7 +4,8 @@ use super::VERSION;
 use super::checks::Checks;
 use super::layout::FileWorld;
 use super::listing::Listing;
-use super::reading::{Fields, Map, Reading, required};
+use super::reading::{Fields, Map, Maps, Reading, required};
+use super::scene_layout::ListedEntity;
 use super::version1::Version1;
 use crate::save::SaveError;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess};
@@ -14,6 +15,7 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess};
 pub(super) struct Contents {
     version: Option<u32>,
     world: Option<FileWorld>,
+    scene: Option<Vec<ListedEntity>>,
     checks: Option<Checks>,
     version1: Option<Version1>,
 }
@@ -33,6 +35,7 @@ impl Fields for Contents {
                 found => return Err(reading.fail(SaveError::Version { found, newest: VERSION })),
             },
             "world" => self.world = Some(map.next_value_seed(Map(reading, FileWorld::default()))?),
+            "scene" => self.scene = Some(map.next_value_seed(Maps::new(reading))?),
             "checks" => self.checks = Some(map.next_value()?),
             _ => self.version1.get_or_insert_default().read(reading, key, map)?,
         }
@@ -57,7 +60,18 @@ impl Contents {
         Map(reading, Self::default()).deserialize(from)
     }
 
+    pub fn into_scene(self, reading: &Reading<'_>) -> Result<Vec<ListedEntity>, SaveError> {
+        if self.world.is_some() || self.version == Some(1) {
+            return Err(SaveError::Invalid("it is a saved world: read it with `load_as`".into()));
+        }
+        reading.doubts.take().settle(self.checks)?;
+        required(self.scene, "scene")
+    }
+
     pub fn into_listing(self, reading: &Reading<'_>) -> Result<Listing, SaveError> {
+        if self.scene.is_some() {
+            return Err(SaveError::Invalid("it has a scene: read it with `load_scene`".into()));
+        }
         if self.version == Some(1) {
             return self.version1.unwrap_or_default().into_listing(reading.world);
         }

@@ -1,7 +1,7 @@
 //! What a file will hold, whatever its format.
 
 use crate::binary::Encoded;
-use crate::entity::IdRun;
+use crate::entity::{Entity, IdRun};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::ser::{Serialize, Serializer};
 use std::borrow::Cow;
@@ -9,6 +9,7 @@ use std::borrow::Cow;
 /// A `V` is one type's values, as some format stores them.
 pub(super) enum Node<V> {
     Number(u32),
+    Id(Entity),
     Ids(Vec<IdRun>),
     List(Vec<Self>),
     Map(Vec<(Cow<'static, str>, Self)>),
@@ -30,6 +31,7 @@ impl<V: Serialize> Serialize for Node<V> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Number(number) => to.serialize_u32(*number),
+            Self::Id(entity) => entity.serialize(to),
             Self::Ids(runs) => runs.serialize(to),
             Self::List(nodes) => nodes.serialize(to),
             Self::Map(entries) => to.collect_map(entries.iter().map(|(key, node)| (key, node))),

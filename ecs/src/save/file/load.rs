@@ -1,8 +1,9 @@
-//! Loading a world.
+//! Loading.
 
 use super::contents::Contents;
 use super::format::Format;
 use super::reading::Reading;
+use super::scene_layout::ListedEntity;
 use crate::save::{Coverage, SaveError};
 use crate::world::World;
 use serde::Deserializer;
@@ -33,6 +34,15 @@ impl World {
         self.load_with(|reading| {
             Contents::read(reading, deserializer).map_err(|error| reading.explain(error))
         })
+    }
+
+    pub(crate) fn read_scene(
+        &self,
+        format: Format,
+        from: &mut dyn Read,
+    ) -> Result<Vec<ListedEntity>, SaveError> {
+        let reading = Reading::new(self)?;
+        format.read(&reading, from)?.into_scene(&reading)
     }
 
     #[track_caller]

@@ -19,12 +19,16 @@ mod names;
 mod outline;
 mod reading;
 mod save;
+mod scene_layout;
+mod scene_outline;
 #[cfg(any(feature = "json", feature = "ron"))]
 mod text;
 mod trial;
 mod version1;
 
 pub use format::Format;
+pub(crate) use scene_layout::ListedEntity;
+pub(crate) use scene_outline::write_scene;
 
 use crate::component::{Codec, ComponentInfo};
 

@@ -163,6 +163,7 @@ impl Printer<'_> {
     fn node(&mut self, node: &Node<impl Print>) -> io::Result<()> {
         match node {
             Node::Number(number) => write!(self.to, "{number}"),
+            Node::Id(entity) => write!(self.to, "\"{entity}\""),
             Node::Ids(runs) => self.block(*b"[]", runs, |this, run| write!(this.to, "\"{run}\"")),
             Node::List(nodes) => self.block(*b"[]", nodes, Self::node),
             Node::Map(entries) => self.block(*b"{}", entries, |this, (key, node)| {

@@ -1,0 +1,74 @@
+//! How a derive reaches the handles in a field, whose type it does not know. Each question is an
+//! inherent method that exists if the answer is yes, beside a fallback in [`NoHandles`].
+
+use crate::component::Describe;
+use crate::entity::{Entity, Holds, Map, MapEntities, MapFields};
+use crate::support::Values;
+use std::any::Any;
+
+/// A field, or a part of one. `N` picks one of a container's type arguments.
+pub struct Field<'a, const N: usize, T: ?Sized>(pub &'a mut T);
+
+impl<const N: usize, T: MapEntities + ?Sized> Field<'_, N, T> {
+    pub fn by_impl(self, map: Map<'_>) -> bool {
+        self.0.map_entities(map);
+        true
+    }
+}
+
+impl<const N: usize, T: MapFields + ?Sized> Field<'_, N, T> {
+    pub fn by_derive(self, map: Map<'_>) -> bool {
+        self.0.map_fields(map);
+        true
+    }
+}
+
+impl<const N: usize, T: Holds<N> + ?Sized> Field<'_, N, T> {
+    pub fn each_part(self, visit: impl FnMut(&mut T::Part)) {
+        self.0.each_part(visit);
+    }
+}
+
+impl<const N: usize, T: Any> Field<'_, N, T> {
+    /// For a type parameter, of which nothing is known until the program runs.
+    pub fn if_entity(self, map: Map<'_>) {
+        let any: &mut dyn Any = self.0;
+        any.downcast_mut::<Entity>().into_iter().for_each(|own| own.map_entities(map));
+        any.downcast_mut::<Option<Entity>>().into_iter().for_each(|own| own.map_entities(map));
+        any.downcast_mut::<Vec<Entity>>().into_iter().for_each(|own| own.map_entities(map));
+    }
+}
+
+pub trait NoHandles: Sized {
+    fn by_impl(self, _: Map<'_>) -> bool {
+        false
+    }
+
+    fn by_derive(self, _: Map<'_>) -> bool {
+        false
+    }
+
+    fn each_part(self, _: impl FnMut(&mut ())) {}
+
+    fn if_entity(self, _: Map<'_>) {}
+}
+
+impl<const N: usize, T: ?Sized> NoHandles for Field<'_, N, T> {}
+
+pub type MapValues = Option<fn(&mut Values, Map<'_>)>;
+
+impl<T: MapEntities + 'static> super::Type<T> {
+    pub const MAPPED: MapValues = Describe::<T>::MAP_VALUES;
+}
+
+/// Lets scenes reach a component's handles: by its own `MapEntities`, or else through its fields.
+pub const fn with_handles<T: MapFields + 'static>(
+    mut describe: Describe<T>,
+    own: MapValues,
+) -> Describe<T> {
+    describe.0.map_entities = match (own, T::ANY) {
+        (None, true) => Some(|values, map| values.as_mut_slice::<T>().map_fields(map)),
+        _ => own,
+    };
+    describe
+}

@@ -1,0 +1,152 @@
+//! What a scene holds.
+#![allow(unsafe_code, reason = "a scene is `Send`")]
+
+use crate::component::{ComponentInfo, Required, WORLD_THREAD};
+use crate::entity::Entity;
+use crate::save::on_thread_of;
+use crate::storage::HomeThread;
+use crate::storage::transfer::{Owners, Placement};
+use crate::support::{NamedThreads, Panics, Slices, Values};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A copy of some entities with their descendants, outside any world: a prefab, a part of a map, a
+/// clipboard. [`World::scene`](crate::World::scene) makes one, and
+/// [`World::spawn_scene`](crate::World::spawn_scene) spawns it. Cloning it is cheap, and shares the copy.
+#[derive(Clone)]
+pub struct Scene(Arc<Mutex<Contents>>);
+
+pub(super) struct Contents {
+    pub roster: Roster,
+    /// For each of the roster's types.
+    pub values: Vec<Values>,
+    pub home: HomeThread,
+    /// From the last spawn, so that the next in that world allocates nothing.
+    pub plan: Option<Box<Plan>>,
+}
+
+// SAFETY: its values are `Send`, except those of `thread = "world"`, which `home` lets no other
+// thread clone or drop. Its plan holds no values.
+unsafe impl Send for Contents {}
+
+impl Drop for Contents {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        for ((info, _), values) in self.roster.types.iter().zip(self.values.drain(..)) {
+            self.home.dispose(info, values, &mut panics);
+        }
+        panics.resume_unless_unwinding();
+    }
+}
+
+/// Some entities, parents first if they come from a world, and who has what.
+pub(super) struct Roster {
+    /// The world in which the handles that point outside mean something.
+    pub origin: Option<u64>,
+    pub len: usize,
+    /// By the handle that the entity had.
+    pub positions: foldhash::HashMap<Entity, u32>,
+    pub roots: Vec<u32>,
+    pub types: Vec<(ComponentInfo, Owners)>,
+}
+
+/// How a roster becomes rows of one world.
+pub(super) struct Plan {
+    pub world: u64,
+    pub placement: Placement,
+    /// What the entities require and lack, and how many of each.
+    pub defaults: Vec<(Required, usize)>,
+    /// The names of the types, among both, that stay on the home thread.
+    pub local: Vec<Arc<str>>,
+    /// Room for the roster's values, which the defaults follow.
+    pub lists: Vec<Values>,
+}
+
+impl Scene {
+    pub(super) fn new(roster: Roster, values: Vec<Values>, home: HomeThread) -> Self {
+        Self(Arc::new(Mutex::new(Contents { roster, values, home, plan: None })))
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// How many entities it has.
+    pub fn len(&self) -> usize {
+        self.lock().roster.len
+    }
+
+    /// Whether it has no entities.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene").field("entities", &self.len()).finish()
+    }
+}
+
+impl Contents {
+    /// Appends a clone of each type's values to its list.
+    #[track_caller]
+    pub fn clone_into(&self, threads: &NamedThreads, lists: &mut [Values]) {
+        for (((info, _), values), list) in self.roster.types.iter().zip(&self.values).zip(lists) {
+            if info.is_local() {
+                self.home.check_borrow(&info.name, WORLD_THREAD);
+            }
+            let append = appender(info);
+            on_thread_of(info, threads, (values, list), |(values, list)| append(values, list));
+        }
+    }
+}
+
+fn appender(info: &ComponentInfo) -> fn(&Values, &mut Values) {
+    info.descriptor.clone_into.expect("a scene holds only what is marked `clone`")
+}
+
+pub(super) fn cloned(info: &ComponentInfo, threads: &NamedThreads, values: &Slices<'_>) -> Values {
+    let (append, item) = (appender(info), info.descriptor.item);
+    on_thread_of(info, threads, values, move |values| {
+        let mut list = Values::empty(item);
+        values.parts(0..values.len()).for_each(|(slice, _)| append(slice, &mut list));
+        list
+    })
+}
+
+impl Roster {
+    pub fn empty_lists(&self) -> Vec<Values> {
+        self.types.iter().map(|(info, _)| Values::empty(info.descriptor.item)).collect()
+    }
+
+    /// Points the handles in the lists at `copies`. Those that point outside are made dead, unless the
+    /// copies are in the world that they came from.
+    pub fn remap(
+        &self,
+        lists: &mut [Values],
+        copies: &[Entity],
+        world: Option<u64>,
+        threads: &NamedThreads,
+    ) {
+        let (positions, is_home) = (&self.positions, world.is_some() && world == self.origin);
+        let mut map = |old: Entity| match positions.get(&old) {
+            Some(&position) => copies[position as usize],
+            None if is_home => old,
+            None => old.foreign(),
+        };
+        self.map(lists, threads, &mut map);
+    }
+
+    pub fn map(
+        &self,
+        lists: &mut [Values],
+        threads: &NamedThreads,
+        map: &mut (dyn FnMut(Entity) -> Entity + Send),
+    ) {
+        for ((info, _), list) in self.types.iter().zip(lists) {
+            if let Some(map_values) = info.descriptor.map_entities {
+                on_thread_of(info, threads, list, |list| map_values(list, map));
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Puts entities into a world. All user code runs first, on lists of values beside the world.
+
+use super::contents::{Plan, Roster, Scene};
+use crate::component::{ComponentIdx, ComponentInfo, Required};
+use crate::entity::Entity;
+use crate::save::SaveError;
+use crate::storage::transfer::{Owners, Place};
+use crate::support::{Panics, Values};
+use crate::system::Commands;
+use crate::world::World;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+
+impl World {
+    /// Spawns a copy of each of a scene's entities, and gives the new roots in order. Handles that
+    /// point inside the scene point at the copies. Others stay as they are in the world that the
+    /// scene came from, and are dead in any other.
+    ///
+    /// # Panics
+    /// If the scene has a dynamic component that this world has with another schema, or that this
+    /// world lacks and that requires others.
+    #[track_caller]
+    pub fn spawn_scene(&mut self, scene: &Scene) -> Vec<Entity> {
+        /// Planning for a larger scene costs little beside its spawn, and its room is better freed.
+        const SMALL: usize = 256;
+        self.exclusive();
+        let mut contents = scene.lock();
+        let known = contents.plan.take().filter(|plan| plan.world == self.shared.data.serial);
+        let mut plan = match known.map_or_else(|| self.plan_spawn(&contents.roster), Ok) {
+            Ok(plan) => plan,
+            Err(error) => panic!("the scene cannot be spawned: {error}"),
+        };
+        let mut defaults = self.make_defaults(&plan);
+        contents.clone_into(&self.shared.named_threads, &mut plan.lists);
+        plan.lists.append(&mut defaults);
+        let mut panics = Panics::default();
+        let copies = self.reserve_copies(&contents.roster, &mut plan, &mut panics);
+        let roots = contents.roster.roots.iter().map(|&root| copies[root as usize]).collect();
+        // A hook may spawn this scene again.
+        drop(contents);
+        self.place(&mut plan, &copies, &mut panics);
+        panics.resume();
+        if copies.len() <= SMALL {
+            plan.lists.truncate(plan.lists.len() - plan.defaults.len());
+            scene.lock().plan = Some(plan);
+        }
+        roots
+    }
+
+    pub(super) fn plan_spawn(&mut self, roster: &Roster) -> Result<Box<Plan>, SaveError> {
+        let own = |(info, owners)| Ok((self.adopt(info)?, owners));
+        let types = roster.types.iter().map(|(info, owners)| (info, owners));
+        let mut lists = types.map(own).collect::<Result<Vec<_>, SaveError>>()?;
+        let lacking = self.lacking(&lists);
+        lists.extend(lacking.iter().map(|(&component, (_, owners))| (component, owners)));
+        let infos = lists.iter().map(|list| self.storage().components.info(list.0));
+        Ok(Box::new(Plan {
+            world: self.shared.data.serial,
+            local: infos.filter(|info| info.is_local()).map(|info| info.name.clone()).collect(),
+            placement: self.exclusive().plan_placement(roster.len, &lists),
+            defaults: lacking
+                .values()
+                .map(|(required, owners)| (required.clone(), owners.len()))
+                .collect(),
+            lists: roster.empty_lists(),
+        }))
+    }
+
+    /// This world's number for a scene's type, which it registers if need be.
+    fn adopt(&self, info: &ComponentInfo) -> Result<ComponentIdx, SaveError> {
+        let components = &self.storage().components;
+        if info.schema.is_none() {
+            return Ok(components.described(&info.descriptor));
+        }
+        match components.named(&info.name) {
+            Some(own) if components.info(own).schema == info.schema => Ok(own),
+            // What it requires is known only by the other world's numbers.
+            None if info.requires.is_empty() => Ok(components.add(info.clone())),
+            _ => Err(SaveError::UnknownType(info.name.to_string())),
+        }
+    }
+
+    /// What the owners of these components require, and do not have.
+    fn lacking(
+        &self,
+        lists: &[(ComponentIdx, &Owners)],
+    ) -> BTreeMap<ComponentIdx, (Required, Owners)> {
+        let registry = &self.storage().components;
+        let mut lacking = BTreeMap::<_, (_, Owners)>::new();
+        let mut open = Vec::from_iter(lists.iter().map(|list| (list.0, list.1.clone())));
+        while let Some((requirer, owners)) = open.pop() {
+            for required in &registry.info(requirer).requires {
+                let component = required.component(registry);
+                let given =
+                    lists.iter().find(|list| list.0 == component).map_or(&[][..], |list| list.1);
+                let (_, added) =
+                    lacking.entry(component).or_insert_with(|| (required.clone(), Vec::new()));
+                let lacks = |owner: &u32| {
+                    [given, added].iter().all(|own| own.binary_search(owner).is_err())
+                };
+                let new = Vec::from_iter(owners.iter().copied().filter(lacks));
+                added.extend(&new);
+                added.sort_unstable();
+                open.extend((!new.is_empty()).then_some((component, new)));
+            }
+        }
+        lacking.retain(|_, (_, owners)| !owners.is_empty());
+        lacking
+    }
+
+    /// It panics if the plan's types may not arrive on this thread.
+    #[track_caller]
+    pub(super) fn make_defaults(&self, plan: &Plan) -> Vec<Values> {
+        plan.local.iter().for_each(|name| self.storage().home.settle_here(name));
+        plan.defaults.iter().map(|(required, count)| required.make(*count)).collect()
+    }
+
+    /// Gives ids to the entities, and points the handles in the plan's lists at them. The ids ascend,
+    /// so siblings keep their order.
+    pub(super) fn reserve_copies(
+        &self,
+        roster: &Roster,
+        plan: &mut Plan,
+        panics: &mut Panics,
+    ) -> SmallVec<[Entity; 8]> {
+        let mut copies =
+            SmallVec::from_iter((0..roster.len).map(|_| self.storage().entities.reserve()));
+        copies.sort_unstable();
+        // `Parent` is mapped first, so the hierarchy is right even if a user's `MapEntities` panics.
+        panics.catch(|| {
+            roster.remap(&mut plan.lists, &copies, Some(plan.world), &self.shared.named_threads)
+        });
+        copies
+    }
+
+    pub(super) fn place(&mut self, plan: &mut Plan, entities: &[Entity], panics: &mut Panics) {
+        let Plan { placement, lists, .. } = plan;
+        panics.catch(|| self.change(Place { placement, entities, lists }));
+    }
+}
+
+impl<const IDS: bool> Commands<'_, IDS> {
+    /// See [`World::spawn_scene`]. To go on with the new roots, call that from [`queue`](Self::queue).
+    pub fn spawn_scene(&mut self, scene: &Scene) {
+        let scene = scene.clone();
+        self.queue(move |world| drop(world.spawn_scene(&scene)));
+    }
+}

@@ -1,0 +1,130 @@
+//! Where a derive sees handles.
+
+use ecs::prelude::*;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::fmt::Debug;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Checks that a value which is made of its own entity is, in a copy, made of the copy.
+#[track_caller]
+fn assert_mapped<T: Component + Bundle + PartialEq + Debug>(make: impl Fn(Entity) -> T) {
+    let mut world = World::new();
+    let entity = world.spawn(());
+    world.insert(entity, make(entity)).unwrap();
+    let copy = world.clone_entity(entity).unwrap();
+    assert_eq!(*world.get::<T>(copy).unwrap(), make(copy));
+    assert_eq!(*world.get::<T>(entity).unwrap(), make(entity));
+}
+
+macro_rules! components {
+    ($($item:item)*) => {$(
+        #[derive(Component, Clone, Debug, PartialEq)]
+        #[component(clone)]
+        $item
+    )*};
+}
+
+#[derive(Key, Clone, Debug, PartialEq)]
+enum Goal {
+    Idle,
+    Reach { target: Entity },
+}
+
+#[derive(MapEntities, Clone, Debug, PartialEq)]
+struct Note<T>(PathBuf, T);
+
+/// It hides its handle from the derives.
+#[derive(Clone, Debug, PartialEq)]
+struct Bits(u64);
+
+impl MapEntities for Bits {
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.0 = map(Entity::from_bits(self.0).unwrap()).to_bits();
+    }
+}
+
+#[test]
+fn in_fields_enums_and_other_types() {
+    components! {
+        struct Fields { id: u64, #[key(skip)] target: Entity, goals: [Goal; 2], note: Note<Bits> }
+        enum Order { Rest, Follow(u8, Entity), Nested { next: Box<Order> } }
+        #[repr(C, packed)] #[derive(Copy)] struct Packed(u8, Entity, Option<Entity>);
+    }
+    assert_mapped(|target| Fields {
+        id: 1 << 32 | 1,
+        target,
+        goals: [Goal::Idle, Goal::Reach { target }],
+        note: Note("a".into(), Bits(target.to_bits())),
+    });
+    assert_mapped(|_| Order::Rest);
+    assert_mapped(|own| Order::Nested { next: Box::new(Order::Follow(1, own)) });
+    assert_mapped(|own| Packed(1, own, Some(own)));
+}
+
+#[test]
+fn in_containers_beside_types_that_know_nothing_of_handles() {
+    type Goals = VecDeque<(u8, Goal)>;
+    components! {
+        struct Sets(HashSet<Entity>, BTreeSet<Option<Entity>>, Box<[Entity]>, Arc<[Entity]>, Goals);
+        struct Maps(HashMap<Entity, PathBuf>, BTreeMap<PathBuf, Vec<(Bits, Goal, PathBuf)>>, Result<PathBuf, Entity>);
+    }
+    assert_mapped(|own| {
+        let goals = [(1, Goal::Reach { target: own })].into();
+        Sets([own].into(), [None, Some(own)].into(), [own].into(), [own].into(), goals)
+    });
+    assert_mapped(|own| {
+        let mixed = vec![(Bits(own.to_bits()), Goal::Reach { target: own }, "c".into())];
+        Maps([(own, "a".into())].into(), [("b".into(), mixed)].into(), Err(own))
+    });
+}
+
+#[test]
+fn in_generic_types() {
+    components! {
+        struct Slot<T, const N: usize>(Entity, [T; N]);
+        struct Bounded<T: MapEntities>(Option<T>);
+    }
+    assert_mapped(|own| Slot(own, [PathBuf::new()]));
+    assert_mapped(|own| Slot(own, [own, own]));
+    assert_mapped(|own| Bounded(Some(Bits(own.to_bits()))));
+}
+
+#[test]
+fn a_components_own_impl_replaces_the_derived_one() {
+    components! {
+        struct Copied { own: Entity, original: Entity }
+        struct Outer(Vec<Copied>);
+    }
+    impl MapEntities for Copied {
+        fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+            self.own = map(self.own);
+        }
+    }
+    let original = World::new().spawn(());
+    assert_mapped(|own| Copied { own, original });
+    assert_mapped(|own| Outer(vec![Copied { own, original }]));
+}
+
+#[test]
+fn what_is_shared_and_has_no_handle_to_change_stays_shared() {
+    components! { struct Shared(Arc<Goal>, Arc<PathBuf>); }
+    let (mut world, shared) = (World::new(), Shared(Goal::Idle.into(), PathBuf::new().into()));
+    let entity = world.spawn(shared.clone());
+    world.clone_entity(entity).unwrap();
+    assert_eq!((Arc::strong_count(&shared.0), Arc::strong_count(&shared.1)), (3, 3));
+}
+
+#[test]
+fn dead_keys_stay_apart_in_another_world() {
+    components! { struct Debts(HashMap<Entity, u8>); }
+    let (mut world, mut other) = (World::new(), World::new());
+    let debts = Debts([1, 2].map(|debt| (world.spawn(()), debt)).into());
+    let entity = world.spawn(debts);
+    other.spawn_batch([(); 5]);
+    let moved = world.move_to(entity, &mut other).unwrap();
+    assert_eq!(
+        other.get::<Debts>(moved).unwrap().0.keys().filter(|&&own| !other.contains(own)).count(),
+        2
+    );
+}
