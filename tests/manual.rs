@@ -20,6 +20,7 @@ pages! {
     dynamic "../docs/dynamic.md"
     getting_started "../docs/getting-started.md"
     indexes "../docs/indexes.md"
+    relations "../docs/relations.md"
     saving "../docs/saving.md"
     space "../docs/space.md"
     scenes "../docs/scenes.md"

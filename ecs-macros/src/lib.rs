@@ -120,6 +120,43 @@ pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::index(options.into(), item.into()).into()
 }
 
+/// Makes a component point at other entities. Its only field, or the one marked `#[target]`, is an
+/// `Entity`, an `Option<Entity>` or a `Vec<Entity>`.
+///
+/// It is written through a plain `&mut`, and it is its own index: `Lookup<Targets>::find(entity)`
+/// gives those that point at an entity.
+///
+/// | When a target is despawned | |
+/// |---|---|
+/// | `on_despawn = remove` (the default) | the component is removed, or set to `None`, or the list loses each such entry |
+/// | `on_despawn = despawn` | the holder is despawned too |
+///
+/// That happens before the despawn returns, and hooks run as for any other change. A relation that
+/// is given a dead target gets the same treatment by the end of the next sync point.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] #[relation]
+/// struct Targets(Entity);
+///
+/// #[derive(Component)] #[relation(on_despawn = despawn)]
+/// struct CarriedBy { #[target] owner: Entity, slot: u8 }
+///
+/// let mut world = World::new();
+/// let orc = world.spawn(());
+/// let axe = world.spawn(CarriedBy { owner: orc, slot: 0 });
+/// let hero = world.spawn(Targets(orc));
+/// assert!(world.lookup::<Targets, Entity>().find(orc).eq([hero]));
+///
+/// world.despawn(orc)?;
+/// assert!(!world.contains(axe) && !world.has::<Targets>(hero));
+/// # Ok::<(), EntityError>(())
+/// ```
+#[proc_macro_attribute]
+pub fn relation(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::relation(options.into(), item.into()).into()
+}
+
 /// Declares a schedule, a named list of systems, on a unit struct. `World::add_systems_to` fills it,
 /// and it can stand wherever a system can.
 ///

@@ -22,6 +22,7 @@ pub use crate::key::{
     Elements, ElementsOf, Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank,
 };
 pub use crate::query::Columns;
+pub use crate::relation::{OnDespawn, Related, Relation, TargetField};
 pub use crate::rules::{
     Access, Declaration, Effect, Mention, PartFacts, Refusal, Role, SourceFacts,
 };
@@ -67,6 +68,7 @@ pub trait Otherwise<T: ?Sized> {
     const READER: Option<Reader> = None;
     const KEYED: Option<Keyed<T>> = None;
     const MAPPED: handles::MapValues = None;
+    const RELATED: Option<Related<T>> = None;
     const SAME: bool = false;
 
     fn schema() -> Schema {
@@ -171,6 +173,10 @@ pub const fn place_arguments(facts: Facts) -> PlaceArguments {
     let place = if let Some(place) = facts.place() { place } else { any };
     let is_vector = matches!(place.form, Arrangement::Vector);
     PlaceArguments(place.number as u8, place.count as usize, place.corners(), is_vector)
+}
+
+impl<T: Relation> Type<T> {
+    pub const RELATED: Option<Related<T>> = Some(Related::OF);
 }
 
 impl<T: ?Sized> Same<T, T> {

@@ -26,6 +26,7 @@
 //! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
 //! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
 //! | find what is near | [`Lookup::near`], [`Lookup::nearest`], [`Lookup::pairs`], [`space`] |
+//! | point at other entities | [`#[relation]`](macro@relation) |
 //! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[schedule]`](macro@schedule), [`#[finalizer]`](macro@finalizer) |
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
@@ -43,7 +44,7 @@
 //! | `glam`, `uuid` | those crates' vectors and ids as key values |
 //! | `tracing` | a span for each system and each index upkeep |
 
-// Each module uses only those above it, except that `system` and `world` know each other.
+// Each module uses only those above it, except that `system`, `relation` and `world` know each other.
 mod support;
 
 mod entity;
@@ -67,6 +68,7 @@ mod query;
 
 mod index;
 
+mod relation;
 mod system;
 mod world;
 
@@ -84,7 +86,7 @@ pub use borrow::{ClaimInfo, Claims};
 pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
 pub use ecs_macros::{
     Bundle, Component, Key, MapEntities, Param, Resource, Row, finalizer, index, initializer,
-    schedule, system,
+    relation, schedule, system,
 };
 pub use entity::{Entity, EntityError, MapEntities};
 pub use index::{
@@ -123,5 +125,5 @@ pub mod prelude {
         ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope, Scratch, SingleError,
         Snapshot, SyncPoint, SystemList, Touched, With, Within, Without, World,
     };
-    pub use ecs_macros::{finalizer, index, initializer, schedule, system};
+    pub use ecs_macros::{finalizer, index, initializer, relation, schedule, system};
 }

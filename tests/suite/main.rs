@@ -18,10 +18,11 @@ mod ledger;
 mod limits;
 mod macros;
 mod memory;
-mod model;
+
 mod order;
-mod panics;
+
 mod queries;
+mod relations;
 mod required;
 mod row_systems;
 mod saving;
@@ -31,7 +32,27 @@ mod schedules;
 mod soundness;
 mod space;
 mod sparse;
+mod sparseness;
+
 mod systems;
 mod threads;
 mod web;
 mod world;
+
+/// The model test and the panic injection. `in_some!` and `in_all!` declare their components.
+macro_rules! with_sparse_components {
+    ($($name:ident: $in_some:ident, $in_all:ident;)*) => {$(
+        #[path = "."]
+        #[allow(clippy::duplicate_mod, reason = "its components differ each time")]
+        mod $name {
+            use crate::sparseness::{$in_all as in_all, $in_some as in_some};
+            mod model;
+            mod panics;
+        }
+    )*};
+}
+with_sparse_components! {
+    none_sparse: ordinary, ordinary;
+    some_sparse: sparse, ordinary;
+    all_sparse: sparse, sparse;
+}

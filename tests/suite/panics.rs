@@ -1,5 +1,6 @@
 //! A panic at each point where user code runs, at each successive call in turn.
 
+use super::{in_all, in_some};
 use crate::saving::format::Format;
 use ecs::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -111,14 +112,18 @@ impl<'de> Deserialize<'de> for Token {
     }
 }
 
-#[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[index(sorted)]
-struct Item(#[key(with = Token::key)] Token);
+in_all! {
+    #[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[index(sorted)]
+    struct Item(#[key(with = Token::key)] Token);
+}
 
-#[derive(Component, Clone, Serialize, Deserialize)]
-#[component(save, clone)]
-struct Wrapping(Token);
+in_some! {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[component(save, clone)]
+    struct Wrapping(Token);
+}
 
 #[derive(Component)]
 #[component(transient)]
@@ -485,4 +490,27 @@ fn a_computed_key_that_is_no_function_of_its_value_stays_memory_safe() {
         assert_distinct(world.lookup::<Sorted, (Entity, &mut Owner)>().iter_mut());
         assert_distinct(world.lookup::<Unique, (Entity, &mut Owner)>().find_mut(roll()));
     }
+}
+
+#[test]
+fn in_the_cleaning_up_of_relations() {
+    in_some! {
+        #[derive(Component)]
+        #[relation]
+        struct Aims(#[target] Entity, Token);
+    }
+
+    #[derive(Component)]
+    #[relation(on_despawn = despawn)]
+    struct Rides(Entity);
+
+    let act = |world: &mut World, [root, _, leaf, rider, other]: [Entity; 5]| {
+        world.add_finalizer(|aims: &Aims| _ = aims.1.read(Point::Finalizer));
+        world.insert(rider, (Rides(leaf), Aims(root, token(0)))).unwrap();
+        world.insert(other, Aims(rider, token(0))).unwrap();
+        world.despawn(root).unwrap();
+    };
+    inject_and_check(&[Point::Finalizer, Point::Drop], act, |world, _, _| {
+        assert_eq!((world.len(), world.query::<&Aims>().len()), (1, 0));
+    });
 }

@@ -95,6 +95,7 @@ pub fn growth() -> Vec<Duel> {
         }),
         tenfold("the same writes and lookups among more archetypes", 10_000, write_and_find),
         tenfold("indexes on one written component", 100, many_indexes),
+        super::relations::growth(),
     ];
     duels.extend([hierarchy::BUSHY].into_iter().chain(hierarchy::EXTREMES).map(
         |(shape, links)| {

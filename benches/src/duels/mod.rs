@@ -7,6 +7,7 @@ mod hierarchy;
 mod iterating;
 mod looking_up;
 mod prefabs;
+mod relations;
 mod saving;
 mod sparse;
 mod threads;
@@ -18,20 +19,21 @@ use peers::Step;
 
 pub struct Duel {
     name: String,
+    /// Of several, with ` | ` between their names, the fastest counts.
     yardstick: &'static str,
     /// Whether both do the same work, so that their checksums must agree.
     alike: bool,
     /// Builds our step and the yardstick's.
-    build: Box<dyn FnOnce() -> [Step; 2]>,
+    build: Box<dyn FnOnce() -> Vec<Step>>,
 }
 
 impl Duel {
-    fn new(
+    fn new<const N: usize>(
         name: impl Into<String>,
         yardstick: &'static str,
-        build: impl FnOnce() -> [Step; 2] + 'static,
+        build: impl FnOnce() -> [Step; N] + 'static,
     ) -> Self {
-        Self { name: name.into(), yardstick, alike: true, build: Box::new(build) }
+        Self { name: name.into(), yardstick, alike: true, build: Box::new(|| build().into()) }
     }
 
     fn unlike(self) -> Self {
@@ -51,6 +53,7 @@ pub fn features() -> Vec<Duel> {
         threads::features(),
         changing::features(),
         sparse::features(),
+        relations::features(),
         saving::features(),
         prefabs::features(),
     ];
@@ -69,12 +72,14 @@ pub fn report(title: &str, duels: Vec<Duel>, only: &str) {
     for Duel { name, yardstick, alike, build } in
         duels.into_iter().filter(|duel| duel.name.contains(only))
     {
-        let times = race(&name, build().into(), alike);
+        let times = race(&name, build(), alike);
+        let rivals = yardstick.split(" | ").zip(&times[1..]);
+        let (yardstick, &theirs) = rivals.min_by(|one, other| one.1.total_cmp(other.1)).unwrap();
         println!(
             "| {name} | {} | {yardstick} | {} | {:.2}x |",
             shown(times[0]),
-            shown(times[1]),
-            times[1] / times[0]
+            shown(theirs),
+            theirs / times[0]
         );
     }
 }

@@ -7,7 +7,7 @@ use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Data, DeriveInput, Expr, ExprPath, Ident, Type};
+use syn::{Attribute, Data, DeriveInput, Expr, ExprPath, Ident, Type};
 
 options! {
     #[derive(Default, FromMeta)]
@@ -37,6 +37,7 @@ pub fn index(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let options = IndexOptions::read(Site::of("index"), tokens.clone(), &mut errors);
     let names = Names::new(options.ecs.as_ref(), &quote!(#tokens #item));
     match syn::parse2::<DeriveInput>(item.clone()) {
+        Ok(input) if is_also(&input, "relation", &mut errors) => {}
         Ok(input) if input.generics.params.is_empty() => {
             let implementation = match errors.is_empty() {
                 true => expand(&input, &options, &names),
@@ -55,8 +56,17 @@ pub fn index(tokens: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#item #errors)
 }
 
+/// Refuses `#[other]`, which is `index` or `relation`, if it is yet to make the same type an index.
+pub(super) fn is_also(input: &DeriveInput, other: &str, errors: &mut Errors) -> bool {
+    let is_other =
+        |own: &&Attribute| own.path().segments.last().is_some_and(|last| last.ident == other);
+    let message = "a relation is its own index, so it cannot also have `#[index]`\n\
+                   declare another on a unit struct, as in `#[index(key = Targets, sorted)] struct ByTarget;`";
+    input.attrs.iter().find(is_other).inspect(|second| errors.add(second, message)).is_some()
+}
+
 /// An index that answers every call, so that its uses raise no more errors.
-fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream {
+pub(super) fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream {
     let Names { ecs, private, .. } = names;
     quote! {
         impl #ecs::Index for #ident {

@@ -2,10 +2,12 @@
 //! verdict at the item that is to blame.
 
 mod index;
+mod relation;
 mod schedule;
 mod system;
 
 pub use index::index;
+pub use relation::relation;
 pub use schedule::schedule;
 pub use system::{finalizer, initializer, system};
 

@@ -52,6 +52,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let describe = describe(input, &options, &names, &mut generics);
     let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED, #private::Each::<Self>::KEYED));
     let describe = quote!(#private::with_handles(#describe, #private::Type::<Self>::MAPPED));
+    let describe = quote!(#describe.related(#private::Type::<Self>::RELATED));
     let kind = (
         quote!(Component),
         quote!(

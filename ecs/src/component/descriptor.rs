@@ -53,6 +53,8 @@ pub struct Descriptor {
     pub(crate) transient: bool,
     /// A function, as components may require each other.
     pub(crate) requires: Option<fn() -> Vec<Required>>,
+    /// Gives the calls that clean it up, whose type is of a higher layer.
+    pub(crate) relation: Option<fn() -> &'static dyn std::any::Any>,
     pub(crate) name: Option<&'static str>,
 }
 
@@ -135,6 +137,7 @@ impl<T: 'static> Describe<T> {
             was: &[],
             transient: false,
             requires: None,
+            relation: None,
             name: None,
         };
         Self(descriptor, PhantomData)

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "reads values through column pointers")]
 
+use crate::entity::Entity;
 use crate::key::{Elements, Facts, Key, Schema, Sink, encode_element};
 
 /// Reads a Rust component, or each of its elements. Every component has one, so it is a single
@@ -13,6 +14,13 @@ pub struct Encoder {
     /// # Safety
     /// The pointer is a column of the component, and that row of it may be read.
     pub(super) encode: unsafe fn(*const u8, usize, &mut dyn Sink),
+}
+
+/// How to read the targets of a relation.
+pub(crate) trait Targets {
+    type Holder: 'static;
+
+    fn of(holder: &Self::Holder) -> &[Entity];
 }
 
 /// An encoder for a column of `$component`, whose body has `$value` and `$sink`.
@@ -40,6 +48,13 @@ impl Encoder {
     /// For the part `each(T)`.
     pub(crate) const fn elements<T: Elements>() -> Self {
         encoder!([T] T where [T: Elements], T::FACTS, T::schema, |value, sink| value.encode_each(sink))
+    }
+
+    /// For each target of a relation.
+    pub(crate) const fn targets<T: Targets>() -> Self {
+        encoder!([T] T::Holder where [T: Targets], Entity::FACTS, Entity::schema, |value, sink| {
+            T::of(value).iter().for_each(|target| encode_element(target, sink));
+        })
     }
 
     /// For the part `each(T as V)`.

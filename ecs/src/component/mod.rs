@@ -19,6 +19,7 @@ pub(crate) use codec::{Codec, Collector, DynamicForm, Input};
 pub use descriptor::{Describe, Descriptor, Label};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use encoder::Encoder;
+pub(crate) use encoder::Targets;
 pub use part::{Combines, Reader};
 pub(crate) use part::{PartReader, Readable, Rows};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};

@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code, reason = "reads values through column pointers")]
 
-use super::Encoder;
+use super::{Encoder, Targets};
+use crate::entity::Entity;
 use crate::key::{Bytes, Coordinates, Elements, Facts, Key, Packed, Packer, Schema, Sink, Value};
 use crate::support::for_each_tuple;
 use std::any::TypeId;
@@ -113,6 +114,19 @@ impl<T: 'static, V: Key + for<'a> From<&'a T>> Convert for Computed<T, V> {
     }
 }
 
+struct OnlyTarget<T>(T);
+
+impl<T: Targets> Convert for OnlyTarget<T> {
+    type Value = Entity;
+    const SOURCES: &'static [TypeId] = &[TypeId::of::<T::Holder>()];
+
+    #[inline]
+    unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink) {
+        // SAFETY: the caller's promise.
+        T::of(unsafe { value(columns, 0, row) })[0].encode(sink);
+    }
+}
+
 /// A tuple of components, from references to which a `V` can be made.
 pub trait Combines<V> {
     const READER: Reader;
@@ -169,6 +183,14 @@ impl Reader {
         for<'a> &'a T: IntoIterator<Item = V>,
     {
         Self::each::<T>(Encoder::items::<T, V>())
+    }
+
+    /// For the targets of a relation. Without `several`, it always has one.
+    pub(crate) const fn targets<T: Targets>(several: bool) -> Self {
+        match several {
+            true => Self::each::<T::Holder>(Encoder::targets::<T>()),
+            false => Self::compiled::<OnlyTarget<T>>(),
+        }
     }
 
     const fn each<T: 'static>(encoder: Encoder) -> Self {

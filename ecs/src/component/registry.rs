@@ -108,6 +108,8 @@ impl ComponentInfo {
 pub(crate) struct Registry {
     by_type: Memo<ComponentIdx>,
     infos: RefCell<Vec<Rc<ComponentInfo>>>,
+    relations: RefCell<Vec<ComponentIdx>>,
+    relation_count: Cell<usize>,
     /// With how many of `infos` it covers. Filled only when a name is searched.
     by_name: RefCell<(foldhash::HashMap<String, ComponentIdx>, usize)>,
     /// The saved names that a load skips.
@@ -123,6 +125,8 @@ impl Registry {
         let registry = Self {
             by_type: Memo::new(ComponentIdx(0)),
             infos: RefCell::default(),
+            relations: RefCell::default(),
+            relation_count: Cell::new(0),
             by_name: RefCell::default(),
             #[cfg(feature = "serde")]
             ignored: RefCell::default(),
@@ -144,8 +148,25 @@ impl Registry {
     pub fn add(&self, info: ComponentInfo) -> ComponentIdx {
         let mut infos = self.infos.borrow_mut();
         assert!(infos.len() < Self::MAX, "a world holds at most {} component types", Self::MAX);
+        let is_relation = info.descriptor.relation.is_some();
         infos.push(Rc::new(info));
-        Self::numbered(infos.len() - 1, &infos)
+        let component = Self::numbered(infos.len() - 1, &infos);
+        if is_relation {
+            self.relations.borrow_mut().push(component);
+            self.relation_count.set(self.relations() + 1);
+        }
+        component
+    }
+
+    /// How many of its components are relations.
+    #[inline]
+    pub fn relations(&self) -> usize {
+        self.relation_count.get()
+    }
+
+    /// Counted in the order of their first mention.
+    pub fn relation(&self, number: usize) -> Option<ComponentIdx> {
+        self.relations.borrow().get(number).copied()
     }
 
     fn numbered(position: usize, infos: &[Rc<ComponentInfo>]) -> ComponentIdx {

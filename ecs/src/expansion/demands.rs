@@ -126,6 +126,8 @@ pub trait BundleWithoutDrop {}
 
 pub const fn is_bundle<B: crate::Bundle>() {}
 
+pub const fn is_target<F: crate::relation::TargetField>() {}
+
 pub const fn is_row<Q: crate::Row>() {}
 
 pub const fn is_param<P: crate::Param>() {}

@@ -7,8 +7,10 @@ use super::any_engine::{AnyEngine, with_engine};
 use super::contents::Duplicate;
 use super::engine::{IndexStats, Upkeep};
 use super::key_columns::{KeyColumns, KeyRows};
+use super::search::Search;
 use crate::component::{ComponentIdx, Rows};
-use crate::entity::Location;
+use crate::entity::{Entities, Entity, Location};
+use crate::key::Sink;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::rules::Mode;
 use crate::storage::{Interest, Storage, Watcher};
@@ -127,6 +129,28 @@ impl WorldIndex {
         unsafe { KeyRows::lend(&self.spec, value, (Rows::From(0), 1), rekey) }?;
         self.trusted.set(true);
         Ok(())
+    }
+
+    /// Whether it holds what it saw when it last caught up.
+    #[inline]
+    pub fn is_trusted(&self) -> bool {
+        self.trusted.get()
+    }
+
+    /// Of a relation's index: calls `each` for those that had this living target when it last caught
+    /// up. They may have moved or gone since.
+    #[inline]
+    pub fn last_seen_with(
+        &self,
+        target: Entity,
+        entities: &Entities,
+        mut each: impl FnMut(Entity),
+    ) {
+        let (engine, layout) = (self.engine.borrow(), self.spec.layout);
+        let keyed = engine.keyed::<u64>(layout);
+        let mut search = Search::new(&keyed, entities, layout);
+        search.equal(|sink| sink.entity(target));
+        search.all().for_each(|entry| each(keyed.mirror[entry].entity));
     }
 
     pub fn version(&self) -> u64 {

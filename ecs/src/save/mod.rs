@@ -79,6 +79,7 @@ impl World {
     fn rewind(&mut self, state: WorldState, coverage: Coverage, keep_transient: bool) {
         let mut panics = Panics::default();
         self.exclusive().rewind(state, coverage.covers, keep_transient, &mut panics);
+        self.relations.examine_all_again();
         for channel in self.shared.events.channels() {
             panics.catch(|| channel.clear());
         }

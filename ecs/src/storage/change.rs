@@ -13,7 +13,7 @@ pub(crate) enum Preview {
     /// It adds the rows of these entities, in any archetypes.
     Place(EntityList),
     Move(Move),
-    /// These go, each before its descendants.
+    /// These go.
     Despawn(EntityList),
     Clear,
 }
@@ -43,6 +43,9 @@ type ComponentList = smallvec::SmallVec<[ComponentIdx; 4]>;
 
 pub(crate) trait Change {
     type Output;
+
+    /// Whether its preview is [`Preview::Despawn`].
+    const DESPAWNS: bool = false;
 
     /// It refuses, or panics, wherever `apply` would, and changes nothing.
     #[track_caller]
@@ -265,6 +268,7 @@ impl Despawn {
 
 impl Change for Despawn {
     type Output = ();
+    const DESPAWNS: bool = true;
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
         self.subtree(storage).map(Preview::Despawn)

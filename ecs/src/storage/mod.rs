@@ -202,7 +202,7 @@ impl Storage {
     /// Panics if one of a row's values may not be touched on this thread.
     #[inline]
     #[track_caller]
-    fn check_row_thread(&self, at: Location) {
+    pub fn check_row_thread(&self, at: Location) {
         if !self.archetype(at.archetype).local.is_empty() {
             self.check_local(at.archetype, &move |column| column.has(at.row));
         }

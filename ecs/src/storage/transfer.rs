@@ -176,6 +176,7 @@ pub(crate) struct Extract<'a> {
 
 impl Change for Extract<'_> {
     type Output = ();
+    const DESPAWNS: bool = true;
 
     fn preview(&self, storage: &mut Storage) -> Result<Preview, EntityError> {
         Despawn(self.subtree[0]).preview(storage)

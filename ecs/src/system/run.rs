@@ -160,11 +160,20 @@ impl World {
 
     /// Applies the waiting commands, each followed by those of its hooks.
     fn sync_point(&mut self, serial: u64) -> Option<()> {
+        self.apply_commands(serial)?;
+        if self.storage().components.relations() > 0 {
+            self.settle_relations(|world| world.apply_commands(serial))?;
+        }
+        self.resume_after_user_code(serial, false)
+    }
+
+    #[inline]
+    fn apply_commands(&mut self, serial: u64) -> Option<()> {
         while Queue::apply_next(self, 0) {
             (self.shared.data.serial == serial).then_some(())?;
             self.exclusive();
         }
-        self.resume_after_user_code(serial, false)
+        Some(())
     }
 
     /// After a panic.

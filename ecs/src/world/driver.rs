@@ -1,9 +1,9 @@
-//! The one way in which rows come, move and go: the hooks before, the change, the hooks after, their
-//! commands, and last the panics of any user code on the way.
+//! The one way in which rows come, move and go: the hooks before, the change, the hooks after, what
+//! relations make follow, the hooks' commands, and last the panics of any user code on the way.
 
 use super::World;
 use crate::entity::EntityError;
-use crate::storage::change::Change;
+use crate::storage::change::{Change, Preview};
 use crate::support::Panics;
 use crate::system::Aftermath;
 
@@ -37,8 +37,8 @@ impl World {
         with_commands: impl FnOnce(&mut Self, C::Output, &mut Aftermath) -> C::Output,
     ) -> Result<C::Output, EntityError> {
         self.exclusive();
-        if !self.hooks.is_empty() {
-            return self.drive_with_hooks(change, with_commands);
+        if self.has_consequences::<C>() {
+            return self.drive_with_consequences(change, with_commands);
         }
         let mut panics = Panics::default();
         let output = change.apply(&mut self.shared.data.storage, &mut panics);
@@ -48,21 +48,48 @@ impl World {
 
     #[inline(never)]
     #[track_caller]
-    fn drive_with_hooks<C: Change>(
+    fn drive_with_consequences<C: Change>(
         &mut self,
         change: C,
         with_commands: impl FnOnce(&mut Self, C::Output, &mut Aftermath) -> C::Output,
     ) -> Result<C::Output, EntityError> {
         let mut aftermath = Aftermath::default();
-        let preview = change.preview(self.exclusive())?;
-        self.before_change(&preview, &mut aftermath);
-        let mut output = change.apply(self.exclusive(), &mut aftermath.panics)?;
-        self.after_change(&preview, C::spawned(&output, self.storage()), &mut aftermath);
+        let mut output = self.change_within(change, &mut aftermath)?;
         self.count_towards_chain(&mut aftermath);
         if aftermath.has_commands() {
             output = with_commands(self, output, &mut aftermath);
         }
         aftermath.panics.resume();
+        Ok(output)
+    }
+
+    #[inline]
+    fn has_consequences<C: Change>(&self) -> bool {
+        !self.hooks.is_empty() || C::DESPAWNS && self.storage().components.relations() > 0
+    }
+
+    /// Makes a change, or a part of one, and leaves its hooks' commands to the caller.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn change_within<C: Change>(
+        &mut self,
+        change: C,
+        aftermath: &mut Aftermath,
+    ) -> Result<C::Output, EntityError> {
+        if !self.has_consequences::<C>() {
+            return change.apply(self.exclusive(), &mut aftermath.panics);
+        }
+        let mut preview = change.preview(self.exclusive())?;
+        let fallout = match &mut preview {
+            Preview::Despawn(going) if C::DESPAWNS => self.gather_fallout(going),
+            _ => None,
+        };
+        self.before_change(&preview, aftermath);
+        let output = change.apply(self.exclusive(), &mut aftermath.panics)?;
+        self.after_change(&preview, C::spawned(&output, self.storage()), aftermath);
+        if let Some(fallout) = fallout {
+            self.apply_fallout(fallout, aftermath);
+        }
         Ok(output)
     }
 }

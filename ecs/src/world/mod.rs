@@ -15,6 +15,7 @@ pub use scope::Scope;
 use crate::entity::Entity;
 use crate::index::Indexes;
 use crate::query::WorldData;
+use crate::relation::Relations;
 use crate::storage::Storage;
 use crate::support::{NamedThreads, Panics};
 use crate::system::{Aftermath, Cause, Events, Failure, Hooks, Queue, Scheduler};
@@ -30,6 +31,8 @@ use std::cell::RefCell;
 pub struct World {
     pub(crate) scheduler: Scheduler,
     pub(crate) hooks: Hooks,
+    pub(crate) relations: Relations,
+
     pub(crate) shared: Shared,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
@@ -60,8 +63,8 @@ impl World {
             events,
             named_threads,
         };
-        let (scheduler, hooks, spawned) = Default::default();
-        Self { scheduler, hooks, shared, spawned }
+        let (scheduler, hooks, relations, spawned) = Default::default();
+        Self { scheduler, hooks, relations, shared, spawned }
     }
 
     /// Every call on `&mut World` starts here: no holder is left, so forgotten claims end.
@@ -107,6 +110,7 @@ impl World {
         queue.get_mut().shrink_to_fit();
         events.channels().iter_mut().for_each(|channel| channel.shrink_to_fit());
         self.hooks.shrink_to_fit();
+        self.relations.shrink_to_fit();
         self.spawned = Vec::new();
         self.scheduler.shrink_to_fit();
     }

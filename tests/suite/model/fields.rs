@@ -1,6 +1,7 @@
 //! The model's components. Each value stands for a number, and values order as their numbers do,
 //! so the naive model needs only the numbers.
 
+use super::super::{in_all, in_some};
 use ecs::dynamic::Value;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -42,45 +43,61 @@ pub trait Field: Component + Clone + PartialEq + Debug + Send + Sync {
     fn of(number: i64) -> Self;
 }
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-pub struct Team(u8);
+in_all! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    pub struct Team(u8);
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[index(sorted)]
-pub struct Score(i32);
+in_some! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[index(sorted)]
+    pub struct Score(i32);
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[index(unique)]
-pub struct Id(u64);
+in_all! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[index(unique)]
+    pub struct Id(u64);
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[index]
-pub struct Name(String);
+in_some! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[index]
+    pub struct Name(String);
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[repr(align(64))]
-pub struct Heat(f64);
+in_all! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[repr(align(64))]
+    pub struct Heat(f64);
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-pub struct Alive;
+in_all! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    pub struct Alive;
+}
 
-#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[repr(align(128))]
-pub struct Dead;
+in_some! {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[repr(align(128))]
+    pub struct Dead;
+}
 
-/// Owns memory, and counts its instances.
-#[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
-#[serde(from = "Box<i64>")]
-#[serde(into = "Box<i64>")]
-pub struct Cargo(Box<i64>);
+in_some! {
+    /// Owns memory, and counts its instances.
+    #[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save, clone)]
+    #[serde(from = "Box<i64>")]
+    #[serde(into = "Box<i64>")]
+    pub struct Cargo(Box<i64>);
+}
 
 static CARGOES: AtomicUsize = AtomicUsize::new(0);
 
@@ -166,7 +183,7 @@ pub struct Clock(pub u32);
 /// An array of a generic function's instances, one for each [`Field`].
 macro_rules! for_each_field {
     ($function:ident) => {{
-        use crate::model::fields::*;
+        use super::fields::*;
         [
             $function::<Team>,
             $function::<Score>,

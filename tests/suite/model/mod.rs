@@ -4,6 +4,7 @@
 //! and its number as the seed; a failure prints both the episode and the step.
 
 mod fields;
+mod links;
 mod lookups;
 mod naive;
 mod readers;
@@ -35,7 +36,10 @@ const STEPS: &[(u32, Step)] = &[
     (40, structure::set_parent),
     (10, structure::detach),
     (1, structure::clear),
-    (130, writes::write),
+    (50, links::link),
+(5, links::unlink),
+(30, links::check),
+(130, writes::write),
     (10, writes::through_found_rows),
     (10, writes::in_key_order),
     (15, writes::rekey),

@@ -23,7 +23,8 @@ impl Record {
 #[derive(Clone, Default)]
 pub struct Naive {
     pub records: BTreeMap<Entity, Record>,
-    pub clock: u32,
+    pub links: super::links::Links,
+pub clock: u32,
 }
 
 impl Naive {

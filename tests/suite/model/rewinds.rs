@@ -51,6 +51,10 @@ pub fn go_back(trial: &mut Trial) {
     }
     assert_eq!(iteration_order(&trial.world), kept.iteration_order);
     trial.naive = kept.naive.clone();
-    trial.readers.iter_mut().for_each(Reader::note_rewind);
+        trial.readers.iter_mut().for_each(Reader::note_rewind);
+    // A rewind calls no hooks.
+    if let Some(pool) = &trial.pool {
+        *pool.lock().unwrap() = super::links::due_a_handle(&trial.naive);
+    }
     trial.check_everything();
 }

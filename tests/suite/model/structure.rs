@@ -64,21 +64,28 @@ fn despawn_subtree(trial: &mut Trial, root: Entity) {
     }
 }
 
-/// Notes that these entities went, and so their descendants.
-fn note_subtrees(trial: &mut Trial, mut gone: Vec<Entity>) {
-    gone.retain(|&entity| trial.is_live(entity));
-    while !gone.is_empty() {
-        gone.iter().for_each(|&entity| trial.note_despawn(entity));
+/// Notes that these entities went, and so their descendants and all that their relations take.
+pub fn note_despawns(trial: &mut Trial, mut gone: Vec<Entity>) {
+    loop {
+        for entity in gone {
+            if trial.is_live(entity) {
+                trial.note_despawn(entity);
+            }
+        }
+        gone = super::links::drop_dead_targets(trial);
         let is_orphan = |parent: Option<Entity>| parent.is_some_and(|own| !trial.is_live(own));
         let orphans = trial.naive.records.iter().filter(|(_, record)| is_orphan(record.parent));
-        gone = orphans.map(|(&entity, _)| entity).collect();
+        gone.extend(orphans.map(|(&entity, _)| entity));
+        if gone.is_empty() {
+            return;
+        }
     }
 }
 
 pub fn despawn(trial: &mut Trial) {
     let entity = trial.entity();
     despawn_subtree(trial, entity);
-    note_subtrees(trial, vec![entity]);
+    note_despawns(trial, vec![entity]);
 }
 
 /// Thins out one team, so that its group in an index shrinks.
@@ -89,7 +96,7 @@ pub fn despawn_many(trial: &mut Trial) {
     trial.rng.shuffle(&mut members);
     members.truncate(trial.rng.usize(..=members.len()));
     members.iter().for_each(|&entity| _ = trial.world.despawn(entity));
-    note_subtrees(trial, members);
+    note_despawns(trial, members);
 }
 
 fn insert_drawn<B: Bundle + Clone + Send>(trial: &mut Trial, bundle: B, numbers: &[(Kind, i64)]) {
@@ -166,5 +173,5 @@ pub fn detach(trial: &mut Trial) {
 
 pub fn clear(trial: &mut Trial) {
     trial.world.clear();
-    note_subtrees(trial, trial.naive.records.keys().copied().collect());
+    note_despawns(trial, trial.naive.records.keys().copied().collect());
 }

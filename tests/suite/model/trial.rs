@@ -1,6 +1,7 @@
 //! A world beside its model, and the calls that keep the model in step.
 
 use super::fields::{Cargo, Clock, Field, Kind, for_each_field, mana};
+use super::links::{self, Pool};
 use super::lookups::{DynamicIndexes, Upkeep};
 use super::naive::{Naive, Record};
 use super::readers::{self, Reader};
@@ -24,6 +25,7 @@ pub struct Trial {
     pub upkeep: Upkeep,
     pub readers: Vec<Reader>,
     pub kept: Option<Kept>,
+pub pool: Option<Pool>,
     /// A handle that has died. A rewind may bring it back.
     pub departed: Entity,
 }
@@ -34,7 +36,8 @@ impl Trial {
         world.set_threads(1 + seed as usize % 3);
         world.insert_resource(Clock(0));
         let spec = ComponentSpec::new("mana", Schema::I64).save().cloned();
-        let mana = world.register_dynamic(spec).unwrap();
+        let is_sparse = !module_path!().contains("none_sparse");
+let mana = world.register_dynamic(if is_sparse { spec.sparse() } else { spec }).unwrap();
         let departed = world.spawn(());
         world.despawn(departed).unwrap();
         let mut trial = Self {
@@ -45,12 +48,14 @@ impl Trial {
             duplicates: Duplicates::default(),
             readers: Vec::new(),
             kept: None,
+pool: None,
             world,
             mana,
             upkeep,
             departed,
         };
         readers::subscribe(&mut trial);
+links::prepare(&mut trial, seed % 8 < 4);
         trial
     }
 
@@ -125,6 +130,7 @@ impl Trial {
 
     pub fn check_everything(&mut self) {
         for_each_field!(check_column).iter().for_each(|check| check(self));
+links::check(self);
         for (&entity, record) in &self.naive.records {
             assert_eq!(self.world.parent(entity), record.parent);
             let value = self.world.get_dynamic(entity, self.mana).ok();

@@ -1,0 +1,192 @@
+//! What a despawn takes with it, and what becomes of a relation that is given a dead target.
+
+use super::declare::{OnDespawn, Removal};
+use super::tracker::Tracker;
+use crate::component::ComponentIdx;
+use crate::entity::Entity;
+use crate::storage::change::{Change, Despawn};
+use crate::storage::{EntityList, Storage};
+use crate::support::{BitSet, Panics};
+use crate::system::{Aftermath, Failure};
+use crate::world::{Shared, World};
+
+#[derive(Default)]
+pub(crate) struct Relations {
+    /// By name, so that no outcome depends on the order in which a world met them.
+    trackers: Vec<Tracker>,
+    /// Kept for its memory.
+    spare: Option<Box<Fallout>>,
+}
+
+/// What follows from a despawn.
+#[derive(Default)]
+pub(crate) struct Fallout {
+    /// The slots of all that go.
+    going: BitSet,
+    /// Those that go because their target does, with their descendants.
+    holders: Vec<Entity>,
+    /// Those that lose a target, each with its tracker's position.
+    bereft: Vec<(usize, Entity)>,
+}
+
+impl Relations {
+    #[inline]
+    fn meet_new(&mut self, world: &mut Shared) {
+        #[cold]
+        fn meet(trackers: &mut Vec<Tracker>, world: &mut Shared) {
+            while let Some(new) = world.data.storage.components.relation(trackers.len()) {
+                trackers.push(Tracker::new(new, world));
+            }
+            trackers.sort_by_key(|own| (own.info.descriptor.label.type_name)());
+        }
+        if self.trackers.len() != world.data.storage.components.relations() {
+            meet(&mut self.trackers, world);
+        }
+    }
+
+    /// After all values were replaced.
+    pub fn examine_all_again(&mut self) {
+        self.trackers.iter_mut().for_each(|tracker| tracker.all_written = true);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.spare = None;
+        self.trackers.iter_mut().for_each(Tracker::shrink_to_fit);
+    }
+}
+
+impl World {
+    /// Adds to some whole subtrees all that goes with them. It changes nothing, so a thread check
+    /// may refuse the lot.
+    #[track_caller]
+    pub(crate) fn gather_fallout(&mut self, going: &mut EntityList) -> Option<Box<Fallout>> {
+        let Self { relations, shared: world, .. } = self;
+        relations.meet_new(world);
+        relations.trackers.first()?;
+        relations.trackers.iter_mut().for_each(|tracker| tracker.prepare(world));
+
+        let mut fallout = relations.spare.take().unwrap_or_default();
+        let (storage, given) = (&world.data.storage, going.len());
+        going.iter().for_each(|entity| fallout.going.insert(entity.index()));
+        let mut next = 0;
+        while let Some(&target) = going.get(next) {
+            let Fallout { going: slots, bereft, .. } = &mut *fallout;
+            let mut goes_too = |entity: Entity| {
+                if !slots.contains(entity.index()) {
+                    slots.insert(entity.index());
+                    going.push(entity);
+                }
+            };
+            if next >= given {
+                storage.check_row_thread(storage.linked(target.index()).1);
+                let mut children = Default::default();
+                storage.hierarchy.children_into(target.index(), &mut children);
+                children.into_iter().for_each(|child| goes_too(storage.linked(child).0));
+            }
+            for (position, tracker) in relations.trackers.iter().enumerate() {
+                tracker.holders_of(target, world, |holder, at| match tracker.calls.on_despawn {
+                    OnDespawn::Despawn => goes_too(holder),
+                    OnDespawn::Remove => {
+                        storage.check_row_thread(at);
+                        bereft.push((position, holder));
+                    }
+                });
+            }
+            next += 1;
+        }
+        fallout.holders.extend(&going[given..]);
+        if going.len() > 1 {
+            fallout.bereft.sort_unstable();
+            fallout.bereft.dedup();
+        }
+        Some(fallout)
+    }
+
+    /// Once the subtrees have gone, and the finalizers of all that go have run.
+    pub(crate) fn apply_fallout(&mut self, mut fallout: Box<Fallout>, aftermath: &mut Aftermath) {
+        let Fallout { going, holders, bereft } = &mut *fallout;
+        for holder in holders.drain(..) {
+            // It is dead already if an ancestor came before it.
+            _ = Despawn(holder).apply(self.exclusive(), &mut aftermath.panics);
+        }
+        // A dead target of another slot may be one that a command has yet to spawn.
+        let is_gone = |target: Entity, _: &Storage| going.contains(target.index());
+        bereft.drain(..).for_each(|holder| self.remove_targets(holder, is_gone, aftermath));
+        going.drain(drop);
+        self.relations.spare = Some(fallout);
+    }
+
+    #[inline]
+    fn remove_targets(
+        &mut self,
+        (position, holder): (usize, Entity),
+        is_gone: impl Fn(Entity, &Storage) -> bool + Copy,
+        aftermath: &mut Aftermath,
+    ) {
+        let (tracker, storage) =
+            (&mut self.relations.trackers[position], &mut self.shared.data.storage);
+        // A hook may have given it another target.
+        let found = storage.entities.locate(holder).ok();
+        let Some(at) = found.filter(|&at| tracker.holds(storage, at, is_gone)) else { return };
+        match tracker.calls.removal {
+            Removal::Entries(_) => tracker.remove_entries(storage, at, is_gone),
+            Removal::Component(remove) => {
+                // If a finalizer cannot run on this thread, the next sync point tries again.
+                let mut refusal = Panics::default();
+                if refusal.catch(|| remove(self, holder, aftermath)).is_none() {
+                    self.relations.trackers[position].suspects.insert(holder.index());
+                    aftermath.panics.append(refusal);
+                }
+            }
+        }
+    }
+
+    /// At the end of a sync point: treats the relations that hold a dead target. `apply_commands`
+    /// is called after each, and gives `None` to stop.
+    pub(crate) fn settle_relations(
+        &mut self,
+        mut apply_commands: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        /// Each round treats what the hooks of the last one wrote.
+        const MOST_ROUNDS: usize = 1024;
+        for _ in 0..MOST_ROUNDS {
+            let Self { relations, shared: world, .. } = self;
+            relations.meet_new(world);
+            let mut suspects = Vec::new();
+            for tracker in &mut relations.trackers {
+                tracker.examine_writes(&mut world.data.storage);
+                let slots = tracker.suspects.stretches().flatten();
+                suspects.extend(slots.map(|slot| (tracker.component, slot)));
+            }
+            if suspects.is_empty() {
+                return Some(());
+            }
+            for (relation, slot) in suspects {
+                self.settle(relation, slot);
+                apply_commands(self)?;
+            }
+        }
+        self.scheduler.failures.push(Failure::EndlessChain { discarded: 0 });
+        Some(())
+    }
+
+    fn settle(&mut self, relation: ComponentIdx, slot: u32) {
+        let (trackers, storage) = (&self.relations.trackers, &mut self.shared.data.storage);
+        let position = trackers.iter().position(|own| own.component == relation);
+        let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
+        let is_dead = |target, storage: &Storage| !storage.entities.contains(target);
+        if let Some((holder, at)) = storage.entities.occupant(slot) {
+            if trackers[position].calls.on_despawn == OnDespawn::Remove {
+                self.remove_targets((position, holder), is_dead, &mut aftermath);
+            } else if trackers[position].holds(storage, at, is_dead) {
+                _ = self.change_within(Despawn(holder), &mut aftermath);
+            }
+        }
+        self.count_towards_chain(&mut aftermath);
+        aftermath.panics.resume();
+        let trackers = self.relations.trackers.iter_mut();
+        trackers
+            .filter(|own| own.component == relation)
+            .for_each(|own| _ = own.suspects.remove(slot));
+    }
+}

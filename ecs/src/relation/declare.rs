@@ -1,0 +1,144 @@
+//! What `#[relation]` implements, and the calls that the world makes without knowing the type.
+
+#![allow(missing_docs, reason = "only the macro names these")]
+#![allow(unsafe_code, reason = "reaches values through column pointers")]
+
+use crate::component::{Component, Describe, Reader, Registry, Targets};
+use crate::entity::Entity;
+use crate::index::{Index, Indexes, WorldIndex};
+
+use crate::storage::Of;
+use crate::storage::change::Discard;
+use crate::system::Aftermath;
+use crate::world::World;
+use std::any::Any;
+use std::marker::PhantomData;
+
+/// What becomes of an entity whose target is despawned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnDespawn {
+    Remove,
+    Despawn,
+}
+
+/// Soundness does not rest on it: a wrong one only leaves handles dangling.
+pub trait Relation: Component + Index {
+    type Field: TargetField;
+    const ON_DESPAWN: OnDespawn;
+
+    fn field(&self) -> &Self::Field;
+    fn field_mut(&mut self) -> &mut Self::Field;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a relation cannot point through `{Self}`",
+    label = "needs to be `Entity`, `Option<Entity>` or `Vec<Entity>`",
+    note = "to keep other data beside the target, add fields and mark this one `#[target]`"
+)]
+pub trait TargetField: 'static {
+    /// Whether it can be without a target. Otherwise the component goes with it.
+    const CAN_BE_EMPTY: bool = true;
+
+    fn targets(&self) -> &[Entity];
+    fn forget(&mut self, _is_gone: &dyn Fn(Entity) -> bool) {}
+}
+
+impl TargetField for Entity {
+    const CAN_BE_EMPTY: bool = false;
+
+    #[inline]
+    fn targets(&self) -> &[Entity] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl TargetField for Option<Entity> {
+    #[inline]
+    fn targets(&self) -> &[Entity] {
+        self.as_slice()
+    }
+
+    fn forget(&mut self, is_gone: &dyn Fn(Entity) -> bool) {
+        self.take_if(|target| is_gone(*target));
+    }
+}
+
+impl TargetField for Vec<Entity> {
+    #[inline]
+    fn targets(&self) -> &[Entity] {
+        self
+    }
+
+    fn forget(&mut self, is_gone: &dyn Fn(Entity) -> bool) {
+        self.retain(|&target| !is_gone(target));
+    }
+}
+
+/// A relation, without its type.
+pub(super) struct Calls {
+    pub on_despawn: OnDespawn,
+    pub index: for<'a> fn(&'a Indexes, &Registry) -> &'a WorldIndex,
+    /// # Safety
+    /// The pointer is to a value of the relation, which nothing writes while the result is in use.
+    pub targets: unsafe fn(*const u8) -> *const [Entity],
+    pub removal: Removal,
+}
+
+/// How a target is taken from its holder.
+pub(super) enum Removal {
+    /// # Safety
+    /// The pointer is to a value of the relation, which nothing else uses.
+    Entries(unsafe fn(*mut u8, &dyn Fn(Entity) -> bool)),
+    Component(fn(&mut World, Entity, &mut Aftermath)),
+}
+
+impl Calls {
+    const fn of<T: Relation>() -> Self {
+        let removal = if T::Field::CAN_BE_EMPTY {
+            // SAFETY: see `Removal::Entries`.
+            Removal::Entries(|value, gone| {
+                unsafe { &mut *value.cast::<T>() }.field_mut().forget(gone)
+            })
+        } else {
+            Removal::Component(|world, holder, aftermath| {
+                _ = world.change_within(Discard(holder, Of::<T>::BUNDLE), aftermath);
+            })
+        };
+        Self {
+            on_despawn: T::ON_DESPAWN,
+            index: |indexes, components| indexes.of::<T>(components),
+            // SAFETY: see `targets`.
+            targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
+            removal,
+        }
+    }
+}
+
+/// The calls of exactly `T`.
+pub struct Related<T: ?Sized>(fn() -> &'static dyn Any, PhantomData<fn(&T) -> &T>);
+
+impl<T: Relation> Related<T> {
+    pub const OF: Self = Self(|| const { &Calls::of::<T>() }, PhantomData);
+
+    /// For its index's only key part.
+    pub const READER: Reader = Reader::targets::<Self>(T::Field::CAN_BE_EMPTY);
+}
+
+impl<T: Relation> Targets for Related<T> {
+    type Holder = T;
+
+    #[inline]
+    fn of(value: &T) -> &[Entity] {
+        value.field().targets()
+    }
+}
+
+impl<T> Describe<T> {
+    /// The world cleans it up, if it is a relation.
+    pub const fn related(mut self, related: Option<Related<T>>) -> Self {
+        if let Some(Related(calls, _)) = related {
+            self.0.relation = Some(calls);
+        }
+        self
+    }
+}

@@ -1,0 +1,11 @@
+//! Relations: components that point at entities, and what becomes of them when those go.
+//!
+//! A relation is an ordinary component with an ordinary index. All that is added here is the
+//! cleaning up.
+
+mod cleanup;
+mod declare;
+mod tracker;
+
+pub(crate) use cleanup::Relations;
+pub use declare::{OnDespawn, Related, Relation, TargetField};

@@ -1,0 +1,166 @@
+//! One relation of a world: who holds a target, and who may hold a dead one.
+
+#![allow(unsafe_code, reason = "reads columns under `&mut World`")]
+
+use super::declare::{Calls, Removal};
+use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
+use crate::entity::{Entity, Location};
+use crate::storage::{Dirty, Interest, Storage, Watcher};
+use crate::support::BitSet;
+use crate::world::Shared;
+use std::rc::Rc;
+
+pub(super) struct Tracker {
+    pub component: ComponentIdx,
+    pub info: Rc<ComponentInfo>,
+    pub calls: &'static Calls,
+    /// Its index's position.
+    index: usize,
+    writes: Rc<Watcher>,
+    written: Dirty,
+    /// Whether any row may have been written, whatever `writes` says.
+    pub all_written: bool,
+    /// Whether a value was given a target since the index was last made to catch up. Until one is,
+    /// the entities that the index last saw include all holders, wherever their rows have moved. So
+    /// a run of despawns costs it no upkeep.
+    has_new_targets: bool,
+    /// The slots of those that were seen to hold a dead target. It may yet be spawned by a command.
+    pub suspects: BitSet,
+}
+
+impl Tracker {
+    pub fn new(component: ComponentIdx, world: &mut Shared) -> Self {
+        let storage = &mut world.data.storage;
+        let info = storage.components.info(component);
+        let calls = info.descriptor.relation.and_then(|calls| calls().downcast_ref::<Calls>());
+        let calls = calls.expect("it is a relation");
+        let index = (calls.index)(&world.indexes, &storage.components);
+        assert_eq!(index.spec.columns(), [component], "a relation's index reads only the relation");
+        Self {
+            index: index.position,
+            writes: storage.watch_changes(component, Watcher::new(Interest::Writes(component))),
+            written: Dirty::default(),
+            all_written: true,
+            has_new_targets: true,
+            suspects: BitSet::default(),
+            component,
+            info,
+            calls,
+        }
+    }
+
+    /// Whether the row has the relation, with such a target.
+    #[inline]
+    pub fn holds(
+        &self,
+        storage: &mut Storage,
+        at: Location,
+        such: impl Fn(Entity, &Storage) -> bool,
+    ) -> bool {
+        let column = storage.column(self.component, at.archetype);
+        column.filter(|column| column.has(at.row)).is_some_and(|column| {
+            self.check_thread(storage);
+            // SAFETY: the row has a value, and the storage is held exclusively.
+            let targets = unsafe { &*(self.calls.targets)(column.at(at.row)) };
+            targets.iter().any(|&target| such(target, storage))
+        })
+    }
+
+    /// A value on a named thread is `Send`, and the world is held exclusively, so only the home
+    /// thread matters.
+    #[inline]
+    fn check_thread(&self, storage: &Storage) {
+        if self.info.is_local() {
+            storage.home.check_borrow(&self.info.name, WORLD_THREAD);
+        }
+    }
+
+    /// Looks at the values that were written since the last call.
+    #[inline]
+    pub fn examine_writes(&mut self, storage: &mut Storage) {
+        if self.all_written || self.writes.is_dirty() {
+            self.examine(storage);
+        }
+    }
+
+    #[inline(never)]
+    fn examine(&mut self, storage: &mut Storage) {
+        self.check_thread(storage);
+        self.writes.drain(&mut self.written);
+        // After a panic, all are examined again.
+        if std::mem::replace(&mut self.all_written, true) {
+            self.written.set_all(storage.archetypes_having(self.component).iter().copied());
+        }
+        for dirty in &self.written.archetypes {
+            let archetype = storage.archetype(dirty.archetype);
+            let Some(column) = archetype.column(self.component) else { continue };
+            let listed = self.written.rows[dirty.listed.clone()].iter().copied();
+            let len = archetype.len() as u32;
+            for row in listed.chain(dirty.tail..len).filter(|&row| row < len && column.has(row)) {
+                // SAFETY: the row has a value, and the storage is held exclusively.
+                let targets = unsafe { &*(self.calls.targets)(column.at(row)) };
+                if !targets.iter().all(|&target| storage.entities.contains(target)) {
+                    self.suspects.insert(archetype.entities()[row as usize].index());
+                }
+                self.has_new_targets = true;
+            }
+        }
+        self.all_written = false;
+    }
+
+    /// Makes `holders_of` right, until a value is written.
+    #[inline]
+    pub fn prepare(&mut self, world: &mut Shared) {
+        self.examine_writes(&mut world.data.storage);
+        let index = world.indexes.at(self.index);
+        if self.has_new_targets || !index.is_trusted() {
+            self.check_thread(&world.data.storage);
+            // SAFETY: the world is held exclusively. See `check_thread`.
+            unsafe { index.refresh(&world.data) };
+            self.has_new_targets = false;
+        }
+    }
+
+    /// Calls `each` for those that hold a living target, in entity order.
+    #[inline]
+    pub fn holders_of(
+        &self,
+        target: Entity,
+        world: &Shared,
+        mut each: impl FnMut(Entity, Location),
+    ) {
+        let storage = &world.data.storage;
+        world.indexes.at(self.index).last_seen_with(target, &storage.entities, |holder| {
+            if let Ok(at) = storage.entities.locate(holder)
+                && storage.row_has(at, self.component)
+            {
+                each(holder, at);
+            }
+        });
+    }
+
+    /// Takes targets out of a row's `Option` or list.
+    pub fn remove_entries(
+        &mut self,
+        storage: &mut Storage,
+        at: Location,
+        is_gone: impl Fn(Entity, &Storage) -> bool,
+    ) {
+        let (Removal::Entries(forget), true) =
+            (&self.calls.removal, storage.row_has(at, self.component))
+        else {
+            unreachable!("the row has a relation that can be empty")
+        };
+        self.examine_writes(storage);
+        storage.mark_written(self.component, at);
+        // SAFETY: the row has a value, and the storage is held exclusively.
+        unsafe { forget(storage.value_at(self.component, at), &|target| is_gone(target, storage)) };
+        // This write gave no new target.
+        self.writes.drain(&mut self.written);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.written = Dirty::default();
+        self.suspects.shrink_to_fit();
+    }
+}

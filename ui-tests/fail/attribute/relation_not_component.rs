@@ -1,0 +1,6 @@
+use ecs::prelude::*;
+
+#[relation]
+struct Targets(Entity);
+
+fn main() {}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[relation]
+struct Targets(Box<[Entity]>);
+
+fn main() {}
