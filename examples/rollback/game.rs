@@ -1,7 +1,7 @@
 //! The game: players walk around an arena that wraps, and shoot crates and each other.
 //!
-//! Whatever is marked `clone` is rolled back. A snapshot refuses a type that has no mark, so none
-//! can be forgotten.
+//! Whatever is marked `clone` is rolled back, and so are events, change filters and `Local`s. A
+//! snapshot refuses a type that has no mark, so none can be forgotten.
 
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -46,9 +46,9 @@ struct Inputs([Input; PLAYERS]);
 #[resource(clone)]
 struct Clock(u32);
 
-#[derive(Component, Clone, Copy, Hash)]
+#[derive(Component, Clone, Copy, PartialEq, Hash)]
 #[component(clone)]
-struct Pos(i32, i32);
+pub struct Pos(i32, i32);
 
 impl Pos {
     fn step(self, direction: Direction) -> Pos {
@@ -66,7 +66,7 @@ impl Pos {
 #[component(clone)]
 struct Player(usize);
 
-#[derive(Component, Clone, Hash)]
+#[derive(Component, Clone, PartialEq, Hash)]
 #[component(clone)]
 pub struct Score(pub u32);
 
@@ -82,6 +82,12 @@ struct Shot {
 #[component(clone)]
 #[index(sorted)]
 struct Expiry(u32);
+
+/// A shot has hit something. It is read a frame later, so a snapshot has to hold it.
+struct Hit {
+    shooter: Entity,
+    points: u32,
+}
 
 /// Players and crates, one to a tile.
 #[index(key = Pos, unique, not = Shot)]
@@ -113,18 +119,31 @@ fn fly(
     pos: &mut Pos,
     shot: &Shot,
     tiles: Lookup<Tiles, (Entity, Has<Player>)>,
-    mut scores: Query<&mut Score>,
+    mut hits: EventWriter<Hit>,
     mut commands: Commands,
-) -> Result<(), EntityError> {
+) {
     *pos = pos.step(shot.direction);
     if let Some((target, is_player)) = tiles.get(*pos) {
-        scores.get_mut(shot.shooter)?.0 += if is_player { 10 } else { 1 };
+        hits.send(Hit { shooter: shot.shooter, points: if is_player { 10 } else { 1 } });
         commands.despawn(entity);
         if !is_player {
             commands.despawn(target);
         }
     }
-    Ok(())
+}
+
+#[system]
+fn score(mut hits: EventReader<Hit>, mut scores: Query<&mut Score>) -> Result<(), EntityError> {
+    hits.read().try_for_each(|hit| scores.get_mut(hit.shooter).map(|score| score.0 += hit.points))
+}
+
+/// Every fifth time that anyone scores is worth more.
+#[system(changed = Score)]
+fn pay_bonus(score: &mut Score, mut times: Local<u32>) {
+    *times += 1;
+    if times.is_multiple_of(5) {
+        score.0 += 5;
+    }
 }
 
 #[system]
@@ -150,7 +169,7 @@ pub fn new() -> World {
     world.insert_resource(Clock(0));
     world.spawn((Player(0), Score(0), Pos(0, 0)));
     world.spawn((Player(1), Score(0), Pos(ARENA_SIZE / 2, ARENA_SIZE / 2)));
-    world.add_systems((act, fly, drop_crate, pass_time));
+    world.add_systems((pay_bonus, score, act, fly, drop_crate, pass_time));
     world
 }
 

@@ -2,7 +2,7 @@
 //! world back when it guessed wrong.
 //!
 //! `game.rs` is the game, and knows nothing of ggrs. `session.rs` joins the two, with one
-//! `snapshot` and one `restore`. The indexes need no care: they answer for the restored world.
+//! `snapshot` and one `restore`. `view.rs` gives each entity a render handle, which is transient.
 
 #[path = "../cli.rs"]
 mod cli;
@@ -11,6 +11,7 @@ mod peers;
 mod session;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use session::{CHECK_DISTANCE, Machine};
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ fn main() -> ExitCode {
         } else {
             let Machine { world, rollbacks, .. } = session::sync_test(game::new(), frames)?;
             println!("{frames} frames, {rollbacks} rollbacks of {CHECK_DISTANCE}: no mismatch");
+            let created = world.resource::<view::Renderer>().map_or(0, |own| own.created);
+            println!("{created} sprites created, and none leaked");
             println!("scores {:?}, checksum {:016x}", game::scores(&world), game::checksum(&world));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use crate::cli::Result;
 use crate::game::{self, Input, PLAYERS};
+use crate::view::{self, Draw};
 use ecs::prelude::*;
 use ggrs::{GgrsRequest, PredictRepeatLast, SessionBuilder};
 use std::{array, net::SocketAddr};
@@ -27,10 +28,12 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(world: World) -> Self {
+    pub fn new(mut world: World) -> Self {
+        view::module(&mut world);
         Machine { world, checksums: Vec::new(), rollbacks: 0 }
     }
 
+    /// Plays what ggrs asks for one frame, which may be several, and draws the result.
     pub fn serve(&mut self, requests: Vec<GgrsRequest<Config>>) -> Result {
         for request in requests {
             match request {
@@ -49,7 +52,7 @@ impl Machine {
                 }
             }
         }
-        Ok(())
+        Ok(self.world.run((Draw, view::check))?)
     }
 }
 

@@ -14,7 +14,7 @@ fn checksum_without_rollback() -> u64 {
 }
 
 #[test]
-fn rolling_back_changes_nothing() {
+fn rolling_back_changes_nothing_and_leaks_no_handle() {
     let machine = session::sync_test(game::new(), FRAMES).unwrap();
     assert!(machine.rollbacks > 0);
     assert!(game::scores(&machine.world).iter().all(|&score| score > 0), "nothing was hit");
@@ -23,9 +23,9 @@ fn rolling_back_changes_nothing() {
 
 #[test]
 fn the_sync_test_catches_a_planted_desync() {
-    /// A `Local` is not rolled back, so game state must not be kept in one.
+    /// A `Scratch` is not rolled back, so game state must not be kept in one.
     #[system]
-    fn pay_for_time_played(score: &mut Score, mut calls: Local<u32>) {
+    fn pay_for_time_played(score: &mut Score, mut calls: Scratch<u32>) {
         *calls += 1;
         score.0 += *calls;
     }

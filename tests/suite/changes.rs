@@ -395,7 +395,6 @@ fn nothing_from_the_last_64_runs_is_dropped_however_much_it_is() {
     world.add_systems(|events: EventReader<()>| assert!(events.len() >= 4_194_304));
     world.run(|mut events: EventWriter<()>| (0..4_194_309).for_each(|_| events.send(()))).unwrap();
     (0..64).for_each(|_| assert_eq!(overflows(&mut world), []));
-    world.tick().unwrap();
     assert_eq!(overflows(&mut world), [("()".into(), 5)]);
 }
 
@@ -431,7 +430,7 @@ fn two_function_pointers_of_one_type_each_get_every_event() {
 }
 
 #[test]
-fn a_restore_drops_unread_events_and_removals_without_a_failure() {
+fn a_restore_drops_later_events_and_removals_without_a_failure() {
     let (mut world, [entity]) = world_of();
     world.set_backlog(1);
     world.add_systems((log_events, log_removals));

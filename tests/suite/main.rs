@@ -24,6 +24,7 @@ mod order;
 mod queries;
 mod relations;
 mod required;
+mod rollback;
 mod row_systems;
 mod saving;
 mod scenes;

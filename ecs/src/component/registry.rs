@@ -205,7 +205,6 @@ impl Registry {
         self.infos.borrow().len()
     }
 
-    #[cfg(feature = "serde")]
     pub fn iter(&self) -> impl Iterator<Item = (ComponentIdx, Rc<ComponentInfo>)> {
         (0..self.len()).map(|at| self.at(at)).map(|component| (component, self.info(component)))
     }

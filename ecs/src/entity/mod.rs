@@ -6,6 +6,7 @@ mod mapping;
 mod slots;
 #[cfg(feature = "serde")]
 mod spelling;
+mod timeline;
 
 pub use error::EntityError;
 pub use handle::Entity;
@@ -13,3 +14,4 @@ pub use mapping::{Holds, Map, MapEntities, MapFields};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location};
 #[cfg(feature = "serde")]
 pub(crate) use spelling::IdRun;
+pub(crate) use timeline::{Bookmark, Moment, Timeline};

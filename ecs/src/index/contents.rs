@@ -1,12 +1,13 @@
 //! What upkeep asks of the structure that an index keeps.
 
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Mirrored};
+use super::table::{Member, Mirror, Mirrored, Reported};
 use super::{Layout, Spec};
 use crate::entity::{Entity, Location};
 use crate::support::Threads;
 
 /// Two members of a unique index that were found to share a key.
+#[derive(Clone)]
 pub(crate) struct Duplicate {
     pub key: String,
     pub kept: Entity,
@@ -101,6 +102,13 @@ pub(crate) trait Contents: 'static {
         _unreported: &mut Vec<Duplicate>,
     ) {
     }
+
+    /// The duplicates that `report` has given, and that still stand.
+    fn reported(&self) -> Reported {
+        Reported::new()
+    }
+
+    fn set_reported(&mut self, _reported: Reported) {}
 
     /// Each member once, for `order = ..`.
     fn in_order(&self, _each: &mut dyn FnMut(&[Location])) {

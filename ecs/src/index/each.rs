@@ -5,7 +5,7 @@
 
 use super::contents::{Contents, Duplicate};
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Mirrored, Seen, Table};
+use super::table::{Member, Mirror, Mirrored, Reported, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::Readable;
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -192,6 +192,14 @@ impl<K: Readable> Contents for EachTable<K> {
     fn rival(&self, _: &Mirror<Keys<K>>, keys: &Keys<K>, at: Location) -> Option<Location> {
         let holders = keys.0.iter().filter_map(|key| self.table.holder(&self.entries, key));
         holders.map(|entry| self.row_of(entry)).find(|&holder| holder != at)
+    }
+
+    fn reported(&self) -> Reported {
+        self.table.hidden.reported()
+    }
+
+    fn set_reported(&mut self, reported: Reported) {
+        self.table.hidden.set_reported(reported);
     }
 
     fn report(&mut self, _: &Mirror<Keys<K>>, spec: &Spec, unreported: &mut Vec<Duplicate>) {

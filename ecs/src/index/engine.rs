@@ -3,11 +3,12 @@
 use super::changes::{BATCH, Changes};
 use super::contents::{Contents, Duplicate};
 use super::key_columns::{KeyColumns, KeyRows};
+use super::memory::{History, Members};
 use super::table::{Mirror, Seen};
 use super::{Layout, Spec};
 use crate::component::Rows;
 use crate::entity::Location;
-use crate::storage::{Dirty, DirtyArchetype, Watcher};
+use crate::storage::{Dirty, DirtyArchetype, Storage, Watcher};
 use crate::support::{bytes_of, prefetch, reserve_tight};
 use std::any::Any;
 
@@ -59,6 +60,13 @@ pub(crate) trait Upkeep: Any {
     fn version(&self) -> u64;
     fn unreported(&mut self) -> &mut Vec<Duplicate>;
     fn stats(&self) -> IndexStats;
+
+    fn history(&self) -> History;
+    fn set_history(&mut self, history: History);
+    fn copy_members(&self) -> Members;
+    /// After the first upkeep since a rewind, which began at `version`: only a difference from
+    /// `members` counts as a change.
+    fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage);
 
     /// How many rows its mirror has.
     fn rows(&self) -> usize;
@@ -134,6 +142,25 @@ impl<T: Contents> Upkeep for Engine<T> {
             bytes: self.mirror.bytes() + self.contents.bytes() + buffers,
             ..self.stats
         }
+    }
+
+    fn history(&self) -> History {
+        let (reported, unreported) = (self.contents.reported(), self.unreported.clone());
+        History { version: self.version, reported, unreported }
+    }
+
+    fn set_history(&mut self, history: History) {
+        self.contents.set_reported(history.reported);
+        (self.version, self.unreported) = (history.version, history.unreported);
+    }
+
+    fn copy_members(&self) -> Members {
+        self.mirror.copy_members()
+    }
+
+    fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage) {
+        let is_same = members.is_some_and(|own| self.mirror.has_members(&own, storage));
+        self.version = version + u64::from(!is_same);
     }
 
     fn rows(&self) -> usize {

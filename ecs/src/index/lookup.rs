@@ -257,7 +257,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     /// Whether an entity entered, left or changed its key since this system last ran. It is true on
-    /// the first run, after a load or a restore, and outside a system.
+    /// the first run, after a load, and outside a system.
     pub fn changed(&self) -> bool {
         self.changed
     }

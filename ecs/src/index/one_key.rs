@@ -2,7 +2,7 @@
 
 use super::contents::{Contents, Duplicate};
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Seen, Table};
+use super::table::{Member, Mirror, Reported, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::Readable;
 use crate::entity::Location;
@@ -78,6 +78,14 @@ impl<K: Readable> Contents for Table<K> {
         if self.may_have_new_duplicates() {
             list_duplicates(self, mirror, spec, unreported);
         }
+    }
+
+    fn reported(&self) -> Reported {
+        self.hidden.reported()
+    }
+
+    fn set_reported(&mut self, reported: Reported) {
+        self.hidden.set_reported(reported);
     }
 
     fn in_order(&self, each: &mut dyn FnMut(&[Location])) {

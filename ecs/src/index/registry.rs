@@ -4,10 +4,11 @@
 
 use super::contents::Duplicate;
 use super::engine::IndexStats;
+use super::memory::IndexesMemory;
 use super::spec::Identity;
 use super::{Index, Spec, WorldIndex};
 use crate::component::Registry;
-use crate::storage::Storage;
+use crate::storage::{Storage, Turnover};
 use crate::support::{Memo, unique_serial};
 use std::any::TypeId;
 use std::cell::UnsafeCell;
@@ -156,6 +157,25 @@ impl Indexes {
         self.has_duplicates.store(left, Relaxed);
         taken.sort_by(|one, other| one.0.cmp(&other.0));
         taken
+    }
+
+    /// `seen` has the positions of those whose next change some system is waiting for.
+    pub fn remember(&self, seen: &foldhash::HashSet<usize>) -> IndexesMemory {
+        let remember = |position| {
+            let (index, serial) = self.get(position)?;
+            Some((serial, index.remember(seen.contains(&position))?))
+        };
+        IndexesMemory((0..self.len()).filter_map(remember).collect())
+    }
+
+    /// One that the memory lacks has reported nothing.
+    pub fn rewind(&mut self, mut memory: IndexesMemory, storage: &Storage, turnover: &Turnover) {
+        let serials: Vec<_> = self.all.get_mut().iter().flatten().map(|slot| slot.serial).collect();
+        for (index, serial) in self.iter_mut().zip(serials) {
+            if !index.is_transient(storage, turnover) {
+                index.rewind(memory.0.remove(&serial).unwrap_or_default());
+            }
+        }
     }
 
     pub fn shrink_to_fit(&mut self, storage: &Storage) {

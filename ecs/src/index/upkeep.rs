@@ -7,16 +7,19 @@ use super::any_engine::{AnyEngine, with_engine};
 use super::contents::Duplicate;
 use super::engine::{IndexStats, Upkeep};
 use super::key_columns::{KeyColumns, KeyRows};
+use super::memory::{IndexMemory, Members};
 use super::search::Search;
 use crate::component::{ComponentIdx, Rows};
 use crate::entity::{Entities, Entity, Location};
 use crate::key::Sink;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::rules::Mode;
-use crate::storage::{Interest, Storage, Watcher};
+use crate::storage::{Interest, Storage, Turnover, Watcher};
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 pub(crate) struct WorldIndex {
     pub spec: Spec,
@@ -24,19 +27,28 @@ pub(crate) struct WorldIndex {
     pub position: usize,
     /// Set at the first use. Until then the index costs nothing.
     watcher: OnceCell<Rc<Watcher>>,
-    /// False before the first upkeep, during one, and after one that panicked.
+    /// False before the first upkeep, during one, after one that panicked, and after a rewind.
     trusted: Cell<bool>,
+    /// From a rewind to the next upkeep.
+    rewound: RefCell<Option<Rewound>>,
+    /// The last copy of its members, which serves every snapshot of that version.
+    copy: RefCell<Option<(u64, Weak<dyn Any>)>>,
     engine: RefCell<AnyEngine>,
     keys_plan: OnceCell<PlanRef>,
     /// Shared by the world's indexes: one of them has a duplicate to report.
     has_duplicates: Rc<AtomicBool>,
 }
 
+struct Rewound {
+    was_trusted: bool,
+    members: Option<Members>,
+}
+
 impl WorldIndex {
     pub(super) fn new(spec: Spec, position: usize, has_duplicates: Rc<AtomicBool>) -> Self {
-        let (watcher, trusted, keys_plan) = Default::default();
+        let (watcher, trusted, rewound, copy, keys_plan) = Default::default();
         let engine = AnyEngine::new(spec.layout).into();
-        Self { spec, position, watcher, trusted, engine, keys_plan, has_duplicates }
+        Self { spec, position, watcher, trusted, rewound, copy, engine, keys_plan, has_duplicates }
     }
 
     /// Asks for the members, with their key parts claimed in this mode.
@@ -87,7 +99,12 @@ impl WorldIndex {
             // A subscriber is user code, so it runs only while the index is locked and not trusted.
             #[cfg(feature = "tracing")]
             let _span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
-            engine.catch_up(columns, watcher, afresh);
+            let (version, rewound) = (engine.version(), afresh.then(|| self.rewound.take()).flatten());
+            let was_trusted = rewound.as_ref().is_some_and(|own| own.was_trusted);
+            engine.catch_up(columns, watcher, afresh && !was_trusted);
+            if let Some(Rewound { members, .. }) = rewound {
+                engine.compare_with(version, members, columns.storage());
+            }
             if !engine.unreported().is_empty() {
                 self.has_duplicates.store(true, Relaxed);
             }
@@ -157,6 +174,38 @@ impl WorldIndex {
         with_engine!(&*self.engine.borrow(), engine => engine.version())
     }
 
+    /// Whether a transient component decides its members or their keys.
+    pub fn is_transient(&self, storage: &Storage, turnover: &Turnover) -> bool {
+        self.spec.members.sparse().into_iter().any(|own| turnover.is_transient(storage, own))
+    }
+
+    /// `None` if it has not been used.
+    pub(super) fn remember(&self, with_members: bool) -> Option<IndexMemory> {
+        self.watcher.get()?;
+        with_engine!(&*self.engine.try_borrow().ok()?, engine => {
+            let members = match &*self.rewound.borrow() {
+                Some(rewound) => rewound.members.clone(),
+                None => (with_members && self.trusted.get()).then(|| {
+                    let known = self.copy.take().filter(|copy| copy.0 == engine.version());
+                    let copy = known.and_then(|own| own.1.upgrade()).unwrap_or_else(|| engine.copy_members());
+                    self.copy.replace(Some((engine.version(), Arc::downgrade(&copy))));
+                    copy
+                }),
+            };
+            Some(IndexMemory { history: engine.history(), members })
+        })
+    }
+
+    /// Its table stays, and the next upkeep patches what differs.
+    pub(super) fn rewind(&mut self, IndexMemory { history, members }: IndexMemory) {
+        let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
+        let was_trusted = self.trusted.replace(false) || before;
+        self.copy.replace(members.as_ref().map(|own| (history.version, Arc::downgrade(own))));
+        self.rewound.replace(Some(Rewound { was_trusted, members }));
+        self.has_duplicates.fetch_or(!history.unreported.is_empty(), Relaxed);
+        with_engine!(self.engine.get_mut(), engine => engine.set_history(history));
+    }
+
     pub fn stats(&self) -> Option<IndexStats> {
         let stats = with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats());
         Some(IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats })
@@ -170,7 +219,10 @@ impl WorldIndex {
     pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
         let archetypes = storage.archetypes_passing(&self.spec.members, 0);
         let rows = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
-        let trusted = self.trusted.get_mut();
+        let trusted = match self.rewound.get_mut() {
+            Some(rewound) => &mut rewound.was_trusted,
+            None => self.trusted.get_mut(),
+        };
         with_engine!(self.engine.get_mut(), engine => {
             // It cannot catch up here, as that runs user code. So it starts afresh at its next use.
             *trusted &= engine.rows() <= rows;

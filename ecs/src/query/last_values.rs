@@ -4,20 +4,24 @@ use crate::component::{AnyComponent, Descriptor, WORLD_THREAD};
 
 use crate::storage::{ColumnReader, HomeThread};
 use crate::support::{prefetch, reserve_tight};
+use std::sync::Arc;
 
 /// The values that a `Changed` filter saw last, by entity index.
 pub(crate) trait LastValues {
     /// Remembers the values of these rows, and keeps those that differ or are new.
     fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>);
-    fn forget(&mut self, index: u32);
+    fn forget(&mut self, indexes: &[u32]);
     fn forget_all(&mut self);
     fn shrink_to_fit(&mut self);
+    /// For a snapshot. The values are cloned when a filter next changes them, and so on its thread.
+    fn share(&self) -> Box<dyn LastValues>;
 }
 
 const PAGE: usize = 64;
 const NONE: u32 = u32::MAX;
 
 /// A sparse set, so that a rare component costs little in a large world.
+#[derive(Clone)]
 pub(super) struct Clones<T> {
     /// Each entity's position in `values`.
     pages: Vec<Option<Box<[u32; PAGE]>>>,
@@ -59,7 +63,34 @@ impl<T> Clones<T> {
     }
 }
 
-impl<T: AnyComponent + Clone + PartialEq> LastValues for Clones<T> {
+impl<T: AnyComponent + Clone + PartialEq> LastValues for Arc<Clones<T>> {
+    fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>) {
+        if !rows.is_empty() {
+            Arc::make_mut(self).refresh(column, rows);
+        }
+    }
+
+    fn forget(&mut self, indexes: &[u32]) {
+        if !indexes.is_empty() {
+            let clones = Arc::make_mut(self);
+            indexes.iter().for_each(|&index| clones.forget(index));
+        }
+    }
+
+    fn forget_all(&mut self) {
+        *self = Self::default();
+    }
+
+    fn shrink_to_fit(&mut self) {
+        Arc::get_mut(self).into_iter().for_each(Clones::shrink_to_fit);
+    }
+
+    fn share(&self) -> Box<dyn LastValues> {
+        Box::new(self.clone())
+    }
+}
+
+impl<T: AnyComponent + Clone + PartialEq> Clones<T> {
     fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>) {
         let (value_of, entities) = (column.values::<T>(), column.entities);
         let label = &Descriptor::of::<T>().label;
@@ -93,12 +124,6 @@ impl<T: AnyComponent + Clone + PartialEq> LastValues for Clones<T> {
         self.set_position(index, NONE);
         self.owners.swap_remove(position);
         self.values.swap_remove(position);
-    }
-
-    fn forget_all(&mut self) {
-        self.pages.clear();
-        self.owners.clear();
-        self.values.clear();
     }
 
     fn shrink_to_fit(&mut self) {

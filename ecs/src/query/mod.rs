@@ -24,7 +24,7 @@ mod view;
 mod world_data;
 
 pub use builder::{PlanBuilder, Ticket};
-pub(crate) use changes::Passing;
+pub(crate) use changes::{FilterMemory, Passing};
 pub use columns::Columns;
 pub use filter::{Added, Changed, Filter, Or, PlainFilter, Touched, With, Without};
 pub use holder::{Query, SingleError, Within};
@@ -35,7 +35,7 @@ pub use planned::{Planned, PlannedRow};
 pub(crate) use request::Request;
 pub use row::{Has, ReadOnlyRow, Row, SliceRow};
 pub(crate) use selection::Selection;
-pub(crate) use spans::Span;
+pub(crate) use spans::{Span, Spans};
 pub(crate) use view::View;
 
 pub(crate) use world_data::{PlanRef, WorldData};

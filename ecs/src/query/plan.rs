@@ -285,7 +285,11 @@ impl Plan {
 
     /// Whether it hands the component out.
     pub fn yields(&self, component: ComponentIdx) -> bool {
-        self.request.terms.iter().any(|term| term.component == component && term.mode.is_some())
+        self.yielded().any(|own| own == component)
+    }
+
+    pub fn yielded(&self) -> impl Iterator<Item = ComponentIdx> {
+        self.request.terms.iter().filter_map(|term| term.mode.and(Some(term.component)))
     }
 
     /// Whether every member of its index has a row.

@@ -9,7 +9,7 @@ use crate::storage::{RowFilter, Storage};
 
 /// A query's change filters, and the rows that pass them in this run.
 pub(crate) struct Selection {
-    filters: Vec<ChangeFilter>,
+    pub filters: Vec<ChangeFilter>,
     pub spans: Vec<Span>,
 }
 

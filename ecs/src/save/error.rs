@@ -23,6 +23,15 @@ pub enum SaveError {
         "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"
     )]
     WaitingCommands(usize),
+    /// A file cannot hold events, and an added system has yet to read some.
+    #[error(
+        "system `{reader}` has unread events of `{event}`, which a file would lose: save after it has \
+         read them, or call `world.mark_transient::<{event}>()`"
+    )]
+    UnreadEvents { event: String, reader: &'static str },
+    /// `snapshot` or `restore` was called by a system or a command.
+    #[error("a snapshot cannot be taken or restored inside a run: do it between runs")]
+    InsideRun,
     /// Two saved types share a name.
     #[error(
         "two types are saved as `{0}`: give one another name with `name = \"..\"` in its \

@@ -7,6 +7,7 @@ mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod file;
+mod rewind;
 mod snapshot;
 
 pub(crate) use columns::on_thread_of;
@@ -18,9 +19,7 @@ pub(crate) use file::{ListedEntity, write_scene};
 pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
-use crate::entity::ArchetypeIdx;
-use crate::storage::WorldState;
-use crate::support::Panics;
+use crate::entity::{ArchetypeIdx, Entity};
 use crate::world::World;
 
 /// Which types one way of saving covers.
@@ -75,14 +74,20 @@ impl World {
         covered
     }
 
-    #[track_caller]
-    fn rewind(&mut self, state: WorldState, coverage: Coverage, keep_transient: bool) {
-        let mut panics = Panics::default();
-        self.exclusive().rewind(state, coverage.covers, keep_transient, &mut panics);
-        self.relations.examine_all_again();
-        for channel in self.shared.events.channels() {
-            panics.catch(|| channel.clear());
+    /// Those whose components would all be lost. One that has children stays, for their sake.
+    fn transient_entities(&self, coverage: Coverage) -> std::collections::BTreeSet<Entity> {
+        let storage = self.storage();
+        let is_bare = |&at: &ArchetypeIdx| storage.archetype(at).components().next().is_none();
+        let Some(at) = storage.occupied().into_iter().find(is_bare) else {
+            return Default::default();
+        };
+        let owners = |component| storage.owners(at, component);
+        let mut entities =
+            std::collections::BTreeSet::from_iter(self.held_in(at).into_iter().flat_map(owners));
+        for saved in self.covered(at, coverage).into_iter().flat_map(owners) {
+            entities.remove(&saved);
         }
-        panics.resume();
+        entities.retain(|entity| !storage.hierarchy.is_linked(entity.index()));
+        entities
     }
 }

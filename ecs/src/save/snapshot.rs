@@ -2,11 +2,12 @@
 #![allow(unsafe_code, reason = "a snapshot is `Send`")]
 
 use super::columns::on_thread_of;
+use super::rewind::Memories;
 use super::{Coverage, SaveError};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entities};
 use crate::key::Schema;
-use crate::storage::{HomeThread, PartialColumn, RowBatch, WorldState};
+use crate::storage::{Hierarchy, HomeThread, PartialColumn, RowBatch, WorldState};
 use crate::support::{Panics, Values, copied};
 use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,18 +20,21 @@ pub struct Snapshot(Arc<Mutex<Frozen>>);
 struct Frozen {
     world: u64,
     home: HomeThread,
-    state: WorldState,
+    hierarchy: Hierarchy,
+    tables: Vec<RowBatch>,
+    resources: Vec<(ComponentIdx, Values)>,
+    memories: Memories,
     /// What each of the state's component numbers stands for, so that another world can restore it.
     types: foldhash::HashMap<ComponentIdx, ComponentInfo>,
 }
 
 // SAFETY: its values are `Send`, except those of `thread = "world"`, which `home` lets no other
-// thread clone or drop.
+// thread clone or drop. What it shares with its world is behind `Arc`s, and is only read or dropped.
 unsafe impl Send for Frozen {}
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let WorldState { tables, resources, .. } = &mut self.state;
+        let Self { tables, resources, .. } = self;
         let mut panics = Panics::default();
         for (component, values) in
             tables.drain(..).flat_map(RowBatch::into_values).chain(resources.drain(..))
@@ -46,17 +50,18 @@ fn cloner(descriptor: &Descriptor) -> fn(&Values) -> Values {
 }
 
 impl World {
-    /// Copies the entities, the hierarchy, and the components and resources marked `clone`.
+    /// Copies the entities, the hierarchy, the components and resources marked `clone`, and all that
+    /// systems remember: `Local`s, unread events and removals, and what their filters have seen. It
+    /// changes nothing that a later call can see.
     ///
     /// # Errors
-    /// If the world holds a type that is marked neither `clone` nor `transient`, or has waiting
-    /// commands.
+    /// Inside a run, or if the world holds a type that is marked neither `clone` nor `transient`.
     ///
     /// # Panics
     /// If a holder is writing one of them.
     #[track_caller]
     pub fn snapshot(&self) -> Result<Snapshot, SaveError> {
-        self.check_coverage(Coverage::SNAPSHOT)?;
+        self.check_rollback()?;
         let mut types = foldhash::HashMap::default();
         let mut tables = Vec::new();
         for at in [ArchetypeIdx::RESOURCES].into_iter().chain(self.storage().occupied()) {
@@ -88,25 +93,37 @@ impl World {
         }
         let resources = tables.remove(0).columns;
         let storage = self.storage();
-        let state = WorldState {
-            entities: storage.entities.clone(),
-            hierarchy: storage.hierarchy.clone(),
-            tables,
-            resources,
+        let memories = Memories {
+            systems: self.scheduler.remember(&self.shared),
+            indexes: self.shared.indexes.remember(&self.scheduler.has_seen(&self.shared)),
+            transient: self.transient_entities(Coverage::SNAPSHOT).into_iter().collect(),
+            bookmark: storage.timeline.borrow_mut().mark(&storage.entities),
         };
         Ok(Snapshot(Arc::new(Mutex::new(Frozen {
             world: self.shared.data.serial,
             home: storage.home.clone(),
-            state,
+            hierarchy: storage.hierarchy.clone(),
+            tables,
+            resources,
+            memories,
             types,
         }))))
     }
 
-    /// Returns to a snapshot: its handles, hierarchy, future ids and values. Indexes answer for the
-    /// restored state, and to change filters everything is new.
+    fn check_rollback(&self) -> Result<(), SaveError> {
+        if self.scheduler.is_running() || self.hooks.nested_calls() > 0 {
+            return Err(SaveError::InsideRun);
+        }
+        self.check_coverage(Coverage::SNAPSHOT)
+    }
+
+    /// Returns to a snapshot. The same calls then give the same world, ids, order and errors as they
+    /// would have given right after it was taken. A system that it does not know starts afresh.
     ///
-    /// No finalizer runs. Unread events and removals are dropped, and `Local`s are not rewound.
-    /// Transient resources stay, and so do the transient components of entities that survive.
+    /// What is `transient` stays outside, and takes this as an ordinary change: resources, schedules,
+    /// and the components of the entities that survive. The finalizers of the transient values that
+    /// are dropped are called with [`Cause::Rewound`](crate::Cause::Rewound), and afterwards the
+    /// initializers whose `not` names a transient component. No other hook is called.
     ///
     /// # Errors
     /// As for [`snapshot`](Self::snapshot), or if the snapshot is of another world and has a
@@ -114,7 +131,7 @@ impl World {
     #[track_caller]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SaveError> {
         self.exclusive();
-        self.check_coverage(Coverage::SNAPSHOT)?;
+        self.check_rollback()?;
         let frozen = snapshot.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_own = frozen.world == self.shared.data.serial;
         let copy_values = |component: &ComponentIdx, values: &Values| {
@@ -145,13 +162,14 @@ impl World {
             })
         };
         let state = WorldState {
-            tables: frozen.state.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
-            resources: frozen.state.resources.iter().map(copy).collect::<Result<_, _>>()?,
-            entities: Entities::clone(&frozen.state.entities),
-            hierarchy: frozen.state.hierarchy.clone(),
+            tables: frozen.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
+            resources: frozen.resources.iter().map(copy).collect::<Result<_, _>>()?,
+            entities: Entities::clone(&frozen.memories.bookmark.moment.entities),
+            hierarchy: frozen.hierarchy.clone(),
         };
+        let memories = frozen.memories.clone();
         drop(frozen);
-        self.rewind(state, Coverage::SNAPSHOT, true);
+        self.rewind(state, Coverage::SNAPSHOT, Some(memories));
         Ok(())
     }
 
@@ -174,10 +192,10 @@ impl World {
 
 impl std::fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let state = &self.0.lock().unwrap_or_else(PoisonError::into_inner).state;
+        let frozen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         f.debug_struct("Snapshot")
-            .field("entities", &state.entities.len())
-            .field("resources", &state.resources.len())
+            .field("entities", &frozen.memories.bookmark.moment.entities.len())
+            .field("resources", &frozen.resources.len())
             .finish()
     }
 }

@@ -92,7 +92,6 @@ impl Storage {
     }
 
     /// The entities of an archetype that have a component, in the order of their rows.
-    #[cfg(feature = "serde")]
     pub fn owners(&self, at: ArchetypeIdx, component: ComponentIdx) -> Vec<Entity> {
         let archetype = self.archetype(at);
         let slices =
@@ -102,6 +101,12 @@ impl Storage {
 
     /// Takes every row out of its archetype. The entity table is the caller's to update.
     pub(super) fn evacuate(&mut self) -> Vec<RowBatch> {
+        self.evacuate_except(&[])
+    }
+
+    /// The values of these sparse components stay in their rows, which the caller gives back to the
+    /// same entities.
+    pub(super) fn evacuate_except(&mut self, staying: &[ComponentIdx]) -> Vec<RowBatch> {
         let mut tables = Vec::new();
         for at in self.occupied() {
             let archetype = &mut self.archetypes[at.get()];
@@ -113,7 +118,7 @@ impl Storage {
             };
             let columns = archetype.columns.iter().map(take).collect();
             let mut partial = Vec::new();
-            for column in &archetype.sparse {
+            for column in archetype.sparse.iter().filter(|own| !staying.contains(&own.component)) {
                 let (mut owners, mut values) = (Vec::new(), Values::empty(column.values.item));
                 // SAFETY: the values are moved out, and the pages then forget them.
                 unsafe {
@@ -136,6 +141,30 @@ impl Storage {
             tables.push(RowBatch { origin: Some(at), entities, columns, partial });
         }
         tables
+    }
+
+    /// Moves some rows' sparse values out, and tells no one that they were lost.
+    pub(super) fn take_sparse(
+        &mut self,
+        component: ComponentIdx,
+        rows: &[Location],
+    ) -> PartialColumn {
+        let mut values = Values::empty(self.components.info(component).descriptor.item);
+        for at in rows {
+            let column = self.sparse_column(at.archetype, component);
+            assert!(column.has(at.row));
+            // SAFETY: the value is live, and is forgotten next. The storage is borrowed exclusively.
+            unsafe {
+                values.append(column.at(at.row), 1);
+                column.pages_mut().vacate(at.row, column.size());
+            }
+            self.record_presence(&column);
+        }
+        PartialColumn {
+            component,
+            owners: rows.iter().map(|&at| self.entity_at(at)).collect(),
+            values,
+        }
     }
 
     /// Appends rows whose entities are live, but are in no archetype. It gives the columns that are

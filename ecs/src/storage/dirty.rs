@@ -78,6 +78,12 @@ impl DirtyRows {
         self.flag.raise();
     }
 
+    pub fn replace(&self, rows: BitSet, tail: u32) {
+        self.rows.replace(rows);
+        self.tail.set(tail);
+        self.flag.raise();
+    }
+
     pub fn clear(&self) {
         self.rows.take();
         self.tail.set(NO_TAIL);

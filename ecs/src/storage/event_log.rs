@@ -1,145 +1,129 @@
 //! The queue behind events and removals.
 
-use std::cell::Cell;
+use super::shared_events::{SharedEvents, start_of_last};
+use super::subscription::{Backlog, ReadPosition, Readers, Waiting};
 use std::collections::VecDeque;
-use std::rc::Rc;
-
-/// How much is kept for readers that fall behind.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Backlog {
-    /// What `set_backlog` allows, in place of the other rules.
-    pub cap: Option<usize>,
-    /// How many runs have begun.
-    pub runs: u64,
-}
-
-impl Backlog {
-    /// Nothing that was sent during so many runs is dropped.
-    const RECENT_RUNS: u64 = 64;
-}
-
-/// How a world knows a reader, which decides how many older events it keeps for it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Subscription {
-    /// It was added, so it is meant to run again.
-    Added,
-    /// It was passed to `run`, perhaps only once.
-    Passed,
-}
-
-/// One reader's place in a log. Dropping it ends the subscription.
-pub(crate) struct ReadPosition {
-    /// The number of the next event that it will see.
-    next: Cell<u64>,
-    /// How many events are kept for it beyond those of the recent runs.
-    allowance: u64,
-}
+use std::sync::Arc;
 
 /// Events that are kept until every reader has seen them.
 pub(crate) struct EventLog<T> {
-    events: VecDeque<T>,
-    /// The number of the oldest one.
-    first: u64,
-    readers: Vec<Rc<ReadPosition>>,
-    /// Each recent run in which something was sent, with the number of its first event.
-    recent: VecDeque<(u64, u64)>,
+    readers: Readers,
+    /// Those that a snapshot has held.
+    older: SharedEvents,
+    /// If a snapshot holds these too, they join `older` before the next change.
+    newer: Arc<VecDeque<T>>,
+}
+
+/// A log, without the type of its events.
+pub(crate) trait AnyLog {
+    fn readers(&self) -> &Readers;
+    fn readers_mut(&mut self) -> &mut Readers;
+    fn waiting(&self, reader: &ReadPosition, backlog: Backlog) -> Waiting;
+    /// Drops what no reader is owed.
+    fn trim(&mut self, backlog: Backlog);
+    fn shrink_to_fit(&mut self);
 }
 
 impl<T> Default for EventLog<T> {
     fn default() -> Self {
-        Self { events: VecDeque::new(), first: 0, readers: Vec::new(), recent: VecDeque::new() }
+        let (readers, older, newer) = Default::default();
+        Self { readers, older, newer }
     }
 }
 
-impl<T> EventLog<T> {
-    fn end(&self) -> u64 {
-        self.first + self.events.len() as u64
-    }
-
-    pub fn subscribe(&mut self, subscription: Subscription) -> Rc<ReadPosition> {
-        let allowance = if subscription == Subscription::Added { 1 << 22 } else { 1 << 16 };
-        let reader = Rc::new(ReadPosition { next: Cell::new(self.end()), allowance });
-        self.readers.push(reader.clone());
-        reader
+impl<T: Send + Sync + 'static> EventLog<T> {
+    #[inline]
+    fn newer_mut(&mut self) -> &mut VecDeque<T> {
+        if Arc::strong_count(&self.newer) > 1 {
+            self.older.push(std::mem::take(&mut self.newer));
+        }
+        Arc::get_mut(&mut self.newer).expect("only this log shares it out")
     }
 
     #[inline]
-    pub fn extend(&mut self, events: impl IntoIterator<Item = T>, backlog: Backlog) {
-        if self.readers.is_empty() {
+    pub fn extend(&mut self, events: impl ExactSizeIterator<Item = T>, backlog: Backlog) {
+        if self.readers.is_empty() || events.len() == 0 {
             return;
         }
-        let starts_run = self.recent.back().is_none_or(|&(run, _)| run != backlog.runs);
-        if starts_run {
-            self.recent.push_back((backlog.runs, self.end()));
-        }
-        self.events.extend(events);
-        if starts_run || backlog.cap.is_some_and(|cap| self.events.len() > cap) {
+        let (starts_run, count) = (self.readers.note_run(backlog), events.len());
+        self.newer_mut().extend(events);
+        self.readers.end += count as u64;
+        if starts_run || backlog.cap.is_some_and(|cap| self.older.len() + self.newer.len() > cap) {
             self.trim(backlog);
         }
     }
 
-    /// Moves a reader past the events that were dropped before it saw them, and counts those.
-    pub fn skip_lost(&self, reader: &ReadPosition) -> u64 {
-        self.first.saturating_sub(reader.next.replace(reader.next.get().max(self.first)))
-    }
-
-    pub fn unread(&self, reader: &ReadPosition) -> usize {
-        (self.end() - reader.next.get().max(self.first)) as usize
-    }
-
     /// Each event counts as seen once it is yielded.
     pub fn read<'a>(&'a self, reader: &'a ReadPosition) -> impl ExactSizeIterator<Item = &'a T> {
-        let events = self.events.range(self.events.len() - self.unread(reader)..);
-        Unread { events, next: &reader.next }
+        Unread { events: [].iter(), log: self, reader }
     }
 
-    /// Drops what no reader is owed.
-    pub fn trim(&mut self, backlog: Backlog) {
-        self.readers.retain(|reader| Rc::strong_count(reader) > 1);
-        while self.recent.pop_front_if(|own| own.0 + Backlog::RECENT_RUNS < backlog.runs).is_some()
-        {
+    /// Some of a reader's unread events, from the first on, if it has any.
+    fn next_unread<'a>(&'a self, reader: &'a ReadPosition) -> &'a [T] {
+        let restored = reader.numbers.joined.get().saturating_sub(reader.numbers.next.get());
+        match self.readers.unread(reader) {
+            _ if restored > 0 => reader.restored.start_of_last(restored as usize),
+            unread if unread <= self.newer.len() => start_of_last(&self.newer, unread),
+            unread => self.older.start_of_last(unread - self.newer.len()),
         }
-        let (end, recent) = (self.end(), self.recent.front().map(|own| own.1));
-        let oldest_owed = |reader: &Rc<ReadPosition>| {
-            reader.next.get().max(match backlog.cap {
-                Some(cap) => end.saturating_sub(cap as u64),
-                None => recent.unwrap_or(end).saturating_sub(reader.allowance),
-            })
-        };
-        let first = self.readers.iter().map(oldest_owed).min().unwrap_or(end).max(self.first);
-        let count = first - std::mem::replace(&mut self.first, first);
-        self.events.drain(..count as usize);
+    }
+}
+
+impl<T: Send + Sync + 'static> AnyLog for EventLog<T> {
+    #[inline]
+    fn readers(&self) -> &Readers {
+        &self.readers
     }
 
-    /// Drops everything, as if it had been read.
-    pub fn clear(&mut self) {
-        self.first = self.end();
-        self.readers.iter().for_each(|reader| reader.next.set(self.first));
-        self.events.clear();
+    fn readers_mut(&mut self) -> &mut Readers {
+        &mut self.readers
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.events.shrink_to_fit();
+    fn waiting(&self, reader: &ReadPosition, backlog: Backlog) -> Waiting {
+        self.readers.waiting(reader, backlog, || {
+            let mut all = self.older.clone();
+            all.push(self.newer.clone());
+            all
+        })
+    }
+
+    fn trim(&mut self, backlog: Backlog) {
+        let owed = self.readers.owed(backlog);
+        if owed < self.newer.len() {
+            self.older.keep_last(0);
+            let newer = self.newer_mut();
+            newer.drain(..newer.len().saturating_sub(owed));
+        }
+        self.older.keep_last(owed - self.newer.len());
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.newer_mut().shrink_to_fit();
     }
 }
 
 /// It has no shortcuts, so that `count`, `last` and `nth` move the reader too.
 struct Unread<'a, T> {
-    events: std::collections::vec_deque::Iter<'a, T>,
-    next: &'a Cell<u64>,
+    events: std::slice::Iter<'a, T>,
+    log: &'a EventLog<T>,
+    reader: &'a ReadPosition,
 }
 
-impl<'a, T> Iterator for Unread<'a, T> {
+impl<'a, T: Send + Sync + 'static> Iterator for Unread<'a, T> {
     type Item = &'a T;
 
     #[inline]
     fn next(&mut self) -> Option<&'a T> {
-        self.events.next().inspect(|_| self.next.set(self.next.get() + 1))
+        if self.events.len() == 0 {
+            self.events = self.log.next_unread(self.reader).iter();
+        }
+        self.events.next().inspect(|_| self.reader.numbers.next.update(|next| next + 1))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.events.size_hint()
+        let unread = self.log.readers.unread(self.reader);
+        (unread, Some(unread))
     }
 }
 
-impl<T> ExactSizeIterator for Unread<'_, T> {}
+impl<T: Send + Sync + 'static> ExactSizeIterator for Unread<'_, T> {}

@@ -1,6 +1,7 @@
 //! Room for rows. An archetype keeps its room for a while, since rows often come back. But all of
 //! them together keep only what the largest population needs, however many it passes through.
 
+use super::event_log::AnyLog;
 use super::{Archetype, Budget, Storage};
 use crate::entity::ArchetypeIdx;
 

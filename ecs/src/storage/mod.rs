@@ -16,6 +16,7 @@ mod filter;
 mod hierarchy;
 mod home_thread;
 mod journal;
+mod marks;
 mod memory;
 mod moves;
 mod order;
@@ -23,8 +24,11 @@ mod required;
 mod resources;
 mod route;
 mod routing;
+mod shared_events;
 mod sparse;
+mod subscription;
 pub(crate) mod transfer;
+mod turnover;
 mod visibility;
 mod watcher;
 mod world_state;
@@ -33,17 +37,20 @@ pub(crate) use archetype::Archetype;
 pub(crate) use archetype_map::{ArchetypeMap, ArchetypeMapRef};
 pub(crate) use bulk::ColumnReader;
 pub(crate) use column::{Column, split};
-pub(crate) use event_log::{Backlog, EventLog, ReadPosition, Subscription};
+pub(crate) use event_log::{AnyLog, EventLog};
 pub(crate) use filter::RowFilter;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use home_thread::HomeThread;
+pub(crate) use marks::Marks;
 pub(crate) use route::Of;
+pub(crate) use subscription::{Backlog, ReadPosition, Subscription, Waiting};
+pub(crate) use turnover::Turnover;
 pub(crate) use visibility::Visibility;
 pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
 pub(crate) use world_state::{PartialColumn, RowBatch, WorldState};
 
 use crate::component::{ComponentIdx, Registry};
-use crate::entity::{ArchetypeIdx, Entities, Entity, Location};
+use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Timeline};
 use crate::support::{BitSet, Panics, Values};
 use directory::Directory;
 use order::{Order, SortKey};
@@ -60,8 +67,7 @@ pub(crate) struct Storage {
     pub hierarchy: Hierarchy,
     pub home: HomeThread,
     pub backlog: Backlog,
-    /// How often a load or a restore has replaced everything.
-    pub rewinds: u64,
+    pub timeline: RefCell<Timeline>,
     /// Rises with each entry of `layout`, and whenever a sparse value comes, goes or moves.
     pub version: u64,
     /// Each archetype when it was created, and again when it got a sparse column.
@@ -100,7 +106,7 @@ impl Storage {
             hierarchy: Hierarchy::default(),
             home: HomeThread::default(),
             backlog: Backlog::default(),
-            rewinds: 0,
+            timeline: RefCell::default(),
             version: 1,
             layout: Vec::new(),
             archetypes: vec![resource_archetype],

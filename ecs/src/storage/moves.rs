@@ -417,11 +417,7 @@ impl Storage {
     /// Removes one entity, which has no links in the hierarchy.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn despawn(
-        &mut self,
-        entity: Entity,
-        panics: &mut Panics,
-    ) -> Result<(), EntityError> {
+    pub fn despawn(&mut self, entity: Entity, panics: &mut Panics) -> Result<(), EntityError> {
         let at = self.entities.locate_ordinary(entity)?;
         self.check_row_thread(at);
         let archetype = self.archetype(at.archetype);

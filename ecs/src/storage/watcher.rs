@@ -114,19 +114,20 @@ impl Watcher {
         self.flag.is_raised()
     }
 
-    fn each_set(&self, each: impl FnMut(&Rc<DirtyRows>)) {
-        let groups = self.groups.borrow();
-        groups.iter().flat_map(|group| &group.archetypes).flat_map(|own| &own.sets).for_each(each);
+    pub(super) fn each_set(&self, mut each: impl FnMut(ArchetypeIdx, &DirtyRows)) {
+        for watched in self.groups.borrow().iter().flat_map(|group| &group.archetypes) {
+            watched.sets.iter().for_each(|set| each(watched.archetype, set));
+        }
     }
 
     pub fn bytes(&self) -> usize {
         let mut bytes = 0;
-        self.each_set(|set| bytes += size_of::<DirtyRows>() + set.rows.borrow().bytes());
+        self.each_set(|_, set| bytes += size_of::<DirtyRows>() + set.rows.borrow().bytes());
         bytes
     }
 
     pub(super) fn shrink_to_fit(&self) {
-        self.each_set(|set| set.rows.borrow_mut().shrink_to_fit());
+        self.each_set(|_, set| set.rows.borrow_mut().shrink_to_fit());
         self.losses.iter().for_each(|losses| losses.borrow_mut().shrink_to_fit());
     }
 

@@ -1,8 +1,8 @@
 //! Replacing everything at once: `clear`, and the last step of a load or a restore.
 
-use super::{Hierarchy, Storage};
+use super::{Hierarchy, Storage, Turnover};
 use crate::component::{ComponentIdx, Descriptor};
-use crate::entity::{ArchetypeIdx, Entities, Entity};
+use crate::entity::{ArchetypeIdx, Entities, Entity, Location};
 use crate::support::{Panics, Values};
 
 /// An archetype's rows, outside any world.
@@ -59,62 +59,54 @@ impl Storage {
         }
     }
 
-    /// Resources of types that the state does not cover stay, and with `keep_transient` so do such
-    /// components of the entities that survive.
+    /// Panics if a value that comes or goes with a new state may not be touched on this thread.
     #[track_caller]
-    pub fn rewind(
-        &mut self,
-        state: WorldState,
-        covers: fn(&Descriptor) -> bool,
-        keep_transient: bool,
-        panics: &mut Panics,
-    ) {
+    pub fn check_threads_for(&self, state: &WorldState, covers: fn(&Descriptor) -> bool) {
         self.check_all_threads();
-        let arriving = state.tables.iter().flat_map(|table| &table.columns).chain(&state.resources);
-        let transient =
-            |storage: &Self, component| !covers(&storage.components.info(component).descriptor);
-        let resources = self.resources().map(|resource| resource.0);
-        let leaving: Vec<_> = resources.filter(|&own| !transient(self, own)).collect();
+        let whole = state.tables.iter().flat_map(|table| &table.columns).chain(&state.resources);
         let partial = state.tables.iter().flat_map(|table| &table.partial).map(|own| own.component);
-        for component in
-            arriving.map(|column| column.0).chain(partial).chain(leaving.iter().copied())
-        {
+        let leaving = self.resources().map(|resource| resource.0);
+        for component in whole.map(|column| column.0).chain(partial).chain(leaving) {
             let info = self.components.info(component);
-            if info.is_local() {
+            if info.is_local() && covers(&info.descriptor) {
                 self.home.settle_here(&info.name);
             }
         }
+    }
 
-        let old_tables = self.evacuate();
+    /// Transient resources stay, and so do the transient components of the entities that survive.
+    /// [`Self::check_threads_for`] has passed the state.
+    pub fn rewind(&mut self, state: WorldState, turnover: &mut Turnover, panics: &mut Panics) {
+        let sparse = self.components.iter().map(|own| own.0).filter(|own| own.is_sparse());
+        let transient: Vec<_> = sparse.filter(|&own| turnover.is_transient(self, own)).collect();
+        let mut carried = Vec::new();
+        let mut dropped = Vec::new();
+        for &component in &transient {
+            let survives = |&at: &Location| turnover.survives(self.entity_at(at));
+            let (moving, ending): (Vec<_>, _) =
+                turnover.owners(self, component).partition(survives);
+            carried.push(self.take_sparse(component, &moving));
+            dropped.push(self.take_sparse(component, &ending).values);
+        }
+
+        let old_tables = self.evacuate_except(&transient);
         (self.entities, self.hierarchy) = (state.entities, state.hierarchy);
         let partial: Vec<_> =
             state.tables.into_iter().flat_map(|table| self.settle(table)).collect();
-        partial.into_iter().for_each(|column| self.give(column, panics));
+        partial.into_iter().chain(carried).for_each(|column| self.give(column, panics));
         self.mark_all_under_global();
-        for mut table in old_tables {
-            for column in table
-                .partial
-                .extract_if(.., |own| keep_transient && transient(self, own.component))
-                .collect::<Vec<_>>()
-            {
-                self.give(column, panics);
-            }
-            table.into_values().for_each(|(_, mut values)| values.clear(panics));
-        }
-        let leaving = leaving.into_iter().map(|component| (component, None));
+        let old = old_tables.into_iter().flat_map(RowBatch::into_values).map(|column| column.1);
+        old.chain(dropped).for_each(|mut values| values.clear(panics));
+
+        let held = self.resources().map(|resource| (resource.0, None));
+        let leaving: Vec<_> = held.filter(|own| !turnover.is_transient(self, own.0)).collect();
         let arriving =
             state.resources.into_iter().map(|(component, value)| (component, Some(value)));
-        for (component, value) in leaving.chain(arriving) {
+        for (component, value) in leaving.into_iter().chain(arriving) {
             if let Some(mut old) = self.replace_resource(component, value) {
                 old.clear(panics);
             }
         }
-        for entry in self.directory.entries() {
-            if let Some(readers) = &mut entry.readers {
-                readers.removals.clear();
-            }
-            *entry.version.get_mut() += 1;
-        }
-        self.rewinds += 1;
+        turnover.finish(self);
     }
 }

@@ -24,4 +24,7 @@ pub enum Cause {
     Included,
     /// The entity matched already when the initializer was added.
     Existing,
+    /// A load or a restore drops a transient value that the finalizer reads, or has made the entity
+    /// match an initializer whose `not` names one.
+    Rewound,
 }

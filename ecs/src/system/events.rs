@@ -2,12 +2,11 @@
 
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
-use crate::storage::{Backlog, EventLog, ReadPosition, Storage, Subscription};
+use crate::storage::{AnyLog, Backlog, EventLog, ReadPosition, Storage};
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
-use std::rc::Rc;
 
 /// Any value that threads can share.
 pub trait Event: Send + Sync + 'static {}
@@ -21,15 +20,14 @@ struct Channel<E> {
 
 pub(crate) trait AnyChannel: Any {
     fn name(&self) -> String;
-    fn subscribe(&mut self, subscription: Subscription) -> Rc<ReadPosition>;
-    fn skip_lost(&self, reader: &ReadPosition) -> u64;
+    fn log(&self) -> &dyn AnyLog;
+    fn log_mut(&mut self) -> &mut dyn AnyLog;
     /// Delivers what was sent, and drops what every reader has seen.
     fn settle(&mut self, backlog: Backlog);
     /// An outbox for one piece of a `parallel` system's rows.
     fn new_outbox(&self) -> Box<dyn Any + Send>;
     /// Appends such an outbox to its own.
     fn take_in(&self, outbox: Box<dyn Any + Send>);
-    fn clear(&mut self);
     fn shrink_to_fit(&mut self);
 }
 
@@ -38,12 +36,12 @@ impl<E: Event> AnyChannel for Channel<E> {
         disqualified::ShortName::of::<E>().to_string()
     }
 
-    fn subscribe(&mut self, subscription: Subscription) -> Rc<ReadPosition> {
-        self.log.subscribe(subscription)
+    fn log(&self) -> &dyn AnyLog {
+        &self.log
     }
 
-    fn skip_lost(&self, reader: &ReadPosition) -> u64 {
-        self.log.skip_lost(reader)
+    fn log_mut(&mut self) -> &mut dyn AnyLog {
+        &mut self.log
     }
 
     fn settle(&mut self, backlog: Backlog) {
@@ -60,10 +58,6 @@ impl<E: Event> AnyChannel for Channel<E> {
         self.outbox.borrow_mut().append(outbox.get_mut());
     }
 
-    fn clear(&mut self) {
-        self.log.clear();
-    }
-
     fn shrink_to_fit(&mut self) {
         self.log.shrink_to_fit();
         self.outbox.get_mut().shrink_to_fit();
@@ -74,6 +68,8 @@ impl<E: Event> AnyChannel for Channel<E> {
 pub(crate) struct Events {
     by_type: foldhash::HashMap<TypeId, usize>,
     channels: Vec<Box<dyn AnyChannel>>,
+    /// The channels whose events files may drop.
+    pub transient: foldhash::HashSet<usize>,
 }
 
 impl Events {
@@ -107,7 +103,7 @@ impl Events {
         let channel = self.open::<E>();
         let channel: &mut Channel<E> =
             <dyn Any>::downcast_mut(self.channel_mut(channel)).expect("the channel's own type");
-        channel.log.extend([event], backlog);
+        channel.log.extend(std::iter::once(event), backlog);
     }
 
     pub fn writer<E: Event>(&self, channel: usize) -> EventWriter<'_, E> {
@@ -140,7 +136,7 @@ pub struct EventReader<'w, E> {
     position: &'w ReadPosition,
 }
 
-impl<E> EventReader<'_, E> {
+impl<E: Send + Sync + 'static> EventReader<'_, E> {
     /// The unread events, in order. Those that it does not get to yield stay unread.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &E> {
@@ -149,7 +145,7 @@ impl<E> EventReader<'_, E> {
 
     /// How many are unread.
     pub fn len(&self) -> usize {
-        self.log.unread(self.position)
+        self.log.readers().unread(self.position)
     }
 
     /// Whether all are read.
@@ -194,7 +190,7 @@ impl<E> fmt::Debug for EventWriter<'_, E> {
     }
 }
 
-impl<E> fmt::Debug for EventReader<'_, E> {
+impl<E: Event> fmt::Debug for EventReader<'_, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EventReader").field("unread", &self.len()).finish()
     }

@@ -4,6 +4,7 @@ use super::chain::Chain;
 use super::state::State;
 use super::step::Step;
 use super::{Cause, Failure, Finalizer, Initializer, Queue};
+use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::query::{Plan, Span};
 use crate::rules::Role;
@@ -35,8 +36,12 @@ impl Hooks {
         !self.any
     }
 
+    pub(super) fn of(&self, role: Role) -> &[Step] {
+        if role == Role::Finalizer { &self.finalizers } else { &self.initializers }
+    }
+
     /// How many direct calls, one inside another, are applying hooks' commands.
-    pub(super) fn nested_calls(&self) -> usize {
+    pub fn nested_calls(&self) -> usize {
         Arc::strong_count(&self.applying) - 1
     }
 
@@ -69,13 +74,25 @@ type Stretch = (ArchetypeIdx, Range<u32>);
 
 /// Which hooks are called, and for what.
 #[derive(Clone, Copy)]
-struct Occasion<'a> {
+pub(super) struct Occasion<'a> {
     /// An initializer's or a finalizer's.
-    role: Role,
+    pub role: Role,
     /// Where the rows are now.
-    rows: &'a [Stretch],
+    pub rows: &'a [Stretch],
     /// Whether a hook with this plan is called for those of the rows that it matches, and why.
-    cause: &'a dyn Fn(&Step, &Plan, &Storage) -> Option<Cause>,
+    pub cause: &'a dyn Fn(&Step, &Plan, &Storage) -> Option<Cause>,
+}
+
+/// The sparse components that a finalizer reads, or that an initializer has in its `not`. A hook is
+/// transient if one of them is.
+pub(super) fn sparse_concerns(role: Role, plan: &Plan) -> Vec<ComponentIdx> {
+    let required = plan.filter.required();
+    let mut named = plan.filter.sparse();
+    named.retain(|own| required.contains(own) == (role == Role::Finalizer));
+    if role == Role::Finalizer {
+        named.extend(plan.yielded().filter(|own| own.is_sparse()));
+    }
+    named
 }
 
 fn whole_archetypes(storage: &Storage) -> Vec<Stretch> {
@@ -127,6 +144,13 @@ impl World {
         if let Some(refusal) = &self.scheduler.states[step.state].refusal {
             std::panic::panic_any(refusal.clone());
         }
+        let (state, data) = (&mut self.scheduler.states[step.state], &self.shared.data);
+        let concerns =
+            state.row_plan(data).map_or_else(Vec::new, |plan| sparse_concerns(role, plan));
+        state.is_transient = concerns.into_iter().any(|own| {
+            let descriptor = &data.storage.components.info(own).descriptor;
+            descriptor.transient && descriptor.clone.is_none()
+        });
         self.hooks.any = true;
         step
     }
@@ -216,7 +240,7 @@ impl World {
     /// Calls hooks in the order added. Before a change, it panics if one needs the home thread and
     /// this is another.
     #[track_caller]
-    fn call_hooks(&mut self, occasion: Occasion<'_>, aftermath: &mut Aftermath) {
+    pub(super) fn call_hooks(&mut self, occasion: Occasion<'_>, aftermath: &mut Aftermath) {
         let Self { scheduler, hooks, shared: world, .. } = self;
         let Hooks { initializers, finalizers, due, .. } = hooks;
         let steps = if occasion.role == Role::Finalizer { finalizers } else { initializers };
@@ -265,6 +289,13 @@ impl World {
             }
         }
         self.scheduler.limit_waiting_failures();
+    }
+
+    pub(super) fn discard_hook_commands(&mut self, aftermath: &mut Aftermath) {
+        let Shared { queue, data, .. } = &mut self.shared;
+        if let Some(depth) = aftermath.commands.take() {
+            queue.get_mut().discard_from(depth, &mut data.storage.entities, &mut aftermath.panics);
+        }
     }
 
     /// Before a direct call returns: applies its hooks' commands, and all that follows from them.

@@ -53,11 +53,22 @@ pub(super) struct LocalValue {
     /// `None` until its system first runs.
     pub value: RefCell<Option<AnyValue>>,
     /// A `Local`'s.
-    #[expect(dead_code, reason = "for snapshots")]
-    pub clone: Option<fn(&AnyValue) -> AnyValue>,
+    clone: Option<fn(&AnyValue) -> AnyValue>,
+}
+
+/// A `Scratch`'s value is left behind.
+impl Clone for LocalValue {
+    fn clone(&self) -> Self {
+        let value = self.value.borrow().as_ref().zip(self.clone).map(|(value, clone)| clone(value));
+        Self { value: value.into(), clone: self.clone }
+    }
 }
 
 impl LocalValue {
+    pub fn is_rewound(&self) -> bool {
+        self.clone.is_some()
+    }
+
     pub fn rewound<T: Clone + Send + 'static>() -> Self {
         let clone = |value: &AnyValue| -> AnyValue {
             Box::new(value.downcast_ref::<T>().expect("the slot's own type").clone())

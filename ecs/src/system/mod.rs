@@ -16,6 +16,7 @@ mod hooks;
 mod job;
 mod label;
 mod local;
+mod memory;
 mod needs;
 mod outcome;
 mod param;
@@ -24,6 +25,7 @@ mod program;
 mod queue;
 mod report;
 mod reporting;
+mod rewind_hooks;
 mod run;
 mod scheduler;
 mod schedules;
@@ -44,6 +46,7 @@ pub use events::{EventReader, EventWriter, Removed};
 pub use function::{Condition, Finalizer, Initializer, System};
 pub(crate) use hooks::{Aftermath, Hooks};
 pub use local::{Local, Scratch};
+pub(crate) use memory::{Destination, SystemsMemory};
 pub use needs::Needs;
 pub use outcome::{
     Done, Finalizing, InOrder, Initializing, Options, Order, Outcome, Parallel, RowOptions, Serial,

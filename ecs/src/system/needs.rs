@@ -1,7 +1,7 @@
 //! A system's first meeting with a world: each parameter says what it needs.
 
 use super::events::Event;
-use super::slot::{Need, Ordering, Rows, Slot};
+use super::slot::{Log, Need, Ordering, Rows, Slot};
 use crate::component::{AnyComponent, ComponentIdx, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
 use crate::query::{Filter, Passing, PlanBuilder, PlanRef, Query, Request, Row, Selection};
@@ -92,13 +92,15 @@ impl Needs<'_> {
 
     pub(super) fn event_reader<E: Event>(&mut self) {
         let channel = self.world.events.open::<E>();
-        let reader = self.world.events.channel_mut(channel).subscribe(self.subscription);
-        self.add(Need::EventReader { channel, reader });
+        self.reader(Log::Events(channel));
     }
 
     pub(super) fn removals<T: AnyComponent>(&mut self) {
-        let component = self.world.data.storage.components.of::<T>();
-        let reader = self.world.data.storage.removals_mut(component).subscribe(self.subscription);
-        self.add(Need::Removals { component, reader });
+        self.reader(Log::Removals(self.world.data.storage.components.of::<T>()));
+    }
+
+    fn reader(&mut self, log: Log) {
+        let reader = log.of_mut(self.world).readers_mut().subscribe(self.subscription);
+        self.add(Need::Reader { log, reader });
     }
 }

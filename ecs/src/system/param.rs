@@ -3,7 +3,7 @@
 
 use super::events::Event;
 use super::local::{Local, LocalValue, Rewindable, Scratch};
-use super::slot::Need;
+use super::slot::{Log, Need};
 use super::{Cause, Commands, EventReader, EventWriter, Needs, Removed, Source};
 use crate::component::{AnyComponent, Component, Resource};
 use crate::entity::Entity;
@@ -169,12 +169,12 @@ params! {
     [E: Event] EventReader<'_, E> => EventReader<'a, E>,
     Access::Effect(Effect::State),
     |needs| needs.event_reader::<E>(),
-    |world, Need::EventReader { channel, reader }| world.events.reader(*channel, reader);
+    |world, Need::Reader { log: Log::Events(channel), reader }| world.events.reader(*channel, reader);
 
     [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
     Access::Effect(Effect::State),
     |needs| needs.removals::<T>(),
-    |world, Need::Removals { component, reader }| Removed::new(&world.data.storage, *component, reader);
+    |world, Need::Reader { log: Log::Removals(component), reader }| Removed::new(&world.data.storage, *component, reader);
 }
 
 macro_rules! resource_params {
@@ -209,7 +209,7 @@ macro_rules! resource_params {
 
         impl<T> $name<'_, T> {
             /// Whether the resource was inserted or handed out mutably since this system last ran.
-            /// It is true on the first run, and after a load or a restore.
+            /// It is true on the first run, and after a load.
             pub fn is_changed(&self) -> bool {
                 self.changed
             }

@@ -155,7 +155,12 @@ impl Scheduler {
         let occurrence = if known.taken.0 == run { known.taken.1 } else { 0 };
         known.taken = (run, occurrence + 1);
         match known.states.get(occurrence) {
-            Some(&state) => step.state = state,
+            Some(&state) => {
+                step.state = state;
+                if self.states[state].is_suspended {
+                    self.states[state].resume(world);
+                }
+            }
             None => {
                 self.admit(world, step, step.info.role, Subscription::Passed);
                 self.occurrences.entry(function).or_default().states.push(step.state);
@@ -199,7 +204,11 @@ impl Scheduler {
             let keep = |state, body| arrived.push((state, body));
             entries.push(self.meet(world, entry, Retention::Scheduled, keep));
         }
-        self.schedules.all[schedule].entries.append(&mut entries);
+        let list = &mut self.schedules.all[schedule];
+        arrived
+            .iter()
+            .for_each(|&(state, _)| self.states[state].is_transient = list.info.transient);
+        list.entries.append(&mut entries);
         self.edits.arrived.append(&mut arrived);
         self.edits.changed_schedules = true;
     }

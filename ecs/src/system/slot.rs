@@ -8,20 +8,19 @@ use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::query::{PlanRef, Selection, Span};
 use crate::rules::Mode;
-use crate::storage::ReadPosition;
+use crate::storage::{AnyLog, ReadPosition};
 use crate::world::Shared;
-use std::rc::Rc;
 
 pub(super) enum Need {
     Query {
         plan: PlanRef,
         selection: Option<Selection>,
     },
-    /// `seen` is the index's version and the count of rewinds, at the last run.
+    /// `seen` is the version at the last run, here and for a resource.
     Lookup {
         plan: PlanRef,
         index: usize,
-        seen: Option<(u64, u64)>,
+        seen: Option<u64>,
         changed: bool,
     },
     Resource {
@@ -36,14 +35,46 @@ pub(super) enum Need {
     EventWriter {
         channel: usize,
     },
-    EventReader {
-        channel: usize,
-        reader: Rc<ReadPosition>,
+    Reader {
+        log: Log,
+        reader: ReadPosition,
     },
-    Removals {
-        component: ComponentIdx,
-        reader: Rc<ReadPosition>,
-    },
+}
+
+/// What a reader reads.
+#[derive(Clone, Copy)]
+pub(super) enum Log {
+    Events(usize),
+    Removals(ComponentIdx),
+}
+
+impl Log {
+    pub fn of(self, world: &Shared) -> &dyn AnyLog {
+        match self {
+            Self::Events(channel) => world.events.channel(channel).log(),
+            Self::Removals(own) => world.data.storage.removals(own).expect("it has a reader"),
+        }
+    }
+
+    pub fn of_mut(self, world: &mut Shared) -> &mut dyn AnyLog {
+        match self {
+            Self::Events(channel) => world.events.channel_mut(channel).log_mut(),
+            Self::Removals(component) => world.data.storage.removals_mut(component),
+        }
+    }
+
+    pub fn component(self) -> Option<ComponentIdx> {
+        if let Self::Removals(component) = self { Some(component) } else { None }
+    }
+
+    pub fn name(self, world: &Shared) -> String {
+        match self {
+            Self::Events(channel) => world.events.channel(channel).name(),
+            Self::Removals(own) => {
+                format!("Removed<{}>", world.data.storage.components.info(own).name)
+            }
+        }
+    }
 }
 
 pub(super) struct Slot {
@@ -103,13 +134,6 @@ impl Need {
         system: fn() -> &'static str,
         failures: &mut Vec<Failure>,
     ) {
-        let mut overflowed = |lost, notice: &dyn Fn() -> String| {
-            failures.extend((lost > 0).then(|| Failure::Overflow {
-                system: system(),
-                notice: notice(),
-                lost,
-            }));
-        };
         let storage = &world.data.storage;
         match self {
             Self::Query { plan, selection: Some(selection) } => {
@@ -121,7 +145,7 @@ impl Need {
                 let index = world.indexes.at(*index);
                 // SAFETY: the key parts are claimed, and this is the system's thread.
                 unsafe { index.refresh(&world.data) };
-                let now = Some((index.version(), storage.rewinds));
+                let now = Some(index.version());
                 *changed = std::mem::replace(seen, now) != now;
             }
             Self::Resource { component, mode, seen, changed, .. } => {
@@ -131,16 +155,16 @@ impl Need {
                 }
                 *seen = Some(storage.resource_version(*component));
             }
-            Self::EventReader { channel, reader } => {
-                let channel = world.events.channel_mut(*channel);
-                overflowed(channel.skip_lost(reader), &|| channel.name());
-            }
-            Self::Removals { component, reader } => {
-                let lost =
-                    storage.removals(*component).map_or(0, |removals| removals.skip_lost(reader));
-                overflowed(lost, &|| {
-                    format!("Removed<{}>", storage.components.info(*component).name)
-                });
+            Self::Reader { log, reader } => {
+                let backlog = storage.backlog;
+                let lost = log.of_mut(world).readers_mut().take_lost(reader, backlog);
+                if lost > 0 {
+                    failures.push(Failure::Overflow {
+                        system: system(),
+                        notice: log.name(world),
+                        lost,
+                    });
+                }
             }
             _ => {}
         }
@@ -153,15 +177,26 @@ impl Need {
                 let plan = unsafe { plan.get(&world.data) };
                 selection.absorb(&mut world.data.storage, plan);
             }
-            Self::EventReader { channel, .. } | Self::EventWriter { channel } => {
+            Self::EventWriter { channel } => {
                 world.events.channel_mut(*channel).settle(world.data.storage.backlog)
             }
-            Self::Removals { component, .. } => {
-                let storage = &mut world.data.storage;
-                let backlog = storage.backlog;
-                storage.removals_mut(*component).trim(backlog)
+            Self::Reader { log, reader } => {
+                let backlog = world.data.storage.backlog;
+                reader.drop_read();
+                log.of_mut(world).trim(backlog);
             }
             _ => {}
+        }
+    }
+
+    /// The components whose changes or removals it is told of.
+    pub fn followed(&self) -> Vec<ComponentIdx> {
+        match self {
+            Self::Query { selection: Some(selection), .. } => {
+                selection.filters.iter().map(|filter| filter.component).collect()
+            }
+            Self::Reader { log, .. } => log.component().into_iter().collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -171,13 +206,9 @@ impl Need {
         let backlog = storage.backlog;
         match self {
             Self::Query { selection: Some(selection), .. } => selection.unsubscribe(storage),
-            Self::EventReader { channel, reader } => {
+            Self::Reader { log, reader } => {
                 drop(reader);
-                world.events.channel_mut(channel).settle(backlog);
-            }
-            Self::Removals { component, reader } => {
-                drop(reader);
-                storage.removals_mut(component).trim(backlog);
+                log.of_mut(world).trim(backlog);
             }
             _ => {}
         }

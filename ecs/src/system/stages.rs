@@ -5,7 +5,7 @@
 //! compared in pairs: each thing that they share remembers its latest users.
 
 use super::call::{ItemKind, Segment};
-use super::slot::Need;
+use super::slot::{Log, Need};
 use super::state::State;
 use crate::component::ComponentIdx;
 use crate::entity::ArchetypeIdx;
@@ -151,7 +151,7 @@ fn list_uses(state: &State, data: &WorldData, uses: &mut Vec<(Contested, Use)>) 
                 uses.push((Contested::Column(component, ArchetypeIdx::RESOURCES), Use::of(mode)));
             }
             Need::Commands => uses.push((Contested::Commands, Use::Write)),
-            &Need::EventReader { channel, .. } => {
+            &Need::Reader { log: Log::Events(channel), .. } => {
                 uses.push((Contested::Events(channel), Use::Read))
             }
             &Need::EventWriter { channel } => uses.push((Contested::Events(channel), Use::Write)),

@@ -14,7 +14,7 @@ use crate::entity::Entity;
 use crate::query::{Plan, PlanRef, Span, WorldData};
 use crate::rules::{Mode, Role};
 use crate::storage::Subscription;
-use crate::support::{AssertShared, NamedThread, Panics};
+use crate::support::{AssertShared, NamedThread, Panics, unique_serial};
 use crate::world::{Shared, World};
 use std::panic::Location;
 use std::sync::Arc;
@@ -30,6 +30,13 @@ pub(super) struct State {
     pub rows: Option<Rows>,
     /// A pinned component that it reaches, and the thread of all such.
     pub pinned: Option<(Arc<str>, Arc<str>)>,
+    /// Tells it from every other state, in any world.
+    pub serial: u64,
+    pub subscription: Subscription,
+    /// Whether it is of a transient schedule or hook, and so is never rewound.
+    pub is_transient: bool,
+    /// Whether a restore has gone back to before `run` first met it.
+    pub is_suspended: bool,
     /// How long its last call took, if calls are timed.
     pub last_time: Option<Duration>,
     /// Whether `prepare` has anything to do but claim.
@@ -75,9 +82,8 @@ impl State {
             matches!(
                 slot.need,
                 Need::Query { selection: Some(_), .. }
-                    | Need::EventReader { .. }
+                    | Need::Reader { .. }
                     | Need::EventWriter { .. }
-                    | Need::Removals { .. }
             )
         });
         let mut state = Self {
@@ -88,6 +94,10 @@ impl State {
             rows,
             pinned: None,
             last_time: None,
+            serial: unique_serial(),
+            subscription,
+            is_transient: false,
+            is_suspended: false,
             has_prologue,
             has_epilogue,
         };
@@ -104,6 +114,11 @@ impl State {
 
     pub fn name(&self) -> &'static str {
         (self.info.name)()
+    }
+
+    /// Whether any of its parameters depends on earlier runs.
+    pub fn has_memory(&self) -> bool {
+        self.has_prologue || self.slots.iter().any(|slot| matches!(slot.need, Need::Local(_)))
     }
 
     /// Every plan that it claims at some point.

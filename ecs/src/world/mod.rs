@@ -90,6 +90,13 @@ impl World {
         self.shared.events.send(event, backlog);
     }
 
+    /// Lets files drop the unread events of this type. Without it, saving is refused while an added
+    /// system has some. Snapshots hold them either way.
+    pub fn mark_transient<E: Send + Sync + 'static>(&mut self) {
+        let channel = self.shared.events.open::<E>();
+        self.shared.events.transient.insert(channel);
+    }
+
     /// Sets a hard cap on the events of each type, and the removals of each component, that are kept
     /// for a reader that falls behind. Past it the oldest go, and the reader's next run has a
     /// [`Failure::Overflow`].
@@ -111,6 +118,7 @@ impl World {
         events.channels().iter_mut().for_each(|channel| channel.shrink_to_fit());
         self.hooks.shrink_to_fit();
         self.relations.shrink_to_fit();
+        data.storage.timeline.get_mut().prune();
         self.spawned = Vec::new();
         self.scheduler.shrink_to_fit();
     }

@@ -53,9 +53,9 @@ fn report<T: Field + Index, const COPY: u8>(
 }
 
 /// What has happened since one reader last ran.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Unread {
-    /// It has not run yet, or the world was rewound.
+    /// It has not run yet, or a file was loaded.
     everything: bool,
     added: BTreeSet<Entity>,
     touched: BTreeSet<Entity>,
@@ -66,6 +66,7 @@ struct Unread {
     disturbed: bool,
 }
 
+#[derive(Clone)]
 pub struct Reader {
     pub kind: Kind,
     run: super::Step,
@@ -78,7 +79,7 @@ impl Reader {
     fn new<T: Field + Index, const COPY: u8>() -> Self {
         let (run, unread) = (|trial: &mut Trial| trial.run(report::<T, COPY>), Unread::default());
         let mut reader = Self { kind: T::KIND, run, seen: BTreeMap::new(), unread };
-        reader.note_rewind();
+        reader.start_anew();
         reader
     }
 
@@ -93,7 +94,7 @@ impl Reader {
         }
     }
 
-    pub fn note_rewind(&mut self) {
+    pub fn start_anew(&mut self) {
         self.unread = Unread { everything: true, ..Unread::default() };
     }
 

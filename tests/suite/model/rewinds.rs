@@ -3,6 +3,7 @@
 use super::fields::Kind;
 use super::naive::Naive;
 use super::readers::Reader;
+use super::scan::Duplicates;
 use super::trial::Trial;
 use crate::saving::format::Format;
 use ecs::prelude::*;
@@ -15,6 +16,8 @@ enum Medium {
 pub struct Kept {
     medium: Medium,
     naive: Naive,
+    readers: Vec<Reader>,
+    duplicates: Duplicates,
     iteration_order: Vec<Entity>,
 }
 
@@ -40,7 +43,8 @@ pub fn keep(trial: &mut Trial) {
         Medium::Snapshot(trial.world.snapshot().unwrap())
     };
     let (naive, iteration_order) = (trial.naive.clone(), iteration_order(&trial.world));
-    trial.kept = Some(Kept { medium, naive, iteration_order });
+    let (readers, duplicates) = (trial.readers.clone(), trial.duplicates.clone());
+    trial.kept = Some(Kept { medium, naive, readers, duplicates, iteration_order });
 }
 
 pub fn go_back(trial: &mut Trial) {
@@ -51,8 +55,12 @@ pub fn go_back(trial: &mut Trial) {
     }
     assert_eq!(iteration_order(&trial.world), kept.iteration_order);
     trial.naive = kept.naive.clone();
-        trial.readers.iter_mut().for_each(Reader::note_rewind);
-    // A rewind calls no hooks.
+    (trial.readers, trial.duplicates) = (kept.readers.clone(), kept.duplicates.clone());
+    if let Medium::File(..) = kept.medium {
+        trial.readers.iter_mut().for_each(Reader::start_anew);
+        trial.duplicates = Duplicates::default();
+    }
+    // A rewind calls only the hooks of transient components.
     if let Some(pool) = &trial.pool {
         *pool.lock().unwrap() = super::links::due_a_handle(&trial.naive);
     }

@@ -72,7 +72,7 @@ impl Scan {
 }
 
 /// Which duplicates the next run should report.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Duplicates {
     /// For each index, the hidden members at its last use.
     standing: BTreeMap<&'static str, BTreeSet<(Numbers, Entity)>>,

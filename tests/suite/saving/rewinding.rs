@@ -103,7 +103,7 @@ fn a_rewound_world_goes_on_as_one_that_never_ran_ahead() {
 }
 
 #[test]
-fn rewinding_runs_no_finalizer_and_keeps_transient_resources_and_locals() {
+fn rewinding_runs_no_ordinary_finalizer_and_only_a_load_keeps_locals() {
     fn count_runs(mut runs: Local<u32>, mut count: ResMut<Count>) {
         *runs += 1;
         count.0 += *runs;
@@ -115,7 +115,8 @@ fn rewinding_runs_no_finalizer_and_keeps_transient_resources_and_locals() {
         world.run(count_runs).unwrap();
         kept.rewind(&mut world).unwrap();
         world.run(count_runs).unwrap();
-        assert_eq!(world.resource::<Count>().unwrap().0, 1 + 2);
+        let second = if matches!(kept, Kept::Snapshot(_)) { 1 } else { 2 };
+        assert_eq!(world.resource::<Count>().unwrap().0, 1 + second);
     });
 }
 
@@ -185,7 +186,7 @@ fn an_unmarked_type_that_is_no_longer_held_is_no_obstacle() {
 
 #[test]
 fn waiting_commands_are_refused() {
-    for medium in MEDIA {
+    for medium in MEDIA.into_iter().filter(Option::is_some) {
         let mut world = sample();
         let kept = Kept::of(&mut world, medium).unwrap();
         let refused = move |world: &mut World| {

@@ -10,11 +10,13 @@ use std::collections::BTreeMap;
 /// A key and a tie.
 type Entry = (Bytes, u32);
 
+pub(crate) type Reported = BTreeMap<Entry, Entity>;
+
 #[derive(Default)]
-pub(super) struct Hidden {
+pub(crate) struct Hidden {
     members: BTreeMap<Entry, Location>,
     /// Those whose duplicate was reported, and still stands.
-    reported: BTreeMap<Entry, Entity>,
+    reported: Reported,
     /// Those that were hidden or revealed since the last report. A row that moves is both.
     news: Vec<Entry>,
 }
@@ -70,6 +72,16 @@ impl Hidden {
 
     pub fn clear(&mut self) {
         self.news.extend(std::mem::take(&mut self.members).into_keys());
+    }
+
+    pub fn reported(&self) -> Reported {
+        self.reported.clone()
+    }
+
+    /// For a rewind. The next report looks at every member again.
+    pub fn set_reported(&mut self, reported: Reported) {
+        self.news = self.members.keys().chain(reported.keys()).cloned().collect();
+        self.reported = reported;
     }
 
     #[inline]

@@ -15,6 +15,7 @@ mod structure;
 mod tree;
 
 pub(crate) use found::{Found, Ranked};
+pub(crate) use hidden::Reported;
 pub(crate) use member::{Hit, Member};
 pub(crate) use mirror::{Mirror, Mirrored, Seen};
 pub(crate) use tree::Tree;
@@ -51,7 +52,7 @@ macro_rules! with_structure {
 /// A hashed table holds only tags. It finds a key, or an entity, in the mirror that it is given.
 pub(crate) struct Table<K> {
     visible: Visible<K>,
-    hidden: Hidden,
+    pub hidden: Hidden,
     /// Its buffers are kept while one rebuild follows another.
     sorter: Sorter<K>,
 }

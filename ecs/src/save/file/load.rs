@@ -55,7 +55,7 @@ impl World {
         let reading = Reading::new(self)?;
         let state = read(&reading)?.into_listing(&reading)?.into_state()?;
         drop(reading);
-        self.rewind(state, Coverage::FILE, false);
+        self.rewind(state, Coverage::FILE, None);
         Ok(())
     }
 }

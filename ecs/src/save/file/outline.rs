@@ -15,6 +15,9 @@ impl World {
         mut store: impl FnMut(Column<'w>) -> Result<(Stored, V), SaveError>,
     ) -> Result<Node<V>, SaveError> {
         self.check_coverage(Coverage::FILE)?;
+        if let Some((event, reader)) = self.scheduler.unread_events(&self.shared) {
+            return Err(SaveError::UnreadEvents { event, reader });
+        }
         SavedTypes::of(self)?;
         let mut entry = |at, component| {
             let column = Column { world: self, at, component };
@@ -22,7 +25,7 @@ impl World {
             Ok::<_, SaveError>((column.heading(stored).into(), Node::Values(values)))
         };
         let (storage, mut unsaid) = (self.storage(), Unsaid::new());
-        let left_out = self.transient_entities();
+        let left_out = self.transient_entities(Coverage::FILE);
         let (free, retired) = storage.entities.vacancies(left_out.iter().copied());
         let ids = storage.entities.len() - left_out.len() + free.len() + retired.len();
         let (free, retired) = (unsaid.runs(free), unsaid.runs(retired));
@@ -61,22 +64,5 @@ impl World {
             ("retired", Node::Ids(retired)),
             ("ids", Node::Number(ids as u32)),
         ]))
-    }
-
-    /// Those whose components a file would all lose. One that has children stays, for their sake.
-    fn transient_entities(&self) -> std::collections::BTreeSet<Entity> {
-        let storage = self.storage();
-        let is_bare = |&at: &ArchetypeIdx| storage.archetype(at).components().next().is_none();
-        let Some(at) = storage.occupied().into_iter().find(is_bare) else {
-            return Default::default();
-        };
-        let owners = |component| storage.owners(at, component);
-        let mut entities =
-            std::collections::BTreeSet::from_iter(self.held_in(at).into_iter().flat_map(owners));
-        for saved in self.covered(at, Coverage::FILE).into_iter().flat_map(owners) {
-            entities.remove(&saved);
-        }
-        entities.retain(|entity| !storage.hierarchy.is_linked(entity.index()));
-        entities
     }
 }

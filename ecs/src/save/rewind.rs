@@ -1,0 +1,68 @@
+//! Swapping a whole new state in: the last step of a load or a restore.
+
+use super::Coverage;
+use crate::entity::{Bookmark, Entity};
+use crate::index::IndexesMemory;
+use crate::storage::{Turnover, WorldState};
+use crate::support::Panics;
+use crate::system::{Destination, Failure, SystemsMemory};
+use crate::world::World;
+
+/// What a snapshot has beyond a file.
+#[derive(Clone)]
+pub(super) struct Memories {
+    pub bookmark: Bookmark,
+    pub systems: SystemsMemory,
+    pub indexes: IndexesMemory,
+    /// The entities that had only transient components.
+    pub transient: Vec<Entity>,
+}
+
+impl World {
+    /// `memories` are a snapshot's. Once the hooks have begun, panics wait until all is done.
+    #[track_caller]
+    pub(super) fn rewind(
+        &mut self,
+        state: WorldState,
+        coverage: Coverage,
+        memories: Option<Memories>,
+    ) {
+        let (bookmark, systems, indexes, mut ghosts) = match memories {
+            Some(Memories { bookmark, systems, indexes, transient }) => {
+                (Some(bookmark), Destination::Snapshot(systems), indexes, transient)
+            }
+            None => (None, Destination::File, IndexesMemory::default(), Vec::new()),
+        };
+        self.exclusive().check_threads_for(&state, coverage.covers);
+        let storage = self.storage();
+        let moments = bookmark.as_ref().and_then(|own| {
+            Some([storage.timeline.borrow().shared_with(own)?, own.moment.clone()])
+        });
+        let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, |turnover| {
+            self.scheduler.followed_through(storage, turnover)
+        });
+        ghosts.retain(|&own| !(storage.entities.contains(own) && turnover.survives(own)));
+
+        let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
+        let matching = self.hooks_before_rewind(&turnover, &mut panics);
+        let mut of_hooks =
+            self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
+        of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
+
+        let Self { scheduler, shared, .. } = self;
+        let storage = &mut shared.data.storage;
+        scheduler.before_rewind(storage, &turnover);
+        storage.rewind(state, &mut turnover, &mut panics);
+        storage.timeline.get_mut().jump(bookmark.as_ref());
+        shared.indexes.rewind(indexes, storage, &turnover);
+        scheduler.rewind(shared, systems, &turnover, &mut panics);
+        scheduler.failures.append(&mut of_hooks);
+        for ghost in ghosts {
+            _ = shared.data.storage.despawn(ghost, &mut panics);
+        }
+
+        self.relations.examine_all_again();
+        self.hooks_after_rewind(matching, &mut panics);
+        panics.resume();
+    }
+}
