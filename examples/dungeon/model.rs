@@ -19,10 +19,6 @@ pub struct Lying;
 #[index(key = NextTurn, sorted)]
 pub struct Turns;
 
-/// Who carries what. It is sorted so that a carrier alone, as a prefix, finds the whole pack.
-#[index(key = (CarriedBy, Item), sorted)]
-pub struct Packs;
-
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[component(save)]
 pub struct Pos {
@@ -102,9 +98,10 @@ impl Item {
     }
 }
 
-/// Not `Parent`, because children are despawned with their parent, and loot must outlive it.
+/// It finds a carrier's pack. Not `Parent`, because children are despawned with their parent, and loot must outlive it.
 #[derive(Component, Serialize, Deserialize)]
-#[component(save)]
+#[component(save, sparse)]
+#[relation]
 pub struct CarriedBy(pub Entity);
 
 #[derive(Resource, Clone, Copy, Serialize, Deserialize)]

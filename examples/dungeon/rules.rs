@@ -25,8 +25,15 @@ pub enum Ending {
 pub fn empty_world() -> World {
     let mut world = World::new();
     world.insert_resource(News::default());
+    world.add_initializer(leave_the_floor);
     world.add_finalizer(drop_pack);
     world
+}
+
+/// What is carried lies nowhere.
+#[initializer(with = (CarriedBy, Pos))]
+fn leave_the_floor(item: Entity, mut commands: Commands) {
+    commands.remove::<Pos>(item);
 }
 
 /// However a creature goes, what it carried falls where it stood.
@@ -34,12 +41,11 @@ pub fn empty_world() -> World {
 fn drop_pack(
     carrier: Entity,
     pos: &Pos,
-    packs: Lookup<Packs, (Entity, &Item)>,
+    packs: Lookup<CarriedBy, (Entity, &Item)>,
     mut news: ResMut<News>,
     mut commands: Commands,
 ) {
-    for (entity, item) in packs.find(CarriedBy(carrier)) {
-        commands.remove::<CarriedBy>(entity);
+    for (entity, item) in packs.find(carrier) {
         commands.insert(entity, *pos);
         news.0.push(format!("Its {} falls.", item.name()));
     }
@@ -153,7 +159,7 @@ fn pick_up(world: &mut World, hero: Entity, pos: Pos) -> Result<bool> {
         tell(world, "There is nothing here.");
         return Ok(false);
     };
-    world.remove::<Pos>(item)?;
+
     world.insert(item, CarriedBy(hero))?;
     match *world.get::<Item>(item)? {
         Item::Amulet => tell(world, "You take the amulet. Now back to the stairs (<)!"),
@@ -179,7 +185,8 @@ fn drink(world: &mut World, hero: Entity) -> Result<bool> {
 }
 
 pub fn carried(world: &World, carrier: Entity, item: Item) -> Option<Entity> {
-    world.lookup::<Packs, Entity>().find((CarriedBy(carrier), item)).next()
+    let packs = world.lookup::<CarriedBy, (Entity, &Item)>();
+    packs.find(carrier).find(|own| *own.1 == item).map(|own| own.0)
 }
 
 fn tell(world: &World, news: impl Into<String>) {

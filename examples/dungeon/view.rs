@@ -45,8 +45,8 @@ fn status(world: &World) -> Line<'static> {
     let Quest { hero, seed, .. } = quest(world);
     let health = world.get::<Health>(hero).map_or(0, |health| health.0);
     let mut line = Line::from(format!("Health {health}/{FULL_HEALTH}  Pack "));
-    let packs = world.lookup::<Packs, &Item>();
-    line.extend(packs.find(CarriedBy(hero)).map(|&item| item_glyph(item)));
+    let packs = world.lookup::<CarriedBy, &Item>();
+    line.extend(packs.find(hero).map(|&item| item_glyph(item)));
     line.push_span(format!("  Seed {seed}").dim());
     line
 }

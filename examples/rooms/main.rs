@@ -30,12 +30,19 @@ struct Name(String);
 #[derive(Component, Clone, Copy)]
 struct Pos(i32, i32);
 
-#[derive(Component)]
+#[derive(Component, Default)]
 struct Score(u32);
 
 /// A player's own, so that no room's luck depends on another's.
 #[derive(Component)]
+#[component(requires = Score)]
 struct Dice(Rng);
+
+/// The treasure that a player is after. It goes when anyone collects that.
+#[derive(Component)]
+#[component(sparse)]
+#[relation]
+struct Goal(Entity);
 
 #[derive(Component, Clone, Copy)]
 enum Treasure {
@@ -57,17 +64,28 @@ struct PlayersAt;
 #[index(key = (desc(Score), Name), sorted)]
 struct Standings;
 
-/// Each player steps towards the nearest treasure in their room.
-#[system(not = Treasure)]
-fn hunt(pos: &mut Pos, dice: &mut Dice, room: &Parent, treasures: Query<&Pos, With<Treasure>>) {
-    // Without a stumble now and then, two players who met would never part.
-    if dice.0.u8(1..=6) == 1 {
-        return;
-    }
+/// Whenever a player has no goal, they choose the nearest treasure in their room.
+#[initializer(with = Dice, not = Goal)]
+fn choose_goal(
+    player: Entity,
+    pos: &Pos,
+    room: &Parent,
+    treasures: Query<(Entity, &Pos), With<Treasure>>,
+    mut commands: Commands,
+) {
     let treasures = treasures.within(room.get());
     let steps_to = |goal: &Pos| (goal.0 - pos.0).abs().max((goal.1 - pos.1).abs());
     // Ties go by place, since the order of rows shifts with what happens in other rooms.
-    if let Some(goal) = treasures.iter().min_by_key(|goal| (steps_to(goal), goal.0, goal.1)) {
+    if let Some((goal, _)) = treasures.iter().min_by_key(|(_, at)| (steps_to(at), at.0, at.1)) {
+        commands.insert(player, Goal(goal));
+    }
+}
+
+#[system(not = Treasure)]
+fn hunt(pos: &mut Pos, dice: &mut Dice, goal: &Goal, treasures: Query<&Pos, With<Treasure>>) {
+    // Without a stumble now and then, two players who met would never part.
+    if dice.0.u8(1..=6) > 1 {
+        let goal = treasures.get(goal.0).expect("a relation's target is alive");
         pos.0 += (goal.0 - pos.0).signum();
         pos.1 += (goal.1 - pos.1).signum();
     }
@@ -95,6 +113,7 @@ fn lobby() -> World {
     let mut world = World::new();
     world.spawn((Treasure::Coin, Reward(1), Global));
     world.spawn((Treasure::Gem, Reward(5), Global));
+    world.add_initializer(choose_goal);
     world.add_systems((hunt, collect));
     world
 }
@@ -111,16 +130,12 @@ fn open_room(world: &mut World, number: u64) -> Result<Entity, EntityError> {
     let random_tile = |rng: &mut Rng| Pos(rng.i32(0..ROOM_SIZE), rng.i32(0..ROOM_SIZE));
 
     let room = world.spawn(Name(format!("room {number}")));
-    for name in ["ada", "brian", "grace"] {
-        spawn_in(
-            world,
-            room,
-            (Name(name.into()), Score(0), Dice(rng.fork()), random_tile(&mut rng)),
-        )?;
-    }
     let mix = [Treasure::Coin, Treasure::Coin, Treasure::Gem];
     for treasure in mix.into_iter().cycle().take(TREASURES_PER_ROOM) {
         spawn_in(world, room, (treasure, random_tile(&mut rng)))?;
+    }
+    for name in ["ada", "brian", "grace"] {
+        spawn_in(world, room, (Name(name.into()), Dice(rng.fork()), random_tile(&mut rng)))?;
     }
     if number.is_multiple_of(2) {
         spawn_in(world, room, (Treasure::Gem, Reward(10)))?;
