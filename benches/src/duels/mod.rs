@@ -9,6 +9,7 @@ mod looking_up;
 mod prefabs;
 mod relations;
 mod saving;
+mod scheduling;
 mod sparse;
 mod threads;
 
@@ -55,6 +56,7 @@ pub fn features() -> Vec<Duel> {
         sparse::features(),
         relations::features(),
         saving::features(),
+        scheduling::features(),
         prefabs::features(),
     ];
     topics.into_iter().flatten().collect()

@@ -14,6 +14,11 @@ struct Sprite {
     birth: Birth,
 }
 
+#[derive(Component)]
+#[component(transient)]
+#[relation]
+struct Faces(Entity);
+
 #[derive(Resource, Default)]
 #[resource(transient)]
 struct Pool {
@@ -56,11 +61,22 @@ fn hear(mut shouts: EventReader<Shout>, sent: Res<Sent>, mut heard: Local<u64>) 
     assert!(numbers.eq(std::mem::replace(&mut *heard, sent.0) + 1..=sent.0));
 }
 
+fn face_the_last(all: Query<(Entity, Option<&Faces>)>, mut commands: Commands) {
+    let Some((last, _)) = all.iter().last() else { return };
+    for (entity, faces) in &all {
+        match faces {
+            Some(faces) => assert!(all.get(faces.0).is_ok(), "{entity} faces the dead"),
+            None => commands.insert(entity, Faces(last)),
+        }
+    }
+}
+
 pub fn module(world: &mut World) {
     world.insert_resource(Pool::default());
     world.add_initializer(attach);
     world.add_finalizer(release);
     world.add_systems_to(Draw, (follow::<Pos>, follow::<Burning>, follow::<Sprite>, hear));
+    world.add_systems_to(Draw, (SyncPoint, face_the_last));
 }
 
 /// Every entity has its own sprite, and no other handle is taken.

@@ -184,7 +184,7 @@ pub fn act(world: &mut World, seed: u64) -> Vec<String> {
             &world.send(shout)
         }
         16 => &(world.lookup::<Name, Entity>().len(), world.lookup::<Near, Entity>().len()),
-        17 => &world.run((listen, watch::<Pos>)),
+        17 => &world.run((listen, count, watch::<Pos>)),
         18 => &world.run(Watch),
         19 => &world.insert(one, Follows(other)),
         _ => &world.tick(),
