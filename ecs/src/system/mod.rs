@@ -4,7 +4,9 @@
 //! value from a [`Source`]. Claims, upkeep and scheduling work on those records, and are compiled
 //! once.
 
+mod body;
 mod call;
+mod calling;
 mod cause;
 mod chain;
 mod commands;
