@@ -11,8 +11,12 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-/// Takes long enough for the scheduler to think threads worth their cost.
+/// Takes long enough for the scheduler to think threads worth their cost. The web has neither those
+/// nor a clock.
 pub fn spin() {
+    if cfg!(target_family = "wasm") {
+        return;
+    }
     let start = Instant::now();
     while start.elapsed() < Duration::from_micros(150) {
         std::hint::spin_loop();
