@@ -45,6 +45,7 @@ impl Encoder {
         reserve_large(&mut self.column.data, size_of_val(values));
         for value in values {
             let start = self.column.data.len();
+            self.at = 0;
             value.serialize(&mut *self)?;
             self.end_row(start);
         }
@@ -59,7 +60,7 @@ impl Encoder {
             _ => self.find_shape(shares),
         };
         push_varint(&mut self.column.rows, position);
-        (self.at, self.count) = (0, self.count + 1);
+        self.count += 1;
     }
 
     fn find_shape(&mut self, shares: bool) -> usize {
@@ -96,9 +97,21 @@ impl Encoder {
 
     #[inline]
     fn leaf(&mut self, tag: u8, data: &[u8]) -> Result<(), Error> {
+        let end = self.at + 1;
         self.put(&[tag]);
         self.column.data.extend_from_slice(data);
+        // Said again, so that the compiler knows it even if the data had to grow.
+        self.at = end;
         Ok(())
+    }
+
+    #[inline]
+    fn float(&mut self, tag: u8, data: &[u8], is_finite: bool) -> Result<(), Error> {
+        if !is_finite {
+            std::hint::cold_path();
+            self.non_finite = true;
+        }
+        self.leaf(tag, data)
     }
 
     #[inline]
@@ -159,14 +172,8 @@ impl ser::Serializer for &mut Encoder {
         serialize_u64(value: u64) => self.leaf(tag::U64, &value.to_le_bytes());
         serialize_i128(value: i128) => self.leaf(tag::I128, &value.to_le_bytes());
         serialize_u128(value: u128) => self.leaf(tag::U128, &value.to_le_bytes());
-        serialize_f32(value: f32) => {
-            self.non_finite |= !value.is_finite();
-            self.leaf(tag::F32, &value.to_le_bytes())
-        };
-        serialize_f64(value: f64) => {
-            self.non_finite |= !value.is_finite();
-            self.leaf(tag::F64, &value.to_le_bytes())
-        };
+        serialize_f32(value: f32) => self.float(tag::F32, &value.to_le_bytes(), value.is_finite());
+        serialize_f64(value: f64) => self.float(tag::F64, &value.to_le_bytes(), value.is_finite());
         serialize_char(value: char) => self.leaf(tag::CHAR, &u32::from(value).to_le_bytes());
         serialize_str(value: &str) => self.sized(tag::STR, value.as_bytes());
         serialize_bytes(value: &[u8]) => self.sized(tag::BYTES, value);
@@ -204,7 +211,7 @@ impl ser::Serializer for &mut Encoder {
         value.serialize(self.open(tag::SOME)?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: Name,

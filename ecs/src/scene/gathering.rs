@@ -4,6 +4,7 @@ use super::contents::{Roster, Scene, cloned};
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::Entity;
 use crate::save::SaveError;
+use crate::storage::EntityList;
 use crate::storage::transfer::Extract;
 use crate::support::{Panics, Values};
 use crate::world::World;
@@ -71,7 +72,8 @@ impl World {
         }
         lists.append(&mut defaults);
         plan.lists = lists;
-        let copies = other.reserve_copies(&roster, &mut plan, &mut panics);
+        let mut copies = EntityList::new();
+        other.reserve_copies(&roster, &mut plan, &mut copies, &mut panics);
         other.place(&mut plan, &copies, &mut panics);
         panics.resume();
         Ok(copies[0])

@@ -4,11 +4,11 @@ use super::contents::{Plan, Roster, Scene};
 use crate::component::{ComponentIdx, ComponentInfo, Required};
 use crate::entity::Entity;
 use crate::save::SaveError;
+use crate::storage::EntityList;
 use crate::storage::transfer::{Owners, Place};
 use crate::support::{Panics, Values};
 use crate::system::Commands;
 use crate::world::World;
-use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 impl World {
@@ -34,15 +34,17 @@ impl World {
         contents.clone_into(&self.shared.named_threads, &mut plan.lists);
         plan.lists.append(&mut defaults);
         let mut panics = Panics::default();
-        let copies = self.reserve_copies(&contents.roster, &mut plan, &mut panics);
+        let mut copies = EntityList::new();
+        self.reserve_copies(&contents.roster, &mut plan, &mut copies, &mut panics);
         let roots = contents.roster.roots.iter().map(|&root| copies[root as usize]).collect();
-        // A hook may spawn this scene again.
-        drop(contents);
+        // A hook may spawn this scene again. Without any, a second lock would cost a tenth of
+        // "5,000 copies of a prefab".
+        let held = self.hooks.is_empty().then_some(contents);
         self.place(&mut plan, &copies, &mut panics);
         panics.resume();
         if copies.len() <= SMALL {
             plan.lists.truncate(plan.lists.len() - plan.defaults.len());
-            scene.lock().plan = Some(plan);
+            held.unwrap_or_else(|| scene.lock()).plan = Some(plan);
         }
         roots
     }
@@ -121,16 +123,15 @@ impl World {
         &self,
         roster: &Roster,
         plan: &mut Plan,
+        copies: &mut EntityList,
         panics: &mut Panics,
-    ) -> SmallVec<[Entity; 8]> {
-        let mut copies =
-            SmallVec::from_iter((0..roster.len).map(|_| self.storage().entities.reserve()));
+    ) {
+        copies.extend((0..roster.len).map(|_| self.storage().entities.reserve()));
         copies.sort_unstable();
         // `Parent` is mapped first, so the hierarchy is right even if a user's `MapEntities` panics.
         panics.catch(|| {
-            roster.remap(&mut plan.lists, &copies, Some(plan.world), &self.shared.named_threads)
+            roster.remap(&mut plan.lists, copies, Some(plan.world), &self.shared.named_threads)
         });
-        copies
     }
 
     pub(super) fn place(&mut self, plan: &mut Plan, entities: &[Entity], panics: &mut Panics) {

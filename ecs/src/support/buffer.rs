@@ -287,10 +287,11 @@ impl Values {
     /// Appends a clone of each value to a list of the same type.
     pub(crate) fn clone_into<T: Clone + 'static>(&self, list: &mut Self) {
         assert_eq!(list.item().id, TypeId::of::<T>());
+        list.reserve(self.len);
         for value in self.as_slice::<T>() {
-            let clone = ManuallyDrop::new(value.clone());
-            // SAFETY: the clone is live, of the list's type, and not dropped here.
-            unsafe { list.append(std::ptr::from_ref(&*clone).cast(), 1) };
+            // SAFETY: the room was made, and is for this type.
+            unsafe { list.start().cast::<T>().add(list.len).write(value.clone()) };
+            list.len += 1;
         }
     }
 
@@ -309,15 +310,21 @@ impl Values {
     ///
     /// # Safety
     /// `count` live values of this type lie at `first`, and are not used again.
-    #[inline]
     pub(crate) unsafe fn append(&mut self, first: *const u8, count: usize) {
-        let (size, len) = (self.item().size(), self.len + count);
-        if self.buffer.room() < len * size {
+        self.reserve(count);
+        // SAFETY: the caller's promise, and the room was made.
+        unsafe {
+            first.copy_to_nonoverlapping(self.buffer.at(self.len), count * self.item().size())
+        };
+        self.len += count;
+    }
+
+    #[inline]
+    fn reserve(&mut self, additional: usize) {
+        let len = self.len + additional;
+        if self.buffer.room() < len * self.item().size() {
             self.buffer.grow(self.len, len.max(2 * self.len));
         }
-        // SAFETY: the caller's promise, and the room was made.
-        unsafe { first.copy_to_nonoverlapping(self.buffer.at(self.len), count * size) };
-        self.len = len;
     }
 
     /// Moves other values of the same type to the end.

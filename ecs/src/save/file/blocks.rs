@@ -1,7 +1,6 @@
 //! The outside of a `Binary` file: a signature, and blocks with checksums. An empty block ends it.
 
 use crate::save::SaveError;
-use crate::support::reserve_large;
 use std::io::{self, Read, Write};
 
 /// As in PNG, the odd bytes show up a transfer that took the file for text.
@@ -49,78 +48,43 @@ impl Write for Blocks<'_> {
 }
 
 /// The contents of all the blocks.
-pub(super) fn read(file: &mut dyn Read) -> Result<Vec<u8>, SaveError> {
-    let mut file = Counted { file, read: 0 };
-    let mut signature = Vec::new();
-    file.append(SIGNATURE.len(), &mut signature).or_else(|error| match error {
-        SaveError::Format(_) if !SIGNATURE.starts_with(&signature) => Ok(()),
-        error => Err(error),
-    })?;
-    if signature != SIGNATURE {
+pub(super) fn read(from: &mut dyn Read) -> Result<Vec<u8>, SaveError> {
+    let mut file = Vec::new();
+    from.take(SIGNATURE.len() as u64).read_to_end(&mut file).map_err(SaveError::io)?;
+    if !SIGNATURE.starts_with(&file) {
         return Err(SaveError::Format(
             "the file does not start as `Format::Binary` does: load it in the format that it was \
              saved in, or with `load` if `save` wrote it"
                 .into(),
         ));
     }
-    let (mut contents, mut checksum) = (Vec::new(), crc32fast::Hasher::new());
+    from.read_to_end(&mut file).map_err(SaveError::io)?;
+    let length = join(&mut file).map_err(|why| SaveError::Format(format!("the file {why}")))?;
+    file.truncate(length);
+    Ok(file)
+}
+
+/// Checks the blocks, moves their contents to the front, and says how long those are.
+fn join(file: &mut [u8]) -> Result<usize, String> {
+    let cut_short = format!("is cut short at byte {}", file.len());
+    let (mut start, mut joined, mut checksum) = (SIGNATURE.len(), 0, crc32fast::Hasher::new());
     loop {
-        let (start, before) = (file.read, contents.len());
-        let (length, expected) = (file.number()? as usize, file.number()?);
-        if length <= MAX_BLOCK {
-            file.append(length, &mut contents)?;
-            checksum.update(&contents[before..]);
+        let number = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?));
+        let (length, expected) = number(start).zip(number(start + 4)).ok_or(&cut_short)?;
+        let content = start + 8..start + 8 + MAX_BLOCK.min(length as usize);
+        checksum.update(file.get(content.clone()).ok_or(&cut_short)?);
+        let end = content.end;
+        if length as usize > MAX_BLOCK || checksum.clone().finalize() != expected {
+            return Err(format!(
+                "is damaged between bytes {start} and {end}: its checksum does not match"
+            ));
         }
-        if length > MAX_BLOCK || checksum.clone().finalize() != expected {
-            let end = file.read;
-            return Err(SaveError::Format(format!(
-                "the file is damaged between bytes {start} and {end}: its checksum does not match"
-            )));
-        }
-        if length == 0 {
-            return file.expect_end().map(|()| contents);
-        }
-    }
-}
-
-/// Reads `length` bytes, or as many as there are, and says how many.
-pub(super) fn append(
-    file: &mut dyn Read,
-    length: usize,
-    to: &mut Vec<u8>,
-) -> Result<usize, SaveError> {
-    reserve_large(to, length);
-    file.take(length as u64).read_to_end(to).map_err(SaveError::io)
-}
-
-struct Counted<'a> {
-    file: &'a mut dyn Read,
-    read: usize,
-}
-
-impl Counted<'_> {
-    fn append(&mut self, length: usize, to: &mut Vec<u8>) -> Result<(), SaveError> {
-        let read = append(self.file, length, to)?;
-        self.read += read;
-        if read < length {
-            return Err(SaveError::Format(format!("the file is cut short at byte {}", self.read)));
-        }
-        Ok(())
-    }
-
-    fn number(&mut self) -> Result<u32, SaveError> {
-        let mut bytes = Vec::new();
-        self.append(size_of::<u32>(), &mut bytes)?;
-        Ok(u32::from_le_bytes(bytes.try_into().expect("four bytes were read")))
-    }
-
-    fn expect_end(self) -> Result<(), SaveError> {
-        match append(self.file, 1, &mut Vec::new())? {
-            0 => Ok(()),
-            _ => Err(SaveError::Format(format!(
-                "the file goes on past its end at byte {}",
-                self.read
-            ))),
+        file.copy_within(content, joined);
+        (start, joined) = (end, joined + length as usize);
+        match length {
+            0 if end == file.len() => return Ok(joined),
+            0 => return Err(format!("goes on past its end at byte {end}")),
+            _ => {}
         }
     }
 }

@@ -40,7 +40,7 @@ struct Probe {
     #[serde(default = "Probe::left_out")]
     none: Option<bool>,
     empty: Option<String>,
-    /// A parser that is not exact misses these.
+    /// A parser that is not exact misses some of these. Files hold them, so they may never change.
     floats: [f64; 3],
 }
 

@@ -1,6 +1,5 @@
 //! `Json` and `Ron`. Both spell maps, lists and strings alike, so they differ only in the values.
 
-use super::blocks::append;
 use super::contents::Contents;
 use super::document::Node;
 use super::reading::Reading;
@@ -111,7 +110,7 @@ impl Syntax {
 
     pub fn read(self, reading: &Reading<'_>, from: &mut dyn Read) -> Result<Contents, SaveError> {
         let mut bytes = Vec::new();
-        while append(from, 1 << 20, &mut bytes)? > 0 {}
+        from.read_to_end(&mut bytes).map_err(SaveError::io)?;
         // This follows a byte order mark, to UTF-16 too.
         let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
         if has_errors {
