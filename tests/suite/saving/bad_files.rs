@@ -159,6 +159,25 @@ fn an_absurd_run_takes_no_memory() {
 }
 
 #[test]
+fn many_spellings_of_one_type_take_no_memory() {
+    let spellings = (1..99).map(|width| (format!("Name#{:0width$}", 1), json!(["a"])));
+    let table = json!({"entities": ["2-9000000v1"], "values": Value::from_iter(spellings)});
+    let mut file = valid();
+    file["world"]["tables"][1] = table;
+    let mut world = blank();
+    let memory =
+        allocation_counter::measure(|| assert_mentions(world.load(&file).unwrap_err(), &["twice"]));
+    assert!(memory.bytes_max < 20 << 20, "{memory:?}");
+}
+
+#[test]
+fn an_endless_list_of_tags() {
+    let start = b"\x02\x07version\x02\x05world\x05\x06tables\x01\x02\x06values\x01\x04Hero";
+    let file = [&start[..], &postcard::to_stdvec(&u32::MAX).unwrap()].concat();
+    assert_mentions(refusal(Format::Postcard, &file), &["`Hero`", "their number"]);
+}
+
+#[test]
 fn absurd_encoded_values() {
     let refused = |shape: String, rows: usize, data: &str, word| {
         let values = json!({"Order#binary": [[shape], "AAAA".repeat(rows / 3), data]});

@@ -90,6 +90,34 @@ fn a_handle_that_points_outside_is_dead_in_another_world() {
 }
 
 #[test]
+fn relations_follow_each_copy() {
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    #[relation]
+    struct Targets(Entity);
+
+    let (mut world, mut other) = (World::new(), World::new());
+    let Tank { hull, flag, .. } = tank(&mut world);
+    for (child, target) in list(world.children(hull)).into_iter().zip([hull, flag]) {
+        world.insert(child, Targets(target)).unwrap();
+    }
+    let prefab = world.scene([hull]).unwrap();
+    for _ in 0..2 {
+        let copy = world.spawn_scene(&prefab)[0];
+        let turret = world.children(copy).next();
+        assert_eq!(list(world.lookup::<Targets, Entity>().find(copy)), list(turret));
+    }
+    assert_eq!(world.lookup::<Targets, Entity>().find(flag).count(), 3);
+    world.despawn(flag).unwrap();
+    assert_eq!(world.query::<&Targets>().len(), 3);
+
+    // There the flag is dead, so the crew loses its relation at the next sync point.
+    let copy = other.spawn_scene(&prefab)[0];
+    other.run(()).unwrap();
+    assert_eq!(other.query::<&Targets>().single().unwrap().0, copy);
+}
+
+#[test]
 fn a_clone_has_the_same_parent() {
     let mut world = World::new();
     let Tank { road, hull, flag } = tank(&mut world);

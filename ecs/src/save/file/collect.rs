@@ -3,7 +3,7 @@
 use super::codec;
 use super::input::with_input;
 use super::names::{Heading, Stored};
-use super::reading::Reading;
+use super::reading::{Entry, Reading};
 use super::trial::Trial;
 use crate::binary::Decoder;
 use crate::component::{Collector, ComponentIdx, ComponentInfo, Dynamic, Input, Kind};
@@ -90,13 +90,11 @@ pub(super) enum Count {
     One,
 }
 
-/// Reads the value of a map's entry, whose key was `heading`.
+/// Reads the value of a map's entry, whose key is a heading.
 pub(super) fn read_entry<'de, A: MapAccess<'de>>(
-    reading: &Reading<'_>,
-    heading: &str,
+    Entry { reading, key: heading, map }: Entry<'_, A>,
     kind: Kind,
     count: Count,
-    map: &mut A,
 ) -> Result<Option<(ComponentIdx, Values)>, A::Error> {
     let parsed @ Heading { name, stored, .. } = Heading::parse(heading);
     let rows = if let Count::List(rows) = count { rows } else { 1 };
@@ -147,6 +145,10 @@ impl<'de> DeserializeSeed<'de> for List<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        // In text every value takes room, so the file's size bounds their number.
+        if self.1.is_none() && !from.is_human_readable() {
+            return Err(self.0.reading.refuse("this format needs to be told their number first"));
+        }
         from.deserialize_seq(self)
     }
 }

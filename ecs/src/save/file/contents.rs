@@ -4,7 +4,7 @@ use super::VERSION;
 use super::checks::Checks;
 use super::layout::FileWorld;
 use super::listing::Listing;
-use super::reading::{Fields, Map, Maps, Reading, required};
+use super::reading::{Entry, Fields, Map, Reading, required};
 use super::scene_layout::ListedEntity;
 use super::version1::Version1;
 use crate::save::SaveError;
@@ -23,21 +23,18 @@ pub(super) struct Contents {
 impl Fields for Contents {
     const WHAT: &str = "a saved file";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "version" => match map.next_value()? {
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "version" => match entry.map.next_value()? {
                 version @ 1..=VERSION => self.version = Some(version),
-                found => return Err(reading.fail(SaveError::Version { found, newest: VERSION })),
+                found => {
+                    return Err(entry.reading.fail(SaveError::Version { found, newest: VERSION }));
+                }
             },
-            "world" => self.world = Some(map.next_value_seed(Map(reading, FileWorld::default()))?),
-            "scene" => self.scene = Some(map.next_value_seed(Maps::new(reading))?),
-            "checks" => self.checks = Some(map.next_value()?),
-            _ => self.version1.get_or_insert_default().read(reading, key, map)?,
+            "world" => self.world = Some(entry.fields(FileWorld::default())?),
+            "scene" => self.scene = Some(entry.list()?),
+            "checks" => self.checks = Some(entry.map.next_value()?),
+            _ => self.version1.get_or_insert_default().read(entry)?,
         }
         Ok(())
     }

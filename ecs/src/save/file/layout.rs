@@ -2,8 +2,8 @@
 
 use super::collect::{Count, read_entry};
 use super::ids::{Unsaid, count};
-use super::listing::{Listing, add_partial, check_columns};
-use super::reading::{Fields, Map, Maps, Reading, required, unknown};
+use super::listing::{Listing, add_column, add_partial, check_columns};
+use super::reading::{Entry, Fields, Reading, required};
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::IdRun;
 use crate::save::SaveError;
@@ -24,32 +24,23 @@ pub(super) struct FileWorld {
 impl Fields for FileWorld {
     const WHAT: &str = "a world";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
             "resources" => {
-                let columns = Columns::new(Kind::Resource, Count::List(1));
-                let columns = map.next_value_seed(Map(reading, columns))?;
-                check_columns(reading.world, &columns.all, 1)
-                    .map_err(|error| reading.fail::<A::Error>(error))?;
-                self.resources = Some(columns);
+                self.resources = Some(entry.fields(Columns::new(Kind::Resource, Count::List(1)))?);
             }
-            "tables" => self.tables = Some(map.next_value_seed(Maps::new(reading))?),
-            "free" => self.free = Some(map.next_value()?),
-            "retired" => self.retired = Some(map.next_value()?),
-            "ids" => self.ids = Some(map.next_value()?),
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            "tables" => self.tables = Some(entry.list()?),
+            "free" => self.free = Some(entry.map.next_value()?),
+            "retired" => self.retired = Some(entry.map.next_value()?),
+            "ids" => self.ids = Some(entry.map.next_value()?),
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
 
     /// The total catches a wrong run before any memory is taken for it.
-    fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
-        required(self.resources.as_ref(), "resources")?;
+    fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
+        check_columns(reading.world, &required(self.resources.as_ref(), "resources")?.all, 1)?;
         let live = required(self.tables.as_ref(), "tables")?.iter().map(FileTable::rows);
         let listed = live.sum::<u64>()
             + count(required(self.free.as_ref(), "free")?)
@@ -91,13 +82,8 @@ struct Part(FileTable);
 impl Fields for Part {
     const WHAT: &str = "a part of a table";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        self.0.read_rows(reading, key, map)
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        self.0.read_rows(entry)
     }
 
     fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
@@ -127,19 +113,14 @@ impl FileTable {
         Ok(table)
     }
 
-    fn read_rows<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "entities" => self.entities = Some(map.next_value()?),
+    fn read_rows<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "entities" => self.entities = Some(entry.map.next_value()?),
             "values" => {
                 let columns = Columns::new(Kind::Component, Count::List(self.rows() as usize));
-                self.values = Some(map.next_value_seed(Map(reading, columns))?);
+                self.values = Some(entry.fields(columns)?);
             }
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
@@ -152,15 +133,10 @@ impl FileTable {
 impl Fields for FileTable {
     const WHAT: &str = "a table";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "partial" => self.partial = map.next_value_seed(Maps::new(reading))?,
-            _ => self.read_rows(reading, key, map)?,
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "partial" => self.partial = entry.list()?,
+            _ => self.read_rows(entry)?,
         }
         Ok(())
     }
@@ -190,13 +166,9 @@ impl Columns {
 impl Fields for Columns {
     const WHAT: &str = "a map from types' names to their values";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        heading: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        self.all.extend(read_entry(reading, heading, self.kind, self.count, map)?);
-        Ok(())
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        let reading = entry.reading;
+        let column = read_entry(entry, self.kind, self.count)?;
+        add_column(reading.world, &mut self.all, column).map_err(|error| reading.fail(error))
     }
 }

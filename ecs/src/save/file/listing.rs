@@ -20,17 +20,35 @@ pub(super) fn check_columns(
     columns: &[(ComponentIdx, Values)],
     rows: u64,
 ) -> Result<(), SaveError> {
-    let mut seen = foldhash::HashSet::default();
-    for (component, values) in columns {
-        let why = match values.len() {
-            _ if !seen.insert(component) => "is there twice, under two names".into(),
-            len if len as u64 != rows => format!("has {len} values where {rows} are needed"),
-            _ => continue,
-        };
-        let info = world.storage().components.info(*component);
-        return Err(SaveError::Invalid(format!("`{}` {why}", info.saved_name())));
+    match columns.iter().find(|column| column.1.len() as u64 != rows) {
+        Some((component, values)) => Err(invalid(
+            world,
+            *component,
+            &format!("has {} values where {rows} are needed", values.len()),
+        )),
+        None => Ok(()),
     }
+}
+
+/// A type has many spellings. A second is refused at once, as each column reserves memory.
+pub(super) fn add_column(
+    world: &World,
+    columns: &mut Vec<(ComponentIdx, Values)>,
+    column: Option<(ComponentIdx, Values)>,
+) -> Result<(), SaveError> {
+    let Some(column) = column else { return Ok(()) };
+    if columns.iter().any(|other| other.0 == column.0) {
+        return Err(invalid(world, column.0, "is there twice, under two names"));
+    }
+    columns.push(column);
     Ok(())
+}
+
+fn invalid(world: &World, component: ComponentIdx, why: &str) -> SaveError {
+    SaveError::Invalid(format!(
+        "`{}` {why}",
+        world.storage().components.info(component).saved_name()
+    ))
 }
 
 pub(super) fn add_partial(
@@ -51,8 +69,7 @@ pub(super) fn add_partial(
         table.partial.push(column);
         return Ok(());
     };
-    let info = world.storage().components.info(column.component);
-    Err(SaveError::Invalid(format!("`{}` {why}", info.saved_name())))
+    Err(invalid(world, column.component, &why))
 }
 
 impl Listing {

@@ -62,12 +62,7 @@ impl<'w> Reading<'w> {
 pub(super) trait Fields {
     const WHAT: &str;
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error>;
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error>;
 
     /// Called while the deserializer still knows the place in the file.
     fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
@@ -75,8 +70,27 @@ pub(super) trait Fields {
     }
 }
 
-pub(super) fn unknown<F: Fields>(key: &str) -> SaveError {
-    SaveError::Invalid(format!("{} has the unknown field `{key}`", F::WHAT))
+/// A key that has been read, whose value comes next.
+pub(super) struct Entry<'a, A> {
+    pub reading: &'a Reading<'a>,
+    pub key: &'a str,
+    pub map: &'a mut A,
+}
+
+impl<'de, A: MapAccess<'de>> Entry<'_, A> {
+    /// Reads a map into `fields`.
+    pub fn fields<F: Fields>(self, fields: F) -> Result<F, A::Error> {
+        self.map.next_value_seed(Map(self.reading, fields))
+    }
+
+    /// Reads a list of maps.
+    pub fn list<F: Fields + Default>(self) -> Result<Vec<F>, A::Error> {
+        self.map.next_value_seed(Maps(self.reading, PhantomData))
+    }
+
+    pub fn unknown<F: Fields>(self) -> A::Error {
+        self.reading.invalid(format!("{} has the unknown field `{}`", F::WHAT, self.key))
+    }
 }
 
 pub(super) fn required<T>(field: Option<T>, name: &str) -> Result<T, SaveError> {
@@ -107,7 +121,7 @@ impl<'de, F: Fields> Visitor<'de> for Map<'_, F> {
             if seen.contains(&key) {
                 return Err(reading.invalid(format!("{} has `{key}` twice", F::WHAT)));
             }
-            fields.read(reading, &key, &mut map)?;
+            fields.read(Entry { reading, key: &key, map: &mut map })?;
             seen.insert(key);
         }
         fields.check(reading).map_err(|error| reading.fail(error))?;
@@ -115,14 +129,7 @@ impl<'de, F: Fields> Visitor<'de> for Map<'_, F> {
     }
 }
 
-/// Reads a list of maps.
-pub(super) struct Maps<'a, F>(&'a Reading<'a>, PhantomData<F>);
-
-impl<'a, F> Maps<'a, F> {
-    pub fn new(reading: &'a Reading<'a>) -> Self {
-        Self(reading, PhantomData)
-    }
-}
+struct Maps<'a, F>(&'a Reading<'a>, PhantomData<F>);
 
 impl<'de, F: Fields + Default> DeserializeSeed<'de> for Maps<'_, F> {
     type Value = Vec<F>;

@@ -3,7 +3,7 @@
 use super::collect::Count;
 use super::layout::Columns;
 use super::listing::check_columns;
-use super::reading::{Fields, Map, Reading, unknown};
+use super::reading::{Entry, Fields, Reading};
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::Entity;
 use crate::save::SaveError;
@@ -22,20 +22,15 @@ pub(crate) struct ListedEntity {
 impl Fields for ListedEntity {
     const WHAT: &str = "an entity";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "id" => self.id = Some(map.next_value()?),
-            "parent" => self.parent = Some(map.next_value()?),
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "id" => self.id = Some(entry.map.next_value()?),
+            "parent" => self.parent = Some(entry.map.next_value()?),
             "components" => {
                 let columns = Columns::new(Kind::Component, Count::One);
-                self.components = Columns::all(Some(map.next_value_seed(Map(reading, columns))?));
+                self.components = Columns::all(Some(entry.fields(columns)?));
             }
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }

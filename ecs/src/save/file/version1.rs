@@ -1,9 +1,9 @@
 //! Reads format version 1, which is no longer written.
 
 use super::collect::{Collection, List};
-use super::listing::{Listing, check_columns};
+use super::listing::{Listing, add_column, check_columns};
 use super::names::{Heading, Stored};
-use super::reading::{Fields, Map, Maps, Reading, required, unknown};
+use super::reading::{Entry, Fields, required};
 use super::trial::Trial;
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::Entity;
@@ -26,22 +26,16 @@ pub(super) struct Version1 {
 impl Fields for Version1 {
     const WHAT: &str = "a saved world";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "tables" => self.tables = Some(map.next_value_seed(Maps::new(reading))?),
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "tables" => self.tables = Some(entry.list()?),
             "resources" => {
-                self.resources =
-                    Some(map.next_value_seed(Map(reading, Columns::new(Kind::Resource, Some(1))))?);
+                self.resources = Some(entry.fields(Columns::new(Kind::Resource, Some(1)))?);
             }
-            "free" => self.free = Some(map.next_value()?),
-            "retired" => self.retired = Some(map.next_value()?),
-            "delicate" => self.delicate = Some(map.next_value()?),
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            "free" => self.free = Some(entry.map.next_value()?),
+            "retired" => self.retired = Some(entry.map.next_value()?),
+            "delicate" => self.delicate = Some(entry.map.next_value()?),
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
@@ -93,19 +87,14 @@ struct FileTable {
 impl Fields for FileTable {
     const WHAT: &str = "a table";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        key: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
-        match key {
-            "entities" => self.entities = Some(map.next_value()?),
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        match entry.key {
+            "entities" => self.entities = Some(entry.map.next_value()?),
             "values" => {
                 let columns = Columns::new(Kind::Component, self.entities.as_ref().map(Vec::len));
-                self.values = Some(map.next_value_seed(Map(reading, columns))?);
+                self.values = Some(entry.fields(columns)?);
             }
-            _ => return Err(reading.fail(unknown::<Self>(key))),
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
@@ -128,12 +117,8 @@ impl Columns {
 impl Fields for Columns {
     const WHAT: &str = "a map from types' names to their values";
 
-    fn read<'de, A: MapAccess<'de>>(
-        &mut self,
-        reading: &Reading<'_>,
-        name: &str,
-        map: &mut A,
-    ) -> Result<(), A::Error> {
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        let Entry { reading, key: name, map } = entry;
         let fail = |error| reading.fail::<A::Error>(error);
         let heading = Heading { name, form: 1, stored: Stored::Natively };
         let rows = self.rows.unwrap_or(0);
@@ -141,8 +126,8 @@ impl Fields for Columns {
         map.next_value_seed(ValueList(column.as_mut(), self.rows))
             .map_err(|error| reading.unreadable::<A::Error>(name, error))?;
         self.is_as_saved &= column.as_ref().is_some_and(|column| !column.is_outdated());
-        self.all.extend(column.map(Collection::finish).transpose().map_err(fail)?);
-        Ok(())
+        let column = column.map(Collection::finish).transpose().map_err(fail)?;
+        add_column(reading.world, &mut self.all, column).map_err(fail)
     }
 }
 
@@ -154,10 +139,6 @@ impl<'de> DeserializeSeed<'de> for ValueList<'_, '_> {
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         let Self(column, rows) = self;
-        // In text every value takes room, so the file's size bounds their number.
-        if rows.is_none() && !from.is_human_readable() {
-            return Err(Error::custom("they come before their table's `entities`"));
-        }
         // The writer knew postcard by its error type, and cut the list into byte strings.
         if typeid::of::<D::Error>() == typeid::of::<postcard::Error>() {
             let chunks = Vec::<&[u8]>::deserialize(from)?;
