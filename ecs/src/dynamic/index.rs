@@ -2,7 +2,9 @@
 
 use super::{ComponentId, DynamicError, IndexError};
 use crate::component::{ComponentIdx, ComponentInfo, Kind, PartReader};
-use crate::index::{IndexId, IndexStats, Layout, Source, Spec, SpecPart, WorldIndex};
+use crate::index::{
+    AnyEngine, IndexId, IndexStats, Layout, MakeEngine, Source, Spec, SpecPart, WorldIndex,
+};
 use crate::key::{Facts, Schema};
 use crate::rules::{Declaration, Mention, PartFacts, SourceFacts};
 use crate::world::World;
@@ -17,7 +19,8 @@ pub struct IndexSpec {
     not: Vec<ComponentId>,
     sorted: bool,
     unique: bool,
-    spatial: bool,
+    /// Set by `spatial`, so that only a program which calls that compiles those engines.
+    spatial: Option<MakeEngine>,
     cell: Option<f64>,
 }
 
@@ -87,8 +90,9 @@ impl IndexSpec {
     }
 
     /// The last key part is each member's place: a point, or an [`Aabb`](crate::space::Aabb).
+    #[inline]
     pub fn spatial(self) -> Self {
-        Self { spatial: true, ..self }
+        Self { spatial: Some(|layout| AnyEngine::maker(layout)(layout)), ..self }
     }
 
     /// The usual search radius of a spatial index. It is a hint, and never changes what is found.
@@ -176,7 +180,7 @@ impl World {
             not: &not.iter().map(Named::mention).collect::<Vec<_>>(),
             sorted: spec.sorted,
             unique: spec.unique,
-            spatial: spec.spatial,
+            spatial: spec.spatial.is_some(),
             cell: spec.cell,
         }
         .check()?;
@@ -188,14 +192,15 @@ impl World {
             layout = layout.with_part(facts, descending, each);
             parts.push(SpecPart { sources: at..at + 1, reader, schema, facts });
         }
-        if let Some(last) = parts.last().filter(|_| spec.spatial) {
+        if let Some(last) = parts.last().filter(|_| spec.spatial.is_some()) {
             layout = layout.spatial(last.facts);
         }
         let parts = (parts, key.iter().filter_map(Named::source).collect());
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
         let with = with.iter().filter_map(Named::component);
         let not = not.iter().filter_map(Named::component);
-        Ok(self.shared.indexes.declare(Spec::new(name, parts, with, not, layout)))
+        let make = spec.spatial.unwrap_or(AnyEngine::of_keys);
+        Ok(self.shared.indexes.declare(Spec::new(name, parts, with, not, layout), make))
     }
 
     /// Takes one declaration back. Once none is left, the index is freed and its id is dead.

@@ -1,4 +1,6 @@
 //! Searching a spatial index by [`Value`]s.
+//!
+//! The calls are `inline`, so that only a program which makes them compiles every kind of search.
 
 use super::lookup::DynamicLookup;
 use super::{DynamicError, Schema, Value};
@@ -52,6 +54,7 @@ impl<'a> DynamicAmong<'a> {
     }
 
     /// The members whose place is at most `radius` from the point.
+    #[inline]
     pub fn near(
         self,
         point: &Value,
@@ -63,6 +66,7 @@ impl<'a> DynamicAmong<'a> {
     }
 
     /// The members whose place touches the closed box from `min` to `max`.
+    #[inline]
     pub fn in_box(
         self,
         min: &Value,
@@ -74,6 +78,7 @@ impl<'a> DynamicAmong<'a> {
     }
 
     /// `(distance, member)` within `max_distance` of the point, nearest first, ties in entity order.
+    #[inline]
     pub fn nearest(
         self,
         point: &Value,
@@ -86,6 +91,7 @@ impl<'a> DynamicAmong<'a> {
 
     /// `(distance, member)` for each box that the ray enters within `length`, in that order, ties in
     /// entity order. Both are in multiples of `direction`.
+    #[inline]
     pub fn ray(
         self,
         origin: &Value,
@@ -101,6 +107,7 @@ impl<'a> DynamicAmong<'a> {
     }
 
     /// Each two members that are at most `distance` apart, once.
+    #[inline]
     pub fn pairs(self, distance: f64) -> impl Iterator<Item = (Entity, Entity)> + use<'a> {
         let found = search!(self, [P, F] => P::pairs(self.members, F::rounded(distance)));
         found.map(move |(first, second)| (self.entity(first), self.entity(second)))
@@ -113,6 +120,7 @@ fn widened((distance, at): (impl Float, Location)) -> (f64, Location) {
 
 impl DynamicLookup<'_> {
     /// The members of a `spatial` index that have these values of all the parts before the place.
+    #[inline]
     pub fn among(&self, values: &[Value]) -> Result<DynamicAmong<'_>, DynamicError> {
         let spec = self.spec();
         let place = spec.layout.place.ok_or_else(|| self.lacks("spatial"))?;
@@ -132,6 +140,7 @@ impl DynamicLookup<'_> {
     }
 
     /// [`DynamicAmong::near`], where the place is the only part.
+    #[inline]
     pub fn near<'a>(
         &'a self,
         point: &Value,
@@ -141,6 +150,7 @@ impl DynamicLookup<'_> {
     }
 
     /// [`DynamicAmong::in_box`], where the place is the only part.
+    #[inline]
     pub fn in_box<'a>(
         &'a self,
         min: &Value,
@@ -150,6 +160,7 @@ impl DynamicLookup<'_> {
     }
 
     /// [`DynamicAmong::nearest`], where the place is the only part.
+    #[inline]
     pub fn nearest<'a>(
         &'a self,
         point: &Value,
@@ -159,6 +170,7 @@ impl DynamicLookup<'_> {
     }
 
     /// [`DynamicAmong::ray`], where the place is the only part.
+    #[inline]
     pub fn ray<'a>(
         &'a self,
         origin: &Value,
@@ -169,6 +181,7 @@ impl DynamicLookup<'_> {
     }
 
     /// [`DynamicAmong::pairs`], where the place is the only part.
+    #[inline]
     pub fn pairs<'a>(
         &'a self,
         distance: f64,

@@ -8,6 +8,7 @@ use super::table::{Mirror, Table};
 use crate::component::Readable;
 use crate::entity::Location;
 use crate::key::Bytes;
+use crate::space::Float;
 use std::any::Any;
 
 /// The engines of one key for each member are at hand without a call, for each form of key.
@@ -62,17 +63,30 @@ pub(crate) struct Keyed<'a, K> {
     pub mirror: &'a Mirror<K>,
 }
 
+pub(crate) type MakeEngine = fn(Layout) -> AnyEngine;
+
 const CHOSEN: &str = "the layout chose the engine";
 
 impl AnyEngine {
-    pub fn new(layout: Layout) -> Self {
-        match (layout.place, layout.each) {
-            (Some(place), _) => with_place!(place, [F, D, C] => {
-                Self::Other(Box::new(Engine::<SpaceTable<F, D, C>>::new(layout)))
-            }),
-            (_, None) if layout.fits(8) => Self::Word(Engine::new(layout)),
-            (_, None) if layout.fits(16) => Self::Wide(Engine::new(layout)),
-            (_, None) => Self::Bytes(Engine::new(layout)),
+    /// How to make the engine of a layout. Inlined, or in a constant, it has a program compile only the
+    /// trees of places that it can need: all eight would double the library's code.
+    #[inline]
+    pub const fn maker(layout: Layout) -> MakeEngine {
+        fn spatial<F: Float, const D: usize, const C: usize>(layout: Layout) -> AnyEngine {
+            AnyEngine::Other(Box::new(Engine::<SpaceTable<F, D, C>>::new(layout)))
+        }
+        match layout.place {
+            Some(place) => with_place!(place, [F, D, C] => spatial::<F, D, C>),
+            None => Self::of_keys,
+        }
+    }
+
+    /// For a layout that is not spatial.
+    pub fn of_keys(layout: Layout) -> Self {
+        match layout.each {
+            None if layout.fits(8) => Self::Word(Engine::new(layout)),
+            None if layout.fits(16) => Self::Wide(Engine::new(layout)),
+            None => Self::Bytes(Engine::new(layout)),
             _ if layout.fits(8) => Self::Other(Box::new(Engine::<EachTable<u64>>::new(layout))),
             _ if layout.fits(16) => Self::Other(Box::new(Engine::<EachTable<u128>>::new(layout))),
             _ => Self::Other(Box::new(Engine::<EachTable<Bytes>>::new(layout))),

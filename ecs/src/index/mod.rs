@@ -28,7 +28,7 @@ mod table;
 mod upkeep;
 
 pub use abilities::{DeclaredKey, KeyValues, Ordered, RowOrder, Sorted, Unique};
-pub(crate) use any_engine::{AnyEngine, with_engine, with_table};
+pub(crate) use any_engine::{AnyEngine, MakeEngine, with_engine, with_table};
 pub use declare::{Declared, Index, Part};
 pub use engine::IndexStats;
 pub(crate) use engine::Upkeep;

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "lends indexes while others are added")]
 
+use super::any_engine::{AnyEngine, MakeEngine};
 use super::contents::Duplicate;
 use super::engine::IndexStats;
 use super::memory::IndexesMemory;
@@ -47,8 +48,8 @@ impl Indexes {
         Self { all, vacant, by_type: Memo::new(NonNull::dangling()), by_identity, has_duplicates }
     }
 
-    fn slot(&self, spec: Spec, position: usize) -> Slot {
-        let index = WorldIndex::new(spec, position, self.has_duplicates.clone());
+    fn slot(&self, spec: Spec, make: MakeEngine, position: usize) -> Slot {
+        let index = WorldIndex::new(spec, make, position, self.has_duplicates.clone());
         Slot { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
     }
 
@@ -84,7 +85,8 @@ impl Indexes {
     #[inline]
     pub fn of<I: Index>(&self, components: &Registry) -> &WorldIndex {
         let index = self.by_type.get_or(TypeId::of::<I>(), || {
-            let slot = self.slot(I::DECLARED.spec(components), self.len());
+            let make = const { AnyEngine::maker(I::DECLARED.layout()) };
+            let slot = self.slot(I::DECLARED.spec(components), make, self.len());
             let index = NonNull::from(&*slot.index);
             // SAFETY: no reference into the list is alive, only ones to the indexes.
             unsafe { &mut *self.all.get() }.push(Some(slot));
@@ -100,11 +102,11 @@ impl Indexes {
     }
 
     /// Adds a declaration at run time. Equal ones share an index.
-    pub fn declare(&mut self, spec: Spec) -> IndexId {
+    pub fn declare(&mut self, spec: Spec, make: MakeEngine) -> IndexId {
         let identity = spec.identity();
         let position = self.by_identity.get(&identity).copied().unwrap_or_else(|| {
             let position = self.vacant.pop().unwrap_or(self.len());
-            let slot = Some(self.slot(spec, position));
+            let slot = Some(self.slot(spec, make, position));
             match self.all.get_mut().get_mut(position) {
                 Some(vacant) => *vacant = slot,
                 None => self.all.get_mut().push(slot),

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "lends the engine to lookups")]
 
 use super::Spec;
-use super::any_engine::{AnyEngine, with_engine};
+use super::any_engine::{AnyEngine, MakeEngine, with_engine};
 use super::contents::Duplicate;
 use super::engine::{IndexStats, Upkeep};
 use super::key_columns::{KeyColumns, KeyRows};
@@ -45,9 +45,14 @@ struct Rewound {
 }
 
 impl WorldIndex {
-    pub(super) fn new(spec: Spec, position: usize, has_duplicates: Rc<AtomicBool>) -> Self {
+    pub(super) fn new(
+        spec: Spec,
+        make: MakeEngine,
+        position: usize,
+        has_duplicates: Rc<AtomicBool>,
+    ) -> Self {
         let (watcher, trusted, rewound, copy, keys_plan) = Default::default();
-        let engine = AnyEngine::new(spec.layout).into();
+        let engine = make(spec.layout).into();
         Self { spec, position, watcher, trusted, rewound, copy, engine, keys_plan, has_duplicates }
     }
 

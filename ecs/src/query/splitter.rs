@@ -1,6 +1,6 @@
 //! Splitting a view's rows over threads.
 
-use super::{Span, View};
+use super::{Plan, Span, View};
 use crate::support::Threads;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
@@ -49,12 +49,14 @@ impl RowSplitter {
         work: &dyn Fn(Span, usize),
     ) {
         let (mut spans, mut position) = (view.spans().peekable(), 0);
+        let mut later = view.list().iter().skip(Plan::AHEAD).peekable();
         for size in sizes {
             let first = self.taken.fetch_add(size, Relaxed);
             while let Some(&span) = spans.peek() {
                 let from = first.clamp(position, position + span.len());
                 let to = (first + size).clamp(position, position + span.len());
                 if from < to {
+                    later.peek().inspect(|span| view.plan.prefetch(span));
                     let row = |at: usize| span.start + (at - position) as u32;
                     work(Span { start: row(from), end: row(to), ..span }, from);
                 }
@@ -63,6 +65,7 @@ impl RowSplitter {
                 }
                 position += span.len();
                 spans.next();
+                later.next();
             }
             if spans.peek().is_none() {
                 return;

@@ -4,14 +4,12 @@ use super::curve::Position;
 use super::float::Float;
 use super::lanes::{LANES, Lanes};
 use super::place::Place;
-use crate::support::{bytes_of, prefetch, reserve_tight};
+use crate::support::{CACHE_LINE, bytes_of, reserve_tight};
 use smallvec::SmallVec;
 use std::ops::Range;
 
 /// A block has room for a multiple of this many entries.
 const STEP: usize = 8;
-/// The bytes in a cache line.
-const LINE: usize = 64;
 
 /// A member, or a subtree with the bounds and the least tie of its members.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,8 +97,9 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
                 "a spatial index holds at most 3 billion members"
             );
             let old = self.skip..self.skip + self.capacity() * C * D;
-            resize(&mut self.coordinates, slots * C * D + LINE / size_of::<F>());
-            self.skip = self.coordinates.as_ptr().addr().wrapping_neg() % LINE / size_of::<F>();
+            resize(&mut self.coordinates, slots * C * D + CACHE_LINE / size_of::<F>());
+            self.skip =
+                self.coordinates.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<F>();
             self.coordinates.copy_within(old, self.skip);
             resize(&mut self.ties, slots);
             resize(&mut self.items, slots);
@@ -136,20 +135,6 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     #[inline(always)]
     pub fn items(&self, block: Block) -> &[T; LANES] {
         self.items[block.start..].first_chunk().expect("the array goes on")
-    }
-
-    /// Starts loading all of a block.
-    #[inline]
-    pub fn prefetch(&self, block: Block) {
-        fn lines<T>(list: &[T], start: usize, len: usize) {
-            let start = list.as_ptr().wrapping_add(start);
-            (0..len * size_of::<T>())
-                .step_by(LINE)
-                .for_each(|at| prefetch(start.wrapping_byte_add(at)));
-        }
-        lines(&self.coordinates, self.skip + block.start * C * D, LANES * C * D);
-        lines(&self.ties, block.start, LANES);
-        lines(&self.items, block.start, LANES);
     }
 
     #[inline]
@@ -218,7 +203,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     }
 }
 
-fn resize<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
+pub(super) fn resize<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
     reserve_tight(list, len.saturating_sub(list.len()));
     list.resize(len, T::default());
 }

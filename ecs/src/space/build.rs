@@ -43,21 +43,25 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     pub fn rebuild(
         &mut self,
         (numbers, len, groups): (impl Iterator<Item = u32>, usize, usize),
-        member: impl Fn(u32) -> (Group, Member<F, D, C>) + Sync,
+        mut member: impl FnMut(u32) -> (Group, Member<F, D, C>) + Clone + Sync,
         scratch: &mut Scratch<F, D>,
         threads: Threads,
     ) {
         if self.is_oversized(len, groups) {
             (*self, *scratch) = (Self::new(), Scratch::default());
         }
-        let filed = |number| {
+        let filed = move |number| {
             let (group, member) = member(number);
             group.file(member)
         };
         let Scratch { sorter, leaves, branches, runs } = scratch;
         leaves.clear();
         self.leaves.reset(len);
-        let position = |number| (filed(number).0, filed(number).1.position());
+        let mut own = filed.clone();
+        let position = move |number| {
+            let (root, member) = own(number);
+            (root, member.position())
+        };
         sorter.sort(numbers, self.leaves.spare_items(len), position, threads, |root, len| {
             leaves.push((root as u32, Link::leaf(Block { start: 0, len })));
         });
@@ -73,6 +77,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             (false, (leaves, items, slots.split_off(total(Block::room))))
         });
         threads.for_each(jobs, |(leaves, mut items, mut slots)| {
+            let mut filed = filed.clone();
             for leaf in leaves.iter().map(|leaf| leaf.1.block()) {
                 let items = items.split_off(..leaf.len).expect("each item is in a leaf");
                 fill(slots.split_off(leaf.room()), leaf.room(), items, |number| filed(number).1);
@@ -134,7 +139,7 @@ fn fill<F: Float, const D: usize, const C: usize>(
     mut slots: Slots<'_, F, Location>,
     room: usize,
     items: &[Item],
-    member: impl Fn(u32) -> Member<F, D, C>,
+    mut member: impl FnMut(u32) -> Member<F, D, C>,
 ) {
     // Rows are often in entity order, and the sort keeps it.
     let (mut last, mut in_order) = (0, true);

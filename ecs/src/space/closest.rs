@@ -10,7 +10,7 @@ use super::lanes::{LANES, Lanes, Mask};
 use super::regions::Metric;
 use super::tree::{Group, Link, Tree};
 use crate::entity::Location;
-use crate::support::with_widest_vectors;
+use crate::support::{prefetch_all, with_widest_vectors};
 use smallvec::SmallVec;
 use std::cell::Cell;
 
@@ -152,7 +152,8 @@ impl<F: Float, const D: usize, const C: usize, M: Metric<F, D>> Closest<'_, F, D
                 let leaves = &self.tree.leaves;
                 let (lanes, ties, rows) =
                     (leaves.lanes(leaf), leaves.ties(leaf), leaves.items(leaf));
-                leaves.prefetch(leaf);
+                prefetch_all(ties);
+                prefetch_all(rows);
                 let keys = self.keys(&lanes);
                 let mut floor = key::<F>(self.from.0, 0);
                 loop {

@@ -9,7 +9,7 @@ use super::regions::{Around, Everywhere};
 use super::tree::{Group, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
-use crate::support::with_widest_vectors;
+use crate::support::{pick, with_widest_vectors};
 
 /// Each pair once. Its two members are never the same.
 pub struct Pairs<'a, F, const D: usize, const C: usize> {
@@ -58,21 +58,25 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
                     self.surroundings = self.surroundings.moved(leaves.lanes(self.leaf).bounds());
                     self.neighbours.follow(&self.leaves, tree, &self.surroundings.hull());
                 }
-                let other = neighbour.unwrap_or(self.leaf);
-                let (own, others) = (leaves.lanes(self.leaf), leaves.lanes(other));
-                let near_other = own.select(&self.surroundings.moved(others.bounds()).hull());
-                let near_own = others.select(&self.surroundings.hull());
-                // Where one leaf holds a large box, few of its members are near the other.
-                let (near, [one, two]) = if near_other.len() <= near_own.len() {
-                    (near_other, [self.leaf, other])
-                } else {
-                    (near_own, [other, self.leaf])
+                let (near, [one, two]) = match neighbour {
+                    None => (Mask::first(self.leaf.len), [self.leaf; 2]),
+                    Some(other) => {
+                        let around_other = self.surroundings.moved(self.neighbours.bounds(tree));
+                        let own = leaves.lanes(self.leaf).select(&around_other.hull());
+                        let others = leaves.lanes(other).select(&self.surroundings.hull());
+                        // Where one leaf holds a large box, few of its members are near the other.
+                        pick(
+                            own.len() <= others.len(),
+                            (own, [self.leaf, other]),
+                            (others, [other, self.leaf]),
+                        )
+                    }
                 };
                 let (own, others) = (leaves.lanes(one), leaves.lanes(two));
                 let mut firsts = 0;
                 for lane in near {
                     let around = self.surroundings.moved(own.get(lane));
-                    // It saves `Overlaps` a seventh of its time.
+                    // It takes 7 instructions where a distance takes 12, which shows in `Overlaps`.
                     let found = match around.as_contact().filter(|_| C == 2) {
                         Some(contact) => others.select(&contact),
                         None => others.select(&around),

@@ -3,10 +3,10 @@
 use super::blocks::{Block, Entries, Entry};
 use super::curve::{Depth, Position};
 use super::float::Float;
-use super::lanes::LANES;
+use super::lanes::{LANES, Mask};
 use super::regions::Touching;
 use super::tree::{Branch, Group, Link, Member, Tree};
-use crate::support::with_widest_vectors;
+use crate::support::{prefetch_all, with_widest_vectors};
 use smallvec::{SmallVec, smallvec};
 
 /// What takes the place of a subtree: none if it is empty, and two if it has split.
@@ -41,6 +41,15 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         }
     }
 
+    /// Starts loading the ties of the leaf that a member is probably in.
+    pub fn prefetch(&self, (group, member): (Group, Member<F, D, C>)) {
+        let mut next = self.root(group);
+        while let Some(node) = next.filter(|link| link.is_node).map(Link::block) {
+            next = self.lanes_around(node, &member).next().map(|lane| self.nodes.items(node)[lane]);
+        }
+        next.inspect(|leaf| prefetch_all(self.leaves.ties(leaf.block())));
+    }
+
     /// Changes nothing, and gives `None`, unless both members belong in one leaf. It tells whether
     /// the subtree's bounds may have changed.
     fn overwrite(
@@ -57,7 +66,6 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         let lane = self.lane_holding(block, old);
         let before = self.nodes.get(block, lane);
         if !before.item.is_node {
-            self.leaves.prefetch(before.item.block());
             let stays = C == 1 && before.place.surrounds(&new.place);
             if !stays && !self.cell_holds(block, lane, &new.position()) {
                 return None;
@@ -159,14 +167,19 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         ties.iter().map(|&own| u32::from(own < tie)).sum::<u32>() as usize
     }
 
+    /// The lanes of a node whose bounds hold a member's.
+    #[inline(never)]
+    fn lanes_around(&self, node: Block, member: &Member<F, D, C>) -> Mask {
+        with_widest_vectors(
+            #[inline(always)]
+            || self.nodes.lanes(node).select(&Touching::all_of(&member.place)),
+        )
+    }
+
     /// The lane of a node that a member is under.
     #[inline]
     fn lane_holding(&self, node: Block, member: &Member<F, D, C>) -> usize {
-        let corner = Touching::new(member.place.min(), member.place.min());
-        let lanes = with_widest_vectors(
-            #[inline(always)]
-            || self.nodes.lanes(node).select(&corner),
-        );
+        let lanes = self.lanes_around(node, member);
         if lanes.0.is_power_of_two() {
             return lanes.0.ilog2() as usize;
         }

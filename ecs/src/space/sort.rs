@@ -1,9 +1,10 @@
 //! A radix sort along the curve, which stops at the cells that fit in a leaf.
 
+use super::blocks::resize;
 use super::curve::Position;
 use super::lanes::LANES;
 use crate::entity::{ArchetypeIdx, Location};
-use crate::support::{Threads, bytes_of, reserve_tight};
+use crate::support::{Threads, bytes_of};
 use std::mem::replace;
 use std::ops::Range;
 
@@ -43,13 +44,15 @@ impl Sorter {
         &mut self,
         numbers: impl Iterator<Item = u32>,
         spare: &mut [Location],
-        member: impl Fn(u32) -> (usize, Position<D>) + Sync,
+        member: impl FnMut(u32) -> (usize, Position<D>) + Clone + Sync,
         threads: Threads,
         mut leaf: impl FnMut(usize, usize),
     ) {
-        self.items.clear();
-        reserve_tight(&mut self.items, spare.len());
-        numbers.for_each(|number| self.items.push(Item { code: member(number).0 as u32, number }));
+        resize(&mut self.items, spare.len());
+        let (items, mut root_of) = (&mut self.items[..], member.clone());
+        numbers.enumerate().for_each(move |(at, number)| {
+            items[at] = Item { code: root_of(number).0 as u32, number }
+        });
         self.cells.clear();
         self.cells.extend((!spare.is_empty()).then_some(0..spare.len()));
         // Up to `end`, the items are of this root. After it, their codes are still their roots.
@@ -64,7 +67,7 @@ impl Sorter {
             if cell.len() <= LANES {
                 leaf(root, cell.len());
             } else if !self.divide(cell.clone(), LANES, spare) {
-                encode(&mut self.items[cell.clone()], |number| member(number).1, threads);
+                encode(&mut self.items[cell.clone()], &member, threads);
                 self.cells.push(cell);
             }
         }
@@ -112,18 +115,24 @@ impl Sorter {
 /// Gives items whose positions agree so far the next codes, in which some differ.
 fn encode<const D: usize>(
     items: &mut [Item],
-    position: impl Fn(u32) -> Position<D> + Sync,
+    member: &(impl FnMut(u32) -> (usize, Position<D>) + Clone + Sync),
     threads: Threads,
 ) {
-    let level = Position::first_level(items.iter().map(|item| position(item.number)));
+    let positions = || {
+        let mut member = member.clone();
+        move |item: &Item| member(item.number).1
+    };
+    let level = Position::first_level(items.iter().map(positions()));
     let jobs = items.chunks_mut(share(items.len(), items.len(), threads));
     threads.for_each(jobs.map(|items| (false, items)), |items| {
-        items
-            .iter_mut()
-            .for_each(|item| item.code = position(item.number).code(level.unwrap_or(0)));
+        let (mut position, level) = (positions(), level.unwrap_or(0));
+        for item in items {
+            item.code = position(item).code(level);
+        }
     });
     if level.is_none() && items.iter().all(|item| item.code == items[0].code) {
-        items.iter_mut().for_each(|item| item.code = position(item.number).tie);
+        let mut position = positions();
+        items.iter_mut().for_each(|item| item.code = position(item).tie);
     }
 }
 

@@ -109,6 +109,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     /// What its parent holds for a subtree that is not empty.
+    #[inline(never)]
     pub(super) fn branch(&self, link: Link) -> Branch<F, D> {
         let block = link.block();
         with_widest_vectors(

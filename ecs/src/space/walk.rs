@@ -3,6 +3,7 @@
 use super::blocks::Block;
 use super::float::Float;
 use super::lanes::{LANES, Mask, Region};
+use super::place::Bounds;
 use super::tree::{Link, Tree};
 use smallvec::SmallVec;
 
@@ -18,6 +19,8 @@ pub(super) struct Walk<'a> {
     /// Until it is visited.
     root: Option<Link>,
     lowest: Rest<'a>,
+    /// The lane of `lowest` that was visited last.
+    lane: usize,
     /// Each has a lane left. The last comes first.
     above: SmallVec<[Rest<'a>; 8]>,
 }
@@ -26,7 +29,7 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn new(root: Option<Link>) -> Self {
         let lowest = Rest { links: &[Link::EMPTY; LANES], node: Link::EMPTY, lanes: Mask(0) };
-        Self { root, lowest, above: SmallVec::new() }
+        Self { root, lowest, lane: 0, above: SmallVec::new() }
     }
 
     #[inline]
@@ -42,7 +45,7 @@ impl<'a> Walk<'a> {
         region: &impl Region<F, D>,
         mut each: impl FnMut(Block) -> bool,
     ) {
-        let (mut rest, mut next) = (self.lowest, self.root.take());
+        let (mut rest, mut lane, mut next) = (self.lowest, 0, self.root.take());
         loop {
             match next {
                 Some(node) if node.is_node => {
@@ -60,9 +63,9 @@ impl<'a> Walk<'a> {
                 },
                 None => {}
             }
-            next = rest.lanes.next().map(|lane| rest.links[lane]);
+            next = rest.lanes.next().inspect(|&own| lane = own).map(|lane| rest.links[lane]);
         }
-        self.lowest = rest;
+        (self.lowest, self.lane) = (rest, lane);
     }
 
     #[inline(always)]
@@ -74,6 +77,15 @@ impl<'a> Walk<'a> {
         let mut next = None;
         self.advance(tree, region, |leaf| next.replace(leaf).is_some());
         next
+    }
+
+    /// Those of the leaf that was just visited, which is not the root.
+    #[inline]
+    pub fn bounds<F: Float, const D: usize, const C: usize>(
+        &self,
+        tree: &Tree<F, D, C>,
+    ) -> Bounds<F, D> {
+        tree.nodes.lanes(self.lowest.node.block()).get(self.lane)
     }
 
     /// Takes over what another walk has left after a leaf, as far as the region reaches it.

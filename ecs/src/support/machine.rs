@@ -54,6 +54,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+pub(crate) const CACHE_LINE: usize = 64;
+
+/// [`prefetch`] for each line of a value.
+#[inline]
+pub(crate) fn prefetch_all<T>(value: &T) {
+    let start = std::ptr::from_ref(value).cast::<u8>();
+    (0..size_of::<T>().div_ceil(CACHE_LINE))
+        .for_each(|line| prefetch(start.wrapping_add(CACHE_LINE * line)));
+}
+
 /// Asks for a large block to be backed by huge pages, which saves page faults and TLB misses.
 #[inline]
 pub(crate) fn advise_huge_pages(start: *const u8, bytes: usize) {

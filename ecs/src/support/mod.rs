@@ -13,8 +13,8 @@ mod threads;
 pub(crate) use bit_set::{BitSet, stretches};
 pub(crate) use buffer::{Buffer, Item, Values};
 pub(crate) use machine::{
-    advise_huge_pages, bytes_of, copied, pick, prefetch, recycle, reserve_large, reserve_tight,
-    top_bits, with_widest_vectors,
+    CACHE_LINE, advise_huge_pages, bytes_of, copied, pick, prefetch, prefetch_all, recycle,
+    reserve_large, reserve_tight, top_bits, with_widest_vectors,
 };
 pub(crate) use memo::Memo;
 pub(crate) use named_threads::{NamedThread, NamedThreads};

@@ -4,7 +4,7 @@
 
 use super::function::{Condition, Finalizer, Function, Hook, Initializer, Params, System};
 use super::outcome::{
-    FinalizerWay, InitializerWay, Order, RowOptions, SystemWay, Way, WayFor, WayOf,
+    FinalizerWay, InitializerWay, Order, OrderOf, RowOptions, SystemWay, Way, WayFor, WayOf,
 };
 use super::piece::{Outcomes, Piece};
 use super::step::{Body, Info, Step, Verdict};
@@ -85,8 +85,14 @@ where
             match const { WayOf::<R>::COPY } {
                 None => {
                     let spans = listed.unwrap_or_else(|| plan.rows(&data.storage));
-                    let rows = move || Iter::over(&data.storage, plan, spans);
-                    each_row(&mut self.0, &P::hold(source), rows)
+                    let held = P::hold(source);
+                    let mut visit = |spans| {
+                        each_row(&mut self.0, &held, move || Iter::over(&data.storage, plan, spans))
+                    };
+                    match const { OrderOf::<R>::SCATTERED } {
+                        true => plan.prefetching(spans).map(visit).fold(None, Option::or),
+                        false => visit(spans),
+                    }
                 }
                 Some(copy) => split_rows((&self.0, copy), source, &View::new(data, plan, listed)),
             }

@@ -131,8 +131,12 @@ impl<F: Filter + 'static, O: Order, W: Way> RowOptions for Options<F, O, W> {
 /// The way to run that the outcome `R` carries.
 pub type WayOf<R> = <<R as Outcome>::Options as RowOptions>::Way;
 
+pub type OrderOf<R> = <<R as Outcome>::Options as RowOptions>::Order;
+
 /// In which order a row system visits its rows.
 pub trait Order: 'static {
+    /// Its rows lie anywhere in their columns.
+    const SCATTERED: bool;
     const ACCESS: Access;
     fn declare(needs: &mut Needs<'_>);
 }
@@ -143,11 +147,13 @@ pub struct Unordered;
 pub struct InOrder<I>(I);
 
 impl Order for Unordered {
+    const SCATTERED: bool = false;
     const ACCESS: Access = Access::NONE;
     fn declare(_: &mut Needs<'_>) {}
 }
 
 impl<I: RowOrder> Order for InOrder<I> {
+    const SCATTERED: bool = true;
     const ACCESS: Access =
         Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order))]);
 

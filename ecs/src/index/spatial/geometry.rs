@@ -120,14 +120,14 @@ macro_rules! with_place {
             [false f64 2 1] [false f64 2 2] [false f64 3 1] [false f64 3 2])
     };
     (@ $numbers:expr, $F:ident $D:ident $C:ident, $body:expr, $([$narrow:tt $float:ident $d:tt $c:tt])*) => {
-        match ($numbers.number == $crate::key::Number::F32, $numbers.count, $numbers.corners()) {
+        match (matches!($numbers.number, $crate::key::Number::F32), $numbers.count, $numbers.corners()) {
             $(($narrow, $d, $c) => {
                 type $F = $float;
                 const $D: usize = $d;
                 const $C: usize = $c;
                 $body
             })*
-            _ => unreachable!("a place has two or three dimensions"),
+            _ => panic!("a place has two or three dimensions"),
         }
     };
 }

@@ -105,7 +105,11 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         gone: &[Member<Self::Key>],
         arrived: &[Member<Self::Key>],
     ) {
+        // In a tree that has outgrown the cache, a move would mostly wait for its leaf.
+        const AHEAD: usize = 4;
+        let mut later = gone.iter().skip(AHEAD).filter(|_| mirror.len() > 1 << 16);
         for pair in paired(gone, arrived) {
+            later.next().inspect(|old| self.tree.prefetch(old.in_tree()));
             match pair {
                 (Some(old), Some(new)) => self.tree.replace(old.in_tree(), new.in_tree()),
                 (Some(old), None) => self.tree.remove(old.in_tree()),
@@ -126,7 +130,8 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
 
     fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads) {
         let (rows, groups) = (Numbered::new(mirror), self.group_count());
-        let member = |number| rows.get(number).in_tree();
+        let mut cursor = rows.cursor();
+        let member = move |number| cursor(number).in_tree();
         self.tree.rebuild(
             (rows.members(), mirror.len(), groups),
             member,
@@ -201,10 +206,17 @@ impl<'a, K: Mirrored> Numbered<'a, K> {
         rows.filter(|row| row.0.is_member()).map(|row| row.1)
     }
 
+    /// Gives the member of each number, most quickly if it is of the last one's archetype.
     #[inline]
-    fn get(&self, number: u32) -> Member<K> {
-        let (first, archetype, rows) = self.0[self.0[1..].partition_point(|own| own.0 <= number)];
-        let row = number - first;
-        rows[row as usize].member(Location { archetype, row })
+    fn cursor(&self) -> impl FnMut(u32) -> Member<K> + Clone {
+        let mut last: Stretch<'_, K> = (0, ArchetypeIdx::NONE, &[]);
+        move |number| {
+            if number.wrapping_sub(last.0) as usize >= last.2.len() {
+                std::hint::cold_path();
+                last = self.0[self.0.partition_point(|own| own.0 <= number) - 1];
+            }
+            let (row, archetype) = (number.wrapping_sub(last.0), last.1);
+            last.2[row as usize].member(Location { archetype, row })
+        }
     }
 }

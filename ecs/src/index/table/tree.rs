@@ -5,7 +5,7 @@
 use super::node::{Child, Node, Nodes, SPARSE, Shared, TreeKey, WIDTH};
 use super::{Member, Ranked};
 use crate::entity::Location;
-use crate::support::{bytes_of, prefetch, unique_serial};
+use crate::support::{bytes_of, prefetch_all, unique_serial};
 
 /// The way to the leaf where an entry is or would be. It is a hint: a tree ignores one that is of
 /// another tree or out of date, as the default one always is.
@@ -86,7 +86,7 @@ impl<K: TreeKey> Tree<K> {
             if level == 0 && self.branches.all.len() > 32 {
                 // So many branches are not in the cache, and a search would miss four times in
                 // turn.
-                Self::prefetch_lines(branch);
+                prefetch_all(branch);
             }
             let taken = branch.child_for(key, tie);
             passed(level, branch, taken);
@@ -101,14 +101,14 @@ impl<K: TreeKey> Tree<K> {
         let mut before = 0;
         let leaf = self.descend(key, tie, |_, branch, taken| before += branch.count_before(taken));
         let leaf = self.leaves.get(leaf);
-        Self::prefetch_lines(&leaf.keys);
+        prefetch_all(&leaf.keys);
         before + leaf.search(key, tie) as u32
     }
 
     /// The first member with this key.
     pub fn first(&self, key: &K) -> Option<(u32, Location)> {
         let mut leaf = self.leaves.get(self.descend(key, 0, |_, _, _| ()));
-        Self::prefetch_lines(&leaf.keys);
+        prefetch_all(&leaf.keys);
         let mut at = leaf.search(key, 0);
         if at == leaf.len {
             let rank = Some(self.rank(key, 0)).filter(|&rank| rank < self.len())?;
@@ -122,14 +122,8 @@ impl<K: TreeKey> Tree<K> {
     pub fn path(&self, key: &K, tie: u32) -> Path {
         let mut turns = Path::default().turns;
         let leaf = self.descend(key, tie, |level, _, taken| turns[level] = taken as u8);
-        Self::prefetch_lines(self.leaves.get(leaf));
+        prefetch_all(self.leaves.get(leaf));
         Path { outline: self.outline, leaf, turns }
-    }
-
-    #[inline]
-    fn prefetch_lines<T>(value: &T) {
-        let start = std::ptr::from_ref(value).cast::<u8>();
-        (0..size_of::<T>().div_ceil(64)).for_each(|line| prefetch(start.wrapping_add(64 * line)));
     }
 
     #[inline]
