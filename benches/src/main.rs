@@ -4,6 +4,7 @@ mod building;
 mod chart;
 mod duels;
 mod memory;
+mod space;
 mod timing;
 mod workloads;
 
@@ -19,6 +20,7 @@ usage: cargo race [SUITE..] [--only TEXT] [--peers] [--chart FILE.svg]
   features      indexes, ledger, hierarchy, threads, changes and saving, each against its yardstick
   wide          every way to iterate, look up and change
   growth        costs at ten times the usual sizes
+  space         the spatial workloads against their libraries: sizes, dimensions, growth and memory
   memory        bytes per entity and per member
   all           all of these
   instructions  our side of core and index, counted by valgrind (`cargo instructions` builds faster)
@@ -37,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if suites.is_empty() {
         suites = vec!["core".into(), "index".into()];
     } else if suites == ["all"] {
-        suites = ["core", "index", "sizes", "features", "wide", "growth", "memory"]
+        suites = ["core", "index", "sizes", "features", "wide", "growth", "space", "memory"]
             .map(String::from)
             .into();
     }
@@ -51,6 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "features" => duels::report("Features", duels::features(), &only),
             "wide" => duels::report("Every interface", duels::wide(), &only),
             "growth" => duels::report("Growth", duels::growth(), &only),
+            "space" => space::report(&only),
             "memory" => memory::report(),
             "instructions" => keyed::instructions::report(&only)?,
             "build" => building::report()?,
