@@ -6,6 +6,7 @@ mod codec;
 mod descriptor;
 mod encoder;
 mod part;
+mod reader;
 mod registry;
 mod required;
 mod short_name;
@@ -20,8 +21,8 @@ pub use descriptor::{Describe, Descriptor, Label};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use encoder::Encoder;
 pub(crate) use encoder::Targets;
-pub use part::{Combines, Reader};
 pub(crate) use part::{PartReader, Readable, Rows};
+pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;

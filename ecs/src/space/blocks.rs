@@ -56,6 +56,8 @@ pub(super) struct Blocks<F, const D: usize, const C: usize, T> {
     items: Vec<T>,
     /// Where the last block's room ends.
     end: usize,
+    /// The room of all blocks.
+    used: usize,
     /// The starts of the gaps of each size.
     gaps: [Vec<u32>; LANES / STEP + 1],
 }
@@ -63,7 +65,7 @@ pub(super) struct Blocks<F, const D: usize, const C: usize, T> {
 impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C, T> {
     pub fn new() -> Self {
         let (coordinates, ties, items, gaps) = Default::default();
-        let mut blocks = Self { coordinates, ties, items, skip: 0, end: 0, gaps };
+        let mut blocks = Self { coordinates, ties, items, skip: 0, end: 0, used: 0, gaps };
         blocks.reset(0);
         blocks
     }
@@ -73,13 +75,18 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         bytes_of(&self.coordinates) + bytes_of(&self.ties) + bytes_of(&self.items) + gaps
     }
 
-    pub fn capacity(&self) -> usize {
+    /// Whether it holds far more memory than its blocks need.
+    pub fn is_oversized(&self) -> bool {
+        self.capacity() > 3 * self.used + 1024
+    }
+
+    fn capacity(&self) -> usize {
         self.ties.len()
     }
 
     /// Forgets every block, and makes room for this many slots.
     pub fn reset(&mut self, slots: usize) {
-        self.end = 0;
+        (self.end, self.used) = (0, 0);
         self.gaps.iter_mut().for_each(Vec::clear);
         self.grow_to(slots);
     }
@@ -110,6 +117,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     #[inline]
     pub fn allocate(&mut self, len: usize) -> Block {
         let block = Block { start: self.end, len };
+        self.used += block.room();
         if let Some(start) = self.gaps[block.room() / STEP].pop() {
             return Block { start: start as usize, len };
         }
@@ -119,6 +127,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     }
 
     pub fn free(&mut self, block: Block) {
+        self.used -= block.room();
         self.gaps[block.room() / STEP].extend((block.len > 0).then_some(block.start as u32));
     }
 

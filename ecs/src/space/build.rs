@@ -47,9 +47,6 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         scratch: &mut Scratch<F, D>,
         threads: Threads,
     ) {
-        if self.is_oversized(len, groups) {
-            (*self, *scratch) = (Self::new(), Scratch::default());
-        }
         let filed = move |number| {
             let (group, member) = member(number);
             group.file(member)

@@ -87,9 +87,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         bytes_of(&self.roots) + self.nodes.bytes() + self.leaves.bytes()
     }
 
-    /// Whether it holds far more memory than this many members need. A rebuild gives that back.
-    pub fn is_oversized(&self, members: usize, groups: usize) -> bool {
-        self.leaves.capacity() > 4 * members + 16 * groups.min(members) + 1024
+    /// Whether it holds far more memory than a new one would.
+    pub fn is_oversized(&self) -> bool {
+        self.leaves.is_oversized()
     }
 
     pub fn is_empty(&self, group: Group) -> bool {

@@ -58,12 +58,15 @@ impl<F: Float, const D: usize, const C: usize> SpaceTable<F, D, C> {
         self.groups.as_ref().map_or(1, Groups::end)
     }
 
-    /// Frees the numbers of those that have no member.
-    fn sweep(&mut self, candidates: impl Iterator<Item = Group>) {
+    /// Frees the numbers of those groups that have no member, and memory that is far from needed.
+    fn tidy(&mut self, mirror: &Mirror<Spot<F, D, C>>, candidates: impl Iterator<Item = Group>) {
         if let Some(groups) = &mut self.groups {
             candidates
                 .filter(|&group| self.tree.is_empty(group))
                 .for_each(|group| groups.remove(group));
+        }
+        if self.tree.is_oversized() {
+            self.shrink_to_fit(mirror);
         }
     }
 }
@@ -122,10 +125,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
                 self.tree.insert(new.in_tree());
             }
         }
-        self.sweep(gone.iter().map(|old| old.key.group));
-        if self.tree.is_oversized(mirror.len(), self.group_count()) {
-            self.shrink_to_fit(mirror);
-        }
+        self.tidy(mirror, gone.iter().map(|old| old.key.group));
     }
 
     fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads) {
@@ -138,7 +138,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
             &mut self.scratch,
             threads,
         );
-        self.sweep((0..groups as u32).map(Group));
+        self.tidy(mirror, (0..groups as u32).map(Group));
     }
 
     fn release_scratch(&mut self) {

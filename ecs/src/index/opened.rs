@@ -1,0 +1,261 @@
+//! A claimed index: what static and dynamic lookups share.
+
+#![allow(unsafe_code, reason = "hands out the rows that an index points to")]
+
+use super::each::ENTRIES;
+use super::table::Found;
+use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
+use crate::borrow::Hold;
+use crate::entity::{Entity, Location};
+use crate::query::{Finder, Matched, Plan, Row, WorldData};
+use crate::storage::{Storage, Visibility};
+
+/// An index that is claimed and up to date, so every location in it stands for a live row. A row is listed
+/// once, or with `each(..)`, once under each key.
+pub(crate) struct Opened<'w> {
+    pub data: &'w WorldData,
+    pub plan: &'w Plan,
+    pub index: &'w WorldIndex,
+    finder: Finder<'w>,
+    scopes: Scopes,
+    _hold: Option<Hold<'w>>,
+}
+
+/// A row is seen if each of these sees it. Dropping none is one test, which inlines.
+struct Scopes(Option<Box<[Visibility]>>);
+
+impl std::ops::Deref for Scopes {
+    type Target = [Visibility];
+
+    #[inline]
+    fn deref(&self) -> &[Visibility] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl Drop for Scopes {
+    #[inline]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn drop_all(_: Box<[Visibility]>) {}
+
+        if let Some(scopes) = self.0.take() {
+            drop_all(scopes);
+        }
+    }
+}
+
+impl<'w> Opened<'w> {
+    /// Claims first, then brings the index up to date.
+    ///
+    /// # Safety
+    /// The index and the plan are `data`'s, and the plan has asked for the index's members.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn new(
+        data: &'w WorldData,
+        plan: &'w Plan,
+        index: &'w WorldIndex,
+        scope: Option<Entity>,
+    ) -> Self {
+        let hold = data.claim(plan, plan.wants());
+        // SAFETY: the key parts were just claimed, for this thread.
+        unsafe { index.refresh(data) };
+        let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
+
+        Self { data, plan, index, finder: plan.finder(&data.storage), scopes, _hold: Some(hold) }
+    }
+
+    /// Claims only the key parts. The index is of `data`'s world.
+    #[inline]
+    #[track_caller]
+    pub fn members(data: &'w WorldData, index: &'w WorldIndex) -> Self {
+        // SAFETY: the plan is this world's, and has asked for the members.
+        unsafe { Self::new(data, index.keys_plan(data).get(data), index, None) }
+    }
+
+    /// # Safety
+    /// As for `new`. The plan's claims are held for it during `'w`, and the index is up to date.
+    #[inline]
+    pub unsafe fn claimed(data: &'w WorldData, plan: &'w Plan, index: &'w WorldIndex) -> Self {
+        Self {
+            data,
+            plan,
+            index,
+            finder: plan.finder(&data.storage),
+            scopes: Scopes(None),
+            _hold: None,
+        }
+    }
+
+    #[inline]
+    pub fn storage(&self) -> &'w Storage {
+        &self.data.storage
+    }
+
+    pub fn within(&self, root: Entity) -> Opened<'_> {
+        let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
+        Opened { scopes: Scopes(Some(roots.map(Visibility::new).collect())), _hold: None, ..*self }
+    }
+
+    #[inline]
+    pub fn engine(&self) -> &AnyEngine {
+        // SAFETY: the claims keep the index up to date. A `Rekey` changes it only through `&mut`.
+        unsafe { self.index.engine() }
+    }
+
+    #[inline]
+    pub(super) fn is_scoped(&self) -> bool {
+        !self.scopes.is_empty()
+    }
+
+    #[inline]
+    fn sees(&self, at: Location) -> bool {
+        self.scopes.is_empty() || self.all_scopes_see(at)
+    }
+
+    #[inline]
+    pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
+        let names_sparse = const { Q::ACCESS.is_sparse() };
+        match self.finder.find(at, names_sparse) {
+            Some(row) if self.scopes.is_empty() => Some(row),
+            None if at.archetype != ENTRIES => None,
+            _ => self.find_indirectly(at, names_sparse),
+        }
+    }
+
+    /// In a scope, or for an entry of an `each(..)` key.
+    #[cold]
+    fn find_indirectly(&self, entry: Location, names_sparse: bool) -> Option<Matched> {
+        let at = self.row_of(entry);
+        self.finder.find(at, names_sparse).filter(|_| self.sees(at))
+    }
+
+    /// The row of what a table has found.
+    #[inline]
+    pub fn row_of(&self, entry: Location) -> Location {
+        with_engine!(self.engine(), engine => engine.row_of(entry))
+    }
+
+    #[cold]
+    fn all_scopes_see(&self, at: Location) -> bool {
+        self.scopes.iter().all(|scope| scope.sees(self.storage(), at))
+    }
+
+    /// # Safety
+    /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
+    #[inline(always)]
+    pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
+    }
+
+    /// # Safety
+    /// As for `row`, and `find` gave it.
+    #[inline(always)]
+    pub(super) unsafe fn found_row<Q: Row>(&self, row: Matched) -> Q::Item<'_> {
+        // SAFETY: the caller's promise, and the plan matches.
+        unsafe { self.finder.row::<Q>(row) }
+    }
+
+    /// Where the scope is far smaller than the result, the scope's members are searched for in that.
+    #[cold]
+    pub(super) fn narrowed<'a>(&self, mut found: Found<'a>) -> Found<'a> {
+        /// A search costs about this many tests of whether a member is seen.
+        const SEARCH: usize = 16;
+        if found.len() > SEARCH
+            && let Some(members) = self.entries_in_scope(found.len() / SEARCH)
+        {
+            with_table!(self.index.spec.layout, self.engine(), keyed => {
+                let ranked = |at| Some((keyed.table.rank(keyed.mirror, at)?, at));
+                found.keep_only(members.into_iter().filter_map(ranked));
+            });
+        }
+        found
+    }
+
+    /// Where an entity is, if it is a member in scope, hidden or not.
+    #[inline]
+    pub fn member(&self, entity: Entity) -> Option<Location> {
+        let at = self.storage().entities.locate(entity).ok()?;
+        (with_engine!(self.engine(), engine => engine.is_member(at)) && self.sees(at)).then_some(at)
+    }
+
+    #[inline]
+    pub fn visible_member(&self, entity: Entity) -> Option<Location> {
+        self.member(entity).filter(|&at| !self.is_hidden(at))
+    }
+
+    #[inline]
+    fn is_hidden(&self, at: Location) -> bool {
+        with_engine!(self.engine(), engine => engine.is_hidden(at))
+    }
+
+    /// The visible entries, if there is a scope and listing it takes at most so many steps.
+    fn entries_in_scope(&self, most: usize) -> Option<Vec<Location>> {
+        let wanted = |at| self.plan.matches(at) || self.plan.skipped.binary_search(&at).is_ok();
+        let stretches = self.scopes.last()?.list(self.storage(), wanted, most)?;
+        let count: usize = stretches.iter().map(|stretch| stretch.1.len()).sum();
+        let rows = stretches
+            .into_iter()
+            .flat_map(|(archetype, rows)| rows.map(move |row| Location { archetype, row }));
+        (count <= most).then(|| {
+            let mut entries = Vec::new();
+            rows.for_each(|at| self.add_entries(at, &mut entries));
+            entries
+        })
+    }
+
+    /// Adds a row's visible entries, if it is a member in scope.
+    fn add_entries(&self, at: Location, entries: &mut Vec<Location>) {
+        with_engine!(self.engine(), engine => if engine.is_member(at) && self.sees(at) {
+            engine.visible_entries(at, entries);
+        });
+    }
+
+    /// The visible entries if there is a scope, by way of the scope or the index, whichever is smaller.
+    fn all_entries_in_scope(&self) -> Option<Vec<Location>> {
+        self.scopes.last()?;
+        with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.rows()).or_else(|| {
+            let mut entries = Vec::new();
+            engine.each_member(&mut |at| self.add_entries(at, &mut entries));
+            Some(entries)
+        }))
+    }
+
+    pub fn len(&self) -> usize {
+        let all = || with_engine!(self.engine(), engine => engine.visible());
+        self.all_entries_in_scope().map_or_else(all, |members| members.len())
+    }
+
+    /// The index is sorted, and has one key for each member.
+    pub fn rank(&self, entity: Entity) -> Option<usize> {
+        let at = self.visible_member(entity)?;
+        with_table!(self.index.spec.layout, self.engine(), keyed => {
+            let order = |at: Location| (&keyed.mirror[at].key, keyed.mirror[at].entity.index());
+            Some(match self.all_entries_in_scope() {
+                Some(members) => members.iter().filter(|&&other| order(other) < order(at)).count(),
+                None => keyed.table.tree().rank(order(at).0, entity.index()) as usize,
+            })
+        })
+    }
+
+    pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
+        let layout = self.index.spec.layout;
+        let pairs = match layout.unique {
+            true => {
+                with_table!(layout, self.engine(), keyed => keyed.table.duplicates(keyed.mirror))
+            }
+            false => Vec::new(),
+        };
+        let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.row_of(entry)));
+        let seen = rows.filter(|&(_, at)| self.sees(at));
+        seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
+    }
+
+    /// Whether no member is skipped, so that members can be counted instead of rows.
+    pub(super) fn yields_every_member(&self) -> bool {
+        self.scopes.is_empty() && self.plan.matches_every_member(self.storage())
+    }
+}
