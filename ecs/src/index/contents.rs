@@ -4,6 +4,7 @@ use super::key_columns::KeyRows;
 use super::table::{Member, Mirror, Mirrored, Reported};
 use super::{Layout, Spec};
 use crate::entity::{Entity, Location};
+use crate::key::Bytes;
 use crate::support::Threads;
 
 /// Two members of a unique index that were found to share a key.
@@ -101,6 +102,21 @@ pub(crate) trait Contents: 'static {
         _spec: &Spec,
         _unreported: &mut Vec<Duplicate>,
     ) {
+    }
+
+    /// What the numbers in its keys stand for now. A number that is freed comes to stand for another.
+    fn legend(&self) -> &[Option<Bytes>] {
+        &[]
+    }
+
+    /// Whether a key means what an earlier one did under the legend of its time.
+    fn is_as_before(
+        &self,
+        key: &Self::Key,
+        earlier: &Self::Key,
+        _legend: &[Option<Bytes>],
+    ) -> bool {
+        key == earlier
     }
 
     /// The duplicates that `report` has given, and that still stand.

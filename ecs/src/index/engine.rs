@@ -3,7 +3,7 @@
 use super::changes::{BATCH, Changes};
 use super::contents::{Contents, Duplicate};
 use super::key_columns::{KeyColumns, KeyRows};
-use super::memory::{History, Members};
+use super::memory::{History, Members, copy_members, has_members};
 use super::table::{Mirror, Seen};
 use super::{Layout, Spec};
 use crate::component::Rows;
@@ -155,11 +155,12 @@ impl<T: Contents> Upkeep for Engine<T> {
     }
 
     fn copy_members(&self) -> Members {
-        self.mirror.copy_members()
+        copy_members(&self.mirror, &self.contents)
     }
 
     fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage) {
-        let is_same = members.is_some_and(|own| self.mirror.has_members(&own, storage));
+        let is_same =
+            members.is_some_and(|own| has_members(&self.mirror, &self.contents, &own, storage));
         self.version = version + u64::from(!is_same);
     }
 

@@ -3,8 +3,9 @@
 //! Taking a snapshot must not count as a use. So it holds the members as the index last saw them, and
 //! the first upkeep after a restore compares with those to tell whether anything has changed.
 
-use super::contents::Duplicate;
-use super::table::{Mirror, Mirrored, Reported, Seen};
+use super::contents::{Contents, Duplicate};
+use super::table::{Mirror, Reported, Seen};
+use crate::key::Bytes;
 use crate::storage::Storage;
 use std::any::Any;
 use std::sync::Arc;
@@ -30,18 +31,27 @@ pub(super) struct IndexMemory {
 #[derive(Clone, Default)]
 pub(crate) struct IndexesMemory(pub(super) foldhash::HashMap<u64, IndexMemory>);
 
-impl<K: Mirrored + 'static> Mirror<K> {
-    pub(super) fn copy_members(&self) -> Members {
-        let mut rows = Vec::with_capacity(self.extent());
-        self.archetypes().for_each(|(_, own)| rows.extend_from_slice(own));
-        Arc::new(rows)
-    }
+/// The rows, and the [legend](Contents::legend) of their keys.
+type Copied<K> = (Vec<Seen<K>>, Vec<Option<Bytes>>);
 
-    /// Whether it has just those members, with those keys. It is up to date.
-    pub(super) fn has_members(&self, copy: &Members, storage: &Storage) -> bool {
-        let rows: &Vec<Seen<K>> = copy.downcast_ref().expect("it is the index's own");
-        let members = rows.iter().filter(|seen| seen.is_member());
-        let now = |seen: &Seen<K>| self.get(storage.entities.locate(seen.entity).ok()?);
-        members.clone().all(|seen| now(seen) == Some(seen)) && members.count() == self.len()
-    }
+pub(super) fn copy_members<T: Contents>(mirror: &Mirror<T::Key>, contents: &T) -> Members {
+    let mut rows = Vec::with_capacity(mirror.extent());
+    mirror.archetypes().for_each(|(_, own)| rows.extend_from_slice(own));
+    Arc::<Copied<T::Key>>::new((rows, contents.legend().to_vec()))
+}
+
+/// Whether the mirror has just those members, with those keys. It is up to date.
+pub(super) fn has_members<T: Contents>(
+    mirror: &Mirror<T::Key>,
+    contents: &T,
+    copy: &Members,
+    storage: &Storage,
+) -> bool {
+    let (rows, legend): &Copied<T::Key> = copy.downcast_ref().expect("it is the index's own");
+    let members = rows.iter().filter(|seen| seen.is_member());
+    let is_kept = |seen: &Seen<T::Key>| {
+        let now = storage.entities.locate(seen.entity).ok().and_then(|at| mirror.get(at));
+        now.is_some_and(|now| contents.is_as_before(&now.key, &seen.key, legend))
+    };
+    members.clone().all(is_kept) && members.count() == mirror.len()
 }

@@ -239,6 +239,36 @@ fn rekey_moves_a_member_at_once_and_only_a_new_place_is_a_change() {
 }
 
 #[test]
+fn a_restore_is_no_change_though_groups_came_and_went_meanwhile() {
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Room(u8);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct At([f32; 2]);
+    #[derive(Resource, Clone)]
+    #[resource(clone)]
+    struct Changes(u32);
+    #[index(key = (Room, At), spatial)]
+    struct Rooms;
+
+    let (mut world, [one]) = world_of([(Room(0), At([0.0; 2]))]);
+    world.insert_resource(Changes(0));
+    world.add_systems(|rooms: Lookup<Rooms>, mut all: ResMut<Changes>| {
+        all.0 += u32::from(rooms.changed())
+    });
+    world.tick().unwrap();
+    let snapshot = world.snapshot().unwrap();
+    for room in [1, 2] {
+        world.get_mut::<Room>(one).unwrap().0 = room;
+        world.tick().unwrap();
+    }
+    world.restore(&snapshot).unwrap();
+    world.tick().unwrap();
+    assert_eq!(world.resource::<Changes>().unwrap().0, 1);
+}
+
+#[test]
 fn searches_and_steady_upkeep_allocate_nothing() {
     let mut world = World::new();
     world.set_threads(1);

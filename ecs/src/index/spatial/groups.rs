@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub(super) struct Groups {
     by_key: BTreeMap<Bytes, Group>,
     /// `None` for a number that is free.
-    keys: Vec<Option<Bytes>>,
+    pub keys: Vec<Option<Bytes>>,
     free: Vec<Group>,
 }
 

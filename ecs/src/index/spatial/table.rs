@@ -157,6 +157,20 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         self.tree.bytes() + self.scratch.bytes() + self.groups.as_ref().map_or(0, Groups::bytes)
     }
 
+    fn legend(&self) -> &[Option<Bytes>] {
+        self.groups.as_ref().map_or(&[], |groups| &groups.keys)
+    }
+
+    fn is_as_before(
+        &self,
+        spot: &Self::Key,
+        earlier: &Self::Key,
+        legend: &[Option<Bytes>],
+    ) -> bool {
+        let [now, then] = [spot, earlier].map(|own| own.group.0 as usize);
+        self.legend().get(now) == legend.get(then) && spot.place.is_same(&earlier.place)
+    }
+
     fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
         match &self.groups {
             Some(groups) => groups.iter().for_each(|group| self.tree.members(group, &mut *each)),
