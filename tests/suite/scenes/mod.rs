@@ -266,6 +266,14 @@ fn a_pool_that_hooks_keep_matches_the_components() {
     assert_pool(&world, 14);
     world.move_to(copy, &mut World::new()).unwrap();
     assert_pool(&world, 11);
+
+    let mut file = Vec::new();
+    world.save_as(Format::Binary, &mut file).unwrap();
+    world.despawn(hull).unwrap();
+    world.spawn(name("unsaved"));
+    assert_pool(&world, 9);
+    world.load_as(Format::Binary, &file[..]).unwrap();
+    assert_pool(&world, 11);
 }
 
 #[test]
