@@ -174,3 +174,30 @@ fn a_request_that_panics_leaves_the_builder_as_it_was() {
     let a = plan.ask::<&A>();
     assert_eq!(list(plan.claim().iter_mut().map(|row| *row.get(a))), [A(1)]);
 }
+
+#[test]
+fn an_earlier_form_that_leads_to_another_type_is_refused_before_a_load_begins() {
+    use ecs::__private::{Describe, Form};
+
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    #[component(save, name = "Level")]
+    struct Before(u8);
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Level(String);
+
+    impl ecs::Stored for Level {
+        const DESCRIBE: Describe<Self> = Describe::component("Level", module_path!(), false)
+            .saved()
+            .was(const { &[Form::of::<u8, u16>()] });
+    }
+    impl ecs::Mutable for Level {}
+    impl Component for Level {}
+
+    let mut file = Vec::new();
+    world_of([Before(1)]).0.save_as(Format::Json, &mut file).unwrap();
+    let (mut world, [kept]) = world_of([Level("cellar".into())]);
+    let error = world.load_as(Format::Json, &file[..]).unwrap_err();
+    assert!(error.to_string().contains("`was` lead to another type"), "{error}");
+    assert_eq!(world.get::<Level>(kept).unwrap().0, "cellar");
+}

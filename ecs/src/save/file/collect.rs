@@ -67,6 +67,13 @@ impl<'a> Collection<'a> {
         for form in info.descriptor.was.iter().skip(form) {
             values = (form.upgrade)(values);
         }
+        // Only a hand-written description can fail this. Storage would notice halfway through a load.
+        if values.item().id != info.descriptor.item.id {
+            return Err(SaveError::unreadable(
+                &info.name,
+                "the forms in `was` lead to another type",
+            ));
+        }
         for form in info.was.iter().skip(form) {
             check_schema(&info, &form.schema, &values)?;
             values = values.map(|Dynamic(value)| Dynamic((form.upgrade)(value)));
