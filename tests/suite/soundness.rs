@@ -201,3 +201,22 @@ fn an_earlier_form_that_leads_to_another_type_is_refused_before_a_load_begins() 
     assert!(error.to_string().contains("`was` lead to another type"), "{error}");
     assert_eq!(world.get::<Level>(kept).unwrap().0, "cellar");
 }
+
+#[test]
+fn a_scene_cannot_bring_a_resource_as_a_required_component() {
+    #[derive(Resource, Default)]
+    #[resource(transient)]
+    struct Clock;
+    impl Component for Clock {}
+
+    #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    #[component(clone, save, requires = Clock)]
+    struct Tower(u8);
+
+    let mut world = World::new();
+    world.register::<Tower>();
+    let file = r#"{"version": 2, "scene": [{"components": {"Tower": 1}}]}"#;
+    let scene = world.load_scene(Format::Json, file.as_bytes()).unwrap();
+    assert!(panic_message(|| _ = world.spawn_scene(&scene)).contains("`Clock` derives `Resource`"));
+    assert!(world.is_empty());
+}

@@ -1,6 +1,6 @@
 //! What a component brings with it, where an entity lacks that.
 
-use super::{Component, ComponentIdx, Descriptor, Dynamic, Registry};
+use super::{Component, ComponentIdx, Descriptor, Dynamic, Kind, Registry};
 use crate::support::Values;
 use std::sync::Arc;
 
@@ -25,11 +25,14 @@ impl Required {
         Self(Origin::Given(component, Arc::new(value)))
     }
 
+    #[track_caller]
     pub(crate) fn component(&self, registry: &Registry) -> ComponentIdx {
-        match self.0 {
+        let component = match self.0 {
             Origin::OfType(descriptor, _) => registry.described(descriptor),
             Origin::Given(component, _) => component,
-        }
+        };
+        registry.info(component).expect_kind(Kind::Component);
+        component
     }
 
     pub(crate) fn make(&self, count: usize) -> Values {

@@ -130,7 +130,6 @@ impl Completion {
         while let Some(&requirer) = all.get(next) {
             for default in &registry.info(requirer).requires {
                 let required = default.component(registry);
-                registry.info(required).expect_kind(Kind::Component);
                 steps.push((requirer, required, default.clone()));
                 all.extend((!all.contains(&required)).then_some(required));
             }
