@@ -10,7 +10,7 @@ mod demands;
 mod handles;
 
 pub use self::demands::*;
-pub use self::handles::{Field, NoHandles, with_handles};
+pub use self::handles::{Field, Mapped, NoHandles, with_handles};
 #[cfg(feature = "serde")]
 pub use crate::component::Form;
 pub use crate::component::{Describe, Descriptor, Reader};
@@ -67,7 +67,7 @@ pub trait Otherwise<T: ?Sized> {
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
     const KEYED: Option<Keyed<T>> = None;
-    const MAPPED: handles::MapValues = None;
+    const MAPPED: Option<Mapped<T>> = None;
     const RELATED: Option<Related<T>> = None;
     const SAME: bool = false;
 

@@ -211,12 +211,12 @@ impl<T: 'static> Describe<T> {
 }
 
 impl<T: MapEntities + 'static> Describe<T> {
-    pub(crate) const MAP_VALUES: Option<fn(&mut Values, Map<'_>)> =
-        Some(|values, map| values.as_mut_slice::<T>().map_entities(map));
+    pub(crate) const MAP_VALUES: fn(&mut Values, Map<'_>) =
+        |values, map| values.as_mut_slice::<T>().map_entities(map);
 
     /// Scenes replace its handles.
     pub(crate) const fn mapped(mut self) -> Self {
-        self.0.map_entities = Self::MAP_VALUES;
+        self.0.map_entities = Some(Self::MAP_VALUES);
         self
     }
 }

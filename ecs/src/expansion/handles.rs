@@ -5,6 +5,7 @@ use crate::component::Describe;
 use crate::entity::{Entity, Holds, Map, MapEntities, MapFields};
 use crate::support::Values;
 use std::any::Any;
+use std::marker::PhantomData;
 
 /// A field, or a part of one. `N` picks one of a container's type arguments.
 pub struct Field<'a, const N: usize, T: ?Sized>(pub &'a mut T);
@@ -55,20 +56,22 @@ pub trait NoHandles: Sized {
 
 impl<const N: usize, T: ?Sized> NoHandles for Field<'_, N, T> {}
 
-pub type MapValues = Option<fn(&mut Values, Map<'_>)>;
+/// Shows that exactly `T` has `MapEntities`. A function of the user's could swap the untyped list.
+pub struct Mapped<T: ?Sized>(fn(&mut Values, Map<'_>), PhantomData<fn(&T) -> &T>);
 
 impl<T: MapEntities + 'static> super::Type<T> {
-    pub const MAPPED: MapValues = Describe::<T>::MAP_VALUES;
+    pub const MAPPED: Option<Mapped<T>> = Some(Mapped(Describe::<T>::MAP_VALUES, PhantomData));
 }
 
 /// Lets scenes reach a component's handles: by its own `MapEntities`, or else through its fields.
 pub const fn with_handles<T: MapFields + 'static>(
     mut describe: Describe<T>,
-    own: MapValues,
+    own: Option<Mapped<T>>,
 ) -> Describe<T> {
     describe.0.map_entities = match (own, T::ANY) {
+        (Some(Mapped(map_values, _)), _) => Some(map_values),
         (None, true) => Some(|values, map| values.as_mut_slice::<T>().map_fields(map)),
-        _ => own,
+        (None, false) => None,
     };
     describe
 }
