@@ -95,8 +95,8 @@ pub(super) enum Removal {
 impl Calls {
     const fn of<T: Relation>() -> Self {
         let removal = if T::Field::CAN_BE_EMPTY {
-            // SAFETY: see `Removal::Entries`.
             Removal::Entries(|value, gone| {
+                // SAFETY: see `Removal::Entries`.
                 unsafe { &mut *value.cast::<T>() }.field_mut().forget(gone)
             })
         } else {
