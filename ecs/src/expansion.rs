@@ -33,8 +33,9 @@ pub use crate::system::{
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::{AnyComponent, Combines, Component, Encoder};
+use crate::component::{AnyComponent, Combines, Component, Encoder, KeyValue, Outline};
 use crate::key::{Arrangement, Number, Numbers};
+use crate::support::Values;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -75,6 +76,10 @@ pub trait Otherwise<T: ?Sized> {
         Schema::Opaque
     }
 
+    fn key_value(_: &T) -> Option<KeyValue> {
+        None
+    }
+
     fn encode(_: &T, _: &mut impl Sink) {}
 
     fn encode_field<const N: usize, S>(_: &S, _: &mut impl Sink) {}
@@ -95,6 +100,10 @@ impl<T: Key> Type<T> {
 
     pub fn schema() -> Schema {
         T::schema()
+    }
+
+    pub fn key_value(value: &T) -> Option<KeyValue> {
+        KeyValue::of(value)
     }
 
     #[inline(always)]
@@ -203,6 +212,17 @@ pub fn struct_schema<const N: usize>(fields: [Schema; N]) -> Schema {
 pub fn enum_schema<const N: usize>(mut variants: [(usize, Variant); N]) -> Schema {
     variants.sort_by_key(|variant| variant.0);
     Schema::Enum(variants.map(|variant| variant.1).into())
+}
+
+pub fn outline<const N: usize>(
+    variant: Option<&'static str>,
+    fields: [(&'static str, Option<KeyValue>); N],
+) -> Outline {
+    Outline { variant, fields: fields.into() }
+}
+
+pub fn first<T: 'static>(values: &Values) -> &T {
+    &values.as_slice()[0]
 }
 
 pub fn unordered_schema(schema: Schema) -> Schema {

@@ -22,6 +22,7 @@ mod memory;
 mod order;
 
 mod queries;
+mod reflection;
 mod relations;
 mod required;
 mod rollback;

@@ -6,6 +6,7 @@ mod fields;
 mod handles;
 mod key;
 mod not_component;
+mod outline;
 mod param;
 mod repr;
 mod row;

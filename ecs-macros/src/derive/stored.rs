@@ -1,6 +1,7 @@
 //! `#[derive(Component)]` and `#[derive(Resource)]`.
 
 use super::not_component::unless_component;
+use super::outline::outline;
 use crate::errors::Errors;
 use crate::names::Names;
 use crate::options::{self, Options, options};
@@ -139,7 +140,10 @@ fn describe(
         describe.extend(quote!(.requires(|| ::std::vec![#(#required),*])));
     }
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
-    if options.save.is_present() {
+    // A saved type is reflected through its serde code.
+    if !options.save.is_present() {
+        describe.extend(outline(input, names));
+    } else {
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
         let mut saved = quote_spanned!(span=> #describe.saved());

@@ -1,7 +1,7 @@
 //! The constant that describes a stored type. Its constructors demand the traits that each option
 //! needs, so a description cannot be wrong and the derives need no `unsafe`.
 
-use super::{Dynamic, Encoder, Required, Stored};
+use super::{Dynamic, Encoder, Outline, Required, Stored};
 use crate::entity::{Map, MapEntities};
 use crate::key::Key;
 use crate::support::{Item, Values};
@@ -41,6 +41,8 @@ pub struct Descriptor {
     pub(crate) key: Option<Encoder>,
     /// For `each(..)`.
     pub(crate) elements: Option<Encoder>,
+    /// Of the first value.
+    pub(crate) outline: Option<fn(&Values) -> Outline>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
     /// `None` if it holds no handles.
@@ -128,6 +130,7 @@ impl<T: 'static> Describe<T> {
             item: Item::of::<T>(),
             key: None,
             elements: None,
+            outline: None,
             clone: None,
             clone_into: None,
             map_entities: None,
@@ -155,6 +158,12 @@ impl<T: 'static> Describe<T> {
         T: Key,
     {
         self.0.key = Some(Encoder::of::<T>());
+        self
+    }
+
+    /// Reflection shows the fields that its derive lists.
+    pub const fn outlined(mut self, outline: fn(&Values) -> Outline) -> Self {
+        self.0.outline = Some(outline);
         self
     }
 

@@ -94,6 +94,15 @@ impl ComponentInfo {
         );
     }
 
+    /// Whether reflection can make a value of it, and may store one.
+    pub fn is_writable_by_id(&self) -> bool {
+        #[cfg(feature = "serde")]
+        if self.descriptor.codec.is_some() {
+            return self.descriptor.item.id != TypeId::of::<Parent>();
+        }
+        self.schema.is_some()
+    }
+
     /// Whether it never leaves the world's home thread.
     pub fn is_local(&self) -> bool {
         self.thread.as_deref() == Some(WORLD_THREAD)

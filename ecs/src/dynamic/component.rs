@@ -114,7 +114,7 @@ impl ComponentSpec {
 }
 
 impl WorldData {
-    fn id(&self, component: ComponentIdx) -> ComponentId {
+    pub(super) fn id(&self, component: ComponentIdx) -> ComponentId {
         ComponentId { world: self.serial, index: component.0 }
     }
 
@@ -146,7 +146,7 @@ pub(super) fn check_value(name: &str, schema: &Schema, value: &Value) -> Result<
 }
 
 /// Gives a missing component its own name.
-fn named(info: &ComponentInfo) -> impl Fn(EntityError) -> DynamicError {
+pub(super) fn named(info: &ComponentInfo) -> impl Fn(EntityError) -> DynamicError {
     |error| match error {
         EntityError::Missing { entity, .. } => {
             DynamicError::Missing { entity, component: info.name.to_string() }

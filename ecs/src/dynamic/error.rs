@@ -17,15 +17,25 @@ pub enum DynamicError {
     /// The id was given by another world.
     #[error("{0:?} is not a component of this world: register it here, or find it by name")]
     ForeignComponent(ComponentId),
-    /// The id was given by another world, or its index was dropped.
+    /// The id was given by another world, or its index was dropped. For `drop_index`, also that
+    /// of an `#[index]`.
     #[error("{0:?} is not an index of this world, or was dropped: declare it here")]
     ForeignIndex(IndexId),
     /// The id is of a Rust type.
-    #[error("`{0}` is a Rust type, and has no `Value`: use the typed call")]
+    #[error("`{0}` is a Rust type, and has no `Value`: use the typed call, or `reflect`")]
     NotDynamic(String),
     /// A value does not fit its schema.
     #[error("wrong value for `{component}`: {error}")]
     WrongValue { component: String, error: ValueError },
+    /// A type's `Deserialize`, or a dynamic component's schema, does not take a reflected value.
+    #[error("wrong value for `{component}`: {reason}")]
+    Refused { component: String, reason: String },
+    /// A type's `Serialize` failed.
+    #[error("`{component}` cannot be read, as its `Serialize` fails: {reason}")]
+    Unreadable { component: String, reason: String },
+    /// The type is not marked `save`, or is `Parent`.
+    #[error("`{0}` cannot be written by id: mark it `save`, or for `Parent`, use `set_parent`")]
+    ReadOnly(String),
     /// The name is in use.
     #[error("the name `{0}` is taken by another component: choose another, or use `component_id`")]
     NameTaken(String),

@@ -1,4 +1,5 @@
-//! Components and indexes that are registered at run time, for editors, scripts and mods.
+//! Components and indexes that are registered at run time, and reflection on all the others, for
+//! editors, scripts and mods.
 //!
 //! They share storage, the ledger, the rules and the index engine with the static side. A wrong
 //! [`Value`] or id is an error, and leaves the world as it was.
@@ -22,8 +23,10 @@ mod component;
 mod error;
 mod id;
 mod index;
+mod listing;
 mod lookup;
 mod query;
+mod reflect;
 mod space;
 
 pub use crate::index::IndexId;
@@ -33,6 +36,8 @@ pub use component::ComponentSpec;
 pub use error::DynamicError;
 pub use id::ComponentId;
 pub use index::IndexSpec;
+pub use listing::{IndexInfo, PartInfo, TypeInfo};
 pub use lookup::DynamicLookup;
 pub use query::{ReadTicket, WriteTicket};
+pub use reflect::Reflected;
 pub use space::DynamicAmong;

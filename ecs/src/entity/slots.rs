@@ -119,6 +119,11 @@ impl Entities {
             .then_some((Entity { index, generation }, location))
     }
 
+    /// The live entities from this index on, in entity order.
+    pub fn iter_from(&self, first: u32) -> impl Iterator<Item = Entity> {
+        (first..self.slots.len() as u32).filter_map(|index| Some(self.occupant(index)?.0))
+    }
+
     /// An id that is dead until it is placed.
     #[inline]
     pub fn reserve(&self) -> Entity {

@@ -35,7 +35,7 @@ struct Slot {
     declarations: usize,
 }
 
-/// An index that one world declared at run time.
+/// An index of one world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IndexId {
     position: usize,
@@ -75,6 +75,12 @@ impl Indexes {
 
     pub fn iter(&self) -> impl Iterator<Item = &WorldIndex> {
         (0..self.len()).filter_map(|position| Some(self.get(position)?.0))
+    }
+
+    /// Those of types too.
+    pub fn ids(&self) -> impl Iterator<Item = IndexId> {
+        (0..self.len())
+            .filter_map(|position| Some(IndexId { position, serial: self.get(position)?.1 }))
     }
 
     fn iter_mut(&mut self) -> impl Iterator<Item = &mut WorldIndex> {
@@ -125,11 +131,12 @@ impl Indexes {
         self.get(id.position).filter(|found| found.1 == id.serial).map(|found| found.0)
     }
 
-    /// Takes one declaration back, and with the last frees the index. `None` as for `declared`.
+    /// Takes one declaration back, and with the last frees the index. `None` as for `declared`,
+    /// and for the index of a type.
     pub fn undeclare(&mut self, id: IndexId, storage: &mut Storage) -> Option<()> {
         let identity = self.declared(id)?.spec.identity();
         let slot = self.all.get_mut()[id.position].as_mut()?;
-        slot.declarations -= 1;
+        slot.declarations = slot.declarations.checked_sub(1)?;
         if slot.declarations == 0 {
             self.at(id.position).stop_watching(storage);
             self.all.get_mut()[id.position] = None;

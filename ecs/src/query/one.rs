@@ -4,10 +4,11 @@
 
 use super::{Matched, Plan, PlanBuilder, Query, Row, View, WorldData};
 use crate::borrow::{Hold, Site, Wants};
-use crate::component::{ComponentIdx, Descriptor, Dynamic, Kind, Mutable, Stored};
+use crate::component::{ComponentIdx, Descriptor, Dynamic, Kind, Mutable, Stored, WORLD_THREAD};
 use crate::entity::{Entity, EntityError};
 use crate::rules::Mode;
 use crate::storage::Storage;
+use crate::support::{Item, Values};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -126,6 +127,63 @@ impl WorldData {
         entity: Entity,
     ) -> Result<RefMut<'_, Dynamic>, EntityError> {
         Ok(RefMut(self.get_dynamic(component, entity, Mode::Write)?, PhantomData))
+    }
+
+    /// Lends one value of any type, under a claim. One of a named thread is to be passed on to that.
+    #[track_caller]
+    pub fn read_erased<R>(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        read: impl FnOnce(&Values) -> R,
+    ) -> Result<R, EntityError> {
+        let (value, item, _hold) = self.claim_erased(component, entity, Mode::Read)?;
+        // SAFETY: the value is live, of that type, and claimed.
+        Ok(unsafe { Values::lend((value, 1), item, read) })
+    }
+
+    /// Exchanges a stored value with the only one of `other`, which is of its type.
+    #[track_caller]
+    pub fn swap_erased(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        other: &mut Values,
+    ) -> Result<(), EntityError> {
+        let (value, item, _hold) = self.claim_erased(component, entity, Mode::Write)?;
+        assert!(other.len() == 1 && other.item().id == item.id);
+        // SAFETY: both are live and of one type. One is claimed for writing, and the other borrowed.
+        unsafe { std::ptr::swap_nonoverlapping(value, other.start(), item.size()) };
+        Ok(())
+    }
+
+    #[track_caller]
+    fn claim_erased(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        mode: Mode,
+    ) -> Result<(*mut u8, Item, Hold<'_>), EntityError> {
+        let (storage, info) = (&self.storage, self.storage.components.info(component));
+        let at = storage.entities.locate(entity)?;
+        let column = storage.column(component, at.archetype).filter(|column| column.has(at.row));
+        let value = match entity {
+            Entity::RESOURCES => storage.resource(component).map(NonNull::as_ptr),
+            _ => column.map(|column| column.at(at.row)),
+        };
+        let value =
+            value.ok_or(EntityError::Missing { entity, component: info.descriptor.label.name })?;
+        if info.is_local() {
+            storage.home.check_borrow(&info.name, WORLD_THREAD);
+        }
+        let hold = self.ledger.file(storage, Wants::one(component, mode, entity), Site::caller());
+        if mode.writes() {
+            column.map_or_else(
+                || storage.mark_resource_written(component),
+                |own| own.writes.mark(at.row),
+            );
+        }
+        Ok((value, info.descriptor.item, hold))
     }
 
     /// The component's column holds `T`s.

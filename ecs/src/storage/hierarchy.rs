@@ -38,7 +38,7 @@ impl Hierarchy {
     }
 
     #[inline]
-    pub(super) fn has_children(&self, index: u32) -> bool {
+    pub fn has_children(&self, index: u32) -> bool {
         self.links(index).last_child != NONE
     }
 

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::borrow::Claims;
-use crate::component::{Mutable, Stored};
+use crate::component::{ComponentIdx, Mutable, Stored};
 use crate::entity::{Entity, EntityError};
 use crate::index::{Index, IndexStats, Lookup, Rekey};
 use crate::query::{PlainFilter, PlanBuilder, Query, QueryOne, Ref, RefMut, Row};
@@ -76,7 +76,12 @@ impl World {
     /// Whether an entity is alive and has a `T`. It claims nothing.
     #[inline]
     pub fn has<T: Stored>(&self, entity: Entity) -> bool {
-        let (storage, component) = (self.storage(), self.storage().components.of::<T>());
+        self.has_component(entity, self.storage().components.of::<T>())
+    }
+
+    #[inline]
+    pub(crate) fn has_component(&self, entity: Entity, component: ComponentIdx) -> bool {
+        let storage = self.storage();
         match storage.entities.locate(entity) {
             Ok(_) if entity == Entity::RESOURCES => storage.resource(component).is_some(),
             located => located.is_ok_and(|at| storage.row_has(at, component)),

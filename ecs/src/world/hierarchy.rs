@@ -29,6 +29,11 @@ impl World {
         Some(storage.entities.occupant(storage.hierarchy.parent(child.index())?)?.0)
     }
 
+    /// Whether an entity is alive and has a child. It takes constant time.
+    pub fn has_children(&self, parent: Entity) -> bool {
+        self.contains(parent) && self.storage().hierarchy.has_children(parent.index())
+    }
+
     /// An entity's children, in entity order. The list is a copy, and does not borrow the world.
     pub fn children(
         &self,

@@ -1,0 +1,101 @@
+//! A [`Reflected`] from a type's `Serialize`.
+
+use super::Reflected;
+use super::to_serde::build;
+use crate::component::Codec;
+use crate::entity::Entity;
+use crate::key::Value;
+use crate::support::Values;
+use serde_content::{Data, Number, Serializer, Value as Content};
+
+/// The value as a human-readable format would hold it, but with its handles as handles.
+pub(super) fn read(codec: &Codec, value: &Values) -> Result<Reflected, String> {
+    let through = |serializer: Serializer| {
+        serializer.serialize((codec.row)(value, 0)).map(content).map_err(|error| error.to_string())
+    };
+    let mut readable = through(Serializer::new().human_readable())?;
+    find_handles(&mut readable, &mut through(Serializer::new())?);
+    if holds_variant(&mut readable) {
+        // Only `Deserialize` knows the other variants.
+        _ = build(codec, &mut readable);
+    }
+    Ok(readable)
+}
+
+fn content(value: Content<'_>) -> Reflected {
+    match value {
+        Content::Unit => Reflected::Tuple(Vec::new()),
+        Content::Bool(value) => value.into(),
+        Content::Number(value) => number(value),
+        Content::Char(value) => value.into(),
+        Content::String(text) => text.into_owned().into(),
+        Content::Bytes(bytes) => Reflected::List(bytes.iter().map(|&byte| byte.into()).collect()),
+        Content::Seq(items) => Reflected::List(items.into_iter().map(content).collect()),
+        Content::Tuple(values) => data(Data::Tuple { values }),
+        Content::Map(pairs) => {
+            Reflected::Map(pairs.into_iter().map(|own| (content(own.0), content(own.1))).collect())
+        }
+        Content::Option(inner) => Reflected::Optional(inner.map(|inner| Box::new(content(*inner)))),
+        Content::Struct(value) => data(value.data),
+        Content::Enum(value) => Reflected::variant(value.variant, data(value.data)),
+    }
+}
+
+fn data(fields: Data<'_>) -> Reflected {
+    match fields {
+        Data::Unit => content(Content::Unit),
+        Data::NewType { value } => content(value),
+        Data::Tuple { values } => Reflected::Tuple(values.into_iter().map(content).collect()),
+        Data::Struct { fields } => Reflected::Struct(
+            fields.into_iter().map(|own| (own.0.into(), content(own.1))).collect(),
+        ),
+    }
+}
+
+fn number(value: Number) -> Reflected {
+    macro_rules! widened {
+        ($($variant:ident)*) => {
+            match value {
+                Number::F32(value) => widen(value).into(),
+                $(Number::$variant(value) => value.into(),)*
+                _ => Reflected::Opaque,
+            }
+        };
+    }
+    widened!(I8 I16 I32 I64 I128 U8 U16 U32 U64 U128 F64)
+}
+
+/// By way of its shortest decimal form, so that 0.1 reads 0.1, unless that would not round back.
+fn widen(value: f32) -> f64 {
+    let short = value.to_string().parse().ok().filter(|&short: &f64| short as f32 == value);
+    short.unwrap_or(value.into())
+}
+
+/// A handle is what is spelled `"7v2"` for people, and `(7, 2)` in a compact format.
+fn find_handles(readable: &mut Reflected, compact: &mut Reflected) {
+    use Reflected::{Scalar, Tuple};
+    if let (Scalar(Value::String(text)), Tuple(pair)) = (&*readable, &*compact)
+        && let [Scalar(Value::U64(index)), Scalar(Value::U64(generation))] = pair[..]
+        && let Some(handle) = Entity::from_bits(generation << 32 | index)
+        && *text == handle.to_string()
+    {
+        *readable = handle.into();
+    }
+    for (readable, compact) in parts(readable).into_iter().zip(parts(compact)) {
+        find_handles(readable, compact);
+    }
+}
+
+fn holds_variant(value: &mut Reflected) -> bool {
+    matches!(value, Reflected::Variant { .. }) || parts(value).into_iter().any(holds_variant)
+}
+
+fn parts(value: &mut Reflected) -> Vec<&mut Reflected> {
+    match value {
+        Reflected::Struct(fields) => fields.iter_mut().map(|field| &mut field.1).collect(),
+        Reflected::Tuple(items) | Reflected::List(items) => items.iter_mut().collect(),
+        Reflected::Optional(Some(inner)) | Reflected::Variant { fields: inner, .. } => vec![inner],
+        Reflected::Map(pairs) => pairs.iter_mut().flat_map(|(key, item)| [key, item]).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,10 @@
+//! Reading and writing any component or resource by its id.
+
+mod calls;
+#[cfg(feature = "serde")]
+mod from_serde;
+#[cfg(feature = "serde")]
+mod to_serde;
+mod tree;
+
+pub use tree::Reflected;

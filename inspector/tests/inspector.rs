@@ -1,0 +1,237 @@
+//! The inspector, used as a person would use it.
+
+use ecs::prelude::*;
+use ecs_egui::Inspector;
+use egui::accesskit::Role;
+use egui::{Key, Modifiers};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use serde::{Deserialize, Serialize};
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(save)]
+#[index]
+struct Health(u8);
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+enum Task {
+    Rest,
+    Dig { depth: f32, tools: Vec<String>, until: Option<u32> },
+}
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(save)]
+struct Friend(Entity);
+
+#[derive(Component)]
+struct Pos {
+    east: i32,
+}
+
+#[derive(Resource, Serialize, Deserialize)]
+#[resource(save)]
+struct Weather {
+    rain: bool,
+}
+
+type Window = Harness<'static, World>;
+
+fn open(world: World) -> Window {
+    let builder = Harness::builder().with_size([500.0, 700.0]).with_max_steps(100);
+    builder.build_ui_state(|ui, world| _ = Inspector::default().ui(ui, world), world)
+}
+
+/// A world of one entity, which is selected.
+fn open_on(bundle: impl ecs::Bundle) -> (Window, Entity) {
+    let mut world = World::new();
+    let entity = world.spawn(bundle);
+    let mut window = open(world);
+    click(&mut window, "1v1");
+    (window, entity)
+}
+
+fn click(window: &mut Window, text: &str) {
+    window.get_by_label_contains(text).click();
+    window.run();
+}
+
+fn type_into(window: &mut Window, field: &str, text: &str) {
+    window.get_by_role_and_label(Role::TextInput, field).click();
+    window.run();
+    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    window.event(egui::Event::Text(text.into()));
+    window.run();
+}
+
+fn enter(window: &mut Window, field: &str, text: &str) {
+    type_into(window, field, text);
+    window.key_press(Key::Enter);
+    window.run();
+}
+
+fn shows(window: &Window, text: &str) -> bool {
+    window.query_all_by_label_contains(text).next().is_some()
+}
+
+fn health(window: &Window, entity: Entity) -> u8 {
+    window.state().get::<Health>(entity).unwrap().0
+}
+
+#[test]
+fn an_edit_is_written() {
+    let (mut window, ada) = open_on(Health(5));
+    enter(&mut window, "Health", "42");
+    assert_eq!(health(&window, ada), 42);
+}
+
+#[test]
+fn a_wrong_edit_shows_its_error_and_changes_nothing() {
+    let (mut window, ada) = open_on(Health(5));
+    for (text, error) in [("300", "expected u8"), ("lots", "\"lots\" is not a whole number")] {
+        enter(&mut window, "Health", text);
+        assert!(shows(&window, error));
+        assert_eq!(health(&window, ada), 5);
+    }
+    enter(&mut window, "Health", "6");
+    assert!(!shows(&window, "is not a whole number"));
+}
+
+#[test]
+fn typing_outlasts_a_running_game_and_escape_cancels_it() {
+    let (mut window, ada) = open_on(Health(5));
+    for (key, expected) in [(Key::Escape, 4), (Key::Enter, 77)] {
+        type_into(&mut window, "Health", "77");
+        window.state_mut().insert(ada, (Health(4), Pos { east: 0 })).unwrap();
+        window.run();
+        window.key_press(key);
+        window.run();
+        assert_eq!(health(&window, ada), expected);
+    }
+}
+
+#[test]
+fn variants_lists_and_options_are_edited() {
+    let (mut window, ada) = open_on(Task::Rest);
+    window.get_by_role_and_label(Role::ComboBox, "Task").click();
+    window.run();
+    for text in ["Dig", "add", "None"] {
+        click(&mut window, text);
+    }
+    enter(&mut window, "tools", " a pick ");
+    enter(&mut window, "depth", "0.1");
+    let dig = Task::Dig { depth: 0.1, tools: vec![" a pick ".into()], until: Some(0) };
+    assert_eq!(*window.state().get::<Task>(ada).unwrap(), dig);
+}
+
+#[test]
+fn an_unsaved_component_is_shown_but_not_edited() {
+    let (window, _) = open_on(Pos { east: -17 });
+    assert!(shows(&window, "east") && shows(&window, "-17"));
+    assert!(window.query_by_role(Role::TextInput).is_none());
+}
+
+#[test]
+fn children_unfold_and_handles_are_followed() {
+    let mut world = World::new();
+    let parent = world.spawn(());
+    let child = world.spawn(Friend(parent));
+    let friend = world.spawn(Pos { east: 99 });
+    world.set_parent(child, parent).unwrap();
+    let mut window = open(world);
+    assert!(!shows(&window, "2v1"));
+    click(&mut window, "Children of 1v1");
+    click(&mut window, "2v1");
+    enter(&mut window, "Friend", "3v1");
+    window.get_all_by_label("show").last().unwrap().click();
+    window.run();
+    assert!(shows(&window, "Entity 3v1") && shows(&window, "99"));
+
+    window.state_mut().despawn(friend).unwrap();
+    window.run();
+    assert!(!shows(&window, "99"));
+}
+
+#[test]
+fn a_resource_is_edited() {
+    let mut world = World::new();
+    world.insert_resource(Weather { rain: false });
+    let mut window = open(world);
+    click(&mut window, "Resources");
+    click(&mut window, "Weather");
+    window.get_by_role(Role::CheckBox).click();
+    window.run();
+    assert!(window.state().resource::<Weather>().unwrap().rain);
+}
+
+#[test]
+fn an_index_is_searched_by_key() {
+    let mut world = World::new();
+    world.spawn_batch([3, 8, 3].map(Health));
+    world.lookup::<Health, Entity>();
+    let mut window = open(world);
+    click(&mut window, "Indexes");
+    click(&mut window, "Health: 3 entries");
+    enter(&mut window, "Health", "300");
+    assert!(shows(&window, "wrong value for `Health`"));
+    enter(&mut window, "Health", "3");
+    assert!(shows(&window, "2 found") && !shows(&window, "2v1"));
+    click(&mut window, "3v1");
+    assert!(shows(&window, "Entity 3v1"));
+}
+
+#[test]
+fn a_spatial_index_is_searched_around_a_point() {
+    #[derive(Component)]
+    #[index(spatial)]
+    struct Spot(i16, i16);
+    let mut world = World::new();
+    world.spawn_batch([Spot(3, 4), Spot(30, 40)]);
+    world.lookup::<Spot, Entity>();
+    let mut window = open(world);
+    for text in ["Indexes", "Spot: 2 entries", "Search"] {
+        click(&mut window, text);
+    }
+    assert!(shows(&window, "1 found"));
+    enter(&mut window, "radius", "50");
+    assert!(shows(&window, "2 found"));
+}
+
+#[test]
+fn schedules_show_their_stages_and_times() {
+    fn heal(_: &mut Health) {}
+    fn count(_: &Health) {}
+    let mut world = World::new();
+    world.spawn(Health(1));
+    world.add_systems((heal, count));
+    let mut window = open(world);
+    click(&mut window, "Schedules");
+    assert!(shows(&window, "stage 2") && shows(&window, "heal") && !shows(&window, " ms"));
+    window.state_mut().tick().unwrap();
+    window.run();
+    assert!(shows(&window, " ms"));
+}
+
+#[test]
+fn of_a_million_entities_only_the_rows_in_view_are_drawn() {
+    let mut world = World::new();
+    world.spawn_batch((0..1_000_000).map(|_| Health(1)));
+    let mut window = open(world);
+    assert!(shows(&window, "1000000 entities"));
+    assert!((20..60).contains(&window.query_all_by_label_contains("v1").count()));
+
+    // The list is made over several frames, and its end is reached by scrolling.
+    window.run_steps(32);
+    window.hover_at(egui::pos2(200.0, 300.0));
+    let (unit, phase, modifiers) =
+        (egui::MouseWheelUnit::Point, egui::TouchPhase::Move, Modifiers::NONE);
+    window.event(egui::Event::MouseWheel {
+        unit,
+        delta: egui::vec2(0.0, -1e9),
+        phase,
+        modifiers,
+        source: egui::MouseWheelSource::Unknown,
+    });
+    window.run_steps(8);
+    assert!(shows(&window, "1000000v1"));
+}

@@ -1,0 +1,208 @@
+//! Listing a world, and reading and writing Rust types by id.
+
+use ecs::dynamic::{Reflected as R, *};
+use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+#[index(sorted)]
+struct Health(u8);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Task {
+    Rest,
+    Follow(Entity),
+    Dig { depth: f32, tools: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Loose {
+    Count(u32),
+    Job { task: Task },
+}
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save, sparse)]
+struct Mind {
+    task: Task,
+    next: Option<Task>,
+    grudges: BTreeMap<Entity, i128>,
+    motto: String,
+    loose: Loose,
+}
+
+fn mind(rival: Entity) -> Mind {
+    Mind {
+        task: Task::Dig { depth: 0.1, tools: vec!["pick".into()] },
+        next: None,
+        grudges: [(rival, i128::MIN)].into(),
+        motto: rival.to_string(),
+        loose: Loose::Job { task: Task::Follow(rival) },
+    }
+}
+
+fn fields<const N: usize>(fields: [(&str, R); N]) -> R {
+    R::Struct(fields.map(|(name, value)| (name.into(), value)).into())
+}
+
+#[test]
+fn a_saved_type_is_read_with_names_handles_and_choices() {
+    let mut world = World::new();
+    let rival = world.spawn(());
+    let ada = world.spawn(mind(rival));
+    let mut read = world.reflect(ada, world.register::<Mind>()).unwrap();
+    let dig = fields([("depth", 0.1.into()), ("tools", R::List(vec!["pick".into()]))]);
+    let choices = ["Rest", "Follow", "Dig"].map(String::from).into();
+    let task = R::Variant { name: "Dig".into(), fields: Box::new(dig), choices };
+    assert_eq!(read.field_mut("task").unwrap(), &task);
+    assert_eq!(read.field_mut("grudges").unwrap(), &R::Map(vec![(rival.into(), i128::MIN.into())]));
+    assert_eq!(read.field_mut("motto").unwrap(), &"1v1".into(), "text stays text");
+
+    world.set_reflected(ada, world.register::<Mind>(), read).unwrap();
+    assert_eq!(*world.get::<Mind>(ada).unwrap(), mind(rival));
+}
+
+#[test]
+fn a_blank_is_the_plainest_value_of_its_place() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    enum Chain {
+        Link(Box<Chain>),
+        End,
+    }
+    let mut world = World::new();
+    let ada = world.spawn((mind(world.resource_entity()), Chain::End));
+    let id = world.register::<Mind>();
+    let mut value = world.reflect(ada, id).unwrap();
+    *value.field_mut("task").unwrap() = R::variant("Dig", R::Blank);
+    *value.field_mut("next").unwrap() = R::Optional(Some(Box::new(R::Blank)));
+    world.set_reflected(ada, id, value).unwrap();
+    let Mind { task, next, .. } = world.get::<Mind>(ada).unwrap().clone();
+    assert_eq!((task, next), (Task::Dig { depth: 0.0, tools: vec![] }, Some(Task::Rest)));
+
+    let endless = world.set_reflected(ada, world.register::<Chain>(), R::Blank).unwrap_err();
+    assert!(endless.to_string().contains("no end"), "{endless}");
+}
+
+#[test]
+fn a_write_reaches_indexes_and_a_wrong_one_changes_nothing() {
+    let mut world = World::new();
+    let boss = world.spawn(());
+    let ada = world.spawn((Health(5), mind(boss)));
+    world.set_parent(ada, boss).unwrap();
+    let (health, mind_id) = (world.register::<Health>(), world.register::<Mind>());
+    assert_eq!(world.lookup::<Health, Entity>().find(Health(5)).count(), 1);
+    world.set_reflected(ada, health, 9.into()).unwrap();
+    assert!(world.lookup::<Health, Entity>().find(Health(9)).eq([ada]));
+
+    let with_task = |task| {
+        let mut value = world.reflect(ada, mind_id).unwrap();
+        *value.field_mut("task").unwrap() = task;
+        value
+    };
+    let too_deep = fields([("depth", 1e300.into()), ("tools", R::Blank)]);
+    for (entity, id, value, complaint) in [
+        (ada, health, 300.into(), "`Health`: invalid value: integer `300`, expected u8"),
+        (ada, health, "nine".into(), "expected u8"),
+        (ada, health, R::Opaque, "opaque"),
+        (ada, mind_id, with_task(R::variant("Fly", R::Blank)), "unknown variant `Fly`"),
+        (ada, mind_id, with_task(R::variant("Dig", too_deep)), "too large for an f32"),
+        (ada, world.register::<Parent>(), ada.into(), "set_parent"),
+        (boss, health, 1.into(), "has no `Health`"),
+        (ada, World::new().register::<Health>(), 1.into(), "not a component of this world"),
+    ] {
+        let error = world.set_reflected(entity, id, value).unwrap_err().to_string();
+        assert!(error.contains(complaint), "{error}");
+    }
+    assert_eq!(*world.get::<Health>(ada).unwrap(), Health(9));
+    assert_eq!(*world.get::<Mind>(ada).unwrap(), mind(boss));
+    assert_eq!(world.parent(ada), Some(boss));
+}
+
+#[test]
+fn an_unsaved_type_shows_the_fields_that_are_key_values() {
+    #[derive(Component)]
+    struct Sprite {
+        r#type: Option<u8>,
+        _pixels: std::sync::Mutex<u8>,
+    }
+    #[derive(Resource)]
+    enum Phase {
+        Won(&'static str),
+    }
+    let mut world = World::new();
+    let ada = world.spawn(Sprite { r#type: Some(3), _pixels: 0.into() });
+    world.insert_resource(Phase::Won("red"));
+    let (sprite, phase) = (world.register::<Sprite>(), world.register::<Phase>());
+    let kind = R::Optional(Some(Box::new(3_u8.into())));
+    let read = world.reflect(ada, sprite).unwrap();
+    assert_eq!(read, fields([("type", kind), ("_pixels", R::Opaque)]));
+    assert_eq!(
+        world.set_reflected(ada, sprite, read),
+        Err(DynamicError::ReadOnly("Sprite".into()))
+    );
+    assert_eq!(world.reflect(world.resource_entity(), phase), Ok(R::variant("Won", "red".into())));
+    assert!(world.reflect(ada, phase).is_err());
+    assert!(world.reflect(world.resource_entity(), sprite).is_err());
+}
+
+#[test]
+fn a_dynamic_component_is_reflected_by_its_schema() {
+    let mut world = World::new();
+    let spells = [Variant::new("Fizzle", []), Variant::new("Bolt", [Schema::U8, Schema::Bool])];
+    let spell =
+        world.register_dynamic(ComponentSpec::new("spell", Schema::Enum(spells.into()))).unwrap();
+    let ada = world.spawn(());
+    world.insert_dynamic(ada, spell, Value::Variant("Fizzle".into(), vec![])).unwrap();
+    world.set_reflected(ada, spell, R::variant("Bolt", R::Blank)).unwrap();
+    world.set_reflected(ada, spell, world.reflect(ada, spell).unwrap()).unwrap();
+    for wrong in [R::Tuple(vec![256_u32.into(), true.into()]), R::List(vec![])] {
+        assert!(world.set_reflected(ada, spell, R::variant("Bolt", wrong)).is_err());
+    }
+    assert_eq!(world.get_dynamic(ada, spell).unwrap().to_string(), "Bolt(0, false)");
+}
+
+#[test]
+fn a_value_of_a_named_thread_is_reflected_there() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save, thread = "render")]
+    struct Mesh(#[serde(serialize_with = "thread_name")] String);
+    fn thread_name<S: serde::Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&format!("{text} on {}", std::thread::current().name().unwrap()))
+    }
+    let mut world = World::new();
+    let (ada, mesh) = (world.spawn(Mesh("cube".into())), world.register::<Mesh>());
+    world.set_reflected(ada, mesh, "ball".into()).unwrap();
+    assert_eq!(world.reflect(ada, mesh), Ok("ball on render".into()));
+}
+
+#[test]
+#[should_panic(expected = "Health")]
+fn a_write_by_id_claims() {
+    let mut world = World::new();
+    let ada = world.spawn(Health(5));
+    let _held = world.get::<Health>(ada);
+    _ = world.set_reflected(ada, world.register::<Health>(), 1.into());
+}
+
+#[test]
+fn a_world_lists_its_types_entities_and_indexes() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..4).map(Health)).to_vec();
+    world.despawn(all[1]).unwrap();
+    assert!(world.entities().eq([all[0], all[2], all[3]]));
+    assert!(world.entities_from(all[3].index()).eq([all[3]]));
+    let types = world.types().into_iter().map(|info| (info.name, info.is_writable));
+    assert!(types.eq([("Parent".into(), false), ("Global".into(), true), ("Health".into(), true)]));
+
+    assert!(world.indexes().is_empty());
+    world.lookup::<Health, Entity>();
+    let [index] = &world.indexes()[..] else { panic!("there is one index") };
+    assert_eq!((&*index.name, index.sorted, index.stats.unwrap().entries), ("Health", true, 3));
+    assert_eq!((&*index.parts[0].name, &index.parts[0].schema), ("Health", &Schema::U8));
+    assert!(world.drop_index(index.id).is_err(), "the index of a type stays");
+    assert!(world.lookup_dynamic(index.id).unwrap().find(&[Value::U64(2)]).unwrap().eq([all[2]]));
+}
