@@ -32,6 +32,7 @@ impl Editor {
                     row(ui, &*name, |ui, label| self.ui(ui, id.with(&*name), label, field));
                 }
             }
+            Reflected::Tuple(fields) if fields.is_empty() => {}
             Reflected::Tuple(fields) => {
                 let on_one_line = fields.len() <= 3 && fields.iter().all(is_scalar);
                 let all = |ui: &mut Ui| {

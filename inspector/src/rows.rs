@@ -1,7 +1,7 @@
 //! Long lists of entities, of which only the rows in view are drawn.
 
 use ecs::{Entity, World};
-use egui::{Button, RichText, ScrollArea, Ui};
+use egui::{AtomExt, Button, RichText, ScrollArea, Ui};
 
 /// Calls `row` with the position of each row that is in view.
 pub fn scroll(ui: &mut Ui, area: ScrollArea, count: usize, mut row: impl FnMut(&mut Ui, usize)) {
@@ -16,7 +16,10 @@ pub fn entity(ui: &mut Ui, world: &World, entity: Entity, selected: &mut Option<
         let names = components.into_iter().filter_map(|id| Some(world.type_info(id)?.name));
         names.collect::<Vec<_>>().join(", ")
     });
-    let text = (RichText::new(entity.to_string()).monospace(), RichText::new(summary).weak());
+    let text = (
+        RichText::new(entity.to_string()).monospace(),
+        RichText::new(summary).weak().atom_shrink(true),
+    );
     if ui.add(Button::selectable(*selected == Some(entity), text).truncate()).clicked() {
         *selected = Some(entity);
     }

@@ -1,0 +1,85 @@
+//! A fixed step beside the frame, and a past to go back to.
+
+use crate::Result;
+use crate::rules::STEPS_PER_SECOND;
+use ecs::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+const STEPS_PER_SNAPSHOT: u32 = 15;
+const MAX_SNAPSHOTS: usize = 80;
+/// A machine that cannot keep up plays more slowly, and still draws.
+const MAX_STEPS_PER_FRAME: f32 = 3.0;
+
+/// The steps between two snapshots are played again, as they always come out the same.
+pub struct Timeline {
+    snapshots: BTreeMap<u32, Snapshot>,
+    now: u32,
+    latest: u32,
+    /// Steps that are due.
+    owed: f32,
+}
+
+impl Timeline {
+    pub fn new(world: &World, now: u32) -> Result<Self> {
+        Ok(Self { snapshots: [(now, world.snapshot()?)].into(), now, latest: now, owed: 0.0 })
+    }
+
+    pub fn now(&self) -> u32 {
+        self.now
+    }
+
+    /// The steps that [`go_to`](Self::go_to) can reach.
+    pub fn reach(&self) -> RangeInclusive<u32> {
+        self.snapshots.keys().next().map_or(self.now, |&first| first)..=self.latest
+    }
+
+    /// Plays the steps that fall due in this much time.
+    pub fn pass(&mut self, world: &mut World, seconds: f32) -> Result {
+        self.owed = (self.owed + seconds * STEPS_PER_SECOND).min(MAX_STEPS_PER_FRAME);
+        while self.owed >= 1.0 {
+            self.owed -= 1.0;
+            self.step(world)?;
+        }
+        Ok(())
+    }
+
+    pub fn step(&mut self, world: &mut World) -> Result {
+        // A step that fails is still played to its end.
+        let outcome = world.tick();
+        self.now = self.now.saturating_add(1);
+        if self.now > self.latest {
+            self.latest = self.now;
+            if self.now.is_multiple_of(STEPS_PER_SNAPSHOT) {
+                self.remember(world)?;
+            }
+        } else if let Some(snapshot) = self.snapshots.get(&self.now) {
+            // It may hold something that the player did.
+            world.restore(snapshot)?;
+        }
+        Ok(outcome?)
+    }
+
+    pub fn go_to(&mut self, world: &mut World, step: u32) -> Result {
+        let (&start, snapshot) =
+            self.snapshots.range(..=step).next_back().ok_or("that step is forgotten")?;
+        world.restore(snapshot)?;
+        self.now = start;
+        (start..step).try_for_each(|_| self.step(world))
+    }
+
+    /// The player has changed the world, so what came after is no longer its future.
+    pub fn branch(&mut self, world: &World) -> Result {
+        self.snapshots.split_off(&self.now);
+        self.latest = self.now;
+        self.remember(world)
+    }
+
+    fn remember(&mut self, world: &World) -> Result {
+        self.snapshots.insert(self.now, world.snapshot()?);
+        if self.snapshots.len() > MAX_SNAPSHOTS {
+            self.snapshots.pop_first();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+// Serves the folder that holds the web build on loopback, plays the game in headless Chromium, and
+// leaves screenshots there. `.ci/web` runs it: node play.mjs FOLDER CHROMIUM
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+
+const [folder, executablePath] = process.argv.slice(2);
+const require = createRequire(resolve(folder, "node_modules"));
+const { chromium } = require("playwright-core");
+
+const server = createServer(require("sirv")(resolve(folder, "site"))).listen(0, "127.0.0.1");
+await once(server, "listening");
+const browser = await chromium.launch({
+  executablePath,
+  chromiumSandbox: process.getuid?.() !== 0,
+  args: ["--enable-unsafe-swiftshader", "--disable-quic"],
+});
+const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+page.setDefaultTimeout(120_000);
+const errors = [];
+page.on("pageerror", (error) => errors.push(error));
+page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+
+// Waits for a widget with this role, whose name, or else whose value, matches.
+async function widget(role, text) {
+  const found = await page.waitForFunction(
+    ([role, text]) => widgets.find((own) => own[0] === role && RegExp(text).test(own[1] ?? own[2])),
+    [role, text],
+  );
+  const [, , value, left, top, right, bottom] = await found.jsonValue();
+  return { value, at: (x, y) => [left + x * (right - left), top + y * (bottom - top)] };
+}
+
+const frames = () => page.evaluate(async () => {
+  for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+});
+
+async function click(role, text, x = 0.5, y = 0.5) {
+  await page.mouse.move(...(await widget(role, text)).at(x, y));
+  await frames();
+  await page.mouse.down();
+  await frames();
+  await page.mouse.up();
+  await frames();
+}
+
+async function enter(field, text) {
+  await click("TextInput", field);
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.type(text);
+  await page.keyboard.press("Enter");
+  await frames();
+}
+
+const step = async () => Number((await widget("Slider", "step")).value);
+const health = async () => (await widget("TextInput", "Health")).value;
+const shoot = (name) => page.screenshot({ path: resolve(folder, `${name}.png`) });
+
+try {
+  await page.addInitScript(() => (globalThis.widgets = []));
+  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  while ((await step()) < 45) await frames();
+  await click("Button", "Pause");
+  const paused = await step();
+
+  const map = await widget("Canvas", "Map");
+  for (const [x, y, button] of [[0.3, 0.4, "down"], [0.4, 0.5], [0.45, 0.6, "up"]]) {
+    await page.mouse.move(...map.at(x, y));
+    await frames();
+    await page.mouse[button]?.();
+  }
+  await widget("Label", "^\\d{3,} selected");
+  await click("Canvas", "Map", 0.35, 0.5);
+  await widget("Label", "^1 selected");
+
+  const before = await health();
+  await enter("Health", "lots");
+  await widget("Label", "is not a whole number");
+  assert.equal(await health(), before);
+  await enter("Health", "9999");
+  assert.equal(await health(), "9999");
+  await shoot("edited");
+  await click("Button", "Save");
+  await widget("Label", "Saved");
+
+  await click("Button", "Indexes");
+  await click("DisclosureTriangle", "^Roster");
+  await click("Button", "Search");
+  await widget("Label", "^\\d{4} found");
+  await shoot("searched");
+
+  await click("Slider", "step", 0.3);
+  assert((await step()) < paused / 2);
+  assert.equal(await health(), before);
+  await shoot("rewound");
+
+  await click("Button", "Load");
+  await widget("Label", "Loaded");
+  assert.deepEqual([await step(), await health()], [paused, "9999"]);
+  assert.deepEqual(errors, []);
+  console.log(`The colony plays in Chromium. Its screenshots are in ${folder}.`);
+} catch (error) {
+  console.error(...errors, await page.evaluate(() => JSON.stringify(widgets.map((own) => own.slice(0, 3)))));
+  await shoot("failed");
+  throw error;
+} finally {
+  await browser.close();
+  server.close();
+}
