@@ -102,7 +102,8 @@ impl DynamicLookup<'_> {
         with_table!(layout, self.opened.engine(), keyed => {
             let mut search = Search::new(&keyed, &storage.entities, layout);
             self.ask(&mut search, key)?;
-            Ok(search.only().map(|entry| storage.entity_at(self.opened.row_of(entry))))
+            let found = search.into_key().and_then(|key| keyed.holder(layout, &key));
+            Ok(found.map(|entry| storage.entity_at(self.opened.row_of(entry))))
         })
     }
 

@@ -7,7 +7,7 @@ use super::spatial::{SpaceTable, with_place};
 use super::table::{Mirror, Table};
 use crate::component::Readable;
 use crate::entity::Location;
-use crate::key::Bytes;
+use crate::key::{Bytes, Packed};
 use crate::space::Float;
 use std::any::Any;
 
@@ -64,6 +64,18 @@ pub(crate) struct Keyed<'a, K> {
 }
 
 pub(crate) type MakeEngine = fn(Layout) -> AnyEngine;
+
+impl<K: Packed> Keyed<'_, K> {
+    /// The member with a whole key, in a unique index. A declared index's layout is a constant here,
+    /// which leaves one branch.
+    #[inline(always)]
+    pub fn holder(&self, layout: Layout, key: &K) -> Option<Location> {
+        match layout.sorted {
+            true => self.table.holder(self.mirror, key),
+            false => self.table.hit(self.mirror, true, key).member(),
+        }
+    }
+}
 
 const CHOSEN: &str = "the layout chose the engine";
 

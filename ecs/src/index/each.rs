@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use std::slice;
 
 /// The archetype of entries.
-pub(super) const ENTRIES: ArchetypeIdx = ArchetypeIdx(1 << 31);
+const ENTRIES: ArchetypeIdx = ArchetypeIdx(1 << 31);
 
 /// A member's keys, in order. None is there twice, so that a search for one finds the member once.
 #[derive(Clone, Default, PartialEq)]

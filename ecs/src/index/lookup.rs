@@ -102,7 +102,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
-            search.only()
+                        let found = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
+            Some(if const { Self::LAYOUT.each.is_some() } { self.opened.row_of(found) } else { found })
         })
     }
 
@@ -114,7 +115,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and is only read while `self` is borrowed.
-        unsafe { self.opened.row::<Q::ReadOnly>(self.only(&key)?) }
+        unsafe { self.opened.row_at::<Q::ReadOnly>(self.only(&key)?) }
     }
 
     /// The row of the member with this whole key.
@@ -125,7 +126,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and `self` is borrowed exclusively.
-        unsafe { self.opened.row::<Q>(self.only(&key)?) }
+        unsafe { self.opened.row_at::<Q>(self.only(&key)?) }
     }
 
     /// [`get`](Self::get) for each key. It prefetches, once the index has outgrown the cache.

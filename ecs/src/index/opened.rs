@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
-use super::each::ENTRIES;
 use super::table::Found;
 use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
@@ -18,6 +17,9 @@ pub(crate) struct Opened<'w> {
     pub index: &'w WorldIndex,
     finder: Finder<'w>,
     scopes: Scopes,
+    /// Whether there is a scope, or the table holds entries of an `each(..)` key instead of rows.
+    is_indirect: bool,
+
     _hold: Option<Hold<'w>>,
 }
 
@@ -64,7 +66,9 @@ impl<'w> Opened<'w> {
         unsafe { index.refresh(data) };
         let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
 
-        Self { data, plan, index, finder: plan.finder(&data.storage), scopes, _hold: Some(hold) }
+        let (finder, is_indirect) =
+            (plan.finder(&data.storage), scope.is_some() || index.spec.layout.each.is_some());
+        Self { data, plan, index, finder, scopes, is_indirect, _hold: Some(hold) }
     }
 
     /// Claims only the key parts. The index is of `data`'s world.
@@ -85,6 +89,7 @@ impl<'w> Opened<'w> {
             index,
             finder: plan.finder(&data.storage),
             scopes: Scopes(None),
+            is_indirect: index.spec.layout.each.is_some(),
             _hold: None,
         }
     }
@@ -96,7 +101,8 @@ impl<'w> Opened<'w> {
 
     pub fn within(&self, root: Entity) -> Opened<'_> {
         let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
-        Opened { scopes: Scopes(Some(roots.map(Visibility::new).collect())), _hold: None, ..*self }
+        let scopes = Scopes(Some(roots.map(Visibility::new).collect()));
+        Opened { scopes, is_indirect: true, _hold: None, ..*self }
     }
 
     #[inline]
@@ -116,20 +122,22 @@ impl<'w> Opened<'w> {
     }
 
     #[inline]
-    pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
-        let names_sparse = const { Q::ACCESS.is_sparse() };
-        match self.finder.find(at, names_sparse) {
-            Some(row) if self.scopes.is_empty() => Some(row),
-            None if at.archetype != ENTRIES => None,
-            _ => self.find_indirectly(at, names_sparse),
+    pub(super) fn find<Q: Row>(&self, mut at: Location) -> Option<Matched> {
+        /// It takes no `self`, which a loop of lookups then keeps in registers.
+        #[cold]
+        fn resolve(
+            entry: Location,
+            engine: &AnyEngine,
+            scopes: &[Visibility],
+            storage: &Storage,
+        ) -> Option<Location> {
+            let at = with_engine!(engine, engine => engine.row_of(entry));
+            scopes.iter().all(|scope| scope.sees(storage, at)).then_some(at)
         }
-    }
-
-    /// In a scope, or for an entry of an `each(..)` key.
-    #[cold]
-    fn find_indirectly(&self, entry: Location, names_sparse: bool) -> Option<Matched> {
-        let at = self.row_of(entry);
-        self.finder.find(at, names_sparse).filter(|_| self.sees(at))
+        if self.is_indirect {
+            at = resolve(at, self.engine(), &self.scopes, self.storage())?;
+        }
+        self.finder.find(at, const { Q::ACCESS.is_sparse() })
     }
 
     /// The row of what a table has found.
@@ -149,6 +157,19 @@ impl<'w> Opened<'w> {
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
         // SAFETY: the caller's promise.
         Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
+    }
+
+    /// [`Self::row`] where the caller knows that `at` is no entry. It spares `Point` a quarter of its
+    /// instructions.
+    ///
+    /// # Safety
+    /// As for `row`.
+    #[inline(always)]
+    pub(super) unsafe fn row_at<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
+        let row =
+            self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))?;
+        // SAFETY: the caller's promise.
+        Some(unsafe { self.found_row::<Q>(row) })
     }
 
     /// # Safety

@@ -3,7 +3,7 @@
 use super::Layout;
 use super::any_engine::Keyed;
 use super::table::{Found, Hit, Mirror, Table};
-use crate::entity::{Entities, Entity, Location};
+use crate::entity::{Entities, Entity};
 use crate::key::{Packed, Packer, Sink};
 use std::ops::Range;
 
@@ -128,16 +128,6 @@ impl<'a, K: Packed> Search<'a, K> {
         let (tree, key) = (self.table.tree(), &self.prefix.packer.key);
         const PAST_EVERY_TIE: u32 = 1 << 31;
         Found::ranked(tree, tree.rank(key, 0)..tree.rank(key, PAST_EVERY_TIE))
-    }
-
-    /// The member with a whole key, in a unique index.
-    #[inline(always)]
-    pub(crate) fn only(self) -> Option<Location> {
-        if self.layout.sorted {
-            self.table.holder(self.mirror, &self.into_key()?)
-        } else {
-            self.hit().member()
-        }
     }
 
     /// The whole key, unless it can find nothing.

@@ -93,13 +93,6 @@ impl Column {
         }
     }
 
-    /// Where row 0 would be, if the values that lie beside this row's reached back to it.
-    #[inline]
-    #[expect(dead_code)]
-    pub fn origin(&self, row: u32) -> *mut u8 {
-        self.at(row).wrapping_sub((row as usize).wrapping_mul(self.size()))
-    }
-
     /// [`Self::has`] for a column of `T`s, which mostly tells whether it is sparse.
     #[inline]
     pub fn has_typed<T: Stored>(&self, row: u32) -> bool {

@@ -166,6 +166,7 @@ impl Storage {
     }
 
     /// The address of a value that the row has.
+    #[inline]
     pub fn value_at(&self, component: ComponentIdx, at: Location) -> *mut u8 {
         let column = self.column(component, at.archetype).expect("the row has the component");
         column.at(at.row)

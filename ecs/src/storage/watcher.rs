@@ -134,8 +134,13 @@ impl Watcher {
     /// Whether an index has anything to catch up with. A holder that `With` against `Without` keeps
     /// apart from the members can write their columns while a lookup is alive, so such rows are
     /// forgotten here, and the index is left alone.
+    #[inline]
     pub fn concerns_members(&self, archetypes: &[Archetype]) -> bool {
-        let Some(members) = &self.per_row else { return true };
+        self.per_row.as_ref().is_none_or(|members| self.concerns(members, archetypes))
+    }
+
+    #[inline(never)]
+    fn concerns(&self, members: &RowFilter, archetypes: &[Archetype]) -> bool {
         let is_member = |watched: &Watched, set: &DirtyRows| {
             let (archetype, rows) = (&archetypes[watched.archetype.get()], set.rows.borrow());
             let mut tail = set.tail.get()..archetype.len() as u32;
