@@ -26,7 +26,7 @@ page.on("console", (message) => message.type() === "error" && errors.push(messag
 // Waits for a widget with this role, whose name, or else whose value, matches.
 async function widget(role, text) {
   const found = await page.waitForFunction(
-    ([role, text]) => widgets.find((own) => own[0] === role && RegExp(text).test(own[1] ?? own[2])),
+    ([role, text]) => widgets.find((own) => RegExp(role).test(own[0]) && RegExp(text).test(own[1] ?? own[2])),
     [role, text],
   );
   const [, , value, left, top, right, bottom] = await found.jsonValue();
@@ -34,15 +34,16 @@ async function widget(role, text) {
 }
 
 const frames = () => page.evaluate(async () => {
-  for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
 });
 
 async function click(role, text, x = 0.5, y = 0.5) {
   await page.mouse.move(...(await widget(role, text)).at(x, y));
   await frames();
-  await page.mouse.down();
-  await frames();
-  await page.mouse.up();
+  // A slider must see the button held. Elsewhere, a slow frame before the release would make it a drag.
+  const pressed = page.mouse.down();
+  if (role === "Slider") await pressed.then(frames);
+  await Promise.all([pressed, page.mouse.up()]);
   await frames();
 }
 
@@ -61,8 +62,9 @@ const shoot = (name) => page.screenshot({ path: resolve(folder, `${name}.png`) }
 try {
   await page.addInitScript(() => (globalThis.widgets = []));
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
-  while ((await step()) < 45) await frames();
-  await click("Button", "Pause");
+  while ((await step()) < 12) await frames();
+  await page.keyboard.press("Space");
+  await widget("Button", "Play");
   const paused = await step();
 
   const map = await widget("Canvas", "Map");
@@ -86,7 +88,7 @@ try {
   await widget("Label", "Saved");
 
   await click("Button", "Indexes");
-  await click("DisclosureTriangle", "^Roster");
+  await click("Button|DisclosureTriangle", "^Roster");
   await click("Button", "Search");
   await widget("Label", "^\\d{4} found");
   await shoot("searched");
