@@ -186,7 +186,9 @@ fn an_earlier_form_that_leads_to_another_type_is_refused_before_a_load_begins() 
     #[derive(serde::Serialize, serde::Deserialize)]
     struct Level(String);
 
-    impl ecs::Stored for Level {
+    #[allow(unsafe_code, reason = "the test is of what its promise leaves open")]
+    // SAFETY: it has no supertype.
+    unsafe impl ecs::Stored for Level {
         const DESCRIBE: Describe<Self> = Describe::component("Level", module_path!(), false)
             .saved()
             .was(const { &[Form::of::<u8, u16>()] });

@@ -187,7 +187,7 @@ fn implement(
     quote! {
         #import
         #[automatically_derived]
-        impl #parameters #ecs::Stored for #ident #arguments #predicates {
+        unsafe impl #parameters #ecs::Stored for #ident #arguments #predicates {
             const DESCRIBE: #private::Describe<Self> = #describe;
         }
         #[automatically_derived]

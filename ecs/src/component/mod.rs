@@ -35,11 +35,16 @@ use crate::entity::{Entity, Map, MapEntities};
 use crate::key::{Facts, Key, Schema, Sink, Value};
 
 /// A [`Component`](trait@Component), a [`Resource`](trait@Resource) or [`Parent`].
+///
+/// # Safety
+/// Derive it. Holders are covariant, so a type and its supertypes must agree on whether they are
+/// sparse, as they do under one impl.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it"
 )]
-pub trait Stored: Sized + 'static {
+#[allow(unsafe_code, reason = "holders rely on it")]
+pub unsafe trait Stored: Sized + 'static {
     #[doc(hidden)]
     const DESCRIBE: Describe<Self>;
 }
@@ -102,7 +107,9 @@ impl std::ops::Deref for Parent {
     }
 }
 
-impl Stored for Parent {
+#[allow(unsafe_code, reason = "it is implemented by hand")]
+// SAFETY: it has no supertype.
+unsafe impl Stored for Parent {
     const DESCRIBE: Describe<Self> = {
         let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned().mapped();
         #[cfg(feature = "serde")]
@@ -145,7 +152,9 @@ pub struct Global;
 #[repr(transparent)]
 pub(crate) struct Dynamic(pub Value);
 
-impl Stored for Dynamic {
+#[allow(unsafe_code, reason = "it is implemented by hand")]
+// SAFETY: it has no supertype.
+unsafe impl Stored for Dynamic {
     const DESCRIBE: Describe<Self> =
         Describe::component("dynamic value", module_path!(), false).mapped().sparse();
 }
