@@ -1,12 +1,13 @@
 //! The constant that describes a stored type. Its constructors demand the traits that each option
 //! needs, so a description cannot be wrong and the derives need no `unsafe`.
 
-use super::{Dynamic, Encoder, Outline, Required, Stored};
+use super::{Component, ComponentIdx, Dynamic, Encoder, Outline, Stored};
 use crate::entity::{Map, MapEntities};
 use crate::key::Key;
 use crate::support::{Item, Values};
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// The thread name that means the world's own.
 pub(crate) const WORLD_THREAD: &str = "world";
@@ -75,6 +76,35 @@ impl Descriptor {
     #[inline]
     pub(crate) const fn is_sparse(&self) -> bool {
         self.label.sparse && matches!(self.kind, Kind::Component)
+    }
+}
+
+/// A required component, and the value that it arrives with.
+#[derive(Clone, Debug)]
+pub struct Required(pub(super) Origin);
+
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    OfType(&'static Descriptor, fn(usize) -> Values),
+    Given(ComponentIdx, Arc<Dynamic>),
+}
+
+impl Required {
+    /// `T::default()`.
+    pub fn of<T: Component + Default>() -> Self {
+        let make = |count| Values::from_vec((0..count).map(|_| T::default()).collect());
+        Self(Origin::OfType(Descriptor::of::<T>(), make))
+    }
+
+    pub(crate) fn dynamic(component: ComponentIdx, value: Dynamic) -> Self {
+        Self(Origin::Given(component, Arc::new(value)))
+    }
+
+    pub(crate) fn make(&self, count: usize) -> Values {
+        match &self.0 {
+            Origin::OfType(_, make) => make(count),
+            Origin::Given(_, value) => Values::from_vec(vec![Dynamic::clone(value); count]),
+        }
     }
 }
 

@@ -5,11 +5,12 @@ mod bundle;
 mod codec;
 mod descriptor;
 mod encoder;
+mod idx;
 mod outline;
 mod part;
 mod reader;
 mod registry;
-mod required;
+
 mod short_name;
 
 pub use bundle::Bundle;
@@ -18,18 +19,17 @@ pub(crate) use bundle::Unchecked;
 pub use codec::Form;
 #[cfg(feature = "serde")]
 pub(crate) use codec::{Codec, Collector, DynamicForm, Input};
-pub use descriptor::{Describe, Descriptor, Label};
+pub use descriptor::{Describe, Descriptor, Label, Required};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use encoder::Encoder;
 pub(crate) use encoder::Targets;
+pub(crate) use idx::ComponentIdx;
 pub use outline::{KeyValue, Outline};
 pub(crate) use part::{PartReader, Readable, Rows};
 pub use reader::{Combines, Reader};
-pub(crate) use registry::{ComponentIdx, ComponentInfo, Registry};
+pub(crate) use registry::{ComponentInfo, Registry};
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;
-
-pub use required::Required;
 
 use crate::entity::{Entity, Map, MapEntities};
 use crate::key::{Facts, Key, Schema, Sink, Value};

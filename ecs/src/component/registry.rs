@@ -1,33 +1,16 @@
 //! Numbers a world's stored types on first mention, through `&self`.
 
+use super::descriptor::Origin;
 use super::short_name::short_name;
-use super::{Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD};
+use super::{
+    ComponentIdx, Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD,
+};
 use crate::key::Schema;
 use crate::support::Memo;
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// A component's or a resource's position in its world, with a bit that says whether it is sparse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ComponentIdx(pub u32);
-
-impl ComponentIdx {
-    pub const PARENT: Self = Self(0);
-    pub const GLOBAL: Self = Self(1);
-    const SPARSE: u32 = Registry::MAX as u32;
-
-    #[inline]
-    pub fn get(self) -> usize {
-        (self.0 & !Self::SPARSE) as usize
-    }
-
-    #[inline]
-    pub fn is_sparse(self) -> bool {
-        self.0 & Self::SPARSE != 0
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct ComponentInfo {
@@ -128,7 +111,7 @@ pub(crate) struct Registry {
 
 impl Registry {
     /// The most component and resource types that a world can have.
-    pub const MAX: usize = 1 << 20;
+    pub const MAX: usize = ComponentIdx::SPARSE as usize;
 
     pub fn new() -> Self {
         let registry = Self {
@@ -152,6 +135,16 @@ impl Registry {
 
     pub fn described(&self, descriptor: &Descriptor) -> ComponentIdx {
         self.by_type.get_or(descriptor.label.id, || self.add(ComponentInfo::of(descriptor)))
+    }
+
+    #[track_caller]
+    pub fn required(&self, required: &Required) -> ComponentIdx {
+        let component = match required.0 {
+            Origin::OfType(descriptor, _) => self.described(descriptor),
+            Origin::Given(component, _) => component,
+        };
+        self.info(component).expect_kind(Kind::Component);
+        component
     }
 
     pub fn add(&self, info: ComponentInfo) -> ComponentIdx {

@@ -38,9 +38,11 @@ impl World {
         let moments = bookmark.as_ref().and_then(|own| {
             Some([storage.timeline.borrow().shared_with(own)?, own.moment.clone()])
         });
-        let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, |turnover| {
-            self.scheduler.followed_through(storage, turnover)
-        });
+        let tables = state.tables.iter().filter_map(|own| Some((own.origin?, &own.entities[..])));
+        let mut turnover =
+            Turnover::new(storage, tables.collect(), coverage.covers, moments, |turnover| {
+                self.scheduler.followed_through(storage, turnover)
+            });
         ghosts.retain(|&own| !(storage.entities.contains(own) && turnover.survives(own)));
 
         let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());

@@ -92,7 +92,7 @@ impl World {
         let mut open = Vec::from_iter(lists.iter().map(|list| (list.0, list.1.clone())));
         while let Some((requirer, owners)) = open.pop() {
             for required in &registry.info(requirer).requires {
-                let component = required.component(registry);
+                let component = registry.required(required);
                 let given =
                     lists.iter().find(|list| list.0 == component).map_or(&[][..], |list| list.1);
                 let (_, added) =

@@ -129,7 +129,7 @@ impl Completion {
         let (mut all, mut steps, mut next) = (named.clone(), Vec::new(), 0);
         while let Some(&requirer) = all.get(next) {
             for default in &registry.info(requirer).requires {
-                let required = default.component(registry);
+                let required = registry.required(default);
                 steps.push((requirer, required, default.clone()));
                 all.extend((!all.contains(&required)).then_some(required));
             }

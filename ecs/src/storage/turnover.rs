@@ -1,6 +1,6 @@
 //! A load or a restore as an ordinary change: who stays in place, who moves, and who comes or goes.
 
-use super::{Storage, WorldState};
+use super::Storage;
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity, Location, Moment};
 use crate::support::BitSet;
@@ -47,10 +47,10 @@ fn differences(
 }
 
 impl Turnover {
-    /// Before the change. Whatever outlasts it follows the components `followed`.
+    /// Before the change, with the entities that each archetype will have. Whatever outlasts it follows the components `followed`.
     pub fn new(
         storage: &Storage,
-        state: &WorldState,
+        tables: foldhash::HashMap<ArchetypeIdx, &[Entity]>,
         covers: fn(&Descriptor) -> bool,
         moments: Option<[Arc<Moment>; 2]>,
         followed: impl FnOnce(&Self) -> Vec<ComponentIdx>,
@@ -58,8 +58,6 @@ impl Turnover {
         let (displaced, had, gained) = Default::default();
         let mut turnover = Self { covers, moments, displaced, had, gained };
         let followed = followed(&turnover);
-        let tables = state.tables.iter().filter_map(|own| Some((own.origin?, &own.entities[..])));
-        let tables: foldhash::HashMap<_, _> = tables.collect();
         for at in storage.occupied() {
             let archetype = storage.archetype(at);
             let matters = !followed.is_empty()
