@@ -105,7 +105,7 @@ impl<'a, K: Packed> Search<'a, K> {
     }
 
     #[inline(always)]
-    pub(crate) fn all(self) -> Found<'a> {
+    pub(crate) fn all(&mut self) -> Found<'a> {
         if self.prefix.hopeless || !self.layout.sorted {
             return self.table.members(self.layout.unique, self.hit());
         }
@@ -115,13 +115,13 @@ impl<'a, K: Packed> Search<'a, K> {
         if self.gaps.is_empty() {
             Found::ranked(tree, start..end)
         } else {
-            Found::with_gaps(tree, start..end, self.gaps)
+            Found::with_gaps(tree, start..end, std::mem::take(&mut self.gaps))
         }
     }
 
     /// The members with exactly the key that is given so far. None is there twice.
     #[inline]
-    pub(crate) fn exactly(self) -> Found<'a> {
+    pub(crate) fn exactly(&mut self) -> Found<'a> {
         if self.prefix.hopeless || !self.layout.sorted {
             return self.all();
         }

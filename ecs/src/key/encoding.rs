@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// An integer's schema, in the form that encodes fastest.
 #[derive(Clone, Copy)]
-struct Integer {
+pub(crate) struct Integer {
     /// Takes the least value to zero.
     bias: u64,
     most: u64,
@@ -48,7 +48,7 @@ impl Schema {
 
     /// How it is encoded, if it is an integer of up to 64 bits.
     #[inline]
-    fn integer(&self) -> Option<Integer> {
+    pub(crate) fn integer(&self) -> Option<Integer> {
         let (signed, width) = match self {
             Self::I8 => (true, 1),
             Self::I16 => (true, 2),

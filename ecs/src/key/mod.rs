@@ -16,6 +16,7 @@ mod value;
 pub(crate) use bytes::Bytes;
 pub(crate) use elements::encode_element;
 pub use elements::{Elements, ElementsOf};
+pub(crate) use encoding::Integer;
 pub use facts::Facts;
 pub use numbers::Coordinates;
 pub(crate) use numbers::{Arrangement, Number, Numbers};

@@ -190,7 +190,7 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
         folded
     }
 
-    #[inline]
+    #[inline(always)]
     fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
         Self::fold_wide(move || self, (), move |(), row| body(row));
     }

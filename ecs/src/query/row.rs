@@ -123,19 +123,19 @@ macro_rules! reference {
                 builder.column(builder.component::<T>(), Some(Mode::$mode));
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
                 // SAFETY: the next term is this one.
                 unsafe { columns.has::<T>() }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn enter(columns: &mut Columns<'_>) -> $pointer {
                 // SAFETY: the next term is this one, and the archetype has it.
                 unsafe { columns.$take() }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn item<'a>(cursor: $pointer, row: usize) -> &'a $($mut)? T {
                 // SAFETY: the caller's promise. In a sparse column, row 0 may lie outside the page.
                 // The hint spares a test of each `Option` of a row.
@@ -175,17 +175,17 @@ unsafe impl Row for Entity {
 
     fn plan(_: &mut PlanBuilder<'_>) {}
 
-    #[inline]
+    #[inline(always)]
     unsafe fn is_in(_: &mut Columns<'_>) -> bool {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn enter(columns: &mut Columns<'_>) -> *const Self {
         columns.entities()
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn item<'a>(cursor: *const Self, row: usize) -> Self::Item<'a> {
         // SAFETY: the row is live.
         unsafe { *cursor.add(row) }
@@ -218,19 +218,19 @@ unsafe impl<T: AnyComponent> Row for Has<T> {
         builder.column(builder.component::<T>(), None);
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
         columns.skip(1);
         true
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn enter(columns: &mut Columns<'_>) -> bool {
         // SAFETY: the next term is this one.
         unsafe { columns.has::<T>() }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn item<'a>(has: bool, _: usize) -> Self::Item<'a> {
         has
     }
@@ -249,6 +249,8 @@ unsafe impl<T: AnyComponent> SliceRow for Has<T> {
     }
 }
 
+// Unless these methods are always inlined, a loop over an optional part loses its vectors, and takes
+// four to six times as long.
 // SAFETY: `Q`'s terms, entered only where they are present.
 unsafe impl<Q: Row> Row for Option<Q> {
     type Item<'a> = Option<Q::Item<'a>>;
@@ -261,13 +263,13 @@ unsafe impl<Q: Row> Row for Option<Q> {
         builder.optionally(Q::plan);
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
         columns.skip(Q::TERMS);
         true
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn enter(columns: &mut Columns<'_>) -> Self::Cursor {
         let mut own = columns.clone();
         columns.skip(Q::TERMS);
@@ -275,7 +277,7 @@ unsafe impl<Q: Row> Row for Option<Q> {
         unsafe { if Q::is_in(&mut own.clone()) { Some(Q::enter(&mut own)) } else { None } }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
         // SAFETY: the caller's promise.
         Some(unsafe { Q::item(cursor?, row) })
@@ -311,19 +313,19 @@ macro_rules! tuple {
                 $($name::plan(builder);)*
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn is_in(columns: &mut Columns<'_>) -> bool {
                 // SAFETY: the caller's promise.
                 unsafe { true $(& $name::is_in(columns))* }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn enter(columns: &mut Columns<'_>) -> Self::Cursor {
                 // SAFETY: the caller's promise.
                 unsafe { ($($name::enter(columns),)*) }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise. The plan has checked that the elements do not
                 // alias.
