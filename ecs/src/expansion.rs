@@ -184,7 +184,7 @@ pub const fn place_arguments(facts: Facts) -> PlaceArguments {
     PlaceArguments(place.number as u8, place.count as usize, place.corners(), is_vector)
 }
 
-impl<T: Relation> Type<T> {
+impl<T: Relation + Component> Type<T> {
     pub const RELATED: Option<Related<T>> = Some(Related::OF);
 }
 

@@ -105,8 +105,9 @@ fn expand(
     let policy = options.on_despawn.as_ref().map_or(quote!(Remove), |policy| quote!(#policy));
     let field = call_at(ty, quote!(#private::is_target::<#ty>), quote!());
 
+    let component = call_at(ident, quote!(#private::is_component::<#ident>), quote!());
     quote! {
-        const #passed: ::core::primitive::bool = { #field; true };
+        const #passed: ::core::primitive::bool = { #field; #component; true };
         #[automatically_derived]
         impl #private::Relation for #ident {
             type Field = #private::Checked<#passed, #ty>;

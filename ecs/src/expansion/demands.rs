@@ -128,6 +128,8 @@ pub const fn is_bundle<B: crate::Bundle>() {}
 
 pub const fn is_target<F: crate::relation::TargetField>() {}
 
+pub const fn is_component<T: crate::Component>() {}
+
 pub const fn is_row<Q: crate::Row>() {}
 
 pub const fn is_param<P: crate::Param>() {}

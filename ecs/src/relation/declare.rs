@@ -22,7 +22,7 @@ pub enum OnDespawn {
 }
 
 /// Soundness does not rest on it: a wrong one only leaves handles dangling.
-pub trait Relation: Component + Index {
+pub trait Relation: Index + Sized {
     type Field: TargetField;
     const ON_DESPAWN: OnDespawn;
 
@@ -93,7 +93,7 @@ pub(super) enum Removal {
 }
 
 impl Calls {
-    const fn of<T: Relation>() -> Self {
+    const fn of<T: Relation + Component>() -> Self {
         let removal = if T::Field::CAN_BE_EMPTY {
             Removal::Entries(|value, gone| {
                 // SAFETY: see `Removal::Entries`.
@@ -117,9 +117,11 @@ impl Calls {
 /// The calls of exactly `T`.
 pub struct Related<T: ?Sized>(fn() -> &'static dyn Any, PhantomData<fn(&T) -> &T>);
 
-impl<T: Relation> Related<T> {
+impl<T: Relation + Component> Related<T> {
     pub const OF: Self = Self(|| const { &Calls::of::<T>() }, PhantomData);
+}
 
+impl<T: Relation> Related<T> {
     /// For its index's only key part.
     pub const READER: Reader = Reader::targets::<Self>(T::Field::CAN_BE_EMPTY);
 }
