@@ -98,7 +98,11 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     #[inline(always)]
     fn only<M>(&self, key: &impl Probe<I, M>) -> Option<Location> {
         // Any other table's entry is no location. Only a hand-written `Index` can fail this.
-        const { assert!(I::DECLARED.unique, "`get` needs an index that is declared `unique`") };
+        #[track_caller]
+        const fn demand(unique: bool) {
+            assert!(unique, "`get` needs an index that is declared `unique`");
+        }
+        const { demand(I::DECLARED.unique) };
         with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
