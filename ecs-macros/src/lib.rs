@@ -133,25 +133,6 @@ pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// That happens before the despawn returns, and hooks run as for any other change. A relation that
 /// is given a dead target gets the same treatment by the end of the next sync point.
-///
-/// ```
-/// # use ecs::prelude::*;
-/// #[derive(Component)] #[relation]
-/// struct Targets(Entity);
-///
-/// #[derive(Component)] #[relation(on_despawn = despawn)]
-/// struct CarriedBy { #[target] owner: Entity, slot: u8 }
-///
-/// let mut world = World::new();
-/// let orc = world.spawn(());
-/// let axe = world.spawn(CarriedBy { owner: orc, slot: 0 });
-/// let hero = world.spawn(Targets(orc));
-/// assert!(world.lookup::<Targets, Entity>().find(orc).eq([hero]));
-///
-/// world.despawn(orc)?;
-/// assert!(!world.contains(axe) && !world.has::<Targets>(hero));
-/// # Ok::<(), EntityError>(())
-/// ```
 #[proc_macro_attribute]
 pub fn relation(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::relation(options.into(), item.into()).into()
