@@ -5,9 +5,4 @@ use ecs::prelude::*;
 #[index(sorted)]
 struct Targets(Entity);
 
-#[derive(Component)]
-#[index(sorted)]
-#[relation]
-struct Follows(Entity);
-
 fn main() {}

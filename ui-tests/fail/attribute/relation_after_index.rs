@@ -1,0 +1,8 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[index(sorted)]
+#[relation]
+struct Follows(Entity);
+
+fn main() {}
