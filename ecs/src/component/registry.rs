@@ -101,7 +101,6 @@ pub(crate) struct Registry {
     by_type: Memo<ComponentIdx>,
     infos: RefCell<Vec<Rc<ComponentInfo>>>,
     relations: RefCell<Vec<ComponentIdx>>,
-    relation_count: Cell<usize>,
     /// With how many of `infos` it covers. Filled only when a name is searched.
     by_name: RefCell<(foldhash::HashMap<String, ComponentIdx>, usize)>,
     /// The saved names that a load skips.
@@ -118,7 +117,6 @@ impl Registry {
             by_type: Memo::new(ComponentIdx(0)),
             infos: RefCell::default(),
             relations: RefCell::default(),
-            relation_count: Cell::new(0),
             by_name: RefCell::default(),
             #[cfg(feature = "serde")]
             ignored: RefCell::default(),
@@ -155,7 +153,6 @@ impl Registry {
         let component = Self::numbered(infos.len() - 1, &infos);
         if is_relation {
             self.relations.borrow_mut().push(component);
-            self.relation_count.set(self.relations() + 1);
         }
         component
     }
@@ -163,7 +160,7 @@ impl Registry {
     /// How many of its components are relations.
     #[inline]
     pub fn relations(&self) -> usize {
-        self.relation_count.get()
+        self.relations.borrow().len()
     }
 
     /// Counted in the order of their first mention.

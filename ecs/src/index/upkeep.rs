@@ -29,6 +29,8 @@ pub(crate) struct WorldIndex {
     watcher: OnceCell<Rc<Watcher>>,
     /// False before the first upkeep, during one, after one that panicked, and after a rewind.
     trusted: Cell<bool>,
+    /// Whether a system may have seen its present version, and so could tell the next change.
+    pub is_awaited: Cell<bool>,
     /// From a rewind to the next upkeep.
     rewound: RefCell<Option<Rewound>>,
     /// The last copy of its members, which serves every snapshot of that version.
@@ -51,9 +53,20 @@ impl WorldIndex {
         position: usize,
         has_duplicates: Rc<AtomicBool>,
     ) -> Self {
-        let (watcher, trusted, rewound, copy, keys_plan) = Default::default();
+        let (watcher, trusted, is_awaited, rewound, copy, keys_plan) = Default::default();
         let engine = make(spec.layout).into();
-        Self { spec, position, watcher, trusted, rewound, copy, engine, keys_plan, has_duplicates }
+        Self {
+            spec,
+            position,
+            watcher,
+            trusted,
+            is_awaited,
+            rewound,
+            copy,
+            engine,
+            keys_plan,
+            has_duplicates,
+        }
     }
 
     /// Asks for the members, with their key parts claimed in this mode.
@@ -206,6 +219,7 @@ impl WorldIndex {
         let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
         let was_trusted = self.trusted.replace(false) || before;
         self.copy.replace(members.as_ref().map(|own| (history.version, Arc::downgrade(own))));
+        self.is_awaited.set(members.is_some());
         self.rewound.replace(Some(Rewound { was_trusted, members }));
         self.has_duplicates.fetch_or(!history.unreported.is_empty(), Relaxed);
         with_engine!(self.engine.get_mut(), engine => engine.set_history(history));

@@ -13,7 +13,7 @@ use crate::world::{Shared, World};
 #[derive(Default)]
 pub(crate) struct Relations {
     /// By name, so that no outcome depends on the order in which a world met them.
-    trackers: Vec<Tracker>,
+    pub(super) trackers: Vec<Tracker>,
     /// Kept for its memory.
     spare: Option<Box<Fallout>>,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Fallout {
 
 impl Relations {
     #[inline]
-    fn meet_new(&mut self, world: &mut Shared) {
+    pub(super) fn meet_new(&mut self, world: &mut Shared) {
         #[cold]
         fn meet(trackers: &mut Vec<Tracker>, world: &mut Shared) {
             while let Some(new) = world.data.storage.components.relation(trackers.len()) {
@@ -42,11 +42,6 @@ impl Relations {
         if self.trackers.len() != world.data.storage.components.relations() {
             meet(&mut self.trackers, world);
         }
-    }
-
-    /// After all values were replaced.
-    pub fn examine_all_again(&mut self) {
-        self.trackers.iter_mut().for_each(|tracker| tracker.all_written = true);
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -6,9 +6,9 @@
 use crate::component::{Component, Describe, Reader, Registry, Targets};
 use crate::entity::Entity;
 use crate::index::{Index, Indexes, WorldIndex};
-
-use crate::storage::Of;
-use crate::storage::change::Discard;
+use crate::storage::change::{Change, Discard};
+use crate::storage::{Of, Storage};
+use crate::support::Panics;
 use crate::system::Aftermath;
 use crate::world::World;
 use std::any::Any;
@@ -82,6 +82,8 @@ pub(super) struct Calls {
     /// The pointer is to a value of the relation, which nothing writes while the result is in use.
     pub targets: unsafe fn(*const u8) -> *const [Entity],
     pub removal: Removal,
+    /// Drops a holder's value, and calls no hook.
+    pub discard: fn(&mut Storage, Entity, &mut Panics),
 }
 
 /// How a target is taken from its holder.
@@ -110,6 +112,9 @@ impl Calls {
             // SAFETY: see `targets`.
             targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
             removal,
+            discard: |storage, holder, panics| {
+                _ = Discard(holder, Of::<T>::BUNDLE).apply(storage, panics);
+            },
         }
     }
 }

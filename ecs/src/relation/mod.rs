@@ -5,6 +5,7 @@
 
 mod cleanup;
 mod declare;
+mod rewind;
 mod tracker;
 
 pub(crate) use cleanup::Relations;

@@ -5,7 +5,7 @@
 use super::declare::{Calls, Removal};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{Entity, Location};
-use crate::storage::{Dirty, Interest, Storage, Watcher};
+use crate::storage::{Column, Dirty, Interest, Storage, Watcher};
 use crate::support::BitSet;
 use crate::world::Shared;
 use std::rc::Rc;
@@ -58,11 +58,24 @@ impl Tracker {
         such: impl Fn(Entity, &Storage) -> bool,
     ) -> bool {
         let column = storage.column(self.component, at.archetype);
-        column.filter(|column| column.has(at.row)).is_some_and(|column| {
+        column
+            .and_then(|column| self.targets(storage, column, at.row))
+            .is_some_and(|targets| targets.iter().any(|&target| such(target, storage)))
+    }
+
+    /// `None` if the row lacks the relation, whose column this is. The caller holds the storage
+    /// exclusively.
+    #[inline]
+    fn targets<'a>(
+        &self,
+        storage: &'a Storage,
+        column: &'a Column,
+        row: u32,
+    ) -> Option<&'a [Entity]> {
+        column.has(row).then(|| {
             self.check_thread(storage);
-            // SAFETY: the row has a value, and the storage is held exclusively.
-            let targets = unsafe { &*(self.calls.targets)(column.at(at.row)) };
-            targets.iter().any(|&target| such(target, storage))
+            // SAFETY: the row has a value, which nothing else can reach.
+            unsafe { &*(self.calls.targets)(column.at(row)) }
         })
     }
 
@@ -96,9 +109,8 @@ impl Tracker {
             let Some(column) = archetype.column(self.component) else { continue };
             let listed = self.written.rows[dirty.listed.clone()].iter().copied();
             let len = archetype.len() as u32;
-            for row in listed.chain(dirty.tail..len).filter(|&row| row < len && column.has(row)) {
-                // SAFETY: the row has a value, and the storage is held exclusively.
-                let targets = unsafe { &*(self.calls.targets)(column.at(row)) };
+            for row in listed.chain(dirty.tail..len).filter(|&row| row < len) {
+                let Some(targets) = self.targets(storage, column, row) else { continue };
                 if !targets.iter().all(|&target| storage.entities.contains(target)) {
                     self.suspects.insert(archetype.entities()[row as usize].index());
                 }
@@ -109,15 +121,20 @@ impl Tracker {
     }
 
     /// Makes `holders_of` right, until a value is written.
+    ///
+    /// To `Lookup::changed` this always counts as a use of the index, or a replay could tell whether
+    /// it was one. So the index also catches up until that has a change to report.
     #[inline]
     pub fn prepare(&mut self, world: &mut Shared) {
         self.examine_writes(&mut world.data.storage);
         let index = world.indexes.at(self.index);
-        if self.has_new_targets || !index.is_trusted() {
+        if self.has_new_targets || !index.is_trusted() || index.is_awaited.get() {
             self.check_thread(&world.data.storage);
+            let before = index.version();
             // SAFETY: the world is held exclusively. See `check_thread`.
             unsafe { index.refresh(&world.data) };
             self.has_new_targets = false;
+            index.is_awaited.update(|is_awaited| is_awaited && index.version() == before);
         }
     }
 

@@ -43,15 +43,17 @@ impl World {
             Turnover::new(storage, tables.collect(), coverage.covers, moments, |turnover| {
                 self.scheduler.followed_through(storage, turnover)
             });
-        ghosts.retain(|&own| !(storage.entities.contains(own) && turnover.survives(own)));
+        let stranded = self.relations.stranded(&mut self.shared, &turnover);
+        let stays = |own| self.contains(own) && turnover.survives(own);
+        ghosts.retain(|&own| !stays(own) || stranded.dependent.contains(&own));
 
         let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
-        let matching = self.hooks_before_rewind(&turnover, &mut panics);
+        let matching = self.hooks_before_rewind(&turnover, &stranded.dropped, &mut panics);
         let mut of_hooks =
             self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
         of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
 
-        let Self { scheduler, shared, .. } = self;
+        let Self { scheduler, shared, relations, .. } = self;
         let storage = &mut shared.data.storage;
         scheduler.before_rewind(storage, &turnover);
         storage.rewind(state, &mut turnover, &mut panics);
@@ -59,11 +61,11 @@ impl World {
         shared.indexes.rewind(indexes, storage, &turnover);
         scheduler.rewind(shared, systems, &turnover, &mut panics);
         scheduler.failures.append(&mut of_hooks);
+        relations.after_rewind(&stranded, &mut shared.data.storage, &turnover, &mut panics);
         for ghost in ghosts {
             _ = shared.data.storage.despawn(ghost, &mut panics);
         }
 
-        self.relations.examine_all_again();
         self.hooks_after_rewind(matching, &mut panics);
         panics.resume();
     }

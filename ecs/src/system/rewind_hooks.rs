@@ -48,17 +48,20 @@ impl World {
     }
 
     /// Calls the finalizers of the transient values that will be dropped, and discards their commands.
+    /// Those are the values of the entities that do not survive, and `others`.
     pub(crate) fn hooks_before_rewind(
         &mut self,
         turnover: &Turnover,
+        others: &[(ComponentIdx, Location)],
         panics: &mut Panics,
     ) -> Matching {
         let mut aftermath = Aftermath::default();
         for (hook, components) in self.transient_hooks(Role::Finalizer, turnover) {
             let storage = self.storage();
-            let owners = components.into_iter().flat_map(|own| turnover.owners(storage, own));
+            let owners = components.iter().flat_map(|&own| turnover.owners(storage, own));
             let mut rows: Vec<_> =
                 owners.filter(|&at| !turnover.survives(storage.entity_at(at))).collect();
+            rows.extend(others.iter().filter(|own| components.contains(&own.0)).map(|own| own.1));
             rows.sort_unstable_by_key(|at| (storage.archetype(at.archetype).rank, at.row));
             rows.dedup();
             self.call_rewound((Role::Finalizer, hook), &rows, &mut aftermath);

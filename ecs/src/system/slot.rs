@@ -146,6 +146,7 @@ impl Need {
                 // SAFETY: the key parts are claimed, and this is the system's thread.
                 unsafe { index.refresh(&world.data) };
                 let now = Some(index.version());
+                index.is_awaited.set(true);
                 *changed = std::mem::replace(seen, now) != now;
             }
             Self::Resource { component, mode, seen, changed, .. } => {

@@ -2,6 +2,7 @@
 
 mod model;
 mod picture;
+mod relations;
 mod simulation;
 mod transient;
 
