@@ -8,11 +8,14 @@
 mod demands;
 #[path = "expansion/handles.rs"]
 mod handles;
+#[path = "expansion/opaque.rs"]
+mod opaque;
 
 pub use self::demands::*;
 pub use self::handles::{Field, Mapped, NoHandles, with_handles};
+pub use self::opaque::opaque;
 #[cfg(feature = "serde")]
-pub use crate::component::Form;
+pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields};
 pub use crate::component::{Describe, Descriptor, Reader};
 pub use crate::entity::{Map, MapFields};
 pub use crate::index::{
@@ -34,6 +37,7 @@ pub use crate::system::{
 pub use serde::{Serialize, de::DeserializeOwned};
 
 use crate::component::{AnyComponent, Combines, Component, Encoder, KeyValue, Outline};
+use crate::entity::Unreachable;
 use crate::key::{Arrangement, Number, Numbers};
 use crate::support::Values;
 use std::marker::PhantomData;
@@ -71,6 +75,10 @@ pub trait Otherwise<T: ?Sized> {
     const MAPPED: Option<Mapped<T>> = None;
     const RELATED: Option<Related<T>> = None;
     const SAME: bool = false;
+    #[cfg(feature = "serde")]
+    const AS_SERIALIZE: Option<AsSerialize> = None;
+    #[cfg(feature = "serde")]
+    const AS_DEBUG: Option<AsDebug> = None;
 
     fn schema() -> Schema {
         Schema::Opaque
@@ -85,6 +93,13 @@ pub trait Otherwise<T: ?Sized> {
     fn encode_field<const N: usize, S>(_: &S, _: &mut impl Sink) {}
 
     fn refuse_drop<B>() {}
+
+    fn out_of_reach()
+    where
+        T: Sized,
+    {
+        Unreachable::report_if::<T>(|| opaque::may_hold_handles::<T>(size_of::<T>()));
+    }
 }
 
 impl<T: ?Sized> Otherwise<T> for Type<T> {}
@@ -114,6 +129,16 @@ impl<T: Key> Type<T> {
 
 impl<T: Key + 'static> Type<T> {
     pub const READER: Option<Reader> = Some(Reader::of::<T>());
+}
+
+#[cfg(feature = "serde")]
+impl<T: Serialize + 'static> Type<T> {
+    pub const AS_SERIALIZE: Option<AsSerialize> = Some(|any| Some(any.downcast_ref::<T>()?));
+}
+
+#[cfg(feature = "serde")]
+impl<T: std::fmt::Debug + 'static> Type<T> {
+    pub const AS_DEBUG: Option<AsDebug> = Some(|any| Some(any.downcast_ref::<T>()?));
 }
 
 /// `Arc<dyn Trait>` cannot be given a `Key` impl beside that of `Arc<str>`.

@@ -43,6 +43,7 @@
 //! | `json`, `ron` | `Format::Json` and `Format::Ron` |
 //! | `glam`, `uuid` | those crates' vectors and ids as key values |
 //! | `tracing` | a span for each system and each index upkeep |
+//! | `web-time` | the times of systems in a browser |
 
 // Each module uses only those above it, except that `system`, `relation` and `world` know each other.
 mod support;

@@ -206,3 +206,89 @@ fn a_world_lists_its_types_entities_and_indexes() {
     assert!(world.drop_index(index.id).is_err(), "the index of a type stays");
     assert!(world.lookup_dynamic(index.id).unwrap().find(&[Value::U64(2)]).unwrap().eq([all[2]]));
 }
+
+/// Sets one field of a saved type.
+fn edit<T: Component + Bundle>(value: T, path: &[&str], to: R) -> (Result<(), DynamicError>, T) {
+    let mut world = World::new();
+    let (ada, id) = (world.spawn(value), world.register::<T>());
+    let mut tree = world.reflect(ada, id).unwrap();
+    let root = if let R::Variant { fields, .. } = &mut tree { &mut **fields } else { &mut tree };
+    *path.iter().fold(root, |part, name| part.field_mut(name).unwrap()) = to;
+    (world.set_reflected(ada, id, tree), world.remove::<T>(ada).unwrap())
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Route {
+    goal: u8,
+    #[serde(skip)]
+    steps: Vec<u8>,
+}
+
+#[test]
+fn an_edit_keeps_what_serde_skips() {
+    #[derive(Default)]
+    struct Texture(u32);
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Walker {
+        speed: u8,
+        #[serde(skip)]
+        texture: Texture,
+        routes: std::collections::HashMap<u8, Route>,
+    }
+    #[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save)]
+    enum Mood {
+        Angry {
+            level: u8,
+            #[serde(skip)]
+            since: u32,
+        },
+    }
+    let routes = (0..20).map(|goal| (goal, Route { goal, steps: vec![goal] }));
+    let walker = Walker { speed: 1, texture: Texture(7), routes: routes.clone().collect() };
+    let (result, Walker { speed, texture, routes: kept }) = edit(walker, &["speed"], 2.into());
+    assert_eq!((result, speed, texture.0, kept), (Ok(()), 2, 7, routes.collect()));
+
+    let angry = |level| Mood::Angry { level, since: 9 };
+    assert_eq!(edit(angry(1), &["level"], 2.into()), (Ok(()), angry(2)));
+}
+
+#[test]
+fn an_edit_that_would_reset_a_deeper_field_is_refused() {
+    #[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save)]
+    struct Walker {
+        route: Route,
+    }
+    let walker = |goal, steps| Walker { route: Route { goal, steps } };
+    let redirect = |steps| edit(walker(1, steps), &["route", "goal"], 2.into());
+    assert_eq!(redirect(vec![]), (Ok(()), walker(2, vec![])));
+    assert_eq!(
+        redirect(vec![5]),
+        (Err(DynamicError::WouldReset("Walker.route")), walker(1, vec![5]))
+    );
+}
+
+#[test]
+fn a_skipped_field_that_deserialize_works_out_follows_the_edit() {
+    #[derive(Deserialize)]
+    struct Side {
+        side: u32,
+    }
+    #[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
+    #[component(save)]
+    #[serde(from = "Side")]
+    struct Square {
+        side: u32,
+        #[serde(skip)]
+        area: u32,
+    }
+    impl From<Side> for Square {
+        fn from(Side { side }: Side) -> Self {
+            Self { side, area: side * side }
+        }
+    }
+    let edited = edit(Square { side: 2, area: 4 }, &["side"], 3.into());
+    assert_eq!(edited, (Ok(()), Square { side: 3, area: 9 }));
+}

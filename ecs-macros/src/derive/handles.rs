@@ -86,7 +86,9 @@ impl Mapper<'_> {
                 };
                 data.variants.iter().map(variant).collect()
             }
-            Data::Union(_) => TokenStream::new(),
+            Data::Union(data) => {
+                data.fields.named.iter().filter_map(|field| self.out_of_reach(&field.ty)).collect()
+            }
         }
     }
 
@@ -110,7 +112,10 @@ impl Mapper<'_> {
         }
         let (part, copy) = (self.names.own("part"), self.names.own("copy"));
         let field = |(field, member): (&syn::Field, syn::Member)| {
-            let visit = self.visit(&field.ty).filter(|_| is_handles(&field.ty))?;
+            if !is_handles(&field.ty) {
+                return self.out_of_reach(&field.ty);
+            }
+            let visit = self.visit(&field.ty)?;
             Some(
                 quote!(let mut #copy = self.#member; let #part = &mut #copy; #visit self.#member = #copy;),
             )
@@ -118,15 +123,14 @@ impl Mapper<'_> {
         fields.iter().zip(fields.members()).filter_map(field).collect()
     }
 
-    /// Maps the variable `part`, a `&mut` of this type. Most fields are plainly without handles, and
-    /// then cost `cargo check` nothing.
+    fn out_of_reach(&self, ty: &Type) -> Option<TokenStream> {
+        let private = &self.names.private;
+        (!is_plain(ty)).then(|| quote!(#private::Type::<#ty>::out_of_reach();))
+    }
+
+    /// Maps the variable `part`, a `&mut` of this type.
     fn visit(&self, ty: &Type) -> Option<TokenStream> {
-        const PLAIN: [&str; 21] = [
-            "bool", "char", "str", "String", "f32", "f64", "u8", "u16", "u32", "u64", "u128",
-            "usize", "i8", "i16", "i32", "i64", "i128", "isize", "Option", "Vec", "Box",
-        ];
-        let is_borrowed = matches!(ty, Type::Reference(_) | Type::Ptr(_));
-        if is_borrowed || !mentions(ty, &|word: &Ident| !PLAIN.iter().any(|plain| word == plain)) {
+        if is_plain(ty) {
             return None;
         }
         if let Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) =
@@ -137,17 +141,35 @@ impl Mapper<'_> {
         let (private, part, map) =
             (&self.names.private, self.names.own("part"), self.names.own("map"));
         let field = |n: usize| quote!(#private::Field::<#n, _>(&mut *#part));
-        let whole = field(0);
-        let inside = parts(ty).into_iter().enumerate().filter_map(|(n, ty)| {
-            let (holder, visit) = (field(n), self.visit(ty)?);
-            Some(quote!(#holder.each_part(|#part| { #visit });))
+        let (whole, parts) = (field(0), parts(ty));
+        let opaque = quote!(#private::opaque(&*#part).map(#part, #map););
+        // Behind an alias, a container may have more parts than are spelled, or other ones.
+        let container = (!parts.is_empty()).then(|| {
+            let beyond = field(parts.len());
+            let inside = parts.iter().enumerate().map(|(n, ty)| {
+                let (holder, visit) = (field(n), self.visit(ty).unwrap_or_else(|| opaque.clone()));
+                quote!(#holder.each_part(|#part| { #visit });)
+            });
+            quote!(if #whole.has_part() && !#beyond.has_part() { #(#inside)* } else)
         });
         let is_parameter =
             |own: &syn::TypeParam| matches!(ty, Type::Path(ty) if ty.path.is_ident(&own.ident));
         let is_open = self.open_parameters && self.input.generics.type_params().any(is_parameter);
-        let open = is_open.then(|| quote!(#whole.if_entity(#map);));
-        Some(quote!(if !#whole.by_impl(#map) && !#whole.by_derive(#map) { #(#inside)* #open }))
+        let open = is_open.then(|| quote!(|| #whole.if_entity(#map)));
+        Some(quote! {
+            if #whole.by_impl(#map) || #whole.by_derive(#map) #open {} else #container { #opaque }
+        })
     }
+}
+
+/// Most fields are plainly without handles of their own, and then cost `cargo check` nothing.
+fn is_plain(ty: &Type) -> bool {
+    const PLAIN: [&str; 21] = [
+        "bool", "char", "str", "String", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize",
+        "i8", "i16", "i32", "i64", "i128", "isize", "Option", "Vec", "Box",
+    ];
+    matches!(ty, Type::Reference(_) | Type::Ptr(_))
+        || !mentions(ty, &|word: &Ident| !PLAIN.iter().any(|plain| word == plain))
 }
 
 /// The types that a type is spelled with.

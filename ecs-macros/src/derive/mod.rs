@@ -10,6 +10,7 @@ mod outline;
 mod param;
 mod repr;
 mod row;
+mod saved_fields;
 mod stored;
 
 pub use bundle::bundle;

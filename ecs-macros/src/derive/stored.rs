@@ -2,6 +2,7 @@
 
 use super::not_component::unless_component;
 use super::outline::outline;
+use super::saved_fields::list_fields;
 use crate::errors::Errors;
 use crate::names::Names;
 use crate::options::{self, Options, options};
@@ -62,6 +63,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     );
     let mut items = implement(&input.ident, &generics, &names, &describe, kind);
     items.extend(super::handles::map_fields(input, &input.generics, &names));
+    items.extend(options.save.is_present().then(|| list_fields(input, &names)));
     if !matches!(input.data, Data::Union(_)) {
         items.extend(super::key::of_component(input, &names, errors));
     }
@@ -80,7 +82,9 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let mut generics = unless_component(input, &names, quote!(ResourceAlone));
     let describe = describe(input, &options, &names, &mut generics);
     let kind = (quote!(Resource), quote!());
-    implement(&input.ident, &generics, &names, &quote!(#describe.resource()), kind)
+    let mut items = implement(&input.ident, &generics, &names, &quote!(#describe.resource()), kind);
+    items.extend(options.save.is_present().then(|| list_fields(input, &names)));
+    items
 }
 
 fn read(
@@ -146,7 +150,7 @@ fn describe(
     } else {
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
-        let mut saved = quote_spanned!(span=> #describe.saved());
+        let mut saved = quote_spanned!(span=> #describe.with_fields().saved());
         saved.extend(earlier_forms(&options.was, names, generics));
         let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));

@@ -50,6 +50,9 @@ pub struct Descriptor {
     pub(crate) map_entities: Option<fn(&mut Values, Map<'_>)>,
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<&'static super::Codec>,
+    /// Of the first value.
+    #[cfg(feature = "serde")]
+    pub(crate) fields: Option<fn(&mut Values) -> Vec<super::FieldMut<'_>>>,
     /// The forms that it had before, oldest first.
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
@@ -167,6 +170,8 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             codec: None,
             #[cfg(feature = "serde")]
+            fields: None,
+            #[cfg(feature = "serde")]
             was: &[],
             transient: false,
             requires: None,
@@ -214,6 +219,16 @@ impl<T: 'static> Describe<T> {
         T: serde::Serialize + serde::de::DeserializeOwned,
     {
         self.0.codec = Some(const { &super::Codec::of::<T>() });
+        self
+    }
+
+    /// An edit through reflection leaves alone the fields that it does not concern.
+    #[cfg(feature = "serde")]
+    pub const fn with_fields(mut self) -> Self
+    where
+        T: super::ListFields,
+    {
+        self.0.fields = Some(|values| values.as_mut_slice::<T>()[0].fields());
         self
     }
 

@@ -5,6 +5,8 @@ mod bundle;
 mod codec;
 mod descriptor;
 mod encoder;
+#[cfg(feature = "serde")]
+mod fields;
 mod idx;
 mod outline;
 mod part;
@@ -23,6 +25,8 @@ pub use descriptor::{Describe, Descriptor, Label, Required};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use encoder::Encoder;
 pub(crate) use encoder::Targets;
+#[cfg(feature = "serde")]
+pub use fields::{AsDebug, AsSerialize, FieldMut, ListFields};
 pub(crate) use idx::ComponentIdx;
 pub use outline::{KeyValue, Outline};
 pub(crate) use part::{PartReader, Readable, Rows};

@@ -30,6 +30,12 @@ pub enum DynamicError {
     /// A type's `Deserialize`, or a dynamic component's schema, does not take a reflected value.
     #[error("wrong value for `{component}`: {reason}")]
     Refused { component: String, reason: String },
+    /// An edit concerns a field whose own type holds more than its serde code carries.
+    #[error(
+        "an edit of `{0}` would reset what serde skips inside it: move that part to a field of the \
+         component itself, where it is kept"
+    )]
+    WouldReset(&'static str),
     /// A type's `Serialize` failed.
     #[error("`{component}` cannot be read, as its `Serialize` fails: {reason}")]
     Unreadable { component: String, reason: String },

@@ -1,7 +1,9 @@
 //! The handle that users hold.
 
+use std::cell::Cell;
 use std::fmt;
 use std::num::NonZeroU32;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 /// A handle to an entity: a slot's index and its generation. Once dead, it stays dead.
 ///
@@ -50,9 +52,22 @@ impl Entity {
     }
 }
 
+/// Never. Only an auto trait sees through private fields, so this is how a [`Scene`](crate::Scene)
+/// knows that a type which derives nothing holds no handle. `AssertUnwindSafe` is always right for one.
+impl UnwindSafe for Entity where for<'a> &'a mut (): UnwindSafe {}
+
+/// Never, for the same reason.
+impl RefUnwindSafe for Entity where for<'a> Cell<&'a ()>: RefUnwindSafe {}
+
+thread_local! {
+    /// How many handles this thread has formatted, which tells whether a `Debug` has come across any.
+    pub(super) static FORMATTED: Cell<u64> = const { Cell::new(0) };
+}
+
 /// Index and generation, as in `7v2`.
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        FORMATTED.set(FORMATTED.get() + 1);
         write!(f, "{}v{}", self.index, self.generation)
     }
 }

@@ -2,6 +2,7 @@
 
 mod error;
 mod handle;
+mod hidden;
 mod mapping;
 mod slots;
 #[cfg(feature = "serde")]
@@ -10,6 +11,7 @@ mod timeline;
 
 pub use error::EntityError;
 pub use handle::Entity;
+pub(crate) use hidden::{Portrait, Unreachable};
 pub use mapping::{Holds, Map, MapEntities, MapFields};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location};
 #[cfg(feature = "serde")]

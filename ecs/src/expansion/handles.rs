@@ -25,6 +25,10 @@ impl<const N: usize, T: MapFields + ?Sized> Field<'_, N, T> {
 }
 
 impl<const N: usize, T: Holds<N> + ?Sized> Field<'_, N, T> {
+    pub fn has_part(self) -> bool {
+        true
+    }
+
     pub fn each_part(self, visit: impl FnMut(&mut T::Part)) {
         self.0.each_part(visit);
     }
@@ -32,11 +36,13 @@ impl<const N: usize, T: Holds<N> + ?Sized> Field<'_, N, T> {
 
 impl<const N: usize, T: Any> Field<'_, N, T> {
     /// For a type parameter, of which nothing is known until the program runs.
-    pub fn if_entity(self, map: Map<'_>) {
-        let any: &mut dyn Any = self.0;
-        any.downcast_mut::<Entity>().into_iter().for_each(|own| own.map_entities(map));
-        any.downcast_mut::<Option<Entity>>().into_iter().for_each(|own| own.map_entities(map));
-        any.downcast_mut::<Vec<Entity>>().into_iter().for_each(|own| own.map_entities(map));
+    pub fn if_entity(self, map: Map<'_>) -> bool {
+        fn map_as<H: MapEntities + Any>(any: &mut dyn Any, map: Map<'_>) -> bool {
+            any.downcast_mut::<H>().map(|own| own.map_entities(map)).is_some()
+        }
+        map_as::<Entity>(self.0, map)
+            || map_as::<Option<Entity>>(self.0, map)
+            || map_as::<Vec<Entity>>(self.0, map)
     }
 }
 
@@ -49,12 +55,23 @@ pub trait NoHandles: Sized {
         false
     }
 
+    fn has_part(self) -> bool {
+        false
+    }
+
     fn each_part(self, _: impl FnMut(&mut ())) {}
 
-    fn if_entity(self, _: Map<'_>) {}
+    fn if_entity(self, _: Map<'_>) -> bool {
+        false
+    }
 }
 
 impl<const N: usize, T: ?Sized> NoHandles for Field<'_, N, T> {}
+
+impl<T: std::panic::UnwindSafe> super::Type<T> {
+    /// A field of a packed struct or a union, which cannot be borrowed. This one holds no handles.
+    pub fn out_of_reach() {}
+}
 
 /// Shows that exactly `T` has `MapEntities`. A function of the user's could swap the untyped list.
 pub struct Mapped<T: ?Sized>(fn(&mut Values, Map<'_>), PhantomData<fn(&T) -> &T>);

@@ -142,6 +142,19 @@ impl WorldData {
         Ok(unsafe { Values::lend((value, 1), item, read) })
     }
 
+    /// The same, to change it. `write` leaves the list's length alone.
+    #[track_caller]
+    pub fn write_erased<R>(
+        &self,
+        component: ComponentIdx,
+        entity: Entity,
+        write: impl FnOnce(&mut Values) -> R,
+    ) -> Result<R, EntityError> {
+        let (value, item, _hold) = self.claim_erased(component, entity, Mode::Write)?;
+        // SAFETY: the value is live, of that type, and claimed for writing.
+        Ok(write(&mut *unsafe { Values::borrowed((value, 1), item) }))
+    }
+
     /// Exchanges a stored value with the only one of `other`, which is of its type.
     #[track_caller]
     pub fn swap_erased(

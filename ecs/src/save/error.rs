@@ -18,6 +18,12 @@ pub enum SaveError {
     /// An entity that was to be copied or moved is dead, or is the resource entity.
     #[error(transparent)]
     Entity(EntityError),
+    /// A component that was to be copied or moved may hold handles that would not follow.
+    #[error(
+        "`{component}` may hold handles that cannot be reached, in `{part}`: derive `MapEntities` for \
+         that type and make it a bound where it is a type parameter, or implement it for the component"
+    )]
+    HiddenHandles { component: String, part: String },
     /// Commands have not been applied yet.
     #[error(
         "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"

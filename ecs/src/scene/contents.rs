@@ -2,10 +2,10 @@
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
 use crate::component::{ComponentInfo, Required, WORLD_THREAD};
-use crate::entity::Entity;
-use crate::save::on_thread_of;
-use crate::storage::HomeThread;
+use crate::entity::{Entities, Entity, Unreachable};
+use crate::save::{SaveError, on_thread_of};
 use crate::storage::transfer::{Owners, Placement};
+use crate::storage::{EntityList, HomeThread};
 use crate::support::{NamedThreads, Panics, Slices, Values};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -114,7 +114,31 @@ pub(super) fn cloned(info: &ComponentInfo, threads: &NamedThreads, values: &Slic
     })
 }
 
+/// Refuses values whose handles cannot all be mapped. It maps each to itself.
+pub(super) fn check_handles(
+    info: &ComponentInfo,
+    threads: &NamedThreads,
+    values: &mut Values,
+) -> Result<(), SaveError> {
+    let Some(map_values) = info.descriptor.map_entities else { return Ok(()) };
+    let search = move |values| Unreachable::search(|| map_values(values, &mut |own| own));
+    on_thread_of(info, threads, values, search).map_or(Ok(()), |Unreachable(part)| {
+        let (component, part) = (info.name.to_string(), disqualified::ShortName(part).to_string());
+        Err(SaveError::HiddenHandles { component, part })
+    })
+}
+
 impl Roster {
+    /// An id for each entity. They ascend, so siblings keep their order.
+    pub fn reserve(&self, entities: &Entities, copies: &mut EntityList) {
+        copies.extend((0..self.len).map(|_| entities.reserve()));
+        copies.sort_unstable();
+    }
+
+    pub fn roots_among(&self, copies: &[Entity]) -> Vec<Entity> {
+        self.roots.iter().map(|&root| copies[root as usize]).collect()
+    }
+
     pub fn empty_lists(&self) -> Vec<Values> {
         self.types.iter().map(|(info, _)| Values::empty(info.descriptor.item)).collect()
     }

@@ -1,6 +1,6 @@
 //! Scenes in files.
 
-use super::contents::{Roster, Scene};
+use super::contents::{Roster, Scene, check_handles};
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::Entity;
 use crate::save::{Format, ListedEntity, SaveError, write_scene};
@@ -83,7 +83,7 @@ impl World {
             }
         }
         let (mut types, mut lists, home) = (Vec::new(), Vec::new(), HomeThread::default());
-        for (component, (owners, values)) in columns {
+        for (component, (owners, mut values)) in columns {
             let info = (*self.storage().components.info(component)).clone();
             if info.descriptor.clone.is_none() {
                 return Err(SaveError::Invalid(format!(
@@ -94,6 +94,7 @@ impl World {
             if info.is_local() {
                 home.settle_here(&info.name);
             }
+            check_handles(&info, &self.shared.named_threads, &mut values)?;
             types.push((info, owners));
             lists.push(values);
         }

@@ -1,6 +1,6 @@
 //! Takes entities from a world, as copies or for good.
 
-use super::contents::{Roster, Scene, cloned};
+use super::contents::{Roster, Scene, check_handles, cloned};
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::Entity;
 use crate::save::SaveError;
@@ -28,7 +28,8 @@ impl World {
     /// that is below another of them is no root.
     ///
     /// # Errors
-    /// If one is dead, or they hold a type that is marked neither `clone` nor `transient`.
+    /// If one is dead, or they hold a type that is marked neither `clone` nor `transient`, or whose
+    /// handles cannot be reached.
     ///
     /// # Panics
     /// If a holder is writing one of those types.
@@ -51,12 +52,22 @@ impl World {
     /// subtree become dead. To hooks it is a despawn here and a spawn there.
     ///
     /// # Errors
-    /// If the entity is dead, or has a dynamic component that the other world cannot take. Nothing
-    /// has then changed.
+    /// If the entity is dead, or has a component whose handles cannot be reached, or a dynamic one
+    /// that the other world cannot take. Nothing has then changed.
     #[track_caller]
     pub fn move_to(&mut self, entity: Entity, other: &mut Self) -> Result<Entity, SaveError> {
         self.exclusive();
-        let Selection { entities, roster, .. } = self.select(&[entity], RootLinks::Cut)?;
+        let Selection { entities, components, roster } = self.select(&[entity], RootLinks::Cut)?;
+        for (component, (info, owners)) in components.into_iter().zip(&roster.types) {
+            let may_hide =
+                info.descriptor.map_entities.is_some() && component != ComponentIdx::PARENT;
+            for &owner in owners.iter().filter(|_| may_hide) {
+                let check = |value: &mut _| check_handles(info, &self.shared.named_threads, value);
+                let checked =
+                    self.shared.data.write_erased(component, entities[owner as usize], check);
+                checked.map_err(SaveError::Entity)??;
+            }
+        }
         let mut plan = other.plan_spawn(&roster)?;
         let mut defaults = other.make_defaults(&plan);
         let (mut panics, mut lists) = (Panics::default(), None);
@@ -91,9 +102,10 @@ impl World {
         {
             if info.descriptor.clone.is_some() {
                 let rows = owners.iter().map(|&owner| entities[owner as usize]);
-                values.push(self.read_rows(component, rows, |rows| {
-                    cloned(&info, &self.shared.named_threads, rows)
-                }));
+                let threads = &self.shared.named_threads;
+                let mut list = self.read_rows(component, rows, |rows| cloned(&info, threads, rows));
+                check_handles(&info, threads, &mut list)?;
+                values.push(list);
                 roster.types.push((info, owners));
             }
         }

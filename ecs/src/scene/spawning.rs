@@ -2,12 +2,12 @@
 
 use super::contents::{Plan, Roster, Scene};
 use crate::component::{ComponentIdx, ComponentInfo, Required};
-use crate::entity::Entity;
+use crate::entity::{Entities, Entity};
 use crate::save::SaveError;
 use crate::storage::EntityList;
 use crate::storage::transfer::{Owners, Place};
 use crate::support::{Panics, Values};
-use crate::system::Commands;
+use crate::system::{Command, Commands, ParCommands};
 use crate::world::World;
 use std::collections::BTreeMap;
 
@@ -21,6 +21,12 @@ impl World {
     /// world lacks and that requires others.
     #[track_caller]
     pub fn spawn_scene(&mut self, scene: &Scene) -> Vec<Entity> {
+        self.spawn_copies(scene, &mut EntityList::new())
+    }
+
+    /// `copies` is empty, or has the ids that were reserved. After a panic, those left in it are unused.
+    #[track_caller]
+    fn spawn_copies(&mut self, scene: &Scene, copies: &mut EntityList) -> Vec<Entity> {
         /// Planning for a larger scene costs little beside its spawn, and its room is better freed.
         const SMALL: usize = 256;
         self.exclusive();
@@ -34,12 +40,12 @@ impl World {
         contents.clone_into(&self.shared.named_threads, &mut plan.lists);
         plan.lists.append(&mut defaults);
         let mut panics = Panics::default();
-        let mut copies = EntityList::new();
-        self.reserve_copies(&contents.roster, &mut plan, &mut copies, &mut panics);
-        let roots = contents.roster.roots.iter().map(|&root| copies[root as usize]).collect();
+        self.reserve_copies(&contents.roster, &mut plan, copies, &mut panics);
+        let roots = contents.roster.roots_among(copies);
         // A hook may spawn this scene again. Without any, a second lock would cost a tenth of
         // "5,000 copies of a prefab".
         let held = self.hooks.is_empty().then_some(contents);
+        let copies = std::mem::take(copies);
         self.place(&mut plan, &copies, &mut panics);
         panics.resume();
         if copies.len() <= SMALL {
@@ -117,8 +123,8 @@ impl World {
         plan.defaults.iter().map(|(required, count)| required.make(*count)).collect()
     }
 
-    /// Gives ids to the entities, and points the handles in the plan's lists at them. The ids ascend,
-    /// so siblings keep their order.
+    /// Gives ids to the entities, unless they have them, and points the handles in the plan's lists at
+    /// those.
     pub(super) fn reserve_copies(
         &self,
         roster: &Roster,
@@ -126,8 +132,9 @@ impl World {
         copies: &mut EntityList,
         panics: &mut Panics,
     ) {
-        copies.extend((0..roster.len).map(|_| self.storage().entities.reserve()));
-        copies.sort_unstable();
+        if copies.is_empty() {
+            roster.reserve(&self.storage().entities, copies);
+        }
         // `Parent` is mapped first, so the hierarchy is right even if a user's `MapEntities` panics.
         panics.catch(|| {
             roster.remap(&mut plan.lists, copies, Some(plan.world), &self.shared.named_threads)
@@ -140,8 +147,36 @@ impl World {
     }
 }
 
-impl<const IDS: bool> Commands<'_, IDS> {
-    /// See [`World::spawn_scene`]. To go on with the new roots, call that from [`queue`](Self::queue).
+/// The spawn of a scene whose ids are reserved.
+struct Reserved(Scene, EntityList);
+
+impl Command for Reserved {
+    fn apply(mut self, world: &mut World) {
+        let mut panics = Panics::default();
+        if panics.catch(|| world.spawn_copies(&self.0, &mut self.1)).is_none() {
+            self.discard(&mut world.exclusive().entities);
+        }
+        panics.resume();
+    }
+
+    fn discard(self, entities: &mut Entities) {
+        self.1.iter().for_each(|&copy| entities.abandon(copy));
+    }
+}
+
+impl Commands<'_> {
+    /// See [`World::spawn_scene`]. It gives the roots at once, which are dead until it is applied.
+    pub fn spawn_scene(&mut self, scene: &Scene) -> Vec<Entity> {
+        let (contents, mut copies) = (scene.lock(), EntityList::new());
+        contents.roster.reserve(self.entities, &mut copies);
+        let roots = contents.roster.roots_among(&copies);
+        self.queue.borrow_mut().push(Reserved(scene.clone(), copies));
+        roots
+    }
+}
+
+impl ParCommands<'_> {
+    /// See [`World::spawn_scene`]. The entities get their ids when the command is applied.
     pub fn spawn_scene(&mut self, scene: &Scene) {
         let scene = scene.clone();
         self.queue(move |world| drop(world.spawn_scene(&scene)));

@@ -353,8 +353,9 @@ impl Values {
     }
 
     /// # Safety
-    /// As for `lend`, while the result is used. It is only read, and never dropped.
-    pub(super) unsafe fn borrowed(
+    /// As for `lend`, while the result is used. It is never resized or dropped, and written only
+    /// if nothing else uses the values.
+    pub(crate) unsafe fn borrowed(
         (first, len): (*mut u8, usize),
         item: Item,
     ) -> ManuallyDrop<Self> {

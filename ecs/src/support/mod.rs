@@ -2,6 +2,7 @@
 
 mod bit_set;
 mod buffer;
+mod clock;
 mod machine;
 mod memo;
 mod named_threads;
@@ -12,6 +13,7 @@ mod threads;
 
 pub(crate) use bit_set::{BitSet, stretches};
 pub(crate) use buffer::{Buffer, Item, Values};
+pub(crate) use clock::{HAS_CLOCK, Instant};
 pub(crate) use machine::{
     CACHE_LINE, advise_huge_pages, bytes_of, copied, pick, prefetch, prefetch_all, recycle,
     reserve_large, reserve_tight, top_bits, with_widest_vectors,

@@ -17,8 +17,8 @@ use std::cell::RefCell;
 /// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on
 /// threads.
 pub struct Commands<'w, const IDS: bool = true> {
-    queue: &'w RefCell<Queue>,
-    entities: &'w Entities,
+    pub(crate) queue: &'w RefCell<Queue>,
+    pub(crate) entities: &'w Entities,
 }
 
 /// [`Commands`] whose `spawn` gives no id, which lets a `parallel` system take them. They are applied

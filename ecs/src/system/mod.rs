@@ -55,7 +55,7 @@ pub use outcome::{
     Unordered,
 };
 pub use param::{Param, Res, ResMut};
-pub(crate) use queue::Queue;
+pub(crate) use queue::{Command, Queue};
 pub use report::{Schedule, ScheduleItem};
 pub(crate) use scheduler::Scheduler;
 pub use source::Source;

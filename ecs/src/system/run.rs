@@ -9,9 +9,8 @@ use super::scheduler::{Bodies, Retention, lock};
 use super::state::State;
 use super::step::Entry;
 use super::{Failure, Queue, RunError, Systems};
-use crate::support::{HAS_THREADS, Panics, Threads};
+use crate::support::{HAS_CLOCK, Instant, Panics, Threads};
 use crate::world::{Shared, World};
-use std::time::Instant;
 
 impl World {
     /// The most that [`set_threads`](Self::set_threads) takes.
@@ -52,9 +51,9 @@ impl World {
     }
 
     /// Starts or stops timing each system's calls, for [`schedules`](Self::schedules). It is off at
-    /// first. On the web there is no clock, and it stays off.
+    /// first. On the web it needs the feature `web-time`, and otherwise stays off.
     pub fn time_systems(&mut self, on: bool) {
-        self.scheduler.is_timing = on && HAS_THREADS;
+        self.scheduler.is_timing = on && HAS_CLOCK;
         if !on {
             self.scheduler.states.iter_mut().for_each(|state| state.last_time = None);
         }

@@ -6,10 +6,10 @@ use super::job::Job;
 use super::scheduler::{Bodies, Scheduler};
 use super::stages::{Stage, Stages};
 use super::state::State;
-use crate::support::{Panics, Threads};
+use crate::support::{Instant, Panics, Threads};
 use crate::world::Shared;
 use smallvec::SmallVec;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The items at these positions, which ascend.
 fn pick_mut<T>(

@@ -1,6 +1,7 @@
 //! Where a derive sees handles.
 
 use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -127,4 +128,80 @@ fn dead_keys_stay_apart_in_another_world() {
         other.get::<Debts>(moved).unwrap().0.keys().filter(|&&own| !other.contains(own)).count(),
         2
     );
+}
+
+#[test]
+fn serde_reaches_into_a_type_that_derives_nothing_else() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Plan {
+        debts: HashMap<Entity, f32>,
+        next: Option<Box<Plan>>,
+        title: String,
+    }
+    type Paths<T> = Vec<(Entity, PathBuf, T)>;
+    type Places<V> = BTreeMap<PathBuf, (Entity, V)>;
+    components! { struct Plans(Vec<Plan>, Paths<u8>, Places<PathBuf>); }
+    assert_mapped(|own| {
+        let plan = |next| Plan { debts: [(own, 0.1)].into(), next, title: "1v1".into() };
+        let places = [("a".into(), (own, "b".into()))].into();
+        Plans(vec![plan(Some(plan(None).into()))], vec![(own, "c".into(), 1)], places)
+    });
+}
+
+#[test]
+fn handles_that_cannot_be_reached_are_refused_and_nothing_is_lost() {
+    #[derive(Clone, Copy)]
+    struct Bare(Option<Entity>);
+    #[derive(Clone)]
+    struct Sorted(#[allow(dead_code)] BTreeSet<Entity>);
+    #[derive(Clone, Debug)]
+    struct Shown(#[allow(dead_code)] Entity);
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    #[allow(dead_code)]
+    struct Lossy(Option<Entity>, #[serde(skip)] u8, #[serde(skip)] Option<Entity>);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Generic<T>(T);
+
+    macro_rules! assert_refused {
+        ($part:literal, $(#[$attribute:meta])* $type:ty, $make:expr) => {{
+            #[derive(Component, Clone)]
+            #[component(clone)]
+            $(#[$attribute])*
+            struct Holder(#[allow(dead_code)] $type);
+            let (mut world, mut other) = (World::new(), World::new());
+            let entity = world.spawn(());
+            world.insert(entity, Holder($make(entity))).unwrap();
+            let refusal = SaveError::HiddenHandles { component: "Holder".into(), part: $part.into() };
+            assert_eq!(world.clone_entity(entity), Err(refusal.clone()));
+            assert_eq!(world.move_to(entity, &mut other), Err(refusal));
+            assert!(world.has::<Holder>(entity) && world.len() == 1 && other.is_empty());
+        }};
+    }
+    assert_refused!("Bare", Vec<Bare>, |own| vec![Bare(Bare(Some(own)).0)]);
+    assert_refused!(
+        "Bare",
+        #[repr(C, packed)]
+        Bare,
+        |own| Bare(Some(own))
+    );
+    assert_refused!("Sorted", Sorted, |own| Sorted([own].into()));
+    assert_refused!("Shown", Generic<Shown>, |own| Generic(Shown(own)));
+    assert_refused!("Arc<dyn Debug + Send + Sync>", Arc<dyn Debug + Send + Sync>, Arc::new);
+    assert_refused!("Lossy", Lossy, |own| Lossy(Some(own), 1, None));
+    assert_refused!("Lossy", Lossy, |own| Lossy(None, 0, Some(own)));
+}
+
+#[test]
+fn a_type_without_handles_needs_no_derive() {
+    #[derive(Clone, PartialEq)]
+    struct Colour([f32; 4], BTreeMap<String, u64>);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Look(Colour, Arc<dyn Debug + Send + Sync>);
+    let (mut world, colour) = (World::new(), Colour([0.5; 4], [("1v1".into(), 1)].into()));
+    let entity = world.spawn(Look(colour.clone(), Arc::new("1v1")));
+    let copy = world.clone_entity(entity).unwrap();
+    let look = world.get::<Look>(copy).unwrap();
+    assert!(look.0 == colour && Arc::strong_count(&look.1) == 2);
 }

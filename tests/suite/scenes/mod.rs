@@ -1,7 +1,7 @@
 //! Copying and moving entities.
 
 use crate::common::{
-    Drops, Log, assert_mentions, caught, dead_entity, list, panic_message, sorted,
+    A, Drops, Log, assert_mentions, caught, dead_entity, list, panic_message, sorted, world_of,
 };
 use ecs::dynamic::{ComponentSpec, Schema, Value};
 use ecs::prelude::*;
@@ -217,7 +217,7 @@ fn filters_see_ordinary_spawns() {
     let Tank { hull, .. } = tank(&mut world);
     world.tick().unwrap();
     let prefab = world.scene([hull]).unwrap();
-    world.run(move |mut commands: Commands| commands.spawn_scene(&prefab)).unwrap();
+    world.run(move |mut commands: Commands| _ = commands.spawn_scene(&prefab)).unwrap();
     world.tick().unwrap();
     assert_eq!(log.take(), ["5 1", "3 1"]);
 }
@@ -261,7 +261,7 @@ fn a_pool_that_hooks_keep_matches_the_components() {
     let prefab = world.scene([hull]).unwrap();
     let copy = world.spawn_scene(&prefab)[0];
     assert_pool(&world, 8);
-    world.run(move |mut commands: Commands| commands.spawn_scene(&prefab)).unwrap();
+    world.run(move |mut commands: Commands| _ = commands.spawn_scene(&prefab)).unwrap();
     world.clone_entity(copy).unwrap();
     assert_pool(&world, 14);
     world.move_to(copy, &mut World::new()).unwrap();
@@ -368,4 +368,44 @@ fn a_deep_chain_needs_no_recursion() {
         std::iter::successors(Some(moved), |&own| other.children(own).next()).count(),
         20_000
     );
+}
+
+#[test]
+fn a_command_gives_the_roots_at_once() {
+    let mut world = World::new();
+    let [first, child, second] = [(); 3].map(|()| world.spawn(()));
+    world.set_parent(child, first).unwrap();
+    let scene = world.scene([first, second]).unwrap();
+    let spawn = move |mut commands: Commands| {
+        let roots = commands.spawn_scene(&scene);
+        commands.insert(roots[0], A(1));
+        commands.insert(roots[1], A(2));
+    };
+    world.run(spawn).unwrap();
+    let copies = world.query::<(Entity, &A)>();
+    let children = copies.iter().map(|(root, a)| (a.0, world.children(root).count()));
+    assert_eq!((sorted(children), world.len()), (vec![(1, 1), (2, 0)], 6));
+}
+
+#[test]
+fn the_slots_of_a_command_that_is_discarded_or_panics_are_used_again() {
+    #[derive(Component)]
+    #[component(clone)]
+    struct Once(bool);
+    impl Clone for Once {
+        fn clone(&self) -> Self {
+            assert!(self.0, "a second copy");
+            Self(false)
+        }
+    }
+    for is_discarded in [true, false] {
+        let (mut world, [original]) = world_of([Once(true)]);
+        let scene = world.scene([original]).unwrap();
+        let spawn = move |mut commands: Commands| {
+            commands.spawn_scene(&scene);
+            assert!(!is_discarded, "discarded");
+        };
+        panic_message(|| _ = world.run(spawn));
+        assert_eq!((world.spawn(()).to_string(), world.len()), ("2v2".into(), 2));
+    }
 }

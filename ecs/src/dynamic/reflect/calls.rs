@@ -50,8 +50,8 @@ impl World {
     }
 
     /// Replaces a component that the entity has, or a resource. It must be dynamic, or marked `save`:
-    /// then the new value is what its `Deserialize` makes, so that a field which serde skips gets its
-    /// default, as in a load. To indexes and change filters it is a write like any other.
+    /// then its `Deserialize` makes the fields that the edit concerns. The others keep their values,
+    /// those that serde skips too. To indexes and change filters it is a write like any other.
     ///
     /// It claims and panics as [`get_mut`](Self::get_mut) does, but takes a component of a named
     /// thread too.
@@ -64,6 +64,16 @@ impl World {
     ) -> Result<(), DynamicError> {
         let (component, info) = self.shared.data.resolve(id)?;
         let mut value = build(&info, value)?;
+        #[cfg(feature = "serde")]
+        {
+            let (descriptor, threads) = (&info.descriptor, &self.shared.named_threads);
+            let merged = self.shared.data.write_erased(component, entity, |old| {
+                on_thread_of(&info, threads, (old, &mut value), |(old, edited)| {
+                    super::merge::keep_the_rest(descriptor, old, edited)
+                })
+            });
+            merged.map_err(named(&info))?.map_err(DynamicError::WouldReset)?;
+        }
         self.shared.data.swap_erased(component, entity, &mut value).map_err(named(&info))
     }
 }

@@ -3,23 +3,58 @@
 use super::Reflected;
 use super::to_serde::build;
 use crate::component::Codec;
-use crate::entity::Entity;
+use crate::entity::{Entity, Map, MapEntities};
 use crate::key::Value;
 use crate::support::Values;
 use serde_content::{Data, Number, Serializer, Value as Content};
 
-/// The value as a human-readable format would hold it, but with its handles as handles.
+/// The [`tree`] of a list's first value, with the choices of each variant.
 pub(super) fn read(codec: &Codec, value: &Values) -> Result<Reflected, String> {
-    let through = |serializer: Serializer| {
-        serializer.serialize((codec.row)(value, 0)).map(content).map_err(|error| error.to_string())
-    };
-    let mut readable = through(Serializer::new().human_readable())?;
-    find_handles(&mut readable, &mut through(Serializer::new())?);
+    let mut readable = tree((codec.row)(value, 0))?;
     if holds_variant(&mut readable) {
         // Only `Deserialize` knows the other variants.
         _ = build(codec, &mut readable);
     }
     Ok(readable)
+}
+
+/// The value as a human-readable format would hold it, but with its handles as handles.
+pub(super) fn tree(value: &dyn erased_serde::Serialize) -> Result<Reflected, String> {
+    let through = |serializer: Serializer| {
+        serializer.serialize(value).map(content).map_err(|error| error.to_string())
+    };
+    let mut readable = through(Serializer::new().human_readable())?;
+    find_handles(&mut readable, &mut through(Serializer::new())?);
+    Ok(readable)
+}
+
+/// The [`tree`], with other handles. `None` if its `Serialize` fails.
+pub(crate) fn with_handles_mapped(
+    value: &dyn erased_serde::Serialize,
+    map: Map<'_>,
+) -> Option<Reflected> {
+    let mut tree = tree(value).ok()?;
+    each_node(&mut tree, &mut |node| {
+        if let Reflected::Scalar(value) = node {
+            value.map_entities(map);
+        }
+    });
+    Some(tree)
+}
+
+/// The same for equal values, though they hold a NaN, or list a hash map in different orders.
+pub(super) fn into_canonical_text(mut tree: Reflected) -> String {
+    each_node(&mut tree, &mut |node| {
+        if let Reflected::Map(pairs) = node {
+            pairs.sort_by_cached_key(|(key, _)| format!("{key:?}"));
+        }
+    });
+    format!("{tree:?}")
+}
+
+fn each_node(value: &mut Reflected, visit: &mut dyn FnMut(&mut Reflected)) {
+    parts(value).into_iter().for_each(|part| each_node(part, visit));
+    visit(value);
 }
 
 fn content(value: Content<'_>) -> Reflected {

@@ -4,7 +4,11 @@ mod calls;
 #[cfg(feature = "serde")]
 mod from_serde;
 #[cfg(feature = "serde")]
+mod merge;
+#[cfg(feature = "serde")]
 mod to_serde;
 mod tree;
 
 pub use tree::Reflected;
+#[cfg(feature = "serde")]
+pub(crate) use {from_serde::with_handles_mapped, to_serde::rebuild};
