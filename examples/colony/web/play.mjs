@@ -55,6 +55,23 @@ async function enter(field, text) {
   await frames();
 }
 
+// Between points of the map, in fractions of its size.
+async function drag(from, to, button = "left") {
+  const map = await widget("Canvas", "Map");
+  const middle = from.map((start, axis) => (start + to[axis]) / 2);
+  for (const [point, action] of [[from, "down"], [middle], [to, "up"]]) {
+    await page.mouse.move(...map.at(...point));
+    await frames();
+    await page.mouse[action]?.({ button });
+  }
+  await frames();
+}
+
+async function selectInBox() {
+  await drag([0.3, 0.4], [0.45, 0.6]);
+  return parseInt((await widget("Label", "^\\d+ selected")).value);
+}
+
 const step = async () => Number((await widget("Slider", "step")).value);
 const health = async () => (await widget("TextInput", "Health")).value;
 const shoot = (name) => page.screenshot({ path: resolve(folder, `${name}.png`) });
@@ -67,13 +84,8 @@ try {
   await widget("Button", "Play");
   const paused = await step();
 
-  const map = await widget("Canvas", "Map");
-  for (const [x, y, button] of [[0.3, 0.4, "down"], [0.4, 0.5], [0.45, 0.6, "up"]]) {
-    await page.mouse.move(...map.at(x, y));
-    await frames();
-    await page.mouse[button]?.();
-  }
-  await widget("Label", "^\\d{3,} selected");
+  const inBox = await selectInBox();
+  assert(inBox > 100);
   await click("Canvas", "Map", 0.35, 0.5);
   await widget("Label", "^1 selected");
 
@@ -101,6 +113,26 @@ try {
   await click("Button", "Load");
   await widget("Label", "Loaded");
   assert.deepEqual([await step(), await health()], [paused, "9999"]);
+
+  const map = await widget("Canvas", "Map");
+  await page.mouse.move(...map.at(0.375, 0.5));
+  await page.mouse.wheel(0, -400);
+  for (let wait = 0; wait < 10; wait++) await frames();
+  const zoomed = await selectInBox();
+  assert(zoomed > 0 && zoomed < inBox / 2, "zooming in leaves fewer units in the same box");
+  const east = async () => Number((await widget("TextInput", "Pos")).value);
+  const beforePanning = await east();
+  await drag([0.5, 0.5], [0.3, 0.5], "right");
+  await selectInBox();
+  assert((await east()) > beforePanning, "panning brings the east into the same box");
+  await page.mouse.click(...map.at(0.8, 0.2), { button: "right" });
+  await widget("TextInput", "Order");
+  await shoot("ordered");
+
+  await click("Button", "Schedules");
+  await click("Button", "Play");
+  await widget("Label", "[1-9][\\d.]* ms");
+  await shoot("timed");
   assert.deepEqual(errors, []);
   console.log(`The colony plays in Chromium. Its screenshots are in ${folder}.`);
 } catch (error) {
