@@ -25,36 +25,38 @@ impl Editor {
 
     /// `id` tells this part of the value from all others. `label` is the widget that names it.
     pub fn ui(&mut self, ui: &mut Ui, id: Id, label: Id, value: &mut Reflected) {
+        let layout = if is_one_line(value) {
+            Layout::left_to_right(Align::Min)
+        } else {
+            Layout::top_down(Align::Min)
+        };
         match value {
             Reflected::Scalar(value) => self.scalar(ui, id, label, value),
             Reflected::Struct(fields) => {
                 for (name, field) in fields {
-                    row(ui, &*name, |ui, label| self.ui(ui, id.with(&*name), label, field));
+                    named(ui, &*name, field, |ui, label, field| {
+                        self.ui(ui, id.with(&*name), label, field)
+                    });
                 }
             }
             Reflected::Tuple(fields) if fields.is_empty() => {}
             Reflected::Tuple(fields) => {
-                let on_one_line = fields.len() <= 3 && fields.iter().all(is_scalar);
                 let all = |ui: &mut Ui| {
                     for (position, field) in fields.iter_mut().enumerate() {
                         self.ui(ui, id.with(position), label, field);
                     }
                 };
-                if on_one_line {
-                    ui.horizontal(all)
-                } else {
-                    ui.vertical(all)
-                };
+                ui.with_layout(layout, all);
             }
             Reflected::Optional(option) => {
-                ui.horizontal_top(|ui| {
+                ui.with_layout(layout, |ui| {
                     let mut is_some = option.is_some();
                     let text = if is_some { "Some" } else { "None" };
                     if self.changes(ui, Checkbox::new(&mut is_some, text)) {
                         *option = is_some.then(|| Box::new(Reflected::Blank));
                     }
                     if let Some(inner) = option {
-                        ui.vertical(|ui| self.ui(ui, id, label, inner));
+                        self.ui(ui, id, label, inner);
                     }
                 });
             }
@@ -174,8 +176,32 @@ impl Editor {
     }
 }
 
-fn is_scalar(value: &Reflected) -> bool {
-    matches!(value, Reflected::Scalar(_))
+fn is_one_line(value: &Reflected) -> bool {
+    match value {
+        Reflected::Tuple(fields) => {
+            fields.len() <= 3 && fields.iter().all(|field| matches!(field, Reflected::Scalar(_)))
+        }
+        Reflected::Optional(inner) => inner.as_deref().is_none_or(is_one_line),
+        Reflected::Variant { fields, .. } => **fields == Reflected::Tuple(Vec::new()),
+        Reflected::Struct(_) | Reflected::List(_) | Reflected::Map(_) => false,
+        _ => true,
+    }
+}
+
+/// A name and its value, whose widgets are told the name's id. One of several lines goes below the name,
+/// so that each level of nesting takes little of the width.
+pub fn named(
+    ui: &mut Ui,
+    name: impl Into<WidgetText>,
+    value: &mut Reflected,
+    widgets: impl FnOnce(&mut Ui, Id, &mut Reflected),
+) {
+    if is_one_line(value) {
+        row(ui, name, |ui, label| widgets(ui, label, value));
+    } else {
+        let label = ui.label(name).id;
+        ui.indent("value", |ui| widgets(ui, label, value));
+    }
 }
 
 /// A name, and beside it a value, which is told the name's id.

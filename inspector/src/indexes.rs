@@ -1,7 +1,7 @@
 //! The tab of the indexes: their sizes, and a search by key.
 
 use crate::details::show_error;
-use crate::editor::{Editor, row};
+use crate::editor::{Editor, named, row};
 use crate::rows;
 use ecs::dynamic::{DynamicError, IndexId, IndexInfo, Reflected, Schema, Value};
 use ecs::{Entity, World};
@@ -53,10 +53,11 @@ impl Indexes {
 }
 
 fn title(index: &IndexInfo) -> String {
-    let size = index.stats.map_or("not built yet".into(), |stats| {
-        format!("{} entries, {} KiB", stats.entries, stats.bytes.div_ceil(1024))
-    });
-    format!("{}: {size}", index.name)
+    let size = index
+        .stats
+        .map_or("not built yet".into(), |stats| format!("{} KiB", stats.bytes.div_ceil(1024)));
+    let plural = if index.members == 1 { "" } else { "s" };
+    format!("{}: {} member{plural}, {size}", index.name, index.members)
 }
 
 impl Input {
@@ -87,7 +88,9 @@ impl Search {
         let (id, mut editor) = (ui.scope_id(), Editor::new(true));
         for (position, input) in self.inputs[..self.used].iter_mut().enumerate() {
             let mut shown = Reflected::new(&input.schema, input.value.clone());
-            row(ui, &input.name, |ui, label| editor.ui(ui, id.with(position), label, &mut shown));
+            named(ui, &input.name, &mut shown, |ui, label, shown| {
+                editor.ui(ui, id.with(position), label, shown)
+            });
             if let Some(edited) = shown.to_value(&input.schema) {
                 input.value = edited;
             }

@@ -7,6 +7,7 @@
 //! # });
 //! ```
 
+mod copies;
 mod details;
 mod editor;
 mod entities;
@@ -74,6 +75,7 @@ impl Inspector {
             (state.tab, state.details.selected) = (Tab::Entities, Some(entity));
         }
         state.ui(ui, world);
+        state.details.copies.end_frame();
         Inspected {
             selected: state.details.selected,
             edited: std::mem::take(&mut state.details.edited),
@@ -105,5 +107,5 @@ impl State {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/inspector.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 mod manual {}

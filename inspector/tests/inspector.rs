@@ -159,9 +159,64 @@ fn a_resource_is_edited() {
     let mut window = open(world);
     click(&mut window, "Resources");
     click(&mut window, "Weather");
-    window.get_by_role(Role::CheckBox).click();
+    window.get_by_role_and_label(Role::CheckBox, "rain").click();
     window.run();
     assert!(window.state().resource::<Weather>().unwrap().rain);
+}
+
+#[test]
+fn a_large_value_is_copied_on_request_and_edited_only_while_it_is_followed() {
+    #[derive(Resource, Serialize, Deserialize)]
+    #[resource(save)]
+    struct Heights(Vec<u32>);
+    let mut world = World::new();
+    world.insert_resource(Heights(vec![111; 10_000]));
+    let mut window = open(world);
+    click(&mut window, "Resources");
+    click(&mut window, "Heights");
+    window.state().resource_mut::<Heights>().unwrap().0[0] = 222;
+    window.run();
+    assert!(!shows(&window, "222") && window.query_by_label("add").is_none());
+    click(&mut window, "Refresh");
+    assert!(shows(&window, "222"));
+
+    window.state().resource_mut::<Heights>().unwrap().0[1] = 333;
+    click(&mut window, "Follow and edit");
+    click(&mut window, "add");
+    let heights = window.state().resource::<Heights>().unwrap();
+    assert_eq!((&heights.0[..3], heights.0.len()), (&[222, 333, 111][..], 10_001));
+}
+
+#[test]
+fn a_nested_value_stays_in_view() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Chain {
+        link: u8,
+        next: Option<Box<Chain>>,
+    }
+    let chain = (0..6).fold(None, |next, link| Some(Box::new(Chain { link, next })));
+    let (window, _) = open_on(*chain.unwrap());
+    let fields = window.get_all_by_role_and_label(Role::TextInput, "link");
+    assert_eq!(fields.filter(|field| field.rect().right() < 300.0).count(), 6);
+}
+
+#[test]
+fn an_index_shows_its_present_members_before_any_use() {
+    #[derive(Component)]
+    #[component(sparse)]
+    #[relation]
+    struct Follows(Entity);
+    let mut world = World::new();
+    let [chief, _, follower] = [(); 3].map(|()| world.spawn(()));
+    world.insert(follower, Follows(chief)).unwrap();
+    world.run(()).unwrap();
+    let mut window = open(world);
+    click(&mut window, "Indexes");
+    assert!(shows(&window, "Follows: 1 member,"));
+    window.state_mut().spawn(Follows(chief));
+    window.run();
+    assert!(shows(&window, "Follows: 2 members"));
 }
 
 #[test]
@@ -171,7 +226,7 @@ fn an_index_is_searched_by_key() {
     world.lookup::<Health, Entity>();
     let mut window = open(world);
     click(&mut window, "Indexes");
-    click(&mut window, "Health: 3 entries");
+    click(&mut window, "Health: 3 members");
     enter(&mut window, "Health", "300");
     assert!(shows(&window, "wrong value for `Health`"));
     enter(&mut window, "Health", "3");
@@ -189,7 +244,7 @@ fn a_spatial_index_is_searched_around_a_point() {
     world.spawn_batch([Spot(3, 4), Spot(30, 40)]);
     world.lookup::<Spot, Entity>();
     let mut window = open(world);
-    for text in ["Indexes", "Spot: 2 entries", "Search"] {
+    for text in ["Indexes", "Spot: 2 members", "Search"] {
         click(&mut window, text);
     }
     assert!(shows(&window, "1 found"));

@@ -4,6 +4,8 @@ use super::{ComponentId, IndexId, Schema};
 use crate::component::Kind;
 use crate::entity::Entity;
 use crate::index::{IndexStats, Source, WorldIndex};
+use crate::query::Spans;
+use crate::rules::Mode;
 use crate::world::World;
 
 /// A component or a resource that a world knows.
@@ -38,6 +40,8 @@ pub struct IndexInfo {
     pub dimensions: Option<usize>,
     /// The named thread of its key parts. It can be looked up only there.
     pub thread: Option<String>,
+    /// How many entities are its members now, hidden ones too.
+    pub members: usize,
     /// As of its last use. `None` before the first.
     pub stats: Option<IndexStats>,
 }
@@ -110,6 +114,9 @@ impl World {
             schema: part.schema.clone(),
         });
         let thread = |component| components.info(component).named_thread().map(String::from);
+        let mut members = self.plan();
+        index.ask(&mut members, Mode::Read);
+        let rows = self.shared.data.plan_for(members.request).rows(self.storage());
         IndexInfo {
             id,
             name: spec.name.clone(),
@@ -118,6 +125,7 @@ impl World {
             unique: spec.layout.unique,
             dimensions: spec.layout.place.map(|place| place.count.into()),
             thread: spec.columns().into_iter().find_map(thread),
+            members: Spans::new(self.storage(), rows).map(|span| span.len()).sum(),
             stats: index.stats(),
         }
     }
