@@ -1,7 +1,7 @@
 //! A position in an encoded column, which may be any bytes at all.
 
 use super::expect::Expecting;
-use super::{Error, LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, tag, take_varint};
+use super::{Error, LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, prefetch_ahead, tag, take_varint};
 use crate::support::reserve_large;
 use serde::Deserialize;
 
@@ -12,8 +12,9 @@ pub(crate) struct Decoder<'de> {
     shapes: &'de [String],
     rows: &'de [u8],
     data: &'de [u8],
-    /// That of the row in hand, and what is left of it.
+    /// That of the row in hand, its position in `shapes`, and what is left of it.
     shape: &'de str,
+    position: usize,
     tags: &'de [u8],
     /// How many more bytes of shapes the rows may stand for.
     allowance: usize,
@@ -29,7 +30,17 @@ impl<'de> Decoder<'de> {
     pub fn new(shapes: &'de [String], rows: &'de [u8], data: &'de [u8]) -> Self {
         let stored: usize = shapes.iter().map(String::len).sum();
         let allowance = MAX_SHARING.saturating_mul(rows.len() + data.len()).saturating_add(stored);
-        Self { probed: false, shapes, rows, data, shape: "", tags: &[], allowance, depth: 0 }
+        Self {
+            probed: false,
+            shapes,
+            rows,
+            data,
+            shape: "",
+            position: 0,
+            tags: &[],
+            allowance,
+            depth: 0,
+        }
     }
 
     /// Reads rows for as long as they have just the shape that their type asks for. It says whether
@@ -42,15 +53,36 @@ impl<'de> Decoder<'de> {
             if self.tags.len() > Expecting::MAX_SHAPE {
                 return Ok(true);
             }
-            let mut row = Expecting { tags: self.tags, data: self.data };
-            reserve_large(values, 1);
-            match T::deserialize(&mut row) {
-                Ok(value) if row.tags.is_empty() => values.push(value),
-                _ => return Ok(true),
+            let (tags, repeats) = (self.tags, self.repeats());
+            reserve_large(values, 1 + repeats);
+            let (before, mut data) = (values.len(), self.data);
+            for _ in 0..=repeats {
+                prefetch_ahead(data.as_ptr(), size_of::<T>());
+                prefetch_ahead(values.as_ptr_range().end, size_of::<T>());
+                let mut row = Expecting { tags, data };
+                match T::deserialize(&mut row) {
+                    Ok(value) if row.tags.is_empty() => values.push(value),
+                    _ => break,
+                }
+                data = row.data;
             }
-            (self.tags, self.data) = (&[], row.data);
+            let read = values.len() - before;
+            (self.rows, self.data) = (&self.rows[read.min(repeats)..], data);
+            self.allowance -= read.min(repeats) * tags.len();
+            if read <= repeats {
+                return Ok(true);
+            }
+            self.tags = &[];
         }
         Ok(false)
+    }
+
+    /// How many of the next rows, up to a limit, are sure to have this one's shape and to be allowed it.
+    fn repeats(&self) -> usize {
+        const MOST: usize = 256;
+        let is_same = |&&position: &&u8| position < 0x80 && usize::from(position) == self.position;
+        let repeats = self.rows.iter().take(MOST).take_while(is_same).count();
+        if repeats * self.tags.len() <= self.allowance { repeats } else { 0 }
     }
 
     /// Moves to the next row, if there is one. The last must have been read to its end.
@@ -60,8 +92,8 @@ impl<'de> Decoder<'de> {
             let done = self.tags.is_empty() && self.data.is_empty();
             return if done { Ok(false) } else { Err(malformed()) };
         }
-        let shape = take_varint(&mut self.rows).and_then(|position| self.shapes.get(position));
-        self.shape = shape.ok_or_else(malformed)?;
+        self.position = take_varint(&mut self.rows).ok_or_else(malformed)?;
+        self.shape = self.shapes.get(self.position).ok_or_else(malformed)?;
         self.tags = self.shape.as_bytes();
         self.allowance = self.allowance.checked_sub(self.tags.len()).ok_or_else(malformed)?;
         Ok(true)

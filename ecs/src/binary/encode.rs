@@ -3,10 +3,11 @@
 //! Each `inline(always)` lets tags and names be compared as constants: "`save_as` of 100,000,
 //! `Binary`".
 
-use super::{Decoder, Error, LENGTH_ZERO, MAX_SHARING, push_varint, tag};
+use super::{Decoder, Error, LENGTH_ZERO, MAX_SHARING, prefetch_ahead, push_varint, tag};
 use crate::support::reserve_large;
 use serde::ser::{self, Serialize};
 use std::fmt::{Display, Write};
+use std::mem::take;
 
 /// A column of values.
 #[derive(Default, PartialEq)]
@@ -30,78 +31,112 @@ pub(crate) struct Encoder {
     pub first_rows: Vec<usize>,
     /// Whether any float was NaN or infinite.
     pub non_finite: bool,
-    /// The last row's shape, which the row in hand has followed up to `at`, or has overwritten.
-    shape: Vec<u8>,
-    at: usize,
+    /// The last row's shape, and its position in the column.
+    last: (Vec<u8>, usize),
     known: foldhash::HashMap<Vec<u8>, usize>,
-    /// The position of `shape` in the column, unless it has been changed.
-    position: Option<usize>,
     count: usize,
-    text: String,
 }
 
 impl Encoder {
     pub fn append<T: Serialize>(&mut self, values: &[T]) -> Result<(), Error> {
         reserve_large(&mut self.column.data, size_of_val(values));
-        for value in values {
-            let start = self.column.data.len();
-            self.at = 0;
-            value.serialize(&mut *self)?;
-            self.end_row(start);
+        reserve_large(&mut self.column.rows, values.len());
+        let (data, (shape, mut position)) = (take(&mut self.column.data), take(&mut self.last));
+        let mut row = Row {
+            is_as_last: self.count > 0,
+            len: 0,
+            shape,
+            data,
+            non_finite: false,
+            text: String::new(),
+        };
+        let mut last_len = row.shape.len();
+        for (value, number) in values.iter().zip(self.count..) {
+            let start = row.data.len();
+            prefetch_ahead(value, size_of::<T>());
+            prefetch_ahead(row.data.as_ptr_range().end, size_of::<T>());
+            row.len = 0;
+            value.serialize(&mut row)?;
+            let shares = row.len <= MAX_SHARING * (1 + row.data.len() - start);
+            if !(shares && row.is_as_last && row.len == last_len) {
+                position = self.find_shape(&row.shape[..row.len], shares, number);
+                (row.is_as_last, last_len) = (true, row.len);
+            }
+            push_varint(&mut self.column.rows, position);
         }
+        row.shape.truncate(last_len);
+        (self.column.data, self.last) = (row.data, (row.shape, position));
+        self.non_finite |= row.non_finite;
+        self.count += values.len();
         Ok(())
     }
 
-    #[inline]
-    fn end_row(&mut self, start: usize) {
-        let shares = self.at <= MAX_SHARING * (1 + self.column.data.len() - start);
-        let position = match self.position {
-            Some(position) if shares && self.at == self.shape.len() => position,
-            _ => self.find_shape(shares),
-        };
-        push_varint(&mut self.column.rows, position);
-        self.count += 1;
-    }
-
-    fn find_shape(&mut self, shares: bool) -> usize {
-        self.shape.truncate(self.at);
-        let known = self.known.get(&self.shape).copied().filter(|_| shares);
-        let position = known.unwrap_or_else(|| self.add_shape());
-        *self.position.insert(position)
-    }
-
-    fn add_shape(&mut self) -> usize {
+    fn find_shape(&mut self, shape: &[u8], shares: bool, row: usize) -> usize {
+        if let Some(&known) = self.known.get(shape).filter(|_| shares) {
+            return known;
+        }
         let position = self.column.shapes.len();
-        self.column.shapes.push(String::from_utf8(self.shape.clone()).expect("tags and names"));
-        self.known.insert(self.shape.clone(), position);
-        self.first_rows.push(self.count);
+        self.column.shapes.push(String::from_utf8(shape.into()).expect("tags and names"));
+        self.known.insert(shape.into(), position);
+        self.first_rows.push(row);
         position
     }
+}
 
-    /// Continues the shape. Most rows repeat the last one's, which then is only read.
+/// The serializer of a value. No call is given a reference into it, so that it can stay in registers.
+struct Row {
+    /// It starts as the last row's. Most rows repeat that, which then is only read.
+    shape: Vec<u8>,
+    /// How much of `shape` is this row's.
+    len: usize,
+    is_as_last: bool,
+    /// The column's.
+    data: Vec<u8>,
+    non_finite: bool,
+    text: String,
+}
+
+/// Puts `piece` in place of all from `at` on.
+#[cold]
+fn ending_in(mut bytes: Vec<u8>, at: usize, piece: &[u8]) -> Vec<u8> {
+    bytes.truncate(at);
+    bytes.extend_from_slice(piece);
+    bytes
+}
+
+impl Row {
+    /// Continues the shape.
     #[inline(always)]
     fn put(&mut self, piece: &[u8]) {
-        let end = self.at + piece.len();
-        if self.shape.get(self.at..end) != Some(piece) {
-            self.diverge(piece);
+        let (at, end) = (self.len, self.len + piece.len());
+        match self.shape.get_mut(at..end) {
+            Some(own) if own == piece => {}
+            Some(own) => {
+                own.copy_from_slice(piece);
+                self.is_as_last = false;
+            }
+            None => {
+                self.shape = ending_in(take(&mut self.shape), at, piece);
+                self.is_as_last = false;
+            }
         }
-        self.at = end;
+        self.len = end;
     }
 
-    #[cold]
-    fn diverge(&mut self, piece: &[u8]) {
-        self.shape.truncate(self.at);
-        self.shape.extend_from_slice(piece);
-        self.position = None;
+    #[inline(always)]
+    fn write(&mut self, data: &[u8]) {
+        let len = self.data.len();
+        if data.len() <= self.data.capacity() - len {
+            self.data.extend_from_slice(data);
+        } else {
+            self.data = ending_in(take(&mut self.data), len, data);
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn leaf(&mut self, tag: u8, data: &[u8]) -> Result<(), Error> {
-        let end = self.at + 1;
         self.put(&[tag]);
-        self.column.data.extend_from_slice(data);
-        // Said again, so that the compiler knows it even if the data had to grow.
-        self.at = end;
+        self.write(data);
         Ok(())
     }
 
@@ -116,7 +151,7 @@ impl Encoder {
 
     #[inline]
     fn sized(&mut self, tag: u8, data: &[u8]) -> Result<(), Error> {
-        push_varint(&mut self.column.data, data.len());
+        push_varint(&mut self.data, data.len());
         self.leaf(tag, data)
     }
 
@@ -149,7 +184,7 @@ macro_rules! methods {
 
 type Name = &'static str;
 
-impl ser::Serializer for &mut Encoder {
+impl ser::Serializer for &mut Row {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -198,7 +233,7 @@ impl ser::Serializer for &mut Encoder {
 
     /// Without the default's allocation, as each handle comes this way.
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<(), Error> {
-        let mut text = std::mem::take(&mut self.text);
+        let mut text = take(&mut self.text);
         text.clear();
         write!(text, "{value}").map_err(Error::new)?;
         self.serialize_str(&text)?;
@@ -234,7 +269,7 @@ impl ser::Serializer for &mut Encoder {
 
 macro_rules! members {
     ($($compound:ident: $($method:ident($($name:ident)?))*;)*) => {$(
-        impl ser::$compound for &mut Encoder {
+        impl ser::$compound for &mut Row {
             type Ok = ();
             type Error = Error;
 

@@ -39,6 +39,7 @@ pub(crate) use cursor::Decoder;
 pub(crate) use encode::{Encoded, Encoder};
 pub(crate) use summary::Summary;
 
+use crate::support::{CACHE_LINE, prefetch};
 use std::fmt;
 
 /// What a shape is made of. Files hold these.
@@ -111,6 +112,16 @@ impl serde::de::Error for Error {
     }
 }
 
+/// For a loop that passes so many bytes in each round. Its checks fill the processor's window, which
+/// would otherwise hold too few loads to hide the memory.
+#[inline]
+fn prefetch_ahead<T>(address: *const T, bytes: usize) {
+    const AHEAD: usize = 2048;
+    for line in (0..bytes.min(AHEAD)).step_by(CACHE_LINE) {
+        prefetch(address.wrapping_byte_add(AHEAD + line));
+    }
+}
+
 /// Seven bits to a byte, lowest first. The top bit says that more follow.
 #[inline]
 fn push_varint(bytes: &mut Vec<u8>, mut number: usize) {
@@ -121,7 +132,7 @@ fn push_varint(bytes: &mut Vec<u8>, mut number: usize) {
     bytes.push(number as u8);
 }
 
-#[inline]
+#[inline(always)]
 fn take_varint(bytes: &mut &[u8]) -> Option<usize> {
     let (mut number, mut shift) = (0, 0);
     loop {
