@@ -18,8 +18,17 @@ use std::slice;
 const ENTRIES: ArchetypeIdx = ArchetypeIdx(1 << 31);
 
 /// A member's keys, in order. None is there twice, so that a search for one finds the member once.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct Keys<K>(SmallVec<[K; 4]>);
+
+/// That of slices calls `memcmp`, which costs more than comparing so few.
+impl<K: PartialEq> PartialEq for Keys<K> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len()
+            && self.0.iter().zip(&other.0).all(|(own, other)| own == other)
+    }
+}
 
 impl<K: Packed> Mirrored for Keys<K> {
     fn heap_bytes(&self) -> usize {
@@ -93,21 +102,29 @@ impl<K: Readable> Contents for EachTable<K> {
         let Some(each) = rows.spec().layout.each else {
             unreachable!("the layout chose the contents")
         };
+        let start =
+            Packer { descending: rows.spec().layout.is_descending(each), ..Packer::default() };
+        let mut splitter = Splitter { next: start.clone(), start, keys: &mut SmallVec::new() };
+        let later = each + 1..rows.parts().end;
         for (row, Keys(keys)) in rows.one_by_one().zip(keys) {
-            let mut start =
-                Packer { descending: rows.spec().layout.is_descending(each), ..Packer::default() };
-            start.used = row.encode(0..each, 0, slice::from_mut(&mut start.key));
-            let used = start.used + rows.spec().parts[each].facts.width.unwrap_or(0);
-            row.encode_elements(each, &mut Splitter { next: start.clone(), start, keys });
-            keys.sort_unstable();
-            keys.dedup();
-            for key in &mut *keys {
-                row.encode(each + 1..rows.parts().end, used, slice::from_mut(key));
+            if each > 0 {
+                splitter.start.key = K::default();
+                splitter.start.used =
+                    row.encode(0..each, 0, slice::from_mut(&mut splitter.start.key));
             }
-            // Only a `Key` impl that lies can make two of them equal now.
-            if !keys.is_sorted_by(|one, other| one < other) {
-                keys.sort_unstable();
-                keys.dedup();
+            (splitter.next.key, splitter.next.used) =
+                (splitter.start.key.clone(), splitter.start.used);
+            splitter.keys = keys;
+            row.encode_elements(each, &mut splitter);
+            if !later.is_empty() {
+                let used = splitter.start.used + rows.spec().parts[each].facts.width.unwrap_or(0);
+                for key in &mut *splitter.keys {
+                    row.encode(later.clone(), used, slice::from_mut(key));
+                }
+            }
+            if splitter.keys.len() > 1 {
+                splitter.keys.sort_unstable();
+                splitter.keys.dedup();
             }
         }
     }
@@ -224,6 +241,7 @@ impl<K: Packed> Sink for Splitter<'_, K> {
     }
 
     fn end_element(&mut self) {
-        self.keys.push(std::mem::replace(&mut self.next, self.start.clone()).key);
+        self.keys.push(std::mem::replace(&mut self.next.key, self.start.key.clone()));
+        self.next.used = self.start.used;
     }
 }
