@@ -6,7 +6,7 @@ use super::lookup::DynamicLookup;
 use super::{DynamicError, Schema, Value};
 use crate::entity::{Entity, Location};
 use crate::index::{Geometry, Prefix, Searched, with_place};
-use crate::key::{Coordinates, Numbers};
+use crate::key::{Bytes, Coordinates, Numbers};
 use crate::space::{Float, Place};
 
 /// The members of a spatial index that have the same parts before their place, from
@@ -128,7 +128,7 @@ impl DynamicLookup<'_> {
         if given != parts {
             return Err(DynamicError::WrongGroup { index: spec.name.clone(), parts, given });
         }
-        let mut prefix = Prefix::new(&self.opened.storage().entities);
+        let mut prefix = Prefix::<Bytes>::new(&self.opened.storage().entities);
         for (number, (part, value)) in spec.parts.iter().zip(values).enumerate() {
             part.schema
                 .encode(value, &mut prefix)

@@ -20,6 +20,8 @@ pub(crate) struct Layout {
     pub each: Option<usize>,
     /// Of a spatial index.
     pub place: Option<Numbers>,
+    /// Whether the parts before the last fit in a `u64`.
+    pub has_short_prefix: bool,
     /// A bit for each part.
     descending: u32,
     declared_sorted: bool,
@@ -34,6 +36,7 @@ impl Layout {
             width: Some(0),
             each: None,
             place: None,
+            has_short_prefix: true,
             descending: 0,
             declared_sorted: sorted,
         }
@@ -44,6 +47,7 @@ impl Layout {
             self.each = Some(self.parts);
         }
         self.sorted = self.declared_sorted;
+        self.has_short_prefix = self.fits(8);
         self.descending |= ((descending && self.sorted) as u32).wrapping_shl(self.parts as u32);
         self.width = Facts { width: self.width, ..facts }.and(facts).width;
         self.parts += 1;

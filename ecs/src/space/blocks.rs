@@ -42,7 +42,7 @@ pub(super) struct Block {
 impl Block {
     #[inline]
     pub fn room(self) -> usize {
-        self.len.next_multiple_of(STEP).min(LANES)
+        ((self.len + STEP - 1) & !(STEP - 1)).min(LANES)
     }
 }
 
@@ -144,6 +144,18 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     #[inline(always)]
     pub fn items(&self, block: Block) -> &[T; LANES] {
         self.items[block.start..].first_chunk().expect("the array goes on")
+    }
+
+    /// By slot.
+    #[inline]
+    pub fn all_ties(&self) -> &[u32] {
+        &self.ties
+    }
+
+    /// By slot.
+    #[inline]
+    pub fn all_items(&self) -> &[T] {
+        &self.items
     }
 
     #[inline]

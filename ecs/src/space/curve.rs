@@ -25,18 +25,6 @@ impl<const D: usize> Position<D> {
     const AXES: u32 = D as u32;
     const MAGNITUDES: Depth = Self::AXES;
     const TIE: Depth = Self::MAGNITUDES + Self::AXES * LEVELS;
-    /// How many bits of each magnitude a code has.
-    const CODED: u32 = u32::BITS / Self::AXES - 1;
-
-    /// Each byte, with its bits `D` apart.
-    const SPREAD: [u32; 256] = {
-        let (mut table, mut byte) = ([0; 256], 1);
-        while byte < table.len() {
-            table[byte] = table[byte / 2] << D | byte as u32 & 1;
-            byte += 1;
-        }
-        table
-    };
 
     /// The point holds no NaN, and no -0.
     #[inline]
@@ -69,29 +57,86 @@ impl<const D: usize> Position<D> {
         }
         first
     }
+}
 
-    /// The first level at which the magnitudes of any two positions differ, if there is one.
+/// The least and the greatest magnitude of some positions, on each axis.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<const D: usize> {
+    low: [f64; D],
+    high: [f64; D],
+}
+
+impl<const D: usize> Extent<D> {
+    pub const EMPTY: Self = Self { low: [f64::INFINITY; D], high: [0.0; D] };
+
     #[inline]
-    pub fn first_level(positions: impl Iterator<Item = Self>) -> Option<u32> {
-        let (mut low, mut high) = ([f64::INFINITY; D], [0.0; D]);
-        for Self { point, .. } in positions {
-            for axis in 0..D {
-                low[axis] = low[axis].at_most(point[axis].abs());
-                high[axis] = high[axis].at_least(point[axis].abs());
-            }
+    pub fn with(mut self, Position { point, .. }: Position<D>) -> Self {
+        for (axis, own) in point.into_iter().enumerate() {
+            self.low[axis] = self.low[axis].at_most(own.abs());
+            self.high[axis] = self.high[axis].at_least(own.abs());
         }
-        let levels = (0..D).map(|axis| fork(low[axis].to_bits(), high[axis].to_bits()));
-        levels.min().filter(|&level| level < LEVELS)
+        self
     }
 
-    /// The signs, then the magnitudes from a level on.
+    /// Whether the positions can differ only in their signs and ties.
+    pub fn is_point(&self) -> bool {
+        self.low == self.high
+    }
+
+    /// For the magnitudes from the first level at which any two differ.
+    pub fn coder(&self) -> Coder<D> {
+        let levels = (0..D).map(|axis| fork(self.low[axis].to_bits(), self.high[axis].to_bits()));
+        let level = levels.fold(LEVELS - 1, u32::min);
+        // The bit above that level is worth two to this power.
+        let above = (LEVELS - level) as i32 + f64::MIN_EXP - f64::MANTISSA_DIGITS as i32;
+        let [width, scale] = [above, Coder::<D>::BITS as i32 - above].map(power_of_two);
+        Coder { origin: self.low.map(|low| low - low % (width[0] * width[1])), scale }
+    }
+}
+
+/// As two factors, since it may be out of range.
+fn power_of_two(power: i32) -> [f64; 2] {
+    [power / 2, power - power / 2]
+        .map(|own| f64::from_bits(((own + f64::MAX_EXP - 1) as u64) << FRACTION))
+}
+
+/// Works out one piece of the positions of an [`Extent`]. None of its steps rounds.
+pub(super) struct Coder<const D: usize> {
+    /// What all the magnitudes have before the piece.
+    origin: [f64; D],
+    scale: [f64; 2],
+}
+
+impl<const D: usize> Coder<D> {
+    /// How many bits of each magnitude a code has.
+    const BITS: u32 = u32::BITS / D as u32 - 1;
+
+    /// Each byte, with its bits `D` apart.
+    const SPREAD: [u32; 256] = {
+        let (mut table, mut byte) = ([0; 256], 1);
+        while byte < table.len() {
+            table[byte] = table[byte / 2] << D | byte as u32 & 1;
+            byte += 1;
+        }
+        table
+    };
+
+    /// The signs, then the piece.
     #[inline]
-    pub fn code(&self, level: u32) -> u32 {
-        self.point.iter().fold(0, |woven, &own| {
-            let bits =
-                usize::from(own >= 0.0) << Self::CODED | piece(own.to_bits(), level, Self::CODED);
-            woven << 1 | Self::SPREAD[bits >> 8] << (8 * Self::AXES) | Self::SPREAD[bits & 0xFF]
-        })
+    pub fn code(&self, position: &Position<D>) -> u32 {
+        /// A whole number that is added to this shows in the low bits.
+        const WHOLE: f64 = (1_u64 << FRACTION) as f64;
+        let mut woven = 0;
+        for (own, origin) in position.point.into_iter().zip(self.origin) {
+            let scaled = (own.abs() - origin) * self.scale[0] * self.scale[1];
+            // An infinite magnitude gives the last piece, which no other of its extent has.
+            let scaled = f64::from((1 << Self::BITS) - 1).at_most(scaled);
+            let nearest = scaled + WHOLE;
+            let piece = nearest.to_bits() as usize - usize::from(nearest - WHOLE > scaled);
+            let bits = (usize::from(own >= 0.0) << Self::BITS | piece) & 0xFFFF;
+            woven = woven << 1 | Self::SPREAD[bits >> 8] << (8 * D) | Self::SPREAD[bits & 0xFF];
+        }
+        woven << (u32::BITS % D as u32)
     }
 }
 
@@ -99,15 +144,6 @@ impl<const D: usize> Position<D> {
 #[inline]
 fn shift(bits: u64) -> u32 {
     (((bits & !SIGN) >> FRACTION) as u32).saturating_sub(1)
-}
-
-/// `count` bits of a number's magnitude, from a level on.
-#[inline]
-fn piece(bits: u64, level: u32, count: u32) -> usize {
-    let mantissa = (bits & !SIGN) - (u64::from(shift(bits)) << FRACTION);
-    let below = LEVELS.wrapping_sub(level + count + shift(bits));
-    let piece = mantissa.unbounded_shr(below) | mantissa.unbounded_shl(below.wrapping_neg());
-    piece as usize & ((1 << count) - 1)
 }
 
 /// The first level at which two numbers of one sign differ. If none does, one that is past any tie.

@@ -29,8 +29,8 @@ pub trait Float:
 
     fn rounded(value: f64) -> Self;
     /// Those of numbers from +0 to infinity order as the numbers do, and come before any NaN's.
-    fn bits(self) -> u64;
-    fn from_bits(bits: u64) -> Self;
+    fn bits(self) -> Self::Bits;
+    fn from_bits(bits: Self::Bits) -> Self;
     /// Bits that order as any numbers do.
     fn ordered(self) -> Self::Bits;
     fn from_ordered(bits: Self::Bits) -> Self;
@@ -51,10 +51,15 @@ pub trait Float:
 }
 
 /// The unsigned integer that is as wide as a [`Float`].
-pub trait Bits: Copy + Ord + Not<Output = Self> + BitOr<Output = Self> + 'static {
+pub trait Bits:
+    Copy + Ord + Into<u64> + Not<Output = Self> + BitOr<Output = Self> + 'static
+{
     const MAX: Self;
     /// Any 64 in a row are some zeros, and then all ones.
     const STEP: &[[Self; 64]; 2];
+
+    /// The low bits.
+    fn cut(bits: u64) -> Self;
 }
 
 macro_rules! floats {
@@ -62,6 +67,11 @@ macro_rules! floats {
         impl Bits for $bits {
             const MAX: Self = $bits::MAX;
             const STEP: &[[Self; 64]; 2] = &[[0; 64], [Self::MAX; 64]];
+
+            #[inline]
+            fn cut(bits: u64) -> Self {
+                bits as Self
+            }
         }
 
         impl Float for $float {
@@ -79,13 +89,13 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn bits(self) -> u64 {
-                self.to_bits().into()
+            fn bits(self) -> $bits {
+                self.to_bits()
             }
 
             #[inline]
-            fn from_bits(bits: u64) -> Self {
-                $float::from_bits(bits as $bits)
+            fn from_bits(bits: $bits) -> Self {
+                $float::from_bits(bits)
             }
 
             #[inline]

@@ -6,20 +6,20 @@ use super::regions::Everywhere;
 use super::tree::{Group, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
-use crate::support::{prefetch, with_widest_vectors};
+use crate::support::prefetch;
 
 /// So many leaves are tested before the first hit is given, so that their loads overlap.
 const AHEAD: usize = 8;
 
 /// Some members of one leaf.
 #[derive(Clone, Copy)]
-pub(super) struct Hits<'a> {
-    pub rows: &'a [Location; LANES],
-    pub lanes: Mask,
+struct Hits<'a> {
+    rows: &'a [Location; LANES],
+    lanes: Mask,
 }
 
 impl Hits<'_> {
-    pub const NONE: Self = Self { rows: &[Location::NONE; LANES], lanes: Mask(0) };
+    const NONE: Self = Self { rows: &[Location::NONE; LANES], lanes: Mask(0) };
 }
 
 impl Iterator for Hits<'_> {
@@ -70,26 +70,27 @@ impl<'a, F: Float, const D: usize, const C: usize, R: Region<F, D>> Inside<'a, F
         self.waiting.next().map(|next| self.tested[next % AHEAD])
     }
 
-    #[inline(never)]
+    #[inline]
     fn test_leaves(&mut self) {
-        with_widest_vectors(
+        self.tree.vectors.run(
+            (self, ()),
             #[inline(always)]
-            || {
-                let (tree, region, mut count) = (self.tree, self.region, 0);
-                self.walk.advance(
+            |this, ()| {
+                let (tree, region, mut count) = (this.tree, this.region, 0);
+                this.walk.advance(
                     tree,
                     &region.hull(),
                     #[inline(always)]
                     |leaf| {
                         let (rows, lanes) =
                             (tree.leaves.items(leaf), tree.leaves.lanes(leaf).select(&region));
-                        prefetch(&rows[lanes.0.trailing_zeros() as usize % LANES]);
-                        self.tested[count % AHEAD] = Hits { rows, lanes };
+                        prefetch(&rows[lanes.lowest()]);
+                        this.tested[count % AHEAD] = Hits { rows, lanes };
                         count += usize::from(!lanes.is_empty());
                         count < AHEAD
                     },
                 );
-                self.waiting = 0..count;
+                this.waiting = 0..count;
             },
         )
     }

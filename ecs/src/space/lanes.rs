@@ -46,6 +46,12 @@ impl Mask {
         self.0.count_ones()
     }
 
+    /// Any lane, if it is empty.
+    #[inline]
+    pub fn lowest(self) -> usize {
+        self.0.trailing_zeros() as usize % LANES
+    }
+
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
@@ -74,24 +80,22 @@ impl Iterator for Mask {
 
 #[derive(Clone, Copy)]
 pub(super) struct Lanes<'a, F, const D: usize, const C: usize> {
-    coordinates: &'a [F],
-    /// From one coordinate's array to the next.
-    stride: usize,
+    arrays: [[&'a [F; LANES]; D]; C],
     /// The later lanes hold anything.
     pub len: usize,
 }
 
 impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
+    /// Each array starts `stride` after the last.
     #[inline(always)]
     pub fn new(coordinates: &'a [F], stride: usize, len: usize) -> Self {
-        Self { coordinates: &coordinates[..C * D * LANES], stride, len }
-    }
-
-    #[inline(always)]
-    fn array(&self, corner: usize, axis: usize) -> &'a [F; LANES] {
-        self.coordinates[(corner * D + axis) * self.stride..]
-            .first_chunk()
-            .expect("it is long enough")
+        let coordinates = &coordinates[..C * D * LANES];
+        let array = |start: usize| coordinates[start..].first_chunk().expect("it is long enough");
+        let mut arrays = [[array(0); D]; C];
+        for (number, own) in arrays.as_flattened_mut().iter_mut().enumerate() {
+            *own = array(number * stride);
+        }
+        Self { arrays, len }
     }
 
     #[inline(always)]
@@ -99,7 +103,7 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
         let mut place = [[F::ZERO; D]; C];
         for (corner, own) in place.iter_mut().enumerate() {
             for (axis, own) in own.iter_mut().enumerate() {
-                *own = self.array(corner, axis)[lane];
+                *own = self.arrays[corner][axis][lane];
             }
         }
         Place(place)
@@ -118,29 +122,57 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
         let mut bounds = [[F::ZERO; D]; 2];
         for axis in 0..D {
             bounds[0][axis] =
-                F::from_ordered(self.least(|lane| self.array(0, axis)[lane].ordered()));
+                F::from_ordered(self.least(|lane| self.arrays[0][axis][lane].ordered()));
             bounds[1][axis] =
-                F::from_ordered(!self.least(|lane| !self.array(C - 1, axis)[lane].ordered()));
+                F::from_ordered(!self.least(|lane| !self.arrays[C - 1][axis][lane].ordered()));
         }
         Place(bounds)
     }
 
     /// For each lane, all ones if it is not in use.
     #[inline(always)]
-    pub fn unused<B: Bits>(&self) -> &'static [B; LANES] {
+    fn unused<B: Bits>(&self) -> &'static [B; LANES] {
         B::STEP.as_flattened()[LANES - self.len..].first_chunk().expect("it is long enough")
     }
 
-    /// The least of the lanes' values. Only that of integers can be found with vectors.
+    /// The least value of the lanes in use.
     #[inline(always)]
     pub fn least<B: Bits>(&self, value: impl Fn(usize) -> B) -> B {
-        let (mut least, unused) = (B::MAX, self.unused::<B>());
-        for lane in 0..LANES {
-            let value = value(lane);
-            least = least.min(value | unused[lane]);
-        }
-        least
+        let unused = self.unused::<B>();
+        least(|lane| value(lane) | unused[lane])
     }
+
+    /// The bits of each lane's measure. All ones if it is not in use.
+    #[inline(always)]
+    pub fn measures(&self, metric: &impl Metric<F, D>) -> [F::Bits; LANES] {
+        let (mut measures, unused) = ([F::Bits::MAX; LANES], self.unused::<F::Bits>());
+        for lane in 0..LANES {
+            measures[lane] = metric.measure(&self.get(lane)).bits() | unused[lane];
+        }
+        measures
+    }
+}
+
+/// The least of all lanes' values. Only that of integers can be found with vectors.
+#[inline(always)]
+pub(super) fn least<B: Bits>(value: impl Fn(usize) -> B) -> B {
+    let mut least = B::MAX;
+    for lane in 0..LANES {
+        least = least.min(value(lane));
+    }
+    least
+}
+
+/// How far places are from something, for searches that give the closest first.
+pub trait Metric<F, const D: usize>: Copy {
+    /// At least +0, and no more for a box than for a place inside it. NaN if it is never reached.
+    fn measure<const C: usize>(&self, place: &Place<F, D, C>) -> F;
+
+    /// The greatest measure that is found. Nothing is, if this is negative or NaN.
+    fn limit(&self) -> F;
+
+    /// The distance that a measure stands for.
+    fn distance(measure: F) -> F;
 }
 
 /// Where a search looks.

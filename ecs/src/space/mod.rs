@@ -13,6 +13,7 @@ mod blocks;
 mod build;
 mod closest;
 mod curve;
+mod first;
 mod float;
 mod inside;
 mod lanes;

@@ -2,14 +2,19 @@
 
 use super::blocks::Block;
 use super::float::Float;
-use super::inside::Hits;
 use super::lanes::{LANES, Mask, Region};
 use super::place::Place;
 use super::regions::{Around, Everywhere};
 use super::tree::{Group, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
-use crate::support::{pick, with_widest_vectors};
+use crate::support::pick;
+use std::ops::Range;
+
+/// So many of a member's partners are listed at a time, whether or not it has them.
+const BURST: usize = 6;
+/// The list is filled until it is this long.
+const ENOUGH: usize = 256 - LANES;
 
 /// Each pair once. Its two members are never the same.
 pub struct Pairs<'a, F, const D: usize, const C: usize> {
@@ -19,12 +24,13 @@ pub struct Pairs<'a, F, const D: usize, const C: usize> {
     /// Around the bounds of `leaf`.
     surroundings: Around<F, D, 2>,
     neighbours: Walk<'a>,
-    /// For each lane of `leaf`, its partners in the leaf that it was last tested against.
-    partners: [Mask; LANES],
-    /// The members of `leaf` whose partners are yet to be given.
-    firsts: Hits<'a>,
-    first: Location,
-    seconds: Hits<'a>,
+    /// The two leaves that are being compared, and the lanes of the first that are yet to be.
+    compared: [Block; 2],
+    untested: Mask,
+    /// The slots of pairs. A loop over one list is foreseen, as one for each member would not be.
+    list: [[u32; 256 + BURST]; 2],
+    /// The part of the list that is yet to be given.
+    waiting: Range<usize>,
 }
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
@@ -36,70 +42,90 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             leaf: Block::default(),
             surroundings: Around::new(Place::ORIGIN, distance),
             neighbours: Walk::new(None),
-            partners: [Mask(0); LANES],
-            firsts: Hits::NONE,
-            first: Location::NONE,
-            seconds: Hits::NONE,
+            compared: Default::default(),
+            untested: Mask(0),
+            list: [[0; _]; 2],
+            waiting: 0..0,
         }
     }
 }
 
 impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
-    /// Tests the next two leaves, which may have no pair.
-    #[inline(never)]
-    fn test_next(&mut self) -> Option<()> {
-        with_widest_vectors(
+    /// Lists the next pairs, and tells whether there were any.
+    #[inline]
+    fn refill(&mut self) -> bool {
+        self.tree.vectors.run(
+            (self, ()),
             #[inline(always)]
-            || {
-                let (tree, leaves) = (self.tree, &self.tree.leaves);
-                let neighbour = self.neighbours.next_leaf(tree, &self.surroundings.hull());
-                if neighbour.is_none() {
-                    self.leaf = self.leaves.next_leaf(tree, &Everywhere)?;
-                    self.surroundings = self.surroundings.moved(leaves.lanes(self.leaf).bounds());
-                    self.neighbours.follow(&self.leaves, tree, &self.surroundings.hull());
+            |this, ()| {
+                let mut len = 0;
+                while len < ENOUGH && (!this.untested.is_empty() || this.next_leaves().is_some()) {
+                    len = this.compare(len);
                 }
-                let (near, [one, two]) = match neighbour {
-                    None => (Mask::first(self.leaf.len), [self.leaf; 2]),
-                    Some(other) => {
-                        let around_other = self.surroundings.moved(self.neighbours.bounds(tree));
-                        let own = leaves.lanes(self.leaf).select(&around_other.hull());
-                        let others = leaves.lanes(other).select(&self.surroundings.hull());
-                        // Where one leaf holds a large box, few of its members are near the other.
-                        pick(
-                            own.len() <= others.len(),
-                            (own, [self.leaf, other]),
-                            (others, [other, self.leaf]),
-                        )
-                    }
-                };
-                let (own, others) = (leaves.lanes(one), leaves.lanes(two));
-                let mut firsts = 0;
-                for lane in near {
-                    let around = self.surroundings.moved(own.get(lane));
-                    // It takes 7 instructions where a distance takes 12, which shows in `Overlaps`.
-                    let found = match around.as_contact().filter(|_| C == 2) {
-                        Some(contact) => others.select(&contact),
-                        None => others.select(&around),
-                    };
-                    let later = Mask(if neighbour.is_none() { !1 << lane } else { u64::MAX });
-                    self.partners[lane] = found & later;
-                    firsts |= u64::from(!self.partners[lane].is_empty()) << lane;
-                }
-                self.firsts = Hits { rows: leaves.items(one), lanes: Mask(firsts) };
-                self.seconds.rows = leaves.items(two);
-                Some(())
+                this.waiting = 0..len;
+                len > 0
             },
         )
     }
 
-    #[inline]
-    fn next_first(&mut self) -> Option<()> {
-        while self.firsts.lanes.is_empty() {
-            self.test_next()?;
-        }
-        let lane = self.firsts.lanes.next()?;
-        (self.first, self.seconds.lanes) = (self.firsts.rows[lane], self.partners[lane]);
+    /// Moves on to two leaves that may have a pair.
+    #[inline(always)]
+    fn next_leaves(&mut self) -> Option<()> {
+        let (tree, leaves, hull) = (self.tree, &self.tree.leaves, self.surroundings.hull());
+        (self.untested, self.compared) = match self.neighbours.next_leaf(tree, &hull) {
+            Some(other) => {
+                let around_other = self.surroundings.moved(self.neighbours.bounds(tree));
+                let own = leaves.lanes(self.leaf).select(&around_other.hull());
+                let others = leaves.lanes(other).select(&hull);
+                // Where one leaf holds a large box, few of its members are near the other.
+                let is_fewer = own.len() <= others.len();
+                pick(is_fewer, (own, [self.leaf, other]), (others, [other, self.leaf]))
+            }
+            None => {
+                self.leaf = self.leaves.next_leaf(tree, &Everywhere)?;
+                self.surroundings = self.surroundings.moved(leaves.lanes(self.leaf).bounds());
+                self.neighbours.follow(&self.leaves, tree, &self.surroundings.hull());
+                (Mask::first(self.leaf.len), [self.leaf; 2])
+            }
+        };
         Some(())
+    }
+
+    /// Adds pairs of the compared leaves to a list that is so long, and gives its new length.
+    #[inline(always)]
+    fn compare(&mut self, mut len: usize) -> usize {
+        let [one, other] = self.compared;
+        let (own, others) = (self.tree.leaves.lanes(one), self.tree.leaves.lanes(other));
+        let (surroundings, mut untested) = (self.surroundings, self.untested);
+        // Within one leaf, only later lanes are partners.
+        let any = if one.start == other.start { 0 } else { u64::MAX };
+        while len < ENOUGH
+            && let Some(lane) = untested.next()
+        {
+            let around = surroundings.moved(own.get(lane));
+            let mut partners = others.select(&around).0 & (any | !1 << lane);
+            let end = len + partners.count_ones() as usize;
+            loop {
+                for at in len % 256..len % 256 + BURST {
+                    self.list[0][at] = (one.start + lane) as u32;
+                    self.list[1][at] = other.start as u32 + partners.trailing_zeros();
+                    partners &= partners.wrapping_sub(1);
+                }
+                len += BURST;
+                if len >= end {
+                    break;
+                }
+            }
+            len = end;
+        }
+        self.untested = untested;
+        len
+    }
+
+    #[inline]
+    fn pair(&self, at: usize) -> (Location, Location) {
+        let rows = self.tree.leaves.all_items();
+        (rows[self.list[0][at] as usize], rows[self.list[1][at] as usize])
     }
 }
 
@@ -108,18 +134,22 @@ impl<F: Float, const D: usize, const C: usize> Iterator for Pairs<'_, F, D, C> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.seconds.lanes.is_empty() {
-            self.next_first()?;
+        if self.waiting.is_empty() {
+            self.refill();
         }
-        Some((self.first, self.seconds.next()?))
+        self.waiting.next().map(|at| self.pair(at))
     }
 
     #[inline]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut body: G) -> B {
         loop {
-            let first = self.first;
-            folded = self.seconds.fold(folded, |folded, second| body(folded, (first, second)));
-            if self.next_first().is_none() {
+            let (rows, [firsts, seconds]) = (self.tree.leaves.all_items(), &self.list);
+            for (&first, &second) in
+                firsts[self.waiting.clone()].iter().zip(&seconds[self.waiting.clone()])
+            {
+                folded = body(folded, (rows[first as usize], rows[second as usize]));
+            }
+            if !self.refill() {
                 return folded;
             }
         }

@@ -6,7 +6,7 @@ use super::float::Float;
 use super::lanes::{LANES, Mask};
 use super::regions::Touching;
 use super::tree::{Branch, Group, Link, Member, Tree};
-use crate::support::{prefetch_all, with_widest_vectors};
+use crate::support::prefetch_all;
 use smallvec::{SmallVec, smallvec};
 
 /// What takes the place of a subtree: none if it is empty, and two if it has split.
@@ -44,7 +44,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// Starts loading the ties of the leaf that a member is probably in.
     pub fn prefetch(&self, (group, member): (Group, Member<F, D, C>)) {
         let mut next = self.root(group);
-        while let Some(node) = next.filter(|link| link.is_node).map(Link::block) {
+        while let Some(node) = next.filter(|link| link.is_node()).map(Link::block) {
             next = self.lanes_around(node, &member).next().map(|lane| self.nodes.items(node)[lane]);
         }
         next.inspect(|leaf| prefetch_all(self.leaves.ties(leaf.block())));
@@ -59,13 +59,13 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         new: &Member<F, D, C>,
     ) -> Option<bool> {
         let block = link.block();
-        if !link.is_node {
+        if !link.is_node() {
             self.leaves.set(block, self.lane_by_tie(block, old.tie), new);
             return Some(true);
         }
         let lane = self.lane_holding(block, old);
         let before = self.nodes.get(block, lane);
-        if !before.item.is_node {
+        if !before.item.is_node() {
             let stays = C == 1 && before.place.surrounds(&new.place);
             if !stays && !self.cell_holds(block, lane, &new.position()) {
                 return None;
@@ -82,7 +82,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
     fn with(&mut self, link: Link, member: &Member<F, D, C>) -> Branches<F, D> {
         let block = link.block();
-        if !link.is_node {
+        if !link.is_node() {
             let lane = self.lane_by_tie(block, member.tie);
             if block.len < LANES {
                 let leaf = self.leaves.splice(block, lane..lane, &[*member]);
@@ -112,7 +112,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
     fn without(&mut self, link: Link, member: &Member<F, D, C>) -> Link {
         let block = link.block();
-        if !link.is_node {
+        if !link.is_node() {
             let lane = self.lane_by_tie(block, member.tie);
             assert_eq!(self.leaves.ties(block)[..block.len][lane], member.tie, "it is a member");
             return Link::leaf(self.leaves.splice(block, lane..lane + 1, &[]));
@@ -138,8 +138,8 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         let links = self.nodes.items(node);
         let is_one_leaf = |&first: &usize| {
             let [one, other] = [links[first], links[first + 1]];
-            !one.is_node
-                && !other.is_node
+            !one.is_node()
+                && !other.is_node()
                 && one.block().len + other.block().len <= LANES
                 && self.fork_of(node, first).max(self.fork_of(node, first + 1))
                     == self.position(node, first).fork(&self.position(node, first + 1))
@@ -168,11 +168,12 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     /// The lanes of a node whose bounds hold a member's.
-    #[inline(never)]
+    #[inline]
     fn lanes_around(&self, node: Block, member: &Member<F, D, C>) -> Mask {
-        with_widest_vectors(
+        self.vectors.run(
+            (self, Link::node(node)),
             #[inline(always)]
-            || self.nodes.lanes(node).select(&Touching::all_of(&member.place)),
+            |tree, node| tree.nodes.lanes(node.block()).select(&Touching::all_of(&member.place)),
         )
     }
 

@@ -1,20 +1,8 @@
 //! The questions that a tree answers.
 
 use super::float::Float;
-use super::lanes::Region;
+use super::lanes::{Metric, Region};
 use super::place::{Bounds, Place};
-
-/// How far places are from something, for searches that give the closest first.
-pub trait Metric<F, const D: usize> {
-    /// At least +0, and no more for a box than for a place inside it. NaN if it is never reached.
-    fn measure<const C: usize>(&self, place: &Place<F, D, C>) -> F;
-
-    /// The greatest measure that is found. Nothing is, if this is negative or NaN.
-    fn limit(&self) -> F;
-
-    /// The distance that a measure stands for.
-    fn distance(measure: F) -> F;
-}
 
 /// All that is within some distance of a place.
 #[derive(Clone, Copy)]
@@ -29,17 +17,14 @@ pub struct Around<F, const D: usize, const C: usize> {
 impl<F: Float, const D: usize, const C: usize> Around<F, D, C> {
     #[inline]
     pub(crate) fn new(place: Place<F, D, C>, radius: F) -> Self {
-        let radius = if radius >= F::ZERO && place.is_proper() { radius } else { F::NAN };
+        let radius = if radius >= F::ZERO && place.is_proper() {
+            radius
+        } else {
+            std::hint::cold_path();
+            F::NAN
+        };
         let reach = radius * F::rounded(1.0001) + F::MIN_POSITIVE.sqrt();
         Self { place, squared: radius * radius, reach }
-    }
-
-    /// The same region in a form that is quicker to test, if the distance is too small to get from
-    /// any side of the place to the next number. So it mostly is at zero.
-    #[inline]
-    pub(super) fn as_contact(&self) -> Option<Touching<F, D>> {
-        Some(self.hull())
-            .filter(|hull| hull.0.is_same(&Place([self.place.min(), self.place.max()])))
     }
 
     /// As far around another place.
@@ -64,7 +49,12 @@ impl<F: Float, const D: usize, const O: usize> Region<F, D> for Around<F, D, O> 
             (*min, *max) = (*min - self.reach, *max + self.reach);
         }
         let everywhere = [[-F::INFINITY; D], [F::INFINITY; D]];
-        Touching(Place(if self.squared == F::INFINITY { everywhere } else { [min, max] }))
+        Touching(Place(if self.squared == F::INFINITY {
+            std::hint::cold_path();
+            everywhere
+        } else {
+            [min, max]
+        }))
     }
 }
 
@@ -135,6 +125,7 @@ impl<F, const D: usize> Region<F, D> for Everywhere {
 }
 
 /// It measures to where it enters a box, in multiples of its direction.
+#[derive(Clone, Copy)]
 pub struct Ray<F, const D: usize> {
     origin: [F; D],
     direction: [F; D],

@@ -1,7 +1,7 @@
 //! A radix sort along the curve, which stops at the cells that fit in a leaf.
 
 use super::blocks::resize;
-use super::curve::Position;
+use super::curve::{Extent, Position};
 use super::lanes::LANES;
 use crate::entity::{ArchetypeIdx, Location};
 use crate::support::{Threads, bytes_of};
@@ -17,11 +17,18 @@ pub(super) struct Item {
     pub number: u32,
 }
 
+/// A stretch of the items that is a cell of the curve, or of several roots' curves.
+struct Cell {
+    items: Range<usize>,
+    /// So many low bits of its codes are of the position, and the others of the root.
+    position_bits: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Sorter {
     pub items: Vec<Item>,
-    /// Stretches of `items` that are each a cell, and are yet to be divided. The last comes first.
-    cells: Vec<Range<usize>>,
+    /// Those that are yet to be divided. The last comes first.
+    cells: Vec<Cell>,
     /// For each digit, how many items have a lower one.
     starts: Vec<u32>,
     /// For each digit, its cell.
@@ -49,38 +56,51 @@ impl Sorter {
         mut leaf: impl FnMut(usize, usize),
     ) {
         resize(&mut self.items, spare.len());
-        let (items, mut root_of) = (&mut self.items[..], member.clone());
-        numbers.enumerate().for_each(move |(at, number)| {
-            items[at] = Item { code: root_of(number).0 as u32, number }
-        });
+        let (items, mut own) = (&mut self.items[..], member.clone());
+        let (extent, roots) =
+            numbers.enumerate().fold((Extent::EMPTY, 0), move |so_far, (at, number)| {
+                let (root, position) = own(number);
+                items[at].number = number;
+                (so_far.0.with(position), so_far.1 | root as u32)
+            });
         self.cells.clear();
-        self.cells.extend((!spare.is_empty()).then_some(0..spare.len()));
-        // Up to `end`, the items are of this root. After it, their codes are still their roots.
-        let (mut root, mut end) = (0, 0);
+        if !spare.is_empty() {
+            let position_bits = roots.leading_zeros();
+            encode(&mut self.items, (extent, position_bits), &member, threads);
+            self.cells.push(Cell { items: 0..spare.len(), position_bits });
+        }
         while let Some(cell) = self.cells.pop() {
-            if cell.start == end {
-                if self.divide(cell.clone(), 0, spare) {
-                    continue;
+            let (items, mut own) = (&mut self.items[cell.items.clone()], member.clone());
+            let differing = items.iter().fold(0, |bits, item| bits | item.code ^ items[0].code);
+            if items.len() <= LANES && differing.unbounded_shr(cell.position_bits) == 0 {
+                leaf(own(items[0].number).0, items.len());
+            } else if let Some(top) = differing.checked_ilog2() {
+                self.divide(cell, top, spare);
+            } else {
+                let extent = items
+                    .iter()
+                    .fold(Extent::EMPTY, |so_far, item| so_far.with(own(item.number).1));
+                encode(items, (extent, u32::BITS), &member, threads);
+                if extent.is_point() && items.iter().all(|item| item.code == items[0].code) {
+                    items.iter_mut().for_each(|item| item.code = own(item.number).1.tie);
                 }
-                (root, end) = (self.items[cell.start].code as usize, cell.end);
-            }
-            if cell.len() <= LANES {
-                leaf(root, cell.len());
-            } else if !self.divide(cell.clone(), LANES, spare) {
-                encode(&mut self.items[cell.clone()], &member, threads);
-                self.cells.push(cell);
+                self.cells.push(Cell { position_bits: u32::BITS, ..cell });
             }
         }
     }
 
-    /// Sorts a stretch by the first digit in which its codes differ, if any, and adds its parts to
-    /// `cells`. Neighbouring digits stay together, in their order, while they have `most` items.
-    fn divide(&mut self, stretch: Range<usize>, most: usize, spare: &mut [Location]) -> bool {
+    /// Sorts a cell by the digit that starts at the bit `top`, and adds its parts to `cells`.
+    /// Neighbouring digits of one root stay together, in their order, while they fit in a leaf.
+    fn divide(
+        &mut self,
+        Cell { items: stretch, position_bits }: Cell,
+        top: u32,
+        spare: &mut [Location],
+    ) {
         let items = &mut self.items[stretch.clone()];
-        let differing = items.iter().fold(0, |bits, item| bits | item.code ^ items[0].code);
-        let Some(top) = differing.checked_ilog2() else { return false };
-        let bits = (items.len().ilog2().saturating_sub(3)).clamp(1, MOST_BITS).min(top + 1);
-        let digit = |item: &Item| (item.code >> (top + 1 - bits)) as usize & ((1 << bits) - 1);
+        let bits = (items.len().ilog2().saturating_sub(2)).clamp(1, MOST_BITS).min(top + 1);
+        let shift = top + 1 - bits;
+        let digit = |item: &Item| (item.code >> shift) as usize & ((1 << bits) - 1);
 
         self.starts.clear();
         self.starts.resize((1 << bits) + 1, 0);
@@ -93,11 +113,12 @@ impl Sorter {
         let mut end = 1_usize << bits;
         while end > 0 {
             let len = |width| (starts[end] - starts[end - width]) as usize;
-            let widths = (1..=end.trailing_zeros()).map(|power| 1 << power);
-            let first = end - widths.take_while(|&width| len(width) <= most).last().unwrap_or(1);
+            let widths = (1..=end.trailing_zeros().min(position_bits.saturating_sub(shift)))
+                .map(|power| 1 << power);
+            let first = end - widths.take_while(|&width| len(width) <= LANES).last().unwrap_or(1);
             cell_of[first..end].fill(first as u32);
             let [from, to] = [first, end].map(|digit| stretch.start + starts[digit] as usize);
-            self.cells.extend((from < to).then_some(from..to));
+            self.cells.extend((from < to).then_some(Cell { items: from..to, position_bits }));
             end = first;
         }
         for item in &*items {
@@ -108,32 +129,26 @@ impl Sorter {
         for (item, sorted) in items.iter_mut().zip(spare) {
             *item = Item { code: sorted.archetype.0, number: sorted.row };
         }
-        true
     }
 }
 
-/// Gives items whose positions agree so far the next codes, in which some differ.
+/// Gives the items of an extent their codes: the root, then so many bits of the position.
+#[inline(never)]
 fn encode<const D: usize>(
     items: &mut [Item],
+    (extent, position_bits): (Extent<D>, u32),
     member: &(impl FnMut(u32) -> (usize, Position<D>) + Clone + Sync),
     threads: Threads,
 ) {
-    let positions = || {
-        let mut member = member.clone();
-        move |item: &Item| member(item.number).1
-    };
-    let level = Position::first_level(items.iter().map(positions()));
     let jobs = items.chunks_mut(share(items.len(), items.len(), threads));
     threads.for_each(jobs.map(|items| (false, items)), |items| {
-        let (mut position, level) = (positions(), level.unwrap_or(0));
+        let (mut member, coder) = (member.clone(), extent.coder());
         for item in items {
-            item.code = position(item).code(level);
+            let (root, position) = member(item.number);
+            let both = (root as u64) << u32::BITS | u64::from(coder.code(&position));
+            item.code = (both >> (u32::BITS - position_bits)) as u32;
         }
     });
-    if level.is_none() && items.iter().all(|item| item.code == items[0].code) {
-        let mut position = positions();
-        items.iter_mut().for_each(|item| item.code = position(item).tie);
-    }
 }
 
 /// How many of `count` things make one thread's job, when they stand for so many members.

@@ -2,9 +2,10 @@
 
 use super::blocks::{Block, Blocks, Entry};
 use super::float::Float;
+use super::lanes::LANES;
 use super::place::Place;
 use crate::entity::Location;
-use crate::support::{bytes_of, with_widest_vectors};
+use crate::support::{Vectors, bytes_of};
 
 pub(crate) type Member<F, const D: usize, const C: usize> = Entry<F, D, C, Location>;
 pub(super) type Branch<F, const D: usize> = Entry<F, D, 2, Link>;
@@ -40,30 +41,33 @@ impl Group {
     }
 }
 
-/// The way to a subtree. The default is an empty leaf.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Link {
-    start: u32,
-    len: u8,
-    pub is_node: bool,
-}
+/// The way to a subtree, in one register: its block's start, its length, and whether it is a node. The
+/// default is an empty leaf.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Link(u64);
 
 impl Link {
-    pub const EMPTY: Self = Self { start: 0, len: 0, is_node: false };
+    pub const EMPTY: Self = Self(0);
+    const NODE: u64 = 1 << 63;
 
     #[inline]
     pub fn leaf(block: Block) -> Self {
-        Self { start: block.start as u32, len: block.len as u8, is_node: false }
+        Self(block.start as u64 | (block.len as u64) << 32)
     }
 
     #[inline]
     pub fn node(block: Block) -> Self {
-        Self { is_node: true, ..Self::leaf(block) }
+        Self(Self::leaf(block).0 | Self::NODE)
+    }
+
+    #[inline]
+    pub fn is_node(self) -> bool {
+        self.0 >= Self::NODE
     }
 
     #[inline]
     pub fn block(self) -> Block {
-        Block { start: self.start as usize, len: self.len.into() }
+        Block { start: self.0 as u32 as usize, len: usize::from((self.0 >> 32) as u8).min(LANES) }
     }
 }
 
@@ -76,11 +80,17 @@ pub(crate) struct Tree<F, const D: usize, const C: usize> {
     pub(super) roots: Vec<Link>,
     pub(super) nodes: Blocks<F, D, 2, Link>,
     pub(super) leaves: Blocks<F, D, C, Location>,
+    pub(super) vectors: Vectors,
 }
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     pub fn new() -> Self {
-        Self { roots: Vec::new(), nodes: Blocks::new(), leaves: Blocks::new() }
+        Self {
+            roots: Vec::new(),
+            nodes: Blocks::new(),
+            leaves: Blocks::new(),
+            vectors: Vectors::widest(),
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -93,7 +103,10 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     pub fn is_empty(&self, group: Group) -> bool {
-        group.roots().iter().all(|&root| self.roots.get(root).is_none_or(|link| link.len == 0))
+        group
+            .roots()
+            .iter()
+            .all(|&root| self.roots.get(root).is_none_or(|link| link.block().len == 0))
     }
 
     /// No later group has a member.
@@ -109,22 +122,23 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     /// What its parent holds for a subtree that is not empty.
-    #[inline(never)]
+    #[inline]
     pub(super) fn branch(&self, link: Link) -> Branch<F, D> {
-        let block = link.block();
-        with_widest_vectors(
+        self.vectors.run(
+            (self, link),
             #[inline(always)]
-            || {
-                if link.is_node {
-                    let (lanes, ties) = (self.nodes.lanes(block), self.nodes.ties(block));
+            |tree, link| {
+                let block = link.block();
+                if link.is_node() {
+                    let (lanes, ties) = (tree.nodes.lanes(block), tree.nodes.ties(block));
                     Branch {
                         place: lanes.bounds(),
                         tie: lanes.least(|lane| ties[lane]),
                         item: link,
                     }
                 } else {
-                    let place = self.leaves.lanes(block).bounds();
-                    Branch { place, tie: self.leaves.ties(block)[0], item: link }
+                    let place = tree.leaves.lanes(block).bounds();
+                    Branch { place, tie: tree.leaves.ties(block)[0], item: link }
                 }
             },
         )

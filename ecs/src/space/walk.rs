@@ -48,7 +48,7 @@ impl<'a> Walk<'a> {
         let (mut rest, mut lane, mut next) = (self.lowest, 0, self.root.take());
         loop {
             match next {
-                Some(node) if node.is_node => {
+                Some(node) if node.is_node() => {
                     if !rest.lanes.is_empty() {
                         self.above.push(rest);
                     }

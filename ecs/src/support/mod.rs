@@ -10,6 +10,7 @@ mod pages;
 mod panics;
 mod slices;
 mod threads;
+mod vectors;
 
 pub(crate) use bit_set::{BitSet, stretches};
 pub(crate) use buffer::{Buffer, Item, Values};
@@ -24,6 +25,7 @@ pub(crate) use pages::Pages;
 pub(crate) use panics::Panics;
 pub(crate) use slices::Slices;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
+pub(crate) use vectors::Vectors;
 
 /// A number, not zero, that no other call in this process gives.
 pub(crate) fn unique_serial() -> u64 {

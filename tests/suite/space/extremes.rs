@@ -171,3 +171,40 @@ fn a_member_at_every_magnitude_makes_no_deep_recursion() {
     assert_eq!(all.near([0.0; 3], 1.0).count(), 3003);
     assert_eq!(all.nearest([0.0, 3.5, 0.0], 9.0).next().unwrap().0, 0.5);
 }
+
+#[test]
+fn a_build_orders_any_numbers_in_any_groups_as_small_changes_do() {
+    #[derive(Component)]
+    struct Odd([f64; 2]);
+
+    #[index(key = (A, Odd), spatial)]
+    struct Odds;
+
+    let spreads: [fn(f64) -> f64; _] = [
+        |step| step,
+        |step| f64::from_bits(step as u64),
+        |step| 1e18 + 128.0 * step,
+        |step| (step - 150.0) * 1e306,
+        |step| if step < 150.0 { f64::INFINITY } else { f64::MAX / step },
+        |step| -(2_f64.powf(7.0 * (step - 150.0))),
+        |_| 1e300,
+    ];
+    for (x, y) in spreads.iter().flat_map(|x| spreads.iter().map(move |y| (x, y))) {
+        let member = |number: u32| {
+            let group = if number.is_multiple_of(10) { number } else { 1 };
+            (A(group), Odd([x(number.into()), y((number * 77 % 300).into())]))
+        };
+        let order = |at_once: usize| {
+            let mut world = World::new();
+            for first in (0..300).step_by(at_once) {
+                world.spawn_batch((first..).take(at_once).map(member));
+                drop(world.lookup::<Odds, Entity>());
+            }
+            let (odds, far) = (world.lookup::<Odds, Entity>(), f64::INFINITY);
+            [0, 1, 290].map(|group| list(odds.among(A(group)).in_box([-far; 2], [far; 2])))
+        };
+        let built = order(300);
+        assert_eq!(built.each_ref().map(Vec::len), [1, 270, 1]);
+        assert_eq!(built, order(10));
+    }
+}

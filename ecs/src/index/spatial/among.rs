@@ -4,9 +4,9 @@
 
 use super::geometry::{Geometry, Searched};
 use super::nearby::{Claimed, Nearby};
-use super::typing::{Distance, Located, OfBoxes, PlaceOf, Point};
-use crate::index::{Index, KeyClaim, Lookup, Opened};
-use crate::key::Bytes;
+use super::typing::{Distance, EarlierParts, Located, OfBoxes, PlaceOf, Point};
+use crate::index::{Index, KeyClaim, Lookup, Opened, Prefix};
+use crate::key::{Bytes, Packed};
 use crate::query::{ReadOnlyRow, Row};
 use std::marker::PhantomData;
 
@@ -61,10 +61,22 @@ impl<'a, I: Located, Q: Row> Among<'a, I, Q> {
         }
     }
 
-    /// Those whose earlier parts have this encoding.
+    /// Those that have these earlier parts.
     #[inline]
-    pub(super) fn with_key(self, key: Option<Bytes>) -> Self {
-        Self { members: PlaceOf::<I>::among(self.members, key), ..self }
+    pub(super) fn having<M>(self, parts: impl EarlierParts<I, M>) -> Self {
+        let members = if const { I::DECLARED.layout().has_short_prefix } {
+            self.group::<u64, M>(parts)
+        } else {
+            self.group::<Bytes, M>(parts)
+        };
+        Self { members, ..self }
+    }
+
+    #[inline]
+    fn group<K: Packed, M>(&self, parts: impl EarlierParts<I, M>) -> Searched<'a> {
+        let mut prefix = Prefix::<K>::new(&self.lookup.0.storage().entities);
+        parts.encode(&mut prefix);
+        PlaceOf::<I>::among(self.members, prefix.into_key())
     }
 
     /// See [`Lookup::near`].

@@ -4,7 +4,7 @@ use super::table::SpaceTable;
 use crate::entity::Location;
 use crate::index::AnyEngine;
 use crate::index::engine::Engine;
-use crate::key::{Bytes, Coordinates};
+use crate::key::{Coordinates, Packed};
 use crate::space::{Around, Closest, Float, Group, Inside, Pairs, Place, Ray, Touching, Tree};
 
 /// Which members a search is among.
@@ -43,7 +43,7 @@ pub trait Geometry: sealed::Sealed + 'static {
     type Pairs<'a>: Iterator<Item = (Location, Location)>;
 
     /// Those of `all` whose earlier parts have this encoding.
-    fn among(all: Searched<'_>, key: Option<Bytes>) -> Searched<'_>;
+    fn among(all: Searched<'_>, key: Option<impl Packed>) -> Searched<'_>;
     fn near(among: Searched<'_>, point: Coordinates, radius: Self::Distance) -> Self::Near<'_>;
     fn in_box(among: Searched<'_>, min: Coordinates, max: Coordinates) -> Self::InBox<'_>;
     fn nearest(among: Searched<'_>, point: Coordinates, most: Self::Distance) -> Self::Nearest<'_>;
@@ -70,7 +70,7 @@ impl<F: Float, const D: usize, const C: usize> Geometry for Place<F, D, C> {
     type Pairs<'a> = Pairs<'a, F, D, C>;
 
     #[inline]
-    fn among(all: Searched<'_>, key: Option<Bytes>) -> Searched<'_> {
+    fn among(all: Searched<'_>, key: Option<impl Packed>) -> Searched<'_> {
         let Some(groups) = &all.table::<F, D, C>().groups else { return all };
         Searched { group: key.and_then(|key| groups.get(&key)).unwrap_or(Group::NONE), ..all }
     }

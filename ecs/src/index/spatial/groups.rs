@@ -1,24 +1,45 @@
 //! A number for each value that the parts before the place have.
 
+use crate::component::Readable;
+use crate::index::Layout;
+use crate::index::key_columns::KeyRows;
 use crate::key::{Bytes, Packed};
 use crate::space::Group;
 use crate::support::bytes_of;
+use smallvec::SmallVec;
+use std::any::Any;
 use std::collections::BTreeMap;
 
-#[derive(Default)]
+/// So many rows are read at a time.
+pub(super) const BATCH: usize = 32;
+
 pub(super) struct Groups {
     by_key: BTreeMap<Bytes, Group>,
+    /// The same, if every key fits in a word. It saves a tenth of the colony's step.
+    by_word: Option<foldhash::HashMap<u64, Group>>,
     /// `None` for a number that is free.
     pub keys: Vec<Option<Bytes>>,
     free: Vec<Group>,
 }
 
+#[inline]
+fn word(key: &impl Packed) -> u64 {
+    key.digits(0).unwrap_or(0)
+}
+
 impl Groups {
+    pub fn new(layout: Layout) -> Self {
+        let (by_key, keys, free) = Default::default();
+        Self { by_key, by_word: layout.has_short_prefix.then(Default::default), keys, free }
+    }
+
     pub fn bytes(&self) -> usize {
         let spilled: usize = self.by_key.keys().map(Packed::heap_bytes).sum();
         // A B-tree is about two thirds full.
         let by_key = self.by_key.len() * size_of::<(Bytes, Group)>() * 3 / 2;
-        by_key + 2 * spilled + bytes_of(&self.keys) + bytes_of(&self.free)
+        let by_word =
+            self.by_word.as_ref().map_or(0, |own| own.capacity() * size_of::<(u64, Group)>());
+        by_key + by_word + 2 * spilled + bytes_of(&self.keys) + bytes_of(&self.free)
     }
 
     /// Every number is below this.
@@ -27,23 +48,43 @@ impl Groups {
     }
 
     #[inline]
-    pub fn get(&self, key: &Bytes) -> Option<Group> {
-        self.by_key.get(key).copied()
+    pub fn get(&self, key: &impl Packed) -> Option<Group> {
+        match &self.by_word {
+            Some(by_word) => by_word.get(&word(key)).copied(),
+            None => self.by_key.get(<dyn Any>::downcast_ref(key)?).copied(),
+        }
     }
 
-    #[inline]
-    pub fn get_or_add(&mut self, key: &Bytes) -> Group {
-        self.get(key).unwrap_or_else(|| self.add(key))
+    /// Gives each row's group. Those that are new get a number.
+    pub fn read(&mut self, rows: &KeyRows<'_>, groups: &mut [Group]) {
+        match self.by_word {
+            Some(_) => self.read_as::<u64>(rows, groups),
+            None => self.read_as::<Bytes>(rows, groups),
+        }
+    }
+
+    fn read_as<K: Readable>(&mut self, rows: &KeyRows<'_>, groups: &mut [Group]) {
+        let mut keys = SmallVec::<[K; BATCH]>::from_elem(K::default(), groups.len());
+        rows.encode(0..rows.parts().end - 1, 0, &mut keys);
+        let mut last = None;
+        for (group, key) in groups.iter_mut().zip(&keys) {
+            *group = match last {
+                Some((same, group)) if same == key => group,
+                _ => self.get(key).unwrap_or_else(|| self.add(Bytes::of(key))),
+            };
+            last = Some((key, *group));
+        }
     }
 
     #[cold]
-    fn add(&mut self, key: &Bytes) -> Group {
+    fn add(&mut self, key: Bytes) -> Group {
         let group = self.free.pop().unwrap_or_else(|| {
             self.keys.push(None);
             Group(self.keys.len() as u32 - 1)
         });
         self.keys[group.0 as usize] = Some(key.clone());
-        self.by_key.insert(key.clone(), group);
+        self.by_word.iter_mut().for_each(|by_word| _ = by_word.insert(word(&key), group));
+        self.by_key.insert(key, group);
         group
     }
 
@@ -51,6 +92,7 @@ impl Groups {
     pub fn remove(&mut self, group: Group) {
         if let Some(key) = self.keys[group.0 as usize].take() {
             self.by_key.remove(&key);
+            self.by_word.iter_mut().for_each(|by_word| _ = by_word.remove(&word(&key)));
             self.free.push(group);
         }
     }
@@ -65,5 +107,6 @@ impl Groups {
         self.free.retain(|group| (group.0 as usize) < self.keys.len());
         self.keys.shrink_to_fit();
         self.free.shrink_to_fit();
+        self.by_word.iter_mut().for_each(|by_word| by_word.shrink_to_fit());
     }
 }

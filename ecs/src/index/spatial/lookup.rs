@@ -2,8 +2,7 @@
 
 use super::among::{Among, InBox, Near, Nearest, Pairs, Ray};
 use super::typing::{Distance, EarlierParts, Located, OfBoxes, Point, Spatial, Ungrouped};
-use crate::index::{KeyClaim, Lookup, Prefix};
-use crate::key::Bytes;
+use crate::index::{KeyClaim, Lookup};
 use crate::query::Row;
 
 /// The calls of a `spatial` index.
@@ -129,7 +128,7 @@ impl<I: Located, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
     where
         I: Spatial,
     {
-        self.members().with_key(self.encoded(&parts))
+        self.members().having(parts)
     }
 
     /// [`among`](Self::among), for one search whose rows can be written.
@@ -138,14 +137,6 @@ impl<I: Located, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
     where
         I: Spatial,
     {
-        let key = self.encoded(&parts);
-        self.members_mut().with_key(key)
-    }
-
-    #[inline]
-    fn encoded<M>(&self, parts: &impl EarlierParts<I, M>) -> Option<Bytes> {
-        let mut prefix = Prefix::new(&self.opened.storage().entities);
-        parts.encode(&mut prefix);
-        prefix.into_key()
+        self.members_mut().having(parts)
     }
 }

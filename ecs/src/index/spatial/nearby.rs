@@ -73,7 +73,7 @@ impl<'a, Q, S> Nearby<'a, Q, S> {
 impl<'a, Q: Row, S: Iterator<Item: Hit>> Iterator for Nearby<'a, Q, S> {
     type Item = <S::Item as Hit>::Item<'a, Q>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             // SAFETY: see `new`.

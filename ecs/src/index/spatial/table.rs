@@ -1,6 +1,6 @@
 //! The contents of a spatial index.
 
-use super::groups::Groups;
+use super::groups::{BATCH, Groups};
 use crate::entity::{ArchetypeIdx, Location};
 use crate::index::Layout;
 use crate::index::contents::Contents;
@@ -75,31 +75,27 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
     type Key = Spot<F, D, C>;
 
     fn new(layout: Layout) -> Self {
-        let groups = (layout.parts > 1).then(Groups::default);
+        let groups = (layout.parts > 1).then(|| Groups::new(layout));
         Self { tree: Tree::new(), groups, scratch: Scratch::default() }
     }
 
     fn read(&mut self, rows: &KeyRows<'_>, spots: &mut [Self::Key]) {
-        const BATCH: usize = 16;
         let mut places = [Coordinates::default(); BATCH];
         for (spots, first) in spots.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             let rows = rows.slice(first..first + spots.len());
             rows.places(&mut places[..spots.len()]);
             spots.iter_mut().zip(&places).for_each(|(spot, place)| spot.place = Place::of(place));
             if let Some(groups) = &mut self.groups {
-                let keys = &mut <[Bytes; BATCH]>::default()[..spots.len()];
-                rows.encode(0..rows.parts().end - 1, 0, keys);
-                spots
-                    .iter_mut()
-                    .zip(&*keys)
-                    .for_each(|(spot, key)| spot.group = groups.get_or_add(key));
+                let read = &mut [Group::ONLY; BATCH][..spots.len()];
+                groups.read(&rows, read);
+                spots.iter_mut().zip(read).for_each(|(spot, group)| spot.group = *group);
             }
         }
     }
 
-    /// A move is two changes. Rebuilding wins once about a tenth of the members move.
+    /// A move is two changes. Rebuilding wins once about a sixteenth of the members move.
     fn most_changes(&self, members: usize) -> usize {
-        32 + members / 5
+        32 + members / 8
     }
 
     fn patch(
