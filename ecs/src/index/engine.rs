@@ -70,6 +70,8 @@ pub(crate) trait Upkeep: Any {
 
     /// How many rows its mirror has.
     fn rows(&self) -> usize;
+    /// How many of them are members.
+    fn members(&self) -> usize;
     fn each_member(&self, each: &mut dyn FnMut(Location));
     fn is_member(&self, at: Location) -> bool;
 
@@ -166,6 +168,10 @@ impl<T: Contents> Upkeep for Engine<T> {
 
     fn rows(&self) -> usize {
         self.mirror.extent()
+    }
+
+    fn members(&self) -> usize {
+        self.mirror.len()
     }
 
     fn each_member(&self, each: &mut dyn FnMut(Location)) {

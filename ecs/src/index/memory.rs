@@ -25,6 +25,8 @@ pub(super) struct IndexMemory {
     pub history: History,
     /// `None` where no system could tell, and so the next upkeep may count as a change.
     pub members: Option<Members>,
+    /// How many they were.
+    pub count: usize,
 }
 
 /// A snapshot's part of the indexes, by their serials.

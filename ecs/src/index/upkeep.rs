@@ -44,6 +44,7 @@ pub(crate) struct WorldIndex {
 struct Rewound {
     was_trusted: bool,
     members: Option<Members>,
+    count: usize,
 }
 
 impl WorldIndex {
@@ -210,17 +211,18 @@ impl WorldIndex {
                     copy
                 }),
             };
-            Some(IndexMemory { history: engine.history(), members })
+            let count = self.rewound.borrow().as_ref().map_or(engine.members(), |own| own.count);
+            Some(IndexMemory { history: engine.history(), members, count })
         })
     }
 
     /// Its table stays, and the next upkeep patches what differs.
-    pub(super) fn rewind(&mut self, IndexMemory { history, members }: IndexMemory) {
+    pub(super) fn rewind(&mut self, IndexMemory { history, members, count }: IndexMemory) {
         let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
         let was_trusted = self.trusted.replace(false) || before;
         self.copy.replace(members.as_ref().map(|own| (history.version, Arc::downgrade(own))));
         self.is_awaited.set(members.is_some());
-        self.rewound.replace(Some(Rewound { was_trusted, members }));
+        self.rewound.replace(Some(Rewound { was_trusted, members, count }));
         self.has_duplicates.fetch_or(!history.unreported.is_empty(), Relaxed);
         with_engine!(self.engine.get_mut(), engine => engine.set_history(history));
     }
@@ -238,13 +240,18 @@ impl WorldIndex {
     pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
         let archetypes = storage.archetypes_passing(&self.spec.members, 0);
         let rows = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
-        let trusted = match self.rewound.get_mut() {
-            Some(rewound) => &mut rewound.was_trusted,
-            None => self.trusted.get_mut(),
-        };
+        // It cannot catch up here, as that runs user code. So it starts afresh at its next use, which
+        // counts as a change. Where a system could tell, that depends on nothing that a replay lacks.
         with_engine!(self.engine.get_mut(), engine => {
-            // It cannot catch up here, as that runs user code. So it starts afresh at its next use.
-            *trusted &= engine.rows() <= rows;
+            let (trusted, needed) = match self.rewound.get_mut() {
+                Some(Rewound { was_trusted, members, count }) => {
+                    members.take_if(|_| *count > rows);
+                    (was_trusted, engine.rows())
+                }
+                None if self.is_awaited.get() => (self.trusted.get_mut(), engine.members()),
+                None => (self.trusted.get_mut(), engine.rows()),
+            };
+            *trusted &= needed <= rows;
             engine.shrink_to_fit(*trusted);
         });
     }

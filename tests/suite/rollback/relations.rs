@@ -71,17 +71,18 @@ fn a_replay_is_told_of_the_same_changes_to_a_relation() {
     fn look(follows: Lookup<Follows>, mut seen: ResMut<Seen>) {
         seen.0.push(follows.changed().into());
     }
-    // Each digit of a script is one step, so these are all the scripts of five.
-    for script in 0..4_u32.pow(5) {
+    // Each digit of a script, in base 5, is one step. These are all the scripts of five.
+    for script in 0..5_u32.pow(5) {
         let mut world = watched();
         let chief = world.spawn(());
         let ada = world.spawn(Follows(chief));
         let play = |world: &mut World, script: u32, steps: u32| {
-            for step in (0..steps).map(|step| script >> (2 * step) & 3) {
+            for step in (0..steps).map(|step| script / 5_u32.pow(step) % 5) {
                 match step {
                     0 => _ = world.remove::<Follows>(ada),
                     1 => world.insert(ada, Follows(chief)).unwrap(),
                     2 => world.run(look).unwrap(),
+                    3 => world.shrink_to_fit(),
                     _ => {
                         let bystander = world.spawn(());
                         world.despawn(bystander).unwrap();
@@ -90,12 +91,12 @@ fn a_replay_is_told_of_the_same_changes_to_a_relation() {
             }
             seen(world)
         };
-        play(&mut world, 0b10_11, 2);
+        play(&mut world, 4 + 5 * 2, 2);
         play(&mut world, script, 1);
         let snapshot = world.snapshot().unwrap();
-        let rest = script >> 2 | 2 << 8;
+        let rest = script / 5 + 2 * 5_u32.pow(4);
         let first = play(&mut world, rest, 5);
         world.restore(&snapshot).unwrap();
-        assert_eq!(play(&mut world, rest, 5), first, "script {script:010b}");
+        assert_eq!(play(&mut world, rest, 5), first, "script {script}");
     }
 }
