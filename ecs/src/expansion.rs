@@ -36,7 +36,7 @@ pub use crate::system::{
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 
-use crate::component::{AnyComponent, Combines, Component, Encoder, KeyValue, Outline};
+use crate::component::{AnyComponent, Combines, Component, Encoder, KeyField, Outline};
 use crate::entity::Unreachable;
 use crate::key::{Arrangement, Number, Numbers};
 use crate::support::Values;
@@ -84,7 +84,7 @@ pub trait Otherwise<T: ?Sized> {
         Schema::Opaque
     }
 
-    fn key_value(_: &T) -> Option<KeyValue> {
+    fn key_value(_: &T) -> Option<&dyn KeyField> {
         None
     }
 
@@ -117,8 +117,8 @@ impl<T: Key> Type<T> {
         T::schema()
     }
 
-    pub fn key_value(value: &T) -> Option<KeyValue> {
-        KeyValue::of(value)
+    pub fn key_value(value: &T) -> Option<&dyn KeyField> {
+        Some(value)
     }
 
     #[inline(always)]
@@ -239,11 +239,12 @@ pub fn enum_schema<const N: usize>(mut variants: [(usize, Variant); N]) -> Schem
     Schema::Enum(variants.map(|variant| variant.1).into())
 }
 
-pub fn outline<const N: usize>(
+pub fn outline(
     variant: Option<&'static str>,
-    fields: [(&'static str, Option<KeyValue>); N],
+    fields: &[(&'static str, Option<&dyn KeyField>)],
 ) -> Outline {
-    Outline { variant, fields: fields.into() }
+    let fields = fields.iter().map(|&(name, field)| (name, field.and_then(KeyField::copy)));
+    Outline { variant, fields: fields.collect() }
 }
 
 pub fn first<T: 'static>(values: &Values) -> &T {

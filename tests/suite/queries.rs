@@ -223,3 +223,23 @@ fn archetypes_come_in_the_order_of_their_names_however_they_arrive() {
         assert!(query.within(root).iter().eq(query.iter()));
     }
 }
+
+#[test]
+fn a_query_finds_values_however_often_their_memory_has_moved_since_its_last_use() {
+    for moves in [1, 2, 50] {
+        let (mut world, [plain]) = world_of([A(1)]);
+        let tagged = world.spawn((A(2), Tag));
+        let rows =
+            |world: &World| list(world.query::<(Entity, &A)>().iter().map(|(own, a)| (own, a.0)));
+        assert_eq!(rows(&world), [(plain, 1), (tagged, 2)]);
+        for round in 1..=moves {
+            let others = world.spawn_batch((0..100 * round).map(|_| A(0))).to_vec();
+            others.into_iter().for_each(|other| world.despawn(other).unwrap());
+            if round > 1 {
+                world.shrink_to_fit();
+            }
+        }
+        world.get_mut::<A>(plain).unwrap().0 = 3;
+        assert_eq!(rows(&world), [(plain, 3), (tagged, 2)]);
+    }
+}

@@ -83,7 +83,12 @@ macro_rules! ways {
                     }
                 })
             }),
-            duel("`chunks_mut`", |world| {
+            duel("`chunks_mut().for_each`", |world| {
+                world.query::<(&mut Position, &Velocity)>().chunks_mut().for_each(|(ps, vs)| {
+                    ps.iter_mut().zip(vs).for_each(|(p, v)| $body(&mut p.0, &v.0));
+                })
+            }),
+            duel("`for` over `chunks_mut`", |world| {
                 for (positions, velocities) in
                     world.query::<(&mut Position, &Velocity)>().chunks_mut()
                 {

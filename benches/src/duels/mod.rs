@@ -4,6 +4,7 @@ mod changing;
 mod commands;
 mod growth;
 mod hierarchy;
+mod interfaces;
 mod iterating;
 mod looking_up;
 mod prefabs;
@@ -63,7 +64,7 @@ pub fn features() -> Vec<Duel> {
 }
 
 pub fn wide() -> Vec<Duel> {
-    [iterating::wide(), looking_up::wide(), changing::wide(), commands::wide()]
+    [iterating::wide(), looking_up::wide(), changing::wide(), commands::wide(), interfaces::wide()]
         .into_iter()
         .flatten()
         .collect()

@@ -40,6 +40,8 @@ pub fn bundle(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         #proof
         #[automatically_derived]
         unsafe impl #parameters #ecs::Bundle for #ident #arguments #predicates {
+            const MAY_REQUIRE: ::core::primitive::bool = false #(|| <#types as #ecs::Bundle>::MAY_REQUIRE)*;
+
             #[inline(always)]
             fn each(
                 #base: ::core::primitive::usize,

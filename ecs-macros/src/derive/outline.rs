@@ -17,7 +17,7 @@ pub fn outline(input: &DeriveInput, names: &Names) -> Option<TokenStream> {
         quote! {
             #path { #(#members: ref #bindings,)* .. } => #private::outline(
                 ::core::option::Option::#variant,
-                [#((#labels, #private::Type::<#types>::key_value(#bindings))),*],
+                &[#((#labels, #private::Type::<#types>::key_value(#bindings))),*],
             ),
         }
     };

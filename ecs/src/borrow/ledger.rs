@@ -64,6 +64,16 @@ impl Ledger {
         RefMut::map(self.sets.borrow_mut(), |sets| &mut sets[set.0 as usize])
     }
 
+    /// Whether any two of these could ever conflict, going by their components alone.
+    pub fn may_conflict(&self, mut all: impl Iterator<Item = Wants>) -> bool {
+        let mut earlier = Summary::default();
+        all.any(|wants| {
+            let own = wants.summary(&self.sets.borrow());
+            let all = earlier.and(own);
+            std::mem::replace(&mut earlier, all).clashes(own)
+        })
+    }
+
     /// Files all of a holder's claims, or panics and files none.
     #[inline(always)]
     #[track_caller]

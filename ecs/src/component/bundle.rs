@@ -16,6 +16,10 @@ use crate::support::for_each_tuple;
     note = "a resource goes in with `insert_resource`, and `Parent` with `set_parent`"
 )]
 pub unsafe trait Bundle: Sized + 'static {
+    /// False if no component has `requires`, which spares a program the code for that.
+    #[doc(hidden)]
+    const MAY_REQUIRE: bool = true;
+
     /// Calls `visit` with each component's descriptor and its offset, counted from `base`.
     #[doc(hidden)]
     fn each(base: usize, visit: &mut impl FnMut(&'static Descriptor, usize));
@@ -24,6 +28,8 @@ pub unsafe trait Bundle: Sized + 'static {
 // SAFETY: the one part is the whole value.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> Bundle for T {
+    const MAY_REQUIRE: bool = Descriptor::of::<T>().requires.is_some();
+
     #[inline(always)]
     fn each(base: usize, visit: &mut impl FnMut(&'static Descriptor, usize)) {
         visit(Descriptor::of::<T>(), base);
@@ -36,6 +42,8 @@ pub(crate) struct Unchecked<T>(pub T);
 
 // SAFETY: the one part is the whole value.
 unsafe impl<T: Stored> Bundle for Unchecked<T> {
+    const MAY_REQUIRE: bool = false;
+
     #[inline(always)]
     fn each(base: usize, visit: &mut impl FnMut(&'static Descriptor, usize)) {
         visit(Descriptor::of::<T>(), base);
@@ -46,6 +54,8 @@ macro_rules! tuple {
     ($($name:ident $position:tt)*) => {
         // SAFETY: each element is visited at its own offset.
         unsafe impl<$($name: Bundle),*> Bundle for ($($name,)*) {
+            const MAY_REQUIRE: bool = false $(|| $name::MAY_REQUIRE)*;
+
             #[inline(always)]
             #[allow(unused_variables)]
             fn each(base: usize, visit: &mut impl FnMut(&'static Descriptor, usize)) {

@@ -28,7 +28,7 @@ pub(crate) use encoder::Targets;
 #[cfg(feature = "serde")]
 pub use fields::{AsDebug, AsSerialize, FieldMut, ListFields};
 pub(crate) use idx::ComponentIdx;
-pub use outline::{KeyValue, Outline};
+pub use outline::{KeyField, KeyValue, Outline};
 pub(crate) use part::{PartReader, Readable, Rows};
 pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};

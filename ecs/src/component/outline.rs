@@ -1,6 +1,6 @@
 //! The fields of a type that has no serde code, as its derive lists them.
 
-use crate::key::{Bytes, Key, Packer, Schema, Value};
+use crate::key::{Bytes, Key, Packer, Schema, Sink, Value};
 
 /// A copy of a struct's fields, or of those of an enum's present variant.
 pub struct Outline {
@@ -13,15 +13,25 @@ pub struct Outline {
 /// A key value, with its schema.
 pub struct KeyValue(pub(crate) Schema, pub(crate) Value);
 
-impl KeyValue {
+/// A [`Key`] without its type, so that a derive adds little code to each component.
+pub trait KeyField {
     /// By way of its encoding. `None` for a type that keys refuse.
-    pub(crate) fn of<T: Key>(value: &T) -> Option<Self> {
+    fn copy(&self) -> Option<KeyValue>;
+}
+
+impl<T: Key> KeyField for T {
+    fn copy(&self) -> Option<KeyValue> {
         if T::FACTS.is_refused() {
             return None;
         }
+        KeyValue::decoded(T::schema(), &|mut sink| self.encode(&mut sink))
+    }
+}
+
+impl KeyValue {
+    fn decoded(schema: Schema, encode: &dyn Fn(&mut dyn Sink)) -> Option<Self> {
         let mut encoded = Packer::<Bytes>::default();
-        value.encode(&mut encoded);
-        let schema = T::schema();
+        encode(&mut encoded);
         let value = schema.decode(&mut encoded.key.iter())?;
         Some(Self(schema, value))
     }

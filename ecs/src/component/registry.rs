@@ -128,7 +128,10 @@ impl Registry {
 
     #[inline]
     pub fn of<T: Stored>(&self) -> ComponentIdx {
-        self.by_type.get_or(TypeId::of::<T>(), || self.described(Descriptor::of::<T>()))
+        match self.by_type.peek(TypeId::of::<T>(), ()) {
+            Some(component) => component,
+            None => self.described(Descriptor::of::<T>()),
+        }
     }
 
     pub fn described(&self, descriptor: &Descriptor) -> ComponentIdx {

@@ -156,7 +156,13 @@ impl Named {
 impl World {
     /// Declares an index, under the same rules as `#[index]`. It is built at its first lookup.
     /// Equal specs give one index, with one id.
+    #[inline]
     pub fn declare_index(&mut self, spec: IndexSpec) -> Result<IndexId, IndexError> {
+        // Inlined, so that only a program that calls this compiles every kind of engine.
+        self.declare_with(spec, |layout| AnyEngine::maker_by_key(layout)(layout))
+    }
+
+    fn declare_with(&mut self, spec: IndexSpec, by_key: MakeEngine) -> Result<IndexId, IndexError> {
         self.exclusive();
         let named =
             |ids: &[ComponentId]| ids.iter().map(|&id| Named::new(self, id)).collect::<Vec<_>>();
@@ -199,7 +205,7 @@ impl World {
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
         let with = with.iter().filter_map(Named::component);
         let not = not.iter().filter_map(Named::component);
-        let make = spec.spatial.unwrap_or(AnyEngine::of_keys);
+        let make = spec.spatial.unwrap_or(by_key);
         Ok(self.shared.indexes.declare(Spec::new(name, parts, with, not, layout), make))
     }
 

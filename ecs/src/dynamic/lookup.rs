@@ -120,7 +120,7 @@ impl DynamicLookup<'_> {
         if key.len() != layout.parts {
             return Err(self.wrong_length(key.len()));
         }
-        with_table!(layout, self.opened.engine(), keyed => {
+        with_table!(layout, self.opened, keyed => {
             let mut search = Search::new(&keyed, &storage.entities, layout);
             self.ask(&mut search, key)?;
             let found = search.into_key().and_then(|key| keyed.holder(layout, &key));
@@ -150,7 +150,7 @@ impl DynamicLookup<'_> {
             return Err(self.wrong_length(given));
         }
         self.needs(layout.sorted || prefix.len() == layout.parts, "sorted")?;
-        with_table!(layout, self.opened.engine(), keyed => {
+        with_table!(layout, self.opened, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, layout);
             self.ask(&mut search, prefix)?;
             for Cmp { operator, value } in comparisons {

@@ -78,7 +78,7 @@ impl PlannedRow<'_> {
     #[track_caller]
     pub fn set(&mut self, ticket: &WriteTicket, value: Value) -> Result<(), DynamicError> {
         check_value(&ticket.name, &ticket.schema, &value)?;
-        self.get_mut(ticket.write).0 = value;
+        self.get_mut(ticket.write).0.assign(value);
         Ok(())
     }
 }

@@ -119,6 +119,27 @@ impl Entities {
             .then_some((Entity { index, generation }, location))
     }
 
+    /// The rows of the live entities with these indexes, the last first, as stretches.
+    #[inline]
+    pub fn stretches(
+        &self,
+        indexes: std::ops::Range<u32>,
+    ) -> impl Iterator<Item = (ArchetypeIdx, std::ops::Range<u32>)> {
+        let mut rest = &self.slots[indexes.start as usize..indexes.end as usize];
+        std::iter::from_fn(move || {
+            let Location { archetype, row: last } = rest.last()?.location;
+            let expected = (0..last + 1).rev().map(|row| Location { archetype, row });
+            let count = rest
+                .iter()
+                .rev()
+                .zip(expected)
+                .take_while(|(slot, at)| slot.location == *at)
+                .count();
+            rest = &rest[..rest.len() - count];
+            Some((archetype, last + 1 - count as u32..last + 1))
+        })
+    }
+
     /// The live entities from this index on, in entity order.
     pub fn iter_from(&self, first: u32) -> impl Iterator<Item = Entity> {
         (first..self.slots.len() as u32).filter_map(|index| Some(self.occupant(index)?.0))

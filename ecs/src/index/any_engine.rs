@@ -1,6 +1,9 @@
 //! An engine, whatever its contents.
 
+#![allow(unsafe_code, reason = "casts an engine to the type whose id it has")]
+
 use super::Layout;
+use super::contents::Contents;
 use super::each::EachTable;
 use super::engine::{Engine, Upkeep};
 use super::spatial::{SpaceTable, with_place};
@@ -8,15 +11,38 @@ use super::table::{Mirror, Table};
 use crate::component::Readable;
 use crate::entity::Location;
 use crate::key::{Bytes, Packed};
-use crate::space::Float;
-use std::any::Any;
 
-/// The engines of one key for each member are at hand without a call, for each form of key.
+use std::any::{Any, TypeId};
+use std::ops::{Deref, DerefMut};
+
+/// The most common engine is at hand without a call. Any other is compiled only into a program that
+/// needs it: all of them would double the library's code.
+#[allow(clippy::large_enum_variant, reason = "there is one for each index")]
 pub(crate) enum AnyEngine {
     Word(Engine<Table<u64>>),
-    Wide(Engine<Table<u128>>),
-    Bytes(Engine<Table<Bytes>>),
-    Other(Box<dyn Upkeep>),
+    Other(Boxed),
+}
+
+/// An engine with its type's id beside it, so that each search can check that without a call.
+pub(crate) struct Boxed {
+    id: TypeId,
+    engine: Box<dyn Upkeep>,
+}
+
+impl Deref for Boxed {
+    type Target = dyn Upkeep;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &*self.engine
+    }
+}
+
+impl DerefMut for Boxed {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut *self.engine
+    }
 }
 
 /// Evaluates `$body` with `$engine` bound to the [`Upkeep`] inside `$any`.
@@ -25,8 +51,7 @@ macro_rules! with_engine {
         use $crate::index::AnyEngine;
         match $any {
             AnyEngine::Word($engine) => $body,
-            AnyEngine::Wide($engine) => $body,
-            AnyEngine::Bytes($engine) => $body,
+
             AnyEngine::Other($engine) => $body,
         }
     }};
@@ -34,23 +59,23 @@ macro_rules! with_engine {
 pub(crate) use with_engine;
 
 /// Evaluates `$body` with `$keyed` bound to the [`Keyed`] of an engine that is not spatial. With
-/// `const $layout`, only the arm for that layout is compiled.
+/// `const $layout`, it is that of a `Lookup`, and only the arm for that layout is compiled.
 macro_rules! with_table {
-    (const $layout:expr, $any:expr, $keyed:ident => $body:expr) => {
-        with_table!(@ const { $layout.fits(8) }, const { $layout.fits(16) }, $layout, $any, $keyed => $body)
+    (const $layout:expr, $lookup:expr, $keyed:ident => $body:expr) => {
+        with_table!(@ const { $layout.fits(8) }, const { $layout.fits(16) }, $lookup, $keyed => $body)
     };
-    ($layout:expr, $any:expr, $keyed:ident => $body:expr) => {
-        with_table!(@ $layout.fits(8), $layout.fits(16), $layout, $any, $keyed => $body)
+    ($layout:expr, $opened:expr, $keyed:ident => $body:expr) => {
+        with_table!(@ $layout.fits(8), $layout.fits(16), $opened, $keyed => $body)
     };
-    (@ $word:expr, $wide:expr, $layout:expr, $any:expr, $keyed:ident => $body:expr) => {
+    (@ $word:expr, $wide:expr, $holder:expr, $keyed:ident => $body:expr) => {
         if $word {
-            let $keyed = $any.keyed::<u64>($layout);
+            let $keyed = $holder.keyed::<u64>();
             $body
         } else if $wide {
-            let $keyed = $any.keyed::<u128>($layout);
+            let $keyed = $holder.keyed::<u128>();
             $body
         } else {
-            let $keyed = $any.keyed::<$crate::key::Bytes>($layout);
+            let $keyed = $holder.keyed::<$crate::key::Bytes>();
             $body
         }
     };
@@ -58,7 +83,7 @@ macro_rules! with_table {
 pub(crate) use with_table;
 
 /// A table, and the mirror that its locations are in.
-pub(crate) struct Keyed<'a, K> {
+pub(crate) struct Keyed<'a, K: Packed> {
     pub table: &'a Table<K>,
     pub mirror: &'a Mirror<K>,
 }
@@ -77,47 +102,53 @@ impl<K: Packed> Keyed<'_, K> {
     }
 }
 
-const CHOSEN: &str = "the layout chose the engine";
+#[cold]
+pub(super) fn wrong_engine() -> ! {
+    unreachable!("the layout chose the engine")
+}
 
 impl AnyEngine {
-    /// How to make the engine of a layout. Inlined, or in a constant, it has a program compile only the
-    /// trees of places that it can need: all eight would double the library's code.
+    /// How to make the engine of a layout. In a constant, it has a program compile only that one.
     #[inline]
     pub const fn maker(layout: Layout) -> MakeEngine {
-        fn spatial<F: Float, const D: usize, const C: usize>(layout: Layout) -> AnyEngine {
-            AnyEngine::Other(Box::new(Engine::<SpaceTable<F, D, C>>::new(layout)))
-        }
         match layout.place {
-            Some(place) => with_place!(place, [F, D, C] => spatial::<F, D, C>),
-            None => Self::of_keys,
+            Some(place) => with_place!(place, [F, D, C] => Self::boxed::<SpaceTable<F, D, C>>),
+            None => Self::maker_by_key(layout),
         }
     }
 
     /// For a layout that is not spatial.
-    pub fn of_keys(layout: Layout) -> Self {
+    #[inline]
+    pub const fn maker_by_key(layout: Layout) -> MakeEngine {
         match layout.each {
-            None if layout.fits(8) => Self::Word(Engine::new(layout)),
-            None if layout.fits(16) => Self::Wide(Engine::new(layout)),
-            None => Self::Bytes(Engine::new(layout)),
-            _ if layout.fits(8) => Self::Other(Box::new(Engine::<EachTable<u64>>::new(layout))),
-            _ if layout.fits(16) => Self::Other(Box::new(Engine::<EachTable<u128>>::new(layout))),
-            _ => Self::Other(Box::new(Engine::<EachTable<Bytes>>::new(layout))),
+            None if layout.fits(8) => Self::of_words,
+            None if layout.fits(16) => Self::boxed::<Table<u128>>,
+            None => Self::boxed::<Table<Bytes>>,
+            _ if layout.fits(8) => Self::boxed::<EachTable<u64>>,
+            _ if layout.fits(16) => Self::boxed::<EachTable<u128>>,
+            _ => Self::boxed::<EachTable<Bytes>>,
         }
     }
 
+    fn of_words(layout: Layout) -> Self {
+        Self::Word(Engine::new(layout))
+    }
+
+    fn boxed<T: Contents>(layout: Layout) -> Self {
+        Self::Other(Boxed {
+            id: TypeId::of::<Engine<T>>(),
+            engine: Box::new(Engine::<T>::new(layout)),
+        })
+    }
+
+    /// It calls `otherwise` unless this is the form of its keys, and they have an `each(..)` or not as said.
     #[inline(always)]
-    pub fn keyed<K: Readable>(&self, layout: Layout) -> Keyed<'_, K> {
-        if layout.each.is_some() {
-            let each = &self.other::<Engine<EachTable<K>>>().contents;
+    pub fn keyed<K: Readable>(&self, has_each: bool, otherwise: fn() -> !) -> Keyed<'_, K> {
+        if has_each {
+            let each = &self.downcast::<Engine<EachTable<K>>>(otherwise).contents;
             return Keyed { table: &each.table, mirror: &each.entries };
         }
-        let engine: Option<&Engine<Table<K>>> = match self {
-            Self::Word(engine) => <dyn Any>::downcast_ref(engine),
-            Self::Wide(engine) => <dyn Any>::downcast_ref(engine),
-            Self::Bytes(engine) => <dyn Any>::downcast_ref(engine),
-            Self::Other(_) => None,
-        };
-        let Engine { contents, mirror, .. } = engine.expect(CHOSEN);
+        let Engine::<Table<K>> { contents, mirror, .. } = self.downcast(otherwise);
         Keyed { table: contents, mirror }
     }
 
@@ -128,7 +159,19 @@ impl AnyEngine {
 
     #[inline]
     pub fn other<E: Upkeep>(&self) -> &E {
-        let Self::Other(engine) = self else { unreachable!("{CHOSEN}") };
-        <dyn Any>::downcast_ref(&**engine).expect(CHOSEN)
+        self.downcast(wrong_engine)
+    }
+
+    #[inline(always)]
+    fn downcast<E: Upkeep>(&self, otherwise: fn() -> !) -> &E {
+        let is_word = TypeId::of::<E>() == TypeId::of::<Engine<Table<u64>>>();
+        match self {
+            Self::Word(engine) => <dyn Any>::downcast_ref(engine).unwrap_or_else(|| otherwise()),
+            // SAFETY: the id is that of the engine's type.
+            Self::Other(Boxed { id, engine }) if !is_word && *id == TypeId::of::<E>() => unsafe {
+                &*std::ptr::from_ref(&**engine).cast()
+            },
+            Self::Other(_) => otherwise(),
+        }
     }
 }

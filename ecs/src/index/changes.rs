@@ -64,15 +64,16 @@ impl<K: Mirrored> Changes<K> {
             self.left.extend(old.map(|(_, seen)| seen.entity));
         }
         let at = |row| Location { archetype, row };
-        self.gone.extend(changed.clone().map(|(_, row)| mirror[row as usize].member(at(row))));
-        self.arrived.extend(changed.map(|(position, row)| {
+        for (position, row) in changed {
             let seen = &mut mirror[row as usize];
-            *seen = Seen {
+            let new = Seen {
                 key: std::mem::take(&mut keys[position]),
                 entity: entity(row as usize, seen),
             };
-            seen.member(at(row))
-        }));
+            self.arrived.push(new.member(at(row)));
+            let Seen { key, entity } = std::mem::replace(seen, new);
+            self.gone.push(Member { key, tie: entity.index(), at: at(row) });
+        }
     }
 
     /// Brings one row of the mirror up to date, which may be a hole before or after.

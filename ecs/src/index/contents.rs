@@ -37,9 +37,8 @@ pub(crate) trait Contents: 'static {
     );
 
     /// [`Self::patch`] for one member, whose old key is `old`.
-    fn rekey(&mut self, mirror: &Mirror<Self::Key>, old: Self::Key, at: Location) {
-        let new = mirror.member(at);
-        self.patch(mirror, &[Member { key: old, tie: new.tie, at }], &[new]);
+    fn rekey(&mut self, mirror: &Mirror<Self::Key>, old: Self::Key, new: Member<Self::Key>) {
+        self.patch(mirror, &[Member { key: old, ..new }], &[new]);
     }
 
     /// Starts loading what `rekey` will need, before the new key is known.

@@ -40,7 +40,7 @@ fn spilled<T>(list: &SmallVec<[T; 4]>) -> usize {
     if list.spilled() { list.capacity() * size_of::<T>() } else { 0 }
 }
 
-pub(crate) struct EachTable<K> {
+pub(crate) struct EachTable<K: Packed> {
     pub table: Table<K>,
     /// A free entry keeps what it last had. The table no longer refers to it.
     pub entries: Mirror<K>,

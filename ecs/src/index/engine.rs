@@ -243,7 +243,8 @@ impl<T: Contents> Engine<T> {
         self.stats.rows_examined += 1;
         if key != seen.key {
             let old = std::mem::replace(&mut seen.key, key);
-            self.contents.rekey(&self.mirror, old, at);
+            let new = seen.member(at);
+            self.contents.rekey(&self.mirror, old, new);
             self.version += 1;
         }
     }

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code, reason = "reads key columns")]
 
-use super::{Spec, SpecPart};
-use crate::component::{ComponentIdx, Readable, Rows};
+use super::{Source, Spec, SpecPart};
+use crate::component::{Readable, Rows};
 use crate::entity::{ArchetypeIdx, Location};
 use crate::key::{Coordinates, Packer, Sink};
 use crate::query::WorldData;
@@ -56,7 +56,7 @@ impl<'a> KeyColumns<'a> {
             Rows::From(first) => first as usize + len <= live,
             Rows::Listed(rows) => rows.iter().all(|&row| (row as usize) < live),
         });
-        let column = |component| {
+        let column = |&Source { component, .. }: &Source| {
             let column = self.storage().column(component, at).expect("a member has every part");
             column.values.start().cast_const()
         };
@@ -72,7 +72,7 @@ impl<'a> KeyColumns<'a> {
         if self.spec.per_row.as_ref().is_some_and(|members| !members.passes(archetype, at.row)) {
             return None;
         }
-        let value = |component| self.storage().value_at(component, at).cast_const();
+        let value = |source: &Source| self.storage().value_at(source.component, at).cast_const();
         // SAFETY: as in `read`. Each value is read as row 0 of a column.
         Some(unsafe { KeyRows::lend(self.spec, value, (Rows::From(0), 1), read) })
     }
@@ -95,14 +95,14 @@ impl KeyRows<'_> {
     #[inline(always)]
     pub unsafe fn lend<R>(
         spec: &Spec,
-        column: impl Fn(ComponentIdx) -> *const u8,
+        column: impl Fn(&Source) -> *const u8,
         (rows, len): (Rows<'_>, usize),
         read: impl FnOnce(&KeyRows<'_>) -> R,
     ) -> R {
         let mut columns = [std::ptr::null(); Declaration::MAX_PARTS];
         let columns = &mut columns[..spec.sources.len()];
         for (own, source) in columns.iter_mut().zip(&spec.sources) {
-            *own = column(source.component);
+            *own = column(source);
         }
         read(&KeyRows { spec, columns, rows, len })
     }

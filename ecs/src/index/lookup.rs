@@ -2,15 +2,17 @@
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
 use super::abilities::{ByKey, InKeyOrder, Listable, OneKey};
+use super::any_engine::Keyed;
 use super::probe::{FoundBy, FoundOnceBy, Whole};
 use super::table::Found;
 use super::{
     Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique, WorldIndex,
     with_table,
 };
+use crate::component::Readable;
 use crate::entity::{Entity, Location};
 use crate::query::{PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
-use smallvec::SmallVec;
+
 use std::marker::PhantomData;
 
 /// Finds entities by key in the index `I`, and yields `Q` for each: a system parameter, and what
@@ -58,11 +60,9 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn new(data: &'w WorldData, indexes: &'w Indexes, scope: Option<Entity>) -> Self {
-        let index = indexes.of::<I>(&data.storage.components);
-        let request = || PlanBuilder::asked(data, |builder| Self::ask(builder, index)).request;
-        let plan = data.plan_of(typeid::of::<Self>(), request);
-        // SAFETY: the plan is that of `ask`, and it is claimed for this lookup.
-        unsafe { Self::claimed(Opened::new(data, plan, index, scope), true) }
+        let (index, plan) = indexes.with_plan::<I>(typeid::of::<Self>(), data, Self::ask);
+        // SAFETY: the plan is this world's and that of `ask`, and it is claimed for this lookup.
+        unsafe { Self::claimed(Opened::new(data, plan.get(data), index, scope), true) }
     }
 
     /// # Safety
@@ -72,9 +72,18 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         Self { opened, changed, _index: PhantomData, _rows: PhantomData }
     }
 
+    /// For [`with_table`], which chooses `K` as the layout does.
+    #[inline(always)]
+    fn keyed<K: Readable>(&self) -> Keyed<'_, K> {
+        assert!(const { Self::LAYOUT.place.is_none() && Self::LAYOUT.is_held_in::<K>() });
+        // SAFETY: the index is `I`'s, so its engine was made for this layout.
+        let otherwise = || -> ! { unsafe { std::hint::unreachable_unchecked() } };
+        self.opened.engine().keyed(Self::LAYOUT.each.is_some(), otherwise)
+    }
+
     #[inline(always)]
     fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
-        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+        with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             search.all()
@@ -84,7 +93,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// [`Self::all`], of a key that lists no member twice.
     #[inline(always)]
     fn distinct<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
-        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+        with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
             if const { Self::LAYOUT.each.is_some() } { search.exactly() } else { search.all() }
@@ -92,7 +101,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     fn everything(&self) -> Found<'_> {
-        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => keyed.table.everything())
+        with_table!(const Self::LAYOUT, self, keyed => keyed.table.everything())
     }
 
     #[inline(always)]
@@ -103,7 +112,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
             assert!(unique, "`get` needs an index that is declared `unique`");
         }
         const { demand(I::DECLARED.unique) };
-        with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
+        with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
                         let found = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
@@ -145,7 +154,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     {
         const BATCH: usize = 32;
         const IN_CACHE: usize = 1 << 15;
-        let is_small = with_table!(const Self::LAYOUT, self.opened.engine(), keyed => keyed.mirror.len() < IN_CACHE);
+        let is_small =
+            with_table!(const Self::LAYOUT, self, keyed => keyed.mirror.len() < IN_CACHE);
         let mut keys = keys.into_iter().fuse();
         let mut found = [None; BATCH];
         let mut ready = 0..0;
@@ -154,18 +164,20 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 return keys.next().map(|key| self.get(key));
             }
             if ready.is_empty() {
-                with_table!(const Self::LAYOUT, self.opened.engine(), keyed => {
-                    let mut batch = SmallVec::<[_; BATCH]>::new();
-                    batch.extend(keys.by_ref().take(BATCH).map(|key| {
-                        let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
-                        key.ask(&mut search);
-                        search.into_key().inspect(|key| keyed.table.prefetch(key))
-                    }));
-                    for (found, key) in found.iter_mut().zip(&batch) {
-                        *found = key.as_ref().and_then(|key| keyed.table.holder(keyed.mirror, key));
-                    }
-                    ready = 0..batch.len();
+                with_table!(const Self::LAYOUT, self, keyed => {
+                                    let mut count = 0;
+                let batch: [_; BATCH] = std::array::from_fn(|_| {
+                let key = keys.next()?;
+                let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
+                key.ask(&mut search);
+                count += 1;
+                search.into_key().inspect(|key| keyed.table.prefetch(key))
                 });
+                for (found, key) in found.iter_mut().zip(&batch) {
+                *found = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key));
+                }
+                ready = 0..count;
+                                });
             }
             // SAFETY: it is a member, and is only read while `self` is borrowed.
             Some(found[ready.next()?].and_then(|at| unsafe { self.opened.row::<Q::ReadOnly>(at) }))

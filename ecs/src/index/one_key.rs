@@ -16,7 +16,7 @@ impl<K: Readable> Contents for Table<K> {
         Self::new(layout.sorted, layout.unique)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, rows: &KeyRows<'_>, keys: &mut [K]) {
         rows.encode(rows.parts(), 0, keys);
     }
@@ -31,8 +31,8 @@ impl<K: Readable> Contents for Table<K> {
     }
 
     #[inline]
-    fn rekey(&mut self, mirror: &Mirror<K>, old: K, at: Location) {
-        self.rekey(mirror, old, at);
+    fn rekey(&mut self, mirror: &Mirror<K>, old: K, new: Member<K>) {
+        self.rekey(mirror, old, new);
     }
 
     #[inline]

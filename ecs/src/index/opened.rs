@@ -2,9 +2,11 @@
 
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
+use super::any_engine::{Keyed, wrong_engine};
 use super::table::Found;
 use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
+use crate::component::Readable;
 use crate::entity::{Entity, Location};
 use crate::query::{Finder, Matched, Plan, Row, WorldData};
 use crate::storage::{Storage, Visibility};
@@ -111,6 +113,12 @@ impl<'w> Opened<'w> {
         unsafe { self.index.engine() }
     }
 
+    /// For [`with_table`].
+    #[inline]
+    pub fn keyed<K: Readable>(&self) -> Keyed<'_, K> {
+        self.engine().keyed(self.index.spec.layout.each.is_some(), wrong_engine)
+    }
+
     #[inline]
     pub(super) fn is_scoped(&self) -> bool {
         !self.scopes.is_empty()
@@ -188,7 +196,7 @@ impl<'w> Opened<'w> {
         if found.len() > SEARCH
             && let Some(members) = self.entries_in_scope(found.len() / SEARCH)
         {
-            with_table!(self.index.spec.layout, self.engine(), keyed => {
+            with_table!(self.index.spec.layout, self, keyed => {
                 let ranked = |at| Some((keyed.table.rank(keyed.mirror, at)?, at));
                 found.keep_only(members.into_iter().filter_map(ranked));
             });
@@ -253,7 +261,7 @@ impl<'w> Opened<'w> {
     /// The index is sorted, and has one key for each member.
     pub fn rank(&self, entity: Entity) -> Option<usize> {
         let at = self.visible_member(entity)?;
-        with_table!(self.index.spec.layout, self.engine(), keyed => {
+        with_table!(self.index.spec.layout, self, keyed => {
             let order = |at: Location| (&keyed.mirror[at].key, keyed.mirror[at].entity.index());
             Some(match self.all_entries_in_scope() {
                 Some(members) => members.iter().filter(|&&other| order(other) < order(at)).count(),
@@ -266,7 +274,7 @@ impl<'w> Opened<'w> {
         let layout = self.index.spec.layout;
         let pairs = match layout.unique {
             true => {
-                with_table!(layout, self.engine(), keyed => keyed.table.duplicates(keyed.mirror))
+                with_table!(layout, self, keyed => keyed.table.duplicates(keyed.mirror))
             }
             false => Vec::new(),
         };

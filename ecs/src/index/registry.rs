@@ -9,6 +9,7 @@ use super::memory::IndexesMemory;
 use super::spec::Identity;
 use super::{Index, Spec, WorldIndex};
 use crate::component::Registry;
+use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::storage::{Storage, Turnover};
 use crate::support::{Memo, unique_serial};
 use std::any::TypeId;
@@ -22,6 +23,8 @@ pub(crate) struct Indexes {
     all: UnsafeCell<Vec<Option<Slot>>>,
     vacant: Vec<usize>,
     by_type: Memo<NonNull<UnsafeCell<WorldIndex>>>,
+    /// For each type of lookup.
+    with_plans: Memo<(NonNull<UnsafeCell<WorldIndex>>, PlanRef)>,
     /// The positions of those that were declared at run time.
     by_identity: foldhash::HashMap<Identity, usize>,
     has_duplicates: Rc<AtomicBool>,
@@ -45,7 +48,14 @@ pub struct IndexId {
 impl Indexes {
     pub fn new() -> Self {
         let (all, vacant, by_identity, has_duplicates) = Default::default();
-        Self { all, vacant, by_type: Memo::new(NonNull::dangling()), by_identity, has_duplicates }
+        Self {
+            all,
+            vacant,
+            by_type: Memo::new(NonNull::dangling()),
+            with_plans: Memo::new((NonNull::dangling(), PlanRef::DANGLING)),
+            by_identity,
+            has_duplicates,
+        }
     }
 
     fn slot(&self, spec: Spec, make: MakeEngine, position: usize) -> Slot {
@@ -56,7 +66,7 @@ impl Indexes {
     /// It only reads, so systems on several threads may call it.
     #[inline]
     fn get(&self, position: usize) -> Option<(&WorldIndex, u64)> {
-        // SAFETY: the list changes through `&self` only in `of`, which calls no other code meanwhile.
+        // SAFETY: the list changes through `&self` only in `cell_of`, which calls no other code meanwhile.
         unsafe {
             let slot = (&*self.all.get()).get(position)?.as_ref()?;
             Some((&*slot.index.get(), slot.serial))
@@ -90,16 +100,38 @@ impl Indexes {
 
     #[inline]
     pub fn of<I: Index>(&self, components: &Registry) -> &WorldIndex {
-        let index = self.by_type.get_or(TypeId::of::<I>(), || {
+        // SAFETY: an index of a type stays for good.
+        unsafe { &*self.cell_of::<I>(components).as_ref().get() }
+    }
+
+    #[inline]
+    fn cell_of<I: Index>(&self, components: &Registry) -> NonNull<UnsafeCell<WorldIndex>> {
+        self.by_type.get_or(TypeId::of::<I>(), || {
             let make = const { AnyEngine::maker(I::DECLARED.layout()) };
             let slot = self.slot(I::DECLARED.spec(components), make, self.len());
             let index = NonNull::from(&*slot.index);
             // SAFETY: no reference into the list is alive, only ones to the indexes.
             unsafe { &mut *self.all.get() }.push(Some(slot));
             index
+        })
+    }
+
+    /// `I`, and the plan that `ask` makes for the type of lookup `id`. `data` is of the same world.
+    #[inline]
+    pub fn with_plan<I: Index>(
+        &self,
+        id: TypeId,
+        data: &WorldData,
+        ask: fn(&mut PlanBuilder<'_>, &WorldIndex),
+    ) -> (&WorldIndex, PlanRef) {
+        let (index, plan) = self.with_plans.get_or(id, move || {
+            let components = &data.storage.components;
+            let builder =
+                PlanBuilder::asked(data, |builder| ask(builder, self.of::<I>(components)));
+            (self.cell_of::<I>(components), data.intern_plan(builder.request))
         });
-        // SAFETY: an index of a type stays for good.
-        unsafe { &*index.as_ref().get() }
+        // SAFETY: as in `of`.
+        (unsafe { &*index.as_ref().get() }, plan)
     }
 
     pub fn stats<I: Index>(&self) -> Option<IndexStats> {

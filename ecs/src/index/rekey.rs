@@ -2,11 +2,11 @@
 #![allow(unsafe_code, reason = "swaps values in the key columns that it has claimed")]
 
 use super::key_claim::{KeyClaim, WriteKeys, sealed};
-use super::{Index, Lookup, Opened};
-use crate::component::{Bundle, ComponentIdx};
+use super::{Index, Lookup, Opened, Source};
+use crate::component::{Bundle, Descriptor};
 use crate::entity::Entity;
 use crate::query::Row;
-use smallvec::SmallVec;
+use std::any::TypeId;
 use std::mem::MaybeUninit;
 
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
@@ -26,6 +26,18 @@ pub enum RekeyError {
     Taken(Entity),
 }
 
+/// How many values of a type a bundle has, and the offset of one.
+#[inline]
+fn find<B: Bundle>(id: TypeId) -> (usize, usize) {
+    let mut found = (0, 0);
+    B::each(0, &mut |own, offset| {
+        if own.item.id == id {
+            found = (found.0 + 1, offset);
+        }
+    });
+    found
+}
+
 impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
     /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index
     /// at once.
@@ -39,49 +51,42 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
     {
         let Opened { data, index, .. } = &self.opened;
         let storage = self.opened.storage();
-        let mut given = SmallVec::<[(ComponentIdx, *mut u8, usize); 4]>::new();
         let start = (&raw mut parts).cast::<u8>();
-        B::each(0, &mut |descriptor, offset| {
-            let name = descriptor.label.name;
-            let index_name = &index.spec.name;
-            let Some(part) = index.spec.sources.iter().find(|part| part.item == descriptor.item.id)
-            else {
-                panic!(
-                    "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"
-                );
-            };
+        let component_of = |own: &Descriptor| {
+            let source = index.spec.sources.iter().find(|source| source.item == own.item.id);
+            source.map(|source| source.component)
+        };
+        let mut count = 0;
+        B::each(0, &mut |own, _| {
+            let (name, index_name) = (own.label.name, &index.spec.name);
             assert!(
-                given.iter().all(|other| other.0 != part.component),
-                "the bundle names `{name}` twice: remove one"
+                component_of(own).is_some(),
+                "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"
             );
-            given.push((part.component, start.wrapping_add(offset), descriptor.item.size()));
+            assert!(find::<B>(own.item.id).0 == 1, "the bundle names `{name}` twice: remove one");
+            count += 1;
         });
         let at = self.opened.member(entity).ok_or(RekeyError::NotMember)?;
-        if given.is_empty() {
+        if count == 0 {
             return Ok(());
         }
-        let stored = |component| storage.value_at(component, at);
-        let value = |component| {
-            given
-                .iter()
-                .find(|own| own.0 == component)
-                .map_or_else(|| stored(component), |own| own.1)
-                .cast_const()
+        let value = |source: &Source| match find::<B>(source.item) {
+            (0, _) => storage.value_at(source.component, at).cast_const(),
+            (_, offset) => start.wrapping_add(offset).cast_const(),
         };
-
         // SAFETY: the key parts of all members are claimed for writing, and `self` is borrowed
         // exclusively, so no row or result of this lookup is alive. The old values take the new
         // ones' places in the bundle, and are dropped with it.
         let rekeyed = unsafe {
             index.rekey(data, at, value, || {
-                for &(component, new, size) in &given {
-                    storage.mark_written(component, at);
-                    std::ptr::swap_nonoverlapping(
-                        new.cast::<MaybeUninit<u8>>(),
-                        stored(component).cast(),
-                        size,
-                    );
-                }
+                B::each(0, &mut |own, offset| {
+                    let column =
+                        component_of(own).and_then(|own| storage.column(own, at.archetype));
+                    let column = column.expect("a member has every part");
+                    column.writes.mark(at.row);
+                    let new = start.add(offset).cast::<MaybeUninit<u8>>();
+                    std::ptr::swap_nonoverlapping(new, column.at(at.row).cast(), own.item.size());
+                });
             })
         };
         rekeyed.map_err(|holder| RekeyError::Taken(storage.entity_at(holder)))

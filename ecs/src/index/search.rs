@@ -25,7 +25,7 @@ pub struct Prefix<'a, K> {
     hopeless: bool,
 }
 
-pub struct Search<'a, K> {
+pub struct Search<'a, K: Packed> {
     table: &'a Table<K>,
     mirror: &'a Mirror<K>,
     layout: Layout,

@@ -1,6 +1,6 @@
 //! A world's record of an index, static or dynamic.
 
-use crate::component::{ComponentIdx, PartReader};
+use crate::component::{ComponentIdx, PartReader, Readable};
 use crate::key::{Bytes, Facts, Numbers, Schema, Value};
 use crate::storage::RowFilter;
 use std::any::TypeId;
@@ -64,6 +64,20 @@ impl Layout {
         self.descending.wrapping_shr(part as u32) & 1 == 1
     }
 
+    /// Whether `K` is the form of its keys. The three forms differ in size.
+    #[inline]
+    pub const fn is_held_in<K: Readable>(self) -> bool {
+        size_of::<K>()
+            == if self.fits(8) {
+                8
+            } else if self.fits(16) {
+                16
+            } else {
+                size_of::<Bytes>()
+            }
+    }
+
+    #[inline]
     pub const fn fits(self, bytes: usize) -> bool {
         matches!(self.width, Some(width) if width <= bytes)
     }

@@ -2,14 +2,14 @@
 
 #![allow(unsafe_code, reason = "lends the engine to lookups")]
 
-use super::Spec;
-use super::any_engine::{AnyEngine, MakeEngine, with_engine};
+use super::any_engine::{AnyEngine, MakeEngine, with_engine, wrong_engine};
 use super::contents::Duplicate;
 use super::engine::{IndexStats, Upkeep};
 use super::key_columns::{KeyColumns, KeyRows};
 use super::memory::{IndexMemory, Members};
 use super::search::Search;
-use crate::component::{ComponentIdx, Rows};
+use super::{Source, Spec};
+use crate::component::Rows;
 use crate::entity::{Entities, Entity, Location};
 use crate::key::Sink;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
@@ -150,7 +150,7 @@ impl WorldIndex {
         &self,
         data: &WorldData,
         at: Location,
-        value: impl Fn(ComponentIdx) -> *const u8,
+        value: impl Fn(&Source) -> *const u8,
         mut write: impl FnMut(),
     ) -> Result<(), Location> {
         // SAFETY: the caller's promise.
@@ -183,7 +183,7 @@ impl WorldIndex {
         mut each: impl FnMut(Entity),
     ) {
         let (engine, layout) = (self.engine.borrow(), self.spec.layout);
-        let keyed = engine.keyed::<u64>(layout);
+        let keyed = engine.keyed::<u64>(layout.each.is_some(), wrong_engine);
         let mut search = Search::new(&keyed, entities, layout);
         search.equal(|sink| sink.entity(target));
         search.all().for_each(|entry| each(keyed.mirror[entry].entity));

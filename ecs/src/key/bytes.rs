@@ -5,11 +5,11 @@
 
 #![allow(clippy::box_collection, clippy::vec_box, reason = "a thin pointer keeps short keys small")]
 
-use super::Packed;
+use super::{Packed, Tag};
 use foldhash::fast::RandomState;
 use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 const HEAD: usize = 3;
 
@@ -132,7 +132,12 @@ impl Bytes {
     }
 }
 
+/// The last word in the tag of a key that is only hashed.
+const HASHED: u64 = u64::MAX;
+
 impl Packed for Bytes {
+    type Rest = (u64, u64);
+
     #[inline(always)]
     fn put(&mut self, _used: usize, value: u64, bytes: usize) {
         let at = self.len / 8;
@@ -170,11 +175,20 @@ impl Packed for Bytes {
     }
 
     #[inline(always)]
-    fn tag(&self, hasher: &RandomState) -> u64 {
-        let mut hasher = hasher.build_hasher();
-        self.head.iter().for_each(|&word| hasher.write_u64(word));
-        self.tail().iter().for_each(|&word| hasher.write_u64(word));
-        hasher.finish()
+    fn tag(&self, hasher: &RandomState) -> Tag<Self::Rest> {
+        let [first, second, third] = self.head;
+        match self.fits_tag() {
+            true => Tag::of(first, (second, third), hasher),
+            false => Tag {
+                word: hasher.hash_one((first, second, third, self.tail())),
+                rest: (0, HASHED),
+            },
+        }
+    }
+
+    #[inline]
+    fn fits_tag(&self) -> bool {
+        self.tail.is_none() && self.head[HEAD - 1] != HASHED
     }
 
     fn heap_bytes(&self) -> usize {

@@ -20,7 +20,7 @@ pub(crate) use encoding::Integer;
 pub use facts::Facts;
 pub use numbers::Coordinates;
 pub(crate) use numbers::{Arrangement, Number, Numbers};
-pub(crate) use packed::{Packed, Packer};
+pub(crate) use packed::{Packed, Packer, Rest, Tag};
 pub use schema::{Schema, Variant};
 pub use value::{Value, ValueError};
 

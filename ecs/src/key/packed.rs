@@ -3,12 +3,32 @@
 
 use super::Sink;
 use foldhash::fast::RandomState;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
+
+/// What a hashed table stores of a key: a word that is hashed, and what it takes besides to tell the key.
+#[derive(Clone, Copy, Default)]
+pub struct Tag<R> {
+    pub word: u64,
+    pub rest: R,
+}
+
+/// The part of a [`Tag`] that only wide keys have.
+pub trait Rest: Copy + Default + Eq + Send + Sync {}
+
+impl<R: Copy + Default + Eq + Send + Sync> Rest for R {}
+
+impl<R: Hash> Tag<R> {
+    /// The rest is mixed into the first word, which can be worked out again, so nothing is lost.
+    #[inline]
+    pub(super) fn of(first: u64, rest: R, hasher: &RandomState) -> Self {
+        Self { word: first ^ hasher.hash_one(&rest), rest }
+    }
+}
 
 /// An encoded key. `Ord` is the order of the values.
 pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
-    /// Whether equal tags mean equal keys.
-    const TAG_IS_KEY: bool = false;
+    type Rest: Rest;
+
     const GREATEST: Option<Self> = None;
 
     /// Writes the low `bytes` bytes of `value` after the `used` bytes that are there.
@@ -29,8 +49,13 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
     /// end.
     fn digits(&self, offset: usize) -> Option<u64>;
 
-    /// What a hashed table stores in place of the key.
-    fn tag(&self, hasher: &RandomState) -> u64;
+    fn tag(&self, hasher: &RandomState) -> Tag<Self::Rest>;
+
+    /// Whether no other key has its tag.
+    #[inline]
+    fn fits_tag(&self) -> bool {
+        true
+    }
 
     fn heap_bytes(&self) -> usize {
         0
@@ -38,9 +63,10 @@ pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
 }
 
 macro_rules! word {
-    ($word:ident, $tag_is_key:literal, |$key:ident, $hasher:pat_param| $tag:expr) => {
+    ($word:ident, $rest:ty, |$key:ident, $hasher:pat_param| $tag:expr) => {
         impl Packed for $word {
-            const TAG_IS_KEY: bool = $tag_is_key;
+            type Rest = $rest;
+
             const GREATEST: Option<Self> = Some(Self::MAX);
 
             #[inline]
@@ -60,15 +86,15 @@ macro_rules! word {
             }
 
             #[inline]
-            fn tag(&self, $hasher: &RandomState) -> u64 {
+            fn tag(&self, $hasher: &RandomState) -> Tag<$rest> {
                 let $key = *self;
                 $tag
             }
         }
     };
 }
-word!(u64, true, |key, _| key);
-word!(u128, false, |key, hasher| hasher.hash_one(key));
+word!(u64, (), |word, _| Tag { word, rest: () });
+word!(u128, u64, |key, hasher| Tag::of((key >> 64) as u64, key as u64, hasher));
 
 /// Writes one part after another into a key.
 #[derive(Clone, Default)]

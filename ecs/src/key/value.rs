@@ -96,6 +96,22 @@ impl fmt::Display for Value {
 }
 
 impl Value {
+    /// `*self = new`. A number that replaces its like needs no call to drop that
+    /// ("a dynamic query that writes").
+    #[inline]
+    pub(crate) fn assign(&mut self, new: Self) {
+        match (self, &new) {
+            (Self::F64(own), &Self::F64(new)) => *own = new,
+            (Self::I64(own), &Self::I64(new)) => *own = new,
+            (Self::U64(own), &Self::U64(new)) => *own = new,
+            (own, _) => {
+                std::hint::cold_path();
+                return *own = new;
+            }
+        }
+        std::mem::forget(new);
+    }
+
     /// The variant and, for a scalar, its content. It never descends, so any depth is fine.
     pub(crate) fn outline(&self) -> String {
         match self {

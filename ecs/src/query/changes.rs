@@ -80,7 +80,10 @@ impl ChangeFilter {
                 last.refresh(storage.read_column(archetype, self.component), &mut self.rows);
                 listed = &self.rows;
             }
-            listed.iter().for_each(|&row| plan.push_rows(&mut self.spans, archetype, row..row + 1));
+            if let Some(any) = plan.span(archetype, 0..1) {
+                let runs = listed.chunk_by(|row, next| row + 1 == *next);
+                self.spans.extend(runs.map(|run| any.rows(run[0]..run[0] + run.len() as u32)));
+            }
             self.spans.extend(plan.span(archetype, tail));
         }
         Span::normalize(&mut self.spans, storage);

@@ -3,10 +3,10 @@
 #![allow(unsafe_code, reason = "trusts a row to take the terms that it asked for")]
 
 use super::Finder;
-use crate::component::Stored;
+use super::column_table::ColumnTableRef;
+use crate::component::{Descriptor, Stored};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::{Column, Storage};
-use std::rc::Rc;
 
 /// The rows that written columns mark in the journal.
 #[derive(Clone, Copy)]
@@ -20,7 +20,8 @@ pub(super) enum HandedOut {
 /// One archetype's columns, in the order in which they were asked of the builder.
 #[derive(Clone)]
 pub struct Columns<'a> {
-    all: &'a [Option<Rc<Column>>],
+    table: ColumnTableRef<'a>,
+    first: usize,
     next: usize,
     storage: &'a Storage,
     at: ArchetypeIdx,
@@ -35,7 +36,8 @@ impl<'a> Columns<'a> {
         (at, first): (ArchetypeIdx, u32),
         handed_out: HandedOut,
     ) -> Self {
-        Self { all: finder.columns, next: first as usize, storage: finder.storage, at, handed_out }
+        let first = first as usize;
+        Self { table: finder.table, first, next: first, storage: finder.storage, at, handed_out }
     }
 
     #[inline]
@@ -49,7 +51,7 @@ impl<'a> Columns<'a> {
     unsafe fn take(&mut self) -> Option<&'a Column> {
         self.next += 1;
         // SAFETY: the caller's promise.
-        unsafe { self.all.get_unchecked(self.next - 1) }.as_deref()
+        unsafe { self.table.columns.get_unchecked(self.next - 1) }.as_deref()
     }
 
     /// The first of the rows that are entered. The others have what it has, beside it.
@@ -75,8 +77,7 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(crate) unsafe fn read<T: Stored>(&mut self) -> *const T {
         // SAFETY: the caller's promise.
-        let column = unsafe { self.take().unwrap_unchecked() };
-        column.origin_typed(self.row())
+        unsafe { self.take_values::<T>() }.1
     }
 
     /// # Safety
@@ -84,7 +85,13 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(crate) unsafe fn write<T: Stored>(&mut self) -> *mut T {
         // SAFETY: the caller's promise.
-        let column = unsafe { self.take().unwrap_unchecked() };
+        let (column, origin) = unsafe { self.take_values() };
+        self.mark(column);
+        origin
+    }
+
+    #[inline]
+    fn mark(&self, column: &Column) {
         match self.handed_out {
             HandedOut::Row(row) => column.writes.mark(row),
             HandedOut::Rows(start, end) if !column.writes.is_empty() => {
@@ -94,11 +101,41 @@ impl<'a> Columns<'a> {
             }
             _ => {}
         }
-        column.origin_typed(self.row())
+    }
+
+    /// The next term's column, and where its row 0 is or would be.
+    ///
+    /// # Safety
+    /// As for `read`.
+    #[inline]
+    unsafe fn take_values<T: Stored>(&mut self) -> (&'a Column, *mut T) {
+        // SAFETY: the caller's promise.
+        let (column, start) = unsafe { self.take_present() };
+        if const { Descriptor::of::<T>().is_sparse() }
+            && (!Descriptor::of::<T>().is_dynamic() || start.is_null())
+        {
+            return (column, column.origin_typed(self.row()));
+        }
+        (column, start.cast())
+    }
+
+    /// # Safety
+    /// As for `read`.
+    #[inline]
+    unsafe fn take_present(&mut self) -> (&'a Column, *mut u8) {
+        // SAFETY: the caller's promise.
+        let (start, column) = unsafe {
+            (*self.table.starts.get_unchecked(self.next), self.take().unwrap_unchecked())
+        };
+        debug_assert_eq!(start, column.start());
+        (column, start)
     }
 
     #[inline]
     pub(crate) fn entities(&self) -> *const Entity {
-        self.storage.archetype(self.at).entities().as_ptr()
+        // SAFETY: the table has a place for them before the archetype's first term.
+        let start = unsafe { *self.table.starts.get_unchecked(self.first - 1) }.cast_const().cast();
+        debug_assert_eq!(start, self.storage.archetype(self.at).entities_start());
+        start
     }
 }

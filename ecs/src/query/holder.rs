@@ -1,6 +1,7 @@
 //! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
+use super::iter::Chunks;
 use super::{
     Filter, Iter, Matched, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View, WorldData,
 };
@@ -122,13 +123,14 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         unsafe { Iter::<Q>::split(&self.view, |rows, _| rows.for_each(&body)) }
     }
 
-    /// The rows as slices, a stretch of one archetype at a time.
+    /// The rows as slices, a stretch of one archetype at a time. The body of its
+    /// [`for_each`](Iterator::for_each) gets AVX2 as [that of rows](Self::for_each) does, and the body of a
+    /// `for` loop cannot.
     pub fn chunks_mut(&mut self) -> impl Iterator<Item = Q::Slices<'_>>
     where
         Q: SliceRow,
     {
-        let mut rows = self.iter_mut();
-        std::iter::from_fn(move || rows.next_chunk())
+        Chunks(self.iter_mut())
     }
 
     /// One entity's row, read-only, in constant time.

@@ -99,16 +99,6 @@ impl<'a, Q: Row> Iter<'a, Q> {
         }
     }
 
-    pub(crate) fn next_chunk(&mut self) -> Option<Q::Slices<'a>>
-    where
-        Q: SliceRow,
-    {
-        self.enter_next()?;
-        let rows = std::mem::replace(&mut self.row, self.end)..self.end;
-        // SAFETY: a span was just entered, and each is entered once.
-        Some(unsafe { Q::slices(self.cursor.assume_init(), rows) })
-    }
-
     /// Calls `work` with iterators that together yield every row once, on several threads if that
     /// pays. Each comes with the position of its first row.
     ///
@@ -202,5 +192,32 @@ impl<Q: Row> FusedIterator for Iter<'_, Q> {}
 impl<Q: Row> std::fmt::Debug for Iter<'_, Q> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Iter").field("remaining", &self.len()).finish()
+    }
+}
+
+/// The rows of an iterator that has yielded none, a span at a time.
+pub(super) struct Chunks<'a, Q: Row>(pub Iter<'a, Q>);
+
+impl<'a, Q: SliceRow> Iterator for Chunks<'a, Q> {
+    type Item = Q::Slices<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let rows = &mut self.0;
+        rows.enter_next()?;
+        // SAFETY: a span was just entered, and each is entered once.
+        Some(unsafe { Q::slices(rows.cursor.assume_init(), rows.row..rows.end) })
+    }
+
+    #[inline]
+    fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
+        with_widest_vectors(
+            #[inline(always)]
+            move || {
+                for slices in self {
+                    body(slices);
+                }
+            },
+        );
     }
 }

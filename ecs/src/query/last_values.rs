@@ -54,6 +54,7 @@ impl<T> Clones<T> {
             position;
     }
 
+    #[inline(never)]
     fn push(&mut self, index: u32, value: T) {
         self.set_position(index, self.values.len() as u32);
         reserve_tight(&mut self.values, 1);
@@ -106,16 +107,20 @@ impl<T: AnyComponent + Clone + PartialEq> Clones<T> {
                 prefetch(self.values.as_ptr().wrapping_add(position.unwrap_or(0)));
             }
         }
-        rows.retain(|&row| {
-            let Some(value) = value_of(row) else { return false };
+        let mut kept = 0;
+        for at in 0..rows.len() {
+            let row = rows[at];
+            let Some(value) = value_of(row) else { continue };
             let index = entities[row as usize].index();
             match self.position(index).map(|position| &mut self.values[position]) {
-                Some(last) if last == value => return false,
+                Some(last) if last == value => continue,
                 Some(last) => last.clone_from(value),
                 None => self.push(index, value.clone()),
             }
-            true
-        });
+            rows[kept] = row;
+            kept += 1;
+        }
+        rows.truncate(kept);
     }
 
     fn forget(&mut self, index: u32) {

@@ -6,6 +6,7 @@
 
 mod builder;
 mod changes;
+mod column_table;
 mod columns;
 mod filter;
 mod holder;

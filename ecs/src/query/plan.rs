@@ -2,12 +2,13 @@
 //! archetypes have been added.
 
 use super::Span;
+use super::column_table::{ColumnTable, ColumnTableRef};
 use super::narrow::narrow;
 use super::request::{Extent, Request, Term};
 use crate::borrow::{ClaimSet, Ledger, SetIdx, Wants};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
-use crate::storage::{ArchetypeMap, ArchetypeMapRef, Column, RowFilter, Storage};
+use crate::storage::{Column, RowFilter, Storage};
 use crate::support::{prefetch, recycle};
 use std::ops::Range;
 use std::rc::Rc;
@@ -15,16 +16,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) struct Plan {
     request: Request,
-    /// The storage's version, and that of its layout, when it was last brought up to date.
+    /// The storage's version, that of its layout and its count of reallocations, when it was last
+    /// brought up to date.
     version: u64,
     layout: usize,
+    reallocations: u64,
     /// Rises whenever it may claim more.
     pub revision: usize,
     sparse: Option<Box<SparseRows>>,
-    /// For each archetype that matches, the column of each term.
-    columns: Vec<Option<Rc<Column>>>,
-    /// Where each such archetype's `columns` start.
-    matched: ArchetypeMap<u32>,
+    /// Of the archetypes that match.
+    columns: ColumnTable,
     /// For errors, since a worker cannot ask the registry.
     names: Vec<(ComponentIdx, &'static str)>,
     /// Those that match, in the order of iteration, each as a span without an end. Where it names a
@@ -102,17 +103,16 @@ pub(crate) struct Matched {
 pub(crate) struct Finder<'a> {
     pub storage: &'a Storage,
     plan: &'a Plan,
-    matched: ArchetypeMapRef<'a, u32>,
-    pub(super) columns: &'a [Option<Rc<Column>>],
+    pub(super) table: ColumnTableRef<'a>,
 }
 
 impl Finder<'_> {
     /// `may_be_sparse` is a constant where the types tell, and spares other loops the question.
     #[inline]
     pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
-        let columns = *self.matched.get(at.archetype)?;
+        let columns = *self.table.firsts.get(at.archetype)?;
         let passes = |sparse: &SparseRows| {
-            let checked = &self.columns[columns as usize + self.plan.request.terms.len()..];
+            let checked = &self.table.columns[columns as usize + self.plan.request.terms.len()..];
             let has = |column: &Option<Rc<Column>>| {
                 column.as_ref().is_some_and(|own| own.pages().present().contains(at.row))
             };
@@ -152,10 +152,10 @@ impl Plan {
         Self {
             version: 0,
             layout: 0,
+            reallocations: storage.reallocations.count(),
             revision: 0,
             sparse: SparseRows::of(&request, &filter),
-            columns: Vec::new(),
-            matched: ArchetypeMap::default(),
+            columns: ColumnTable::default(),
             names: request.terms.iter().map(name).collect(),
             whole: Vec::new(),
             skipped: Vec::new(),
@@ -173,6 +173,11 @@ impl Plan {
 
     #[cold]
     pub(super) fn update(&mut self, storage: &Storage, ledger: &Ledger) {
+        let seen = std::mem::replace(&mut self.reallocations, storage.reallocations.count());
+        match storage.reallocations.since(seen).filter(|moved| moved.len() <= self.whole.len()) {
+            Some(moved) => moved.iter().for_each(|&at| self.columns.follow(at, storage)),
+            None => self.whole.iter().for_each(|span| self.columns.follow(span.archetype, storage)),
+        }
         let layout_changed = self.layout != storage.layout_version();
         if layout_changed {
             self.extend(storage, ledger);
@@ -187,6 +192,9 @@ impl Plan {
     fn extend(&mut self, storage: &Storage, ledger: &Ledger) {
         let mut set = ledger.set_mut(self.set);
         let widest = self.request.keys.as_ref().map_or(&self.filter, |keys| &keys.members);
+        let checks = self.sparse.iter().flat_map(|sparse| &sparse.checks).map(|check| check.0);
+        let terms: Vec<_> =
+            self.request.terms.iter().map(|term| term.component).chain(checks).collect();
         let mut new = Vec::new();
         for at in storage.archetypes_passing(widest, self.layout) {
             let archetype = storage.archetype(at);
@@ -201,18 +209,10 @@ impl Plan {
                 Err(place) if !matches => self.skipped.insert(place, at),
                 _ => {}
             }
-            let checks = self.sparse.iter().flat_map(|sparse| &sparse.checks).map(|check| check.0);
-            let terms = self.request.terms.iter().map(|term| term.component).chain(checks);
-            let terms = terms.map(|component| archetype.column(component).cloned());
-            if let Some(&first) = self.matched.get(at) {
-                self.columns[first as usize..]
-                    .iter_mut()
-                    .zip(terms)
-                    .for_each(|(old, new)| *old = new);
+            if self.matches(at) {
+                self.columns.list(at, &terms, storage);
             } else if matches {
-                let columns = u32::try_from(self.columns.len()).expect("a plan is too large");
-                self.columns.extend(terms);
-                *self.matched.entry(at) = columns;
+                let columns = self.columns.list(at, &terms, storage);
                 new.push(Span { archetype: at, columns, start: 0, end: u32::MAX });
             }
             self.revision += 1;
@@ -226,12 +226,12 @@ impl Plan {
     }
 
     pub fn matches(&self, archetype: ArchetypeIdx) -> bool {
-        self.matched.get(archetype).is_some()
+        self.columns.first(archetype).is_some()
     }
 
     #[inline]
     pub fn finder<'a>(&'a self, storage: &'a Storage) -> Finder<'a> {
-        Finder { storage, plan: self, matched: self.matched.as_ref(), columns: &self.columns }
+        Finder { storage, plan: self, table: self.columns.as_ref() }
     }
 
     /// All rows that match, in the order of iteration. A span may reach past its archetype's end.
@@ -312,7 +312,7 @@ impl Plan {
     /// `None` if it does not match the archetype, or there are no rows.
     #[inline]
     pub fn span(&self, archetype: ArchetypeIdx, rows: Range<u32>) -> Option<Span> {
-        let columns = *self.matched.get(archetype).filter(|_| !rows.is_empty())?;
+        let columns = self.columns.first(archetype).filter(|_| !rows.is_empty())?;
         Some(Span { archetype, columns, start: rows.start, end: rows.end })
     }
 
@@ -330,7 +330,8 @@ impl Plan {
     /// Starts loading the first row of a span.
     #[inline]
     pub(super) fn prefetch(&self, span: &Span) {
-        let columns = &self.columns[span.columns as usize..][..self.request.terms.len()];
+        let columns =
+            &self.columns.as_ref().columns[span.columns as usize..][..self.request.terms.len()];
         for column in columns.iter().flatten().filter(|own| !own.component.is_sparse()) {
             prefetch(column.at(span.start));
         }

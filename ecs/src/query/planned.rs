@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "hands out values against tickets")]
 
 use super::columns::HandedOut;
-use super::{Columns, Matched, PlainFilter, PlanBuilder, Row, Span, Ticket, View};
+use super::{Columns, Finder, Matched, PlainFilter, PlanBuilder, Row, Span, Ticket, View};
 use crate::borrow::Hold;
 use crate::entity::{Entity, EntityError, Location};
 use std::fmt;
@@ -50,11 +50,11 @@ impl Planned<'_> {
     /// The rows.
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = PlannedRow<'_>> {
-        let (view, builder) = (&self.view, self.builder);
-        view.spans().flat_map(move |span| {
+        let (finder, builder) = (self.view.finder, self.builder);
+        self.view.spans().flat_map(move |span| {
             let Span { archetype, columns, .. } = span;
             let at = move |row| Matched { at: Location { archetype, row }, columns };
-            (span.start..span.end).map(move |row| PlannedRow { view, builder, at: at(row) })
+            (span.start..span.end).map(move |row| PlannedRow { finder, builder, at: at(row) })
         })
     }
 
@@ -63,7 +63,7 @@ impl Planned<'_> {
     pub fn get_mut(&mut self, entity: Entity) -> Result<PlannedRow<'_>, EntityError> {
         Ok(PlannedRow {
             at: self.view.locate(entity, true)?,
-            view: &self.view,
+            finder: self.view.finder,
             builder: self.builder,
         })
     }
@@ -86,7 +86,7 @@ impl Planned<'_> {
 
 /// One row of a [`Planned`] query. No other value stands for the same row.
 pub struct PlannedRow<'a> {
-    view: &'a View<'a>,
+    finder: Finder<'a>,
     builder: u64,
     at: Matched,
 }
@@ -95,7 +95,7 @@ impl PlannedRow<'_> {
     /// Whose row it is.
     #[inline]
     pub fn entity(&self) -> Entity {
-        self.view.storage().entity_at(self.at.at)
+        self.finder.storage.entity_at(self.at.at)
     }
 
     /// What the ticket stands for, read-only.
@@ -131,8 +131,7 @@ impl PlannedRow<'_> {
         );
         let Matched { at: Location { archetype, row }, columns } = self.at;
 
-        let mut columns =
-            Columns::new(&self.view.finder, (archetype, columns), HandedOut::Row(row));
+        let mut columns = Columns::new(&self.finder, (archetype, columns), HandedOut::Row(row));
         columns.skip(ticket.first_term);
         // SAFETY: the ticket says where `Q`'s terms are in this plan, which is claimed and matches
         // the row.

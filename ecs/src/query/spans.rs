@@ -2,6 +2,7 @@
 
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::{Archetype, Storage};
+use std::ops::Range;
 
 /// Consecutive rows of one archetype that a plan matches, at least one.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,13 @@ impl Span {
 
     /// One of its rows.
     pub fn row(self, row: u32) -> Self {
-        Self { start: row, end: row + 1, ..self }
+        self.rows(row..row + 1)
+    }
+
+    /// Other rows of its archetype.
+    #[inline]
+    pub fn rows(self, Range { start, end }: Range<u32>) -> Self {
+        Self { start, end, ..self }
     }
 
     pub fn entities<'a>(&self, storage: &'a Storage) -> &'a [Entity] {

@@ -44,7 +44,7 @@ impl<'w> View<'w> {
             (start..end).map(move |row| Location { archetype, row })
         });
         // Where the scope is far larger than the view, the view's rows are tested instead.
-        let visible = list(SMALL_SCOPE).or_else(|| list(2 * self.len()));
+        let visible = list(SMALL_SCOPE).or_else(|| list(4 * self.len()));
         let mut spans = Vec::new();
         for (archetype, rows) in visible.unwrap_or_else(|| visibility.select(storage, rows)) {
             self.plan.push_rows(&mut spans, archetype, rows);

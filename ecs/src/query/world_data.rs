@@ -28,6 +28,9 @@ pub(crate) struct WorldData {
 pub(crate) struct PlanRef(NonNull<UnsafeCell<Plan>>);
 
 impl PlanRef {
+    /// Pads a [`Memo`].
+    pub const DANGLING: Self = Self(NonNull::dangling());
+
     /// # Safety
     /// The plan is `data`'s, and no row moves during `'a`. If it may be out of date, no other thread
     /// is using `data`.
@@ -53,7 +56,7 @@ impl WorldData {
             threads: Threads::default(),
             serial: unique_serial(),
             plans: RefCell::default(),
-            plans_by_type: Memo::new(PlanRef(NonNull::dangling())),
+            plans_by_type: Memo::new(PlanRef::DANGLING),
         }
     }
 

@@ -8,5 +8,5 @@ mod declare;
 mod rewind;
 mod tracker;
 
-pub(crate) use cleanup::Relations;
+pub(crate) use cleanup::{Fallout, Relations};
 pub use declare::{OnDespawn, Related, Relation, TargetField};

@@ -18,6 +18,7 @@ pub(crate) struct Archetype {
     pub(super) sparse: Vec<Rc<Column>>,
     /// Indexes, which are told of each row that comes, goes or takes another's place.
     pub(super) moves: Followers,
+    pub(super) is_tagged_global: bool,
     /// The rows that have an ancestor tagged `Global`.
     pub(super) under_global: BitSet,
     /// Whether a row that comes or goes concerns anyone: an index, a change filter, a reader of
@@ -37,6 +38,7 @@ pub(crate) struct Archetype {
 impl Archetype {
     pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
         let version = Rc::default();
+        let is_tagged_global = components.iter().any(|own| own.0 == ComponentIdx::GLOBAL);
         let infos = || components.iter().map(|component| &component.1);
         let column = |(own, info): &(_, Rc<ComponentInfo>)| {
             Rc::new(Column::new(*own, info.descriptor.item, Rc::clone(&version)))
@@ -51,7 +53,8 @@ impl Archetype {
             capacity: 0,
             moves: Followers::default(),
             under_global: BitSet::default(),
-            followed: components.iter().any(|own| own.0 == ComponentIdx::GLOBAL).into(),
+            is_tagged_global,
+            followed: is_tagged_global.into(),
             has_readers: false,
             needs_drop: infos().any(|info| info.descriptor.item.needs_drop()),
             rank: 0,
@@ -67,6 +70,12 @@ impl Archetype {
     #[inline]
     pub fn entities(&self) -> &[Entity] {
         &self.entities
+    }
+
+    /// Where the list of its entities starts. It stays valid as rows come and go, until the next
+    /// [reallocation](super::Storage::reallocations).
+    pub fn entities_start(&self) -> *const Entity {
+        self.entities.as_ptr()
     }
 
     /// The components that every row has.

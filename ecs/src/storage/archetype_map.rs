@@ -7,9 +7,8 @@ use crate::entity::ArchetypeIdx;
 /// An archetype's low bits choose its slot. Where two meet the slots double, and only if they are
 /// already many does the newcomer go elsewhere. So a search nearly always takes one comparison.
 pub(crate) struct ArchetypeMap<V> {
-    /// At most half are taken. The length is `mask + 1`.
+    /// At most half are taken. The length is a power of two.
     slots: Box<[(ArchetypeIdx, V)]>,
-    mask: usize,
     len: usize,
 }
 
@@ -25,11 +24,7 @@ impl<V: Default> Default for ArchetypeMap<V> {
 
 impl<V: Default> ArchetypeMap<V> {
     fn with_slots(count: usize) -> Self {
-        Self {
-            slots: (0..count).map(|_| (VACANT, V::default())).collect(),
-            mask: count - 1,
-            len: 0,
-        }
+        Self { slots: (0..count).map(|_| (VACANT, V::default())).collect(), len: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -38,7 +33,7 @@ impl<V: Default> ArchetypeMap<V> {
 
     #[inline]
     pub fn as_ref(&self) -> ArchetypeMapRef<'_, V> {
-        ArchetypeMapRef { slots: &self.slots, mask: self.mask }
+        ArchetypeMapRef { slots: &self.slots }
     }
 
     #[inline]
@@ -62,7 +57,7 @@ impl<V: Default> ArchetypeMap<V> {
     fn add(&mut self, archetype: ArchetypeIdx) -> usize {
         let len = self.len + 1;
         while self.slots.len() < 2 * len
-            || self.slots[archetype.get() & self.mask].0 != VACANT
+            || self.slots[archetype.get() % self.slots.len()].0 != VACANT
                 && 2 * self.slots.len() <= MOST_SLOTS_PER_ENTRY * len
         {
             let old = std::mem::replace(self, Self::with_slots(2 * self.slots.len()));
@@ -90,14 +85,14 @@ impl<V: Default> ArchetypeMap<V> {
 #[derive(Clone, Copy)]
 pub(crate) struct ArchetypeMapRef<'a, V> {
     slots: &'a [(ArchetypeIdx, V)],
-    mask: usize,
 }
 
 impl<'a, V> ArchetypeMapRef<'a, V> {
     /// The archetype's slot, or else the vacant one that it would get.
     #[inline]
     fn search(&self, archetype: ArchetypeIdx) -> Result<usize, usize> {
-        let mut at = archetype.get() & self.mask;
+        let mask = self.slots.len() - 1;
+        let mut at = archetype.get() & mask;
         loop {
             // SAFETY: the mask keeps the position among the slots.
             let own = unsafe { self.slots.get_unchecked(at) }.0;
@@ -109,7 +104,7 @@ impl<'a, V> ArchetypeMapRef<'a, V> {
                 return Err(at);
             }
             // This visits every slot, and soon leaves a run of consecutive archetypes.
-            at = at.wrapping_mul(5).wrapping_add(1) & self.mask;
+            at = at.wrapping_mul(5).wrapping_add(1) & mask;
         }
     }
 

@@ -188,6 +188,8 @@ impl Storage {
         }
         if first > 0 {
             self.reserve(at, count);
+        } else {
+            self.log_reallocation(at);
         }
         let archetype = &mut self.archetypes[at.get()];
         for (column, (_, values)) in archetype.columns.iter().zip(table.columns) {

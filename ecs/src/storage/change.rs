@@ -28,6 +28,20 @@ pub(crate) struct Move {
 }
 
 impl Move {
+    fn new(
+        entity: Entity,
+        (named, direction): (ComponentList, Direction),
+        from: Location,
+        storage: &Storage,
+    ) -> Self {
+        let (had, lacked) = named.into_iter().partition(|&own| storage.row_has(from, own));
+        let none = ComponentList::new;
+        match direction {
+            Direction::Remove => Self { entity, gained: none(), lost: had, overwritten: none() },
+            Direction::Add => Self { entity, gained: lacked, lost: none(), overwritten: had },
+        }
+    }
+
     /// Whether the entity passes a filter before the move, and whether it does after. It may be asked
     /// at either time, with the entity's row as it is then.
     pub fn passes(&self, filter: &RowFilter, at: Location, storage: &Storage) -> [bool; 2] {
@@ -66,26 +80,22 @@ type Applied<T> = Result<T, EntityError>;
 
 impl Storage {
     #[track_caller]
-    fn preview_move(
+    fn preview_move<C: Components>(
         &mut self,
         entity: Entity,
-        components: impl Components,
+        components: C,
         direction: Direction,
     ) -> Applied<Preview> {
         let (from, columns) = self.preview(entity, components, direction)?;
-        let named: ComponentList = columns.iter().map(|column| column.component).collect();
-        let (had, mut gained): (ComponentList, _) =
-            named.into_iter().partition(|&own| self.row_has(from, own));
-        let none = ComponentList::new;
-        Ok(Preview::Move(match direction {
-            Direction::Remove => Move { entity, gained: none(), lost: had, overwritten: none() },
-            Direction::Add => {
-                if components.has_requirements(&self.components) {
-                    gained.extend(self.missing(components, Some(from)).components);
-                }
-                Move { entity, gained, lost: none(), overwritten: had }
-            }
-        }))
+        let named = columns.iter().map(|column| column.component).collect();
+        let mut change = Move::new(entity, (named, direction), from, self);
+        if const { C::MAY_REQUIRE }
+            && direction == Direction::Add
+            && components.has_requirements(&self.components)
+        {
+            change.gained.extend(self.missing(components, Some(from)).components);
+        }
+        Ok(Preview::Move(change))
     }
 }
 

@@ -99,7 +99,12 @@ impl Column {
         !self.is_sparse_as(Descriptor::of::<T>()) || self.pages().present().contains(row)
     }
 
-    /// [`Self::origin`] for a column of `T`s.
+    /// Where the values start, unless the component is sparse.
+    pub fn start(&self) -> *mut u8 {
+        if self.component.is_sparse() { std::ptr::null_mut() } else { self.values.start() }
+    }
+
+    /// Where row 0 would be, were all the column's `T`s side by side with this row's.
     #[inline]
     pub fn origin_typed<T: Stored>(&self, row: u32) -> *mut T {
         match self.is_sparse_as(Descriptor::of::<T>()) {

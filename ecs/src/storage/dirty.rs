@@ -1,7 +1,7 @@
 //! The rows of one archetype that one watcher has yet to look at.
 
 use crate::support::BitSet;
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -46,54 +46,126 @@ impl DirtyFlag {
 
 /// A set of rows. It takes a bit for each, however long it goes unread.
 pub(super) struct DirtyRows {
-    pub rows: RefCell<BitSet>,
+    /// The latest marks, which become bits together. It spares a mark half its instructions.
+    recent: [Cell<u32>; RECENT],
+    recent_count: Cell<usize>,
+    /// Whether there may be bits, or a tail.
+    has_more: Cell<bool>,
+    rows: RefCell<BitSet>,
     /// Every row from this one on is dirty too.
-    pub tail: Cell<u32>,
+    tail: Cell<u32>,
     flag: Rc<DirtyFlag>,
 }
 
+const RECENT: usize = 16;
 pub(super) const NO_TAIL: u32 = u32::MAX;
 
 impl DirtyRows {
     pub fn new(flag: &Rc<DirtyFlag>) -> Rc<Self> {
-        Rc::new(Self { rows: RefCell::default(), tail: Cell::new(NO_TAIL), flag: flag.clone() })
+        let (recent, recent_count, has_more, rows) = Default::default();
+        Rc::new(Self {
+            recent,
+            recent_count,
+            has_more,
+            rows,
+            tail: Cell::new(NO_TAIL),
+            flag: flag.clone(),
+        })
+    }
+
+    /// Zero if it is known to be empty, and one if it is known to have one row.
+    #[inline]
+    pub fn rough_count(&self) -> usize {
+        self.recent_count.get() + 2 * usize::from(self.has_more.get())
     }
 
     #[inline]
     pub fn may_have_rows(&self) -> bool {
-        self.tail.get() != NO_TAIL || self.rows.borrow().may_have_members()
+        self.rough_count() != 0
     }
 
-    #[inline(always)]
-    pub fn mark(&self, row: u32) {
-        if row < self.tail.get() {
-            self.rows.borrow_mut().insert(row);
-            self.flag.raise();
+    /// Takes the row out, where `rough_count` is one.
+    #[inline]
+    pub fn take_only(&self) -> u32 {
+        self.recent_count.set(0);
+        self.recent[0].get()
+    }
+
+    /// The rows besides those of the tail, which may be among them too.
+    #[inline]
+    pub fn rows(&self) -> RefMut<'_, BitSet> {
+        if self.recent_count.get() != 0 {
+            self.store_recent();
         }
+        self.rows.borrow_mut()
+    }
+
+    #[inline]
+    pub fn tail(&self) -> u32 {
+        self.tail.get()
+    }
+
+    #[inline(never)]
+    fn store_recent(&self) {
+        let (mut rows, tail) = (self.rows.borrow_mut(), self.tail.get());
+        let recent = self.recent[..self.recent_count.take()].iter().map(Cell::get);
+        recent.filter(|&row| row < tail).for_each(|row| rows.insert(row));
+        self.has_more.set(true);
+    }
+
+    /// It gives whether there is room for no more, and then `store_recent` is due.
+    #[inline]
+    fn note(&self, row: u32) -> bool {
+        let count = self.recent_count.get();
+        self.recent[count % RECENT].set(row);
+        self.recent_count.set(count + 1);
+        self.flag.raise();
+        count + 1 == RECENT
+    }
+
+    #[inline]
+    pub fn mark(&self, row: u32) {
+        if self.note(row) {
+            self.store_recent();
+        }
+    }
+
+    fn mark_range(&self, range: Range<u32>) {
+        self.rows().insert_range(range);
+        self.has_more.set(true);
+        self.flag.raise();
     }
 
     #[inline]
     pub fn mark_from(&self, first: u32) {
         self.tail.set(self.tail.get().min(first));
+        self.has_more.set(true);
         self.flag.raise();
     }
 
     pub fn replace(&self, rows: BitSet, tail: u32) {
+        self.clear();
         self.rows.replace(rows);
-        self.tail.set(tail);
-        self.flag.raise();
+        self.mark_from(tail);
     }
 
     pub fn clear(&self) {
-        self.rows.take();
-        self.tail.set(NO_TAIL);
+        *self.drain().0 = BitSet::default();
+    }
+
+    /// The rows, which the caller takes out, and the tail.
+    #[inline]
+    pub fn drain(&self) -> (RefMut<'_, BitSet>, u32) {
+        let rows = self.rows();
+        self.has_more.set(false);
+        (rows, self.tail.replace(NO_TAIL))
     }
 
     /// Follows the last row into the place of `row`, and gives whether `row` was dirty.
     #[inline]
     pub fn swap_remove(&self, row: u32, last: u32) -> bool {
         let tail = self.tail.get();
-        let was_dirty = self.rows.borrow_mut().swap_remove(row, last) || row >= tail;
+        let was_dirty = self.rows().swap_remove(row, last) || row >= tail;
         if last >= tail && row != last {
             self.mark(row);
         }
@@ -107,7 +179,7 @@ impl DirtyRows {
         if dirty {
             self.mark(row);
         } else if self.tail.get() <= row {
-            self.rows.borrow_mut().insert_range(self.tail.replace(NO_TAIL)..row);
+            self.rows().insert_range(self.tail.replace(NO_TAIL)..row);
         }
     }
 }
@@ -124,6 +196,11 @@ impl Followers {
     #[inline]
     pub fn is_empty(&self) -> bool {
         !self.any.get()
+    }
+
+    #[inline]
+    pub(super) fn may_have_rows(&self) -> bool {
+        !self.is_empty() && self.all().iter().any(|rows| rows.may_have_rows())
     }
 
     #[inline]
@@ -145,7 +222,13 @@ impl Followers {
     pub fn mark(&self, row: u32) {
         #[inline(never)]
         fn mark(followers: &Followers, row: u32) {
-            followers.all().iter().for_each(|rows| rows.mark(row));
+            if followers.all().iter().fold(false, |is_full, rows| is_full | rows.note(row)) {
+                store_recent(followers);
+            }
+        }
+        #[inline(never)]
+        fn store_recent(followers: &Followers) {
+            followers.all().iter().for_each(|rows| rows.store_recent());
         }
         if !self.is_empty() {
             mark(self, row);
@@ -156,14 +239,22 @@ impl Followers {
     #[inline]
     pub(super) fn unmark(&self, row: u32) {
         if !self.is_empty() {
-            self.all().iter().for_each(|rows| _ = rows.rows.borrow_mut().remove(row));
+            self.all().iter().for_each(|rows| _ = rows.rows().remove(row));
+        }
+    }
+
+    /// A row has gone to the end of `target`'s column, and the last has taken its place.
+    #[inline(never)]
+    pub(super) fn carry_row(&self, (from, last): (u32, u32), target: &Self, to: u32) {
+        for (source, target) in self.all().iter().zip(target.all().iter()) {
+            target.push(to, source.swap_remove(from, last));
         }
     }
 
     /// For sparse columns: a value has moved to a row of `target`.
-    pub(super) fn carry(&self, from: u32, target: &Self, to: u32) {
+    pub(super) fn carry_value(&self, from: u32, target: &Self, to: u32) {
         for (source, target) in self.all().iter().zip(target.all().iter()) {
-            let was_dirty = source.rows.borrow_mut().remove(from);
+            let was_dirty = source.rows().remove(from);
             if was_dirty {
                 target.mark(to);
             }
@@ -177,8 +268,7 @@ impl Followers {
             if all {
                 rows.mark_from(0);
             } else {
-                rows.flag.raise();
-                rows.rows.borrow_mut().insert_range(range.clone());
+                rows.mark_range(range.clone());
             }
         }
     }

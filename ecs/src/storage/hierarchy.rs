@@ -2,6 +2,7 @@
 //! time, and nothing recurses. Whatever users see of it is sorted, so the lists' order is no state.
 
 use crate::support::reserve_large;
+use std::ops::Range;
 
 /// The resource entity is never linked, so its index means "none".
 const NONE: u32 = 0;
@@ -114,6 +115,31 @@ impl Hierarchy {
             Some(self.links(child).previous)
         });
         all.take_while(|&child| child != NONE)
+    }
+
+    /// [`Self::children`], in runs of consecutive indexes, of at most `longest`. Following a run need not wait
+    /// for each link in turn. Each comes with whether any in it has children.
+    #[inline]
+    pub(super) fn child_runs(
+        &self,
+        parent: u32,
+        longest: usize,
+    ) -> impl Iterator<Item = (Range<u32>, bool)> {
+        let mut last = self.links(parent).last_child;
+        std::iter::from_fn(move || {
+            let (end, mut first, mut grandchildren) =
+                ((last != NONE).then_some(last + 1)?, last + 1, NONE);
+            for links in
+                self.0[(end as usize).saturating_sub(longest).max(1)..end as usize].iter().rev()
+            {
+                (first, last) = (first - 1, links.previous);
+                grandchildren |= links.last_child;
+                if last != first - 1 {
+                    break;
+                }
+            }
+            Some((first..end, grandchildren != NONE))
+        })
     }
 
     /// Appends an entity's children, in entity order.

@@ -107,17 +107,21 @@ impl Storage {
     /// After a row has gone from `from` to the end of the route's target.
     #[inline(never)]
     pub(super) fn record_move(&mut self, entity: Entity, from: Location, route: &Route) {
-        let last = self.archetype(from.archetype).len() as u32;
-        let to = Location {
-            archetype: route.target,
-            row: self.archetype(route.target).len() as u32 - 1,
-        };
-        if self.archetype(from.archetype).has_readers | self.archetype(to.archetype).has_readers {
+        let (source, target) = (self.archetype(from.archetype), self.archetype(route.target));
+        let (last, to) = (
+            source.len() as u32,
+            Location { archetype: route.target, row: target.len() as u32 - 1 },
+        );
+        let (has_readers, has_sparse) =
+            (source.has_readers | target.has_readers, !source.sparse.is_empty());
+
+        if has_readers {
             self.carry_marks(entity, (from.row, last), to.row, route);
         }
-        if !self.archetype(from.archetype).sparse.is_empty() {
+        if has_sparse {
             self.move_sparse(from, to);
         }
+        // Only now, as a new sparse column can make an index follow the target.
         self.archetype(to.archetype).moves.mark_from(to.row as usize);
         if self.record_gap(from) {
             self.mark_under_global(to);
@@ -128,11 +132,11 @@ impl Storage {
     }
 
     /// Change filters' marks go with the row, and readers hear of what it has gained and lost.
-    #[inline(never)]
+    #[inline]
     fn carry_marks(&mut self, entity: Entity, (from, last): (u32, u32), to: u32, route: &Route) {
-        for [source, target] in route.kept.iter().filter(|pair| !pair[0].filters.is_empty()) {
-            for (source, target) in source.filters.all().iter().zip(target.filters.all().iter()) {
-                target.push(to, source.swap_remove(from, last));
+        for [source, target] in &route.kept {
+            if source.filters.may_have_rows() || target.filters.may_have_rows() {
+                source.filters.carry_row((from, last), &target.filters, to);
             }
         }
         route.gained.iter().for_each(|column| column.filters.mark(to));
@@ -154,13 +158,15 @@ impl Storage {
     }
 
     /// The last row has filled a gap. It gives whether the row that left was under a `Global`.
-    #[inline]
+    #[inline(always)]
     fn record_gap(&mut self, gap: Location) -> bool {
         let archetype = &mut self.archetypes[gap.archetype.get()];
         let last = archetype.len() as u32;
-        for rows in archetype.moves.all().iter() {
-            rows.mark_from(last);
-            rows.mark(gap.row);
+        if !archetype.moves.is_empty() {
+            for rows in archetype.moves.all().iter() {
+                rows.mark_from(last);
+                rows.mark(gap.row);
+            }
         }
         archetype.under_global.may_have_members()
             && archetype.under_global.swap_remove(gap.row, last)
@@ -177,7 +183,9 @@ impl Directory {
         backlog: Backlog,
     ) {
         for column in columns {
-            column.filters.all().iter().for_each(|rows| _ = rows.swap_remove(row, last));
+            if column.filters.may_have_rows() {
+                column.filters.all().iter().for_each(|rows| _ = rows.swap_remove(row, last));
+            }
             self.log_losses(column.component, &[entity], backlog);
         }
     }

@@ -17,7 +17,7 @@ impl Marks {
         let mut marks = Self::default();
         filter.each_set(|at, set| {
             if set.may_have_rows() {
-                marks.by_archetype.insert(at, (set.rows.borrow().clone(), set.tail.get()));
+                marks.by_archetype.insert(at, (set.rows().clone(), set.tail()));
             }
         });
         marks

@@ -2,7 +2,7 @@
 //! them together keep only what the largest population needs, however many it passes through.
 
 use super::event_log::AnyLog;
-use super::{Archetype, Budget, Storage};
+use super::{Budget, Storage};
 use crate::entity::ArchetypeIdx;
 
 impl Storage {
@@ -22,14 +22,16 @@ impl Storage {
         let before = archetype.bytes();
         archetype.grow(additional);
         self.budget.reserved += archetype.bytes() - before;
+        let (mut used, mut reserved) = (additional * archetype.row_bytes(), 0);
+        self.log_reallocation(at);
         if self.budget.reserved <= self.budget.limit + SLACK {
             return;
         }
-        let (mut used, mut reserved) = (additional * archetype.row_bytes(), 0);
-        for (position, other) in self.archetypes.iter_mut().enumerate().skip(1) {
-            if position != at.get() && other.len() < other.capacity / 2 {
-                other.shrink_to_fit();
+        for other in (1..self.archetypes.len() as u32).map(ArchetypeIdx) {
+            if other != at && self.archetype(other).len() < self.archetype(other).capacity / 2 {
+                self.shrink(other);
             }
+            let other = self.archetype(other);
             used += other.len() * other.row_bytes();
             reserved += other.bytes();
         }
@@ -39,8 +41,19 @@ impl Storage {
         self.budget = Budget { reserved, peak, limit };
     }
 
+    /// Whoever gives an archetype's rows other memory calls this, before a plan is next used.
+    pub(super) fn log_reallocation(&mut self, at: ArchetypeIdx) {
+        self.reallocations.push(at, 2 * self.archetypes.len());
+        self.version += 1;
+    }
+
+    fn shrink(&mut self, at: ArchetypeIdx) {
+        self.archetypes[at.get()].shrink_to_fit();
+        self.log_reallocation(at);
+    }
+
     pub fn shrink_to_fit(&mut self) {
-        self.archetypes.iter_mut().for_each(Archetype::shrink_to_fit);
+        (0..self.archetypes.len() as u32).for_each(|at| self.shrink(ArchetypeIdx(at)));
         self.shrink_sparse();
         self.budget = Budget::default();
         self.entities.shrink_to_fit();

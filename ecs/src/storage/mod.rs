@@ -20,6 +20,7 @@ mod marks;
 mod memory;
 mod moves;
 mod order;
+mod reallocations;
 mod required;
 mod resources;
 mod route;
@@ -54,6 +55,7 @@ use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Timeline};
 use crate::support::{BitSet, Panics, Values};
 use directory::Directory;
 use order::{Order, SortKey};
+use reallocations::Reallocations;
 use route::Routes;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -68,7 +70,9 @@ pub(crate) struct Storage {
     pub home: HomeThread,
     pub backlog: Backlog,
     pub timeline: RefCell<Timeline>,
-    /// Rises with each entry of `layout`, and whenever a sparse value comes, goes or moves.
+    pub reallocations: Reallocations,
+    /// Rises with each of those and each entry of `layout`, and whenever a sparse value comes, goes
+    /// or moves.
     pub version: u64,
     /// Each archetype when it was created, and again when it got a sparse column.
     layout: Vec<ArchetypeIdx>,
@@ -107,6 +111,7 @@ impl Storage {
             home: HomeThread::default(),
             backlog: Backlog::default(),
             timeline: RefCell::default(),
+            reallocations: Reallocations::default(),
             version: 1,
             layout: Vec::new(),
             archetypes: vec![resource_archetype],

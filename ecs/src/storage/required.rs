@@ -115,7 +115,7 @@ impl Storage {
         reserved: Option<Entity>,
         bundle: B,
     ) -> Entity {
-        if !Of::<B>::BUNDLE.has_requirements(&self.components) {
+        if const { !B::MAY_REQUIRE } {
             // SAFETY: the bundle has a value for each column.
             return unsafe { self.spawn(reserved, Of::<B>::BUNDLE, bundle) };
         }
@@ -133,7 +133,7 @@ impl Storage {
         bundles: impl Iterator<Item = B>,
         panics: &mut Panics,
     ) -> Location {
-        if !Of::<B>::BUNDLE.has_requirements(&self.components) {
+        if const { !B::MAY_REQUIRE } {
             // SAFETY: the bundle has a value for each column.
             return unsafe { self.spawn_batch(Of::<B>::BUNDLE, bundles, panics) };
         }
@@ -163,7 +163,7 @@ impl Storage {
         values: C::Values,
         panics: &mut Panics,
     ) -> Result<(), EntityError> {
-        if !components.has_requirements(&self.components) {
+        if const { !C::MAY_REQUIRE } || !components.has_requirements(&self.components) {
             // SAFETY: there is a value for each column.
             return unsafe { self.insert(entity, components, values, panics) };
         }

@@ -45,6 +45,9 @@ pub(crate) trait Components: Copy {
     /// What carries their values.
     type Values: Bundle;
 
+    /// Whether `has_requirements` can be true. Only then is the code for those compiled.
+    const MAY_REQUIRE: bool = Self::Values::MAY_REQUIRE;
+
     /// Tells apart the sets of components whose values have one type.
     fn variant(self) -> u32;
 
@@ -54,7 +57,7 @@ pub(crate) trait Components: Copy {
     /// Whether any of them requires others. For a bundle it is a constant.
     #[inline]
     fn has_requirements(self, _registry: &Registry) -> bool {
-        any_of::<Self::Values>(|own| own.requires.is_some())
+        Self::MAY_REQUIRE
     }
 }
 
@@ -89,9 +92,14 @@ impl<B: Bundle> Components for Of<B> {
 
     #[track_caller]
     fn list(self, registry: &Registry) -> Vec<ComponentIdx> {
+        #[inline(never)]
+        fn add(components: &mut Vec<ComponentIdx>, descriptor: &Descriptor, registry: &Registry) {
+            let component = registry.described(descriptor);
+            registry.info(component).expect_kind(Kind::Component);
+            components.push(component);
+        }
         let mut components = Vec::new();
-        B::each(0, &mut |descriptor, _| components.push(registry.described(descriptor)));
-        components.iter().for_each(|&own| registry.info(own).expect_kind(Kind::Component));
+        B::each(0, &mut |descriptor, _| add(&mut components, descriptor, registry));
         components
     }
 }
@@ -99,6 +107,8 @@ impl<B: Bundle> Components for Of<B> {
 /// One dynamic component.
 impl Components for ComponentIdx {
     type Values = Dynamic;
+
+    const MAY_REQUIRE: bool = true;
 
     fn variant(self) -> u32 {
         self.0 + 1

@@ -2,7 +2,7 @@
 
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Storage};
-use crate::component::ComponentIdx;
+use crate::component::{ComponentIdx, Registry};
 use crate::entity::ArchetypeIdx;
 use std::any::TypeId;
 use std::rc::Rc;
@@ -19,27 +19,31 @@ impl Storage {
     ) -> *const Route {
         let variant =
             u64::from(components.variant()) << 33 | u64::from(source.0) << 1 | direction as u64;
-        match self.routes.memo.peek(TypeId::of::<C::Values>(), variant) {
+        let id = TypeId::of::<C::Values>();
+        match self.routes.memo.peek(id, variant) {
             Some(route) => route,
-            None => self.find_route(components, direction, source, variant),
+            None => self.find_route(
+                (id, variant),
+                &move |registry| components.list(registry),
+                direction,
+                source,
+            ),
         }
     }
 
     #[cold]
-    #[inline(never)]
     #[track_caller]
-    fn find_route<C: Components>(
+    fn find_route(
         &mut self,
-        components: C,
+        (id, variant): (TypeId, u64),
+        list: &dyn Fn(&Registry) -> Vec<ComponentIdx>,
         direction: Direction,
         source: ArchetypeIdx,
-        variant: u64,
     ) -> *const Route {
-        let id = TypeId::of::<C::Values>();
         if let Some(known) = self.routes.memo.get(id, variant) {
             return known;
         }
-        let route = Rc::new(self.plot(&components.list(&self.components), direction, source));
+        let route = Rc::new(self.plot(&list(&self.components), direction, source));
         self.routes.all.push(route.clone());
         self.routes.memo.insert(id, variant, Rc::as_ptr(&route))
     }

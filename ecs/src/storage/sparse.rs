@@ -130,13 +130,13 @@ impl Storage {
     #[inline(always)]
     pub(super) fn try_take_sparse<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         let (column, row) = self.lone_sparse::<B>(entity)?;
-        column.pages().present().contains(row).then(|| {
-            // SAFETY: the value is all of a `B`, and is forgotten next.
-            let bundle =
-                unsafe { column.pages().at(row, size_of::<B>()).cast::<B>().read_unaligned() };
-            self.lose_sparse(column, entity, row, size_of::<B>());
-            bundle
-        })
+        if !column.pages().present().contains(row) {
+            return None;
+        }
+        // SAFETY: the value is all of a `B`, and is forgotten next.
+        let bundle = unsafe { column.pages().at(row, size_of::<B>()).cast::<B>().read_unaligned() };
+        self.lose_sparse(column, entity, row, size_of::<B>());
+        Some(bundle)
     }
 
     /// Drops a row's sparse value, if it has one.
@@ -179,7 +179,7 @@ impl Storage {
                         source.size(),
                     )
                 };
-                source.filters.carry(from.row, &target.filters, to.row);
+                source.filters.carry_value(from.row, &target.filters, to.row);
                 self.record_presence(&source);
             }
             self.fill_sparse_gap(&source, from);
@@ -199,7 +199,7 @@ impl Storage {
         if column.has(last) {
             // SAFETY: the storage is borrowed exclusively.
             unsafe { column.pages_mut().relocate(last, None, gap.row, column.size()) };
-            column.filters.carry(last, &column.filters, gap.row);
+            column.filters.carry_value(last, &column.filters, gap.row);
             self.record_presence(column);
         }
     }

@@ -16,7 +16,7 @@ pub(crate) type Stretches = Vec<(ArchetypeIdx, Range<u32>)>;
 
 impl Storage {
     fn is_tagged_global(&self, at: ArchetypeIdx) -> bool {
-        self.column(ComponentIdx::GLOBAL, at).is_some()
+        self.archetype(at).is_tagged_global
     }
 
     /// Whether every scope sees the row.
@@ -118,20 +118,28 @@ impl Visibility {
         mut most: usize,
     ) -> Option<Stretches> {
         let mut rows = Stretches::new();
-        let root = self.live_root(storage);
-        let mut open = Indexes::new();
-        let mut visit = |index, open: &mut Indexes| {
-            let at = storage.linked(index).1;
-            if !storage.is_global(at) {
-                rows.extend(wanted(at.archetype).then_some(at.as_rows()));
-                open.extend(storage.hierarchy.has_children(index).then_some(index));
-            }
-        };
-        root.into_iter().for_each(|root| visit(root, &mut open));
+        let root =
+            self.live_root(storage).filter(|&root| !storage.is_global(storage.linked(root).1));
+        let mut open = Indexes::from_iter(root);
+        rows.extend(root.map(|root| storage.linked(root).1.as_rows()).filter(|own| wanted(own.0)));
+        // No ancestor of these is tagged, so only a tag of its own makes one global.
         while let Some(parent) = open.pop() {
-            for child in storage.hierarchy.children(parent) {
-                most = most.checked_sub(1)?;
-                visit(child, &mut open);
+            for (children, any_has_children) in
+                storage.hierarchy.child_runs(parent, most.saturating_add(1))
+            {
+                most = most.checked_sub(children.len())?;
+                let stretches = storage.entities.stretches(children.clone());
+                rows.extend(
+                    stretches.filter(|own| wanted(own.0) && !storage.is_tagged_global(own.0)),
+                );
+                if any_has_children {
+                    let parents = children.filter(|&child| storage.hierarchy.has_children(child));
+                    open.extend(
+                        parents.filter(|&own| {
+                            !storage.is_tagged_global(storage.linked(own).1.archetype)
+                        }),
+                    );
+                }
             }
         }
         // Children come latest first, and so mostly in descending rows.

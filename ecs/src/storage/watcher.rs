@@ -1,6 +1,6 @@
 //! One index's or change filter's dirty rows, in all the archetypes that it follows.
 
-use super::dirty::{DirtyFlag, DirtyRows, Followers, NO_TAIL};
+use super::dirty::{DirtyFlag, DirtyRows, Followers};
 use super::{Archetype, Column, RowFilter};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Location};
@@ -122,12 +122,12 @@ impl Watcher {
 
     pub fn bytes(&self) -> usize {
         let mut bytes = 0;
-        self.each_set(|_, set| bytes += size_of::<DirtyRows>() + set.rows.borrow().bytes());
+        self.each_set(|_, set| bytes += size_of::<DirtyRows>() + set.rows().bytes());
         bytes
     }
 
     pub(super) fn shrink_to_fit(&self) {
-        self.each_set(|_, set| set.rows.borrow_mut().shrink_to_fit());
+        self.each_set(|_, set| set.rows().shrink_to_fit());
         self.losses.iter().for_each(|losses| losses.borrow_mut().shrink_to_fit());
     }
 
@@ -142,8 +142,8 @@ impl Watcher {
     #[inline(never)]
     fn concerns(&self, members: &RowFilter, archetypes: &[Archetype]) -> bool {
         let is_member = |watched: &Watched, set: &DirtyRows| {
-            let (archetype, rows) = (&archetypes[watched.archetype.get()], set.rows.borrow());
-            let mut tail = set.tail.get()..archetype.len() as u32;
+            let (archetype, rows) = (&archetypes[watched.archetype.get()], set.rows());
+            let mut tail = set.tail()..archetype.len() as u32;
             rows.occupied_words()
                 .any(|word| rows.word(word) & members.passes_word(archetype, word) != 0)
                 || tail.any(|row| members.passes(archetype, row))
@@ -169,18 +169,16 @@ impl Watcher {
     pub fn take_lone_write(&self) -> Option<Location> {
         let groups = self.groups.borrow();
         let [group] = &groups[..] else { return None };
-        let mut found = None;
+        let (mut count, mut found) = (0, None);
         for watched in &group.archetypes {
-            for (number, set) in
-                watched.sets.iter().enumerate().filter(|(_, set)| set.may_have_rows())
-            {
-                if number == 0 || found.replace((watched.archetype, set)).is_some() {
-                    return None;
-                }
+            let (moves, writes) = watched.sets.split_first()?;
+            count += 2 * moves.rough_count();
+            for set in writes.iter().filter(|set| set.may_have_rows()) {
+                (count, found) = (count + set.rough_count(), Some((watched.archetype, set)));
             }
         }
-        let (archetype, set) = found.filter(|(_, set)| set.tail.get() == NO_TAIL)?;
-        let row = set.rows.borrow_mut().take_only()?;
+        let (archetype, set) = found.filter(|_| count == 1)?;
+        let row = set.take_only();
         group.flag.lower();
         self.flag.lower();
         Some(Location { archetype, row })
@@ -243,11 +241,10 @@ impl Watched {
     #[inline]
     fn drain(&self, dirty: &mut Dirty) {
         let Some(first) = self.sets.iter().position(|set| set.may_have_rows()) else { return };
-        let mut rows = self.sets[first].rows.borrow_mut();
-        let mut tail = self.sets[first].tail.replace(NO_TAIL);
-        for other in &self.sets[first + 1..] {
-            other.rows.borrow_mut().drain(|row| rows.insert(row));
-            tail = tail.min(other.tail.replace(NO_TAIL));
+        let (mut rows, mut tail) = self.sets[first].drain();
+        for (mut other, own_tail) in self.sets[first + 1..].iter().map(|set| set.drain()) {
+            other.drain(|row| rows.insert(row));
+            tail = tail.min(own_tail);
         }
         let start = dirty.rows.len();
         rows.drain(|row| {

@@ -56,7 +56,7 @@ impl BitSet {
 
     #[inline]
     pub fn contains(&self, number: u32) -> bool {
-        self.word(number as usize / 64) >> (number % 64) & 1 == 1
+        self.words.get(number as usize / 64).is_some_and(|word| word & 1 << (number % 64) != 0)
     }
 
     #[inline]
@@ -77,9 +77,12 @@ impl BitSet {
     fn insert_bits(&mut self, at: usize, bits: u64) {
         let Some(word) = self.words.get_mut(at) else { return self.grow_and_insert(at, bits) };
         if std::mem::replace(word, *word | bits) == 0 {
-            self.summary[at / 64] |= 1 << (at % 64);
-            let start = if self.may_have_members() { self.bounds.start } else { usize::MAX };
-            self.bounds = start.min(at / 64)..self.bounds.end.max(at / 64 + 1);
+            let group = at / 64;
+            self.summary[group] |= 1 << (at % 64);
+            if !self.bounds.contains(&group) {
+                let start = if self.may_have_members() { self.bounds.start } else { usize::MAX };
+                self.bounds = start.min(group)..self.bounds.end.max(group + 1);
+            }
         }
     }
 
@@ -126,19 +129,6 @@ impl BitSet {
     /// The members, ascending, as stretches that end at each multiple of 64.
     pub fn stretches(&self) -> impl Iterator<Item = Range<u32>> {
         self.occupied_words().flat_map(|at| stretches(self.words[at], 64 * at as u32))
-    }
-
-    /// Takes its member out, if it has exactly one.
-    #[inline]
-    pub fn take_only(&mut self) -> Option<u32> {
-        let group = self.bounds.start;
-        let summary = self.summary.get_mut(group).filter(|own| own.is_power_of_two())?;
-        let at = 64 * group + summary.trailing_zeros() as usize;
-        let word = self.words.get_mut(at).filter(|own| own.is_power_of_two())?;
-        (self.bounds.end == group + 1).then(|| {
-            (*summary, self.bounds) = (0, 0..0);
-            64 * at as u32 + std::mem::take(word).trailing_zeros()
-        })
     }
 
     /// Takes the members out, ascending.

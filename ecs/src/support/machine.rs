@@ -58,8 +58,8 @@ pub(crate) const CACHE_LINE: usize = 64;
 
 /// [`prefetch`] for each line of a value.
 #[inline]
-pub(crate) fn prefetch_all<T>(value: &T) {
-    let start = std::ptr::from_ref(value).cast::<u8>();
+pub(crate) fn prefetch_all<T>(value: *const T) {
+    let start = value.cast::<u8>();
     (0..size_of::<T>().div_ceil(CACHE_LINE))
         .for_each(|line| prefetch(start.wrapping_add(CACHE_LINE * line)));
 }

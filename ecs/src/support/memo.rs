@@ -34,7 +34,11 @@ impl<V: Copy, N: Copy + Default + Eq + Hash> Memo<V, N> {
     #[inline]
     pub fn peek(&self, id: TypeId, number: N) -> Option<V> {
         let (own_id, own_number, value) = self.recent(id, number).get();
-        (own_id == id && own_number == number).then_some(value)
+        if own_id != id || own_number != number {
+            std::hint::cold_path();
+            return None;
+        }
+        Some(value)
     }
 
     /// For `peek` alone.

@@ -9,9 +9,9 @@ use super::slot::{Need, Rows};
 use super::state::State;
 use super::step::{Body, Verdict};
 use super::{Cause, Failure, Source};
-use crate::borrow::{Site, Wants};
-use crate::entity::Entity;
-use crate::query::{PlanRef, Span, WorldData};
+use crate::borrow::Site;
+
+use crate::query::{Span, WorldData};
 use crate::support::{AssertShared, Panics};
 use crate::world::{Shared, World};
 
@@ -52,24 +52,19 @@ impl State {
     }
 
     /// Files its claims, which stand until the ledger is reset.
-    #[inline(always)]
     pub fn claim(&self, data: &WorldData) {
-        let file = |parameter, wants| {
-            std::mem::forget(data.ledger.file(&data.storage, wants, self.site(parameter)))
-        };
-        // SAFETY: the plan is this world's, and `data` stays borrowed.
-        let file_plan =
-            |parameter, plan: PlanRef| file(parameter, unsafe { plan.get(data) }.wants());
-        for slot in &self.slots {
-            match slot.need {
-                Need::Query { plan, .. } | Need::Lookup { plan, .. } => {
-                    file_plan(slot.parameter, plan)
-                }
-                Need::Resource { component, mode, .. } => {
-                    file(slot.parameter, Wants::one(component, mode, Entity::RESOURCES));
-                }
-                _ => {}
-            }
+        for (parameter, wants) in self.wants(data) {
+            std::mem::forget(data.ledger.file(&data.storage, wants, self.site(parameter)));
+        }
+    }
+
+    /// [`Self::claim`] in an empty ledger, to which nothing else is added. Claims that cannot conflict with
+    /// each other need no filing then, so it is enough that the plans are up to date (`TinySystems`).
+    #[inline]
+    fn claim_alone(&mut self, data: &WorldData) {
+        if self.may_conflict || self.claimed_at != data.storage.version {
+            self.claim(data);
+            self.claimed_at = data.storage.version;
         }
     }
 
@@ -80,7 +75,7 @@ impl State {
         if self.has_prologue {
             return self.prologue(world, failures);
         }
-        self.claim(&world.data);
+        self.claim_alone(&world.data);
         true
     }
 
@@ -93,7 +88,7 @@ impl State {
         if let Some(Rows { plan, ordering: Some(ordering) }) = &mut self.rows {
             ordering.list(world, *plan, site);
         }
-        self.claim(&world.data);
+        self.claim_alone(&world.data);
         for slot in &mut self.slots {
             slot.need.catch_up(world, self.info.name, failures);
         }

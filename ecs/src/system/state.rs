@@ -5,7 +5,9 @@
 use super::Needs;
 use super::slot::{Need, Rows, Slot};
 use super::step::Info;
+use crate::borrow::Wants;
 use crate::component::{ComponentIdx, WORLD_THREAD};
+use crate::entity::Entity;
 use crate::query::{Plan, WorldData};
 use crate::rules::{Mode, Role};
 use crate::storage::Subscription;
@@ -38,6 +40,10 @@ pub(super) struct State {
     pub has_prologue: bool,
     /// Whether `finish` has anything to do.
     pub has_epilogue: bool,
+    /// Whether two of its own parameters could conflict.
+    pub may_conflict: bool,
+    /// The storage's version when its claims were last filed.
+    pub claimed_at: u64,
 }
 
 impl State {
@@ -95,7 +101,11 @@ impl State {
             is_suspended: false,
             has_prologue,
             has_epilogue,
+            may_conflict: true,
+            claimed_at: 0,
         };
+        state.may_conflict =
+            world.data.ledger.may_conflict(state.wants(&world.data).map(|own| own.1));
         let of_plans = state.plans(&world.data).flat_map(|plan| plan.pinned.clone());
         let infos =
             state.resources().map(|(resource, _)| world.data.storage.components.info(resource));
@@ -105,6 +115,23 @@ impl State {
         assert!(pinned.iter().all(|other| other.1 == pinned[0].1), "`{name}` needs two threads");
         state.pinned = pinned.into_iter().next();
         state
+    }
+
+    /// What each parameter claims, with its number. It brings their plans up to date.
+    pub fn wants(&self, data: &WorldData) -> impl Iterator<Item = (u8, Wants)> {
+        self.slots.iter().filter_map(|slot| {
+            let wants = match slot.need {
+                Need::Query { plan, .. } | Need::Lookup { plan, .. } => {
+                    // SAFETY: the plan is this world's, and `data` stays borrowed.
+                    unsafe { plan.get(data) }.wants()
+                }
+                Need::Resource { component, mode, .. } => {
+                    Wants::one(component, mode, Entity::RESOURCES)
+                }
+                _ => return None,
+            };
+            Some((slot.parameter, wants))
+        })
     }
 
     pub fn name(&self) -> &'static str {

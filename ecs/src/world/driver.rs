@@ -3,6 +3,7 @@
 
 use super::World;
 use crate::entity::EntityError;
+use crate::relation::Fallout;
 use crate::storage::change::{Change, Preview};
 use crate::support::Panics;
 use crate::system::Aftermath;
@@ -76,20 +77,35 @@ impl World {
         change: C,
         aftermath: &mut Aftermath,
     ) -> Result<C::Output, EntityError> {
-        if !self.has_consequences::<C>() {
-            return change.apply(self.exclusive(), &mut aftermath.panics);
-        }
-        let mut preview = change.preview(self.exclusive())?;
-        let fallout = match &mut preview {
-            Preview::Despawn(going) if C::DESPAWNS => self.gather_fallout(going),
-            _ => None,
+        let mut preview = match self.has_consequences::<C>() {
+            true => Some(change.preview(self.exclusive())?),
+            false => None,
         };
-        self.before_change(&preview, aftermath);
+        let fallout = preview.as_mut().and_then(|preview| self.lead_up_to(preview, aftermath));
         let output = change.apply(self.exclusive(), &mut aftermath.panics)?;
-        self.after_change(&preview, C::spawned(&output, self.storage()), aftermath);
-        if let Some(fallout) = fallout {
+        if let Some(preview) = &preview {
+            self.after_change(preview, C::spawned(&output, self.storage()), aftermath);
+        }
+        if const { C::DESPAWNS }
+            && let Some(fallout) = fallout
+        {
             self.apply_fallout(fallout, aftermath);
         }
         Ok(output)
+    }
+
+    /// Adds what relations take along to a despawn, and calls the finalizers.
+    #[track_caller]
+    fn lead_up_to(
+        &mut self,
+        preview: &mut Preview,
+        aftermath: &mut Aftermath,
+    ) -> Option<Box<Fallout>> {
+        let fallout = match preview {
+            Preview::Despawn(going) => self.gather_fallout(going),
+            _ => None,
+        };
+        self.before_change(preview, aftermath);
+        fallout
     }
 }

@@ -2,6 +2,7 @@
 
 mod cost;
 mod each;
+mod large;
 mod unique;
 
 use crate::common::*;

@@ -1,138 +1,45 @@
-//! A hash table from 64-bit tags to 63-bit values, four to a cache line.
+//! A hash table from tags to 63-bit values, four to a cache line. Wide tags take a second line.
 //!
-//! A probe reads one line, which can be prefetched, and picks among its four tags without a branch.
+//! A probe reads one bucket, which can be prefetched, and picks among its four tags without a branch.
 //! A full bucket overflows into the next. Removal moves overflow back, so there are no tombstones.
 
-use crate::key::Packed;
-use crate::support::{bytes_of, pick, prefetch, reserve_tight};
+use super::bucket::{Batches, Bucket, SLOTS, VACANT};
+use crate::key::{Packed, Rest, Tag};
+use crate::support::{Threads, bytes_of, prefetch, prefetch_all, reserve_tight};
 use foldhash::fast::RandomState;
 use std::hash::BuildHasher;
-
-const SLOTS: usize = 4;
-const LAST: usize = SLOTS - 1;
-
-/// The one value that cannot be stored.
-pub(super) const VACANT: u64 = 0;
-
-/// Set in a full bucket's last value if an entry may have overflowed past it.
-const PASSED: u64 = 1 << 63;
-
-/// Filled from the front. Until it is full, its last tag is its length.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub(super) struct Bucket {
-    tags: [u64; SLOTS],
-    values: [u64; SLOTS],
-}
-
-impl Bucket {
-    #[inline]
-    fn is_full(&self) -> bool {
-        self.values[LAST] != VACANT
-    }
-
-    #[inline]
-    fn is_passed(&self) -> bool {
-        self.values[LAST] & PASSED != 0
-    }
-
-    #[inline]
-    fn value(&self, slot: usize) -> u64 {
-        self.values[slot] & !PASSED
-    }
-
-    /// The first slot that passes the test, or `SLOTS`.
-    #[inline]
-    fn first(test: impl Fn(usize) -> bool) -> usize {
-        (0..SLOTS).rfold(SLOTS, |later, slot| pick(test(slot), slot, later))
-    }
-
-    /// Vacant slots come last, so one is picked only if no entry has the tag. It is written out,
-    /// since a debug build would call an iterator for each slot.
-    #[inline(always)]
-    fn get(&self, tag: u64) -> u64 {
-        let Self { tags, values } = self;
-        let value = pick(tags[3] == tag, values[3], VACANT);
-        let value = pick(tags[2] == tag, values[2], value);
-        let value = pick(tags[1] == tag, values[1], value);
-        pick(tags[0] == tag, values[0], value) & !PASSED
-    }
-
-    #[inline]
-    fn take(&mut self, slot: usize) -> (u64, u64) {
-        let len = pick(self.is_full(), SLOTS, self.tags[LAST] as usize);
-        let last = len.wrapping_sub(1) % SLOTS;
-        let taken = (self.tags[slot], self.value(slot));
-        (self.tags[slot], self.values[slot]) = (self.tags[last], self.value(last));
-        (self.tags[last], self.values[last]) = (0, VACANT);
-        self.tags[LAST] = last as u64;
-        taken
-    }
-
-    /// It is not full.
-    #[inline]
-    fn push(&mut self, tag: u64, value: u64) {
-        let slot = self.tags[LAST] as usize % SLOTS;
-        self.tags[LAST] += 1;
-        (self.tags[slot], self.values[slot]) = (tag, value);
-    }
-
-    /// Adds an entry to the first of `buckets` that has room. It gives up where the tag may be
-    /// there already, or the buckets end.
-    #[inline]
-    pub fn push_new(buckets: &mut [Self], mut at: usize, tag: u64, value: u64) -> bool {
-        while let Some(bucket) = buckets.get_mut(at) {
-            let [first, second, third, last] = bucket.tags;
-            if first == tag || second == tag || third == tag || last == tag {
-                break;
-            }
-            if !bucket.is_full() {
-                bucket.push(tag, value);
-                return true;
-            }
-            bucket.values[LAST] |= PASSED;
-            at += 1;
-        }
-        false
-    }
-}
+use std::sync::Mutex;
 
 /// Where an entry is, until the next change.
 #[derive(Clone, Copy)]
 pub(super) struct Slot(usize, usize);
 
-/// Takes a key to its tag, and a tag to its bucket.
-#[derive(Clone)]
-pub(super) struct Hashing {
-    hasher: RandomState,
+/// Takes a tag to its bucket.
+#[derive(Clone, Copy)]
+struct Homes {
     seed: u64,
     count: usize,
 }
 
-impl Hashing {
-    #[inline]
-    pub fn tag(&self, key: &impl Packed) -> u64 {
-        key.tag(&self.hasher)
-    }
-
+impl Homes {
     /// One folded multiplication, by the golden ratio so that runs of keys spread evenly. foldhash
     /// needs two to be as even in its high bits, and the second is on every probe's critical path.
     #[inline]
-    pub fn of(&self, tag: u64) -> usize {
-        let product = u128::from(tag ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
+    fn of(self, word: u64) -> usize {
+        let product = u128::from(word ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
         ((u128::from(product as u64 ^ (product >> 64) as u64) * self.count as u128) >> 64) as usize
     }
 }
 
-pub(super) struct Buckets {
+pub(super) struct Buckets<R> {
     /// Two entries each when built, and at most three on average.
-    buckets: Vec<Bucket>,
+    buckets: Vec<Bucket<R>>,
     len: usize,
-    hasher: RandomState,
+    pub hasher: RandomState,
     seed: u64,
 }
 
-impl Buckets {
+impl<R: Rest> Buckets<R> {
     pub fn new() -> Self {
         let seed = foldhash::quality::RandomState::default().hash_one(0);
         Self { buckets: vec![Bucket::default()], len: 0, hasher: RandomState::default(), seed }
@@ -148,27 +55,39 @@ impl Buckets {
 
     /// Empties it, and sizes it for `len` entries.
     pub fn reset(&mut self, len: usize) {
+        self.buckets.clear();
+        self.resize(len);
+        self.len = 0;
+    }
+
+    /// What the buckets held is left in them.
+    fn resize(&mut self, len: usize) {
         // A table that fits the cache is given more room, since overflow is then its main cost.
         let count = (len / 2).max(len.min(1 << 12)) + 1;
         if !(count..=2 * count).contains(&self.buckets.capacity()) {
             self.buckets = Vec::new();
             reserve_tight(&mut self.buckets, count + count / 64);
         }
-        self.buckets.clear();
         self.buckets.resize(count, Bucket::default());
-        self.len = 0;
     }
 
-    /// Empties it and lends its buckets to `fill`, which says how many of `len` entries it placed.
-    pub fn rebuild(&mut self, len: usize, fill: impl FnOnce(&mut [Bucket], Hashing) -> usize) {
-        self.reset(len);
-        let hashing = self.hashing();
-        self.len = fill(&mut self.buckets, hashing);
+    /// Replaces all entries with these `len`. It gives back the values of those that it has left out,
+    /// which are few, unless many share a tag.
+    pub fn rebuild(&mut self, len: usize, entries: impl Batches<R>, threads: Threads) -> Vec<u64> {
+        const IN_CACHE: usize = 1 << 20;
+        self.resize(len);
+        let (homes, buckets) = (self.homes(), &mut self.buckets[..]);
+        let left_out = match size_of_val(buckets) <= IN_CACHE {
+            true => Bucket::fill(buckets, entries, |word| homes.of(word)),
+            false => fill_by_regions(buckets, entries, homes, threads),
+        };
+        self.len = len - left_out.len();
+        left_out
     }
 
     #[inline]
-    pub fn hashing(&self) -> Hashing {
-        Hashing { hasher: self.hasher.clone(), seed: self.seed, count: self.buckets.len() }
+    fn homes(&self) -> Homes {
+        Homes { seed: self.seed, count: self.buckets.len() }
     }
 
     #[inline]
@@ -178,10 +97,10 @@ impl Buckets {
 
     /// Starts loading the key's bucket, and gives its tag. A change often reaches the next too.
     #[inline]
-    pub fn prefetch(&self, key: &impl Packed, for_change: bool) -> u64 {
-        let tag = self.hashing().tag(key);
-        let home = self.buckets.as_ptr().wrapping_add(self.hashing().of(tag));
-        prefetch(home);
+    pub fn prefetch(&self, key: &impl Packed<Rest = R>, for_change: bool) -> Tag<R> {
+        let tag = key.tag(&self.hasher);
+        let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag.word));
+        prefetch_all(home);
         if for_change {
             prefetch(home.wrapping_add(1));
         }
@@ -190,11 +109,15 @@ impl Buckets {
 
     /// The first value with this tag, or `VACANT`.
     #[inline(always)]
-    pub fn get(&self, tag: u64) -> u64 {
-        let mut at = self.hashing().of(tag);
+    pub fn get(&self, tag: Tag<R>) -> u64 {
+        if size_of::<R>() > 0 {
+            return self.find(tag, |_| true).map_or(VACANT, |found| found.1);
+        }
+        // The word tells all, so the slot is not needed. It saves `Point` a fifth.
+        let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
-            let value = bucket.get(tag);
+            let value = bucket.value_with(tag.word);
             if value != VACANT || !bucket.is_passed() {
                 return value;
             }
@@ -203,16 +126,22 @@ impl Buckets {
     }
 
     /// The first entry with this tag that `accept` takes.
-    #[inline]
-    pub fn find(&self, tag: u64, accept: impl Fn(u64) -> bool) -> Option<(Slot, u64)> {
-        let mut at = self.hashing().of(tag);
+    #[inline(always)]
+    pub fn find(&self, tag: Tag<R>, accept: impl Fn(u64) -> bool) -> Option<(Slot, u64)> {
+        let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
-            for slot in Bucket::first(|slot| bucket.tags[slot] == tag)..SLOTS {
-                let value = bucket.value(slot);
-                if bucket.tags[slot] == tag && value != VACANT && accept(value) {
+            if size_of::<R>() > 0 {
+                prefetch(&bucket.rests);
+            }
+            let mut slot = bucket.first(|word, _| word == tag.word);
+            while slot < SLOTS {
+                let (own, value) = bucket.entry(slot);
+                if own.rest == tag.rest && value != VACANT && accept(value) {
                     return Some((Slot(at, slot), value));
                 }
+                std::hint::cold_path();
+                slot = bucket.next_with(tag.word, slot);
             }
             if !bucket.is_passed() {
                 return None;
@@ -223,12 +152,11 @@ impl Buckets {
 
     /// Where an entry is that the table has. No other entry has its value.
     #[inline]
-    pub fn slot_of(&self, tag: u64, value: u64) -> Slot {
-        let mut at = self.hashing().of(tag);
+    pub fn slot_of(&self, tag: Tag<R>, value: u64) -> Slot {
+        let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
-            let own = |slot| if slot == LAST { bucket.value(slot) } else { bucket.values[slot] };
-            let slot = Bucket::first(|slot| own(slot) == value);
+            let slot = bucket.first(|_, own| own == value);
             if slot < SLOTS {
                 return Slot(at, slot);
             }
@@ -239,8 +167,7 @@ impl Buckets {
 
     #[inline]
     pub fn set(&mut self, Slot(bucket, slot): Slot, value: u64) {
-        let own = &mut self.buckets[bucket].values[slot];
-        *own = *own & PASSED | value;
+        self.buckets[bucket].set_value(slot, value);
     }
 
     #[inline]
@@ -250,24 +177,25 @@ impl Buckets {
 
     /// The quick way to insert a tag that is new. It gives up at any doubt.
     #[inline]
-    pub fn insert_new(&mut self, tag: u64, value: u64) -> bool {
-        let home = self.hashing().of(tag);
-        let inserted = !self.is_crowded() && Bucket::push_new(&mut self.buckets, home, tag, value);
+    pub fn insert_new(&mut self, tag: Tag<R>, value: u64) -> bool {
+        let home = self.homes().of(tag.word);
+        let inserted =
+            !self.is_crowded() && Bucket::push_new(&mut self.buckets, home, (tag, value));
         self.len += usize::from(inserted);
         inserted
     }
 
     #[inline]
-    pub fn insert(&mut self, tag: u64, value: u64) {
+    pub fn insert(&mut self, tag: Tag<R>, value: u64) {
         if self.is_crowded() {
             self.grow();
         }
-        let mut at = self.hashing().of(tag);
+        let mut at = self.homes().of(tag.word);
         while self.buckets[at].is_full() {
-            self.buckets[at].values[LAST] |= PASSED;
+            self.buckets[at].pass();
             at = self.after(at);
         }
-        self.buckets[at].push(tag, value);
+        self.buckets[at].push((tag, value));
         self.len += 1;
     }
 
@@ -275,11 +203,7 @@ impl Buckets {
     fn grow(&mut self) {
         let old = std::mem::take(&mut self.buckets);
         self.reset(self.len + 1);
-        for bucket in &old {
-            for slot in (0..SLOTS).take_while(|&slot| bucket.values[slot] != VACANT) {
-                self.insert(bucket.tags[slot], bucket.value(slot));
-            }
-        }
+        old.iter().flat_map(Bucket::entries).for_each(|(tag, value)| self.insert(tag, value));
     }
 
     #[inline]
@@ -294,20 +218,19 @@ impl Buckets {
     }
 
     /// A probe stops at a bucket with room, so an entry that had passed `gap` moves back into it.
+    #[inline(never)]
     fn refill(&mut self, mut gap: usize) {
-        let (hashing, mut at) = (self.hashing(), self.after(gap));
+        let (homes, mut at) = (self.homes(), self.after(gap));
         while at != gap {
             let bucket = &self.buckets[at];
             let goes_on = bucket.is_passed();
-            let behind =
-                |from: usize| if from <= at { at - from } else { at + hashing.count - from };
-            let slot = Bucket::first(|slot| {
-                (bucket.values[slot] != VACANT)
-                    & (behind(hashing.of(bucket.tags[slot])) >= behind(gap))
-            });
+            let behind = |from: usize| if from <= at { at - from } else { at + homes.count - from };
+            let slot = bucket
+                .first(|word, value| (value != VACANT) & (behind(homes.of(word)) >= behind(gap)));
             if slot < SLOTS {
-                let (tag, value) = self.buckets[at].take(slot);
-                self.buckets[gap].push(tag, value | PASSED);
+                let entry = self.buckets[at].take(slot);
+                self.buckets[gap].push(entry);
+                self.buckets[gap].pass();
                 gap = at;
             }
             if !goes_on {
@@ -315,5 +238,57 @@ impl Buckets {
             }
             at = self.after(at);
         }
+    }
+}
+
+/// [`Bucket::fill`] in two passes that stay in the cache. Each entry is appended to the region of buckets
+/// that is its home, and each region is then put in order.
+fn fill_by_regions<R: Rest>(
+    buckets: &mut [Bucket<R>],
+    entries: impl Batches<R>,
+    homes: Homes,
+    threads: Threads,
+) -> Vec<u64> {
+    /// Odd, so that the regions' ends do not meet in the same sets of the cache.
+    const REGION: usize = 2039;
+    let (mut regions, mut left_out): (Vec<_>, _) =
+        (buckets.chunks_mut(REGION).map(|own| (own, 0)).collect(), Vec::new());
+    for batch in entries {
+        for entry in batch {
+            let (region, count) = &mut regions[homes.of(entry.0.word) / REGION];
+            let Some(bucket) = region.get_mut(*count / SLOTS) else {
+                left_out.push(entry.1);
+                continue;
+            };
+            bucket.put(*count % SLOTS, entry);
+            *count += 1;
+            prefetch(std::ptr::from_ref(bucket).wrapping_add(2));
+        }
+    }
+
+    let left_out = Mutex::new(left_out);
+    let regions = regions.into_iter().zip((0..).step_by(REGION));
+    threads.for_each(regions.map(|region| (false, region)), |((region, count), first)| {
+        let appended = region[..count.div_ceil(SLOTS)].to_vec();
+        let entries = (0..count).map(|at| appended[at / SLOTS].entry(at % SLOTS));
+        let own = Bucket::fill(region, std::iter::once(entries), |word| homes.of(word) - first);
+        left_out.lock().expect("nothing panics here").extend(own);
+    });
+    left_out.into_inner().expect("nothing panics here")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No world's test can bring this about, as the hash is seeded.
+    #[test]
+    fn wide_tags_with_one_word_are_told_apart() {
+        let tag = |rest| Tag { word: 7, rest };
+        let mut buckets = Buckets::<u64>::new();
+        (1..=9).for_each(|rest| buckets.insert(tag(rest), 100 + rest));
+        buckets.remove(buckets.slot_of(tag(2), 102));
+        let found = [1, 2, 3, 9, 10].map(|rest| buckets.get(tag(rest)));
+        assert_eq!(found, [101, VACANT, 103, 109, VACANT]);
     }
 }

@@ -7,7 +7,7 @@ use super::buckets::Buckets;
 use super::tree::{Path, Tree};
 use super::{Found, Hidden, Member, Mirror, Structure};
 use crate::entity::Location;
-use crate::key::Packed;
+use crate::key::{Packed, Rest, Tag};
 use crate::support::{bytes_of, reserve_tight};
 use std::ops::Range;
 
@@ -44,8 +44,8 @@ impl Group {
     }
 }
 
-pub(super) struct Groups {
-    pub buckets: Buckets,
+pub(super) struct Groups<R> {
+    pub buckets: Buckets<R>,
     ties: Vec<u32>,
     places: Vec<Location>,
     /// Free runs, by the logarithm of their room.
@@ -55,7 +55,7 @@ pub(super) struct Groups {
     len: usize,
 }
 
-impl Groups {
+impl<R: Rest> Groups<R> {
     pub fn new() -> Self {
         let (ties, places, free_runs, trees, free_trees) = Default::default();
         Self { buckets: Buckets::new(), ties, places, free_runs, trees, free_trees, len: 0 }
@@ -77,7 +77,7 @@ impl Groups {
     }
 
     /// `members` are in order, so neighbouring keys get neighbouring runs.
-    pub fn rebuild<K: Packed>(&mut self, members: &[Member<K>]) {
+    pub fn rebuild<K: Packed<Rest = R>>(&mut self, members: &[Member<K>]) {
         let groups = members.chunk_by(|one, other| one.key == other.key);
         let room =
             |len: usize| if len <= LONGEST_RUN as usize { len.next_power_of_two() } else { 0 };
@@ -98,7 +98,7 @@ impl Groups {
                 self.buckets.prefetch(&later[0].key, false);
             }
             let group = self.store(members.iter().map(|member| (member.tie, member.at)));
-            self.buckets.insert(self.buckets.hashing().tag(&members[0].key), group.pack());
+            self.buckets.insert(members[0].key.tag(&self.buckets.hasher), group.pack());
         }
     }
 
@@ -212,10 +212,10 @@ impl Groups {
     }
 }
 
-impl<K: Packed> Structure<K> for Groups {
+impl<K: Packed> Structure<K> for Groups<K::Rest> {
     const LOOK_AHEAD: usize = 8;
     /// The key's tag, and the path in its group if that is known to be a tree.
-    type Aim = (u64, Path);
+    type Aim = (Tag<K::Rest>, Path);
 
     #[inline]
     fn aim(&self, key: &K, tie: u32) -> Self::Aim {
@@ -229,9 +229,9 @@ impl<K: Packed> Structure<K> for Groups {
     }
 
     #[inline]
-    fn remove(&mut self, &(tag, ref path): &Self::Aim, &Member { tie, .. }: &Member<K>) {
+    fn remove(&mut self, &(tag, ref path): &Self::Aim, &Member { ref key, tie, .. }: &Member<K>) {
         let holds = |group: Group| match group.len {
-            _ if K::TAG_IS_KEY => true,
+            _ if key.fits_tag() => true,
             IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
             _ => self.ties[group.range()].contains(&tie),
         };
@@ -275,7 +275,7 @@ impl<K: Packed> Structure<K> for Groups {
     ) {
         let &Member { ref key, tie, at } = member;
         self.len += 1;
-        let has_key = |group| K::TAG_IS_KEY || mirror[self.any_member(group)].key == *key;
+        let has_key = |group| key.fits_tag() || mirror[self.any_member(group)].key == *key;
         let Some((slot, old)) = self.buckets.find(tag, has_key) else {
             let group = self.store([(tie, at)].into_iter());
             return self.buckets.insert(tag, group.pack());

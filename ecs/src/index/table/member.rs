@@ -1,6 +1,6 @@
 //! What goes into a table, and what a hashed one gives back.
 
-use super::buckets::VACANT;
+use super::bucket::VACANT;
 use crate::entity::{ArchetypeIdx, Location};
 
 /// One entity in an index.

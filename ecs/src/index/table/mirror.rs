@@ -89,11 +89,17 @@ impl<K: Mirrored> Mirror<K> {
 
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&Seen<K>, Location)> + Clone {
-        self.archetypes().flat_map(|(archetype, rows)| {
-            rows.iter()
-                .enumerate()
-                .filter(|(_, seen)| seen.is_member())
-                .map(move |(row, seen)| (seen, Location { archetype, row: row as u32 }))
+        self.rows_by_archetype().flatten()
+    }
+
+    /// For nested loops, into which a large body is inlined. `flatten` would call it for each row.
+    #[inline]
+    pub fn rows_by_archetype(
+        &self,
+    ) -> impl Iterator<Item: Iterator<Item = (&Seen<K>, Location)> + Clone> + Clone {
+        self.archetypes().map(|(archetype, rows)| {
+            let rows = rows.iter().zip((0..u32::MAX).map(move |row| Location { archetype, row }));
+            rows.filter(|(seen, _)| seen.is_member())
         })
     }
 

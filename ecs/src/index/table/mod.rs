@@ -1,6 +1,7 @@
 //! The structures that take a key to its members' rows. They are generic over the three forms of
 //! key, and know nothing of user types.
 
+mod bucket;
 mod buckets;
 mod found;
 mod groups;
@@ -23,7 +24,8 @@ pub(crate) use tree::Tree;
 use crate::entity::{Entity, Location};
 use crate::key::Packed;
 use crate::support::Threads;
-use buckets::{Buckets, VACANT};
+use bucket::VACANT;
+use buckets::Buckets;
 use groups::Groups;
 use hidden::Hidden;
 use radix::Sorter;
@@ -32,9 +34,9 @@ use sorted::Sorted;
 use structure::Structure;
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each index")]
-enum Visible<K> {
-    Single(Single),
-    Grouped(Groups),
+enum Visible<K: Packed> {
+    Single(Single<K>),
+    Grouped(Groups<K::Rest>),
     Sorted(Sorted<K>),
 }
 
@@ -49,8 +51,8 @@ macro_rules! with_structure {
     };
 }
 
-/// A hashed table holds only tags. It finds a key, or an entity, in the mirror that it is given.
-pub(crate) struct Table<K> {
+/// A hashed table holds only tags. It finds a long key, or an entity, in the mirror that it is given.
+pub(crate) struct Table<K: Packed> {
     visible: Visible<K>,
     pub hidden: Hidden,
     /// Its buffers are kept while one rebuild follows another.
@@ -128,29 +130,26 @@ impl<K: Packed> Table<K> {
     /// has one.
     #[inline(always)]
     pub fn hit(&self, mirror: &Mirror<K>, unique: bool, key: &K) -> Hit {
-        /// Two keys share a tag.
-        #[cold]
-        fn among_collisions(buckets: &Buckets, tag: u64, accept: impl Fn(u64) -> bool) -> Hit {
-            Hit(buckets.find(tag, accept).map_or(VACANT, |found| found.1))
-        }
-
-        let (buckets, groups) = match &self.visible {
-            Visible::Single(single) if unique => (&single.0, None),
-            Visible::Grouped(groups) if !unique => (&groups.buckets, Some(groups)),
+        let buckets = match &self.visible {
+            Visible::Single(single) if unique => &single.0,
+            Visible::Grouped(groups) if !unique => &groups.buckets,
             _ => unreachable!("the index is sorted"),
         };
-        let member = move |value| match groups {
-            Some(groups) => groups.any_member(value),
-            None => Hit(value).location(),
-        };
-        let tag = buckets.hashing().tag(key);
-        let first = buckets.get(tag);
-        if K::TAG_IS_KEY || first == VACANT || mirror[member(first)].key == *key {
-            Hit(first)
-        } else {
-            let key = key.clone();
-            among_collisions(buckets, tag, move |value| mirror[member(value)].key == key)
+        match key.fits_tag() {
+            true => Hit(buckets.get(key.tag(&buckets.hasher))),
+            false => self.hit_of_long_key(buckets, mirror, key),
         }
+    }
+
+    #[inline(never)]
+    fn hit_of_long_key(&self, buckets: &Buckets<K::Rest>, mirror: &Mirror<K>, key: &K) -> Hit {
+        let member = |value| match &self.visible {
+            Visible::Grouped(groups) => groups.any_member(value),
+            _ => Hit(value).location(),
+        };
+        let found =
+            buckets.find(key.tag(&buckets.hasher), |value| mirror[member(value)].key == *key);
+        Hit(found.map_or(VACANT, |found| found.1))
     }
 
     #[inline]
@@ -205,8 +204,8 @@ impl<K: Packed> Table<K> {
 
     /// [`Self::patch`] for one member, whose old key is `old`.
     #[inline]
-    pub fn rekey(&mut self, mirror: &Mirror<K>, old: K, at: Location) {
-        with_structure!(&mut self.visible, own => own.rekey(old, at, mirror, &mut self.hidden));
+    pub fn rekey(&mut self, mirror: &Mirror<K>, old: K, new: Member<K>) {
+        with_structure!(&mut self.visible, own => own.rekey(old, new, mirror, &mut self.hidden));
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! What the three kinds of table have in common: how changes are made to them.
 
 use super::{Hidden, Member, Mirror};
-use crate::entity::Location;
+
 use crate::key::{Bytes, Packed};
 
 /// What holds a table's visible members. A change has two steps, so that the memory of the next
@@ -81,9 +81,8 @@ pub(super) trait Structure<K: Packed> {
 
     /// [`Self::patch`] for one member, which the mirror shows with its new key.
     #[inline(never)]
-    fn rekey(&mut self, old: K, at: Location, mirror: &Mirror<K>, hidden: &mut Hidden) {
-        let new = mirror.member(at);
-        let old = Member { key: old, tie: new.tie, at };
+    fn rekey(&mut self, old: K, new: Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
+        let old = Member { key: old, ..new };
         if !hidden.is_empty() {
             return self.patch(&[old], &[new], mirror, hidden);
         }
