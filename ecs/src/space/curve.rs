@@ -1,7 +1,10 @@
 //! The Z-order curve through all floating-point places, which needs no bounds and no cell size.
 //!
 //! A position on it is a string of bits: the signs of a point, then its coordinates' magnitudes as
-//! fixed-point numbers, interleaved, then a tie. Positions with a common prefix make a **cell**,
+//! fixed-point numbers, interleaved, then a tie. Those of negative coordinates are inverted, so a point
+//! never comes before one that is nowhere greater.
+//!
+//! Positions with a common prefix make a **cell**,
 //! which is a box. The string is thousands of bits long, so only pieces of it are ever worked out.
 
 use super::float::Float;
@@ -49,11 +52,10 @@ impl<const D: usize> Position<D> {
         let by_tie = Self::TIE + (self.tie ^ other.tie).leading_zeros();
         let mut first = 2 * by_tie + u32::from(self.tie > other.tie);
         for (axis, (own, other)) in (0..).zip(self.point.into_iter().zip(other.point)) {
-            let (own, other) = (own.to_bits(), other.to_bits());
-            let by_magnitude = 2 * (Self::MAGNITUDES + fork(own, other) * Self::AXES + axis)
-                + u32::from(own > other);
-            let by_sign = 2 * axis + u32::from(own < other);
-            first = first.min(pick((own ^ other) < SIGN, by_magnitude, by_sign));
+            let (is_greater, own, other) = (own > other, own.to_bits(), other.to_bits());
+            let by_magnitude = Self::MAGNITUDES + fork(own, other) * Self::AXES + axis;
+            first = first
+                .min(2 * pick((own ^ other) < SIGN, by_magnitude, axis) + u32::from(is_greater));
         }
         first
     }
@@ -133,7 +135,8 @@ impl<const D: usize> Coder<D> {
             let scaled = f64::from((1 << Self::BITS) - 1).at_most(scaled);
             let nearest = scaled + WHOLE;
             let piece = nearest.to_bits() as usize - usize::from(nearest - WHOLE > scaled);
-            let bits = (usize::from(own >= 0.0) << Self::BITS | piece) & 0xFFFF;
+            let sign = 1 << Self::BITS;
+            let bits = (piece ^ pick(own >= 0.0, sign, sign - 1)) & 0xFFFF;
             woven = woven << 1 | Self::SPREAD[bits >> 8] << (8 * D) | Self::SPREAD[bits & 0xFF];
         }
         woven << (u32::BITS % D as u32)

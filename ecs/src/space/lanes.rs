@@ -52,6 +52,12 @@ impl Mask {
         self.0.trailing_zeros() as usize % LANES
     }
 
+    /// The first lane, if it is empty.
+    #[inline]
+    pub fn highest(self) -> usize {
+        (self.0 | 1).ilog2() as usize
+    }
+
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
@@ -96,6 +102,11 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
             *own = array(number * stride);
         }
         Self { arrays, len }
+    }
+
+    #[inline]
+    pub fn as_boxes(self) -> Lanes<'a, F, D, 2> {
+        Lanes { arrays: [self.arrays[0], self.arrays[C - 1]], len: self.len }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::float::Float;
 use super::lanes::{LANES, Mask, Region};
 use super::place::Place;
 use super::regions::{Around, Everywhere};
-use super::tree::{Group, Tree};
+use super::tree::{Group, Link, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
 use crate::support::pick;
@@ -83,7 +83,8 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
             }
             None => {
                 self.leaf = self.leaves.next_leaf(tree, &Everywhere)?;
-                self.surroundings = self.surroundings.moved(leaves.lanes(self.leaf).bounds());
+                self.surroundings =
+                    self.surroundings.moved(tree.branch(Link::leaf(self.leaf)).place);
                 self.neighbours.follow(&self.leaves, tree, &self.surroundings.hull());
                 (Mask::first(self.leaf.len), [self.leaf; 2])
             }

@@ -4,7 +4,6 @@ use super::blocks::{Block, Entries, Entry};
 use super::curve::{Depth, Position};
 use super::float::Float;
 use super::lanes::{LANES, Mask};
-use super::regions::Touching;
 use super::tree::{Branch, Group, Link, Member, Tree};
 use crate::support::prefetch_all;
 use smallvec::{SmallVec, smallvec};
@@ -43,11 +42,11 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
     /// Starts loading the ties of the leaf that a member is probably in.
     pub fn prefetch(&self, (group, member): (Group, Member<F, D, C>)) {
-        let mut next = self.root(group);
-        while let Some(node) = next.filter(|link| link.is_node()).map(Link::block) {
-            next = self.lanes_around(node, &member).next().map(|lane| self.nodes.items(node)[lane]);
+        let mut link = self.root(group).unwrap_or_default();
+        while link.is_node() {
+            link = self.nodes.items(link.block())[self.lane_below(link.block(), &member)];
         }
-        next.inspect(|leaf| prefetch_all(self.leaves.ties(leaf.block())));
+        prefetch_all(self.leaves.ties(link.block()));
     }
 
     /// Changes nothing, and gives `None`, unless both members belong in one leaf. It tells whether
@@ -63,7 +62,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             self.leaves.set(block, self.lane_by_tie(block, old.tie), new);
             return Some(true);
         }
-        let lane = self.lane_holding(block, old);
+        let lane = self.lane_below(block, old);
         let before = self.nodes.get(block, lane);
         if !before.item.is_node() {
             let stays = C == 1 && before.place.surrounds(&new.place);
@@ -76,8 +75,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         {
             return Some(false);
         }
-        self.nodes.set(block, lane, &self.branch(before.item));
-        Some(true)
+        let after = self.branch(before.item);
+        self.nodes.set(block, lane, &after);
+        Some(after.place != before.place)
     }
 
     fn with(&mut self, link: Link, member: &Member<F, D, C>) -> Branches<F, D> {
@@ -93,12 +93,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             return halves(members).iter().map(|half| self.leaf_of(half)).collect();
         }
 
-        let position = member.position();
-        let next = self.lane_after(block, &position);
-        let mut beside = next.saturating_sub(1)..block.len.min(next + 1);
-        let (lanes, branches) = match beside.find(|&lane| self.cell_holds(block, lane, &position)) {
-            Some(lane) => (lane..lane + 1, self.with(self.nodes.items(block)[lane], member)),
-            None => (next..next, smallvec![self.leaf_of(&[*member])]),
+        let (lanes, branches) = match self.lane_for(block, member) {
+            Ok(lane) => (lane..lane + 1, self.with(self.nodes.items(block)[lane], member)),
+            Err(next) => (next..next, smallvec![self.leaf_of(&[*member])]),
         };
         if block.len + branches.len() - lanes.len() <= LANES {
             let node = self.nodes.splice(block, lanes, &branches);
@@ -118,7 +115,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             return Link::leaf(self.leaves.splice(block, lane..lane + 1, &[]));
         }
 
-        let lane = self.lane_holding(block, member);
+        let lane = self.lane_below(block, member);
         let child = self.without(self.nodes.items(block)[lane], member);
         let node = if child.block().len == 0 {
             self.nodes.splice(block, lane..lane + 1, &[])
@@ -167,25 +164,39 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         ties.iter().map(|&own| u32::from(own < tie)).sum::<u32>() as usize
     }
 
-    /// The lanes of a node whose bounds hold a member's.
+    /// The last lane of a node whose lowest corner and tie are nowhere above a member's. No later
+    /// lane's can be, so if the member is in the node, it is under that lane.
     #[inline]
-    fn lanes_around(&self, node: Block, member: &Member<F, D, C>) -> Mask {
+    fn lane_below(&self, node: Block, member: &Member<F, D, C>) -> usize {
         self.vectors.run(
             (self, Link::node(node)),
             #[inline(always)]
-            |tree, node| tree.nodes.lanes(node.block()).select(&Touching::all_of(&member.place)),
+            |Self { nodes, .. }, node| {
+                let (lanes, ties) = (nodes.lanes(node.block()), nodes.ties(node.block()));
+                let (corner, tie) = (member.place.min(), member.tie);
+                let below = Mask::of(
+                    #[inline(always)]
+                    |lane| {
+                        let own = lanes.get(lane).min();
+                        (0..D).fold(ties[lane] <= tie, |so_far, axis| {
+                            so_far & (own[axis] <= corner[axis])
+                        })
+                    },
+                );
+                (below & Mask::first(lanes.len)).highest()
+            },
         )
     }
 
-    /// The lane of a node that a member is under.
-    #[inline]
-    fn lane_holding(&self, node: Block, member: &Member<F, D, C>) -> usize {
-        let lanes = self.lanes_around(node, member);
-        if lanes.0.is_power_of_two() {
-            return lanes.0.ilog2() as usize;
+    /// The lane of a node that a new member belongs under, or else the lane that it needs for itself.
+    fn lane_for(&self, node: Block, member: &Member<F, D, C>) -> Result<usize, usize> {
+        let (position, likely) = (member.position(), self.lane_below(node, member));
+        if self.cell_holds(node, likely, &position) {
+            return Ok(likely);
         }
-        let position = member.position();
-        lanes.max_by_key(|&lane| self.position(node, lane).fork(&position)).expect("it is a member")
+        let next = self.lane_after(node, &position);
+        let mut beside = next.saturating_sub(1)..node.len.min(next + 1);
+        beside.find(|&lane| self.cell_holds(node, lane, &position)).ok_or(next)
     }
 
     /// The first lane of a node whose position comes after this one.

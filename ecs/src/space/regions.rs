@@ -85,12 +85,6 @@ impl<F: Float, const D: usize> Touching<F, D> {
         let bounds = Place([min, max]);
         Self(if bounds.is_proper() { bounds } else { Place([[F::NAN; D]; 2]) })
     }
-
-    /// Only a box that holds all of a place touches that place turned inside out.
-    #[inline]
-    pub(super) fn all_of<const C: usize>(place: &Place<F, D, C>) -> Self {
-        Self(Place([place.max(), place.min()]))
-    }
 }
 
 impl<F: Float, const D: usize> Region<F, D> for Touching<F, D> {

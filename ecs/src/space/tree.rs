@@ -129,17 +129,11 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             #[inline(always)]
             |tree, link| {
                 let block = link.block();
-                if link.is_node() {
-                    let (lanes, ties) = (tree.nodes.lanes(block), tree.nodes.ties(block));
-                    Branch {
-                        place: lanes.bounds(),
-                        tie: lanes.least(|lane| ties[lane]),
-                        item: link,
-                    }
-                } else {
-                    let place = tree.leaves.lanes(block).bounds();
-                    Branch { place, tie: tree.leaves.ties(block)[0], item: link }
-                }
+                let (lanes, ties) = match link.is_node() {
+                    true => (tree.nodes.lanes(block), tree.nodes.ties(block)),
+                    false => (tree.leaves.lanes(block).as_boxes(), tree.leaves.ties(block)),
+                };
+                Branch { place: lanes.bounds(), tie: lanes.least(|lane| ties[lane]), item: link }
             },
         )
     }
