@@ -1,6 +1,7 @@
 //! The spatial workloads against the libraries, and against a grid that is written by hand.
 
 use crate::timing::{race, race_dropping, shown};
+use ::space::interfaces::{self, INTERFACES, Search};
 use ::space::{Spread, Step, Work, keyed};
 
 pub fn report(only: &str) {
@@ -17,14 +18,34 @@ pub fn report(only: &str) {
     times_as_long(hint, hinted.map(|work| (work, work)), keyed::without_hint::step, only);
     times_as_long(growth, tenfold, keyed::flat::step, only);
 
+    if "Space through each interface".contains(only) {
+        through_each_interface();
+    }
     if "Space memory".contains(only) {
         println!(
             "\n### Space memory\n\n| Bytes a point, of 1M | Once built | While all move |\n|---|--:|--:|"
         );
-        let bytes = [keyed::flat::bytes_per_member, keyed::solid::bytes_per_member];
-        for (dimensions, [built, moving]) in (2..).zip(bytes.map(|bytes| bytes(1_000_000))) {
-            println!("| {dimensions} dimensions | {built:.1} | {moving:.1} |");
+        let places: [(_, fn(_) -> _); _] = [
+            ("two `f32`s", keyed::flat::bytes_per_member),
+            ("three `f32`s", keyed::solid::bytes_per_member),
+            ("two `f64`s", interfaces::bytes_per_member),
+        ];
+        for (place, [built, moving]) in places.map(|(place, bytes)| (place, bytes(1_000_000))) {
+            println!("| {place} | {built:.1} | {moving:.1} |");
         }
+    }
+}
+
+fn through_each_interface() {
+    println!(
+        "\n### Space through each interface\n\n| 2,000 searches (µs) | {} |",
+        INTERFACES.join(" | ")
+    );
+    println!("|---|{}", "--:|".repeat(INTERFACES.len()));
+    for (search, members) in Search::ALL.into_iter().flat_map(|own| [(own, 300), (own, 300_000)]) {
+        let name = format!("`{search:?}`, {members} members");
+        let times = race(&name, interfaces::steps(search, members).into(), true);
+        println!("| {name} | {} |", Vec::from_iter(times.into_iter().map(shown)).join(" | "));
     }
 }
 

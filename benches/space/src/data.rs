@@ -18,7 +18,7 @@ pub struct Agent<const D: usize> {
     pub mass: u32,
 }
 
-fn mix(x: usize) -> u64 {
+pub(crate) fn mix(x: usize) -> u64 {
     let x = (x as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     (x ^ (x >> 32)).wrapping_mul(0xD6E8_FEB8_6659_FD93)
 }

@@ -2,6 +2,7 @@
 
 pub mod data;
 mod grid;
+pub mod interfaces;
 pub mod keyed;
 mod kiddo;
 mod packed;
