@@ -256,8 +256,14 @@ pub(crate) struct Despawn(pub Entity);
 impl Despawn {
     #[track_caller]
     fn subtree(&self, storage: &Storage) -> Applied<EntityList> {
-        storage.entities.locate_ordinary(self.0)?;
+        let at = storage.entities.locate_ordinary(self.0)?;
         let mut subtree = EntityList::new();
+        // It saves a tenth of "despawns with a finalizer".
+        if !storage.hierarchy.has_children(self.0.index()) {
+            storage.check_row_thread(at);
+            subtree.push(self.0);
+            return Ok(subtree);
+        }
         for index in storage.hierarchy.subtree(self.0.index()) {
             let (entity, at) = storage.linked(index);
             storage.check_row_thread(at);
