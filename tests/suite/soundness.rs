@@ -1,6 +1,6 @@
 //! Unusual but safe uses, which must neither hang nor give a wrong answer.
 
-use crate::common::{list, panic_message, world_of};
+use crate::common::{A, Tag, assert_mentions, list, panic_message, world_of};
 use ecs::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Barrier, mpsc};
@@ -84,6 +84,36 @@ fn a_hand_written_index_cannot_make_a_lookup_a_rows_parameter() {
     let mut world = World::new();
     world.spawn_batch([Pos(1), Pos(2)]);
     world.run(|all: Lookup<Everyone>| assert_eq!(all.len(), 2)).unwrap();
+}
+
+#[test]
+fn a_conflict_that_a_hand_written_index_hides_is_caught_on_any_run() {
+    use ecs::__private::{Access, Declared};
+
+    struct Everyone;
+
+    impl ecs::Index for Everyone {
+        type Key = ();
+        const DECLARED: Declared = Declared {
+            spatial: false,
+            name: "Everyone",
+            key: &[],
+            with: &[],
+            not: &[],
+            sorted: false,
+            unique: false,
+        };
+        const FILTER: Access = <With<Tag> as ecs::Filter>::ACCESS;
+    }
+
+    let mut world = World::new();
+    world.add_systems(|_: Lookup<Everyone, &A>, _: Query<&mut A, Without<Tag>>| ());
+    // The archetype keeps its room, so the next row in it changes no plan.
+    let first = world.spawn(A(1));
+    world.despawn(first).unwrap();
+    world.tick().unwrap();
+    world.spawn(A(2));
+    assert_mentions(panic_message(|| _ = world.tick()), &["`A`", "parameter 2"]);
 }
 
 #[test]

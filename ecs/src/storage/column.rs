@@ -9,7 +9,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Plans and routes share it, so they reach the values wherever those have moved.
+/// Plans and routes share it.
 pub(crate) struct Column {
     /// A value for each row, unless the component is sparse.
     pub values: Buffer,

@@ -18,12 +18,13 @@ impl Storage {
     fn grow(&mut self, at: ArchetypeIdx, additional: usize) {
         /// Small worlds never give room back.
         const SLACK: usize = 4 << 20;
+        // First, as a column that is too large panics after others have moved.
+        self.log_reallocation(at);
         let archetype = &mut self.archetypes[at.get()];
         let before = archetype.bytes();
         archetype.grow(additional);
         self.budget.reserved += archetype.bytes() - before;
         let (mut used, mut reserved) = (additional * archetype.row_bytes(), 0);
-        self.log_reallocation(at);
         if self.budget.reserved <= self.budget.limit + SLACK {
             return;
         }
@@ -41,7 +42,8 @@ impl Storage {
         self.budget = Budget { reserved, peak, limit };
     }
 
-    /// Whoever gives an archetype's rows other memory calls this, before a plan is next used.
+    /// Whoever gives an archetype's rows other memory calls this, before a plan is next used. Taking
+    /// all its memory away needs no call, as no plan enters an archetype without rows.
     pub(super) fn log_reallocation(&mut self, at: ArchetypeIdx) {
         self.reallocations.push(at, 2 * self.archetypes.len());
         self.version += 1;

@@ -27,8 +27,8 @@ impl Job<'_> {
         jobs.iter().for_each(|job| job.state.claim(&world.data));
         let threads = if alone { Threads::ONE } else { world.data.threads };
         // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
-        // column's trays, and a `Rekey` has its index to itself. `Stages` keeps apart those that
-        // share a channel, or the queue and the free ids. Bells are atomic, and the rest is only
+        // column's dirty rows, and a `Rekey` has its index to itself. `Stages` keeps apart those that
+        // share a channel, or the queue and the free ids. The journal's flags are atomic, and the rest is only
         // read.
         let shared = unsafe { AssertShared::new(&*world) };
         // A pool thread must not wait for a named one, which may itself be waiting for the pool.
