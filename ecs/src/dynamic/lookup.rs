@@ -124,7 +124,7 @@ impl DynamicLookup<'_> {
             let mut search = Search::new(&keyed, &storage.entities, layout);
             self.ask(&mut search, key)?;
             let found = search.into_key().and_then(|key| keyed.holder(layout, &key));
-            Ok(found.map(|entry| storage.entity_at(self.opened.row_of(entry))))
+            Ok(found.map(|entry| storage.entity_at(self.opened.entry_rows().of(entry))))
         })
     }
 

@@ -15,6 +15,20 @@ pub(crate) struct Duplicate {
     pub hidden: Entity,
 }
 
+/// The way from what a search finds to a member's row.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryRows<'a>(pub Option<&'a [Location]>);
+
+impl EntryRows<'_> {
+    /// It finds the rows themselves.
+    pub const NONE: Self = Self(None);
+
+    #[inline]
+    pub fn of(self, found: Location) -> Location {
+        self.0.map_or(found, |rows| rows[found.row as usize])
+    }
+}
+
 /// A structure that is kept in step with a mirror. Each call that is given one sees it as it is
 /// after the changes. The defaults are for a structure with one entry for each member, and none hidden.
 pub(crate) trait Contents: 'static {
@@ -79,9 +93,9 @@ pub(crate) trait Contents: 'static {
         entries.extend((!self.is_hidden(mirror, at)).then_some(at));
     }
 
-    /// The row of what a search has found.
-    fn row_of(&self, entry: Location) -> Location {
-        entry
+    /// Where a search finds entries in place of rows, the row of each.
+    fn entry_rows(&self) -> EntryRows<'_> {
+        EntryRows::NONE
     }
 
     /// In a unique index, another member that holds this key, or one of these.

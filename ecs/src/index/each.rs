@@ -3,7 +3,7 @@
 //! A table takes a row to have one key. So each key is given a row of its own, an **entry**, in an
 //! archetype that no world has, and the table holds those.
 
-use super::contents::{Contents, Duplicate};
+use super::contents::{Contents, Duplicate, EntryRows};
 use super::key_columns::KeyRows;
 use super::table::{Member, Mirror, Mirrored, Reported, Seen, Table};
 use super::{Layout, Spec};
@@ -202,13 +202,13 @@ impl<K: Readable> Contents for EachTable<K> {
         entries.extend(all.filter(|&entry| !self.table.is_hidden(&self.entries, entry)));
     }
 
-    fn row_of(&self, entry: Location) -> Location {
-        self.rows[entry.row as usize]
+    fn entry_rows(&self) -> EntryRows<'_> {
+        EntryRows(Some(&self.rows))
     }
 
     fn rival(&self, _: &Mirror<Keys<K>>, keys: &Keys<K>, at: Location) -> Option<Location> {
         let holders = keys.0.iter().filter_map(|key| self.table.holder(&self.entries, key));
-        holders.map(|entry| self.row_of(entry)).find(|&holder| holder != at)
+        holders.map(|entry| self.entry_rows().of(entry)).find(|&holder| holder != at)
     }
 
     fn reported(&self) -> Reported {

@@ -1,7 +1,7 @@
 //! Upkeep: from the journal's dirty rows to contents that are right.
 
 use super::changes::{BATCH, Changes};
-use super::contents::{Contents, Duplicate};
+use super::contents::{Contents, Duplicate, EntryRows};
 use super::key_columns::{KeyColumns, KeyRows};
 use super::memory::{History, Members, copy_members, has_members};
 use super::table::{Mirror, Seen};
@@ -78,7 +78,7 @@ pub(crate) trait Upkeep: Any {
     fn is_hidden(&self, at: Location) -> bool;
     fn visible(&self) -> usize;
     fn visible_entries(&self, at: Location, entries: &mut Vec<Location>);
-    fn row_of(&self, entry: Location) -> Location;
+    fn entry_rows(&self) -> EntryRows<'_>;
     fn in_order(&self, each: &mut dyn FnMut(&[Location]));
 }
 
@@ -196,8 +196,8 @@ impl<T: Contents> Upkeep for Engine<T> {
         self.contents.visible_entries(&self.mirror, at, entries);
     }
 
-    fn row_of(&self, entry: Location) -> Location {
-        self.contents.row_of(entry)
+    fn entry_rows(&self) -> EntryRows<'_> {
+        self.contents.entry_rows()
     }
 
     fn in_order(&self, each: &mut dyn FnMut(&[Location])) {

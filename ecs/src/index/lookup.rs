@@ -3,6 +3,7 @@
 
 use super::abilities::{ByKey, InKeyOrder, Listable, OneKey};
 use super::any_engine::Keyed;
+use super::contents::EntryRows;
 use super::probe::{FoundBy, FoundOnceBy, Whole};
 use super::table::Found;
 use super::{
@@ -81,6 +82,15 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         self.opened.engine().keyed(Self::LAYOUT.each.is_some(), otherwise)
     }
 
+    #[inline]
+    fn entry_rows(&self) -> EntryRows<'_> {
+        if const { Self::LAYOUT.each.is_some() } {
+            self.opened.entry_rows()
+        } else {
+            EntryRows::NONE
+        }
+    }
+
     #[inline(always)]
     fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
         with_table!(const Self::LAYOUT, self, keyed => {
@@ -116,7 +126,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
                         let found = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
-            Some(if const { Self::LAYOUT.each.is_some() } { self.opened.row_of(found) } else { found })
+            Some(self.entry_rows().of(found))
         })
     }
 
@@ -128,7 +138,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and is only read while `self` is borrowed.
-        unsafe { self.opened.row_at::<Q::ReadOnly>(self.only(&key)?) }
+        unsafe { self.opened.row::<Q::ReadOnly>(self.only(&key)?) }
     }
 
     /// The row of the member with this whole key.
@@ -139,7 +149,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and `self` is borrowed exclusively.
-        unsafe { self.opened.row_at::<Q>(self.only(&key)?) }
+        unsafe { self.opened.row::<Q>(self.only(&key)?) }
     }
 
     /// [`get`](Self::get) for each key. It prefetches, once the index has outgrown the cache.
@@ -174,7 +184,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 search.into_key().inspect(|key| keyed.table.prefetch(key))
                 });
                 for (found, key) in found.iter_mut().zip(&batch) {
-                *found = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key));
+                *found = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key)).map(|found| self.entry_rows().of(found));
                 }
                 ready = 0..count;
                                 });
@@ -196,7 +206,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: FoundBy<I>,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
-        unsafe { self.opened.rows(self.all(&key)) }
+        unsafe { self.opened.rows(self.all(&key), self.entry_rows()) }
     }
 
     /// [`find`](Self::find), with rows that can be written. With `each(..)`, it takes only a
@@ -208,7 +218,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: FoundBy<I> + FoundOnceBy<I>,
     {
         // SAFETY: `self` is borrowed exclusively, and no member is found twice.
-        unsafe { self.opened.rows(self.distinct(&key)) }
+        unsafe { self.opened.rows(self.distinct(&key), self.entry_rows()) }
     }
 
     /// All rows, read-only, in key order and then entity order.
@@ -217,7 +227,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         I: Listable,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
-        unsafe { self.opened.rows(self.everything()) }
+        unsafe { self.opened.rows(self.everything(), self.entry_rows()) }
     }
 
     /// All rows, in key order and then entity order.
@@ -228,7 +238,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         // Only a hand-written `Index` can fail this.
         const { assert!(Self::LAYOUT.each.is_none(), "`iter_mut` needs one key for each member") };
         // SAFETY: `self` is borrowed exclusively, and each member is listed once.
-        unsafe { self.opened.rows(self.everything()) }
+        unsafe { self.opened.rows(self.everything(), self.entry_rows()) }
     }
 
     /// The row of one visible member, read-only.

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::Opened;
+use super::contents::EntryRows;
 use super::table::Found;
 use crate::entity::{Entity, Location};
 use crate::query::Row;
@@ -11,18 +12,22 @@ use std::marker::PhantomData;
 
 impl Opened<'_> {
     /// # Safety
-    /// As for `row`, for each member found.
+    /// As for `row`, for each member found. `rows` are the index's.
     #[inline(always)]
-    pub unsafe fn rows<'a, Q: Row>(&'a self, found: Found<'a>) -> Matches<'a, Q> {
+    pub unsafe fn rows<'a, Q: Row>(
+        &'a self,
+        found: Found<'a>,
+        rows: EntryRows<'a>,
+    ) -> Matches<'a, Q> {
         let found = if self.is_scoped() { self.narrowed(found) } else { found };
-        Matches { opened: self, found, _marker: PhantomData }
+        Matches { opened: self, found, rows, _marker: PhantomData }
     }
 
     /// The entities of the members found.
     #[inline]
     pub fn entities<'a>(&'a self, found: Found<'a>) -> Matches<'a, Entity> {
         // SAFETY: `Entity` takes no terms and writes nothing.
-        unsafe { self.rows(found) }
+        unsafe { self.rows(found, self.entry_rows()) }
     }
 }
 
@@ -33,20 +38,21 @@ impl Opened<'_> {
 pub struct Matches<'a, Q> {
     opened: &'a Opened<'a>,
     found: Found<'a>,
+    rows: EntryRows<'a>,
     _marker: PhantomData<fn() -> Q>,
 }
 
 impl<'a, Q: Row> Matches<'a, Q> {
     #[inline(always)]
-    fn row(opened: &'a Opened<'a>, at: Location) -> Option<Q::Item<'a>> {
+    fn row(opened: &'a Opened<'a>, rows: EntryRows<'_>, found: Location) -> Option<Q::Item<'a>> {
         // SAFETY: see `Opened::rows`. `found` gives each entry once.
-        unsafe { opened.row::<Q>(at) }
+        unsafe { opened.row::<Q>(rows.of(found)) }
     }
 
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
-        let opened = self.opened;
-        self.found.by_ref().filter(move |&at| opened.find::<Q>(at).is_some())
+        let Self { opened, rows, .. } = *self;
+        self.found.by_ref().filter(move |&at| opened.find::<Q>(rows.of(at)).is_some())
     }
 }
 
@@ -56,7 +62,7 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(row) = Self::row(self.opened, self.found.next()?) {
+            if let Some(row) = Self::row(self.opened, self.rows, self.found.next()?) {
                 return Some(row);
             }
         }
@@ -81,12 +87,12 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
         } else {
             self.remaining().nth(n)
         };
-        Self::row(self.opened, at?)
+        Self::row(self.opened, self.rows, at?)
     }
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, folded: B, mut body: F) -> B {
-        self.found.fold(folded, |folded, at| match Self::row(self.opened, at) {
+        self.found.fold(folded, |folded, at| match Self::row(self.opened, self.rows, at) {
             Some(row) => body(folded, row),
             None => folded,
         })
@@ -96,8 +102,8 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
 impl<Q: Row> DoubleEndedIterator for Matches<'_, Q> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        let opened = self.opened;
-        self.found.by_ref().rev().find_map(|at| Self::row(opened, at))
+        let Self { opened, rows, .. } = *self;
+        self.found.by_ref().rev().find_map(|at| Self::row(opened, rows, at))
     }
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
@@ -106,7 +112,7 @@ impl<Q: Row> DoubleEndedIterator for Matches<'_, Q> {
         } else {
             self.remaining().nth_back(n)
         };
-        Self::row(self.opened, at?)
+        Self::row(self.opened, self.rows, at?)
     }
 }
 

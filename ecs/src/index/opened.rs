@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::any_engine::{Keyed, wrong_engine};
+use super::contents::EntryRows;
 use super::table::Found;
 use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
@@ -19,9 +20,6 @@ pub(crate) struct Opened<'w> {
     pub index: &'w WorldIndex,
     finder: Finder<'w>,
     scopes: Scopes,
-    /// Whether there is a scope, or the table holds entries of an `each(..)` key instead of rows.
-    is_indirect: bool,
-
     _hold: Option<Hold<'w>>,
 }
 
@@ -67,10 +65,7 @@ impl<'w> Opened<'w> {
         // SAFETY: the key parts were just claimed, for this thread.
         unsafe { index.refresh(data) };
         let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
-
-        let (finder, is_indirect) =
-            (plan.finder(&data.storage), scope.is_some() || index.spec.layout.each.is_some());
-        Self { data, plan, index, finder, scopes, is_indirect, _hold: Some(hold) }
+        Self { data, plan, index, finder: plan.finder(&data.storage), scopes, _hold: Some(hold) }
     }
 
     /// Claims only the key parts. The index is of `data`'s world.
@@ -91,7 +86,6 @@ impl<'w> Opened<'w> {
             index,
             finder: plan.finder(&data.storage),
             scopes: Scopes(None),
-            is_indirect: index.spec.layout.each.is_some(),
             _hold: None,
         }
     }
@@ -104,7 +98,7 @@ impl<'w> Opened<'w> {
     pub fn within(&self, root: Entity) -> Opened<'_> {
         let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
         let scopes = Scopes(Some(roots.map(Visibility::new).collect()));
-        Opened { scopes, is_indirect: true, _hold: None, ..*self }
+        Opened { scopes, _hold: None, ..*self }
     }
 
     #[inline]
@@ -126,37 +120,22 @@ impl<'w> Opened<'w> {
 
     #[inline]
     fn sees(&self, at: Location) -> bool {
-        self.scopes.is_empty() || self.all_scopes_see(at)
-    }
-
-    #[inline]
-    pub(super) fn find<Q: Row>(&self, mut at: Location) -> Option<Matched> {
         /// It takes no `self`, which a loop of lookups then keeps in registers.
         #[cold]
-        fn resolve(
-            entry: Location,
-            engine: &AnyEngine,
-            scopes: &[Visibility],
-            storage: &Storage,
-        ) -> Option<Location> {
-            let at = with_engine!(engine, engine => engine.row_of(entry));
-            scopes.iter().all(|scope| scope.sees(storage, at)).then_some(at)
+        fn all_see(scopes: &[Visibility], storage: &Storage, at: Location) -> bool {
+            scopes.iter().all(|scope| scope.sees(storage, at))
         }
-        if self.is_indirect {
-            at = resolve(at, self.engine(), &self.scopes, self.storage())?;
-        }
-        self.finder.find(at, const { Q::ACCESS.is_sparse() })
+        self.scopes.0.as_ref().is_none_or(|scopes| all_see(scopes, self.storage(), at))
     }
 
-    /// The row of what a table has found.
     #[inline]
-    pub fn row_of(&self, entry: Location) -> Location {
-        with_engine!(self.engine(), engine => engine.row_of(entry))
+    pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
+        self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))
     }
 
-    #[cold]
-    fn all_scopes_see(&self, at: Location) -> bool {
-        self.scopes.iter().all(|scope| scope.sees(self.storage(), at))
+    #[inline]
+    pub fn entry_rows(&self) -> EntryRows<'_> {
+        with_engine!(self.engine(), engine => engine.entry_rows())
     }
 
     /// # Safety
@@ -165,19 +144,6 @@ impl<'w> Opened<'w> {
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
         // SAFETY: the caller's promise.
         Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
-    }
-
-    /// [`Self::row`] where the caller knows that `at` is no entry. It spares `Point` a quarter of its
-    /// instructions.
-    ///
-    /// # Safety
-    /// As for `row`.
-    #[inline(always)]
-    pub(super) unsafe fn row_at<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        let row =
-            self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))?;
-        // SAFETY: the caller's promise.
-        Some(unsafe { self.found_row::<Q>(row) })
     }
 
     /// # Safety
@@ -278,7 +244,7 @@ impl<'w> Opened<'w> {
             }
             false => Vec::new(),
         };
-        let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.row_of(entry)));
+        let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.entry_rows().of(entry)));
         let seen = rows.filter(|&(_, at)| self.sees(at));
         seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
     }

@@ -227,3 +227,16 @@ fn a_lookup_stands_beside_a_writer_that_a_sparse_tag_sets_apart() {
     assert_eq!(list(found), [stunned]);
     assert_eq!(world.index_stats::<StunnedByA>().unwrap().rows_examined, 1);
 }
+
+#[test]
+fn the_row_of_a_member_is_its_own_however_many_keys_others_have() {
+    let (world, all) =
+        world_of([footprint([1, 2, 3]), footprint([4]), footprint([]), footprint([5])]);
+    let mut buildings = world.lookup::<Buildings, Entity>();
+    for entity in all {
+        assert_eq!(
+            (buildings.row(entity), buildings.row_mut(entity)),
+            (Some(entity), Some(entity))
+        );
+    }
+}
