@@ -84,13 +84,12 @@ fn sum(found: impl Iterator<Item = Entity>) -> u64 {
 /// A step for each of the [`INTERFACES`].
 macro_rules! steps {
     ($n:ident, $index:ty, |$lookup:ident, $probe:ident| $search:expr, $spec:expr, $key:expr, |$value:ident| $dynamic:expr) => {{
-        fn all($lookup: &Lookup<$index>, probes: &[Probe]) -> u64 {
+        let all = |$lookup: &Lookup<$index>, probes: &[Probe]| -> u64 {
             probes.iter().map(|$probe| sum($search)).sum()
-        }
-        #[system]
-        fn one($probe: &Probe, $lookup: Lookup<$index>, mut total: ResMut<Sum>) {
+        };
+        let one = |$probe: &Probe, $lookup: Lookup<$index>, mut total: ResMut<Sum>| {
             total.0 += sum($search);
-        }
+        };
         let ticking = |mut world: World| -> Step {
             Box::new(move || {
                 world.tick().unwrap();
@@ -118,11 +117,28 @@ macro_rules! steps {
     }};
 }
 
+fn spatial(world: &mut World) -> IndexSpec {
+    IndexSpec::new().key([world.register::<Spot>()]).spatial()
+}
+
+fn point(probe: &Probe) -> Value {
+    Value::Tuple(probe.at.map(Value::from).into())
+}
+
+fn nearest<const K: usize>(n: usize) -> [Step; 5] {
+    steps!(
+        n,
+        Spot,
+        |index, probe| index.nearest(probe.at, f64::INFINITY).take(K).map(|own| own.1),
+        spatial,
+        point,
+        |at| index.nearest(at, f64::INFINITY).unwrap().take(K).map(|own| own.1)
+    )
+}
+
 pub fn steps(search: Search, n: usize) -> [Step; 5] {
-    let spatial = |world: &mut World| IndexSpec::new().key([world.register::<Spot>()]).spatial();
     let each = |world: &mut World| IndexSpec::new().each(world.register::<Tags>());
     let plain = |world: &mut World| IndexSpec::new().key([world.register::<Squad>()]);
-    let point = |probe: &Probe| Value::Tuple(probe.at.map(Value::from).into());
     let key = |probe: &Probe| Value::from(probe.key);
     match search {
         Search::Near => {
@@ -130,22 +146,8 @@ pub fn steps(search: Search, n: usize) -> [Step; 5] {
                 index.near(at, 2.0).unwrap()
             })
         }
-        Search::Nearest => steps!(
-            n,
-            Spot,
-            |index, probe| index.nearest(probe.at, f64::INFINITY).take(1).map(|own| own.1),
-            spatial,
-            point,
-            |at| index.nearest(at, f64::INFINITY).unwrap().take(1).map(|own| own.1)
-        ),
-        Search::Nearest8 => steps!(
-            n,
-            Spot,
-            |index, probe| index.nearest(probe.at, f64::INFINITY).take(8).map(|own| own.1),
-            spatial,
-            point,
-            |at| index.nearest(at, f64::INFINITY).unwrap().take(8).map(|own| own.1)
-        ),
+        Search::Nearest => nearest::<1>(n),
+        Search::Nearest8 => nearest::<8>(n),
         Search::Each => steps!(n, Tagged, |index, probe| index.find(probe.key), each, key, |key| {
             index.find(std::slice::from_ref(key)).unwrap()
         }),

@@ -136,7 +136,6 @@ impl<F: Float, const D: usize, const C: usize, M: Metric<F, D>> Iterator
 {
     type Item = (F, Location);
 
-    /// It is worth a third of `Nearest`.
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let root = self.root.take()?;

@@ -15,7 +15,7 @@ pub(super) const BATCH: usize = 32;
 
 pub(super) struct Groups {
     by_key: BTreeMap<Bytes, Group>,
-    /// The same, if every key fits in a word. It saves a tenth of the colony's step.
+    /// The same, if every key fits in a word. The colony looks up a team for each unit, twice a step.
     by_word: Option<foldhash::HashMap<u64, Group>>,
     /// `None` for a number that is free.
     pub keys: Vec<Option<Bytes>>,

@@ -73,6 +73,7 @@ impl<'a, Q, S> Nearby<'a, Q, S> {
 impl<'a, Q: Row, S: Iterator<Item: Hit>> Iterator for Nearby<'a, Q, S> {
     type Item = <S::Item as Hit>::Item<'a, Q>;
 
+    /// Inlined, so that a search can stay in registers (`Nearest`).
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
