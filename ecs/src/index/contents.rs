@@ -15,17 +15,17 @@ pub(crate) struct Duplicate {
     pub hidden: Entity,
 }
 
-/// The way from what a search finds to a member's row.
+/// The only way from an entry, which is what a table finds, to its member's row.
 #[derive(Clone, Copy)]
 pub(crate) struct EntryRows<'a>(pub Option<&'a [Location]>);
 
 impl EntryRows<'_> {
-    /// It finds the rows themselves.
+    /// Each entry is its row.
     pub const NONE: Self = Self(None);
 
     #[inline]
-    pub fn of(self, found: Location) -> Location {
-        self.0.map_or(found, |rows| rows[found.row as usize])
+    pub fn of(self, entry: Location) -> Location {
+        self.0.map_or(entry, |rows| rows[entry.row as usize])
     }
 }
 

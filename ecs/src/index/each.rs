@@ -66,8 +66,9 @@ impl<K: Readable> EachTable<K> {
                 (self.entries[entry(free)], self.rows[free as usize]) = (seen, at);
                 free
             } else {
-                let row = u32::try_from(self.rows.len())
-                    .expect("an index holds at most 4 billion entries");
+                // A hashed table keeps a flag in a row's top bit.
+                let row = i32::try_from(self.rows.len()).map(i32::cast_unsigned);
+                let row = row.expect("an index with `each(..)` holds at most 2 billion keys");
                 self.rows.push(at);
                 self.entries.rows_mut(ENTRIES, self.rows.len()).push(seen);
                 row

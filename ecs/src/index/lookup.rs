@@ -125,8 +125,8 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
-                        let found = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
-            Some(self.entry_rows().of(found))
+            let entry = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
+            Some(self.entry_rows().of(entry))
         })
     }
 
@@ -175,19 +175,20 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
             }
             if ready.is_empty() {
                 with_table!(const Self::LAYOUT, self, keyed => {
-                                    let mut count = 0;
-                let batch: [_; BATCH] = std::array::from_fn(|_| {
-                let key = keys.next()?;
-                let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
-                key.ask(&mut search);
-                count += 1;
-                search.into_key().inspect(|key| keyed.table.prefetch(key))
+                    let (entities, mut count) = (&self.opened.storage().entities, 0);
+                    let batch: [_; BATCH] = std::array::from_fn(|_| {
+                        let key = keys.next()?;
+                        let mut search = Search::new(&keyed, entities, Self::LAYOUT);
+                        key.ask(&mut search);
+                        count += 1;
+                        search.into_key().inspect(|key| keyed.table.prefetch(key))
+                    });
+                    for (found, key) in found.iter_mut().zip(&batch) {
+                        let entry = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key));
+                        *found = entry.map(|entry| self.entry_rows().of(entry));
+                    }
+                    ready = 0..count;
                 });
-                for (found, key) in found.iter_mut().zip(&batch) {
-                *found = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key)).map(|found| self.entry_rows().of(found));
-                }
-                ready = 0..count;
-                                });
             }
             // SAFETY: it is a member, and is only read while `self` is borrowed.
             Some(found[ready.next()?].and_then(|at| unsafe { self.opened.row::<Q::ReadOnly>(at) }))

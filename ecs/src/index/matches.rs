@@ -44,15 +44,15 @@ pub struct Matches<'a, Q> {
 
 impl<'a, Q: Row> Matches<'a, Q> {
     #[inline(always)]
-    fn row(opened: &'a Opened<'a>, rows: EntryRows<'_>, found: Location) -> Option<Q::Item<'a>> {
+    fn row(opened: &'a Opened<'a>, rows: EntryRows<'_>, entry: Location) -> Option<Q::Item<'a>> {
         // SAFETY: see `Opened::rows`. `found` gives each entry once.
-        unsafe { opened.row::<Q>(rows.of(found)) }
+        unsafe { opened.row::<Q>(rows.of(entry)) }
     }
 
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
         let Self { opened, rows, .. } = *self;
-        self.found.by_ref().filter(move |&at| opened.find::<Q>(rows.of(at)).is_some())
+        self.found.by_ref().filter(move |&entry| opened.find::<Q>(rows.of(entry)).is_some())
     }
 }
 
@@ -82,17 +82,17 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
     }
 
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        let at = if self.opened.yields_every_member() {
+        let entry = if self.opened.yields_every_member() {
             self.found.nth(n)
         } else {
             self.remaining().nth(n)
         };
-        Self::row(self.opened, self.rows, at?)
+        Self::row(self.opened, self.rows, entry?)
     }
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, folded: B, mut body: F) -> B {
-        self.found.fold(folded, |folded, at| match Self::row(self.opened, self.rows, at) {
+        self.found.fold(folded, |folded, entry| match Self::row(self.opened, self.rows, entry) {
             Some(row) => body(folded, row),
             None => folded,
         })
@@ -103,16 +103,16 @@ impl<Q: Row> DoubleEndedIterator for Matches<'_, Q> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         let Self { opened, rows, .. } = *self;
-        self.found.by_ref().rev().find_map(|at| Self::row(opened, rows, at))
+        self.found.by_ref().rev().find_map(|entry| Self::row(opened, rows, entry))
     }
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
-        let at = if self.opened.yields_every_member() {
+        let entry = if self.opened.yields_every_member() {
             self.found.nth_back(n)
         } else {
             self.remaining().nth_back(n)
         };
-        Self::row(self.opened, self.rows, at?)
+        Self::row(self.opened, self.rows, entry?)
     }
 }
 

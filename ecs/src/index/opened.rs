@@ -128,6 +128,7 @@ impl<'w> Opened<'w> {
         self.scopes.0.as_ref().is_none_or(|scopes| all_see(scopes, self.storage(), at))
     }
 
+    /// `at` is a row, and never an entry.
     #[inline]
     pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
         self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))
@@ -139,7 +140,7 @@ impl<'w> Opened<'w> {
     }
 
     /// # Safety
-    /// `Q` takes the plan's terms. `at` is a member's, and if `Q` writes, is not handed out twice.
+    /// `Q` takes the plan's terms. `at` is a member's row, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
         // SAFETY: the caller's promise.

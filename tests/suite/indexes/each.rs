@@ -195,6 +195,7 @@ fn lists_and_sparse_members_agree_with_a_scan_through_random_changes() {
         assert_eq!(list(between.iter()), list(entries.iter().map(|entry| entry.3)));
         let whole = || with_code().filter(|entry| (entry.0, entry.2) == (a, "b"));
         assert_eq!(list(between.find_mut((A(a), code, "b"))), list(whole().map(|entry| entry.3)));
+        assert!(rows.iter().all(|row| between.row(row.0) == Some(row.0)));
         let first = whole().find(|entry| entry.4.is_none()).map(|entry| entry.3);
         assert_eq!(world.lookup::<Unique, Entity>().get((code, A(a), "b")), first);
         let hashed = sorted(with_code().filter(|entry| entry.4 == Some(rare)).map(|entry| entry.3));
@@ -228,15 +229,29 @@ fn a_lookup_stands_beside_a_writer_that_a_sparse_tag_sets_apart() {
     assert_eq!(world.index_stats::<StunnedByA>().unwrap().rows_examined, 1);
 }
 
+/// The members have three keys, one, none and one, so no row has the number of its first entry.
+fn assert_rows_are_their_own<I: ecs::Index>(mut world: World, members: [Entity; 4]) {
+    for freed in [None, Some(members[0])] {
+        freed.inspect(|&first| world.despawn(first).unwrap());
+        let mut lookup = world.lookup::<I, Entity>();
+        for entity in members {
+            let own = Some(entity).filter(|_| freed != Some(entity));
+            assert_eq!((lookup.row(entity), lookup.row_mut(entity)), (own, own));
+        }
+    }
+}
+
 #[test]
-fn the_row_of_a_member_is_its_own_however_many_keys_others_have() {
+fn the_row_of_a_member_is_its_own_however_many_keys_others_have_or_had() {
     let (world, all) =
         world_of([footprint([1, 2, 3]), footprint([4]), footprint([]), footprint([5])]);
-    let mut buildings = world.lookup::<Buildings, Entity>();
-    for entity in all {
-        assert_eq!(
-            (buildings.row(entity), buildings.row_mut(entity)),
-            (Some(entity), Some(entity))
-        );
-    }
+    assert_rows_are_their_own::<Buildings>(world, all);
+
+    #[derive(Component)]
+    #[relation]
+    struct Allies(Vec<Entity>);
+
+    let (mut world, targets) = world_of([A(0), A(1), A(2)]);
+    let all = [3, 1, 0, 1].map(|count| world.spawn(Allies(targets[..count].into())));
+    assert_rows_are_their_own::<Allies>(world, all);
 }
