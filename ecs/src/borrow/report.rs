@@ -113,7 +113,7 @@ pub(super) fn conflict(storage: &Storage, wanted: (Site, Claim), held: (Site, Cl
         "drop the first holder before creating the second, or copy the value out of it"
     } else {
         "a query or a lookup claims whole archetypes, even rows that it never visits, so the two \
-         conflict wherever their rows are\n\
+         conflict wherever their rows are, and a lookup also claims its index's key parts\n\
          drop the first holder before creating the second, reach the entity through the query's own \
          `get` or `get_mut`, or separate the two with `With` and `Without`"
     };

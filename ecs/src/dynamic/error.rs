@@ -40,7 +40,9 @@ pub enum DynamicError {
     #[error("`{component}` cannot be read, as its `Serialize` fails: {reason}")]
     Unreadable { component: String, reason: String },
     /// The type is not marked `save`, or is `Parent`.
-    #[error("`{0}` cannot be written by id: mark it `save`, or for `Parent`, use `set_parent`")]
+    #[error(
+        "`{0}` cannot be written by id: mark a type of yours `save`, and change `Parent` with `set_parent`"
+    )]
     ReadOnly(String),
     /// The name is in use.
     #[error("the name `{0}` is taken by another component: choose another, or use `component_id`")]

@@ -25,7 +25,10 @@ impl EntryRows<'_> {
 
     #[inline]
     pub fn of(self, entry: Location) -> Location {
-        self.0.map_or(entry, |rows| rows[entry.row as usize])
+        let Some(rows) = self.0 else { return entry };
+        // Not rare, but the other indexes then take no jump for each row (`Range`).
+        std::hint::cold_path();
+        rows[entry.row as usize]
     }
 }
 

@@ -138,7 +138,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and is only read while `self` is borrowed.
-        unsafe { self.opened.row::<Q::ReadOnly>(self.only(&key)?) }
+        unsafe { self.opened.finder().row::<Q::ReadOnly>(self.only(&key)?) }
     }
 
     /// The row of the member with this whole key.
@@ -149,7 +149,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         P::Extent: Whole,
     {
         // SAFETY: it is a member, and `self` is borrowed exclusively.
-        unsafe { self.opened.row::<Q>(self.only(&key)?) }
+        unsafe { self.opened.finder().row::<Q>(self.only(&key)?) }
     }
 
     /// [`get`](Self::get) for each key. It prefetches, once the index has outgrown the cache.
@@ -191,7 +191,10 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
                 });
             }
             // SAFETY: it is a member, and is only read while `self` is borrowed.
-            Some(found[ready.next()?].and_then(|at| unsafe { self.opened.row::<Q::ReadOnly>(at) }))
+            Some(
+                found[ready.next()?]
+                    .and_then(|at| unsafe { self.opened.finder().row::<Q::ReadOnly>(at) }),
+            )
         })
     }
 
@@ -246,14 +249,14 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     #[inline]
     pub fn row(&self, entity: Entity) -> Option<Shared<'_, Q>> {
         // SAFETY: it is a member, and is only read while `self` is borrowed.
-        unsafe { self.opened.row::<Q::ReadOnly>(self.opened.visible_member(entity)?) }
+        unsafe { self.opened.finder().row::<Q::ReadOnly>(self.opened.visible_member(entity)?) }
     }
 
     /// The row of one visible member.
     #[inline]
     pub fn row_mut(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
         // SAFETY: it is a member, and `self` is borrowed exclusively.
-        unsafe { self.opened.row::<Q>(self.opened.visible_member(entity)?) }
+        unsafe { self.opened.finder().row::<Q>(self.opened.visible_member(entity)?) }
     }
 
     /// An entity's position among the visible members, whether or not they match `Q`. It takes

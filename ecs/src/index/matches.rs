@@ -4,6 +4,7 @@
 
 use super::Opened;
 use super::contents::EntryRows;
+use super::opened::ScopedFinder;
 use super::table::Found;
 use crate::entity::{Entity, Location};
 use crate::query::Row;
@@ -44,15 +45,17 @@ pub struct Matches<'a, Q> {
 
 impl<'a, Q: Row> Matches<'a, Q> {
     #[inline(always)]
-    fn row(opened: &'a Opened<'a>, rows: EntryRows<'_>, entry: Location) -> Option<Q::Item<'a>> {
+    fn row(finder: ScopedFinder<'a>, rows: EntryRows<'_>, entry: Location) -> Option<Q::Item<'a>> {
         // SAFETY: see `Opened::rows`. `found` gives each entry once.
-        unsafe { opened.row::<Q>(rows.of(entry)) }
+        unsafe { finder.row::<Q>(rows.of(entry)) }
     }
 
     /// The members that have a row, without handing any out.
     fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
         let Self { opened, rows, .. } = *self;
-        self.found.by_ref().filter(move |&entry| opened.find::<Q>(rows.of(entry)).is_some())
+        self.found
+            .by_ref()
+            .filter(move |&entry| opened.finder().find::<Q>(rows.of(entry)).is_some())
     }
 }
 
@@ -62,7 +65,7 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(row) = Self::row(self.opened, self.rows, self.found.next()?) {
+            if let Some(row) = Self::row(self.opened.finder(), self.rows, self.found.next()?) {
                 return Some(row);
             }
         }
@@ -87,12 +90,13 @@ impl<'a, Q: Row> Iterator for Matches<'a, Q> {
         } else {
             self.remaining().nth(n)
         };
-        Self::row(self.opened, self.rows, entry?)
+        Self::row(self.opened.finder(), self.rows, entry?)
     }
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, folded: B, mut body: F) -> B {
-        self.found.fold(folded, |folded, entry| match Self::row(self.opened, self.rows, entry) {
+        let (finder, rows) = (self.opened.finder(), self.rows);
+        self.found.fold(folded, |folded, entry| match Self::row(finder, rows, entry) {
             Some(row) => body(folded, row),
             None => folded,
         })
@@ -103,7 +107,7 @@ impl<Q: Row> DoubleEndedIterator for Matches<'_, Q> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         let Self { opened, rows, .. } = *self;
-        self.found.by_ref().rev().find_map(|entry| Self::row(opened, rows, entry))
+        self.found.by_ref().rev().find_map(|entry| Self::row(opened.finder(), rows, entry))
     }
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
@@ -112,7 +116,7 @@ impl<Q: Row> DoubleEndedIterator for Matches<'_, Q> {
         } else {
             self.remaining().nth_back(n)
         };
-        Self::row(self.opened, self.rows, entry?)
+        Self::row(self.opened.finder(), self.rows, entry?)
     }
 }
 

@@ -48,6 +48,46 @@ impl Drop for Scopes {
     }
 }
 
+/// The way from a member's location to its row. It is a copy, which a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(super) struct ScopedFinder<'a> {
+    finder: Finder<'a>,
+    scopes: Option<&'a [Visibility]>,
+}
+
+impl<'a> ScopedFinder<'a> {
+    #[inline]
+    fn sees(self, at: Location) -> bool {
+        #[cold]
+        fn all_see(scopes: &[Visibility], storage: &Storage, at: Location) -> bool {
+            scopes.iter().all(|scope| scope.sees(storage, at))
+        }
+        self.scopes.is_none_or(|scopes| all_see(scopes, self.finder.storage, at))
+    }
+
+    /// `at` is a row, and never an entry.
+    #[inline]
+    pub fn find<Q: Row>(self, at: Location) -> Option<Matched> {
+        if self.sees(at) { self.finder.find(at, const { Q::ACCESS.is_sparse() }) } else { None }
+    }
+
+    /// # Safety
+    /// `Q` takes the plan's terms. `at` is a member's row, and if `Q` writes, is not handed out twice.
+    #[inline(always)]
+    pub unsafe fn row<Q: Row>(self, at: Location) -> Option<Q::Item<'a>> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
+    }
+
+    /// # Safety
+    /// As for `row`, and `find` gave it.
+    #[inline(always)]
+    pub unsafe fn found_row<Q: Row>(self, row: Matched) -> Q::Item<'a> {
+        // SAFETY: the caller's promise, and the plan matches.
+        unsafe { self.finder.row::<Q>(row) }
+    }
+}
+
 impl<'w> Opened<'w> {
     /// Claims first, then brings the index up to date.
     ///
@@ -119,40 +159,13 @@ impl<'w> Opened<'w> {
     }
 
     #[inline]
-    fn sees(&self, at: Location) -> bool {
-        /// It takes no `self`, which a loop of lookups then keeps in registers.
-        #[cold]
-        fn all_see(scopes: &[Visibility], storage: &Storage, at: Location) -> bool {
-            scopes.iter().all(|scope| scope.sees(storage, at))
-        }
-        self.scopes.0.as_ref().is_none_or(|scopes| all_see(scopes, self.storage(), at))
-    }
-
-    /// `at` is a row, and never an entry.
-    #[inline]
-    pub(super) fn find<Q: Row>(&self, at: Location) -> Option<Matched> {
-        self.finder.find(at, const { Q::ACCESS.is_sparse() }).filter(|_| self.sees(at))
+    pub(super) fn finder(&self) -> ScopedFinder<'_> {
+        ScopedFinder { finder: self.finder, scopes: self.scopes.0.as_deref() }
     }
 
     #[inline]
     pub fn entry_rows(&self) -> EntryRows<'_> {
         with_engine!(self.engine(), engine => engine.entry_rows())
-    }
-
-    /// # Safety
-    /// `Q` takes the plan's terms. `at` is a member's row, and if `Q` writes, is not handed out twice.
-    #[inline(always)]
-    pub unsafe fn row<Q: Row>(&self, at: Location) -> Option<Q::Item<'_>> {
-        // SAFETY: the caller's promise.
-        Some(unsafe { self.found_row::<Q>(self.find::<Q>(at)?) })
-    }
-
-    /// # Safety
-    /// As for `row`, and `find` gave it.
-    #[inline(always)]
-    pub(super) unsafe fn found_row<Q: Row>(&self, row: Matched) -> Q::Item<'_> {
-        // SAFETY: the caller's promise, and the plan matches.
-        unsafe { self.finder.row::<Q>(row) }
     }
 
     /// Where the scope is far smaller than the result, the scope's members are searched for in that.
@@ -175,7 +188,8 @@ impl<'w> Opened<'w> {
     #[inline]
     pub fn member(&self, entity: Entity) -> Option<Location> {
         let at = self.storage().entities.locate(entity).ok()?;
-        (with_engine!(self.engine(), engine => engine.is_member(at)) && self.sees(at)).then_some(at)
+        (with_engine!(self.engine(), engine => engine.is_member(at)) && self.finder().sees(at))
+            .then_some(at)
     }
 
     #[inline]
@@ -205,7 +219,7 @@ impl<'w> Opened<'w> {
 
     /// Adds a row's visible entries, if it is a member in scope.
     fn add_entries(&self, at: Location, entries: &mut Vec<Location>) {
-        with_engine!(self.engine(), engine => if engine.is_member(at) && self.sees(at) {
+        with_engine!(self.engine(), engine => if engine.is_member(at) && self.finder().sees(at) {
             engine.visible_entries(at, entries);
         });
     }
@@ -246,7 +260,7 @@ impl<'w> Opened<'w> {
             false => Vec::new(),
         };
         let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.entry_rows().of(entry)));
-        let seen = rows.filter(|&(_, at)| self.sees(at));
+        let seen = rows.filter(|&(_, at)| self.finder().sees(at));
         seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
     }
 

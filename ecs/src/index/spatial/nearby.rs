@@ -28,7 +28,7 @@ impl Hit for Location {
     #[inline(always)]
     unsafe fn rows<'a, Q: Row>(self, Claimed(opened): Claimed<'a>) -> Option<Q::Item<'a>> {
         // SAFETY: the caller's promise.
-        unsafe { opened.row::<Q>(self) }
+        unsafe { opened.finder().row::<Q>(self) }
     }
 }
 
@@ -47,9 +47,12 @@ impl Hit for (Location, Location) {
 
     #[inline(always)]
     unsafe fn rows<'a, Q: Row>(self, Claimed(opened): Claimed<'a>) -> Option<Self::Item<'a, Q>> {
-        let (first, second) = (opened.find::<Q>(self.0)?, opened.find::<Q>(self.1)?);
+        let (first, second) =
+            (opened.finder().find::<Q>(self.0)?, opened.finder().find::<Q>(self.1)?);
         // SAFETY: the caller's promise.
-        Some(unsafe { (opened.found_row::<Q>(first), opened.found_row::<Q>(second)) })
+        Some(unsafe {
+            (opened.finder().found_row::<Q>(first), opened.finder().found_row::<Q>(second))
+        })
     }
 }
 
