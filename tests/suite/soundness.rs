@@ -61,6 +61,16 @@ fn a_rekey_agrees_with_the_values_after_a_conversion_panics_in_set() {
     assert_eq!(tiles.find(Tile(1)).map(|pos| pos.0).collect::<Vec<_>>(), [1]);
 }
 
+const EVERYONE: ecs::__private::Declared = ecs::__private::Declared {
+    spatial: false,
+    name: "Everyone",
+    key: &[],
+    with: &[],
+    not: &[],
+    sorted: false,
+    unique: false,
+};
+
 #[test]
 fn a_hand_written_index_cannot_make_a_lookup_a_rows_parameter() {
     use ecs::__private::{Access, Declared, Effect};
@@ -69,15 +79,7 @@ fn a_hand_written_index_cannot_make_a_lookup_a_rows_parameter() {
 
     impl ecs::Index for Everyone {
         type Key = ();
-        const DECLARED: Declared = Declared {
-            spatial: false,
-            name: "Everyone",
-            key: &[],
-            with: &[],
-            not: &[],
-            sorted: false,
-            unique: false,
-        };
+        const DECLARED: Declared = EVERYONE;
         const FILTER: Access = Access::Effect(Effect::PerRow);
     }
 
@@ -94,15 +96,7 @@ fn a_conflict_that_a_hand_written_index_hides_is_caught_on_any_run() {
 
     impl ecs::Index for Everyone {
         type Key = ();
-        const DECLARED: Declared = Declared {
-            spatial: false,
-            name: "Everyone",
-            key: &[],
-            with: &[],
-            not: &[],
-            sorted: false,
-            unique: false,
-        };
+        const DECLARED: Declared = EVERYONE;
         const FILTER: Access = <With<Tag> as ecs::Filter>::ACCESS;
     }
 
