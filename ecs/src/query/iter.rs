@@ -217,6 +217,9 @@ impl<'a, Q: SliceRow> Iterator for Chunks<'a, Q> {
                 for slices in self {
                     body(slices);
                 }
+                // This makes the call a hot one, into which a larger body is inlined, and so gets AVX2
+                // ("`chunks_mut().for_each`, large body").
+                std::hint::cold_path();
             },
         );
     }
