@@ -157,3 +157,13 @@ fn duplicates_that_come_and_go_do_not_pile_up() {
     }));
     assert_eq!((pairs[0].1, pairs[1].0), (standing, kept));
 }
+
+#[test]
+fn duplicates_that_were_found_are_all_reported_though_the_members_then_go() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..100).map(|_| A(1))).to_vec();
+    world.lookup::<UniqueA, Entity>();
+    all.into_iter().for_each(|own| world.despawn(own).unwrap());
+    world.lookup::<UniqueA, Entity>();
+    assert_eq!(failures(world.tick()).len(), 99);
+}

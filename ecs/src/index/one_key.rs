@@ -101,14 +101,16 @@ fn list_duplicates<K: Readable>(
     spec: &Spec,
     unreported: &mut Vec<Duplicate>,
 ) {
+    let waiting = unreported.len();
     for (kept, at) in table.new_duplicates(mirror) {
         let Seen { key, entity: hidden } = mirror[at].clone();
         unreported.push(Duplicate { key: spec.describe(&Bytes::of(&key)), kept, hidden });
     }
     // Where nothing ever runs, duplicates that have come and gone must not pile up. The first few of
-    // those still fail the next run.
+    // those still fail the next run. Only a new one thins the list, as a replay finds the same new
+    // ones, though it may come here at other times.
     const FEW: usize = 20;
-    if unreported.len() > 2 * (mirror.len() + FEW) {
+    if unreported.len() > waiting.max(2 * (mirror.len() + FEW)) {
         let hidden = table.duplicates(mirror).into_iter();
         let mut standing: foldhash::HashSet<_> = hidden.map(|(_, at)| mirror[at].entity).collect();
         let mut later = unreported.split_off(FEW);

@@ -131,7 +131,8 @@ pub fn unlink(trial: &mut Trial) {
 pub fn check(trial: &mut Trial) {
     fn relation<T: Linking>(trial: &mut Trial) {
         let rows = trial.world.query::<(Entity, &T)>();
-        let held: Links = rows.iter().map(|(holder, own)| ((holder, T::LINK), own.targets())).collect();
+        let held: Links =
+            rows.iter().map(|(holder, own)| ((holder, T::LINK), own.targets())).collect();
         let expected = trial.naive.links.iter().filter(|(key, _)| key.1 == T::LINK);
         assert_eq!(Vec::from_iter(&held), Vec::from_iter(expected));
         // Without a lookup, the index is left stale for the next despawn.
@@ -143,8 +144,8 @@ pub fn check(trial: &mut Trial) {
     }
     [relation::<Aims>, relation::<Rides>, relation::<Knows>].iter().for_each(|check| check(trial));
 
-        let Some(pool) = &trial.pool else { return };
-        assert_eq!(*pool.lock().unwrap(), due_a_handle(&trial.naive));
+    let Some(pool) = &trial.pool else { return };
+    assert_eq!(*pool.lock().unwrap(), due_a_handle(&trial.naive));
 }
 
 pub fn due_a_handle(naive: &Naive) -> BTreeSet<Entity> {

@@ -24,7 +24,7 @@ impl Record {
 pub struct Naive {
     pub records: BTreeMap<Entity, Record>,
     pub links: super::links::Links,
-pub clock: u32,
+    pub clock: u32,
 }
 
 impl Naive {

@@ -76,7 +76,8 @@ impl Scan {
 pub struct Duplicates {
     /// For each index, the hidden members at its last use.
     standing: BTreeMap<&'static str, BTreeSet<(Numbers, Entity)>>,
-    due: Vec<(String, Entity, Entity)>,
+    /// For each index, the kept and the hidden entity of each, as they were found.
+    due: BTreeMap<&'static str, Vec<(Entity, Entity)>>,
 }
 
 impl Duplicates {
@@ -84,7 +85,17 @@ impl Duplicates {
         let now = scan.hidden.iter().map(|&(key, _, hidden)| (key, hidden)).collect();
         let before = self.standing.insert(index, now).unwrap_or_default();
         let new = scan.hidden.iter().filter(|&&(key, _, hidden)| !before.contains(&(key, hidden)));
-        self.due.extend(new.map(|&(_, kept, hidden)| (index.into(), kept, hidden)));
+        let (due, members) =
+            (self.due.entry(index).or_default(), scan.visible.len() + scan.hidden.len());
+        let waiting = due.len();
+        due.extend(new.map(|&(_, kept, hidden)| (kept, hidden)));
+
+        // The limit that `docs/limits.md` states.
+        if due.len() > waiting && due.len() > 2 * members + 40 {
+            let latest = |own: &(_, _, _)| due[20..].iter().rfind(|pair| pair.1 == own.2).copied();
+            let standing: BTreeSet<_> = scan.hidden.iter().filter_map(latest).collect();
+            due.splice(20.., standing);
+        }
     }
 
     pub fn assert_reported(&mut self, outcome: Result<(), RunError>) {
@@ -96,7 +107,11 @@ impl Duplicates {
         let mut reported: Vec<_> =
             error.iter().flat_map(RunError::failures).map(duplicate).collect();
         reported.sort_unstable();
-        self.due.sort_unstable();
-        assert_eq!(reported, std::mem::take(&mut self.due));
+        let mut due = Vec::new();
+        for (index, pairs) in std::mem::take(&mut self.due) {
+            due.extend(pairs.into_iter().map(|(kept, hidden)| (index.to_owned(), kept, hidden)));
+        }
+        due.sort_unstable();
+        assert_eq!(reported, due);
     }
 }

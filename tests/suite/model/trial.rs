@@ -25,7 +25,7 @@ pub struct Trial {
     pub upkeep: Upkeep,
     pub readers: Vec<Reader>,
     pub kept: Option<Kept>,
-pub pool: Option<Pool>,
+    pub pool: Option<Pool>,
     /// A handle that has died. A rewind may bring it back.
     pub departed: Entity,
 }
@@ -37,7 +37,7 @@ impl Trial {
         world.insert_resource(Clock(0));
         let spec = ComponentSpec::new("mana", Schema::I64).save().cloned();
         let is_sparse = !module_path!().contains("none_sparse");
-let mana = world.register_dynamic(if is_sparse { spec.sparse() } else { spec }).unwrap();
+        let mana = world.register_dynamic(if is_sparse { spec.sparse() } else { spec }).unwrap();
         let departed = world.spawn(());
         world.despawn(departed).unwrap();
         let mut trial = Self {
@@ -48,14 +48,14 @@ let mana = world.register_dynamic(if is_sparse { spec.sparse() } else { spec }).
             duplicates: Duplicates::default(),
             readers: Vec::new(),
             kept: None,
-pool: None,
+            pool: None,
             world,
             mana,
             upkeep,
             departed,
         };
         readers::subscribe(&mut trial);
-links::prepare(&mut trial, seed % 8 < 4);
+        links::prepare(&mut trial, seed % 8 < 4);
         trial
     }
 
@@ -130,7 +130,7 @@ links::prepare(&mut trial, seed % 8 < 4);
 
     pub fn check_everything(&mut self) {
         for_each_field!(check_column).iter().for_each(|check| check(self));
-links::check(self);
+        links::check(self);
         for (&entity, record) in &self.naive.records {
             assert_eq!(self.world.parent(entity), record.parent);
             let value = self.world.get_dynamic(entity, self.mana).ok();
