@@ -8,7 +8,7 @@ const EVEN: f64 = 370.0;
 const DOUBLING: f64 = 80.0;
 
 pub fn svg(ratios: &[(String, f64)]) -> String {
-    let x = |ratio: f64| EVEN + DOUBLING * ratio.log2().clamp(-1.6, 4.3);
+    let x = |ratio: f64| EVEN + DOUBLING * ratio.log2().clamp(-2.2, 4.3);
     let bottom = TOP + ROW * ratios.len() as f64;
     let grid = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0].map(|ratio| {
         let x = x(ratio);
