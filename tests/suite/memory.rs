@@ -160,8 +160,7 @@ fn duplicates_that_come_and_go_do_not_pile_up() {
 
 #[test]
 fn duplicates_that_were_found_are_all_reported_though_the_members_then_go() {
-    let mut world = World::new();
-    let all = world.spawn_batch((0..100).map(|_| A(1))).to_vec();
+    let (mut world, all) = world_of([1; 100].map(A));
     world.lookup::<UniqueA, Entity>();
     all.into_iter().for_each(|own| world.despawn(own).unwrap());
     world.lookup::<UniqueA, Entity>();

@@ -73,28 +73,31 @@ impl Scan {
 
 /// Which duplicates the next run should report.
 #[derive(Clone, Default)]
-pub struct Duplicates {
-    /// For each index, the hidden members at its last use.
-    standing: BTreeMap<&'static str, BTreeSet<(Numbers, Entity)>>,
-    /// For each index, the kept and the hidden entity of each, as they were found.
-    due: BTreeMap<&'static str, Vec<(Entity, Entity)>>,
+pub struct Duplicates(BTreeMap<&'static str, OfIndex>);
+
+#[derive(Clone, Default)]
+struct OfIndex {
+    /// The hidden members at its last use.
+    standing: BTreeSet<(Numbers, Entity)>,
+    /// The kept and the hidden entity of each, as they were found.
+    due: Vec<(Entity, Entity)>,
 }
 
 impl Duplicates {
     pub fn note_use(&mut self, index: &'static str, scan: &Scan) {
+        let OfIndex { standing, due } = self.0.entry(index).or_default();
         let now = scan.hidden.iter().map(|&(key, _, hidden)| (key, hidden)).collect();
-        let before = self.standing.insert(index, now).unwrap_or_default();
+        let before = std::mem::replace(standing, now);
         let new = scan.hidden.iter().filter(|&&(key, _, hidden)| !before.contains(&(key, hidden)));
-        let (due, members) =
-            (self.due.entry(index).or_default(), scan.visible.len() + scan.hidden.len());
         let waiting = due.len();
         due.extend(new.map(|&(_, kept, hidden)| (kept, hidden)));
 
         // The limit that `docs/limits.md` states.
+        let members = scan.visible.len() + scan.hidden.len();
         if due.len() > waiting && due.len() > 2 * members + 40 {
-            let latest = |own: &(_, _, _)| due[20..].iter().rfind(|pair| pair.1 == own.2).copied();
-            let standing: BTreeSet<_> = scan.hidden.iter().filter_map(latest).collect();
-            due.splice(20.., standing);
+            let later = due.split_off(20);
+            let latest = |hidden| later.iter().rfind(|&&(_, own)| own == hidden);
+            due.extend(standing.iter().filter_map(|&(_, hidden)| latest(hidden)));
         }
     }
 
@@ -108,8 +111,8 @@ impl Duplicates {
             error.iter().flat_map(RunError::failures).map(duplicate).collect();
         reported.sort_unstable();
         let mut due = Vec::new();
-        for (index, pairs) in std::mem::take(&mut self.due) {
-            due.extend(pairs.into_iter().map(|(kept, hidden)| (index.to_owned(), kept, hidden)));
+        for (&index, own) in &mut self.0 {
+            due.extend(own.due.drain(..).map(|(kept, hidden)| (index.to_owned(), kept, hidden)));
         }
         due.sort_unstable();
         assert_eq!(reported, due);
