@@ -24,14 +24,15 @@ pub use crate::index::{
 pub use crate::key::{
     Elements, ElementsOf, Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank,
 };
+pub use crate::param::{Needs, Source};
 pub use crate::query::Columns;
 pub use crate::relation::{OnDespawn, Related, Relation, TargetField};
 pub use crate::rules::{
     Access, Declaration, Effect, Mention, PartFacts, Refusal, Role, SourceFacts,
 };
+pub use crate::schedule::{Entries, Labelled, list_schedule};
 pub use crate::system::{
-    Entries, Finalizing, InOrder, Initializing, Labelled, Needs, Options, Parallel, RowOptions,
-    Serial, Source, Unordered, list_schedule,
+    Finalizing, InOrder, Initializing, Options, Parallel, RowOptions, Serial, Unordered,
 };
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};

@@ -45,7 +45,7 @@
 //! | `tracing` | a span for each system and each index upkeep |
 //! | `web-time` | the times of systems in a browser |
 
-// Each module uses only those above it, except that `system`, `relation` and `world` know each other.
+// Each module uses only those above it, except that those from `command` on name the type `World`.
 mod support;
 
 mod entity;
@@ -69,12 +69,26 @@ mod query;
 
 mod index;
 
-mod relation;
+mod failure;
+
+mod command;
+
+mod param;
+
 mod system;
+
+mod schedule;
+
+mod hook;
+
+mod relation;
+
 mod world;
 
 pub mod dynamic;
 mod save;
+
+mod rollback;
 
 mod scene;
 
@@ -96,23 +110,27 @@ pub use index::{
 };
 pub use scene::Scene;
 // The signatures of `Lookup` and `Rekey` name these.
+pub use command::{Commands, ParCommands};
+pub use failure::{Failure, RunError};
 #[doc(hidden)]
 pub use index::{KeyClaim, ReadKeys, WriteKeys};
 pub use key::Key;
+pub use param::{Cause, EventReader, EventWriter, Local, Param, Removed, Res, ResMut, Scratch};
 pub use query::{
     Added, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow, Query,
     QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With, Within,
     Without,
 };
+pub use rollback::Snapshot;
 pub use rules::Mode;
 #[cfg(feature = "serde")]
 pub use save::Format;
-pub use save::{SaveError, Snapshot};
-pub use system::{
-    Cause, Commands, Condition, Conditional, Done, EventReader, EventWriter, Failure, Finalizer,
-    Initializer, ItemKind, Local, Outcome, ParCommands, Param, Removed, Res, ResMut, RunError,
-    RunIf, Schedule, ScheduleItem, ScheduleLabel, Scratch, SyncPoint, System, SystemList, Systems,
+pub use save::SaveError;
+pub use schedule::{
+    Conditional, ItemKind, RunIf, Schedule, ScheduleItem, ScheduleLabel, SyncPoint, SystemList,
+    Systems,
 };
+pub use system::{Condition, Done, Finalizer, Initializer, Outcome, System};
 pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.

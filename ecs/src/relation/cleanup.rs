@@ -4,11 +4,13 @@ use super::declare::{OnDespawn, Removal};
 use super::tracker::Tracker;
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
+use crate::failure::Failure;
+use crate::hook::Aftermath;
+use crate::param::Shared;
 use crate::storage::change::{Change, Despawn};
 use crate::storage::{EntityList, Storage};
 use crate::support::{BitSet, Panics};
-use crate::system::{Aftermath, Failure};
-use crate::world::{Shared, World};
+use crate::world::World;
 
 #[derive(Default)]
 pub(crate) struct Relations {

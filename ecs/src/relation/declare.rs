@@ -5,11 +5,11 @@
 
 use crate::component::{Component, Describe, Reader, Registry, Targets};
 use crate::entity::Entity;
+use crate::hook::Aftermath;
 use crate::index::{Index, Indexes, WorldIndex};
 use crate::storage::change::{Change, Discard};
 use crate::storage::{Of, Storage};
 use crate::support::Panics;
-use crate::system::Aftermath;
 use crate::world::World;
 use std::any::Any;
 use std::marker::PhantomData;

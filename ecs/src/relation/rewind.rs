@@ -5,9 +5,9 @@ use super::cleanup::Relations;
 use super::declare::{OnDespawn, Removal};
 use crate::component::ComponentIdx;
 use crate::entity::{Entity, Location};
+use crate::param::Shared;
 use crate::storage::{Storage, Turnover};
 use crate::support::Panics;
-use crate::world::Shared;
 
 /// The holders that stay and lose a target, each with its tracker's position.
 #[derive(Default)]

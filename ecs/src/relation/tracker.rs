@@ -5,9 +5,9 @@
 use super::declare::{Calls, Removal};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{Entity, Location};
+use crate::param::Shared;
 use crate::storage::{Column, Dirty, Interest, Storage, Watcher};
 use crate::support::BitSet;
-use crate::world::Shared;
 use std::rc::Rc;
 
 pub(super) struct Tracker {

@@ -12,7 +12,7 @@ impl World {
     /// Claims one of the world's columns, and calls `read` with it on this thread. The values of a
     /// named thread are to be passed on to `on_thread_of`.
     #[track_caller]
-    pub(super) fn read_column<R>(
+    pub(crate) fn read_column<R>(
         &self,
         at: ArchetypeIdx,
         component: ComponentIdx,
@@ -27,7 +27,7 @@ impl World {
     /// The same for any column, with the entities whose values they are. A sparse one comes in any
     /// number of slices.
     #[track_caller]
-    pub(super) fn read_slices(
+    pub(crate) fn read_slices(
         &self,
         at: ArchetypeIdx,
         component: ComponentIdx,

@@ -1,14 +1,9 @@
-//! Saving to files, and rolling back in memory.
-//!
-//! Both build a whole new state beside the world, and only then swap it in, so an error or a panic
-//! on the way leaves the world as it was.
+//! Saving to files, and which types a file or a snapshot covers.
 
 mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod file;
-mod rewind;
-mod snapshot;
 
 pub(crate) use columns::on_thread_of;
 pub use error::SaveError;
@@ -16,7 +11,6 @@ pub use error::SaveError;
 pub use file::Format;
 #[cfg(feature = "serde")]
 pub(crate) use file::{ListedEntity, write_scene};
-pub use snapshot::Snapshot;
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity};
@@ -24,14 +18,14 @@ use crate::world::World;
 
 /// Which types one way of saving covers.
 #[derive(Clone, Copy)]
-struct Coverage {
+pub(crate) struct Coverage {
     /// The option that marks them.
     option: &'static str,
-    covers: fn(&Descriptor) -> bool,
+    pub covers: fn(&Descriptor) -> bool,
 }
 
 impl Coverage {
-    const SNAPSHOT: Self =
+    pub const SNAPSHOT: Self =
         Self { option: "clone", covers: |descriptor| descriptor.clone.is_some() };
     #[cfg(feature = "serde")]
     const FILE: Self = Self { option: "save", covers: |descriptor| descriptor.codec.is_some() };
@@ -39,7 +33,7 @@ impl Coverage {
 
 impl World {
     /// Refuses a world in which something would be lost without a word.
-    fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
+    pub(crate) fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
         let storage = self.storage();
         let commands = self.shared.queue.borrow().len();
         if commands > 0 {
@@ -66,7 +60,7 @@ impl World {
     }
 
     /// Those of them that are covered, in the order of their saved names.
-    fn covered(&self, at: ArchetypeIdx, coverage: Coverage) -> Vec<ComponentIdx> {
+    pub(crate) fn covered(&self, at: ArchetypeIdx, coverage: Coverage) -> Vec<ComponentIdx> {
         let info = |component| self.storage().components.info(component);
         let mut covered = self.held_in(at);
         covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
@@ -75,7 +69,10 @@ impl World {
     }
 
     /// Those whose components would all be lost. One that has children stays, for their sake.
-    fn transient_entities(&self, coverage: Coverage) -> std::collections::BTreeSet<Entity> {
+    pub(crate) fn transient_entities(
+        &self,
+        coverage: Coverage,
+    ) -> std::collections::BTreeSet<Entity> {
         let storage = self.storage();
         let is_bare = |&at: &ArchetypeIdx| storage.archetype(at).components().next().is_none();
         let Some(at) = storage.occupied().into_iter().find(is_bare) else {

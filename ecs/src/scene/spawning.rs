@@ -1,13 +1,13 @@
 //! Puts entities into a world. All user code runs first, on lists of values beside the world.
 
 use super::contents::{Plan, Roster, Scene};
+use crate::command::{Command, Commands, ParCommands};
 use crate::component::{ComponentIdx, ComponentInfo, Required};
 use crate::entity::{Entities, Entity};
 use crate::save::SaveError;
 use crate::storage::EntityList;
 use crate::storage::transfer::{Owners, Place};
 use crate::support::{Panics, Values};
-use crate::system::{Command, Commands, ParCommands};
 use crate::world::World;
 use std::collections::BTreeMap;
 

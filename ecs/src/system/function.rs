@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code, reason = "fetches the parameters that the state has claimed")]
 
-use super::step::Step;
-use super::{Needs, Param, Source};
+use super::erased::ErasedSystem;
+use crate::param::{Needs, Param, Source};
 use crate::query::Row;
 use crate::rules::{Access, Effect};
 use crate::support::for_each_tuple;
@@ -17,10 +17,10 @@ use std::mem::MaybeUninit;
     note = "a hook is one function, not a tuple"
 )]
 pub trait Hook<M>: Send + 'static {
-    /// Nothing outside this crate can name `Step`, which seals this trait, `Condition` and
+    /// Nothing outside this crate can name `ErasedSystem`, which seals this trait, `Condition` and
     /// `Systems`.
     #[doc(hidden)]
-    fn into_step(self) -> Step;
+    fn erase(self) -> ErasedSystem;
 }
 
 /// A function or closure that a world can run: all its parameters are [`Param`]s, and it returns an
@@ -45,7 +45,7 @@ pub trait Initializer<M>: Hook<M> {}
 )]
 pub trait Condition<M>: Send + 'static {
     #[doc(hidden)]
-    fn into_step(self) -> Step;
+    fn erase(self) -> ErasedSystem;
 }
 
 /// A function's parameters, as a tuple.

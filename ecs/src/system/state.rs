@@ -2,29 +2,27 @@
 
 #![allow(unsafe_code, reason = "lends the plans that the world keeps")]
 
-use super::Needs;
-use super::slot::{Need, Rows, Slot};
-use super::step::Info;
+use super::erased::SystemInfo;
 use crate::borrow::Wants;
 use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::Entity;
+use crate::param::{Needs, ParamSlot, ParamState, Shared, SystemRows};
 use crate::query::{Plan, WorldData};
 use crate::rules::{Mode, Role};
 use crate::storage::Subscription;
 use crate::support::{NamedThread, Panics, unique_serial};
-use crate::world::Shared;
 use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// It belongs to the world that made it, which keeps it and is the only one to pass it a `Shared`.
-pub(super) struct State {
-    pub info: &'static Info,
+pub(crate) struct SystemState {
+    pub info: &'static SystemInfo,
     pub location: &'static Location<'static>,
     /// Why it cannot run. It then has no needs.
     pub refusal: Option<String>,
-    pub slots: Vec<Slot>,
-    pub rows: Option<Rows>,
+    pub slots: Vec<ParamSlot>,
+    pub rows: Option<SystemRows>,
     /// A pinned component that it reaches, and the thread of all such.
     pub pinned: Option<(Arc<str>, Arc<str>)>,
     /// Tells it from every other state, in any world.
@@ -46,10 +44,10 @@ pub(super) struct State {
     pub claimed_at: u64,
 }
 
-impl State {
+impl SystemState {
     pub fn new(
         world: &mut Shared,
-        info: &'static Info,
+        info: &'static SystemInfo,
         role: Role,
         subscription: Subscription,
         location: &'static Location<'static>,
@@ -71,10 +69,12 @@ impl State {
             (info.declare)(&mut needs);
         }
         let Needs { world, slots, rows, .. } = needs;
-        let is_plain = |slot: &Slot| {
+        let is_plain = |slot: &ParamSlot| {
             matches!(
                 slot.need,
-                Need::Query { selection: None, .. } | Need::Local(_) | Need::Commands
+                ParamState::Query { selection: None, .. }
+                    | ParamState::Local(_)
+                    | ParamState::Commands
             )
         };
         let has_prologue =
@@ -82,9 +82,9 @@ impl State {
         let has_epilogue = slots.iter().any(|slot| {
             matches!(
                 slot.need,
-                Need::Query { selection: Some(_), .. }
-                    | Need::Reader { .. }
-                    | Need::EventWriter { .. }
+                ParamState::Query { selection: Some(_), .. }
+                    | ParamState::Reader { .. }
+                    | ParamState::EventWriter { .. }
             )
         });
         let mut state = Self {
@@ -121,11 +121,11 @@ impl State {
     pub fn wants(&self, data: &WorldData) -> impl Iterator<Item = (u8, Wants)> {
         self.slots.iter().filter_map(|slot| {
             let wants = match slot.need {
-                Need::Query { plan, .. } | Need::Lookup { plan, .. } => {
+                ParamState::Query { plan, .. } | ParamState::Lookup { plan, .. } => {
                     // SAFETY: the plan is this world's, and `data` stays borrowed.
                     unsafe { plan.get(data) }.wants()
                 }
-                Need::Resource { component, mode, .. } => {
+                ParamState::Resource { component, mode, .. } => {
                     Wants::one(component, mode, Entity::RESOURCES)
                 }
                 _ => return None,
@@ -140,14 +140,14 @@ impl State {
 
     /// Whether any of its parameters depends on earlier runs.
     pub fn has_memory(&self) -> bool {
-        self.has_prologue || self.slots.iter().any(|slot| matches!(slot.need, Need::Local(_)))
+        self.has_prologue || self.slots.iter().any(|slot| matches!(slot.need, ParamState::Local(_)))
     }
 
     /// Every plan that it claims at some point.
     pub fn plans<'a>(&'a self, data: &'a WorldData) -> impl Iterator<Item = &'a Plan> {
         let own = self.rows.iter().map(|rows| rows.ordering.as_ref().map(|own| own.keys));
         let parameters = self.slots.iter().map(|slot| match slot.need {
-            Need::Query { plan, .. } | Need::Lookup { plan, .. } => Some(plan),
+            ParamState::Query { plan, .. } | ParamState::Lookup { plan, .. } => Some(plan),
             _ => None,
         });
         // SAFETY: the plans are this world's, and `data` stays borrowed.
@@ -162,14 +162,14 @@ impl State {
 
     pub fn resources(&self) -> impl Iterator<Item = (ComponentIdx, Mode)> {
         self.slots.iter().filter_map(|slot| match slot.need {
-            Need::Resource { component, mode, .. } => Some((component, mode)),
+            ParamState::Resource { component, mode, .. } => Some((component, mode)),
             _ => None,
         })
     }
 
     pub fn indexes(&self) -> impl Iterator<Item = usize> {
         let looked_up = self.slots.iter().filter_map(|slot| match slot.need {
-            Need::Lookup { index, .. } => Some(index),
+            ParamState::Lookup { index, .. } => Some(index),
             _ => None,
         });
         looked_up
@@ -209,11 +209,11 @@ impl State {
     pub fn shrink_to_fit(&mut self) {
         let is_unpinned = self.pinned.is_none();
         for slot in &mut self.slots {
-            if let Need::Query { selection: Some(selection), .. } = &mut slot.need {
+            if let ParamState::Query { selection: Some(selection), .. } = &mut slot.need {
                 selection.shrink_to_fit(is_unpinned);
             }
         }
-        if let Some(Rows { ordering: Some(ordering), .. }) = &mut self.rows {
+        if let Some(SystemRows { ordering: Some(ordering), .. }) = &mut self.rows {
             ordering.spans = Vec::new();
         }
     }

@@ -3,10 +3,10 @@
 
 use super::World;
 use crate::entity::EntityError;
+use crate::hook::Aftermath;
 use crate::relation::Fallout;
 use crate::storage::change::{Change, Preview};
 use crate::support::Panics;
-use crate::system::Aftermath;
 
 impl World {
     /// Makes a change for a direct call.

@@ -8,18 +8,21 @@ mod entities;
 mod hierarchy;
 mod report;
 mod resources;
+mod running;
+mod schedules;
 mod scope;
 
 pub use scope::Scope;
 
 use crate::entity::Entity;
+use crate::hook::{Aftermath, Hooks};
 use crate::index::Indexes;
+use crate::param::{Cause, Shared};
 use crate::query::WorldData;
 use crate::relation::Relations;
+use crate::schedule::Scheduler;
 use crate::storage::Storage;
-use crate::support::{NamedThreads, Panics};
-use crate::system::{Aftermath, Cause, Events, Failure, Hooks, Queue, Scheduler};
-use std::cell::RefCell;
+use crate::support::Panics;
 
 /// Entities, their components, resources, indexes and systems.
 ///
@@ -36,15 +39,6 @@ pub struct World {
     pub(crate) shared: Shared,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
-}
-
-/// The part of a world that running systems borrow.
-pub(crate) struct Shared {
-    pub data: WorldData,
-    pub indexes: Indexes,
-    pub queue: RefCell<Queue>,
-    pub events: Events,
-    pub named_threads: NamedThreads,
 }
 
 // SAFETY: every `Rc` and pointer inside leads to something that the same world owns. Systems,
@@ -99,7 +93,7 @@ impl World {
 
     /// Sets a hard cap on the events of each type, and the removals of each component, that are kept
     /// for a reader that falls behind. Past it the oldest go, and the reader's next run has a
-    /// [`Failure::Overflow`].
+    /// [`Failure::Overflow`](crate::Failure::Overflow).
     ///
     /// Without a cap, all that was sent during the last 64 runs is kept. So are 4,194,304 older ones
     /// for a reader that was added, and 65,536 for one that was only passed to [`run`](Self::run).
@@ -121,25 +115,6 @@ impl World {
         data.storage.timeline.get_mut().prune();
         self.spawned = Vec::new();
         self.scheduler.shrink_to_fit();
-    }
-}
-
-impl Shared {
-    /// Moves the duplicates that some indexes have found to `failures`.
-    #[cold]
-    pub fn report_duplicates(
-        &mut self,
-        wanted: impl Fn(usize) -> bool,
-        failures: &mut Vec<Failure>,
-    ) {
-        for (index, found) in self.indexes.take_duplicates(wanted) {
-            failures.push(Failure::Duplicate {
-                index,
-                key: found.key,
-                kept: found.kept,
-                hidden: found.hidden,
-            });
-        }
     }
 }
 

@@ -1,0 +1,154 @@
+//! Deferred changes, as systems issue them.
+
+use super::queue::{Command, Queue};
+use crate::component::{Bundle, Resource};
+use crate::entity::{Entities, Entity, EntityError};
+use crate::failure::Failure;
+use crate::storage::Of;
+use crate::storage::change::{Change, Despawn, Detach, Discard, Insert, SetParent, Spawn};
+use crate::support::Panics;
+use crate::world::World;
+use std::cell::RefCell;
+
+/// Structural changes that wait for the next sync point, where they are applied in the order
+/// issued.
+///
+/// One that is aimed at a dead entity is dropped. Any other that is refused is a
+/// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on
+/// threads.
+pub struct Commands<'w, const IDS: bool = true> {
+    pub(crate) queue: &'w RefCell<Queue>,
+    pub(crate) entities: &'w Entities,
+}
+
+/// [`Commands`] whose `spawn` gives no id, which lets a `parallel` system take them. They are applied
+/// in row order, so the world is the same at every thread count.
+pub type ParCommands<'w> = Commands<'w, false>;
+
+/// The spawn of an id that is reserved.
+struct Reserved<B>(Entity, B);
+
+impl<B: Bundle + Send> Command for Reserved<B> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        let Self(entity, bundle) = self;
+        let mut panics = Panics::default();
+        let spawn = || world.change_by_command(Spawn { reserved: Some(entity), bundle });
+        if panics.catch(spawn).is_none() && !world.contains(entity) {
+            world.exclusive().entities.abandon(entity);
+        }
+        panics.resume();
+    }
+
+    fn discard(self, entities: &mut Entities) {
+        entities.abandon(self.0);
+    }
+}
+
+struct Unreserved<B>(B);
+
+impl<B: Bundle + Send> Command for Unreserved<B> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        _ = world.change_by_command(Spawn { reserved: None, bundle: self.0 });
+    }
+}
+
+struct Deferred<C>(C);
+
+impl<C: Change<Output = ()> + Send + 'static> Command for Deferred<C> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        match world.change_by_command(self.0) {
+            Ok(()) | Err(EntityError::Dead(_)) => {}
+            Err(error) => world.scheduler.failures.push(Failure::Command { error }),
+        }
+    }
+}
+
+struct Closure<F>(F);
+
+impl<F: FnOnce(&mut World) + Send + 'static> Command for Closure<F> {
+    fn apply(self, world: &mut World) {
+        self.0(world);
+    }
+}
+
+impl Commands<'_> {
+    /// Gives the id at once. The entity is dead until the command is applied.
+    #[inline]
+    pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
+        let entity = self.entities.reserve();
+        self.queue.borrow_mut().push(Reserved(entity, bundle));
+        entity
+    }
+}
+
+impl ParCommands<'_> {
+    /// The entity gets its id when the command is applied.
+    #[inline]
+    pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) {
+        self.queue.borrow_mut().push(Unreserved(bundle));
+    }
+}
+
+impl<'w, const IDS: bool> Commands<'w, IDS> {
+    #[inline]
+    pub(crate) fn new(entities: &'w Entities, queue: &'w RefCell<Queue>) -> Self {
+        Self { queue, entities }
+    }
+
+    #[inline]
+    fn change(&mut self, change: impl Change<Output = ()> + Send + 'static) {
+        self.queue.borrow_mut().push(Deferred(change));
+    }
+
+    /// See [`World::despawn`].
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.change(Despawn(entity));
+    }
+
+    /// See [`World::insert`].
+    #[inline]
+    pub fn insert<B: Bundle + Send>(&mut self, entity: Entity, bundle: B) {
+        self.change(Insert(entity, Of::<B>::BUNDLE, bundle));
+    }
+
+    /// Drops whichever of `B`'s components the entity has.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        self.change(Discard(entity, Of::<B>::BUNDLE));
+    }
+
+    /// See [`World::set_parent`].
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) {
+        self.change(SetParent { child, parent });
+    }
+
+    /// See [`World::detach`].
+    pub fn detach(&mut self, child: Entity) {
+        self.change(Detach(child));
+    }
+
+    /// See [`World::insert_resource`].
+    pub fn insert_resource<T: Resource + Send>(&mut self, resource: T) {
+        self.queue(move |world| drop(world.insert_resource(resource)));
+    }
+
+    /// Drops the resource, if the world has it.
+    pub fn remove_resource<T: Resource>(&mut self) {
+        self.queue(|world| drop(world.remove_resource::<T>()));
+    }
+
+    /// Any other change.
+    pub fn queue(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue.borrow_mut().push(Closure(change));
+    }
+}
+
+impl<const IDS: bool> std::fmt::Debug for Commands<'_, IDS> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Commands").field("waiting", &self.queue.borrow().len()).finish()
+    }
+}

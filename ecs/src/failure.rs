@@ -1,0 +1,76 @@
+//! What a run reports.
+
+use crate::entity::{Entity, EntityError};
+use std::fmt;
+
+/// One thing that went wrong in a run, which went on all the same.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum Failure {
+    /// Two members of a unique index share a key. It is reported once while it stands.
+    #[error(
+        "unique index `{index}` has the key {key} twice: entity {kept} is kept, and entity {hidden} \
+         is hidden until one of them leaves or changes its key"
+    )]
+    Duplicate { index: String, key: String, kept: Entity, hidden: Entity },
+    /// A system or a finalizer returned an error. Of a row system's errors, it is the first.
+    #[error("system `{name}` failed: {error}")]
+    System { name: &'static str, error: String },
+    /// A system was skipped for want of a resource.
+    #[error(
+        "system `{system}` needs the resource `{resource}`: insert it first, or take an `Option`"
+    )]
+    MissingResource { system: &'static str, resource: String },
+    /// A command was refused.
+    #[error("a command was refused: {error}")]
+    Command { error: EntityError },
+    /// `run` or `tick` was called during a run, and did nothing.
+    #[error("a nested run was refused: put those systems in the outer run, after a `SyncPoint`")]
+    NestedRun,
+    /// Hooks ran 1,024 times for one entity through each other's commands, or their spawns nested
+    /// 65,536 deep.
+    #[error(
+        "an endless chain of hooks and their commands was cut, and {discarded} commands were \
+         discarded: look for a hook whose commands undo the change that it is called for"
+    )]
+    EndlessChain { discarded: usize },
+    /// A reader fell so far behind that its oldest notices are gone.
+    #[error(
+        "system `{system}` missed {lost} notices of `{notice}`: run it more often, or raise `set_backlog`"
+    )]
+    Overflow { system: &'static str, notice: String, lost: u64 },
+    /// The world was swapped for another through `&mut World`, so the rest of the run was skipped.
+    #[error("the world was replaced during a run: replace it between runs, or use `clear`")]
+    WorldReplaced,
+}
+
+/// All that went wrong in a run or a tick.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunError(Vec<Failure>);
+
+impl RunError {
+    pub(crate) fn check(failures: Vec<Failure>) -> Result<(), Self> {
+        if failures.is_empty() { Ok(()) } else { Err(Self(failures)) }
+    }
+
+    /// At least one, in system order. Those from before the run come first.
+    pub fn failures(&self) -> &[Failure] {
+        &self.0
+    }
+}
+
+/// A line for each of the first twenty failures.
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 20;
+        let lines: Vec<_> = self.0.iter().take(SHOWN).map(Failure::to_string).collect();
+        f.write_str(&lines.join("\n"))?;
+        if self.0.len() > SHOWN {
+            write!(f, "\nand {} more failures", self.0.len() - SHOWN)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for RunError {}

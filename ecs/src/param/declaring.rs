@@ -1,0 +1,106 @@
+//! A system's first meeting with a world: each parameter says what it needs.
+
+use super::events::Event;
+use super::shared::Shared;
+use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
+use crate::component::{AnyComponent, ComponentIdx, Resource};
+use crate::index::{Index, KeyClaim, Lookup};
+use crate::query::{Filter, Passing, PlanBuilder, PlanRef, Query, Request, Row, Selection};
+use crate::rules::Mode;
+use crate::storage::Subscription;
+
+/// Collects a system's needs, a slot for each parameter in the order of their declaration.
+pub struct Needs<'a> {
+    pub(crate) world: &'a mut Shared,
+    pub(crate) slots: Vec<ParamSlot>,
+    pub(crate) rows: Option<SystemRows>,
+    pub(crate) ordering: Option<RowOrdering>,
+    /// The parameter that is being declared, counted from 1.
+    pub(crate) parameter: u8,
+    /// Whether rows are matched even if no parameter is a row's.
+    pub(crate) always_rows: bool,
+    pub(crate) subscription: Subscription,
+}
+
+impl Needs<'_> {
+    pub(crate) fn add(&mut self, need: ParamState) {
+        self.slots.push(ParamSlot { parameter: self.parameter, need });
+    }
+
+    pub(crate) fn rows<Q: Row, F: Filter>(&mut self) {
+        self.rows_by(Query::<Q, F>::ask);
+    }
+
+    fn rows_by(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+        let mut builder = PlanBuilder::new(&self.world.data);
+        ask(&mut builder);
+        let ordering = self.ordering.take();
+        if let Some(ordering) = &ordering {
+            builder.require(self.world.indexes.at(ordering.index).spec.members.clone());
+        }
+        let PlanBuilder { request, change_filters, .. } = builder;
+        self.parameter = 0;
+        self.rows = Some(SystemRows { plan: self.add_query(request, change_filters), ordering });
+    }
+
+    pub(crate) fn order<I: Index>(&mut self) {
+        let Shared { data, indexes, .. } = &*self.world;
+        let index = indexes.of::<I>(&data.storage.components);
+        self.ordering = Some(RowOrdering {
+            index: index.position,
+            keys: index.keys_plan(data),
+            spans: Vec::new(),
+        });
+    }
+
+    pub(crate) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+        let mut builder = PlanBuilder::new(&self.world.data);
+        ask(&mut builder);
+        let PlanBuilder { request, change_filters, .. } = builder;
+        self.add_query(request, change_filters);
+    }
+
+    fn add_query(
+        &mut self,
+        request: Request,
+        change_filters: Vec<(ComponentIdx, Passing)>,
+    ) -> PlanRef {
+        let plan = self.world.data.intern_plan(request);
+        let selection = Selection::subscribe(change_filters, &mut self.world.data.storage);
+        self.add(ParamState::Query { plan, selection });
+        plan
+    }
+
+    pub(crate) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {
+        let Shared { data, indexes, .. } = &*self.world;
+        let index = indexes.of::<I>(&data.storage.components);
+        let mut builder = PlanBuilder::new(data);
+        Lookup::<I, Q, C>::ask(&mut builder, index);
+        let plan = data.intern_plan(builder.request);
+        self.add(ParamState::Lookup { plan, index: index.position, seen: None, changed: true });
+    }
+
+    pub(crate) fn resource<T: Resource>(&mut self, mode: Mode, optional: bool) {
+        let component = self.world.data.storage.components.of::<T>();
+        self.add(ParamState::Resource { component, mode, optional, seen: None, changed: true });
+    }
+
+    pub(crate) fn event_writer<E: Event>(&mut self) {
+        let channel = self.world.events.open::<E>();
+        self.add(ParamState::EventWriter { channel });
+    }
+
+    pub(crate) fn event_reader<E: Event>(&mut self) {
+        let channel = self.world.events.open::<E>();
+        self.reader(LogId::Events(channel));
+    }
+
+    pub(crate) fn removals<T: AnyComponent>(&mut self) {
+        self.reader(LogId::Removals(self.world.data.storage.components.of::<T>()));
+    }
+
+    fn reader(&mut self, log: LogId) {
+        let reader = log.of_mut(self.world).readers_mut().subscribe(self.subscription);
+        self.add(ParamState::Reader { log, reader });
+    }
+}

@@ -1,0 +1,289 @@
+//! System parameters: what each declares, and how it is fetched.
+#![allow(unsafe_code, reason = "hands a system the values that its state has claimed")]
+
+use super::cause::Cause;
+use super::declaring::Needs;
+use super::events::{Event, EventReader, EventWriter, Removed};
+use super::local::{Local, LocalValue, Rewindable, Scratch};
+use super::source::Source;
+use super::state::{LogId, ParamState};
+use crate::command::Commands;
+use crate::component::{AnyComponent, Component, Resource};
+use crate::entity::Entity;
+use crate::index::{Index, KeyClaim, Lookup, Opened};
+use crate::query::{Filter, Has, Query, Row, View};
+use crate::rules::{Access, Effect, Mode, Purpose};
+use crate::world::World;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+
+/// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
+///
+/// # Safety
+/// `fetch` takes exactly the slots that `declare` added, and `ACCESS` tells of all that it does,
+/// with `PerRow` only if it overrides `pick`. An `Item` owns nothing, so that a row system can be
+/// given a copy of its bits for each row.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Scratch`, \
+            `Commands`, `ParCommands`, `EventReader`, `EventWriter`, `Removed`, a \
+            `#[derive(Param)]` struct, or `&World` or `&mut World` alone",
+    note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>`, `Option<&mut T>` or \
+            `Has<T>` of a type with `#[derive(Component)]`"
+)]
+pub unsafe trait Param {
+    /// The same type, borrowing the world for `'a`.
+    type Item<'a>: Param;
+
+    /// What it takes of each row: `()` unless it is a row's parameter.
+    #[doc(hidden)]
+    type Row: Row;
+    #[doc(hidden)]
+    const ACCESS: Access;
+
+    #[doc(hidden)]
+    fn declare(_needs: &mut Needs<'_>) {}
+
+    /// # Safety
+    /// The source's next slots are those of `declare`. They are prepared, and claimed for `'a`.
+    #[doc(hidden)]
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a>;
+
+    /// The argument for one row.
+    ///
+    /// # Safety
+    /// Unless it is a row's parameter, `held` is of `fetch`, and no earlier copy is still in use.
+    #[doc(hidden)]
+    #[inline]
+    unsafe fn pick<'a>(
+        held: &MaybeUninit<Self::Item<'a>>,
+        _row: <Self::Row as Row>::Item<'a>,
+    ) -> Self::Item<'a> {
+        // SAFETY: the caller's promise, and an item owns nothing.
+        unsafe { held.assume_init_read() }
+    }
+}
+
+macro_rules! row_params {
+    ($([$($generics:tt)*] $type:ty => $item:ty),*) => {$(
+        // SAFETY: it has no slot, and is made of the row's item.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($generics)*> Param for $type {
+            type Item<'a> = $item;
+            type Row = Self;
+            const ACCESS: Access = Access::All(&[Access::Effect(Effect::PerRow), <Self as Row>::ACCESS]);
+
+            unsafe fn fetch<'a>(_: &mut Source<'a>) -> Self::Item<'a> {
+                unreachable!("a row's parameter comes from the row")
+            }
+
+            #[inline]
+            unsafe fn pick<'a>(_: &MaybeUninit<Self::Item<'a>>, row: <Self as Row>::Item<'a>) -> Self::Item<'a> {
+                row.into()
+            }
+        }
+    )*};
+}
+row_params!(
+    [] Entity => Entity,
+    [T: AnyComponent] &T => &'a T,
+    [T: Component] &mut T => &'a mut T,
+    [T: AnyComponent] Option<&T> => Option<&'a T>,
+    [T: Component] Option<&mut T> => Option<&'a mut T>,
+    [T: AnyComponent] Has<T> => Has<T>
+);
+
+/// Implements `Param` for a type with one slot, which must match the pattern.
+macro_rules! params {
+    ($(
+        [$($generics:tt)*] $type:ty => $item:ty,
+        $access:expr,
+        |$needs:ident| $declare:expr,
+        |$world:pat_param, $need:pat_param $(, $piece:ident)?| $fetch:expr;
+    )*) => {$(
+        // SAFETY: it declares one slot and takes one, and its item only borrows. What a safe trait
+        // adds to its access lies in a `Select`, and the ledger checks the claims again.
+        unsafe impl<$($generics)*> Param for $type {
+            type Item<'a> = $item;
+            type Row = ();
+            const ACCESS: Access = $access;
+
+            fn declare($needs: &mut Needs<'_>) {
+                $declare
+            }
+
+            #[inline]
+            unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+                let ($world, $need) = source.next() else { unreachable!("the slot is of another parameter") };
+                $(let $piece = source.piece;)?
+                $fetch
+            }
+        }
+    )*};
+}
+
+params! {
+    [Q: Row, F: Filter] Query<'_, Q, F> => Query<'a, Q, F>,
+    Access::Select(&Access::All(&[Q::ACCESS, F::ACCESS])),
+    |needs| needs.query(Query::<Q, F>::ask),
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
+    |world, ParamState::Query { plan, selection }| unsafe {
+        let listed = selection.as_ref().map(|selection| &selection.spans[..]);
+        Query::claimed(View::new(&world.data, plan.get(&world.data), listed))
+    };
+
+    [I: Index, Q: Row, C: KeyClaim] Lookup<'_, I, Q, C> => Lookup<'a, I, Q, C>,
+    Access::All(&[
+        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
+        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS])),
+    ]),
+    |needs| needs.lookup::<I, Q, C>(),
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
+    // date.
+    |world, &ParamState::Lookup { plan, index, changed, .. }| unsafe {
+        Lookup::claimed(Opened::claimed(&world.data, plan.get(&world.data), world.indexes.at(index)), changed)
+    };
+
+    [T: Default + Rewindable + Send + 'static] Local<'_, T> => Local<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.add(ParamState::Local(LocalValue::rewound::<T>())),
+    // SAFETY: nothing else reaches a slot's value during its system's call.
+    |_, ParamState::Local(local)| Local(LocalValue::typed(unsafe { &mut *local.value.as_ptr() }));
+
+    [T: Default + Send + 'static] Scratch<'_, T> => Scratch<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.add(ParamState::Local(LocalValue::default())),
+    // SAFETY: as for `Local`.
+    |_, ParamState::Local(local)| Scratch(LocalValue::typed(unsafe { &mut *local.value.as_ptr() }));
+
+    [const IDS: bool] Commands<'_, IDS> => Commands<'a, IDS>,
+    Access::Effect(if IDS { Effect::Commands } else { Effect::ParCommands }),
+    |needs| needs.add(ParamState::Commands),
+    |world, ParamState::Commands, piece| Commands::new(&world.data.storage.entities, piece.map_or(&world.queue, |own| &own.queue));
+
+    [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
+    Access::Effect(Effect::SendsEvents),
+    |needs| needs.event_writer::<E>(),
+    |world, &ParamState::EventWriter { channel }, piece| match piece {
+        Some(piece) => EventWriter(piece.outbox(channel)),
+        None => world.events.writer(channel),
+    };
+
+    [E: Event] EventReader<'_, E> => EventReader<'a, E>,
+    Access::Effect(Effect::State),
+    |needs| needs.event_reader::<E>(),
+    |world, ParamState::Reader { log: LogId::Events(channel), reader }| world.events.reader(*channel, reader);
+
+    [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
+    Access::Effect(Effect::State),
+    |needs| needs.removals::<T>(),
+    |world, ParamState::Reader { log: LogId::Removals(component), reader }| Removed::new(&world.data.storage, *component, reader);
+}
+
+macro_rules! resource_params {
+    ($($name:ident [$($bounds:tt)*] $mode:ident $as_reference:ident),*) => {$(
+        params! {
+            [T: $($bounds)*] Option<$name<'_, T>> => Option<$name<'a, T>>,
+            Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
+            |needs| needs.resource::<T>(Mode::$mode, true),
+            |world, &ParamState::Resource { component, changed, .. }| {
+                let value = world.data.storage.resource(component)?.as_ptr();
+                // SAFETY: it is the one `T`, which is claimed in this mode.
+                Some($name { value: unsafe { value.cast::<T>().$as_reference() }?, changed })
+            };
+        }
+
+        // SAFETY: the same slot as the optional form's.
+        unsafe impl<T: $($bounds)*> Param for $name<'_, T> {
+            type Item<'a> = $name<'a, T>;
+            type Row = ();
+            const ACCESS: Access = <Option<Self>>::ACCESS;
+
+            fn declare(needs: &mut Needs<'_>) {
+                needs.resource::<T>(Mode::$mode, false);
+            }
+
+            #[inline]
+            unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+                // SAFETY: the caller's promise.
+                unsafe { <Option<Self>>::fetch(source) }.expect("a system without its resources is skipped")
+            }
+        }
+
+        impl<T> $name<'_, T> {
+            /// Whether the resource was inserted or handed out mutably since this system last ran.
+            /// It is true on the first run, and after a load.
+            pub fn is_changed(&self) -> bool {
+                self.changed
+            }
+        }
+
+        impl<T> Deref for $name<'_, T> {
+            type Target = T;
+
+            #[inline]
+            fn deref(&self) -> &T {
+                self.value
+            }
+        }
+    )*};
+}
+resource_params!(Res [Resource] Read as_ref, ResMut [Resource] Write as_mut);
+
+// SAFETY: it has no slot, and the rules let it stand only alone.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for &mut World {
+    type Item<'a> = &'a mut World;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::World);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a mut World {
+        source.exclusive.take().expect("an exclusive system is given the world")
+    }
+}
+
+// SAFETY: it has no slot, and the rules let it stand only alone.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for &World {
+    type Item<'a> = &'a World;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::SharedWorld);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a World {
+        // SAFETY: the caller's promise.
+        unsafe { <&mut World>::fetch(source) }
+    }
+}
+
+// SAFETY: it has no slot.
+#[diagnostic::do_not_recommend]
+unsafe impl Param for Cause {
+    type Item<'a> = Self;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::Cause);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+        source.cause.expect("a finalizer is given the cause")
+    }
+}
+
+/// A resource, for reading. Without it the system is skipped, and the run has a failure.
+#[derive(Debug)]
+pub struct Res<'w, T> {
+    value: &'w T,
+    changed: bool,
+}
+
+/// A resource, for writing. Without it the system is skipped, and the run has a failure.
+#[derive(Debug)]
+pub struct ResMut<'w, T> {
+    value: &'w mut T,
+    changed: bool,
+}
+
+impl<T> DerefMut for ResMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.value
+    }
+}

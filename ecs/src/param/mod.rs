@@ -1,0 +1,26 @@
+//! What a system can take, and what the world keeps for each parameter.
+//!
+//! What is generic here is thin: a parameter records its needs in a [`Needs`], and later takes its
+//! value from a [`Source`]. Claims, upkeep and scheduling work on those records, and are compiled
+//! once.
+
+mod cause;
+mod declaring;
+mod events;
+mod fetching;
+mod local;
+mod parallel_output;
+mod shared;
+mod source;
+mod state;
+
+pub use cause::Cause;
+pub use declaring::Needs;
+pub use events::{EventReader, EventWriter, Removed};
+pub use fetching::{Param, Res, ResMut};
+pub(crate) use local::LocalValue;
+pub use local::{Local, Scratch};
+pub(crate) use parallel_output::{ParallelOutput, PieceOutput};
+pub(crate) use shared::Shared;
+pub use source::Source;
+pub(crate) use state::{LogId, ParamSlot, ParamState, SystemRows};

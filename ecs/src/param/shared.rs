@@ -1,0 +1,37 @@
+//! What parameters are taken from.
+
+use super::events::Events;
+use crate::command::Queue;
+use crate::failure::Failure;
+use crate::index::Indexes;
+use crate::query::WorldData;
+use crate::support::NamedThreads;
+use std::cell::RefCell;
+
+/// The part of a world that running systems borrow.
+pub(crate) struct Shared {
+    pub data: WorldData,
+    pub indexes: Indexes,
+    pub queue: RefCell<Queue>,
+    pub events: Events,
+    pub named_threads: NamedThreads,
+}
+
+impl Shared {
+    /// Moves the duplicates that some indexes have found to `failures`.
+    #[cold]
+    pub fn report_duplicates(
+        &mut self,
+        wanted: impl Fn(usize) -> bool,
+        failures: &mut Vec<Failure>,
+    ) {
+        for (index, found) in self.indexes.take_duplicates(wanted) {
+            failures.push(Failure::Duplicate {
+                index,
+                key: found.key,
+                kept: found.kept,
+                hidden: found.hidden,
+            });
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What a system is called with.
+
+use super::cause::Cause;
+use super::parallel_output::PieceOutput;
+use super::shared::Shared;
+use super::state::{ParamSlot, ParamState};
+use crate::query::{PlanRef, Span};
+use crate::world::World;
+
+/// Where a system's parameters come from, one slot after another.
+pub struct Source<'a> {
+    pub(crate) shared: Option<&'a Shared>,
+    pub(crate) exclusive: Option<&'a mut World>,
+    pub(crate) slots: std::slice::Iter<'a, ParamSlot>,
+    /// Takes the commands and events, where a `parallel` system's rows are split.
+    pub(crate) piece: Option<&'a PieceOutput>,
+    pub(crate) rows: Option<(PlanRef, Option<&'a [Span]>)>,
+    pub(crate) cause: Option<Cause>,
+}
+
+impl<'a> Source<'a> {
+    /// The slots that are left, for one piece of the rows.
+    pub(crate) fn for_piece<'p>(&self, piece: &'p PieceOutput) -> Source<'p>
+    where
+        'a: 'p,
+    {
+        Source { exclusive: None, slots: self.slots.clone(), piece: Some(piece), ..*self }
+    }
+
+    #[inline]
+    pub(crate) fn next(&mut self) -> (&'a Shared, &'a ParamState) {
+        let (world, slot) =
+            self.shared.zip(self.slots.next()).expect("each parameter declared its slot");
+        (world, &slot.need)
+    }
+}

@@ -1,0 +1,217 @@
+//! What a world keeps for each of a system's parameters, and how that is brought up to date.
+
+#![allow(unsafe_code, reason = "uses plans and indexes under the system's claims")]
+
+use super::local::LocalValue;
+use super::shared::Shared;
+use crate::borrow::Site;
+use crate::component::ComponentIdx;
+use crate::failure::Failure;
+use crate::query::{PlanRef, Selection, Span};
+use crate::rules::Mode;
+use crate::storage::{AnyLog, ReadPosition};
+
+pub(crate) enum ParamState {
+    Query {
+        plan: PlanRef,
+        selection: Option<Selection>,
+    },
+    /// `seen` is the version at the last run, here and for a resource.
+    Lookup {
+        plan: PlanRef,
+        index: usize,
+        seen: Option<u64>,
+        changed: bool,
+    },
+    Resource {
+        component: ComponentIdx,
+        mode: Mode,
+        optional: bool,
+        seen: Option<u64>,
+        changed: bool,
+    },
+    Local(LocalValue),
+    Commands,
+    EventWriter {
+        channel: usize,
+    },
+    Reader {
+        log: LogId,
+        reader: ReadPosition,
+    },
+}
+
+/// What a reader reads.
+#[derive(Clone, Copy)]
+pub(crate) enum LogId {
+    Events(usize),
+    Removals(ComponentIdx),
+}
+
+impl LogId {
+    pub fn of(self, world: &Shared) -> &dyn AnyLog {
+        match self {
+            Self::Events(channel) => world.events.channel(channel).log(),
+            Self::Removals(own) => world.data.storage.removals(own).expect("it has a reader"),
+        }
+    }
+
+    pub fn of_mut(self, world: &mut Shared) -> &mut dyn AnyLog {
+        match self {
+            Self::Events(channel) => world.events.channel_mut(channel).log_mut(),
+            Self::Removals(component) => world.data.storage.removals_mut(component),
+        }
+    }
+
+    pub fn component(self) -> Option<ComponentIdx> {
+        if let Self::Removals(component) = self { Some(component) } else { None }
+    }
+
+    pub fn name(self, world: &Shared) -> String {
+        match self {
+            Self::Events(channel) => world.events.channel(channel).name(),
+            Self::Removals(own) => {
+                format!("Removed<{}>", world.data.storage.components.info(own).name)
+            }
+        }
+    }
+}
+
+pub(crate) struct ParamSlot {
+    pub parameter: u8,
+    pub need: ParamState,
+}
+
+/// A row system's own rows. Their query is its last slot.
+pub(crate) struct SystemRows {
+    pub plan: PlanRef,
+    pub ordering: Option<RowOrdering>,
+}
+
+/// `order = ..`: the rows are listed before the system starts, so that it may write their keys.
+pub(crate) struct RowOrdering {
+    pub index: usize,
+    pub keys: PlanRef,
+    pub spans: Vec<Span>,
+}
+
+impl SystemRows {
+    /// The rows that pass its change filters, if it has any.
+    #[inline]
+    pub fn selected(slots: &[ParamSlot]) -> Option<&[Span]> {
+        match &slots.last()?.need {
+            ParamState::Query { selection: Some(selection), .. } => Some(&selection.spans),
+            _ => None,
+        }
+    }
+}
+
+impl RowOrdering {
+    pub fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
+        let (data, index) = (&world.data, world.indexes.at(self.index));
+        // SAFETY: the plans and the index are this world's, and the key parts are claimed before
+        // they are read, on the system's thread.
+        unsafe {
+            let (keys, rows) = (self.keys.get(data), rows.get(data));
+            let _hold = data.ledger.file(&data.storage, keys.wants(), site);
+            index.refresh(data);
+            self.spans.clear();
+            index.engine().in_order(&mut |members| {
+                for at in members {
+                    rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1);
+                }
+            });
+            rows.narrow(&mut self.spans, &data.storage);
+        }
+    }
+}
+
+impl ParamState {
+    /// The system's claims stand.
+    pub fn catch_up(
+        &mut self,
+        world: &mut Shared,
+        system: fn() -> &'static str,
+        failures: &mut Vec<Failure>,
+    ) {
+        let storage = &world.data.storage;
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and selecting creates no archetype.
+                let plan = unsafe { plan.get(&world.data) };
+                selection.select(&mut world.data.storage, plan);
+            }
+            Self::Lookup { index, seen, changed, .. } => {
+                let index = world.indexes.at(*index);
+                // SAFETY: the key parts are claimed, and this is the system's thread.
+                unsafe { index.refresh(&world.data) };
+                let now = Some(index.version());
+                index.is_awaited.set(true);
+                *changed = std::mem::replace(seen, now) != now;
+            }
+            Self::Resource { component, mode, seen, changed, .. } => {
+                *changed = *seen != Some(storage.resource_version(*component));
+                if mode.writes() {
+                    storage.mark_resource_written(*component);
+                }
+                *seen = Some(storage.resource_version(*component));
+            }
+            Self::Reader { log, reader } => {
+                let backlog = storage.backlog;
+                let lost = log.of_mut(world).readers_mut().take_lost(reader, backlog);
+                if lost > 0 {
+                    failures.push(Failure::Overflow {
+                        system: system(),
+                        notice: log.name(world),
+                        lost,
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(&mut self, world: &mut Shared) {
+        match self {
+            Self::Query { plan, selection: Some(selection) } => {
+                // SAFETY: the plan is this world's, and absorbing creates no archetype.
+                let plan = unsafe { plan.get(&world.data) };
+                selection.absorb(&mut world.data.storage, plan);
+            }
+            Self::EventWriter { channel } => {
+                world.events.channel_mut(*channel).settle(world.data.storage.backlog)
+            }
+            Self::Reader { log, reader } => {
+                let backlog = world.data.storage.backlog;
+                reader.drop_read();
+                log.of_mut(world).trim(backlog);
+            }
+            _ => {}
+        }
+    }
+
+    /// The components whose changes or removals it is told of.
+    pub fn followed(&self) -> Vec<ComponentIdx> {
+        match self {
+            Self::Query { selection: Some(selection), .. } => {
+                selection.filters.iter().map(|filter| filter.component).collect()
+            }
+            Self::Reader { log, .. } => log.component().into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Ends its subscriptions, and drops what was kept for it alone.
+    pub fn release(self, world: &mut Shared) {
+        let storage = &mut world.data.storage;
+        let backlog = storage.backlog;
+        match self {
+            Self::Query { selection: Some(selection), .. } => selection.unsubscribe(storage),
+            Self::Reader { log, reader } => {
+                drop(reader);
+                log.of_mut(world).trim(backlog);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Swapping a whole new state in: the last step of a load or a restore.
+
+use super::system_memory::{Destination, SystemsMemory};
+use crate::entity::{Bookmark, Entity};
+use crate::failure::Failure;
+use crate::index::IndexesMemory;
+use crate::save::Coverage;
+use crate::storage::{Turnover, WorldState};
+use crate::support::Panics;
+use crate::world::World;
+
+/// What a snapshot has beyond a file.
+#[derive(Clone)]
+pub(crate) struct Memories {
+    pub bookmark: Bookmark,
+    pub systems: SystemsMemory,
+    pub indexes: IndexesMemory,
+    /// The entities that had only transient components.
+    pub transient: Vec<Entity>,
+}
+
+impl World {
+    /// `memories` are a snapshot's. Once the hooks have begun, panics wait until all is done.
+    #[track_caller]
+    pub(crate) fn rewind(
+        &mut self,
+        state: WorldState,
+        coverage: Coverage,
+        memories: Option<Memories>,
+    ) {
+        let (bookmark, systems, indexes, mut ghosts) = match memories {
+            Some(Memories { bookmark, systems, indexes, transient }) => {
+                (Some(bookmark), Destination::Snapshot(systems), indexes, transient)
+            }
+            None => (None, Destination::File, IndexesMemory::default(), Vec::new()),
+        };
+        self.exclusive().check_threads_for(&state, coverage.covers);
+        let storage = self.storage();
+        let moments = bookmark.as_ref().and_then(|own| {
+            Some([storage.timeline.borrow().shared_with(own)?, own.moment.clone()])
+        });
+        let tables = state.tables.iter().filter_map(|own| Some((own.origin?, &own.entities[..])));
+        let mut turnover =
+            Turnover::new(storage, tables.collect(), coverage.covers, moments, |turnover| {
+                self.scheduler.followed_through(storage, turnover)
+            });
+        let stranded = self.relations.stranded(&mut self.shared, &turnover);
+        let stays = |own| self.contains(own) && turnover.survives(own);
+        ghosts.retain(|&own| !stays(own) || stranded.dependent.contains(&own));
+
+        let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
+        let matching = self.hooks_before_rewind(&turnover, &stranded.dropped, &mut panics);
+        let mut of_hooks =
+            self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
+        of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
+
+        let Self { scheduler, shared, relations, .. } = self;
+        let storage = &mut shared.data.storage;
+        scheduler.before_rewind(storage, &turnover);
+        storage.rewind(state, &mut turnover, &mut panics);
+        storage.timeline.get_mut().jump(bookmark.as_ref());
+        shared.indexes.rewind(indexes, storage, &turnover);
+        scheduler.rewind(shared, systems, &turnover, &mut panics);
+        scheduler.failures.append(&mut of_hooks);
+        relations.after_rewind(&stranded, &mut shared.data.storage, &turnover, &mut panics);
+        for ghost in ghosts {
+            _ = shared.data.storage.despawn(ghost, &mut panics);
+        }
+
+        self.hooks_after_rewind(matching, &mut panics);
+        panics.resume();
+    }
+}

@@ -1,0 +1,264 @@
+//! What systems remember from run to run, and what a load or a restore does to that.
+
+use crate::component::ComponentIdx;
+use crate::failure::Failure;
+use crate::param::{LocalValue, ParamState, Shared};
+use crate::query::FilterMemory;
+use crate::schedule::Scheduler;
+use crate::storage::{Storage, Subscription, Turnover, Waiting};
+use crate::support::Panics;
+use crate::system::SystemState;
+
+/// A snapshot's part of the scheduler.
+#[derive(Clone, Default)]
+pub(crate) struct SystemsMemory {
+    /// By the serial of a state, one for each of its slots.
+    states: foldhash::HashMap<u64, Vec<ParamMemory>>,
+    /// Those that were waiting for the next run.
+    failures: Vec<Failure>,
+}
+
+/// What one slot remembers.
+#[derive(Clone, Default)]
+enum ParamMemory {
+    /// As at the start.
+    #[default]
+    Nothing,
+    Filters(Vec<FilterMemory>),
+    /// The version of an index or a resource that it saw last, and the one that that had reached.
+    Version {
+        seen: u64,
+        current: u64,
+    },
+    Local(LocalValue),
+    Reader(Waiting),
+}
+
+/// Where the systems that are not transient are taken.
+pub(crate) enum Destination {
+    Snapshot(SystemsMemory),
+    /// A new start, except for `Local`s and failures.
+    File,
+}
+
+impl ParamState {
+    fn remember(&self, world: &Shared) -> ParamMemory {
+        let storage = &world.data.storage;
+        match self {
+            Self::Query { selection: Some(selection), .. } => {
+                ParamMemory::Filters(selection.filters.iter().map(|own| own.remember()).collect())
+            }
+            &Self::Lookup { index, seen: Some(seen), .. } => {
+                ParamMemory::Version { seen, current: world.indexes.at(index).version() }
+            }
+            &Self::Resource { component, seen: Some(seen), .. } => {
+                ParamMemory::Version { seen, current: storage.resource_version(component) }
+            }
+            Self::Local(local) if local.is_rewound() => ParamMemory::Local(local.clone()),
+            Self::Reader { log, reader } => {
+                ParamMemory::Reader(log.of(world).waiting(reader, storage.backlog))
+            }
+            _ => ParamMemory::Nothing,
+        }
+    }
+
+    /// After the storage has been rewound. Without a memory, it takes that as an ordinary change, and
+    /// so it does wherever `outside` names the component that it follows.
+    fn rewind(
+        &mut self,
+        memory: Option<ParamMemory>,
+        world: &mut Shared,
+        turnover: &Turnover,
+        outside: &dyn Fn(&Storage, ComponentIdx) -> bool,
+    ) {
+        let storage = &world.data.storage;
+        match (self, memory) {
+            (Self::Query { selection: Some(selection), .. }, memory) => {
+                let is_rewound = memory.is_some();
+                let mut saved =
+                    if let Some(ParamMemory::Filters(own)) = memory { own } else { vec![] }
+                        .into_iter();
+                for filter in &mut selection.filters {
+                    let saved = saved.next();
+                    match is_rewound && !outside(storage, filter.component) {
+                        true => filter.recall(saved),
+                        false => filter.after_rewind(storage, turnover),
+                    }
+                }
+            }
+            (&mut Self::Lookup { index, ref mut seen, .. }, memory) => {
+                let is_rewound = !world.indexes.at(index).is_transient(storage, turnover);
+                *seen = match memory {
+                    Some(ParamMemory::Version { seen, .. }) if is_rewound => Some(seen),
+                    _ => None,
+                };
+            }
+            (&mut Self::Resource { component, ref mut seen, .. }, Some(memory)) => {
+                *seen = match memory {
+                    ParamMemory::Version { seen, .. }
+                        if turnover.is_transient(storage, component) =>
+                    {
+                        Some(seen)
+                    }
+                    ParamMemory::Version { seen, current } if seen == current => {
+                        Some(storage.resource_version(component))
+                    }
+                    _ => None,
+                };
+            }
+            (Self::Local(local), Some(ParamMemory::Local(saved))) => *local = saved,
+            (Self::Local(local), Some(_)) if local.is_rewound() => _ = local.value.take(),
+            (Self::Reader { log, reader }, Some(memory))
+                if log.component().is_none_or(|own| !outside(storage, own)) =>
+            {
+                let waiting =
+                    if let ParamMemory::Reader(own) = memory { own } else { Waiting::default() };
+                let backlog = storage.backlog;
+                let log = log.of_mut(world);
+                log.readers_mut().set_waiting(reader, waiting, backlog);
+                log.trim(backlog);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl SystemState {
+    /// For a function that `run` had yet to meet at the snapshot: it subscribes when it is next passed.
+    fn suspend(&mut self) {
+        self.is_suspended = true;
+        for slot in &mut self.slots {
+            if let ParamState::Reader { reader, .. } = &mut slot.need {
+                reader.suspend();
+            }
+        }
+    }
+
+    #[cold]
+    pub fn resume(&mut self, world: &mut Shared) {
+        self.is_suspended = false;
+        let backlog = world.data.storage.backlog;
+        for slot in &mut self.slots {
+            if let ParamState::Reader { log, reader } = &mut slot.need {
+                log.of_mut(world).readers_mut().set_waiting(reader, Waiting::default(), backlog);
+            }
+        }
+    }
+}
+
+impl Scheduler {
+    pub(crate) fn remember(&self, world: &Shared) -> SystemsMemory {
+        let remember = |state: &SystemState| {
+            (state.serial, state.slots.iter().map(|slot| slot.need.remember(world)).collect())
+        };
+        let known =
+            |state: &&SystemState| state.has_memory() && !state.is_transient && !state.is_suspended;
+        let states = self.states.iter().filter(known).map(remember).collect();
+        SystemsMemory { states, failures: self.failures.clone() }
+    }
+
+    /// Whether a system that is rewound would be told that an index has not changed.
+    pub(crate) fn has_seen(&self, world: &Shared) -> foldhash::HashSet<usize> {
+        let slots = self.states.iter().filter(|own| !own.is_transient).flat_map(|own| &own.slots);
+        let current = |need: &ParamState| match *need {
+            ParamState::Lookup { index, seen, .. } => {
+                (seen == Some(world.indexes.at(index).version())).then_some(index)
+            }
+            _ => None,
+        };
+        slots.filter_map(|slot| current(&slot.need)).collect()
+    }
+
+    /// The components whose readers and filters take a rewind as an ordinary change.
+    pub(crate) fn followed_through(
+        &self,
+        storage: &Storage,
+        turnover: &Turnover,
+    ) -> Vec<ComponentIdx> {
+        let mut followed = Vec::new();
+        for state in &self.states {
+            let all = state.slots.iter().flat_map(|slot| slot.need.followed());
+            followed.extend(
+                all.filter(|&own| state.is_transient || turnover.is_transient(storage, own)),
+            );
+        }
+        followed.sort_unstable();
+        followed.dedup();
+        followed
+    }
+
+    /// Just before the rows are replaced.
+    pub(crate) fn before_rewind(&mut self, storage: &Storage, turnover: &Turnover) {
+        for state in &mut self.states {
+            for slot in &mut state.slots {
+                let ParamState::Query { selection: Some(selection), .. } = &mut slot.need else {
+                    continue;
+                };
+                for filter in &mut selection.filters {
+                    if state.is_transient || turnover.is_transient(storage, filter.component) {
+                        filter.before_rewind(storage, turnover);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Just after.
+    pub(crate) fn rewind(
+        &mut self,
+        world: &mut Shared,
+        mut to: Destination,
+        turnover: &Turnover,
+        panics: &mut Panics,
+    ) {
+        let is_file = matches!(to, Destination::File);
+        let outside = |storage: &Storage, own| !is_file && turnover.is_transient(storage, own);
+        for state in self.states.iter_mut().filter(|state| state.has_memory()) {
+            let saved = match &mut to {
+                Destination::Snapshot(memory) => memory.states.remove(&state.serial),
+                Destination::File => None,
+            };
+            let is_unmet = match is_file {
+                true => state.is_suspended,
+                false => saved.is_none() && state.subscription == Subscription::Passed,
+            };
+            if state.is_suspended {
+                state.resume(world);
+            }
+            let mut saved = saved.into_iter().flatten();
+            for slot in &mut state.slots {
+                let stays =
+                    state.is_transient || is_file && matches!(slot.need, ParamState::Local(_));
+                let memory = (!stays).then(|| saved.next().unwrap_or_default());
+                panics.catch(|| slot.need.rewind(memory, world, turnover, &outside));
+            }
+            if is_unmet {
+                panics.catch(|| state.suspend());
+            }
+        }
+        if let Destination::Snapshot(memory) = &mut to {
+            self.failures = std::mem::take(&mut memory.failures);
+        }
+        panics.catch(|| drop(to));
+    }
+
+    /// An event type that a file would lose, and an added system that has yet to read some.
+    #[cfg(feature = "serde")]
+    pub(crate) fn unread_events(&self, world: &Shared) -> Option<(String, &'static str)> {
+        let is_owed =
+            |own: &&SystemState| own.subscription == Subscription::Added && !own.is_transient;
+        self.states.iter().filter(is_owed).find_map(|state| {
+            state.slots.iter().find_map(|slot| match &slot.need {
+                &ParamState::Reader {
+                    log: log @ crate::param::LogId::Events(channel),
+                    ref reader,
+                } if log.of(world).readers().unread(reader) > 0
+                    && !world.events.transient.contains(&channel) =>
+                {
+                    Some((log.name(world), state.name()))
+                }
+                _ => None,
+            })
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! The hooks that keep transient values in step with a load or a restore.
+
+use crate::component::ComponentIdx;
+use crate::entity::{Entity, Location};
+use crate::hook::{Aftermath, Occasion, sparse_concerns};
+use crate::param::Cause;
+use crate::query::{Plan, Spans};
+use crate::rules::Role;
+use crate::storage::Turnover;
+use crate::support::Panics;
+use crate::system::ErasedSystem;
+use crate::world::World;
+
+/// The initializers that a rewind may call, each with the entities that matched it before.
+pub(crate) struct Matching(Vec<(usize, foldhash::HashSet<Entity>)>);
+
+impl World {
+    fn hook_plan(&self, state: usize) -> &Plan {
+        self.scheduler.states[state].row_plan(&self.shared.data).expect("a hook has rows")
+    }
+
+    /// The states of a role's hooks that concern transient components, with those components.
+    fn transient_hooks(&self, role: Role, turnover: &Turnover) -> Vec<(usize, Vec<ComponentIdx>)> {
+        let transient = |step: &ErasedSystem| {
+            let mut components = sparse_concerns(role, self.hook_plan(step.state));
+            components.retain(|&own| turnover.is_transient(self.storage(), own));
+            (!components.is_empty()).then_some((step.state, components))
+        };
+        self.hooks.of(role).iter().filter_map(transient).collect()
+    }
+
+    fn matching(&self, hook: usize) -> impl Iterator<Item = Location> {
+        let spans = Spans::new(self.storage(), self.hook_plan(hook).rows(self.storage()));
+        spans.flat_map(|span| {
+            (span.start..span.end).map(move |row| Location { archetype: span.archetype, row })
+        })
+    }
+
+    fn call_rewound(
+        &mut self,
+        (role, hook): (Role, usize),
+        rows: &[Location],
+        aftermath: &mut Aftermath,
+    ) {
+        let rows = &rows.iter().map(|at| at.as_rows()).collect::<Vec<_>>();
+        let cause =
+            &|step: &ErasedSystem, _: &_, _: &_| (step.state == hook).then_some(Cause::Rewound);
+        self.call_hooks(Occasion { role, rows, cause }, aftermath);
+    }
+
+    /// Calls the finalizers of the transient values that will be dropped, and discards their commands.
+    /// Those are the values of the entities that do not survive, and `others`.
+    pub(crate) fn hooks_before_rewind(
+        &mut self,
+        turnover: &Turnover,
+        others: &[(ComponentIdx, Location)],
+        panics: &mut Panics,
+    ) -> Matching {
+        let mut aftermath = Aftermath::default();
+        for (hook, components) in self.transient_hooks(Role::Finalizer, turnover) {
+            let storage = self.storage();
+            let owners = components.iter().flat_map(|&own| turnover.owners(storage, own));
+            let mut rows: Vec<_> =
+                owners.filter(|&at| !turnover.survives(storage.entity_at(at))).collect();
+            rows.extend(others.iter().filter(|own| components.contains(&own.0)).map(|own| own.1));
+            rows.sort_unstable_by_key(|at| (storage.archetype(at.archetype).rank, at.row));
+            rows.dedup();
+            self.call_rewound((Role::Finalizer, hook), &rows, &mut aftermath);
+        }
+        self.discard_hook_commands(&mut aftermath);
+        panics.append(aftermath.panics);
+
+        let before = |(hook, _)| {
+            let entities = self.matching(hook).map(|at| self.storage().entity_at(at));
+            (hook, entities.filter(|&entity| turnover.survives(entity)).collect())
+        };
+        Matching(
+            self.transient_hooks(Role::Initializer, turnover).into_iter().map(before).collect(),
+        )
+    }
+
+    /// Calls the initializers for the entities that the rewind has made match, and applies their
+    /// commands.
+    pub(crate) fn hooks_after_rewind(&mut self, before: Matching, panics: &mut Panics) {
+        let mut aftermath = Aftermath::default();
+        for (hook, matched) in before.0 {
+            let is_new = |&at: &Location| !matched.contains(&self.storage().entity_at(at));
+            let rows: Vec<_> = self.matching(hook).filter(is_new).collect();
+            self.call_rewound((Role::Initializer, hook), &rows, &mut aftermath);
+        }
+        self.count_towards_chain(&mut aftermath);
+        self.apply_hook_commands(&mut aftermath);
+        panics.append(aftermath.panics);
+    }
+}

@@ -1,0 +1,80 @@
+//! A world's named lists of systems.
+
+use super::label::ScheduleInfo;
+use super::system_list::{KnownItem, ListItem};
+use std::any::TypeId;
+
+pub(crate) struct NamedList {
+    pub info: ScheduleInfo,
+    pub entries: Vec<KnownItem>,
+}
+
+/// None contains itself, and none is ever taken away.
+pub(crate) struct Schedules {
+    /// The tick's is the first.
+    pub all: Vec<NamedList>,
+    by_type: foldhash::HashMap<TypeId, usize>,
+}
+
+impl Default for Schedules {
+    fn default() -> Self {
+        let mut schedules = Self { all: Vec::new(), by_type: Default::default() };
+        schedules.position(ScheduleInfo::TICK);
+        schedules
+    }
+}
+
+impl Schedules {
+    pub fn find(&self, info: ScheduleInfo) -> Option<usize> {
+        self.by_type.get(&info.id).copied()
+    }
+
+    /// One that is new starts empty.
+    pub fn position(&mut self, info: ScheduleInfo) -> usize {
+        *self.by_type.entry(info.id).or_insert_with(|| {
+            self.all.push(NamedList { info, entries: Vec::new() });
+            self.all.len() - 1
+        })
+    }
+
+    /// The schedules from `outer` down to `inner`, if that is `outer` or stands in it at any depth.
+    pub fn way_down(&self, outer: usize, inner: usize) -> Option<Vec<usize>> {
+        let mut reached_from = foldhash::HashMap::default();
+        let mut open = vec![outer];
+        while let Some(next) = open.pop() {
+            if next == inner {
+                let up = std::iter::successors(Some(inner), |own| reached_from.get(own).copied());
+                let mut way: Vec<_> = up.collect();
+                way.reverse();
+                return Some(way);
+            }
+            for entry in &self.all[next].entries {
+                if let &ListItem::Schedule(nested) = entry
+                    && reached_from.insert(nested, next).is_none()
+                {
+                    open.push(nested);
+                }
+            }
+        }
+        None
+    }
+
+    /// Visits the entries in order, with each schedule's own in its place. `within` lists the
+    /// schedules that an entry stands in, outermost first.
+    pub fn walk(
+        &self,
+        entries: &[KnownItem],
+        within: &mut Vec<usize>,
+        visit: &mut impl FnMut(KnownItem, &[usize]),
+    ) {
+        for &entry in entries {
+            if let ListItem::Schedule(nested) = entry {
+                within.push(nested);
+                self.walk(&self.all[nested].entries, within, visit);
+                within.pop();
+            } else {
+                visit(entry, within);
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What `run` and `add_systems` take, flattened to a list.
+
+use super::label::ScheduleInfo;
+use crate::support::for_each_tuple;
+use crate::system::{Condition, ErasedSystem, System};
+
+/// One item of a list of systems. `F` stands for a function, and `S` for a schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ListItem<F = ErasedSystem, S = ScheduleInfo> {
+    System(F),
+    SyncPoint,
+    Schedule(S),
+    /// A condition, for the entries up to its `EndIf`.
+    If(F),
+    EndIf,
+}
+
+/// An entry that a world has met: it has the positions of the state, and of the schedule.
+pub(crate) type KnownItem = ListItem<usize, usize>;
+
+impl KnownItem {
+    pub(crate) fn state(&self) -> Option<usize> {
+        if let Self::System(state) | Self::If(state) = *self { Some(state) } else { None }
+    }
+}
+
+/// A system, a [`SyncPoint`], a [`#[schedule]`](macro@crate::schedule), a [`SystemList`], or a
+/// nested tuple or `Vec` of them. `M` is inferred. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system, a schedule, or a tuple of them",
+    note = "put `#[system]` on each function to see which parameter is wrong",
+    note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types"
+)]
+pub trait Systems<M> {
+    #[doc(hidden)]
+    fn list(self, entries: &mut Vec<ListItem>);
+}
+
+pub struct One<M>(M);
+
+impl<M, S: System<M>> Systems<One<M>> for S {
+    fn list(self, entries: &mut Vec<ListItem>) {
+        entries.push(ListItem::System(self.erase()));
+    }
+}
+
+/// The name of a schedule. [`#[schedule]`](macro@crate::schedule) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a schedule",
+    note = "declare one with `#[schedule] struct Physics;`"
+)]
+pub trait ScheduleLabel: Systems<Labelled> + 'static {
+    /// Whether its systems keep their states through `restore` and `load`.
+    const TRANSIENT: bool;
+}
+
+/// Marks the `Systems` of a schedule.
+pub struct Labelled;
+
+/// Nothing outside this crate can make an entry.
+pub type Entries = Vec<ListItem>;
+
+/// For `#[schedule]`. A blanket implementation would blur the errors about systems.
+pub fn list_schedule<L: ScheduleLabel>(entries: &mut Entries) {
+    entries.push(ListItem::Schedule(ScheduleInfo::of::<L>(L::TRANSIENT)));
+}
+
+/// In a tuple of systems: the commands issued so far are applied here.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SyncPoint;
+
+#[diagnostic::do_not_recommend]
+impl Systems<SyncPoint> for SyncPoint {
+    fn list(self, entries: &mut Vec<ListItem>) {
+        entries.push(ListItem::SyncPoint);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<M, S: Systems<M>> Systems<Vec<M>> for Vec<S> {
+    fn list(self, entries: &mut Vec<ListItem>) {
+        self.into_iter().for_each(|systems| systems.list(entries));
+    }
+}
+
+macro_rules! tuple {
+    ($($name:ident $position:tt)*) => {
+        tuple!(@ [] $($name $position)*; M0 M1 M2 M3 M4 M5 M6 M7 M8 M9 M10 M11 M12 M13 M14 M15);
+    };
+    (@ [$($done:tt)*] $name:ident $position:tt $($names:ident $positions:tt)*; $marker:ident $($markers:ident)*) => {
+        tuple!(@ [$($done)* $name $position $marker] $($names $positions)*; $($markers)*);
+    };
+    (@ [$($name:ident $position:tt $marker:ident)*]; $($unused:ident)*) => {
+        impl<$($marker, $name: Systems<$marker>),*> Systems<($($marker,)*)> for ($($name,)*) {
+            #[allow(unused_variables)]
+            fn list(self, entries: &mut Vec<ListItem>) {
+                $(self.$position.list(entries);)*
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);
+
+/// Any [`Systems`] as one type, to return from a function or to build at run time.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn integrate() {}
+/// # fn collide() {}
+/// # fn check_energy() {}
+/// fn physics(checked: bool) -> SystemList {
+///     let mut systems = SystemList::new((integrate, collide));
+///     if checked {
+///         systems.push(check_energy);
+///     }
+///     systems
+/// }
+///
+/// World::new().run(vec![physics(false), physics(true)])?;
+/// # Ok::<(), RunError>(())
+/// ```
+#[derive(Debug, Default)]
+#[must_use = "give it to `run` or `add_systems`"]
+pub struct SystemList(pub(crate) Vec<ListItem>);
+
+impl SystemList {
+    /// These systems, in their order.
+    pub fn new<M>(systems: impl Systems<M>) -> Self {
+        let mut list = Self::default();
+        list.push(systems);
+        list
+    }
+
+    /// Appends more.
+    pub fn push<M>(&mut self, systems: impl Systems<M>) {
+        systems.list(&mut self.0);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Systems<SystemList> for SystemList {
+    fn list(mut self, entries: &mut Vec<ListItem>) {
+        entries.append(&mut self.0);
+    }
+}
+
+/// Systems with conditions. See [`RunIf`].
+#[derive(Debug)]
+#[must_use = "give it to `run` or `add_systems`"]
+pub struct Conditional {
+    conditions: Vec<ErasedSystem>,
+    systems: SystemList,
+}
+
+impl Conditional {
+    /// Adds a condition, which is asked only if the earlier ones hold.
+    pub fn run_if<N>(mut self, condition: impl Condition<N>) -> Self {
+        self.conditions.push(condition.erase());
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Systems<Conditional> for Conditional {
+    fn list(self, entries: &mut Vec<ListItem>) {
+        let ends = (0..self.conditions.len()).map(|_| ListItem::EndIf);
+        let conditions = self.conditions.into_iter().map(ListItem::If);
+        entries.extend(conditions.chain(self.systems.0).chain(ends));
+    }
+}
+
+/// Gives `run_if` to a system, a schedule, or a tuple of them.
+pub trait RunIf<M>: Systems<M> + Sized {
+    /// Skips them all, and their sync points, unless `condition` returns true. It only reads, and
+    /// is asked once, just before the first of them. A skipped system loses no notices.
+    fn run_if<N>(self, condition: impl Condition<N>) -> Conditional {
+        Conditional { conditions: vec![condition.erase()], systems: SystemList::new(self) }
+    }
+}
+
+impl<M, S: Systems<M>> RunIf<M> for S {}

@@ -1,0 +1,80 @@
+//! One function without its type.
+
+#![allow(unsafe_code, reason = "declares the call that rests on a state's claims")]
+
+use crate::failure::Failure;
+use crate::param::{Needs, Source};
+use crate::rules::{Access, Role};
+use std::any::TypeId;
+
+/// What is known of a function from its type.
+pub(crate) struct SystemInfo {
+    pub id: TypeId,
+    pub name: fn() -> &'static str,
+    pub role: Role,
+    /// A hook's option of that name.
+    pub replaced: bool,
+    /// Whether it takes the whole world.
+    pub exclusive: bool,
+    pub access: &'static Access,
+    pub declare: fn(&mut Needs<'_>),
+}
+
+/// A condition's answer (a system's is `true`), or an error's text.
+pub(crate) type Verdict = Result<bool, String>;
+
+impl SystemInfo {
+    /// Without module paths.
+    pub fn short_name(&self) -> String {
+        let path = (self.name)();
+        match path.strip_suffix("::{{closure}}") {
+            Some(function) => format!("closure in {}", disqualified::ShortName(function)),
+            None => disqualified::ShortName(path).to_string(),
+        }
+    }
+
+    /// Covers one call.
+    #[cfg(feature = "tracing")]
+    pub fn span(&self) -> tracing::span::EnteredSpan {
+        tracing::info_span!("system", name = (self.name)()).entered()
+    }
+
+    #[inline]
+    pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> bool {
+        verdict.unwrap_or_else(|error| {
+            failures.push(Failure::System { name: (self.name)(), error });
+            false
+        })
+    }
+}
+
+pub(crate) trait SystemBody: Send {
+    /// # Safety
+    /// The source is of a state that this function's `SystemInfo` declared, with its claims standing.
+    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict;
+}
+
+/// One function, and once a world has met it, the position of its state.
+pub struct ErasedSystem {
+    pub(crate) info: &'static SystemInfo,
+    pub(crate) body: Box<dyn SystemBody>,
+    /// Tells function pointers of one type apart. Zero for anything else.
+    pub(crate) address: usize,
+    pub(crate) state: usize,
+}
+
+impl ErasedSystem {
+    pub(crate) fn new(
+        info: &'static SystemInfo,
+        address: usize,
+        body: Box<dyn SystemBody>,
+    ) -> Self {
+        Self { info, body, address, state: usize::MAX }
+    }
+}
+
+impl std::fmt::Debug for ErasedSystem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.info.short_name())
+    }
+}

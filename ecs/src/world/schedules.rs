@@ -1,0 +1,64 @@
+//! Adding systems to schedules, and removing them.
+
+use super::World;
+use crate::schedule::{ListItem, ScheduleInfo, ScheduleLabel, SystemList, Systems, lock};
+use crate::support::Panics;
+
+impl World {
+    /// Appends systems to those of [`tick`](Self::tick). One that is added twice runs twice, each
+    /// with its own state. Readers of events and removals subscribe now.
+    #[track_caller]
+    pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
+        self.add_entries(ScheduleInfo::TICK, SystemList::new(systems).0);
+    }
+
+    /// Appends systems to a [`#[schedule]`](macro@crate::schedule), which owns their states. Readers
+    /// of events and removals subscribe now. During a run, they join from the next.
+    ///
+    /// # Panics
+    /// If the schedule would contain itself. Nothing is added.
+    #[track_caller]
+    pub fn add_systems_to<L: ScheduleLabel, M>(&mut self, _schedule: L, systems: impl Systems<M>) {
+        self.add_entries(ScheduleInfo::of::<L>(L::TRANSIENT), SystemList::new(systems).0);
+    }
+
+    #[track_caller]
+    fn add_entries(&mut self, schedule: ScheduleInfo, entries: Vec<ListItem>) {
+        self.exclusive();
+        let schedules = &mut self.scheduler.schedules;
+        let target = schedules.position(schedule);
+        for entry in &entries {
+            if let &ListItem::Schedule(nested) = entry
+                && let Some(way) =
+                    schedules.find(nested).and_then(|at| schedules.way_down(at, target))
+            {
+                let name = schedule.name();
+                let way: Vec<_> = way.into_iter().map(|at| schedules.all[at].info.name()).collect();
+                panic!(
+                    "schedule `{name}` would contain itself ({name} > {}): put the systems that \
+                     they share in a schedule of their own, or call `run({name})` in a loop",
+                    way.join(" > ")
+                );
+            }
+        }
+        self.scheduler.append(&mut self.shared, target, entries);
+    }
+
+    /// Empties a schedule. Its systems are dropped with their states, and nothing more is kept for
+    /// its readers. The schedules that stood in it keep their own systems. A run that is under way
+    /// completes first.
+    pub fn remove_systems<L: ScheduleLabel>(&mut self, _schedule: L) {
+        self.empty_schedule(ScheduleInfo::of::<L>(L::TRANSIENT));
+    }
+
+    fn empty_schedule(&mut self, schedule: ScheduleInfo) {
+        self.exclusive();
+        let Some(schedule) = self.scheduler.schedules.find(schedule) else { return };
+        self.scheduler.empty(schedule);
+        let mut panics = Panics::default();
+        if let Some(mut runnable) = lock(&self.scheduler.runnable.clone()) {
+            self.scheduler.apply_edits(&mut self.shared, &mut runnable, &mut panics);
+        }
+        panics.resume();
+    }
+}
