@@ -115,7 +115,9 @@ pub use failure::{Failure, RunError};
 #[doc(hidden)]
 pub use index::{KeyClaim, ReadKeys, WriteKeys};
 pub use key::Key;
-pub use param::{Cause, EventReader, EventWriter, Local, Param, Removed, Res, ResMut, Scratch};
+pub use param::{
+    Cause, EventReader, EventWriter, Hierarchy, Local, Param, Removed, Res, ResMut, Scratch,
+};
 pub use query::{
     Added, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow, Query,
     QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With, Within,
@@ -139,9 +141,9 @@ pub mod prelude {
     pub use crate::Format;
     pub use crate::{
         Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
-        EventWriter, Failure, Global, Has, IndexStats, Key, Local, Lookup, MapEntities, Or,
-        ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res,
-        ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope, Scratch, SingleError,
+        EventWriter, Failure, Global, Has, Hierarchy, IndexStats, Key, Local, Lookup, MapEntities,
+        Or, ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed,
+        Res, ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope, Scratch, SingleError,
         Snapshot, SyncPoint, SystemList, Touched, With, Within, Without, World,
     };
     pub use ecs_macros::{finalizer, index, initializer, relation, schedule, system};

@@ -36,17 +36,56 @@ fn a_chain_of_any_depth_is_checked_seen_and_despawned_without_recursion() {
 }
 
 #[test]
-fn children_are_in_entity_order_and_leave_when_detached_or_despawned() {
+fn children_are_in_the_order_attached_and_leave_when_detached_or_despawned() {
     let (mut world, [parent, detached, despawned, third]) = world_of([(); 4]);
     for child in [despawned, third, detached] {
         world.set_parent(child, parent).unwrap();
     }
-    assert_eq!(list(world.children(parent)), [detached, despawned, third]);
+    assert_eq!(list(world.children(parent)), [despawned, third, detached]);
+    world.set_parent(despawned, parent).unwrap();
+    assert_eq!(list(world.children(parent)), [third, detached, despawned]);
     world.detach(detached).unwrap();
     world.despawn(despawned).unwrap();
     assert_eq!(list(world.children(parent)), [third]);
     world.despawn(parent).unwrap();
     assert_eq!(list(&world.query::<(Entity, Has<Parent>)>()), [(detached, false)]);
+}
+
+#[test]
+fn the_world_and_the_parameter_walk_any_tree_in_the_order_attached() {
+    fn below(links: &[(Entity, Entity)], root: Entity) -> Vec<Entity> {
+        let children = links.iter().filter(|link| link.1 == root);
+        children.flat_map(|link| [vec![link.0], below(links, link.0)].concat()).collect()
+    }
+    let (mut world, all) = world_of([(); 12]);
+    let (mut random, mut links) = (fastrand::Rng::with_seed(1), Vec::<(Entity, Entity)>::new());
+    for _ in 0..1000 {
+        let [child, parent, root] = [(); 3].map(|()| all[random.usize(..all.len())]);
+        let attaches = random.u8(..4) > 0;
+        if if attaches { world.set_parent(child, parent) } else { world.detach(child) }.is_ok() {
+            links.retain(|link| link.0 != child);
+            links.extend(attaches.then_some((child, parent)));
+        }
+        let parent = |child: &Entity| Some(links.iter().find(|link| link.0 == *child)?.1);
+        let children = list(links.iter().filter(|link| link.1 == root).map(|link| link.0));
+        let expected =
+            [children, list(std::iter::successors(parent(&root), parent)), below(&links, root)];
+        let (children, above) = (list(world.children(root)), list(world.ancestors(root)));
+        assert_eq!([children, above, list(world.descendants(root))], expected);
+        let check = move |tree: Hierarchy| {
+            let (children, above) = (list(tree.children(root)), list(tree.ancestors(root)));
+            assert_eq!([children, above, list(tree.descendants(root))], expected);
+        };
+        world.run(check).unwrap();
+    }
+}
+
+#[test]
+fn a_dead_handle_has_no_relatives_though_its_slot_is_reused() {
+    let (mut world, [root, leaf]) = world_of([(); 2]);
+    let (dead, heir) = (dead_entity(&mut world), world.spawn(()));
+    chain(&mut world, &[root, heir, leaf]);
+    assert_eq!((world.ancestors(dead).len(), world.descendants(dead).len()), (0, 0));
 }
 
 #[test]
@@ -196,7 +235,7 @@ fn random_links_and_scopes_agree_with_walking_up_the_parents() {
         let visible = all.into_iter().filter(|&entity| ancestry(&world, entity).iter().any(opens));
         assert_eq!(sorted(&world.scope(root).unwrap().query::<Entity>()), sorted(visible));
         let children = all.into_iter().filter(|&entity| world.parent(entity) == Some(root));
-        assert_eq!(list(world.children(root)), sorted(children));
+        assert_eq!(sorted(world.children(root)), sorted(children));
     }
 }
 

@@ -4,6 +4,7 @@
 use super::cause::Cause;
 use super::declaring::Needs;
 use super::events::{Event, EventReader, EventWriter, Removed};
+use super::hierarchy::Hierarchy;
 use super::local::{Local, LocalValue, Rewindable, Scratch};
 use super::source::Source;
 use super::state::{LogId, ParamState};
@@ -252,6 +253,17 @@ unsafe impl Param for &World {
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> &'a World {
         // SAFETY: the caller's promise.
         unsafe { <&mut World>::fetch(source) }
+    }
+}
+
+// SAFETY: it has no slot, and links change only through `&mut World`.
+unsafe impl Param for Hierarchy<'_> {
+    type Item<'a> = Hierarchy<'a>;
+    type Row = ();
+    const ACCESS: Access = Access::Select(&Access::NONE);
+
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Hierarchy<'a> {
+        Hierarchy(&source.shared.expect("it does not stand beside the world").data.storage)
     }
 }
 

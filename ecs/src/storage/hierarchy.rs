@@ -1,5 +1,5 @@
 //! Parents and children, as linked lists beside the entity table. Linking and cutting take constant
-//! time, and nothing recurses. Whatever users see of it is sorted, so the lists' order is no state.
+//! time, and nothing recurses. Children are listed in the order in which they were attached.
 
 use crate::support::reserve_large;
 use std::ops::Range;
@@ -13,7 +13,8 @@ pub(crate) type Indexes = smallvec::SmallVec<[u32; 8]>;
 #[derive(Clone, Copy, Default)]
 struct Links {
     parent: u32,
-    last_child: u32,
+    first_child: u32,
+    /// The first child's is the last, which saves the parent a second link.
     previous: u32,
     next: u32,
 }
@@ -40,7 +41,7 @@ impl Hierarchy {
 
     #[inline]
     pub fn has_children(&self, index: u32) -> bool {
-        self.links(index).last_child != NONE
+        self.links(index).first_child != NONE
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
@@ -61,32 +62,41 @@ impl Hierarchy {
         self.lineage(parent).zip(self.walk(child)).any(|(ancestor, _)| ancestor == child)
     }
 
-    /// The subtree of `root`, in no useful order and without allocating.
-    pub(super) fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
+    /// `root` and its descendants, depth first and without allocating.
+    #[inline]
+    pub fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
         let mut last = None;
         std::iter::from_fn(move || {
             last = Some(match last {
                 None => root,
-                Some(index) if self.has_children(index) => self.links(index).last_child,
+                Some(index) if self.has_children(index) => self.links(index).first_child,
                 Some(index) => {
                     let below_root = self.lineage(index).take_while(|&index| index != root);
-                    below_root.map(|index| self.links(index).previous).find(|&next| next != NONE)?
+                    below_root.map(|index| self.links(index).next).find(|&next| next != NONE)?
                 }
             });
             last
         })
     }
 
+    /// Makes `child` the last child of `parent`.
     #[inline]
     pub fn link(&mut self, child: u32, parent: u32) {
         self.cut(child);
         let missing = (child.max(parent) as usize + 1).saturating_sub(self.0.len());
         reserve_large(&mut self.0, missing);
         self.0.extend(std::iter::repeat_n(Links::default(), missing));
-        let previous = std::mem::replace(&mut self.0[parent as usize].last_child, child);
-        if previous != NONE {
-            self.0[previous as usize].next = child;
-        }
+        let previous = match self.0[parent as usize].first_child {
+            NONE => {
+                self.0[parent as usize].first_child = child;
+                child
+            }
+            first => {
+                let last = std::mem::replace(&mut self.0[first as usize].previous, child);
+                self.0[last as usize].next = child;
+                last
+            }
+        };
         let links = &mut self.0[child as usize];
         (links.parent, links.previous, links.next) = (parent, previous, NONE);
     }
@@ -94,26 +104,23 @@ impl Hierarchy {
     /// Takes an entity from its parent, if it has one.
     #[inline]
     pub fn cut(&mut self, child: u32) {
-        let Links { parent, last_child, previous, next } = self.links(child);
+        let Links { parent, first_child, previous, next } = self.links(child);
         if parent == NONE {
             return;
         }
-        match next {
-            NONE => self.0[parent as usize].last_child = previous,
-            _ => self.0[next as usize].previous = previous,
+        let first = self.0[parent as usize].first_child;
+        match first == child {
+            true => self.0[parent as usize].first_child = next,
+            false => self.0[previous as usize].next = next,
         }
-        if previous != NONE {
-            self.0[previous as usize].next = next;
-        }
-        self.0[child as usize] = Links { last_child, ..Links::default() };
+        self.0[if next == NONE { first } else { next } as usize].previous = previous;
+        self.0[child as usize] = Links { first_child, ..Links::default() };
     }
 
-    /// The latest first.
     #[inline]
-    pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
-        let all = std::iter::successors(Some(self.links(parent).last_child), |&child| {
-            Some(self.links(child).previous)
-        });
+    pub fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
+        let first = self.links(parent).first_child;
+        let all = std::iter::successors(Some(first), |&child| Some(self.links(child).next));
         all.take_while(|&child| child != NONE)
     }
 
@@ -125,16 +132,13 @@ impl Hierarchy {
         parent: u32,
         longest: usize,
     ) -> impl Iterator<Item = (Range<u32>, bool)> {
-        let mut last = self.links(parent).last_child;
+        let mut next = self.links(parent).first_child;
         std::iter::from_fn(move || {
-            let (end, mut first, mut grandchildren) =
-                ((last != NONE).then_some(last + 1)?, last + 1, NONE);
-            for links in
-                self.0[(end as usize).saturating_sub(longest).max(1)..end as usize].iter().rev()
-            {
-                (first, last) = (first - 1, links.previous);
-                grandchildren |= links.last_child;
-                if last != first - 1 {
+            let (first, mut end, mut grandchildren) = ((next != NONE).then_some(next)?, next, NONE);
+            for links in self.0[first as usize..].iter().take(longest) {
+                (end, next) = (end + 1, links.next);
+                grandchildren |= links.first_child;
+                if next != end {
                     break;
                 }
             }

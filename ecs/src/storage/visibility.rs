@@ -142,8 +142,6 @@ impl Visibility {
                 }
             }
         }
-        // Children come latest first, and so mostly in descending rows.
-        rows.reverse();
 
         let tagged = storage.archetypes_having(ComponentIdx::GLOBAL).iter().copied();
         rows.extend(

@@ -3,10 +3,11 @@
 use super::World;
 
 use crate::entity::{Entity, EntityError};
+use crate::param::Hierarchy;
 use crate::storage::change::{Detach, SetParent};
 
 impl World {
-    /// Makes `child` a child of `parent`, in place of any parent that it had.
+    /// Makes `child` the last child of `parent`, in place of any parent that it had.
     ///
     /// # Errors
     /// If either is dead or the resource entity, or `parent` is `child` or one of its descendants.
@@ -24,9 +25,7 @@ impl World {
 
     /// An entity's parent. `None` if it has none, or is dead.
     pub fn parent(&self, child: Entity) -> Option<Entity> {
-        let storage = self.storage();
-        storage.entities.locate(child).ok()?;
-        Some(storage.entities.occupant(storage.hierarchy.parent(child.index())?)?.0)
+        Hierarchy(self.storage()).parent(child)
     }
 
     /// Whether an entity is alive and has a child. It takes constant time.
@@ -34,17 +33,46 @@ impl World {
         self.contains(parent) && self.storage().hierarchy.has_children(parent.index())
     }
 
-    /// An entity's children, in entity order. The list is a copy, and does not borrow the world.
+    /// An entity's children, in the order in which they were attached. The list is a copy, so the
+    /// world can be changed while it is read. In a system, take a [`Hierarchy`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let [ship, gun, engine, shell] = [(); 4].map(|()| world.spawn(()));
+    /// world.set_parent(engine, ship)?;
+    /// world.set_parent(gun, ship)?;
+    /// world.set_parent(shell, gun)?;
+    /// assert!(world.children(ship).eq([engine, gun]));
+    /// assert!(world.descendants(ship).eq([engine, gun, shell]));
+    /// assert!(world.ancestors(shell).eq([gun, ship]));
+    /// # Ok::<(), EntityError>(())
+    /// ```
     pub fn children(
         &self,
         parent: Entity,
     ) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + use<> {
-        let storage = self.storage();
-        let mut indexes = Default::default();
-        if storage.entities.contains(parent) {
-            storage.hierarchy.children_into(parent.index(), &mut indexes);
-        }
-        let children = indexes.into_iter().filter_map(|index| storage.entities.occupant(index));
-        children.map(|child| child.0).collect::<smallvec::SmallVec<[_; 8]>>().into_iter()
+        copied(Hierarchy(self.storage()).children(parent))
     }
+
+    /// An entity's parent, then that one's, and so on up to the root. The list is a copy.
+    pub fn ancestors(
+        &self,
+        entity: Entity,
+    ) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + use<> {
+        copied(Hierarchy(self.storage()).ancestors(entity))
+    }
+
+    /// All that is below an entity, depth first: each child is followed by its own descendants. The
+    /// list is a copy.
+    pub fn descendants(
+        &self,
+        root: Entity,
+    ) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator + use<> {
+        copied(Hierarchy(self.storage()).descendants(root))
+    }
+}
+
+fn copied(entities: impl Iterator<Item = Entity>) -> smallvec::IntoIter<[Entity; 8]> {
+    smallvec::SmallVec::from_iter(entities).into_iter()
 }

@@ -88,7 +88,8 @@ fn world(beyond_json: bool) -> World {
         let against = BTreeMap::from([(ada, f32::NAN), (dog, 0.5)]);
         world.spawn(Grudges { against, limit: f64::NEG_INFINITY });
     }
-    for (child, parent) in [(dog, ada), (tick, dog), (flea, dog)] {
+    // Files before version 3 give children in entity order, so `tick` is moved to the end.
+    for (child, parent) in [(dog, ada), (tick, dog), (flea, dog), (tick, dog)] {
         world.set_parent(child, parent).unwrap();
     }
     let spells = Value::Tuple(vec![

@@ -83,24 +83,25 @@ impl Listing {
 }
 
 fn link(tables: &[RowBatch], entities: &Entities) -> Result<Hierarchy, SaveError> {
-    let mut hierarchy = Hierarchy::default();
+    let mut links = Vec::new();
     for table in tables {
         let parents = table.columns.iter().filter(|column| column.0 == ComponentIdx::PARENT);
-        for (&Parent(parent), child) in
-            parents.flat_map(|column| column.1.as_slice()).zip(&table.entities)
-        {
-            if entities.locate_ordinary(parent).is_err() {
-                return Err(SaveError::Invalid(format!(
-                    "the parent of entity {child}, {parent}, is not in it"
-                )));
-            }
-            if hierarchy.would_cycle(child.index(), parent.index()) {
-                return Err(SaveError::Invalid(format!(
-                    "entities {child} and {parent} are in a cycle of parents"
-                )));
-            }
-            hierarchy.link(child.index(), parent.index());
+        links.extend(table.entities.iter().zip(parents.flat_map(|column| column.1.as_slice())));
+    }
+    links.sort_unstable_by_key(|&(child, _)| child);
+    let mut hierarchy = Hierarchy::default();
+    for (child, &Parent(parent)) in links {
+        if entities.locate_ordinary(parent).is_err() {
+            return Err(SaveError::Invalid(format!(
+                "the parent of entity {child}, {parent}, is not in it"
+            )));
         }
+        if hierarchy.would_cycle(child.index(), parent.index()) {
+            return Err(SaveError::Invalid(format!(
+                "entities {child} and {parent} are in a cycle of parents"
+            )));
+        }
+        hierarchy.link(child.index(), parent.index());
     }
     Ok(hierarchy)
 }
