@@ -30,9 +30,9 @@ use proc_macro::TokenStream;
 /// | `thread = ".."` | it is borrowed only on the world's thread of that name, and need not be `Sync` |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
-/// It also takes the `#[key(..)]` attributes of [`Key`](derive@Key). Do not derive `Key` or
-/// `Resource` beside it.
-#[proc_macro_derive(Component, attributes(component, key))]
+/// It also takes the `#[key(..)]` attributes of [`Key`](derive@Key), and the `#[entities(skip)]` of
+/// [`MapEntities`](derive@MapEntities). Do not derive `Key` or `Resource` beside it.
+#[proc_macro_derive(Component, attributes(component, key, entities))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::component)
 }
@@ -53,14 +53,16 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// | `#[key(crate = path)]` | the type | says where keyed-ecs is, if not at `::ecs` |
 ///
 /// In a packed struct, only `Copy` fields are key values.
-#[proc_macro_derive(Key, attributes(key))]
+#[proc_macro_derive(Key, attributes(key, entities))]
 pub fn derive_key(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::key)
 }
 
 /// Lets scenes reach the handles in a type that is neither a `Component` nor a `Key`. Its type
 /// parameters must implement the trait too. It takes `#[map_entities(crate = path)]`.
-#[proc_macro_derive(MapEntities, attributes(map_entities))]
+///
+/// A field that is marked `#[entities(skip)]` is copied as it is, here and in a `Component` or a `Key`.
+#[proc_macro_derive(MapEntities, attributes(map_entities, entities))]
 pub fn derive_map_entities(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::map_entities)
 }

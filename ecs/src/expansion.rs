@@ -8,16 +8,13 @@
 mod demands;
 #[path = "expansion/handles.rs"]
 mod handles;
-#[path = "expansion/opaque.rs"]
-mod opaque;
 
 pub use self::demands::*;
-pub use self::handles::{Field, Mapped, NoHandles, with_handles};
-pub use self::opaque::opaque;
+pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank, with_handles};
 #[cfg(feature = "serde")]
 pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields};
 pub use crate::component::{Describe, Descriptor, Reader};
-pub use crate::entity::{Map, MapFields};
+pub use crate::entity::{Map, MapFields, Survey, Visit};
 pub use crate::index::{
     Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
 };
@@ -38,7 +35,6 @@ pub use crate::system::{
 pub use serde::{Serialize, de::DeserializeOwned};
 
 use crate::component::{AnyComponent, Combines, Component, Encoder, KeyField, Outline};
-use crate::entity::Unreachable;
 use crate::key::{Arrangement, Number, Numbers};
 use crate::support::Values;
 use std::marker::PhantomData;
@@ -94,13 +90,6 @@ pub trait Otherwise<T: ?Sized> {
     fn encode_field<const N: usize, S>(_: &S, _: &mut impl Sink) {}
 
     fn refuse_drop<B>() {}
-
-    fn out_of_reach()
-    where
-        T: Sized,
-    {
-        Unreachable::report_if::<T>(|| opaque::may_hold_handles::<T>(size_of::<T>()));
-    }
 }
 
 impl<T: ?Sized> Otherwise<T> for Type<T> {}

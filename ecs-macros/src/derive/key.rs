@@ -70,7 +70,7 @@ pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let options = KeyOptions::read_all(ON_TYPE, &input.attrs, errors);
     let names = Names::new(options.ecs.as_ref(), input);
     let generics = unless_component(input, &names, quote!(KeyAlone));
-    let handles = super::handles::map_fields(input, &generics, &names);
+    let handles = super::handles::map_fields(input, &generics, &names, errors);
     [names.import(), handles, implement(input, generics, &options, &names, errors)]
         .into_iter()
         .collect()

@@ -62,7 +62,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         ),
     );
     let mut items = implement(&input.ident, &generics, &names, &describe, kind);
-    items.extend(super::handles::map_fields(input, &input.generics, &names));
+    items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
     items.extend(options.save.is_present().then(|| list_fields(input, &names)));
     if !matches!(input.data, Data::Union(_)) {
         items.extend(super::key::of_component(input, &names, errors));

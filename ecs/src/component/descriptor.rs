@@ -2,7 +2,7 @@
 //! needs, so a description cannot be wrong and the derives need no `unsafe`.
 
 use super::{Component, ComponentIdx, Dynamic, Encoder, Outline, Stored};
-use crate::entity::{Map, MapEntities};
+use crate::entity::{MapEntities, Visit};
 use crate::key::Key;
 use crate::support::{Item, Values};
 use std::any::TypeId;
@@ -46,8 +46,8 @@ pub struct Descriptor {
     pub(crate) outline: Option<fn(&Values) -> Outline>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
-    /// `None` if it holds no handles.
-    pub(crate) map_entities: Option<fn(&mut Values, Map<'_>)>,
+    /// `None` if it plainly holds none.
+    pub(crate) handles: Option<fn(Visit<'_, Values>)>,
     #[cfg(feature = "serde")]
     pub(crate) codec: Option<&'static super::Codec>,
     /// Of the first value.
@@ -166,7 +166,7 @@ impl<T: 'static> Describe<T> {
             outline: None,
             clone: None,
             clone_into: None,
-            map_entities: None,
+            handles: None,
             #[cfg(feature = "serde")]
             codec: None,
             #[cfg(feature = "serde")]
@@ -265,12 +265,14 @@ impl<T: 'static> Describe<T> {
 }
 
 impl<T: MapEntities + 'static> Describe<T> {
-    pub(crate) const MAP_VALUES: fn(&mut Values, Map<'_>) =
-        |values, map| values.as_mut_slice::<T>().map_entities(map);
+    pub(crate) const MAP_VALUES: fn(Visit<'_, Values>) = |visit| match visit {
+        Visit::Type(survey) => T::survey(survey),
+        Visit::Value(values, map) => values.as_mut_slice::<T>().map_entities(map),
+    };
 
     /// Scenes replace its handles.
     pub(crate) const fn mapped(mut self) -> Self {
-        self.0.map_entities = Some(Self::MAP_VALUES);
+        self.0.handles = Some(Self::MAP_VALUES);
         self
     }
 }

@@ -40,6 +40,4 @@ pub use listing::{IndexInfo, PartInfo, TypeInfo};
 pub use lookup::DynamicLookup;
 pub use query::{ReadTicket, WriteTicket};
 pub use reflect::Reflected;
-#[cfg(feature = "serde")]
-pub(crate) use reflect::{rebuild, with_handles_mapped};
 pub use space::DynamicAmong;

@@ -59,15 +59,9 @@ impl UnwindSafe for Entity where for<'a> &'a mut (): UnwindSafe {}
 /// Never, for the same reason.
 impl RefUnwindSafe for Entity where for<'a> Cell<&'a ()>: RefUnwindSafe {}
 
-thread_local! {
-    /// How many handles this thread has formatted, which tells whether a `Debug` has come across any.
-    pub(super) static FORMATTED: Cell<u64> = const { Cell::new(0) };
-}
-
 /// Index and generation, as in `7v2`.
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        FORMATTED.set(FORMATTED.get() + 1);
         write!(f, "{}v{}", self.index, self.generation)
     }
 }

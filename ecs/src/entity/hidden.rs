@@ -1,60 +1,84 @@
-//! Noticing the handles that cannot be mapped. [`MapEntities`](super::MapEntities) is public and cannot
-//! fail, so they are reported beside it.
+//! Telling from a type alone whether it holds handles, and whether a mapping reaches them all.
 
-use super::handle::FORMATTED;
-use std::cell::Cell;
-use std::fmt::Debug;
+use super::MapEntities;
+use super::mapping::Plain;
+use std::any::{TypeId, type_name};
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+use std::panic::UnwindSafe;
 
-/// What a value's `Debug` shows, which is the fullest view of a type that derives nothing of ours.
-#[derive(PartialEq)]
-pub(crate) struct Portrait {
-    /// Sorted, as equal hash maps list their entries in different orders.
-    lines: Vec<String>,
-    pub handles: u64,
+/// What a walk over a type and its parts has found.
+#[derive(Default)]
+pub struct Survey {
+    pub(crate) has_handles: bool,
+    /// The first field that may hold handles which no mapping reaches, as in `Joint.other`, and the
+    /// type in it that hides them.
+    pub(crate) hidden: Option<(&'static str, &'static str)>,
+    pub(super) field: &'static str,
+    /// So that the walk of a recursive type ends.
+    seen: smallvec::SmallVec<[TypeId; 4]>,
 }
 
-impl Portrait {
-    pub fn of(value: &dyn Debug) -> Self {
-        let before = FORMATTED.get();
-        let mut lines = Vec::from_iter(format!("{value:#?}").lines().map(String::from));
-        lines.sort_unstable();
-        Self { lines, handles: FORMATTED.get() - before }
+impl Survey {
+    pub(crate) fn of(walk: impl FnOnce(&mut Self)) -> Self {
+        let mut survey = Self::default();
+        walk(&mut survey);
+        survey
     }
 
-    /// Otherwise it is one number, text or the like.
-    #[cfg(feature = "serde")]
-    pub fn has_parts(&self) -> bool {
-        self.lines.len() > 1
+    /// Whether a mapping has nothing to do.
+    pub(super) fn is_blank(&self) -> bool {
+        !self.has_handles && self.hidden.is_none()
+    }
+
+    /// Whether the type is met for the first time.
+    pub(super) fn enter(&mut self, id: TypeId) -> bool {
+        let is_new = !self.seen.contains(&id);
+        self.seen.extend(is_new.then_some(id));
+        is_new
+    }
+
+    pub(crate) fn hide<T: ?Sized>(&mut self) {
+        self.hidden.get_or_insert((self.field, type_name::<T>()));
     }
 }
 
-/// A type that may hold handles which no mapping reaches.
-#[derive(Clone, Copy)]
-pub(crate) struct Unreachable(pub &'static str);
+/// Defines a function that tells whether a type meets a bound, and that generic code can call.
+///
+/// `Fuse` is documented to trust an iterator that is a `FusedIterator`. This one breaks that promise,
+/// and makes it only where the bound holds.
+macro_rules! question {
+    ($(#[$doc:meta])* $vis:vis $name:ident: $bound:path) => {
+        $(#[$doc])*
+        $vis fn $name<T: ?Sized>() -> bool {
+            struct Resuming<T: ?Sized>(bool, PhantomData<T>);
+            impl<T: ?Sized + $bound> FusedIterator for Resuming<T> {}
+            impl<T: ?Sized> Iterator for Resuming<T> {
+                type Item = ();
 
-thread_local! {
-    /// During a search, what it has found.
-    static SEARCH: Cell<Option<Option<Unreachable>>> = const { Cell::new(None) };
-}
-
-impl Unreachable {
-    /// The first one that a mapping comes across.
-    pub fn search(mapping: impl FnOnce()) -> Option<Self> {
-        struct Outer(Option<Option<Unreachable>>);
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                SEARCH.set(self.0);
+                fn next(&mut self) -> Option<()> {
+                    std::mem::replace(&mut self.0, true).then_some(())
+                }
             }
+            let mut fused = Resuming::<T>(false, PhantomData).fuse();
+            fused.next().or(fused.next()).is_some()
         }
-        let _outer = Outer(SEARCH.replace(Some(None)));
-        mapping();
-        SEARCH.get().flatten()
-    }
+    };
+}
 
-    /// Asks only during a search.
-    pub fn report_if<T: ?Sized>(is_one: impl FnOnce() -> bool) {
-        if matches!(SEARCH.get(), Some(None)) && is_one() {
-            SEARCH.set(Some(Some(Self(std::any::type_name::<T>()))));
-        }
-    }
+question!(is_unwind_safe: UnwindSafe);
+question!(is_mappable: MapEntities);
+question! {
+    /// Whether it is made of std's numbers, texts and containers alone.
+    pub(super) is_plain: Plain
+}
+
+/// Whether it has a `MapEntities` that may do something.
+pub(crate) fn maps_itself<T: ?Sized>() -> bool {
+    is_mappable::<T>() && !is_plain::<T>()
+}
+
+/// Whether it is known to hold no handle outside a lock, as an `Entity` is not `UnwindSafe`.
+pub(crate) fn holds_no_handle<T: ?Sized>() -> bool {
+    (is_unwind_safe::<T>() || is_plain::<T>()) && !maps_itself::<T>()
 }

@@ -11,8 +11,9 @@ mod timeline;
 
 pub use error::EntityError;
 pub use handle::Entity;
-pub(crate) use hidden::{Portrait, Unreachable};
-pub use mapping::{Holds, Map, MapEntities, MapFields};
+pub use hidden::Survey;
+pub(crate) use hidden::maps_itself;
+pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location};
 #[cfg(feature = "serde")]
 pub(crate) use spelling::IdRun;

@@ -5,17 +5,30 @@
 //! The living snapshots and the present are listed as the leaves of that tree, each with the last
 //! moment that it shares with the one before. Any two then share the earliest moment between them.
 
-use super::Entities;
+use super::{Entities, Entity};
 use crate::support::unique_serial;
 use std::sync::{Arc, Weak};
 
-/// The entity table as a snapshot found it. Nothing writes it.
+/// When a snapshot or a scene was taken.
 pub(crate) struct Moment {
     time: u64,
-    pub entities: Entities,
+    /// The table as a snapshot found it, which nothing writes. No history forks at a scene.
+    entities: Option<Entities>,
 }
 
-/// Keeps a snapshot in the timelines of the worlds that took or restored it.
+impl Moment {
+    /// Of a snapshot.
+    pub fn entities(&self) -> &Entities {
+        self.entities.as_ref().expect("the moment is a snapshot's")
+    }
+
+    /// Whether a handle means one entity in two states, of which this is the last shared moment.
+    pub fn vouches_for(&self, entity: Entity) -> bool {
+        self.entities.as_ref().is_none_or(|entities| entities.contains(entity))
+    }
+}
+
+/// Keeps a snapshot or a scene in the timelines of the worlds that took or restored it.
 #[derive(Clone)]
 pub(crate) struct Bookmark {
     pub moment: Arc<Moment>,
@@ -33,11 +46,16 @@ struct Leaf {
 pub(crate) struct Timeline {
     leaves: Vec<Leaf>,
     added_since_pruning: usize,
+    /// What the scenes share that are taken before the next snapshot or jump.
+    of_scenes: Option<Bookmark>,
+    /// Changes with each jump, and no two timelines have the same.
+    pub branch: u64,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { leaves: vec![Leaf::default()], added_since_pruning: 0 }
+        let leaves = vec![Leaf::default()];
+        Self { leaves, added_since_pruning: 0, of_scenes: None, branch: unique_serial() }
     }
 }
 
@@ -56,13 +74,24 @@ impl Timeline {
     }
 
     /// For a snapshot of the present.
-    #[allow(clippy::arc_with_non_send_sync, reason = "a moment's cells are only read")]
     pub fn mark(&mut self, entities: &Entities) -> Bookmark {
+        self.of_scenes = None;
+        self.add(Some(entities.clone()))
+    }
+
+    /// For a scene of the present.
+    pub fn mark_scene(&mut self) -> Bookmark {
+        let bookmark = self.of_scenes.take().unwrap_or_else(|| self.add(None));
+        self.of_scenes.insert(bookmark).clone()
+    }
+
+    #[allow(clippy::arc_with_non_send_sync, reason = "a moment's cells are only read")]
+    fn add(&mut self, entities: Option<Entities>) -> Bookmark {
         self.added_since_pruning += 1;
         if self.added_since_pruning > self.leaves.len() / 8 {
             self.prune();
         }
-        let moment = Arc::new(Moment { time: unique_serial(), entities: entities.clone() });
+        let moment = Arc::new(Moment { time: unique_serial(), entities });
         let (bookmark, present) = (Bookmark { moment, alive: Arc::default() }, self.present());
         self.leaves[present].snapshot = Some(Arc::downgrade(&bookmark.alive));
         self.continue_from(present, &bookmark);
@@ -78,6 +107,7 @@ impl Timeline {
 
     /// The present becomes a snapshot's, or without one, shares nothing with any.
     pub fn jump(&mut self, to: Option<&Bookmark>) {
+        (self.of_scenes, self.branch) = (None, unique_serial());
         let present = self.present();
         self.leaves[present].snapshot = Some(Weak::new());
         match to {

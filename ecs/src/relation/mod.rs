@@ -5,6 +5,7 @@
 
 mod cleanup;
 mod declare;
+mod departure;
 mod rewind;
 mod tracker;
 

@@ -163,7 +163,7 @@ impl World {
         let state = WorldState {
             tables: frozen.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
             resources: frozen.resources.iter().map(copy).collect::<Result<_, _>>()?,
-            entities: Entities::clone(&frozen.memories.bookmark.moment.entities),
+            entities: Entities::clone(frozen.memories.bookmark.moment.entities()),
             hierarchy: frozen.hierarchy.clone(),
         };
         let memories = frozen.memories.clone();
@@ -193,7 +193,7 @@ impl std::fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let frozen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         f.debug_struct("Snapshot")
-            .field("entities", &frozen.memories.bookmark.moment.entities.len())
+            .field("entities", &frozen.memories.bookmark.moment.entities().len())
             .field("resources", &frozen.resources.len())
             .finish()
     }

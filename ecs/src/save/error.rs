@@ -1,7 +1,7 @@
 //! What saving and loading report.
 
 use crate::component::{ComponentInfo, Descriptor};
-use crate::entity::EntityError;
+use crate::entity::{Entity, EntityError};
 
 /// Why a world could not be saved, loaded, copied or restored. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,10 +20,17 @@ pub enum SaveError {
     Entity(EntityError),
     /// A component that was to be copied or moved may hold handles that would not follow.
     #[error(
-        "`{component}` may hold handles that cannot be reached, in `{part}`: derive `MapEntities` for \
-         that type and make it a bound where it is a type parameter, or implement it for the component"
+        "`{component}` may hold handles that cannot be reached, in the `{part}` of the field `{field}`: \
+         give that type or the component `MapEntities` (as a bound, for a type parameter), or mark \
+         the field `#[entities(skip)]` to copy it as it is"
     )]
-    HiddenHandles { component: String, part: String },
+    HiddenHandles { component: String, field: String, part: String },
+    /// An entity that was to be moved depends on one that would stay.
+    #[error(
+        "entity {entity} would be despawned on arrival, as its `{relation}` points at one that stays \
+         behind: remove that relation first, or move its target instead"
+    )]
+    WouldDie { entity: Entity, relation: String },
     /// Commands have not been applied yet.
     #[error(
         "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"

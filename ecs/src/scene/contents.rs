@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
 use crate::component::{ComponentInfo, Required, WORLD_THREAD};
-use crate::entity::{Entities, Entity, Unreachable};
+use crate::entity::{Bookmark, Entities, Entity, Moment, Survey, Visit};
 use crate::save::{SaveError, on_thread_of};
 use crate::storage::transfer::{Owners, Placement};
 use crate::storage::{EntityList, HomeThread};
@@ -38,20 +38,30 @@ impl Drop for Contents {
     }
 }
 
-/// Some entities, parents first if they come from a world, and who has what.
+/// Some entities, in entity order if they come from a world, and who has what.
+#[derive(Default)]
 pub(super) struct Roster {
-    /// The world in which the handles that point outside mean something.
-    pub origin: Option<u64>,
+    /// When and where the handles that point outside meant something.
+    pub origin: Option<Bookmark>,
     pub len: usize,
     /// By the handle that the entity had.
     pub positions: foldhash::HashMap<Entity, u32>,
     pub roots: Vec<u32>,
+    /// For each entity, how many of its siblings come before it. Without it, they come as listed.
+    pub elders: Vec<u32>,
     pub types: Vec<(ComponentInfo, Owners)>,
+    /// Who lacks a component that it requires, and so is not given its default.
+    pub without: Vec<(ComponentInfo, Owners)>,
+    /// The transient types that were not copied.
+    pub left_out: Vec<ComponentInfo>,
 }
 
 /// How a roster becomes rows of one world.
 pub(super) struct Plan {
-    pub world: u64,
+    /// That of the world's timeline.
+    pub branch: u64,
+    /// The last moment that the world shares with the roster's origin.
+    pub shared: Option<Arc<Moment>>,
     pub placement: Placement,
     /// What the entities require and lack, and how many of each.
     pub defaults: Vec<(Required, usize)>,
@@ -114,22 +124,18 @@ pub(super) fn cloned(info: &ComponentInfo, threads: &NamedThreads, values: &Slic
     })
 }
 
-/// Refuses values whose handles cannot all be mapped. It maps each to itself.
-pub(super) fn check_handles(
-    info: &ComponentInfo,
-    threads: &NamedThreads,
-    values: &mut Values,
-) -> Result<(), SaveError> {
-    let Some(map_values) = info.descriptor.map_entities else { return Ok(()) };
-    let search = move |values| Unreachable::search(|| map_values(values, &mut |own| own));
-    on_thread_of(info, threads, values, search).map_or(Ok(()), |Unreachable(part)| {
+/// Refuses a type whose handles cannot all be mapped.
+pub(super) fn check_handles(info: &ComponentInfo) -> Result<(), SaveError> {
+    let Some(visit) = info.descriptor.handles else { return Ok(()) };
+    Survey::of(|survey| visit(Visit::Type(survey))).hidden.map_or(Ok(()), |(field, part)| {
         let (component, part) = (info.name.to_string(), disqualified::ShortName(part).to_string());
-        Err(SaveError::HiddenHandles { component, part })
+        let field = if field.is_empty() { component.clone() } else { field.into() };
+        Err(SaveError::HiddenHandles { component, field, part })
     })
 }
 
 impl Roster {
-    /// An id for each entity. They ascend, so siblings keep their order.
+    /// An id for each entity. They ascend, so the copies keep the originals' order.
     pub fn reserve(&self, entities: &Entities, copies: &mut EntityList) {
         copies.extend((0..self.len).map(|_| entities.reserve()));
         copies.sort_unstable();
@@ -144,18 +150,22 @@ impl Roster {
     }
 
     /// Points the handles in the lists at `copies`. Those that point outside are made dead, unless the
-    /// copies are in the world that they came from.
+    /// `shared` moment shows that they still mean the same entity.
     pub fn remap(
         &self,
         lists: &mut [Values],
         copies: &[Entity],
-        world: Option<u64>,
+        shared: Option<&Moment>,
         threads: &NamedThreads,
     ) {
-        let (positions, is_home) = (&self.positions, world.is_some() && world == self.origin);
-        let mut map = |old: Entity| match positions.get(&old) {
+        /// A moment is only read, and this thread waits while another maps.
+        struct Shared<'a>(Option<&'a Moment>);
+        // SAFETY: see above.
+        unsafe impl Sync for Shared<'_> {}
+        let (positions, shared) = (&self.positions, &Shared(shared));
+        let mut map = move |old: Entity| match positions.get(&old) {
             Some(&position) => copies[position as usize],
-            None if is_home => old,
+            None if shared.0.is_some_and(|moment| moment.vouches_for(old)) => old,
             None => old.foreign(),
         };
         self.map(lists, threads, &mut map);
@@ -168,8 +178,8 @@ impl Roster {
         map: &mut (dyn FnMut(Entity) -> Entity + Send),
     ) {
         for ((info, _), list) in self.types.iter().zip(lists) {
-            if let Some(map_values) = info.descriptor.map_entities {
-                on_thread_of(info, threads, list, |list| map_values(list, map));
+            if let Some(visit) = info.descriptor.handles {
+                on_thread_of(info, threads, list, |list| visit(Visit::Value(list, map)));
             }
         }
     }

@@ -26,6 +26,10 @@ impl Scene {
         SaveError::check_marks("save", roster.types.iter().map(|own| &own.0), |own| {
             own.codec.is_some()
         })?;
+        if let Some(info) = roster.left_out.iter().find(|info| info.descriptor.codec.is_some()) {
+            let why = "the scene left it out, as it is not marked `clone`: add that mark".into();
+            return Err(SaveError::Unsavable { name: info.name.to_string(), why });
+        }
         let ids = Vec::from_iter(
             (1..=roster.len as u64).filter_map(|index| Entity::from_bits(1 << 32 | index)),
         );
@@ -83,7 +87,7 @@ impl World {
             }
         }
         let (mut types, mut lists, home) = (Vec::new(), Vec::new(), HomeThread::default());
-        for (component, (owners, mut values)) in columns {
+        for (component, (owners, values)) in columns {
             let info = (*self.storage().components.info(component)).clone();
             if info.descriptor.clone.is_none() {
                 return Err(SaveError::Invalid(format!(
@@ -94,11 +98,12 @@ impl World {
             if info.is_local() {
                 home.settle_here(&info.name);
             }
-            check_handles(&info, &self.shared.named_threads, &mut values)?;
+            check_handles(&info)?;
             types.push((info, owners));
             lists.push(values);
         }
-        let (roster, mut stray) = (Roster { origin: None, len, positions, roots, types }, None);
+        let (roster, mut stray) =
+            (Roster { len, positions, roots, types, ..Roster::default() }, None);
         let positions = &roster.positions;
         roster.map(&mut lists, &self.shared.named_threads, &mut |handle| {
             let is_known = positions.contains_key(&handle) || handle == handle.foreign();

@@ -1,13 +1,15 @@
 //! Takes entities from a world, as copies or for good.
 
 use super::contents::{Roster, Scene, check_handles, cloned};
-use crate::component::{ComponentIdx, Parent};
+use crate::component::{ComponentIdx, ComponentInfo, Parent, Registry};
 use crate::entity::Entity;
 use crate::save::SaveError;
 use crate::storage::EntityList;
-use crate::storage::transfer::Extract;
+use crate::storage::transfer::{Extract, Owners};
 use crate::support::{Panics, Values};
 use crate::world::World;
+use std::any::TypeId;
+use std::collections::BTreeMap;
 
 /// What becomes of the link from a root to its parent.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +42,17 @@ impl World {
 
     /// Copies an entity and its descendants, under the same parent, as [`scene`](Self::scene) and
     /// [`spawn_scene`](Self::spawn_scene) would. For many copies, keep the scene.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Clone)] #[component(clone)] struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn(Health(7));
+    /// let twin = world.clone_entity(orc)?;
+    /// assert_eq!(world.get::<Health>(twin).unwrap().0, 7);
+    /// # Ok::<(), SaveError>(())
+    /// ```
     #[track_caller]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, SaveError> {
         self.exclusive();
@@ -47,68 +60,96 @@ impl World {
         Ok(self.spawn_scene(&scene)[0])
     }
 
-    /// Moves an entity and its descendants to another world, where it is a root, and gives its new
-    /// handle. All their components go along, whatever their marks. Handles that point outside the
-    /// subtree become dead. To hooks it is a despawn here and a spawn there.
+    /// Moves an entity to another world, with all that a despawn would take along: its descendants,
+    /// and those whose relation to one of them has `on_despawn = despawn`. It gives the new handle.
+    ///
+    /// Their components need no marks, but transient ones stay behind and are dropped. Handles and
+    /// links that point at what stays are cut. To hooks it is a despawn here and a spawn there.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] #[relation(on_despawn = despawn)] struct CarriedBy(Entity);
+    ///
+    /// let (mut town, mut cave) = (World::new(), World::new());
+    /// let hero = town.spawn(());
+    /// town.spawn(CarriedBy(hero));
+    /// let hero = town.move_to(hero, &mut cave)?;
+    /// assert_eq!(cave.query::<&CarriedBy>().single().unwrap().0, hero);
+    /// # Ok::<(), SaveError>(())
+    /// ```
     ///
     /// # Errors
-    /// If the entity is dead, or has a component whose handles cannot be reached, or a dynamic one
-    /// that the other world cannot take. Nothing has then changed.
+    /// If the entity is dead, or one of them would die without a target that stays, or has a
+    /// component whose handles cannot be reached, or a dynamic one that the other world cannot take.
+    /// Nothing has then changed.
     #[track_caller]
     pub fn move_to(&mut self, entity: Entity, other: &mut Self) -> Result<Entity, SaveError> {
-        self.exclusive();
-        let Selection { entities, components, roster } = self.select(&[entity], RootLinks::Cut)?;
-        for (component, (info, owners)) in components.into_iter().zip(&roster.types) {
-            let may_hide =
-                info.descriptor.map_entities.is_some() && component != ComponentIdx::PARENT;
-            for &owner in owners.iter().filter(|_| may_hide) {
-                let check = |value: &mut _| check_handles(info, &self.shared.named_threads, value);
-                let checked =
-                    self.shared.data.write_erased(component, entities[owner as usize], check);
-                checked.map_err(SaveError::Entity)??;
-            }
+        let storage = self.exclusive();
+        storage.entities.locate_ordinary(entity).map_err(SaveError::Entity)?;
+        let subtree = storage.hierarchy.subtree(entity.index()).into_iter();
+        let mut going = subtree.map(|index| storage.linked(index).0).collect();
+        self.gather_fallout(&mut going);
+        let Selection { entities, mut roster, .. } = self.select(&going, RootLinks::Cut)?;
+        let is_left = |target| !roster.positions.contains_key(&target);
+        if let Some((entity, relation)) =
+            self.first_to_die(&entities, |relation| !stays_behind(relation), is_left)
+        {
+            return Err(SaveError::WouldDie { entity, relation: relation.name.to_string() });
         }
+        let stays = Vec::from_iter(roster.types.iter().map(|(info, _)| stays_behind(info)));
+        roster.types.retain(|(info, _)| !stays_behind(info));
+        roster.types.iter().try_for_each(|(info, _)| check_handles(info))?;
         let mut plan = other.plan_spawn(&roster)?;
         let mut defaults = other.make_defaults(&plan);
+
         let (mut panics, mut lists) = (Panics::default(), None);
-        let has_parent = self.parent(entity).is_some();
-        panics.catch(|| self.change(Extract { subtree: &entities, lists: &mut lists }));
-        let Some(mut lists) = lists else {
+        panics
+            .catch(|| self.change(Extract { going: &going, listed: &entities, lists: &mut lists }));
+        let Some(lists) = lists else {
             panics.resume();
             unreachable!("only a panic stops the extraction of a live entity");
         };
-        // The parents come first, and the root's is the first of them.
-        if has_parent {
-            lists[0] = Values::from_vec(lists[0].as_slice::<Parent>()[1..].to_vec());
+        plan.lists.clear();
+        for (mut list, stays) in lists.into_iter().zip(stays) {
+            if stays {
+                list.clear(&mut panics);
+            } else if list.item().id == TypeId::of::<Parent>() {
+                let parents = list.as_slice::<Parent>().iter().copied();
+                let inside = parents.filter(|parent| roster.positions.contains_key(&parent.0));
+                plan.lists.push(Values::from_vec(inside.collect()));
+            } else {
+                plan.lists.push(list);
+            }
         }
-        lists.append(&mut defaults);
-        plan.lists = lists;
+        plan.lists.append(&mut defaults);
         let mut copies = EntityList::new();
         other.reserve_copies(&roster, &mut plan, &mut copies, &mut panics);
         other.place(&mut plan, &copies, &mut panics);
         panics.resume();
-        Ok(copies[0])
+        Ok(copies[roster.positions[&entity] as usize])
     }
 
     #[track_caller]
     fn copy(&self, roots: &[Entity], links: RootLinks) -> Result<Scene, SaveError> {
         let Selection { entities, components, mut roster } = self.select(roots, links)?;
-        SaveError::check_marks("clone", roster.types.iter().map(|own| &own.0), |own| {
-            own.clone.is_some()
+        SaveError::check_marks("clone", roster.types.iter().map(|(info, _)| info), |descriptor| {
+            descriptor.clone.is_some()
         })?;
         let mut values = Vec::new();
         for (component, (info, owners)) in
             components.into_iter().zip(std::mem::take(&mut roster.types))
         {
-            if info.descriptor.clone.is_some() {
-                let rows = owners.iter().map(|&owner| entities[owner as usize]);
-                let threads = &self.shared.named_threads;
-                let mut list = self.read_rows(component, rows, |rows| cloned(&info, threads, rows));
-                check_handles(&info, threads, &mut list)?;
-                values.push(list);
-                roster.types.push((info, owners));
+            if info.descriptor.clone.is_none() {
+                roster.left_out.push(info);
+                continue;
             }
+            check_handles(&info)?;
+            let rows = owners.iter().map(|&owner| entities[owner as usize]);
+            let threads = &self.shared.named_threads;
+            values.push(self.read_rows(component, rows, |rows| cloned(&info, threads, rows)));
+            roster.types.push((info, owners));
         }
+        roster.origin = Some(self.storage().timeline.borrow_mut().mark_scene());
         Ok(Scene::new(roster, values, self.storage().home.clone()))
     }
 
@@ -125,28 +166,70 @@ impl World {
                 next = open.pop();
             }
         }
-        let (mut entities, mut positions, mut roots) =
-            (Vec::new(), foldhash::HashMap::default(), Vec::new());
-        for root in chosen {
-            let is_below =
-                storage.hierarchy.parent(root.index()).is_some_and(|own| all.contains(&own));
-            if !is_below && !positions.contains_key(root) {
-                roots.push(entities.len() as u32);
-                for index in storage.hierarchy.subtree(root.index()) {
-                    let entity = storage.linked(index).0;
-                    positions.insert(entity, entities.len() as u32);
-                    entities.push(entity);
-                }
+        let mut entities = Vec::from_iter(all.iter().map(|&index| storage.linked(index).0));
+        entities.sort_unstable();
+        let positions = foldhash::HashMap::from_iter(entities.iter().copied().zip(0..));
+        let is_root = |entity: &Entity| {
+            storage.hierarchy.parent(entity.index()).is_none_or(|parent| !all.contains(&parent))
+        };
+        let mut listed = foldhash::HashSet::default();
+        let roots = chosen.iter().filter(|&root| is_root(root) && listed.insert(root));
+        let roots = roots.map(|root| positions[root]).collect();
+        let mut elders = vec![0; entities.len()];
+        for parent in &entities {
+            for (count, child) in (0..).zip(storage.hierarchy.children(parent.index())) {
+                elders[positions[&storage.linked(child).0] as usize] = count;
             }
         }
+
         let mut owners = storage.owners_among(&entities);
+        let without = unmet_requirements(&storage.components, &owners);
         if let (Some(children), RootLinks::Cut) = (owners.get_mut(&ComponentIdx::PARENT), links) {
-            children.retain(|child| roots.binary_search(child).is_err());
+            children.retain(|&child| !is_root(&entities[child as usize]));
         }
-        let typed = |(own, owners)| (own, ((*storage.components.info(own)).clone(), owners));
-        let (components, types) = owners.into_iter().map(typed).unzip();
-        let origin = Some(self.shared.data.serial);
-        let roster = Roster { origin, len: entities.len(), positions, roots, types };
+        let typed = |(component, owners)| ((*storage.components.info(component)).clone(), owners);
+        let components = owners.keys().copied().collect();
+        let roster = Roster {
+            len: entities.len(),
+            positions,
+            roots,
+            elders,
+            types: owners.into_iter().map(typed).collect(),
+            without: without.into_iter().map(typed).collect(),
+            ..Roster::default()
+        };
         Ok(Selection { entities, components, roster })
     }
+}
+
+/// Whether a type's values belong to their world, as render handles do.
+fn stays_behind(info: &ComponentInfo) -> bool {
+    #[cfg(feature = "serde")]
+    if info.descriptor.codec.is_some() {
+        return false;
+    }
+    info.descriptor.transient && info.descriptor.clone.is_none()
+}
+
+/// Who lacks each component, though it has another that requires it.
+fn unmet_requirements(
+    registry: &Registry,
+    owners: &BTreeMap<ComponentIdx, Owners>,
+) -> BTreeMap<ComponentIdx, Owners> {
+    let mut unmet = BTreeMap::<_, Owners>::new();
+    for (&requirer, requirers) in owners {
+        for required in &registry.info(requirer).requires {
+            let component = registry.required(required);
+            let has =
+                |one| owners.get(&component).is_some_and(|all| all.binary_search(one).is_ok());
+            for &lacking in requirers.iter().filter(|&one| !has(one)) {
+                unmet.entry(component).or_default().push(lacking);
+            }
+        }
+    }
+    for lacking in unmet.values_mut() {
+        lacking.sort_unstable();
+        lacking.dedup();
+    }
+    unmet
 }

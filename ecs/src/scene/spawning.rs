@@ -14,7 +14,18 @@ use std::collections::BTreeMap;
 impl World {
     /// Spawns a copy of each of a scene's entities, and gives the new roots in order. Handles that
     /// point inside the scene point at the copies. Others stay as they are in the world that the
-    /// scene came from, and are dead in any other.
+    /// scene came from, until a load or a restore replaces their entity. Anywhere else they are dead.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Clone)] #[component(clone)] struct Tree;
+    ///
+    /// let (mut editor, mut game) = (World::new(), World::new());
+    /// let tree = editor.spawn(Tree);
+    /// let roots = game.spawn_scene(&editor.scene([tree])?);
+    /// assert!(game.has::<Tree>(roots[0]));
+    /// # Ok::<(), SaveError>(())
+    /// ```
     ///
     /// # Panics
     /// If the scene has a dynamic component that this world has with another schema, or that this
@@ -29,9 +40,9 @@ impl World {
     fn spawn_copies(&mut self, scene: &Scene, copies: &mut EntityList) -> Vec<Entity> {
         /// Planning for a larger scene costs little beside its spawn, and its room is better freed.
         const SMALL: usize = 256;
-        self.exclusive();
+        let branch = self.exclusive().timeline.get_mut().branch;
         let mut contents = scene.lock();
-        let known = contents.plan.take().filter(|plan| plan.world == self.shared.data.serial);
+        let known = contents.plan.take().filter(|plan| plan.branch == branch);
         let mut plan = match known.map_or_else(|| self.plan_spawn(&contents.roster), Ok) {
             Ok(plan) => plan,
             Err(error) => panic!("the scene cannot be spawned: {error}"),
@@ -59,13 +70,20 @@ impl World {
         let own = |(info, owners)| Ok((self.adopt(info)?, owners));
         let types = roster.types.iter().map(|(info, owners)| (info, owners));
         let mut lists = types.map(own).collect::<Result<Vec<_>, SaveError>>()?;
-        let lacking = self.lacking(&lists);
+        let without = roster.without.iter();
+        let without = without.filter_map(|(info, owners)| Some((self.adopt(info).ok()?, owners)));
+        let lacking = self.lacking(&lists, &Vec::from_iter(without));
         lists.extend(lacking.iter().map(|(&component, (_, owners))| (component, owners)));
         let infos = lists.iter().map(|list| self.storage().components.info(list.0));
+        let timeline = self.storage().timeline.borrow();
+        let shared = roster.origin.as_ref().and_then(|origin| timeline.shared_with(origin));
+        let branch = timeline.branch;
+        drop(timeline);
         Ok(Box::new(Plan {
-            world: self.shared.data.serial,
+            branch,
+            shared,
             local: infos.filter(|info| info.is_local()).map(|info| info.name.clone()).collect(),
-            placement: self.exclusive().plan_placement(roster.len, &lists),
+            placement: self.exclusive().plan_placement(roster.len, &lists, &roster.elders),
             defaults: lacking
                 .values()
                 .map(|(required, owners)| (required.clone(), owners.len()))
@@ -88,10 +106,11 @@ impl World {
         }
     }
 
-    /// What the owners of these components require, and do not have.
+    /// What the owners of these components require, do not have, and are not to go `without`.
     fn lacking(
         &self,
         lists: &[(ComponentIdx, &Owners)],
+        without: &[(ComponentIdx, &Owners)],
     ) -> BTreeMap<ComponentIdx, (Required, Owners)> {
         let registry = &self.storage().components;
         let mut lacking = BTreeMap::<_, (_, Owners)>::new();
@@ -99,12 +118,12 @@ impl World {
         while let Some((requirer, owners)) = open.pop() {
             for required in &registry.info(requirer).requires {
                 let component = registry.required(required);
-                let given =
-                    lists.iter().find(|list| list.0 == component).map_or(&[][..], |list| list.1);
+                let settled = lists.iter().chain(without).filter(|list| list.0 == component);
+                let settled = Vec::from_iter(settled.map(|list| list.1));
                 let (_, added) =
                     lacking.entry(component).or_insert_with(|| (required.clone(), Vec::new()));
                 let lacks = |owner: &u32| {
-                    [given, added].iter().all(|own| own.binary_search(owner).is_err())
+                    settled.iter().chain([&&*added]).all(|list| list.binary_search(owner).is_err())
                 };
                 let new = Vec::from_iter(owners.iter().copied().filter(lacks));
                 added.extend(&new);
@@ -137,7 +156,12 @@ impl World {
         }
         // `Parent` is mapped first, so the hierarchy is right even if a user's `MapEntities` panics.
         panics.catch(|| {
-            roster.remap(&mut plan.lists, copies, Some(plan.world), &self.shared.named_threads)
+            roster.remap(
+                &mut plan.lists,
+                copies,
+                plan.shared.as_deref(),
+                &self.shared.named_threads,
+            )
         });
     }
 

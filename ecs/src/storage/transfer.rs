@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "moves values between columns and lists")]
 
-use super::change::{Change, Despawn, Preview};
+use super::change::{Change, Preview};
 use super::{Column, Storage};
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
@@ -21,8 +21,8 @@ pub(crate) struct Placement {
     /// Each entity's, by component. No two name one value.
     cells: Vec<Cell>,
     lengths: Vec<usize>,
-    /// Which list has the parents, and whose they are.
-    parents: Option<(usize, Owners)>,
+    /// Which list has the parents, and each child with its row there, in the order of attaching.
+    parents: Option<(usize, Vec<(u32, usize)>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,8 +67,14 @@ impl Storage {
         read(&unsafe { Slices::new(self.components.info(component).descriptor.item, values) })
     }
 
-    /// For `count` new entities, and a list of values for each of these components.
-    pub fn plan_placement(&mut self, count: usize, lists: &[(ComponentIdx, &Owners)]) -> Placement {
+    /// For `count` new entities, and a list of values for each of these components. Siblings are attached
+    /// in the order of their `ranks`, and else as they are listed.
+    pub fn plan_placement(
+        &mut self,
+        count: usize,
+        lists: &[(ComponentIdx, &Owners)],
+        ranks: &[u32],
+    ) -> Placement {
         let mut owned = Vec::new();
         for (list, &(component, owners)) in (0..).zip(lists) {
             owned.extend(
@@ -88,11 +94,16 @@ impl Storage {
             rows.push((self.archetype_with(&components), end));
         }
         let parents = lists.iter().position(|list| list.0 == ComponentIdx::PARENT);
+        let parents = parents.map(|list| {
+            let mut children = Vec::from_iter(lists[list].1.iter().copied().zip(0..));
+            children.sort_by_key(|&(child, _)| ranks.get(child as usize));
+            (list, children)
+        });
         Placement {
             rows,
             cells: owned.into_iter().map(|own| own.1).collect(),
             lengths: lists.iter().map(|list| list.1.len()).collect(),
-            parents: parents.map(|list| (list, lists[list].1.clone())),
+            parents,
         }
     }
 }
@@ -116,8 +127,9 @@ impl Change for Place<'_> {
         let Self { placement, entities, lists } = self;
         assert!(lists.iter().map(Values::len).eq(placement.lengths.iter().copied()));
         if let Some((list, children)) = &placement.parents {
-            for (&child, parent) in children.iter().zip(lists[*list].as_slice::<Parent>()) {
-                storage.hierarchy.link(entities[child as usize].index(), parent.index());
+            let parents = lists[*list].as_slice::<Parent>();
+            for &(child, row) in children {
+                storage.hierarchy.link(entities[child as usize].index(), parents[row].index());
             }
         }
         lists.iter_mut().for_each(Values::forget_all);
@@ -159,7 +171,7 @@ impl Change for Place<'_> {
             }
             start = end;
         }
-        for &child in placement.parents.iter().flat_map(|parents| &parents.1) {
+        for &(child, _) in placement.parents.iter().flat_map(|parents| &parents.1) {
             storage.inherit_global(entities[child as usize].index());
         }
         Ok(())
@@ -168,8 +180,10 @@ impl Change for Place<'_> {
 
 /// A despawn that keeps the values.
 pub(crate) struct Extract<'a> {
-    /// An entity and its descendants, parents first.
-    pub subtree: &'a [Entity],
+    /// Whole subtrees, in the order in which finalizers meet them.
+    pub going: &'a [Entity],
+    /// The same entities, in the order of the lists.
+    pub listed: &'a [Entity],
     /// It gets the values of [`Storage::owners_among`]. It is no output, which a hook's panic would drop.
     pub lists: &'a mut Option<Vec<Values>>,
 }
@@ -179,27 +193,26 @@ impl Change for Extract<'_> {
     const DESPAWNS: bool = true;
 
     fn preview(&self, storage: &mut Storage) -> Result<Preview, EntityError> {
-        Despawn(self.subtree[0]).preview(storage)
+        self.going.iter().for_each(|gone| storage.check_row_thread(storage.linked(gone.index()).1));
+        Ok(Preview::Despawn(self.going.into()))
     }
 
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Result<(), EntityError> {
-        let Self { subtree, lists } = self;
-        subtree
-            .iter()
-            .for_each(|entity| storage.check_row_thread(storage.linked(entity.index()).1));
+        self.preview(storage)?;
+        let Self { going, listed, lists } = self;
         let mut copies = ManuallyDrop::new(Vec::new());
-        for (component, owners) in storage.owners_among(subtree) {
+        for (component, owners) in storage.owners_among(listed) {
             let mut list = ManuallyDrop::new(Values::empty(
                 storage.components.info(component).descriptor.item,
             ));
             for owner in owners {
-                let (column, row) = storage.column_of(subtree[owner as usize], component);
+                let (column, row) = storage.column_of(listed[owner as usize], component);
                 // SAFETY: the value is live. The list is not dropped until the row has been forgotten.
                 unsafe { list.append(column.at(row), 1) };
             }
             copies.push(ManuallyDrop::into_inner(list));
         }
-        for &entity in subtree.iter().rev() {
+        for &entity in going.iter().rev() {
             storage.hierarchy.cut(entity.index());
             let at = storage.linked(entity.index()).1;
             for column in

@@ -64,7 +64,7 @@ impl Turnover {
                 || archetype.sparse.iter().any(|own| turnover.is_transient(storage, own.component));
             let displaced = match (&turnover.moments, tables.get(&at)) {
                 (Some([shared, own]), Some(new)) if matters => {
-                    let is_same = |entity| shared.entities.contains(entity);
+                    let is_same = |entity| shared.vouches_for(entity);
                     let has_forked = !Arc::ptr_eq(shared, own);
                     differences(archetype.entities(), new, has_forked.then_some(is_same))
                 }
@@ -86,7 +86,7 @@ impl Turnover {
 
     /// Whether an entity of the old state is the very one that has its id in the new.
     pub fn survives(&self, entity: Entity) -> bool {
-        let has = |moment: &Arc<Moment>| moment.entities.contains(entity);
+        let has = |moment: &Arc<Moment>| moment.vouches_for(entity);
         self.moments.as_ref().is_some_and(|moments| moments.iter().all(has))
     }
 

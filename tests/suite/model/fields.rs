@@ -25,6 +25,10 @@ pub enum Kind {
 
 impl Kind {
     pub const COUNT: usize = Self::Mana as usize + 1;
+    pub const ALL: [Self; Self::COUNT] = {
+        use Kind::*;
+        [Team, Score, Id, Name, Heat, Cargo, Alive, Dead, Global, Mana]
+    };
 
     /// How many values it has.
     pub fn values(self) -> i64 {

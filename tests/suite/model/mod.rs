@@ -3,6 +3,7 @@
 //! `ECS_MODEL_STEPS` sets the number of steps. They are taken in episodes, each with a new world
 //! and its number as the seed; a failure prints both the episode and the step.
 
+mod copies;
 mod fields;
 mod links;
 mod lookups;
@@ -36,6 +37,8 @@ const STEPS: &[(u32, Step)] = &[
     (40, structure::set_parent),
     (10, structure::detach),
     (1, structure::clear),
+    (8, copies::copy),
+    (8, copies::move_and_return),
     (50, links::link),
     (5, links::unlink),
     (30, links::check),

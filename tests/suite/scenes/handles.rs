@@ -1,5 +1,6 @@
 //! Where a derive sees handles.
 
+use crate::common::assert_mentions;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
@@ -131,77 +132,140 @@ fn dead_keys_stay_apart_in_another_world() {
 }
 
 #[test]
-fn serde_reaches_into_a_type_that_derives_nothing_else() {
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    struct Plan {
-        debts: HashMap<Entity, f32>,
-        next: Option<Box<Plan>>,
-        title: String,
-    }
+fn behind_aliases() {
     type Paths<T> = Vec<(Entity, PathBuf, T)>;
     type Places<V> = BTreeMap<PathBuf, (Entity, V)>;
-    components! { struct Plans(Vec<Plan>, Paths<u8>, Places<PathBuf>); }
-    assert_mapped(|own| {
-        let plan = |next| Plan { debts: [(own, 0.1)].into(), next, title: "1v1".into() };
-        let places = [("a".into(), (own, "b".into()))].into();
-        Plans(vec![plan(Some(plan(None).into()))], vec![(own, "c".into(), 1)], places)
+    components! { struct Plans(Paths<u8>, Places<Goal>); }
+    assert_mapped(|target| {
+        let places = [("a".into(), (target, Goal::Reach { target }))].into();
+        Plans(vec![(target, "c".into(), 1)], places)
     });
 }
 
 #[test]
-fn handles_that_cannot_be_reached_are_refused_and_nothing_is_lost() {
-    #[derive(Clone, Copy)]
+fn a_type_is_not_taken_for_another_of_its_name() {
+    #[derive(Key, Clone, Debug, PartialEq)]
+    struct Box(Entity);
+    components! { struct Carries(Box); }
+    assert_mapped(|entity| Carries(Box(entity)));
+}
+
+#[test]
+fn in_a_trait_object_that_maps_itself() {
+    trait Brain: MapEntities + Send + Sync {
+        fn enemy(&self) -> u64;
+    }
+    impl Brain for Bits {
+        fn enemy(&self) -> u64 {
+            self.0
+        }
+    }
+    #[derive(Component)]
+    struct Minds(Vec<Box<dyn Brain>>);
+
+    let (mut world, mut other) = (World::new(), World::new());
+    let entity = world.spawn(());
+    other.spawn(());
+    world.insert(entity, Minds(vec![Box::new(Bits(entity.to_bits()))])).unwrap();
+    let moved = world.move_to(entity, &mut other).unwrap();
+    assert_eq!(other.get::<Minds>(moved).unwrap().0[0].enemy(), moved.to_bits());
+}
+
+#[test]
+fn a_type_that_may_hide_handles_is_refused_whatever_its_value() {
+    #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
     struct Bare(Option<Entity>);
-    #[derive(Clone)]
-    struct Sorted(#[allow(dead_code)] BTreeSet<Entity>);
-    #[derive(Clone, Debug)]
-    struct Shown(#[allow(dead_code)] Entity);
-    #[derive(Clone, Debug, Serialize, Deserialize)]
+    #[derive(Key, Clone, Default)]
+    struct Keyed(#[allow(dead_code)] Vec<Bare>);
+    #[derive(MapEntities, Clone)]
     #[allow(dead_code)]
-    struct Lossy(Option<Entity>, #[serde(skip)] u8, #[serde(skip)] Option<Entity>);
-    #[derive(Component, Clone)]
+    enum Chain {
+        Link { next: Option<Box<Chain>>, load: Bare },
+    }
+    #[derive(Component, Clone, Default)]
     #[component(clone)]
     struct Generic<T>(T);
 
     macro_rules! assert_refused {
-        ($part:literal, $(#[$attribute:meta])* $type:ty, $make:expr) => {{
+        ($field:literal, $part:literal, $(#[$attribute:meta])* $type:ty, $value:expr) => {{
             #[derive(Component, Clone)]
             #[component(clone)]
             $(#[$attribute])*
             struct Holder(#[allow(dead_code)] $type);
             let (mut world, mut other) = (World::new(), World::new());
-            let entity = world.spawn(());
-            world.insert(entity, Holder($make(entity))).unwrap();
-            let refusal = SaveError::HiddenHandles { component: "Holder".into(), part: $part.into() };
+            let entity = world.spawn(Holder($value));
+            let (component, field, part) = ("Holder".into(), $field.into(), $part.into());
+            let refusal = SaveError::HiddenHandles { component, field, part };
+            assert_mentions(&refusal, &[$field, "`MapEntities`", "`#[entities(skip)]`"]);
             assert_eq!(world.clone_entity(entity), Err(refusal.clone()));
             assert_eq!(world.move_to(entity, &mut other), Err(refusal));
             assert!(world.has::<Holder>(entity) && world.len() == 1 && other.is_empty());
         }};
     }
-    assert_refused!("Bare", Vec<Bare>, |own| vec![Bare(Bare(Some(own)).0)]);
+    assert_refused!("Holder.0", "Bare", Vec<(Entity, Bare)>, Vec::new());
     assert_refused!(
+        "Holder.0",
         "Bare",
         #[repr(C, packed)]
         Bare,
-        |own| Bare(Some(own))
+        Bare(None)
     );
-    assert_refused!("Sorted", Sorted, |own| Sorted([own].into()));
-    assert_refused!("Shown", Generic<Shown>, |own| Generic(Shown(own)));
-    assert_refused!("Arc<dyn Debug + Send + Sync>", Arc<dyn Debug + Send + Sync>, Arc::new);
-    assert_refused!("Lossy", Lossy, |own| Lossy(Some(own), 1, None));
-    assert_refused!("Lossy", Lossy, |own| Lossy(None, 0, Some(own)));
+    assert_refused!("Keyed.0", "Bare", Option<Keyed>, None);
+    assert_refused!("Chain::Link.load", "Bare", Option<Box<Chain>>, None);
+    assert_refused!("Generic.0", "Bare", Generic<Bare>, Generic::default());
+    assert_refused!("Generic.0", "Bits", Generic<Bits>, Generic(Bits(0)));
+    assert_refused!(
+        "Holder.0",
+        "Arc<dyn Debug + Send + Sync>",
+        Arc<dyn Debug + Send + Sync>,
+        Arc::new(1)
+    );
 }
 
 #[test]
 fn a_type_without_handles_needs_no_derive() {
-    #[derive(Clone, PartialEq)]
+    #[derive(Clone, Debug, PartialEq)]
     struct Colour([f32; 4], BTreeMap<String, u64>);
+    components! {
+        struct Look(Colour, Vec<(Entity, Colour)>);
+        struct Previous<T>(Entity, T);
+    }
+    let colour = || Colour([0.5; 4], [("1v1".into(), 1)].into());
+    assert_mapped(|entity| Look(colour(), vec![(entity, colour())]));
+    assert_mapped(|entity| Previous(entity, colour()));
+}
+
+#[test]
+fn a_skipped_field_is_copied_as_it_is() {
     #[derive(Component, Clone)]
     #[component(clone)]
-    struct Look(Colour, Arc<dyn Debug + Send + Sync>);
-    let (mut world, colour) = (World::new(), Colour([0.5; 4], [("1v1".into(), 1)].into()));
-    let entity = world.spawn(Look(colour.clone(), Arc::new("1v1")));
+    struct Look(#[entities(skip)] Arc<dyn Debug + Send + Sync>, #[entities(skip)] Entity);
+
+    let mut world = World::new();
+    let entity = world.spawn(());
+    world.insert(entity, Look(Arc::new(1), entity)).unwrap();
     let copy = world.clone_entity(entity).unwrap();
     let look = world.get::<Look>(copy).unwrap();
-    assert!(look.0 == colour && Arc::strong_count(&look.1) == 2);
+    assert_eq!((Arc::strong_count(&look.0), look.1), (2, entity));
+}
+
+#[test]
+fn a_shared_asset_is_never_copied() {
+    #[derive(Key, Clone)]
+    struct Vertex([f32; 3]);
+    type Texture = Arc<Box<[u8]>>;
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Mesh(Arc<Vec<f32>>, Arc<[Vertex]>, Texture, Arc<Vec<glam::Vec3>>);
+
+    let mut world = World::new();
+    let tree = world.spawn(Mesh(
+        vec![0.5; 9999].into(),
+        vec![Vertex([0.0; 3]); 9999].into(),
+        Arc::new([0; 9999].into()),
+        vec![glam::Vec3::ZERO; 9999].into(),
+    ));
+    let prefab = world.scene([tree]).unwrap();
+    let allocated = allocation_counter::measure(|| drop(world.spawn_scene(&prefab)));
+    assert!(allocated.bytes_total < 9999, "{allocated:?}");
 }

@@ -157,22 +157,94 @@ fn nothing_is_lost_in_silence() {
     assert_eq!(world.len(), 3);
 }
 
+/// The copies of a subtree by each way of copying, with their worlds. The move comes last.
+fn each_copy(mut world: World, root: Entity, check: impl Fn(&World, Entity)) {
+    let (mut other, scene) = (World::new(), world.scene([root]).unwrap());
+    let copy = world.clone_entity(root).unwrap();
+    check(&world, copy);
+    let copy = other.spawn_scene(&scene)[0];
+    check(&other, copy);
+    let moved = world.move_to(root, &mut other).unwrap();
+    check(&other, moved);
+}
+
 #[test]
-fn a_copy_gets_what_it_requires() {
+fn a_copy_lacks_the_requirements_that_the_original_lacked() {
+    #[derive(Component, Default)]
+    #[component(transient, requires = Aim)]
+    struct Cache(u8);
     parts! {
-        #[component(requires = (Body, Burning))] struct Orc;
+        #[component(requires = (Body, Burning, Cache))] struct Orc;
         #[component(requires = (Orc, Name))] struct Body;
     }
     let mut world = World::new();
-    let (stripped, whole) = (world.spawn(Orc), world.spawn((Orc, name("own"), Burning(1))));
-    world.remove::<(Body, Name, Burning)>(stripped).unwrap();
-    let scene = world.scene([stripped, whole]).unwrap();
-    for _ in 0..2 {
-        let copies = world.spawn_scene(&scene);
-        let rows = world.query::<(&Body, &Name, &Burning)>();
-        assert_eq!(rows.get(copies[0]).unwrap(), (&Body, &name(""), &Burning(0)));
-        assert_eq!(rows.get(copies[1]).unwrap(), (&Body, &name("own"), &Burning(1)));
+    let (stripped, whole) = (world.spawn(Orc), world.spawn((Orc, Burning(1), Cache(9))));
+    world.remove::<(Body, Name, Burning, Cache, Aim)>(stripped).unwrap();
+    world.remove::<Aim>(whole).unwrap();
+    world.set_parent(whole, stripped).unwrap();
+    each_copy(world, stripped, |world, stripped| {
+        let rows =
+            world.query::<(Has<Body>, Has<Name>, Option<&Burning>, Option<&Cache>, Has<Aim>)>();
+        let row = |entity| {
+            let (body, name, burning, cache, aim) = rows.get(entity).unwrap();
+            (body, name, burning.map(|fire| fire.0), cache.map(|cache| cache.0), aim)
+        };
+        assert_eq!(row(stripped), (false, false, None, None, false));
+        // A transient value is not copied, so the copy gets a new one.
+        let whole = world.children(stripped).next().unwrap();
+        assert_eq!(row(whole), (true, true, Some(1), Some(0), false));
+    });
+}
+
+#[test]
+fn copies_keep_the_order_of_entities_and_of_children() {
+    let mut world = World::new();
+    let [a, b, root, c] = ["a", "b", "root", "c"].map(|text| world.spawn(name(text)));
+    for (child, parent) in [(c, root), (b, root), (a, c)] {
+        world.set_parent(child, parent).unwrap();
+        world.insert(child, Aim(Some(root))).unwrap();
     }
+    each_copy(world, root, |world, root| {
+        let name = |entity| world.get::<Name>(entity).unwrap().0.clone();
+        let aiming = list(world.lookup::<Aim, Entity>().find(Aim(Some(root))).map(name));
+        assert_eq!(aiming, ["a", "b", "c"]);
+        assert_eq!(list(world.children(root).map(name)), ["c", "b"]);
+    });
+}
+
+#[test]
+fn a_handle_that_points_outside_dies_when_its_entity_is_replaced() {
+    let mut world = World::new();
+    let old = world.spawn(());
+    let before = world.snapshot().unwrap();
+    let new = world.spawn(());
+    let archers = [old, new].map(|target| world.spawn(Aim(Some(target))));
+    let scene = world.scene(archers).unwrap();
+    let (after, mut file) = (world.snapshot().unwrap(), Vec::new());
+    world.save_as(Format::Binary, &mut file).unwrap();
+    let hits = |world: &mut World| {
+        let copies = world.spawn_scene(&scene).into_iter();
+        list(copies.map(|copy| world.contains(world.get::<Aim>(copy).unwrap().0.unwrap())))
+    };
+    assert_eq!(hits(&mut world), [true, true]);
+    world.restore(&before).unwrap();
+    assert_eq!(world.spawn(()), new);
+    assert_eq!(hits(&mut world), [true, false]);
+    world.restore(&after).unwrap();
+    assert_eq!(hits(&mut world), [true, true]);
+    world.load_as(Format::Binary, &file[..]).unwrap();
+    assert_eq!(hits(&mut world), [false, false]);
+}
+
+#[test]
+fn a_scene_that_left_out_a_saved_type_is_not_saved() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save, transient)]
+    struct Label(u32);
+
+    let (world, [chest]) = world_of([(name("chest"), Label(7))]);
+    let refusal = world.scene([chest]).unwrap().save_as(Format::Json, Vec::new()).unwrap_err();
+    assert_mentions(refusal, &["`Label`", "`clone`"]);
 }
 
 #[test]

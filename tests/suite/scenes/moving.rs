@@ -14,7 +14,7 @@ fn a_subtree_leaves_one_world_and_enters_the_other() {
     let moved = world.move_to(hull, &mut other).unwrap();
 
     assert!(!other.contains(flag_of(&other, moved)));
-    assert_eq!((other.parent(moved), other.get::<Sprite>(moved).unwrap().0), (None, 7));
+    assert_eq!((other.parent(moved), other.has::<Sprite>(moved)), (None, false));
     assert_eq!((world.len(), other.len(), list(world.children(road))), (3, 12, vec![stays]));
     assert_eq!(list(&world.query::<(Entity, &Burning)>()), [(stays, &Burning(9))]);
     assert_eq!(world.lookup::<Name, Entity>().find("turret").count(), 0);
@@ -74,4 +74,47 @@ fn it_arrives_even_if_a_finalizer_panics() {
     assert_mentions(panic_message(|| _ = world.move_to(hull, &mut other)), &["stay"]);
     let moved = other.lookup::<Name, Entity>().find("hull").next().unwrap();
     assert!(!other.contains(flag_of(&other, moved)) && !world.contains(hull));
+}
+
+#[test]
+fn each_world_keeps_the_handles_of_its_pool() {
+    let (mut world, mut other) = (pooled_world(), pooled_world());
+    let Tank { hull, .. } = tank(&mut world);
+    other.spawn_batch([name("a"), name("b"), name("c")]);
+    world.move_to(hull, &mut other).unwrap();
+    assert_pool(&world, 2);
+    assert_pool(&other, 6);
+}
+
+#[derive(Component)]
+#[relation(on_despawn = despawn)]
+struct CarriedBy(Entity);
+
+#[test]
+fn those_that_depend_on_it_go_along() {
+    let (mut town, mut cave) = (World::new(), World::new());
+    let [shelf, gem, hero] = ["shelf", "gem", "hero"].map(|text| town.spawn(name(text)));
+    let bag = town.spawn(CarriedBy(hero));
+    town.set_parent(bag, shelf).unwrap();
+    town.set_parent(gem, bag).unwrap();
+    let hero = town.move_to(hero, &mut cave).unwrap();
+    town.tick().unwrap();
+    cave.tick().unwrap();
+
+    assert_eq!((town.len(), town.children(shelf).count(), cave.len()), (1, 0, 3));
+    let [bag] = list(cave.lookup::<CarriedBy, Entity>().find(hero))[..] else { panic!("one bag") };
+    let names =
+        cave.children(bag).chain([hero]).map(|one| cave.get::<Name>(one).unwrap().0.clone());
+    assert_eq!((cave.parent(bag), list(names)), (None, vec!["gem".into(), "hero".into()]));
+}
+
+#[test]
+fn it_is_refused_if_one_would_die_on_arrival() {
+    let (mut town, mut cave) = (World::new(), World::new());
+    let [mule, hero] = [(); 2].map(|()| town.spawn(()));
+    let bag = town.spawn(CarriedBy(mule));
+    town.set_parent(bag, hero).unwrap();
+    let refusal = SaveError::WouldDie { entity: bag, relation: "CarriedBy".into() };
+    assert_eq!(town.move_to(hero, &mut cave), Err(refusal));
+    assert_eq!((town.len(), cave.len()), (3, 0));
 }

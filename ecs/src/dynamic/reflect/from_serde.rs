@@ -3,7 +3,7 @@
 use super::Reflected;
 use super::to_serde::build;
 use crate::component::Codec;
-use crate::entity::{Entity, Map, MapEntities};
+use crate::entity::Entity;
 use crate::key::Value;
 use crate::support::Values;
 use serde_content::{Data, Number, Serializer, Value as Content};
@@ -26,20 +26,6 @@ pub(super) fn tree(value: &dyn erased_serde::Serialize) -> Result<Reflected, Str
     let mut readable = through(Serializer::new().human_readable())?;
     find_handles(&mut readable, &mut through(Serializer::new())?);
     Ok(readable)
-}
-
-/// The [`tree`], with other handles. `None` if its `Serialize` fails.
-pub(crate) fn with_handles_mapped(
-    value: &dyn erased_serde::Serialize,
-    map: Map<'_>,
-) -> Option<Reflected> {
-    let mut tree = tree(value).ok()?;
-    each_node(&mut tree, &mut |node| {
-        if let Reflected::Scalar(value) = node {
-            value.map_entities(map);
-        }
-    });
-    Some(tree)
 }
 
 /// The same for equal values, though they hold a NaN, or list a hash map in different orders.

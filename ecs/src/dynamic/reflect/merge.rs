@@ -5,7 +5,6 @@
 
 use super::{from_serde, to_serde};
 use crate::component::{Descriptor, FieldMut};
-use crate::entity::Portrait;
 use crate::support::Values;
 
 /// Exchanges the fields that the edit does not concern between the two values. It fails, and changes
@@ -27,11 +26,11 @@ pub(super) fn keep_the_rest(
             return Ok(());
         }
         let base = base_fields.get(position).filter(|base| base.name == old.name);
-        let portrait = |field: &FieldMut<'_>| field.debuggable().map(Portrait::of);
+        let portrait = |field: &FieldMut<'_>| field.debuggable().map(portrait);
         if old.is_skipped || agree(base.unwrap_or(&old), &edited) {
             kept.push((old, edited));
         } else if let Some(base) = base
-            && let Some(whole) = portrait(&old).filter(Portrait::has_parts)
+            && let Some(whole) = portrait(&old).filter(|lines| lines.len() > 1)
             && portrait(base) != Some(whole)
         {
             return Err(old.name);
@@ -50,4 +49,11 @@ fn agree(one: &FieldMut<'_>, other: &FieldMut<'_>) -> bool {
         None => field.debuggable().map(|value| format!("{value:?}")),
     };
     text(one).is_some_and(|own| Some(own) == text(other))
+}
+
+/// The lines of a value's `Debug`. They are sorted, as equal hash maps list their entries in different orders.
+fn portrait(value: &dyn std::fmt::Debug) -> Vec<String> {
+    let mut lines = Vec::from_iter(format!("{value:#?}").lines().map(String::from));
+    lines.sort_unstable();
+    lines
 }

@@ -10,5 +10,3 @@ mod to_serde;
 mod tree;
 
 pub use tree::Reflected;
-#[cfg(feature = "serde")]
-pub(crate) use {from_serde::with_handles_mapped, to_serde::rebuild};

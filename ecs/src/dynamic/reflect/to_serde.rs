@@ -20,11 +20,6 @@ pub(super) fn build(codec: &Codec, value: &mut Reflected) -> Result<Values, Stri
     Ok(built.finish())
 }
 
-/// The same, where the type is known.
-pub(crate) fn rebuild<T: de::DeserializeOwned>(mut value: Reflected) -> Result<T, Error> {
-    T::deserialize(Reading::new(&mut value))
-}
-
 enum Reading<'a> {
     Given(&'a mut Reflected),
     /// With how many more levels may follow: the first variant of an enum may hold that enum.
