@@ -2,7 +2,7 @@
 
 use crate::timing::{race, race_dropping, shown};
 use ::space::interfaces::{self, INTERFACES, Search};
-use ::space::{Spread, Step, Work, keyed};
+use ::space::{Step, Work, keyed};
 
 pub fn report(only: &str) {
     let sizes = [("", Work::all(100_000, 1_000_000)), (", 3,000 members", Work::all(3000, 3000))];
@@ -12,11 +12,8 @@ pub fn report(only: &str) {
     }
     table::<2>("Space, 1M members", &Work::all(1_000_000, 1_000_000), keyed::flat::step, only);
 
-    let [hint, growth] = ["Without `cell`", "Ten times the members"];
     let tenfold = Work::all(100_000, 100_000).into_iter().zip(Work::all(1_000_000, 1_000_000));
-    let hinted = [Work::Neighbours(100_000, Spread::Even), Work::Pairs(100_000, Spread::Clumped)];
-    times_as_long(hint, hinted.map(|work| (work, work)), keyed::without_hint::step, only);
-    times_as_long(growth, tenfold, keyed::flat::step, only);
+    times_as_long("Ten times the members", tenfold, only);
 
     if "Space through each interface".contains(only) {
         through_each_interface();
@@ -95,11 +92,10 @@ fn table<const D: usize>(title: &str, works: &[Work], ours: fn(Work) -> Step, on
     }
 }
 
-/// How long `changed` takes on the second of each two workloads, beside the usual way on the first.
+/// How long the second of each two workloads takes, beside the first.
 fn times_as_long(
     title: &str,
     works: impl IntoIterator<Item = (Work, Work)>,
-    changed: fn(Work) -> Step,
     only: &str,
 ) {
     let wanted = works.into_iter().filter(|works| is_wanted(title, works.0, only));
@@ -109,7 +105,7 @@ fn times_as_long(
                 "\n### {title}\n\n| Workload (µs a step) | Usually | Here | Times as long |\n|---|--:|--:|--:|"
             );
         }
-        let times = race(title, vec![keyed::flat::step(usual), changed(other)], usual == other);
+        let times = race(title, vec![keyed::flat::step(usual), keyed::flat::step(other)], false);
         println!(
             "| `{usual:?}` | {} | {} | {:.2} |",
             shown(times[0]),

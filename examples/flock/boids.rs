@@ -33,7 +33,7 @@ pub struct Sky {
 }
 
 /// Boids by place. No system keeps this up to date: the world does.
-#[index(key = Pos, spatial, cell = SIGHT)]
+#[index(key = Pos, spatial)]
 pub struct Near;
 
 /// Reynolds's three rules: fly as your neighbours do, stay with them, and do not crowd them.

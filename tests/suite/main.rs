@@ -10,6 +10,7 @@ mod common;
 mod dynamic;
 mod edges;
 mod finalizers;
+mod hidden_changes;
 mod hierarchy;
 mod indexes;
 mod initializers;

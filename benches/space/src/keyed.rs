@@ -33,7 +33,7 @@ fn ticking(mut world: World) -> Step {
 
 /// An index cannot be generic, so each number of dimensions has a module.
 macro_rules! contender {
-    ($module:ident, $dimensions:literal, $($hint:tt)*) => {
+    ($module:ident, $dimensions:literal) => {
         pub mod $module {
             use super::*;
 
@@ -52,13 +52,13 @@ macro_rules! contender {
                 }
             }
 
-            #[index(key = Pos, spatial, $($hint)*)]
+            #[index(key = Pos, spatial)]
             struct Near;
 
-            #[index(key = Pos, spatial, with = Odd, $($hint)*)]
+            #[index(key = Pos, spatial, with = Odd)]
             struct Targets;
 
-            #[index(key = (Pos, Half) as Bounds, spatial, $($hint)*)]
+            #[index(key = (Pos, Half) as Bounds, spatial)]
             struct Solids;
 
             #[system]
@@ -156,6 +156,5 @@ macro_rules! contender {
         }
     };
 }
-contender!(flat, 2, cell = SIGHT);
-contender!(solid, 3, cell = SIGHT);
-contender!(without_hint, 2,);
+contender!(flat, 2);
+contender!(solid, 3);

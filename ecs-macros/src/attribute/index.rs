@@ -7,7 +7,7 @@ use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Attribute, Data, DeriveInput, Expr, ExprPath, Ident, Type};
+use syn::{Attribute, Data, DeriveInput, ExprPath, Ident, Type};
 
 options! {
     #[derive(Default, FromMeta)]
@@ -21,8 +21,6 @@ options! {
         unique: Flag,
         #[darling(with = options::flag)]
         spatial: Flag,
-        #[darling(with = options::number)]
-        cell: Option<Expr>,
         #[darling(with = options::types)]
         with: Vec<Type>,
         #[darling(with = options::types)]
@@ -255,10 +253,6 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
     let sorted = options.sorted.is_present();
     let unique = options.unique.is_present();
     let spatial = options.spatial.is_present();
-    let cell = options
-        .cell
-        .as_ref()
-        .map_or(quote!(None), |cell| quote!(Some((#cell) as ::core::primitive::f64)));
     let refusal = quote!(#private::Declaration {
         key: &[#(#parts),*],
         with: &[#(#with_mentions),*],
@@ -266,7 +260,6 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
         sorted: #sorted,
         unique: #unique,
         spatial: #spatial,
-        cell: ::core::option::Option::#cell,
     }.refusal());
     let items = key
         .iter()
@@ -276,5 +269,5 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
         quote_spanned!(options.unique.span()=> unique),
         quote_spanned!(options.spatial.span()=> spatial),
     ];
-    raise(names, refusal, items.chain(flags).chain(options.cell.iter().map(Expr::to_token_stream)))
+    raise(names, refusal, items.chain(flags))
 }

@@ -5,7 +5,7 @@ mod parts;
 mod values;
 
 pub use parts::{Part, parts, types};
-pub use values::{flag, number, path, text};
+pub use values::{flag, path, text};
 
 use crate::errors::Errors;
 use darling::FromMeta;

@@ -5,7 +5,7 @@ use darling::util::{Flag, path_to_string};
 use darling::{Error, FromMeta, Result};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Expr, ExprLit, ExprPath, Lit, LitStr, Meta};
+use syn::{ExprPath, LitStr, Meta};
 
 pub fn flag(item: &Meta) -> Result<Flag> {
     let name = path_to_string(item.path());
@@ -19,15 +19,6 @@ pub fn text(item: &Meta) -> Result<Option<LitStr>> {
 
 pub fn path(item: &Meta) -> Result<Option<ExprPath>> {
     FromMeta::from_meta(item).map_err(|_| misuse(item, "a path", &["some::path"]))
-}
-
-pub fn number(item: &Meta) -> Result<Option<Expr>> {
-    let value = value_of(item).and_then(|value| syn::parse2(value).ok());
-    let is_text = |value: &Expr| matches!(value, Expr::Lit(ExprLit { lit: Lit::Str(_), .. }));
-    value
-        .filter(|value| !is_text(value))
-        .map(Some)
-        .ok_or_else(|| misuse(item, "a number", &["1.5", "SIGHT"]))
 }
 
 /// The option was not given the value that it `takes`, of which these are `examples`.

@@ -21,7 +21,6 @@ pub struct IndexSpec {
     unique: bool,
     /// Set by `spatial`, so that only a program which calls that compiles those engines.
     spatial: Option<MakeEngine>,
-    cell: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,11 +92,6 @@ impl IndexSpec {
     #[inline]
     pub fn spatial(self) -> Self {
         Self { spatial: Some(|layout| AnyEngine::maker(layout)(layout)), ..self }
-    }
-
-    /// The usual search radius of a spatial index. It is a hint, and never changes what is found.
-    pub fn cell(self, radius: f64) -> Self {
-        Self { cell: Some(radius), ..self }
     }
 }
 
@@ -187,7 +181,6 @@ impl World {
             sorted: spec.sorted,
             unique: spec.unique,
             spatial: spec.spatial.is_some(),
-            cell: spec.cell,
         }
         .check()?;
 

@@ -76,15 +76,15 @@ impl<K: Mirrored> Changes<K> {
         }
     }
 
-    /// Brings one row of the mirror up to date, which may be a hole before or after.
-    pub fn replace(&mut self, mirror: &mut Mirror<K>, at: Location, new: Seen<K>) {
+    /// Brings one row of the mirror up to date, which need be no member before or after.
+    pub fn replace(&mut self, mirror: &mut Mirror<K>, at: Location, new: Option<Seen<K>>) {
         let old = mirror.replace(at, new);
         let new = mirror.get(at);
-        if self.abandoned || new == Some(&old) {
+        if self.abandoned || new == old.as_ref() {
             return;
         }
         self.arrived.extend(new.map(|new| new.member(at)));
-        if old.is_member() {
+        if let Some(old) = old {
             self.certain |= new.is_some_and(|new| new.entity == old.entity);
             self.left.push(old.entity);
             self.gone.push(old.member(at));

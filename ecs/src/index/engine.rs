@@ -8,7 +8,7 @@ use super::table::{Mirror, Seen};
 use super::{Layout, Spec};
 use crate::component::Rows;
 use crate::entity::Location;
-use crate::storage::{Dirty, DirtyArchetype, Storage, Watcher};
+use crate::storage::{Dirty, DirtyArchetype, RowFilter, Storage, Watcher};
 use crate::support::{bytes_of, prefetch, reserve_tight};
 use std::any::Any;
 
@@ -68,9 +68,7 @@ pub(crate) trait Upkeep: Any {
     /// `members` counts as a change.
     fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage);
 
-    /// How many rows its mirror has.
-    fn rows(&self) -> usize;
-    /// How many of them are members.
+    /// How many it had at its last upkeep, hidden ones too.
     fn members(&self) -> usize;
     fn each_member(&self, each: &mut dyn FnMut(Location));
     fn is_member(&self, at: Location) -> bool;
@@ -166,10 +164,6 @@ impl<T: Contents> Upkeep for Engine<T> {
         self.version = version + u64::from(!is_same);
     }
 
-    fn rows(&self) -> usize {
-        self.mirror.extent()
-    }
-
     fn members(&self) -> usize {
         self.mirror.len()
     }
@@ -258,11 +252,11 @@ impl<T: Contents> Engine<T> {
             self.mirror = Mirror::default();
         }
         self.changes.reset(afresh);
-        let most = self.contents.most_changes(self.mirror.extent());
+        let most = self.contents.most_changes(self.mirror.len());
         for dirty in 0..self.dirty.archetypes.len() {
             match &columns.spec().per_row {
                 None => self.examine(columns, dirty, most),
-                Some(_) => self.examine_row_by_row(columns, dirty, most),
+                Some(members) => self.examine_row_by_row(columns, members, dirty, most),
             }
         }
         let rebuild = self.changes.exceed(most);
@@ -281,25 +275,35 @@ impl<T: Contents> Engine<T> {
 
     /// [`Self::examine`] where sparse components decide which rows are members. No other's key is read.
     #[inline(never)]
-    fn examine_row_by_row(&mut self, columns: &KeyColumns<'_>, dirty: usize, most: usize) {
+    fn examine_row_by_row(
+        &mut self,
+        columns: &KeyColumns<'_>,
+        members: &RowFilter,
+        dirty: usize,
+        most: usize,
+    ) {
         let DirtyArchetype { archetype, listed, tail, .. } = self.dirty.archetypes[dirty].clone();
         let entities = columns.storage().archetype(archetype).entities();
-        let end = entities.len().max(self.mirror.extent_of(archetype)) as u32;
-        let tail = tail.min(entities.len() as u32);
-        let listed = self.dirty.rows[listed].iter().copied().take_while(|&row| row < tail);
-        for row in listed.chain(tail..end) {
-            let (at, mut seen) = (Location { archetype, row }, Seen::hole());
-            if let Some(&entity) = entities.get(row as usize) {
+        let later = members.rows_from(columns.storage().archetype(archetype), tail);
+        let mut lost = self.mirror.rows_from(archetype, tail);
+        let mut staying = later.iter().peekable();
+        lost.retain(|row| {
+            while staying.next_if(|&next| next < row).is_some() {}
+            staying.peek() != Some(&row)
+        });
+        for &row in self.dirty.rows[listed].iter().chain(&later).chain(&lost) {
+            let at = Location { archetype, row };
+            let seen = entities.get(row as usize).and_then(|&entity| {
                 columns.read_one(at, |row| {
-                    self.contents.read(row, std::slice::from_mut(&mut seen.key));
-                    seen.entity = entity;
+                    let mut key = T::Key::default();
+                    self.contents.read(row, std::slice::from_mut(&mut key));
                     self.stats.rows_examined += 1;
-                });
-            }
+                    Seen { key, entity }
+                })
+            });
             self.changes.replace(&mut self.mirror, at, seen);
             self.changes.abandon_past(most);
         }
-        self.mirror.trim(archetype, entities.len());
     }
 
     /// Brings one archetype's mirror up to date.

@@ -37,8 +37,8 @@ pub(crate) struct IndexesMemory(pub(super) foldhash::HashMap<u64, IndexMemory>);
 type Copied<K> = (Vec<Seen<K>>, Vec<Option<Bytes>>);
 
 pub(super) fn copy_members<T: Contents>(mirror: &Mirror<T::Key>, contents: &T) -> Members {
-    let mut rows = Vec::with_capacity(mirror.extent());
-    mirror.archetypes().for_each(|(_, own)| rows.extend_from_slice(own));
+    let mut rows = Vec::with_capacity(mirror.len());
+    mirror.stretches().for_each(|stretch| rows.extend_from_slice(stretch.seen));
     Arc::<Copied<T::Key>>::new((rows, contents.legend().to_vec()))
 }
 
@@ -50,10 +50,9 @@ pub(super) fn has_members<T: Contents>(
     storage: &Storage,
 ) -> bool {
     let (rows, legend): &Copied<T::Key> = copy.downcast_ref().expect("it is the index's own");
-    let members = rows.iter().filter(|seen| seen.is_member());
     let is_kept = |seen: &Seen<T::Key>| {
         let now = storage.entities.locate(seen.entity).ok().and_then(|at| mirror.get(at));
         now.is_some_and(|now| contents.is_as_before(&now.key, &seen.key, legend))
     };
-    members.clone().all(is_kept) && members.count() == mirror.len()
+    rows.len() == mirror.len() && rows.iter().all(is_kept)
 }

@@ -227,7 +227,7 @@ impl<'w> Opened<'w> {
     /// The visible entries if there is a scope, by way of the scope or the index, whichever is smaller.
     fn all_entries_in_scope(&self) -> Option<Vec<Location>> {
         self.scopes.last()?;
-        with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.rows()).or_else(|| {
+        with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.members()).or_else(|| {
             let mut entries = Vec::new();
             engine.each_member(&mut |at| self.add_entries(at, &mut entries));
             Some(entries)

@@ -239,19 +239,22 @@ impl WorldIndex {
 
     pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
         let archetypes = storage.archetypes_passing(&self.spec.members, 0);
-        let rows = archetypes.into_iter().map(|at| storage.archetype(at).len()).sum();
+        let members = |at| match &self.spec.per_row {
+            Some(members) => members.rows_from(storage.archetype(at), 0).len(),
+            None => storage.archetype(at).len(),
+        };
+        let rows = archetypes.into_iter().map(members).sum();
         // It cannot catch up here, as that runs user code. So it starts afresh at its next use, which
         // counts as a change. Where a system could tell, that depends on nothing that a replay lacks.
         with_engine!(self.engine.get_mut(), engine => {
-            let (trusted, needed) = match self.rewound.get_mut() {
+            let trusted = match self.rewound.get_mut() {
                 Some(Rewound { was_trusted, members, count }) => {
                     members.take_if(|_| *count > rows);
-                    (was_trusted, engine.rows())
+                    was_trusted
                 }
-                None if self.is_awaited.get() => (self.trusted.get_mut(), engine.members()),
-                None => (self.trusted.get_mut(), engine.rows()),
+                None => self.trusted.get_mut(),
             };
-            *trusted &= needed <= rows;
+            *trusted &= engine.members() <= rows;
             engine.shrink_to_fit(*trusted);
         });
     }

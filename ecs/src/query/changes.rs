@@ -1,11 +1,14 @@
 //! Change filters. Each has its own marks in the journal, so it misses nothing however rarely it
-//! runs, and its cost follows what was handed out.
+//! runs, and its cost follows what was handed out. The mark of a row that the rest of the query
+//! hides stays there, and goes along with the row, until that matches.
 
 use super::last_values::LastValues;
 use super::{Plan, Span};
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
-use crate::storage::{Dirty, DirtyArchetype, Interest, Marks, Storage, Turnover, Watcher};
+use crate::storage::{
+    Dirty, DirtyArchetype, Interest, Marks, RowFilter, Storage, Turnover, Watcher,
+};
 use crate::support::BitSet;
 use std::rc::Rc;
 
@@ -20,7 +23,9 @@ pub(crate) enum Passing {
 pub(crate) struct ChangeFilter {
     pub component: ComponentIdx,
     pub passing: Passing,
-    pub watcher: Rc<Watcher>,
+    watcher: Rc<Watcher>,
+    /// Known once it has met the query's plan.
+    gate: Option<Gate>,
     /// Whether it has caught up. Until then, everything is new.
     has_looked: bool,
     /// The rows that passed then.
@@ -29,6 +34,16 @@ pub(crate) struct ChangeFilter {
     rows: Vec<u32>,
     /// During a rewind that it outlasts: the entities that were marked.
     carried: Vec<Entity>,
+}
+
+/// What a row must pass before its mark is taken.
+struct Gate {
+    filter: RowFilter,
+    /// Where a sparse component hides rows, they share an archetype with the others. This tells which
+    /// rows may have come to be marked and to pass, so that the hidden ones are not gone through.
+    news: Option<Rc<Watcher>>,
+    /// The marks were replaced, of which `news` knows nothing.
+    has_missed_news: bool,
 }
 
 /// What a filter has seen, for a snapshot.
@@ -55,18 +70,61 @@ impl ChangeFilter {
         watcher.losses = matches!(passing, Passing::Changed(_)).then(Default::default);
         let watcher = storage.watch_changes(component, watcher);
         let (has_looked, spans, dirty, rows, carried) = Default::default();
-        Self { component, passing, watcher, has_looked, spans, dirty, rows, carried }
+        Self { component, passing, watcher, gate: None, has_looked, spans, dirty, rows, carried }
     }
 
-    /// Turns its marks into `spans`. If user code panics, everything is new the next time.
-    pub fn catch_up(&mut self, storage: &mut Storage, plan: &Plan) {
-        self.watcher.drain(&mut self.dirty);
+    pub fn unsubscribe(&self, storage: &mut Storage) {
+        let news = self.gate.iter().flat_map(|gate| &gate.news);
+        news.chain([&self.watcher]).for_each(|watcher| storage.unwatch(watcher));
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        let news = self.gate.as_ref().and_then(|gate| gate.news.as_ref());
+        news.unwrap_or(&self.watcher).is_dirty()
+    }
+
+    #[cold]
+    fn open_gate(&self, filter: RowFilter, storage: &Storage) -> Gate {
+        let is_per_row = filter.sparse().iter().any(|&sparse| sparse != self.component);
+        let written = (!matches!(self.passing, Passing::Added)).then_some(self.component);
+        let interest =
+            Interest::Keys { members: filter.clone(), components: Vec::from_iter(written) };
+        let news = is_per_row.then(|| storage.watch_keys(Watcher::new(interest)));
+        Gate { filter, news, has_missed_news: true }
+    }
+
+    fn set_marks(&mut self, marks: Marks) {
+        marks.put_in(&self.watcher);
+        self.gate.iter_mut().for_each(|gate| gate.has_missed_news = true);
+    }
+
+    /// Moves the marks of the rows that match into `dirty`.
+    fn take_marks(&mut self, number: usize, storage: &Storage, plan: &Plan) {
+        if self.gate.is_none() {
+            self.gate = plan.filter.around(number).map(|filter| self.open_gate(filter, storage));
+        }
+        let gate = self.gate.as_mut().expect("the plan has this filter");
+        let Some(news) = &gate.news else {
+            let passes = |at| gate.filter.admits(storage.archetype(at));
+            return self.watcher.drain_where(&mut self.dirty, passes);
+        };
+        news.drain(&mut self.dirty);
+        if std::mem::take(&mut gate.has_missed_news) {
+            self.dirty.set_all(storage.archetypes_passing(&gate.filter, 0).into_iter());
+        }
+        self.watcher.take_among(&mut self.dirty, &gate.filter, storage.archetypes());
+    }
+
+    /// Turns its marks into `spans`. It has this number in the plan's filter. If user code panics,
+    /// everything is new the next time.
+    pub fn catch_up(&mut self, number: usize, storage: &mut Storage, plan: &Plan) {
         if !std::mem::take(&mut self.has_looked) {
-            self.dirty.set_all(storage.archetypes_having(self.component).iter().copied());
+            self.set_marks(Marks::all(self.component, storage));
             if let Passing::Changed(last) = &mut self.passing {
                 last.forget_all();
             }
         }
+        self.take_marks(number, storage, plan);
         self.forget_losses();
         self.spans.clear();
         for DirtyArchetype { archetype, listed, tail, .. } in self.dirty.archetypes.iter().cloned()
@@ -110,7 +168,7 @@ impl ChangeFilter {
     pub fn recall(&mut self, memory: Option<FilterMemory>) {
         self.has_looked = memory.as_ref().is_some_and(|memory| memory.has_looked);
         let Some(FilterMemory { marks, last, .. }) = memory else { return };
-        marks.put_in(&self.watcher);
+        self.set_marks(marks);
         if let Some(((last, saved), losses)) = last.zip(self.watcher.losses.as_ref()) {
             losses.replace(saved);
             self.passing = Passing::Changed(last);
@@ -133,7 +191,7 @@ impl ChangeFilter {
     pub fn after_rewind(&mut self, storage: &Storage, turnover: &Turnover) {
         let mut marks = Marks::default();
         if self.is_overwritten(storage, turnover) {
-            marks.insert_all(self.component, storage);
+            marks = Marks::all(self.component, storage);
         } else {
             let survivors = self.carried.drain(..).filter(|&own| turnover.survives(own));
             let rows = survivors.filter_map(|entity| storage.entities.locate(entity).ok());
@@ -141,7 +199,7 @@ impl ChangeFilter {
             rows.chain(turnover.gained(self.component).iter().copied())
                 .for_each(|at| marks.insert(at));
         }
-        marks.put_in(&self.watcher);
+        self.set_marks(marks);
     }
 
     /// With `drop_clones`, this thread may drop the component's values.

@@ -3,10 +3,10 @@
 use crate::component::{AnyComponent, Descriptor, WORLD_THREAD};
 
 use crate::storage::{ColumnReader, HomeThread};
-use crate::support::{prefetch, reserve_tight};
+use crate::support::{Positions, prefetch, reserve_tight};
 use std::sync::Arc;
 
-/// The values that a `Changed` filter saw last, by entity index.
+/// The values that a `Changed` filter reported last, by entity index.
 pub(crate) trait LastValues {
     /// Remembers the values of these rows, and keeps those that differ or are new.
     fn refresh(&mut self, column: ColumnReader<'_>, rows: &mut Vec<u32>);
@@ -17,50 +17,27 @@ pub(crate) trait LastValues {
     fn share(&self) -> Box<dyn LastValues>;
 }
 
-const PAGE: usize = 64;
-const NONE: u32 = u32::MAX;
-
 /// A sparse set, so that a rare component costs little in a large world.
 #[derive(Clone)]
 pub(super) struct Clones<T> {
-    /// Each entity's position in `values`.
-    pages: Vec<Option<Box<[u32; PAGE]>>>,
+    /// Of each entity index, in `values`.
+    positions: Positions,
     values: Vec<T>,
-    /// The entity index of each value.
-    owners: Vec<u32>,
     home: HomeThread,
 }
 
 impl<T> Default for Clones<T> {
     fn default() -> Self {
-        let (pages, values, owners, home) = Default::default();
-        Self { pages, values, owners, home }
+        Self { positions: Positions::default(), values: Vec::new(), home: HomeThread::default() }
     }
 }
 
 impl<T> Clones<T> {
-    #[inline]
-    fn position(&self, index: u32) -> Option<usize> {
-        let position = self.pages.get(index as usize / PAGE)?.as_ref()?[index as usize % PAGE];
-        (position != NONE).then_some(position as usize)
-    }
-
-    fn set_position(&mut self, index: u32, position: u32) {
-        let page = index as usize / PAGE;
-        if self.pages.len() <= page {
-            self.pages.resize(page + 1, None);
-        }
-        self.pages[page].get_or_insert_with(|| Box::new([NONE; PAGE]))[index as usize % PAGE] =
-            position;
-    }
-
     #[inline(never)]
     fn push(&mut self, index: u32, value: T) {
-        self.set_position(index, self.values.len() as u32);
+        self.positions.push(index);
         reserve_tight(&mut self.values, 1);
-        reserve_tight(&mut self.owners, 1);
         self.values.push(value);
-        self.owners.push(index);
     }
 }
 
@@ -103,7 +80,7 @@ impl<T: AnyComponent + Clone + PartialEq> Clones<T> {
         if rows.len() < entities.len() / 16 {
             for &row in rows.iter() {
                 prefetch(value_of(row).map_or(std::ptr::null(), std::ptr::from_ref));
-                let position = self.position(entities[row as usize].index());
+                let position = self.positions.get(entities[row as usize].index());
                 prefetch(self.values.as_ptr().wrapping_add(position.unwrap_or(0)));
             }
         }
@@ -112,7 +89,7 @@ impl<T: AnyComponent + Clone + PartialEq> Clones<T> {
             let row = rows[at];
             let Some(value) = value_of(row) else { continue };
             let index = entities[row as usize].index();
-            match self.position(index).map(|position| &mut self.values[position]) {
+            match self.positions.get(index).map(|position| &mut self.values[position]) {
                 Some(last) if last == value => continue,
                 Some(last) => last.clone_from(value),
                 None => self.push(index, value.clone()),
@@ -124,18 +101,14 @@ impl<T: AnyComponent + Clone + PartialEq> Clones<T> {
     }
 
     fn forget(&mut self, index: u32) {
-        let Some(position) = self.position(index) else { return };
-        self.set_position(self.owners[self.owners.len() - 1], position as u32);
-        self.set_position(index, NONE);
-        self.owners.swap_remove(position);
-        self.values.swap_remove(position);
+        if let Some(position) = self.positions.swap_remove(index) {
+            self.values.swap_remove(position);
+        }
     }
 
     fn shrink_to_fit(&mut self) {
         self.values.shrink_to_fit();
-        self.owners.shrink_to_fit();
-        self.pages = Vec::new();
-        (0..self.owners.len()).for_each(|at| self.set_position(self.owners[at], at as u32));
+        self.positions.shrink_to_fit();
     }
 }
 

@@ -58,7 +58,7 @@ impl Request {
             );
             assert!(
                 self.keys.iter().all(|keys| !keys.components.contains(&written)),
-                "the lookup writes `{name}`, which is a key part of its index: use `Rekey` and its `set`"
+                "the lookup writes `{name}`, which is a key part of its index: take it as `&` in a `Rekey`, and call `set`"
             );
         }
     }

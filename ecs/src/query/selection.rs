@@ -22,7 +22,7 @@ impl Selection {
     }
 
     pub fn unsubscribe(self, storage: &mut Storage) {
-        self.filters.iter().for_each(|filter| storage.unwatch(&filter.watcher));
+        self.filters.iter().for_each(|filter| filter.unsubscribe(storage));
     }
 
     /// The components whose writers it must not overtake.
@@ -33,15 +33,16 @@ impl Selection {
 
     /// Finds the rows for this run.
     pub fn select(&mut self, storage: &mut Storage, plan: &Plan) {
-        self.filters.iter_mut().for_each(|filter| filter.catch_up(storage, plan));
+        let filters = self.filters.iter_mut().enumerate();
+        filters.for_each(|(number, filter)| filter.catch_up(number, storage, plan));
         let spans = self.passing(&plan.filter, storage, plan);
         self.spans = spans.unwrap_or_else(|| Self::whole(&plan.filter, storage, plan));
     }
 
     /// After the run: takes in the system's own writes, so that they are not reported to it.
     pub fn absorb(&mut self, storage: &mut Storage, plan: &Plan) {
-        let written = self.filters.iter_mut().filter(|filter| filter.watcher.is_dirty());
-        written.for_each(|filter| filter.catch_up(storage, plan));
+        let written = self.filters.iter_mut().enumerate().filter(|(_, filter)| filter.is_dirty());
+        written.for_each(|(number, filter)| filter.catch_up(number, storage, plan));
     }
 
     /// This is the system's thread, if `drop_clones`.

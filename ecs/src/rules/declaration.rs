@@ -6,7 +6,7 @@ use super::message::{Message, Refusal, each, same_text};
 use crate::component::WORLD_THREAD;
 
 /// An index, as `#[index]` or an `IndexSpec` states it. Its items are numbered through `key`,
-/// `with` and `not`, and the next numbers stand for `unique`, `spatial` and `cell`.
+/// `with` and `not`, and the next numbers stand for `unique` and `spatial`.
 #[allow(missing_docs, reason = "named for the options")]
 pub struct Declaration<'a> {
     pub key: &'a [PartFacts<'a>],
@@ -15,7 +15,6 @@ pub struct Declaration<'a> {
     pub sorted: bool,
     pub unique: bool,
     pub spatial: bool,
-    pub cell: Option<f64>,
 }
 
 type Verdict = Option<(Cause, Refusal)>;
@@ -76,8 +75,7 @@ impl Declaration<'_> {
             self.excludes_every_member(),
             self.each_twice(),
             self.spatial_with(),
-            self.not_a_place(),
-            self.bad_cell()
+            self.not_a_place()
         )
     }
 
@@ -309,18 +307,5 @@ impl Declaration<'_> {
                 &["`spatial` needs a place, but the key is empty", remedy],
             ),
         }
-    }
-
-    const fn bad_cell(&self) -> Verdict {
-        let text = match self.cell {
-            Some(_) if !self.spatial => {
-                "`cell` applies only to a `spatial` index\nadd `spatial`, or remove `cell`"
-            }
-            Some(cell) if !(cell > 0.0 && cell.is_finite()) => {
-                "`cell` is not a positive, finite number\ngive the usual search radius, or leave it out"
-            }
-            _ => return None,
-        };
-        refuse(Cause::BadCell, self.options() + 2, &[text])
     }
 }

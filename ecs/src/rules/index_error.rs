@@ -54,6 +54,4 @@ causes! {
     SpatialWith,
     /// The index is spatial, and its last part is neither a point nor a box.
     NotAPlace,
-    /// `cell` is not a positive number, or the index is not spatial.
-    BadCell,
 }

@@ -248,9 +248,11 @@ impl Signature<'_> {
                 (Comparison, _) | (_, Comparison) if one.select == other.select => return None,
                 (Key, Key) if one_parameter => return None,
                 (Key, Row) if one_parameter && !other_mode.writes() => return None,
-                (Key, Row) if one_parameter => {
-                    &["a lookup's own rows cannot write a key part: use `Rekey` and its `set`"]
-                }
+                (Key, Row) if one_parameter => &[
+                    "the rows of a `Lookup` or a `Rekey` cannot write a key part\nto change a key, take it as \
+                       `&` in a `Rekey` and call `set`; to visit the members in order and write their keys, ",
+                    "use a row system with `order = ..`",
+                ],
                 (Resource, _) => &["take the resource once, as `ResMut`"],
                 _ if one.select == other.select => &["take it once, as `&mut`"],
                 (Key, _) | (_, Key) => &[

@@ -1,6 +1,6 @@
 //! The questions that a tree answers.
 
-use super::float::Float;
+use super::float::{Bits, Float};
 use super::lanes::{Metric, Region};
 use super::place::{Bounds, Place};
 
@@ -69,9 +69,11 @@ impl<F: Float, const D: usize, const O: usize> Metric<F, D> for Around<F, D, O> 
         self.squared
     }
 
+    /// Rounded up where a search with that radius would otherwise stop short.
     #[inline]
     fn distance(squared: F) -> F {
-        squared.sqrt()
+        let root = squared.sqrt();
+        F::from_bits(F::Bits::cut(root.bits().into() + u64::from(root * root < squared)))
     }
 }
 

@@ -75,10 +75,6 @@ impl<V: Default> ArchetypeMap<V> {
     pub fn iter(&self) -> impl Iterator<Item = (ArchetypeIdx, &V)> + Clone {
         self.slots.iter().filter(|slot| slot.0 != VACANT).map(|(own, value)| (*own, value))
     }
-
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
-        self.slots.iter_mut().filter(|slot| slot.0 != VACANT).map(|slot| &mut slot.1)
-    }
 }
 
 /// A borrowed map, which a loop can keep in registers.

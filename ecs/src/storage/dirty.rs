@@ -143,6 +143,18 @@ impl DirtyRows {
         self.flag.raise();
     }
 
+    /// All of them as bits, in an archetype of this length.
+    pub fn without_tail(&self, len: u32) -> RefMut<'_, BitSet> {
+        let mut rows = self.rows();
+        rows.insert_range(self.tail.replace(NO_TAIL)..len);
+        rows
+    }
+
+    /// Whether it is of the watcher that has this flag.
+    pub fn is_under(&self, flag: &Rc<DirtyFlag>) -> bool {
+        self.flag.above.as_ref().is_some_and(|above| Rc::ptr_eq(above, flag))
+    }
+
     pub fn replace(&self, rows: BitSet, tail: u32) {
         self.clear();
         self.rows.replace(rows);

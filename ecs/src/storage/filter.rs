@@ -2,6 +2,7 @@
 
 use super::Archetype;
 use crate::component::ComponentIdx;
+use crate::support::stretches;
 
 /// A condition on an entity's set of components.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +51,23 @@ impl RowFilter {
         self.passes_word(archetype, row as usize / 64) >> (row % 64) & 1 == 1
     }
 
+    /// An archetype's rows from `first` on that pass, ascending. Where it requires a sparse
+    /// component, it visits only the rows that have that.
+    pub(crate) fn rows_from(&self, archetype: &Archetype, first: u32) -> Vec<u32> {
+        let len = archetype.len() as u32;
+        let mut required = self.required().into_iter().filter(|component| component.is_sparse());
+        let column = required.find_map(|component| archetype.column(component));
+        match column.map(|column| column.pages().present()) {
+            Some(rows) => {
+                rows.iter_from(first).filter(|&row| self.passes(archetype, row)).collect()
+            }
+            None => (first / 64..len.div_ceil(64))
+                .flat_map(|word| stretches(self.passes_word(archetype, word as usize), 64 * word))
+                .flat_map(|rows| rows.start.max(first)..rows.end.min(len))
+                .collect(),
+        }
+    }
+
     /// Components that every row which passes has.
     pub(crate) fn required(&self) -> Vec<ComponentIdx> {
         match self {
@@ -66,6 +84,19 @@ impl RowFilter {
                 own.is_sparse().then_some(own).into_iter().collect()
             }
             Self::All(ref all) | Self::Any(ref all) => all.iter().flat_map(Self::sparse).collect(),
+        }
+    }
+
+    /// What a row must pass for the change filter of this number to count: all that stands beside
+    /// that, but for its alternatives. `None` if it has no such filter.
+    pub(crate) fn around(&self, number: usize) -> Option<Self> {
+        match self {
+            Self::Changed(component, its) if *its == number => Some(Self::With(*component)),
+            Self::Any(any) => any.iter().find_map(|filter| filter.around(number)),
+            Self::All(all) => all.iter().enumerate().find_map(|(at, filter)| {
+                Some(Self::All([&all[..at], &[filter.around(number)?], &all[at + 1..]].concat()))
+            }),
+            _ => None,
         }
     }
 

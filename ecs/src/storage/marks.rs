@@ -39,13 +39,15 @@ impl Marks {
             .insert(at.row);
     }
 
-    /// Marks every row that has a component.
-    pub fn insert_all(&mut self, component: ComponentIdx, storage: &Storage) {
+    /// On every row that has a component.
+    pub fn all(component: ComponentIdx, storage: &Storage) -> Self {
+        let mut marks = Self::default();
         for &at in storage.archetypes_having(component) {
             let sparse = storage.column(component, at).filter(|_| component.is_sparse());
             let present = sparse.map(|column| (column.pages().present().clone(), NO_TAIL));
-            self.by_archetype.insert(at, present.unwrap_or_default());
+            marks.by_archetype.insert(at, present.unwrap_or_default());
         }
+        marks
     }
 
     pub fn entities(&self, storage: &Storage) -> Vec<Entity> {

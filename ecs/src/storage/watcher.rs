@@ -1,6 +1,6 @@
 //! One index's or change filter's dirty rows, in all the archetypes that it follows.
 
-use super::dirty::{DirtyFlag, DirtyRows, Followers};
+use super::dirty::{DirtyFlag, DirtyRows, Followers, NO_TAIL};
 use super::{Archetype, Column, RowFilter};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Location};
@@ -143,10 +143,9 @@ impl Watcher {
     fn concerns(&self, members: &RowFilter, archetypes: &[Archetype]) -> bool {
         let is_member = |watched: &Watched, set: &DirtyRows| {
             let (archetype, rows) = (&archetypes[watched.archetype.get()], set.rows());
-            let mut tail = set.tail()..archetype.len() as u32;
             rows.occupied_words()
                 .any(|word| rows.word(word) & members.passes_word(archetype, word) != 0)
-                || tail.any(|row| members.passes(archetype, row))
+                || set.tail() != NO_TAIL && !members.rows_from(archetype, set.tail()).is_empty()
         };
         let concerns = |own: &Watched| {
             own.sets[0].may_have_rows() || own.sets[1..].iter().any(|set| is_member(own, set))
@@ -187,13 +186,47 @@ impl Watcher {
     /// Moves all that it has collected into `dirty`.
     #[inline]
     pub fn drain(&self, dirty: &mut Dirty) {
+        self.drain_where(dirty, |_| true);
+    }
+
+    /// The same for some archetypes. The marks of the others stay, and do not make it dirty.
+    #[inline]
+    pub fn drain_where(&self, dirty: &mut Dirty, wanted: impl Fn(ArchetypeIdx) -> bool) {
         dirty.archetypes.clear();
         recycle(&mut dirty.rows);
         if self.flag.lower() {
             for group in self.groups.borrow().iter().filter(|group| group.flag.lower()) {
-                group.archetypes.iter().for_each(|watched| watched.drain(dirty));
+                for watched in &group.archetypes {
+                    let first = watched.sets.iter().position(|set| set.may_have_rows());
+                    if let Some(first) = first.filter(|_| wanted(watched.archetype)) {
+                        watched.drain(first, dirty);
+                    }
+                }
             }
         }
+    }
+
+    /// For a change filter: leaves in `dirty` only the rows that pass `filter` and that it has marked,
+    /// and takes those marks. `filter` requires its component.
+    pub fn take_among(&self, dirty: &mut Dirty, filter: &RowFilter, archetypes: &[Archetype]) {
+        let (Interest::Gains(component) | Interest::Writes(component)) = self.interest else {
+            unreachable!("it is a change filter's")
+        };
+        let mut taken = Vec::new();
+        for DirtyArchetype { archetype, listed, tail, .. } in &mut dirty.archetypes {
+            let archetype = &archetypes[archetype.get()];
+            let sets = archetype.column(component).expect("it is required").filters.all();
+            let set =
+                sets.iter().find(|set| set.is_under(&self.flag)).expect("it follows them all");
+            let (mut marks, start) = (set.without_tail(archetype.len() as u32), taken.len());
+            let rows = dirty.rows[listed.clone()].iter().copied();
+            let rows = rows.filter(|&row| filter.passes(archetype, row));
+            taken.extend(
+                rows.chain(filter.rows_from(archetype, *tail)).filter(|&row| marks.remove(row)),
+            );
+            (*listed, *tail) = (start..taken.len(), NO_TAIL);
+        }
+        dirty.rows = taken;
     }
 
     /// Starts to follow an archetype, with no row dirty.
@@ -238,9 +271,9 @@ impl Watcher {
 }
 
 impl Watched {
+    /// The sets before `first` are empty.
     #[inline]
-    fn drain(&self, dirty: &mut Dirty) {
-        let Some(first) = self.sets.iter().position(|set| set.may_have_rows()) else { return };
+    fn drain(&self, first: usize, dirty: &mut Dirty) {
         let (mut rows, mut tail) = self.sets[first].drain();
         for (mut other, own_tail) in self.sets[first + 1..].iter().map(|set| set.drain()) {
             other.drain(|row| rows.insert(row));

@@ -123,7 +123,21 @@ impl BitSet {
 
     /// The positions of the words that are not zero, ascending.
     pub fn occupied_words(&self) -> impl Iterator<Item = usize> {
-        self.bounds.clone().flat_map(|at| ones(self.summary[at]).map(move |bit| 64 * at + bit))
+        self.occupied_words_from(0)
+    }
+
+    fn occupied_words_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        (self.bounds.start.max(first / 64)..self.bounds.end).flat_map(move |at| {
+            let wanted = u64::MAX << first.saturating_sub(64 * at);
+            ones(self.summary[at] & wanted).map(move |bit| 64 * at + bit)
+        })
+    }
+
+    /// The members from `first` on, ascending.
+    pub fn iter_from(&self, first: u32) -> impl Iterator<Item = u32> {
+        let words = self.occupied_words_from(first as usize / 64);
+        let all = words.flat_map(|at| ones(self.words[at]).map(move |bit| (64 * at + bit) as u32));
+        all.skip_while(move |&number| number < first)
     }
 
     /// The members, ascending, as stretches that end at each multiple of 64.

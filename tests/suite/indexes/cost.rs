@@ -152,3 +152,24 @@ fn a_sorted_index_of_a_million_is_small_and_cheap_to_keep() {
     struct Sorted;
     check_at_a_million::<Sorted>(40);
 }
+
+#[test]
+fn an_index_with_a_sparse_filter_costs_what_its_members_do() {
+    #[derive(Component)]
+    #[component(sparse)]
+    struct Burning;
+    #[index(key = A, with = Burning)]
+    struct Fires;
+
+    let mut world = World::new();
+    let all = world.spawn_batch((0..100_000).map(A)).to_vec();
+    // The fire passes through the whole world.
+    for fires in all.chunks(1000) {
+        fires.iter().step_by(100).for_each(|&fire| world.insert(fire, Burning).unwrap());
+        world.query::<&mut A>().for_each(|a| a.0 += 1);
+        assert_eq!(world.lookup::<Fires, Entity>().len(), 10);
+        fires.iter().step_by(100).for_each(|&fire| _ = world.remove::<Burning>(fire));
+    }
+    let stats = world.index_stats::<Fires>().unwrap();
+    assert!(stats.bytes < 100_000 && stats.rows_examined == 1000, "{stats:?}");
+}

@@ -159,7 +159,10 @@ pub fn set_parent(trial: &mut Trial) {
     }
     if allowed {
         trial.naive.records.get_mut(&child).unwrap().parent = Some(parent);
-        assert_eq!(crate::common::sorted(trial.world.children(parent)), trial.naive.children(parent));
+        assert_eq!(
+            crate::common::sorted(trial.world.children(parent)),
+            trial.naive.children(parent)
+        );
     }
 }
 

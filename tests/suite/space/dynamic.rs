@@ -15,8 +15,8 @@ fn dynamic_points_and_boxes_are_places() {
     let corner = Schema::Tuple(vec![Schema::I16; 2]);
     let tile = world.register_dynamic(ComponentSpec::new("tile", corner.clone())).unwrap();
     let area = world.register_dynamic(ComponentSpec::new("area", Schema::aabb(corner))).unwrap();
-    let [tiles, areas] = [tile, area]
-        .map(|id| world.declare_index(IndexSpec::new().key([id]).spatial().cell(4.0)).unwrap());
+    let [tiles, areas] =
+        [tile, area].map(|id| world.declare_index(IndexSpec::new().key([id]).spatial()).unwrap());
     let [one, other] = [-3, 1].map(|x| {
         let entity = world.spawn(());
         world.insert_dynamic(entity, tile, point(x, 4)).unwrap();
@@ -58,9 +58,6 @@ fn a_wrong_spec_is_refused_by_name() {
         (spatial(&[pos]).sorted(), IndexError::SpatialWith, "`sorted`"),
         (spatial(&[pos]).unique(), IndexError::SpatialWith, "`unique`"),
         (spatial(&[]).each(tags).key([pos]), IndexError::SpatialWith, "`each(tags)`"),
-        (spatial(&[pos]).cell(0.0), IndexError::BadCell, "positive"),
-        (spatial(&[pos]).cell(f64::NAN), IndexError::BadCell, "positive"),
-        (IndexSpec::new().key([pos]).cell(1.0), IndexError::BadCell, "`spatial`"),
         (IndexSpec::new().each(tags).each(more), IndexError::EachTwice, "`each(more)`"),
         (IndexSpec::new().each(a), IndexError::NotData, "`each(A)`"),
     ];

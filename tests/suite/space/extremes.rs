@@ -208,3 +208,18 @@ fn a_build_orders_any_numbers_in_any_groups_as_small_changes_do() {
         assert_eq!(built, order(10));
     }
 }
+
+#[test]
+fn a_search_within_the_distance_that_nearest_gave_finds_that_member() {
+    #[derive(Component)]
+    #[index(spatial)]
+    struct Spot([f32; 3]);
+
+    let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(3));
+    world.spawn_batch((0..200).map(|_| Spot([rng.f32(), rng.f32(), rng.f32()])));
+    let all = world.lookup::<Spot, Entity>();
+    for (distance, member) in all.nearest([0.3, 0.4, 0.5], f32::INFINITY) {
+        assert!(all.near([0.3, 0.4, 0.5], distance).any(|found| found == member));
+        assert!(all.nearest([0.3, 0.4, 0.5], distance).any(|found| found.1 == member));
+    }
+}

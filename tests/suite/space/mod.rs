@@ -37,7 +37,7 @@ fn solid(min: [f32; 2], max: [f32; 2]) -> Solid {
 
 const SIGHT: f32 = 1.0;
 
-#[index(key = Pos, spatial, cell = SIGHT)]
+#[index(key = Pos, spatial)]
 struct Near;
 
 #[index(key = (A, Pos), spatial)]
@@ -57,7 +57,7 @@ fn a_point_is_given_as_an_array_a_vector_or_the_part() {
     #[derive(Component)]
     #[index(spatial)]
     struct High(Vec3A, #[key(skip)] &'static str);
-    #[index(key = Pos as Vec2, spatial, cell = 2)]
+    #[index(key = Pos as Vec2, spatial)]
     struct AsVector;
 
     let (world, [one]) = world_of([(at(1.0, 2.0), Tile(IVec2::ONE), High(Vec3A::Z, "skipped"))]);

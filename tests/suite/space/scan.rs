@@ -62,7 +62,15 @@ impl Scan {
     pub fn nearest(&self, point: &[f64], radius: f64) -> Vec<(f64, Entity)> {
         let point = Place::point(point);
         let found = self.ranked(|place| self.within(place, &point, radius)).into_iter();
-        found.map(|(squared, entity)| ((self.round)(squared.sqrt()), entity)).collect()
+        let round = self.round;
+        let distance = |squared: f64| {
+            let root = round(squared.sqrt());
+            // The next number of the index's own type, which is `f32` if that rounds 0.1.
+            let next =
+                if round(0.1) == 0.1 { root.next_up() } else { (root as f32).next_up().into() };
+            if round(root * root) < squared { next } else { root }
+        };
+        found.map(|(squared, entity)| (distance(squared), entity)).collect()
     }
 
     pub fn in_box(&self, region: &Place) -> Vec<Entity> {

@@ -1,11 +1,11 @@
 //! The contents of a spatial index.
 
 use super::groups::{BATCH, Groups};
-use crate::entity::{ArchetypeIdx, Location};
+use crate::entity::Location;
 use crate::index::Layout;
 use crate::index::contents::Contents;
 use crate::index::key_columns::KeyRows;
-use crate::index::table::{Member, Mirror, Mirrored, Seen};
+use crate::index::table::{Member, Mirror, Mirrored, Stretch};
 use crate::key::{Bytes, Coordinates};
 use crate::space::{self, Float, Group, Place, Scratch, Tree};
 use crate::support::Threads;
@@ -129,7 +129,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         let mut cursor = rows.cursor();
         let member = move |number| cursor(number).in_tree();
         self.tree.rebuild(
-            (rows.members(), mirror.len(), groups),
+            (0..mirror.len() as u32, mirror.len(), groups),
             member,
             &mut self.scratch,
             threads,
@@ -193,40 +193,31 @@ fn paired<'a, K>(
     })
 }
 
-/// A mirror's rows, numbered through its archetypes.
-struct Numbered<'a, K>(SmallVec<[Stretch<'a, K>; 32]>);
-
-/// An archetype's first number, and its rows.
-type Stretch<'a, K> = (u32, ArchetypeIdx, &'a [Seen<K>]);
+/// A mirror's members, numbered through its archetypes. Each of those comes with its first number.
+struct Numbered<'a, K>(SmallVec<[(u32, Stretch<'a, K>); 32]>);
 
 impl<'a, K: Mirrored> Numbered<'a, K> {
     fn new(mirror: &'a Mirror<K>) -> Self {
         let mut next = 0;
         let numbered =
-            mirror.archetypes().filter(|own| !own.1.is_empty()).map(|(archetype, rows)| {
-                next += rows.len() as u32;
-                (next - rows.len() as u32, archetype, rows)
+            mirror.stretches().filter(|stretch| !stretch.seen.is_empty()).map(|stretch| {
+                next += stretch.seen.len() as u32;
+                (next - stretch.seen.len() as u32, stretch)
             });
         Self(numbered.collect())
-    }
-
-    /// The numbers of the rows that are members.
-    fn members(&self) -> impl Iterator<Item = u32> {
-        let rows = self.0.iter().flat_map(|&(first, _, rows)| rows.iter().zip(first..));
-        rows.filter(|row| row.0.is_member()).map(|row| row.1)
     }
 
     /// Gives the member of each number, most quickly if it is of the last one's archetype.
     #[inline]
     fn cursor(&self) -> impl FnMut(u32) -> Member<K> + Clone {
-        let mut last: Stretch<'_, K> = (0, ArchetypeIdx::NONE, &[]);
+        let (mut first, mut stretch) = (0, Stretch::<K>::EMPTY);
         move |number| {
-            if number.wrapping_sub(last.0) as usize >= last.2.len() {
+            if number.wrapping_sub(first) as usize >= stretch.seen.len() {
                 std::hint::cold_path();
-                last = self.0[self.0.partition_point(|own| own.0 <= number) - 1];
+                (first, stretch) = self.0[self.0.partition_point(|next| next.0 <= number) - 1];
             }
-            let (row, archetype) = (number.wrapping_sub(last.0), last.1);
-            last.2[row as usize].member(Location { archetype, row })
+            let position = number.wrapping_sub(first) as usize;
+            stretch.seen[position].member(stretch.at(position))
         }
     }
 }

@@ -4,7 +4,7 @@ use super::Member;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
 use crate::storage::ArchetypeMap;
-use crate::support::bytes_of;
+use crate::support::{Positions, bytes_of, reserve_tight};
 
 const MEMBER: &str = "the archetype has had members";
 
@@ -26,131 +26,176 @@ pub(crate) struct Seen<K> {
     pub entity: Entity,
 }
 
-impl<K: Clone + Default> Seen<K> {
-    /// For a row that sparse components keep from being a member.
-    pub fn hole() -> Self {
-        Self { key: K::default(), entity: Entity::RESOURCES }
-    }
-
-    #[inline]
-    pub fn is_member(&self) -> bool {
-        self.entity.index() != Entity::RESOURCES.index()
-    }
-
+impl<K: Clone> Seen<K> {
     #[inline]
     pub fn member(&self, at: Location) -> Member<K> {
         Member { key: self.key.clone(), tie: self.entity.index(), at }
     }
 }
 
-/// An index's copy of its members' keys, row for row. Comparing a row with it shows a write and a
+/// An index's copy of its members' keys, by their rows. Comparing a row with it shows a write and a
 /// move alike.
 #[derive(Default)]
 pub(crate) struct Mirror<K> {
-    by_archetype: ArchetypeMap<Vec<Seen<K>>>,
-    rows: usize,
-    holes: usize,
+    by_archetype: ArchetypeMap<Copies<K>>,
+    len: usize,
+}
+
+/// A mirror's part of one archetype.
+#[derive(Default)]
+struct Copies<K> {
+    seen: Vec<Seen<K>>,
+    /// Of each row in `seen`, where sparse components make only some rows members. Otherwise `seen`
+    /// goes row for row.
+    positions: Option<Box<Positions>>,
+}
+
+impl<K> Copies<K> {
+    #[inline(always)]
+    fn position(&self, row: u32) -> usize {
+        let Some(positions) = &self.positions else { return row as usize };
+        positions.get(row).unwrap_or(usize::MAX)
+    }
+}
+
+/// The members of one archetype.
+pub(crate) struct Stretch<'a, K> {
+    pub archetype: ArchetypeIdx,
+    pub seen: &'a [Seen<K>],
+    /// Empty where each member's position is its row.
+    rows: &'a [u32],
+}
+
+impl<K> Copy for Stretch<'_, K> {}
+
+impl<K> Clone for Stretch<'_, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'a, K> Stretch<'a, K> {
+    pub const EMPTY: Self = Self { archetype: ArchetypeIdx::NONE, seen: &[], rows: &[] };
+
+    /// Where the member at this position is.
+    #[inline(always)]
+    pub fn at(self, position: usize) -> Location {
+        let row = self.rows.get(position).map_or(position as u32, |&row| row);
+        Location { archetype: self.archetype, row }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (&'a Seen<K>, Location)> + Clone {
+        self.seen.iter().enumerate().map(move |(position, seen)| (seen, self.at(position)))
+    }
 }
 
 impl<K: Mirrored> Mirror<K> {
     /// The members, hidden ones too.
     pub fn len(&self) -> usize {
-        self.rows - self.holes
-    }
-
-    /// The members and the holes.
-    pub fn extent(&self) -> usize {
-        self.rows
+        self.len
     }
 
     pub fn bytes(&self) -> usize {
-        let rows = self.by_archetype.iter().map(|(_, rows)| rows);
-        let spilled = rows.clone().flatten().map(|seen| seen.key.heap_bytes());
-        rows.map(bytes_of).chain(spilled).sum::<usize>() + self.by_archetype.bytes()
+        let bytes = |(_, Copies { seen, positions }): (_, &Copies<K>)| {
+            let spilled: usize = seen.iter().map(|seen| seen.key.heap_bytes()).sum();
+            bytes_of(seen) + spilled + positions.as_deref().map_or(0, Positions::bytes)
+        };
+        self.by_archetype.iter().map(bytes).sum::<usize>() + self.by_archetype.bytes()
     }
 
+    /// It also forgets the archetypes that have no member.
     pub fn shrink_to_fit(&mut self) {
-        self.by_archetype.values_mut().for_each(Vec::shrink_to_fit);
+        let mut old = std::mem::take(&mut self.by_archetype);
+        let occupied = old.iter().filter(|(_, copies)| !copies.seen.is_empty());
+        for archetype in Vec::from_iter(occupied.map(|(archetype, _)| archetype)) {
+            let copies = self.by_archetype.entry(archetype);
+            std::mem::swap(copies, old.entry(archetype));
+            copies.seen.shrink_to_fit();
+            copies.positions.iter_mut().for_each(|positions| positions.shrink_to_fit());
+        }
     }
 
     #[inline]
     pub fn get(&self, at: Location) -> Option<&Seen<K>> {
-        self.by_archetype.get(at.archetype)?.get(at.row as usize).filter(|seen| seen.is_member())
+        let copies = self.by_archetype.get(at.archetype)?;
+        copies.seen.get(copies.position(at.row))
     }
 
     pub fn member(&self, at: Location) -> Member<K> {
         self[at].member(at)
     }
 
-    /// With their holes.
-    pub fn archetypes(&self) -> impl Iterator<Item = (ArchetypeIdx, &[Seen<K>])> + Clone {
-        self.by_archetype.iter().map(|(archetype, rows)| (archetype, rows.as_slice()))
+    /// Nested loops over these inline a large body, which `rows` would call for each member.
+    #[inline]
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_, K>> + Clone {
+        self.by_archetype.iter().map(|(archetype, Copies { seen, positions })| {
+            let rows = positions.as_deref().map_or(&[][..], Positions::numbers);
+            Stretch { archetype, seen, rows }
+        })
     }
 
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&Seen<K>, Location)> + Clone {
-        self.rows_by_archetype().flatten()
+        self.stretches().flat_map(Stretch::iter)
     }
 
-    /// For nested loops, into which a large body is inlined. `flatten` would call it for each row.
-    #[inline]
-    pub fn rows_by_archetype(
-        &self,
-    ) -> impl Iterator<Item: Iterator<Item = (&Seen<K>, Location)> + Clone> + Clone {
-        self.archetypes().map(|(archetype, rows)| {
-            let rows = rows.iter().zip((0..u32::MAX).map(move |row| Location { archetype, row }));
-            rows.filter(|(seen, _)| seen.is_member())
-        })
-    }
-
-    /// Puts a member or a hole in a row, and gives what was there. A hole past an archetype's end
-    /// is left out.
-    pub fn replace(&mut self, at: Location, seen: Seen<K>) -> Seen<K> {
-        let (rows, row) = (self.by_archetype.entry(at.archetype), at.row as usize);
-        let before = rows.len();
-        if seen.is_member() && before <= row {
-            rows.resize_with(row + 1, Seen::hole);
-        }
-        let members = self.rows - self.holes + usize::from(seen.is_member());
-        let old = rows.get_mut(row).map_or_else(Seen::hole, |own| std::mem::replace(own, seen));
-        self.rows = self.rows + rows.len() - before;
-        self.holes = self.rows - (members - usize::from(old.is_member()));
-        old
-    }
-
-    /// Drops an archetype's rows from `len` on, which are holes.
-    pub fn trim(&mut self, archetype: ArchetypeIdx, len: usize) {
-        let dropped = self.extent_of(archetype).saturating_sub(len);
-        self.by_archetype.entry(archetype).truncate(len);
-        (self.rows, self.holes) = (self.rows - dropped, self.holes - dropped);
-    }
-
-    /// How many rows it has of an archetype.
-    pub fn extent_of(&self, archetype: ArchetypeIdx) -> usize {
-        self.by_archetype.get(archetype).map_or(0, Vec::len)
-    }
-
-    /// One archetype's rows, none of them a hole, which the caller brings to this length.
+    /// In an archetype whose rows are all members: its copies, which the caller brings to this length.
     #[inline]
     pub fn rows_mut(&mut self, archetype: ArchetypeIdx, len: usize) -> &mut Vec<Seen<K>> {
-        let rows = self.by_archetype.entry(archetype);
-        self.rows = self.rows + len - rows.len();
+        let rows = &mut self.by_archetype.entry(archetype).seen;
+        self.len = self.len + len - rows.len();
         rows
+    }
+
+    /// In any other archetype: puts a member in a row, or none, and gives the one that was there.
+    pub fn replace(&mut self, at: Location, new: Option<Seen<K>>) -> Option<Seen<K>> {
+        let Copies { seen, positions } = self.by_archetype.entry(at.archetype);
+        let positions = positions.get_or_insert_default();
+        match (new, positions.get(at.row)) {
+            (Some(new), Some(position)) => Some(std::mem::replace(&mut seen[position], new)),
+            (Some(new), None) => {
+                positions.push(at.row);
+                reserve_tight(seen, 1);
+                seen.push(new);
+                self.len += 1;
+                None
+            }
+            (None, _) => {
+                let old = seen.swap_remove(positions.swap_remove(at.row)?);
+                self.len -= 1;
+                if seen.len() + 16 < seen.capacity() / 4 {
+                    seen.shrink_to_fit();
+                    positions.shrink_to_fit();
+                }
+                Some(old)
+            }
+        }
+    }
+
+    /// In such an archetype: the members' rows from `first` on.
+    pub fn rows_from(&self, archetype: ArchetypeIdx, first: u32) -> Vec<u32> {
+        let positions =
+            self.by_archetype.get(archetype).and_then(|copies| copies.positions.as_ref());
+        positions.map_or_else(Vec::new, |positions| positions.listed().iter_from(first).collect())
     }
 }
 
-impl<K> std::ops::Index<Location> for Mirror<K> {
+impl<K: Default> std::ops::Index<Location> for Mirror<K> {
     type Output = Seen<K>;
 
     #[inline(always)]
     fn index(&self, at: Location) -> &Seen<K> {
-        &self.by_archetype.get(at.archetype).expect(MEMBER)[at.row as usize]
+        let copies = self.by_archetype.get(at.archetype).expect(MEMBER);
+        &copies.seen[copies.position(at.row)]
     }
 }
 
-impl<K> std::ops::IndexMut<Location> for Mirror<K> {
+impl<K: Default> std::ops::IndexMut<Location> for Mirror<K> {
     #[inline]
     fn index_mut(&mut self, at: Location) -> &mut Seen<K> {
-        &mut self.by_archetype.get_mut(at.archetype).expect(MEMBER)[at.row as usize]
+        let copies = self.by_archetype.get_mut(at.archetype).expect(MEMBER);
+        let position = copies.position(at.row);
+        &mut copies.seen[position]
     }
 }

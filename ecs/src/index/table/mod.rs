@@ -18,7 +18,7 @@ mod tree;
 pub(crate) use found::{Found, Ranked};
 pub(crate) use hidden::Reported;
 pub(crate) use member::{Hit, Member};
-pub(crate) use mirror::{Mirror, Mirrored, Seen};
+pub(crate) use mirror::{Mirror, Mirrored, Seen, Stretch};
 pub(crate) use tree::Tree;
 
 use crate::entity::{Entity, Location};

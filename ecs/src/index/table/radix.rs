@@ -118,9 +118,10 @@ impl<K: Packed> Sorter<K> {
     fn cut(&mut self, mirror: &Mirror<K>) {
         self.pieces.clear();
         // A sample saves a pass, and a few extreme keys do not squeeze all others into one piece.
-        let sample =
-            mirror.archetypes().flat_map(|(_, rows)| rows.iter().step_by(mirror.len() / PIECE + 1));
-        let sample = sample.filter(|seen| seen.is_member()).map(|seen| &seen.key);
+        let sample = mirror
+            .stretches()
+            .flat_map(|stretch| stretch.seen.iter().step_by(mirror.len() / PIECE + 1));
+        let sample = sample.map(|seen| &seen.key);
         let members = mirror.rows().map(|(seen, at)| seen.member(at));
         let bits = (mirror.len() / PIECE + 1).next_power_of_two().ilog2().min(MOST_BITS);
         let Some(scale) = (bits > 3).then(|| Scale::new(sample, 0, bits)).flatten() else {

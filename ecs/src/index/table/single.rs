@@ -53,7 +53,7 @@ impl<K: Packed> Single<K> {
     pub fn rebuild(&mut self, mirror: &Mirror<K>, hidden: &mut Hidden, threads: Threads) {
         let hasher = self.0.hasher.clone();
         let entry = |(seen, at): (&Seen<K>, _)| (seen.key.tag(&hasher), Hit::of(at).0);
-        let entries = mirror.rows_by_archetype().map(|rows| rows.map(entry));
+        let entries = mirror.stretches().map(|stretch| stretch.iter().map(entry));
         for left_out in self.0.rebuild(mirror.len(), entries, threads) {
             self.insert_contested(&mirror.member(Hit(left_out).location()), mirror, hidden);
         }
