@@ -266,7 +266,9 @@ impl Signature<'_> {
             }
         };
         let message = self.name(Message::of(&["conflict in `", self.function, "`: "]), first);
-        let message = message.then(&[" ", mode.verb(), " `", label.name, "` and "]);
+        let is_key = one_parameter && matches!(purpose, Purpose::Key);
+        let verb = if is_key { "is keyed by" } else { mode.verb() };
+        let message = message.then(&[" ", verb, " `", label.name, "` and "]);
         let message =
             if one_parameter { message.then(&["also"]) } else { self.name(message, second) };
         Some(message.then(&[" ", other_mode.verb(), " `", other_label.name, "`\n"]).then(cause))

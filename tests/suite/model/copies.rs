@@ -33,11 +33,14 @@ fn note_copies(trial: &mut Trial, before: &Naive, originals: &BTreeSet<Entity>, 
         let record = before.records[original];
         let values = Kind::ALL.into_iter().filter_map(|kind| Some((kind, record.get(kind)?)));
         trial.note_spawn(copy, &Vec::from_iter(values));
-        trial.naive.records.get_mut(&copy).unwrap().parent = record.parent.as_ref().and_then(follow);
+        trial.naive.records.get_mut(&copy).unwrap().parent =
+            record.parent.as_ref().and_then(follow);
     }
     for (&(holder, link), targets) in &before.links {
         let targets = Vec::from_iter(targets.iter().filter_map(follow));
-        if let Some(&copy) = copies.get(&holder).filter(|_| link != Link::Aims || !targets.is_empty()) {
+        if let Some(&copy) =
+            copies.get(&holder).filter(|_| link != Link::Aims || !targets.is_empty())
+        {
             trial.naive.links.insert((copy, link), targets);
         }
     }
@@ -66,7 +69,9 @@ pub fn move_and_return(trial: &mut Trial) {
     }
     let (before, going) = (trial.naive.clone(), group(&trial.naive, root, true));
     let would_die = before.links.iter().any(|((holder, link), targets)| {
-        *link == Link::Rides && going.contains(holder) && targets.iter().any(|to| !going.contains(to))
+        *link == Link::Rides
+            && going.contains(holder)
+            && targets.iter().any(|to| !going.contains(to))
     });
     let moved = trial.world.move_to(root, &mut other);
     assert_eq!(moved.is_err(), would_die);
