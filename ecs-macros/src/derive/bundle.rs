@@ -1,4 +1,4 @@
-//! `#[derive(Bundle)]` visits each field at its offset.
+//! `#[derive(Bundle)]` lists each field at its offset.
 
 use super::fields::Struct;
 use super::repr::is_packed;
@@ -35,20 +35,14 @@ pub fn bundle(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         true => (bundle.proof(quote!(is_bundle), no_drop), &types[..]),
         false => (names.import(), &[][..]),
     };
-    let (members, base, visit) = (fields.members(), names.own("base"), names.own("visit"));
+    let members = fields.members();
     quote! {
         #proof
         #[automatically_derived]
         unsafe impl #parameters #ecs::Bundle for #ident #arguments #predicates {
-            const MAY_REQUIRE: ::core::primitive::bool = false #(|| <#types as #ecs::Bundle>::MAY_REQUIRE)*;
-
-            #[inline(always)]
-            fn each(
-                #base: ::core::primitive::usize,
-                #visit: &mut impl ::core::ops::FnMut(&'static #private::Descriptor, ::core::primitive::usize),
-            ) {
-                #(<#types as #ecs::Bundle>::each(#base + ::core::mem::offset_of!(Self, #members), #visit);)*
-            }
+            const FIELDS: &'static [(::core::primitive::usize, &'static #private::BundleTree)] = &[
+                #((::core::mem::offset_of!(Self, #members), <#types as #ecs::Bundle>::TREE)),*
+            ];
         }
     }
 }

@@ -4,9 +4,9 @@ use super::queue::{Command, Queue};
 use crate::component::{Bundle, Resource};
 use crate::entity::{Entities, Entity, EntityError};
 use crate::failure::Failure;
-use crate::storage::Of;
-use crate::storage::change::{Change, Despawn, Detach, Discard, Insert, SetParent, Spawn};
-use crate::support::Panics;
+use crate::storage::Components;
+use crate::storage::change::{Change, Despawn, Detach, Discard, SetParent};
+use crate::world::HookCommands::Leave;
 use crate::world::World;
 use std::cell::RefCell;
 
@@ -25,19 +25,25 @@ pub struct Commands<'w, const IDS: bool = true> {
 /// in row order, so the world is the same at every thread count.
 pub type ParCommands<'w> = Commands<'w, false>;
 
-/// The spawn of an id that is reserved.
-struct Reserved<B>(Entity, B);
+/// The spawn of an id that is reserved. `P` is a parent, or `()`.
+struct Reserved<B, P>(Entity, P, B);
 
-impl<B: Bundle + Send> Command for Reserved<B> {
+/// Gives a reserved id up, if a panic or a refusal has kept its spawn from happening.
+struct Reservation<'w>(&'w mut World, Entity);
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        self.0.exclusive().entities.abandon_unless_placed(self.1);
+    }
+}
+
+impl<B: Bundle + Send> Command for Reserved<B, ()> {
     #[inline]
     fn apply(self, world: &mut World) {
-        let Self(entity, bundle) = self;
-        let mut panics = Panics::default();
-        let spawn = || world.change_by_command(Spawn { reserved: Some(entity), bundle });
-        if panics.catch(spawn).is_none() && !world.contains(entity) {
-            world.exclusive().entities.abandon(entity);
-        }
-        panics.resume();
+        let Self(entity, (), bundle) = self;
+        let reservation = Reservation(world, entity);
+        reservation.0.spawn_bundle(Some(entity), bundle, Leave);
+        std::mem::forget(reservation);
     }
 
     fn discard(self, entities: &mut Entities) {
@@ -45,12 +51,42 @@ impl<B: Bundle + Send> Command for Reserved<B> {
     }
 }
 
-struct Unreserved<B>(B);
+impl<B: Bundle + Send> Command for Reserved<B, Entity> {
+    fn apply(self, world: &mut World) {
+        let Self(entity, parent, bundle) = self;
+        let reservation = Reservation(world, entity);
+        let outcome = reservation.0.spawn_child_bundle((Some(entity), parent), bundle, Leave);
+        reservation.0.report_refusal(outcome.map(drop));
+    }
 
-impl<B: Bundle + Send> Command for Unreserved<B> {
+    fn discard(self, entities: &mut Entities) {
+        entities.abandon(self.0);
+    }
+}
+
+struct Unreserved<B, P>(P, B);
+
+impl<B: Bundle + Send> Command for Unreserved<B, ()> {
     #[inline]
     fn apply(self, world: &mut World) {
-        _ = world.change_by_command(Spawn { reserved: None, bundle: self.0 });
+        world.spawn_bundle(None, self.1, Leave);
+    }
+}
+
+impl<B: Bundle + Send> Command for Unreserved<B, Entity> {
+    fn apply(self, world: &mut World) {
+        let outcome = world.spawn_child_bundle((None, self.0), self.1, Leave);
+        world.report_refusal(outcome.map(drop));
+    }
+}
+
+struct Insert<B>(Entity, B);
+
+impl<B: Bundle + Send> Command for Insert<B> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        let outcome = world.insert_bundle(self.0, self.1, Leave);
+        world.report_refusal(outcome);
     }
 }
 
@@ -59,9 +95,18 @@ struct Deferred<C>(C);
 impl<C: Change<Output = ()> + Send + 'static> Command for Deferred<C> {
     #[inline]
     fn apply(self, world: &mut World) {
-        match world.change_by_command(self.0) {
+        let outcome = world.drive(self.0, Leave);
+        world.report_refusal(outcome);
+    }
+}
+
+impl World {
+    /// A command that is aimed at a dead entity is dropped, and any other refusal is a failure.
+    #[inline]
+    pub(crate) fn report_refusal(&mut self, outcome: Result<(), EntityError>) {
+        match outcome {
             Ok(()) | Err(EntityError::Dead(_)) => {}
-            Err(error) => world.scheduler.failures.push(Failure::Command { error }),
+            Err(error) => self.scheduler.failures.push(Failure::Command { error }),
         }
     }
 }
@@ -79,7 +124,14 @@ impl Commands<'_> {
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
         let entity = self.entities.reserve();
-        self.queue.borrow_mut().push(Reserved(entity, bundle));
+        self.queue.borrow_mut().push(Reserved(entity, (), bundle));
+        entity
+    }
+
+    /// See [`World::spawn_child`]. If the parent is dead by then, the child never lives.
+    pub fn spawn_child<B: Bundle + Send>(&mut self, parent: Entity, bundle: B) -> Entity {
+        let entity = self.entities.reserve();
+        self.queue.borrow_mut().push(Reserved(entity, parent, bundle));
         entity
     }
 }
@@ -88,7 +140,12 @@ impl ParCommands<'_> {
     /// The entity gets its id when the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) {
-        self.queue.borrow_mut().push(Unreserved(bundle));
+        self.queue.borrow_mut().push(Unreserved((), bundle));
+    }
+
+    /// See [`World::spawn_child`]. If the parent is dead by then, nothing is spawned.
+    pub fn spawn_child<B: Bundle + Send>(&mut self, parent: Entity, bundle: B) {
+        self.queue.borrow_mut().push(Unreserved(parent, bundle));
     }
 }
 
@@ -112,13 +169,17 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// See [`World::insert`].
     #[inline]
     pub fn insert<B: Bundle + Send>(&mut self, entity: Entity, bundle: B) {
-        self.change(Insert(entity, Of::<B>::BUNDLE, bundle));
+        self.queue.borrow_mut().push(Insert(entity, bundle));
     }
 
     /// Drops whichever of `B`'s components the entity has.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.change(Discard(entity, Of::<B>::BUNDLE));
+        self.discard(entity, Components::of::<B>());
+    }
+
+    fn discard(&mut self, entity: Entity, components: Components) {
+        self.change(Discard(entity, components));
     }
 
     /// See [`World::set_parent`].

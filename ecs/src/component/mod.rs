@@ -15,8 +15,8 @@ mod registry;
 
 mod short_name;
 
-pub use bundle::Bundle;
-pub(crate) use bundle::Unchecked;
+pub use bundle::{Bundle, BundleTree};
+pub(crate) use bundle::{BundleInfo, Unchecked};
 #[cfg(feature = "serde")]
 pub use codec::Form;
 #[cfg(feature = "serde")]

@@ -2,15 +2,15 @@
 
 use super::{ComponentId, DynamicError, Schema, Value};
 use crate::component::{
-    Bundle, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder, Registry, Required,
-    Stored,
+    Bundle, BundleInfo, Component, ComponentIdx, ComponentInfo, Describe, Dynamic, Encoder,
+    Registry, Required, Stored,
 };
 use crate::entity::{Entity, EntityError};
 use crate::key::Key;
 use crate::query::WorldData;
 use crate::rules::Mode;
-use crate::storage::change::{Insert, Take};
-use crate::world::World;
+use crate::storage::{Components, erased, unerased};
+use crate::world::{HookCommands, World};
 use std::rc::Rc;
 
 /// A component whose values are [`Value`]s. Its options are those of `#[component(..)]`.
@@ -177,7 +177,8 @@ impl World {
 
     /// [`register`](Self::register) for each component of a bundle.
     pub fn register_bundle<B: Bundle>(&self) {
-        B::each(0, &mut |descriptor, _| _ = self.storage().components.described(descriptor));
+        BundleInfo::of::<B>()
+            .each(|descriptor, _| _ = self.storage().components.described(descriptor));
     }
 
     /// [`register`](Self::register) for an instance of a generic component that an
@@ -268,7 +269,8 @@ impl World {
         self.exclusive();
         let (component, info) = self.shared.data.resolve_dynamic(id)?;
         check_value(&info.name, info.schema(), &value)?;
-        Ok(self.change(Insert(entity, component, Dynamic(value)))?)
+        let (one, then) = (Components::One(component), HookCommands::Apply);
+        Ok(erased(Dynamic(value), |values| self.insert_erased(entity, one, values, then))?)
     }
 
     /// [`remove`](Self::remove) for a dynamic component.
@@ -280,7 +282,8 @@ impl World {
     ) -> Result<Value, DynamicError> {
         self.exclusive();
         let (component, info) = self.shared.data.resolve_dynamic(id)?;
-        Ok(self.change(Take(entity, component)).map_err(named(&info))?.0)
+        let taken = unerased(|room| self.take_erased(entity, Components::One(component), room));
+        taken.map(|Dynamic(value)| value).map_err(named(&info))
     }
 
     /// A copy of a dynamic component's value. It claims and panics as [`get`](Self::get) does.

@@ -228,6 +228,13 @@ impl Entities {
         self.abandon(entity);
     }
 
+    pub fn abandon_unless_placed(&mut self, entity: Entity) {
+        let slot = self.slots.get(entity.index as usize).copied().unwrap_or(UNUSED);
+        if slot.generation == entity.generation && slot.location.archetype == ArchetypeIdx::NONE {
+            self.abandon(entity);
+        }
+    }
+
     /// Gives up a reserved id for good. A slot that is out of generations is retired.
     #[inline]
     pub fn abandon(&mut self, entity: Entity) {

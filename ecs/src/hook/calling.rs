@@ -3,7 +3,7 @@
 use super::chain::Chain;
 use crate::command::Queue;
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::entity::{ArchetypeIdx, Entity};
 use crate::failure::Failure;
 use crate::param::{Cause, Shared};
 use crate::query::{Plan, Span};
@@ -113,6 +113,9 @@ impl World {
         let step = self.admit_hook(initializer.erase(), Role::Initializer);
         let new = step.state;
         self.scheduler.states[new].check(&self.shared);
+        let plan = self.scheduler.states[new].row_plan(&self.shared.data);
+        let rows = plan.expect("a hook has rows").filter.clone();
+        self.exclusive().add_initializer(rows);
         self.hooks.initializers.push(step);
         let mut aftermath = Aftermath::default();
         let cause =
@@ -163,7 +166,7 @@ impl World {
         let storage = self.storage();
         let row = |&entity: &Entity| storage.linked(entity.index()).1.as_rows();
         match preview {
-            Preview::Spawn | Preview::Place(_) => {}
+            Preview::Place(_) => {}
             Preview::Move(row) => self.call_for_move(Role::Finalizer, row, aftermath),
             Preview::Despawn(entities) => {
                 let rows: SmallVec<[_; 4]> = entities.iter().map(row).collect();
@@ -184,23 +187,14 @@ impl World {
         self.call_hooks(Occasion { role: Role::Finalizer, rows, cause }, aftermath);
     }
 
-    /// Calls the initializers that a change is due. `spawned` is its first new row.
-    pub(crate) fn after_change(
-        &mut self,
-        preview: &Preview,
-        spawned: Option<Location>,
-        aftermath: &mut Aftermath,
-    ) {
+    /// Calls the initializers that a change is due.
+    pub(crate) fn after_change(&mut self, preview: &Preview, aftermath: &mut Aftermath) {
         if let Preview::Move(row) = preview {
             self.call_for_move(Role::Initializer, row, aftermath);
         }
         if let Preview::Place(entities) = preview {
             let row = |entity: &Entity| self.storage().linked(entity.index()).1.as_rows();
             self.after_spawns(&entities.iter().map(row).collect::<SmallVec<[_; 4]>>(), aftermath);
-        }
-        if let Some(first) = spawned {
-            let rows = first.row..self.storage().archetype(first.archetype).len() as u32;
-            self.after_spawns(&[(first.archetype, rows)], aftermath);
         }
     }
 

@@ -3,7 +3,7 @@
 
 use super::key_claim::{KeyClaim, WriteKeys, sealed};
 use super::{Index, Lookup, Opened, Source};
-use crate::component::{Bundle, Descriptor};
+use crate::component::{Bundle, BundleInfo, Descriptor};
 use crate::entity::Entity;
 use crate::query::Row;
 use std::any::TypeId;
@@ -30,7 +30,7 @@ pub enum RekeyError {
 #[inline]
 fn find<B: Bundle>(id: TypeId) -> (usize, usize) {
     let mut found = (0, 0);
-    B::each(0, &mut |own, offset| {
+    BundleInfo::of::<B>().each(|own, offset| {
         if own.item.id == id {
             found = (found.0 + 1, offset);
         }
@@ -57,7 +57,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
             source.map(|source| source.component)
         };
         let mut count = 0;
-        B::each(0, &mut |own, _| {
+        BundleInfo::of::<B>().each(|own, _| {
             let (name, index_name) = (own.label.name, &index.spec.name);
             assert!(
                 component_of(own).is_some(),
@@ -79,7 +79,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
         // ones' places in the bundle, and are dropped with it.
         let rekeyed = unsafe {
             index.rekey(data, at, value, || {
-                B::each(0, &mut |own, offset| {
+                BundleInfo::of::<B>().each(|own, offset| {
                     let column =
                         component_of(own).and_then(|own| storage.column(own, at.archetype));
                     let column = column.expect("a member has every part");

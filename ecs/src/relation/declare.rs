@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::hook::Aftermath;
 use crate::index::{Index, Indexes, WorldIndex};
 use crate::storage::change::{Change, Discard};
-use crate::storage::{Of, Storage};
+use crate::storage::{Components, Storage};
 use crate::support::Panics;
 use crate::world::World;
 use std::any::Any;
@@ -103,7 +103,7 @@ impl Calls {
             })
         } else {
             Removal::Component(|world, holder, aftermath| {
-                _ = world.change_within(Discard(holder, Of::<T>::BUNDLE), aftermath);
+                _ = world.change_within(Discard(holder, Components::of::<T>()), aftermath);
             })
         };
         Self {
@@ -113,7 +113,7 @@ impl Calls {
             targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
             removal,
             discard: |storage, holder, panics| {
-                _ = Discard(holder, Of::<T>::BUNDLE).apply(storage, panics);
+                _ = Discard(holder, Components::of::<T>()).apply(storage, panics);
             },
         }
     }

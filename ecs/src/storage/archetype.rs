@@ -26,6 +26,8 @@ pub(crate) struct Archetype {
     pub(super) followed: std::cell::Cell<bool>,
     /// Whether one of its components has a change filter, or a reader of removals.
     pub(super) has_readers: bool,
+    /// Whether a new row may match one. Any other spawn costs what it does in a world without hooks.
+    pub has_initializers: bool,
     pub(super) needs_drop: bool,
     /// Its columns whose values never leave the home thread, with their names.
     pub(super) local: Vec<(Rc<Column>, Arc<str>)>,
@@ -56,6 +58,7 @@ impl Archetype {
             is_tagged_global,
             followed: is_tagged_global.into(),
             has_readers: false,
+            has_initializers: false,
             needs_drop: infos().any(|info| info.descriptor.item.needs_drop()),
             rank: 0,
             names,

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "moves whole columns")]
 
-use super::route::Direction;
+use super::route::{Components, Direction};
 use super::{Column, PartialColumn, RowBatch, Storage};
 use crate::component::{ComponentIdx, Stored};
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -228,7 +228,6 @@ impl Storage {
                 && values.item().id == self.components.info(component).descriptor.item.id
         );
         let source = values.into_buffer();
-        let mut routes = foldhash::HashMap::default();
         for (row, &owner) in owners.iter().enumerate() {
             let from = self.entities.locate_ordinary(owner).ok();
             let Some(from) = from.filter(|&from| !self.row_has(from, component)) else {
@@ -236,18 +235,12 @@ impl Storage {
                 unsafe { source.drop_value(source.at(row), panics) };
                 continue;
             };
-            let route = &*routes
-                .entry(from.archetype)
-                .or_insert_with(|| self.plot(&[component], Direction::Add, from.archetype));
+            let route = self.route(Components::One(component), Direction::Add, from.archetype);
+            self.reserve(route.target, usize::from(route.target != from.archetype));
             // SAFETY: the value fills the one column that is gained.
             unsafe {
-                let room = if component.is_sparse() {
-                    self.gain_sparse(&route.bundle[0], from.row, source.item.size())
-                } else {
-                    self.reserve(route.target, 1);
-                    route.bundle[0].at(self.move_row(owner, from, route))
-                };
-                ptr::copy_nonoverlapping(source.at(row), room, source.item.size());
+                let to = self.move_row(owner, from, route);
+                self.fill(&route.bundle[0], to, source.at(row));
             }
         }
     }

@@ -1,15 +1,13 @@
 //! The structural changes, as values. The world's driver previews one for its hooks, and applies it.
 
-use super::route::{Components, Direction, Of};
-use super::{EntityList, RowFilter, Storage};
-use crate::component::{Bundle, ComponentIdx, Parent, Unchecked};
+use super::route::{Components, Direction};
+use super::{EntityList, Room, RowFilter, Storage, erased};
+use crate::component::{ComponentIdx, Parent, Unchecked};
 use crate::entity::{Entity, EntityError, Location};
-use crate::support::Panics;
+use crate::support::{Panics, Values};
 
 /// What a change is about to do to the rows that exist.
 pub(crate) enum Preview {
-    /// It only adds rows.
-    Spawn,
     /// It adds the rows of these entities, in any archetypes.
     Place(EntityList),
     Move(Move),
@@ -69,119 +67,66 @@ pub(crate) trait Change {
     #[track_caller]
     fn apply(self, storage: &mut Storage, panics: &mut Panics)
     -> Result<Self::Output, EntityError>;
-
-    /// The first row that it has spawned. The others follow that one, to the archetype's end.
-    fn spawned(_output: &Self::Output, _storage: &Storage) -> Option<Location> {
-        None
-    }
 }
 
 type Applied<T> = Result<T, EntityError>;
 
 impl Storage {
     #[track_caller]
-    fn preview_move<C: Components>(
+    fn preview_move(
         &mut self,
         entity: Entity,
-        components: C,
+        components: Components,
         direction: Direction,
     ) -> Applied<Preview> {
-        let (from, columns) = self.preview(entity, components, direction)?;
-        let named = columns.iter().map(|column| column.component).collect();
-        let mut change = Move::new(entity, (named, direction), from, self);
-        if const { C::MAY_REQUIRE }
-            && direction == Direction::Add
-            && components.has_requirements(&self.components)
-        {
-            change.gained.extend(self.missing(components, Some(from)).components);
-        }
-        Ok(Preview::Move(change))
+        let (from, route) = self.prepare(entity, components, direction)?;
+        let named = route.bundle.iter().map(|column| column.component).collect();
+        Ok(Preview::Move(Move::new(entity, (named, direction), from, self)))
+    }
+
+    /// After an entity's `Parent` has been set.
+    pub fn link(&mut self, child: Entity, parent: Entity) {
+        self.hierarchy.link(child.index(), parent.index());
+        self.inherit_global(child.index());
     }
 }
 
-pub(crate) struct Spawn<B> {
-    /// An id that a command gave out.
-    pub reserved: Option<Entity>,
-    pub bundle: B,
-}
+/// Adds components, whose values it takes from a list of one, and overwrites those that the entity has.
+pub(crate) struct Insert<'a>(pub Entity, pub Components, pub &'a mut Values);
 
-impl<B: Bundle> Change for Spawn<B> {
-    type Output = Entity;
-
-    fn preview(&self, _: &mut Storage) -> Applied<Preview> {
-        Ok(Preview::Spawn)
-    }
-
-    #[inline(always)]
-    fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<Entity> {
-        Ok(storage.spawn_with_required(self.reserved, self.bundle))
-    }
-
-    fn spawned(&entity: &Entity, storage: &Storage) -> Option<Location> {
-        storage.entities.locate(entity).ok()
-    }
-}
-
-/// It gives the place of the first new row. The others follow that one.
-pub(crate) struct SpawnBatch<I>(pub I);
-
-impl<I: Iterator<Item: Bundle>> Change for SpawnBatch<I> {
-    type Output = Location;
-
-    fn preview(&self, _: &mut Storage) -> Applied<Preview> {
-        Ok(Preview::Spawn)
-    }
-
-    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<Location> {
-        Ok(storage.spawn_batch_with_required(self.0, panics))
-    }
-
-    fn spawned(&first: &Location, _: &Storage) -> Option<Location> {
-        Some(first)
-    }
-}
-
-/// Adds components, and overwrites those that the entity has.
-pub(crate) struct Insert<C: Components>(pub Entity, pub C, pub C::Values);
-
-impl<C: Components> Change for Insert<C> {
+impl Change for Insert<'_> {
     type Output = ();
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
         storage.preview_move(self.0, self.1, Direction::Add)
     }
 
-    #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
-        let Err(values) = storage.try_insert_sparse(self.0, self.2) else { return Ok(()) };
-        storage.insert_with_required(self.0, self.1, values, panics)
+        storage.insert(self.0, self.1, self.2, panics)
     }
 }
 
 /// Removes all the components and gives their values, or else removes none.
-pub(crate) struct Take<C>(pub Entity, pub C);
+pub(crate) struct Take<'a>(pub Entity, pub Components, pub Room<'a>);
 
-impl<C: Components> Change for Take<C> {
-    type Output = C::Values;
+impl Change for Take<'_> {
+    type Output = ();
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
-        storage.check_complete(self.0, self.1)?;
+        let (from, route) = storage.prepare(self.0, self.1, Direction::Remove)?;
+        storage.check_has_all(self.0, from, route)?;
         storage.preview_move(self.0, self.1, Direction::Remove)
     }
 
-    #[inline(always)]
-    fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<C::Values> {
-        match storage.try_take_sparse(self.0) {
-            Some(values) => Ok(values),
-            None => storage.take(self.0, self.1),
-        }
+    fn apply(self, storage: &mut Storage, _: &mut Panics) -> Applied<()> {
+        storage.take(self.0, self.1, self.2)
     }
 }
 
 /// Drops whichever of the components the entity has.
-pub(crate) struct Discard<C>(pub Entity, pub C);
+pub(crate) struct Discard(pub Entity, pub Components);
 
-impl<C: Components> Change for Discard<C> {
+impl Change for Discard {
     type Output = ();
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
@@ -189,15 +134,11 @@ impl<C: Components> Change for Discard<C> {
     }
 
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
-        match storage.try_take_sparse::<C::Values>(self.0) {
-            Some(values) => _ = panics.catch(|| drop(values)),
-            None => storage.discard(self.0, self.1, panics)?,
-        }
-        Ok(())
+        storage.discard(self.0, self.1, panics)
     }
 }
 
-const PARENT: Of<Unchecked<Parent>> = Of::BUNDLE;
+const PARENT: Components = Components::of::<Unchecked<Parent>>();
 
 pub(crate) struct SetParent {
     pub child: Entity,
@@ -226,9 +167,10 @@ impl Change for SetParent {
     #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         self.check(storage)?;
-        storage.insert_with_required(self.child, PARENT, Unchecked(Parent(self.parent)), panics)?;
-        storage.hierarchy.link(self.child.index(), self.parent.index());
-        storage.inherit_global(self.child.index());
+        if let Some(parent) = storage.try_insert(self.child, Unchecked(Parent(self.parent))) {
+            erased(parent, |values| storage.insert(self.child, PARENT, values, panics))?;
+        }
+        storage.link(self.child, self.parent);
         Ok(())
     }
 }

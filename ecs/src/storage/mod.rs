@@ -30,6 +30,7 @@ mod sparse;
 mod subscription;
 pub(crate) mod transfer;
 mod turnover;
+mod typed;
 mod visibility;
 mod watcher;
 mod world_state;
@@ -43,9 +44,10 @@ pub(crate) use filter::RowFilter;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use home_thread::HomeThread;
 pub(crate) use marks::Marks;
-pub(crate) use route::Of;
+pub(crate) use route::Components;
 pub(crate) use subscription::{Backlog, ReadPosition, Subscription, Waiting};
 pub(crate) use turnover::Turnover;
+pub(crate) use typed::{Room, erased, unerased};
 pub(crate) use visibility::Visibility;
 pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
 pub(crate) use world_state::{PartialColumn, RowBatch, WorldState};
@@ -87,6 +89,8 @@ pub(crate) struct Storage {
     routes: Routes,
     resources: Vec<(ComponentIdx, Values)>,
     index_watchers: RefCell<Vec<Rc<Watcher>>>,
+    /// The rows that each initializer is about.
+    initializers: Vec<RowFilter>,
 }
 
 /// The archetypes' room for rows, in bytes.
@@ -123,6 +127,7 @@ impl Storage {
             routes: Routes::new(),
             resources: Vec::new(),
             index_watchers: RefCell::default(),
+            initializers: Vec::new(),
         }
     }
 
@@ -246,6 +251,16 @@ impl Storage {
     fn log_layout(&mut self, at: ArchetypeIdx) {
         self.layout.push(at);
         self.version += 1;
+        let archetype = &mut self.archetypes[at.get()];
+        archetype.has_initializers = self.initializers.iter().any(|rows| rows.admits(archetype));
+    }
+
+    /// From now on, the archetypes that may have such rows have initializers.
+    pub fn add_initializer(&mut self, rows: RowFilter) {
+        for at in self.archetypes_passing(&rows, 0) {
+            self.archetypes[at.get()].has_initializers = true;
+        }
+        self.initializers.push(rows);
     }
 
     /// `components` is sorted.
@@ -259,8 +274,8 @@ impl Storage {
         let key = SortKey::of(infos.iter().map(|own| &*own.1));
         let archetype = Archetype::new(&infos, key.names.clone());
         archetype.columns.iter().for_each(|column| self.list_column(new, column));
-        self.log_layout(new);
         self.archetypes.push(archetype);
+        self.log_layout(new);
         self.by_components.insert(components.into(), new);
         self.order.insert(key, new, &mut self.archetypes);
         self.attach_watchers(new);

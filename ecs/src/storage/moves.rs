@@ -5,95 +5,21 @@
 
 #![allow(unsafe_code, reason = "moves values between columns and bundles")]
 
-use super::route::{Components, Direction, Route, any_of};
-use super::{Archetype, Column, Storage};
-use crate::component::{Bundle, Descriptor};
+use super::route::{Components, Direction, Route};
+use super::{Archetype, Column, Room, Storage};
+use crate::component::BundleInfo;
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
-use crate::support::Panics;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use crate::support::{Panics, Values};
+use std::mem::MaybeUninit;
 use std::ptr;
 use std::rc::Rc;
 
-/// One of a bundle's values.
-struct Value<'a> {
-    column: &'a Rc<Column>,
-    address: *mut u8,
-    size: usize,
-    /// For a Rust type it is a constant.
-    is_sparse: bool,
-}
-
-/// Calls `visit` for each of a bundle's values.
-///
-/// # Safety
-/// The route is for `B`, and nothing is lacking.
-#[inline]
-unsafe fn each_value<B: Bundle>(bundle: *mut B, route: &Route, mut visit: impl FnMut(Value<'_>)) {
-    let mut position = 0;
-    B::each(0, &mut |descriptor, offset| {
-        // SAFETY: the route has a column for each value.
-        let column = unsafe { route.bundle.get_unchecked(position) };
-        let is_sparse = column.is_sparse_as(descriptor);
-        let address = bundle.cast::<u8>().wrapping_add(offset);
-        visit(Value { column, address, size: descriptor.item.size(), is_sparse });
-        position += 1;
-    });
-}
-
-/// Writes bundles into the columns that a route ends in. It keeps the first columns' addresses, so
-/// that a loop has them in registers (`SpawnBatch`).
-struct RowWriter<'a> {
-    route: &'a Route,
-    starts: [*mut u8; 8],
-}
-
-impl<'a> RowWriter<'a> {
-    /// # Safety
-    /// The route adds `B`.
+impl Route {
+    /// The column of each value of the bundle at this address, and the value's own address.
     #[inline]
-    unsafe fn new<B: Bundle>(route: &'a Route) -> Self {
-        let mut starts = [ptr::null_mut(); 8];
-        let mut rest = starts.iter_mut();
-        // SAFETY: the caller's promise. No value is reached.
-        unsafe {
-            each_value(ptr::null_mut::<B>(), route, |Value { column, .. }| {
-                if let Some(start) = rest.next() {
-                    *start = column.values.start();
-                }
-            });
-        }
-        Self { route, starts }
+    fn values(&self, bundle: *mut u8) -> impl Iterator<Item = (&Rc<Column>, *mut u8)> {
+        self.bundle.iter().zip(self.offsets.iter().map(move |&offset| bundle.wrapping_add(offset)))
     }
-
-    /// # Safety
-    /// It was made for `B`, and the columns have not moved since. The row is reserved and free, and
-    /// the caller has the storage exclusively.
-    #[inline]
-    unsafe fn write<B: Bundle>(&self, bundle: B, row: usize) {
-        let mut bundle = ManuallyDrop::new(bundle);
-        let mut starts = self.starts.iter();
-        // SAFETY: each value moves to a column of its type, and the bundle is not dropped.
-        unsafe {
-            each_value(
-                &raw mut *bundle,
-                self.route,
-                |Value { column, address, size, is_sparse }| {
-                    let start = starts.next().map_or_else(|| column.values.start(), |&start| start);
-                    let room = if is_sparse {
-                        column.pages_mut().occupy(row as u32, size)
-                    } else {
-                        start.add(row * size)
-                    };
-                    ptr::copy_nonoverlapping(address, room, size);
-                },
-            );
-        }
-    }
-}
-
-#[inline]
-fn may_be_sparse<B: Bundle>() -> bool {
-    any_of::<B>(Descriptor::is_sparse)
 }
 
 impl Archetype {
@@ -119,72 +45,52 @@ impl Archetype {
 
 impl Storage {
     /// Where an entity is, and the route that it would take. The target has room for it, and both
-    /// archetypes may be changed on this thread. The route is used only while the storage lives.
-    #[inline(always)]
+    /// archetypes may be changed on this thread.
+    #[inline]
     #[track_caller]
-    fn prepare<'a, C: Components>(
+    pub(super) fn prepare<'a>(
         &mut self,
         entity: Entity,
-        components: C,
+        components: Components,
         direction: Direction,
     ) -> Result<(Location, &'a Route), EntityError> {
         let from = self.entities.locate_ordinary(entity)?;
-        // SAFETY: a storage keeps its routes, unchanged.
-        let route = unsafe { &*self.route_ptr(components, direction, from.archetype) };
-        self.remember_lone_sparse::<C::Values>(from.archetype, route);
+        let route = match direction {
+            Direction::Add => self.adding_route(components, Some(from)),
+            Direction::Remove => self.route(components, direction, from.archetype),
+        };
+        if let Components::Bundle(bundle) = components
+            && bundle.is_lone_sparse()
+        {
+            let column = Rc::as_ptr(&route.sparse[0]);
+            self.routes.lone_sparse.remember(bundle.item.id, from.archetype.0, column);
+        }
         self.check_row_thread(from);
-        self.check_sparse_thread::<C::Values>(route);
+        self.check_sparse_thread(route);
         if route.target != from.archetype {
             self.prepare_arrival(route.target);
         }
         Ok((from, route))
     }
 
-    /// [`Self::prepare`], for a look at a move before it is made. It gives the columns of the bundle.
-    #[track_caller]
-    pub(super) fn preview<C: Components>(
-        &mut self,
-        entity: Entity,
-        components: C,
-        direction: Direction,
-    ) -> Result<(Location, &[Rc<Column>]), EntityError> {
-        let (from, route) = self.prepare(entity, components, direction)?;
-        Ok((from, &route.bundle))
-    }
-
     /// Refuses a removal of all or nothing.
-    #[inline]
-    #[track_caller]
-    pub(super) fn check_complete<C: Components>(
-        &mut self,
-        entity: Entity,
-        components: C,
-    ) -> Result<(), EntityError> {
-        let (from, route) = self.prepare(entity, components, Direction::Remove)?;
-        self.check_has_all::<C::Values>(entity, from, route)
-    }
-
-    #[inline]
-    fn check_has_all<B: Bundle>(
+    pub(super) fn check_has_all(
         &self,
         entity: Entity,
         from: Location,
         route: &Route,
     ) -> Result<(), EntityError> {
-        let absent =
-            || route.sparse.iter().find(|column| !column.pages().present().contains(from.row));
+        let absent = || route.sparse.iter().find(|column| !column.has(from.row));
         let name =
             |column: &Rc<Column>| self.components.info(column.component).descriptor.label.name;
-        let lacking = route.lacking.or_else(|| may_be_sparse::<B>().then(absent)?.map(name));
+        let lacking = route.lacking.or_else(|| absent().map(name));
         lacking.map_or(Ok(()), |component| Err(EntityError::Missing { entity, component }))
     }
 
     #[inline]
     #[track_caller]
-    fn check_sparse_thread<B: Bundle>(&self, route: &Route) {
-        if any_of::<B>(|own| own.is_sparse() || own.requires.is_some())
-            && let Some(name) = &route.local
-        {
+    fn check_sparse_thread(&self, route: &Route) {
+        if let Some(name) = &route.local {
             self.home.settle_here(name);
         }
     }
@@ -205,203 +111,159 @@ impl Storage {
         }
     }
 
-    /// The route of a spawn. See [`Self::prepare`].
+    /// Adds a row to an archetype. The caller gives it values, before any user code runs.
     #[inline]
     #[track_caller]
-    fn spawn_route<'a, C: Components>(&mut self, components: C) -> &'a Route {
-        // SAFETY: a storage keeps its routes, unchanged.
-        let route =
-            unsafe { &*self.route_ptr(components, Direction::Add, ArchetypeIdx::RESOURCES) };
-        self.check_sparse_thread::<C::Values>(route);
-        route
-    }
-
-    /// After the rows from `first` on were spawned.
-    #[inline]
-    fn record_sparse_spawns<B: Bundle>(&mut self, route: &Route, first: usize) {
-        if may_be_sparse::<B>() {
-            let rows = first as u32..self.archetype(route.target).len() as u32;
-            for column in &route.sparse {
-                column.filters.mark_range(rows.clone(), false);
-                self.record_presence(column);
-            }
-        }
-    }
-
-    /// `reserved` is an id that a command gave out. Without one, the entity gets the next.
-    ///
-    /// # Safety
-    /// If `components` has more than the bundle has values, the caller fills those columns at once.
-    #[inline(always)]
-    #[track_caller]
-    pub(super) unsafe fn spawn<C: Components>(
+    pub(super) fn push_row(
         &mut self,
         reserved: Option<Entity>,
-        components: C,
-        bundle: C::Values,
-    ) -> Entity {
-        let route = self.spawn_route(components);
-        let archetype = route.target;
+        archetype: ArchetypeIdx,
+    ) -> (Entity, Location) {
         self.prepare_arrival(archetype);
-        let entity = reserved.unwrap_or_else(|| self.entities.reserve());
+        let entity = match reserved {
+            Some(entity) => entity,
+            None => self.entities.reserve(),
+        };
         let target = &mut self.archetypes[archetype.get()];
-        let row = target.push(entity);
-        // SAFETY: the row was reserved.
-        unsafe { RowWriter::new::<C::Values>(route).write(bundle, row as usize) };
-        self.entities.place(entity, Location { archetype, row });
-        target.record_spawns(row as usize);
-        self.record_sparse_spawns::<C::Values>(route, row as usize);
-        entity
+        let at = Location { archetype, row: target.push(entity) };
+        self.entities.place(entity, at);
+        target.record_spawns(at.row as usize);
+        (entity, at)
     }
 
-    /// Appends the bundles to their archetype, and gives the first one's place. If the iterator
-    /// panics, those that it gave are spawned.
-    ///
-    /// # Safety
-    /// As for `spawn`.
-    #[track_caller]
-    pub(super) unsafe fn spawn_batch<C: Components>(
-        &mut self,
-        components: C,
-        bundles: impl Iterator<Item = C::Values>,
-        panics: &mut Panics,
-    ) -> Location {
-        /// Rows that have values, and get their entities when it is dropped.
-        struct Written<'a> {
-            storage: &'a mut Storage,
-            archetype: ArchetypeIdx,
-            count: usize,
+    /// Gives new entities to the next rows of an archetype, which have values.
+    pub(super) fn push_rows(&mut self, at: ArchetypeIdx, count: usize) {
+        let archetype = &mut self.archetypes[at.get()];
+        let first = archetype.len();
+        self.entities.place_many(at, &mut archetype.entities, count);
+        if count > 0 {
+            archetype.record_spawns(first);
         }
-        impl Drop for Written<'_> {
-            fn drop(&mut self) {
-                let rows = &mut self.storage.archetypes[self.archetype.get()].entities;
-                self.storage.entities.place_many(self.archetype, rows, self.count);
-            }
-        }
+    }
 
-        let route = self.spawn_route(components);
+    /// Spawns an entity for each of the values, which are such bundles, and gives the first one's place.
+    /// With an id that is `reserved`, there is one.
+    #[track_caller]
+    pub(super) fn spawn_erased(
+        &mut self,
+        reserved: Option<Entity>,
+        bundle: &'static BundleInfo,
+        values: &mut Values,
+    ) -> Location {
+        let (route, count) = (self.adding_route(Components::Bundle(bundle), None), values.len());
+        let defaults = route.make_defaults(count);
+        assert!(values.item().id == route.values && (reserved.is_none() || count == 1));
         let archetype = route.target;
+        self.check_sparse_thread(route);
         self.check_thread(archetype);
+        self.reserve(archetype, count);
         let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
-        panics.catch(|| {
-            let mut bundles = bundles;
-            while let Some(head) = bundles.next() {
-                self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
-                let (start, spare) =
-                    (self.archetype(archetype).len(), self.archetype(archetype).spare());
-                let mut written = Written { storage: self, archetype, count: 1 };
-                // SAFETY: the rows up to `spare` were reserved.
-                unsafe {
-                    let writer = RowWriter::new::<C::Values>(route);
-                    writer.write(head, start);
-                    while written.count < spare {
-                        let Some(bundle) = bundles.next() else { return };
-                        writer.write(bundle, start + written.count);
-                        written.count += 1;
-                    }
+        match count {
+            1 => _ = self.push_row(reserved, archetype),
+            _ => self.push_rows(archetype, count),
+        }
+        values.forget_all();
+        // SAFETY: the rows are new, and the values and the defaults fill all their columns.
+        unsafe {
+            for nth in 0..count {
+                for (column, value) in route.values(values.start().add(nth * bundle.item.size())) {
+                    self.fill(column, first.row + nth as u32, value);
                 }
             }
-        });
-        if !self.entities_from(first).is_empty() {
-            self.archetype(archetype).record_spawns(first.row as usize);
-            self.record_sparse_spawns::<C::Values>(route, first.row as usize);
+            if let Some(defaults) = defaults {
+                self.put_defaults(route, defaults, first.row);
+            }
         }
         first
     }
 
+    /// Moves a value into a row that has none in this column.
+    ///
     /// # Safety
-    /// As for `spawn`.
-    #[inline(always)]
+    /// The row is within the column's capacity. The value is live and of its type, and is forgotten.
+    #[inline]
+    pub(super) unsafe fn fill(&mut self, column: &Column, row: u32, value: *const u8) {
+        let room = match column.component.is_sparse() {
+            true => self.gain_sparse(column, row, column.size()),
+            false => column.at(row),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { ptr::copy_nonoverlapping(value, room, column.size()) };
+    }
+
+    /// Takes the only one of the values, adds its components, and overwrites those that the entity has.
     #[track_caller]
-    pub(super) unsafe fn insert<C: Components>(
+    pub(super) fn insert(
         &mut self,
         entity: Entity,
-        components: C,
-        values: C::Values,
+        components: Components,
+        values: &mut Values,
         panics: &mut Panics,
     ) -> Result<(), EntityError> {
         let (from, route) = self.prepare(entity, components, Direction::Add)?;
-        // SAFETY: the bundle fills every column that is gained, before any user code runs.
+        let defaults = route.make_defaults(1);
+        assert_eq!(values.item().id, route.values);
+        let (bundle, mut overwritten) = (values.release_one(), route.overwritten.iter().peekable());
+        // SAFETY: the defaults and the bundle fill every column that is gained. Old values trade
+        // places with new ones, and only they are dropped.
         unsafe {
             let row = self.move_row(entity, from, route);
-            if route.overwritten.is_empty() && !may_be_sparse::<C::Values>() {
-                RowWriter::new::<C::Values>(route).write(values, row as usize);
-            } else {
-                self.overwrite(values, route, row, panics);
+            if let Some(defaults) = defaults {
+                self.put_defaults(route, defaults, row);
+            }
+            for (column, value) in route.values(bundle) {
+                let has = match column.component.is_sparse() {
+                    true => column.has(row),
+                    false => overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some(),
+                };
+                if has {
+                    let stored = column.at(row).cast::<MaybeUninit<u8>>();
+                    if column.values.item.needs_drop() {
+                        ptr::swap_nonoverlapping(value.cast(), stored, column.size());
+                        column.values.drop_value(value, panics);
+                    } else {
+                        stored.copy_from_nonoverlapping(value.cast(), column.size());
+                    }
+                    column.writes.mark(row);
+                } else {
+                    self.fill(column, row, value);
+                }
             }
         }
         Ok(())
     }
 
-    /// # Safety
-    /// The route adds `B`. The row is live in the columns that it overwrites, and free in those gained.
-    #[inline]
-    unsafe fn overwrite<B: Bundle>(
-        &mut self,
-        bundle: B,
-        route: &Route,
-        row: u32,
-        panics: &mut Panics,
-    ) {
-        let mut bundle = ManuallyDrop::new(bundle);
-        let mut overwritten = route.overwritten.iter().peekable();
-        // SAFETY: the old values trade places with the new ones, and only they are dropped.
-        unsafe {
-            each_value(&raw mut *bundle, route, |Value { column, address, size, is_sparse }| {
-                if is_sparse && !column.pages().present().contains(row) {
-                    return ptr::copy_nonoverlapping(
-                        address,
-                        self.gain_sparse(column, row, size),
-                        size,
-                    );
-                }
-                ptr::swap_nonoverlapping(
-                    address.cast::<MaybeUninit<u8>>(),
-                    column.at(row).cast(),
-                    size,
-                );
-                if is_sparse || overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some() {
-                    column.writes.mark(row);
-                    column.values.drop_value(address, panics);
-                }
-            });
-        }
-    }
-
-    /// Removes all the components or none.
-    #[inline(always)]
+    /// Removes all the components or none, and moves their values out.
     #[track_caller]
-    pub(super) fn take<C: Components>(
+    pub(super) fn take(
         &mut self,
         entity: Entity,
-        components: C,
-    ) -> Result<C::Values, EntityError> {
+        components: Components,
+        Room(values): Room<'_>,
+    ) -> Result<(), EntityError> {
         let (from, route) = self.prepare(entity, components, Direction::Remove)?;
-        self.check_has_all::<C::Values>(entity, from, route)?;
-        let mut bundle = MaybeUninit::<C::Values>::uninit();
+        self.check_has_all(entity, from, route)?;
+        assert_eq!(values.item().id, route.values);
         // SAFETY: the source has every value, so they fill the bundle, and the move forgets them.
         unsafe {
-            each_value(bundle.as_mut_ptr(), route, |Value { column, address, size, is_sparse }| {
-                let stored = match is_sparse {
-                    true => column.pages().at(from.row, size),
-                    false => column.values.start().add(from.row as usize * size),
-                };
-                ptr::copy_nonoverlapping(stored, address, size);
-                if is_sparse {
-                    self.lose_sparse(column, entity, from.row, size);
+            for (column, value) in route.values(values.start()) {
+                ptr::copy_nonoverlapping(column.at(from.row), value, column.size());
+                if column.component.is_sparse() {
+                    self.lose_sparse(column, entity, from.row, column.size());
                 }
-            });
+            }
             self.move_row(entity, from, route);
-            Ok(bundle.assume_init())
+            values.adopt_one();
         }
+        Ok(())
     }
 
     /// Drops whichever of the components the entity has.
     #[track_caller]
-    pub(super) fn discard<C: Components>(
+    pub(super) fn discard(
         &mut self,
         entity: Entity,
-        components: C,
+        components: Components,
         panics: &mut Panics,
     ) -> Result<(), EntityError> {
         let (from, route) = self.prepare(entity, components, Direction::Remove)?;
@@ -454,7 +316,6 @@ impl Storage {
     /// # Safety
     /// The route starts at `from`, where `entity` is, and its target has room. The caller has taken
     /// the values that are lost, and will write those that are gained.
-    #[inline(always)]
     pub(super) unsafe fn move_row(&mut self, entity: Entity, from: Location, route: &Route) -> u32 {
         let Ok([source, target]) =
             self.archetypes.get_disjoint_mut([from.archetype.get(), route.target.get()])

@@ -1,12 +1,11 @@
 //! What adding or removing some components does to a row of one archetype.
 
 use super::Column;
-use crate::component::{Bundle, ComponentIdx, Descriptor, Dynamic, Kind, Registry, Required};
+use crate::component::{Bundle, BundleInfo, ComponentIdx, Kind, Registry, Required};
 use crate::entity::ArchetypeIdx;
 use crate::support::Memo;
 use std::any::TypeId;
 use std::cell::RefCell;
-use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -21,6 +20,12 @@ pub(crate) struct Route {
     /// The column of each of the bundle's values, in its order: the target's when adding, and the
     /// source's when removing, where it is complete only if nothing is `lacking`.
     pub(super) bundle: Box<[Rc<Column>]>,
+    /// Where each value lies in the bundle. Required components follow those in `bundle`.
+    pub(super) offsets: Box<[usize]>,
+    /// The type of the bundle.
+    pub(super) values: TypeId,
+    /// Whether each component is gained, or each is lost, and any thread may move the row.
+    pub(super) is_plain: bool,
     /// The source's and the target's column of each component that stays.
     pub(super) kept: Box<[[Rc<Column>; 2]]>,
     /// Columns that only the target has.
@@ -36,91 +41,67 @@ pub(crate) struct Route {
     pub(super) local: Option<Arc<str>>,
     /// A component to be removed that the source lacks.
     pub(super) lacking: Option<&'static str>,
+    /// How to make the values of the required components.
+    pub(super) defaults: Box<[Required]>,
     /// Whether `Global` is gained or lost.
     pub(super) changes_global: bool,
 }
 
+impl Route {
+    /// Where a spawn starts from: the resource entity's archetype, which has no columns.
+    pub const NOWHERE: ArchetypeIdx = ArchetypeIdx::RESOURCES;
+}
+
 /// The components that a change adds or removes.
-pub(crate) trait Components: Copy {
-    /// What carries their values.
-    type Values: Bundle;
-
-    /// Whether `has_requirements` can be true. Only then is the code for those compiled.
-    const MAY_REQUIRE: bool = Self::Values::MAY_REQUIRE;
-
-    /// Tells apart the sets of components whose values have one type.
-    fn variant(self) -> u32;
-
-    /// In the order of the values, and each of its value's type.
-    fn list(self, registry: &Registry) -> Vec<ComponentIdx>;
-
-    /// Whether any of them requires others. For a bundle it is a constant.
-    #[inline]
-    fn has_requirements(self, _registry: &Registry) -> bool {
-        Self::MAY_REQUIRE
-    }
+#[derive(Clone, Copy)]
+pub(crate) enum Components {
+    Bundle(&'static BundleInfo),
+    One(ComponentIdx),
 }
 
-/// Whether any of a bundle's components is like this. It compiles to a constant.
-#[inline]
-pub(super) fn any_of<B: Bundle>(test: impl Fn(&Descriptor) -> bool) -> bool {
-    let mut any = false;
-    B::each(0, &mut |descriptor, _| any |= test(descriptor));
-    any
-}
-
-/// The components of the bundle `B`.
-pub(crate) struct Of<B>(PhantomData<fn() -> B>);
-
-impl<B> Of<B> {
-    pub const BUNDLE: Self = Self(PhantomData);
-}
-
-impl<B> Copy for Of<B> {}
-impl<B> Clone for Of<B> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<B: Bundle> Components for Of<B> {
-    type Values = B;
-
-    fn variant(self) -> u32 {
-        0
+impl Components {
+    #[inline(always)]
+    pub const fn of<B: Bundle>() -> Self {
+        Self::Bundle(BundleInfo::of::<B>())
     }
 
-    #[track_caller]
-    fn list(self, registry: &Registry) -> Vec<ComponentIdx> {
-        #[inline(never)]
-        fn add(components: &mut Vec<ComponentIdx>, descriptor: &Descriptor, registry: &Registry) {
-            let component = registry.described(descriptor);
-            registry.info(component).expect_kind(Kind::Component);
-            components.push(component);
+    /// Tells it from all others. Completions have variants beyond these.
+    #[inline(always)]
+    pub(super) fn key(self) -> (TypeId, u32) {
+        match self {
+            Self::Bundle(bundle) => (bundle.item.id, 0),
+            Self::One(component) => (TypeId::of::<ComponentIdx>(), component.0),
         }
-        let mut components = Vec::new();
-        B::each(0, &mut |descriptor, _| add(&mut components, descriptor, registry));
-        components
-    }
-}
-
-/// One dynamic component.
-impl Components for ComponentIdx {
-    type Values = Dynamic;
-
-    const MAY_REQUIRE: bool = true;
-
-    fn variant(self) -> u32 {
-        self.0 + 1
     }
 
-    fn list(self, registry: &Registry) -> Vec<ComponentIdx> {
-        assert_eq!(registry.info(self).descriptor.item.id, TypeId::of::<Dynamic>());
-        vec![self]
+    /// Each with the offset of its value.
+    #[track_caller]
+    pub(super) fn list(self, registry: &Registry) -> (Vec<ComponentIdx>, Vec<usize>) {
+        let mut list = Vec::new();
+        match self {
+            Self::Bundle(bundle) => {
+                bundle.each(|part, at| list.push((registry.described(part), at)))
+            }
+            Self::One(component) => list.push((component, 0)),
+        }
+        list.iter().for_each(|part| registry.info(part.0).expect_kind(Kind::Component));
+        list.into_iter().unzip()
     }
 
-    fn has_requirements(self, registry: &Registry) -> bool {
-        !registry.info(self).requires.is_empty()
+    #[inline]
+    pub(super) fn has_requirements(self, registry: &Registry) -> bool {
+        match self {
+            Self::Bundle(bundle) => bundle.has_requirements,
+            Self::One(component) => !registry.info(component).requires.is_empty(),
+        }
+    }
+
+    /// The type that carries their values.
+    pub(super) fn values(self, registry: &Registry) -> TypeId {
+        match self {
+            Self::Bundle(bundle) => bundle.item.id,
+            Self::One(component) => registry.info(component).descriptor.item.id,
+        }
     }
 }
 
@@ -162,10 +143,10 @@ impl Completion {
 pub(super) struct Routes {
     pub memo: Memo<*const Route, u64>,
     pub all: Vec<Rc<Route>>,
-    /// By a sparse component's type and an archetype, its column there.
+    /// By the type of a lone sparse component's bundle and an archetype, its column there.
     pub lone_sparse: Memo<*const Column, u32>,
     pub completions: foldhash::HashMap<(TypeId, u32), Rc<Completion>>,
-    /// Completions number their variants on from those of the dynamic components.
+    /// Completions number their variants on from those of single components.
     pub last_variant: u32,
 }
 

@@ -1,60 +1,83 @@
 //! Working out a route, once for each set of components and archetype.
 
+#![allow(unsafe_code, reason = "lends routes while the storage changes")]
+
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Storage};
-use crate::component::{ComponentIdx, Registry};
-use crate::entity::ArchetypeIdx;
-use std::any::TypeId;
+use crate::component::{BundleInfo, ComponentIdx, Required};
+use crate::entity::{ArchetypeIdx, Entity, Location};
 use std::rc::Rc;
 
+/// Tells apart the routes whose values have one type.
+#[inline(always)]
+fn number(variant: u32, direction: Direction, source: ArchetypeIdx) -> u64 {
+    u64::from(variant) << 33 | u64::from(source.0) << 1 | direction as u64
+}
+
+/// A route that these give is used only while the storage lives.
 impl Storage {
-    /// A spawn starts from the resource entity's archetype, which has no columns.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
-    pub(super) fn route_ptr<C: Components>(
+    pub(super) fn route<'a>(
         &mut self,
-        components: C,
+        components: Components,
         direction: Direction,
         source: ArchetypeIdx,
-    ) -> *const Route {
-        let variant =
-            u64::from(components.variant()) << 33 | u64::from(source.0) << 1 | direction as u64;
-        let id = TypeId::of::<C::Values>();
-        match self.routes.memo.peek(id, variant) {
-            Some(route) => route,
-            None => self.find_route(
-                (id, variant),
-                &move |registry| components.list(registry),
-                direction,
-                source,
-            ),
+    ) -> &'a Route {
+        let (id, variant) = components.key();
+        match self.routes.memo.peek(id, number(variant, direction, source)) {
+            // SAFETY: a storage keeps its routes, unchanged.
+            Some(route) => unsafe { &*route },
+            None => self.find_route(components, (&[], variant), direction, source),
         }
+    }
+
+    /// Where an entity is, and its route, if that is plain, was used lately, and ends where there is room.
+    #[inline(always)]
+    pub(super) fn ready_route<'a>(
+        &self,
+        entity: Entity,
+        bundle: &BundleInfo,
+        direction: Direction,
+    ) -> Option<(Location, &'a Route)> {
+        let from = self.entities.locate_loosely(entity)?;
+        let route = self.routes.memo.peek(bundle.item.id, number(0, direction, from.archetype))?;
+        // SAFETY: as in `route`.
+        let route = unsafe { &*route };
+        (route.is_plain && self.archetype(route.target).spare() > 0).then_some((from, route))
+    }
+
+    /// The route of some components, followed by those that they require, which have this variant.
+    #[track_caller]
+    pub(super) fn find_route<'a>(
+        &mut self,
+        components: Components,
+        (required, variant): (&[Required], u32),
+        direction: Direction,
+        source: ArchetypeIdx,
+    ) -> &'a Route {
+        let (id, number) = (components.key().0, number(variant, direction, source));
+        let route = self.routes.memo.peek(id, number).or_else(|| self.routes.memo.get(id, number));
+        let route = route.unwrap_or_else(|| {
+            let route = Rc::new(self.plot(components, required, direction, source));
+            self.routes.all.push(route.clone());
+            self.routes.memo.insert(id, number, Rc::as_ptr(&route))
+        });
+        // SAFETY: as in `route`.
+        unsafe { &*route }
     }
 
     #[cold]
     #[track_caller]
-    fn find_route(
+    fn plot(
         &mut self,
-        (id, variant): (TypeId, u64),
-        list: &dyn Fn(&Registry) -> Vec<ComponentIdx>,
-        direction: Direction,
-        source: ArchetypeIdx,
-    ) -> *const Route {
-        if let Some(known) = self.routes.memo.get(id, variant) {
-            return known;
-        }
-        let route = Rc::new(self.plot(&list(&self.components), direction, source));
-        self.routes.all.push(route.clone());
-        self.routes.memo.insert(id, variant, Rc::as_ptr(&route))
-    }
-
-    #[track_caller]
-    pub(super) fn plot(
-        &mut self,
-        bundle: &[ComponentIdx],
+        given: Components,
+        required: &[Required],
         direction: Direction,
         source: ArchetypeIdx,
     ) -> Route {
+        let (mut bundle, offsets) = given.list(&self.components);
+        bundle.extend(required.iter().map(|required| self.components.required(required)));
         let mut named = bundle.to_vec();
         named.sort_unstable();
         if let Some(twice) = named.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -85,8 +108,19 @@ impl Storage {
         let overwritten = bundle.iter().filter(|&&own| !own.is_sparse() && from.has(own));
         let lacking = named.iter().find(|&&own| !holder.has(own));
         let pair = |own: &Rc<Column>| Some([own.clone(), to.column(own.component)?.clone()]);
+        let changes_all = match direction {
+            Direction::Add => overwritten.clone().next().is_none(),
+            Direction::Remove => lacking.is_none(),
+        };
         Route {
             target,
+            offsets: offsets.into(),
+            values: given.values(&self.components),
+            is_plain: changes_all
+                && source != Route::NOWHERE
+                && from.local.is_empty()
+                && to.local.is_empty(),
+            defaults: required.into(),
             bundle: bundle.iter().filter_map(|&own| holder.column(own).cloned()).collect(),
             kept: from.columns.iter().filter_map(pair).collect(),
             gained: only_in(to, from),

@@ -3,27 +3,11 @@
 
 #![allow(unsafe_code, reason = "moves values between pages")]
 
-use super::route::Route;
 use super::{Column, Storage};
-use crate::component::{Bundle, ComponentIdx};
+use crate::component::{BundleInfo, ComponentIdx};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::support::Panics;
-use std::any::TypeId;
 use std::rc::Rc;
-
-/// The type of a bundle's one component, if that fills it, is sparse, and has no option that calls
-/// for more. It compiles to a constant.
-#[inline]
-fn lone_sparse_part<B: Bundle>() -> Option<TypeId> {
-    let (mut parts, mut plain) = (0, None);
-    B::each(0, &mut |own, _| {
-        let is_plain = !own.is_dynamic() && own.requires.is_none() && own.label.thread.is_none();
-        plain = (own.is_sparse() && is_plain && own.item.size() == size_of::<B>())
-            .then_some(own.item.id);
-        parts += 1;
-    });
-    plain.filter(|_| parts == 1)
-}
 
 impl Storage {
     pub(super) fn sparse_column(
@@ -87,56 +71,17 @@ impl Storage {
         }
     }
 
-    /// The column and the row of an entity, if `B` is one sparse component that needs no more care
-    /// and was here lately. No route is needed then, which halves `AddRemove`.
-    #[inline]
-    fn lone_sparse<'a, B: Bundle>(&self, entity: Entity) -> Option<(&'a Column, u32)> {
-        let id = lone_sparse_part::<B>()?;
+    /// The column and the row of an entity, if this lone sparse component was in its archetype lately.
+    /// No route is needed then, which halves `AddRemove`.
+    #[inline(always)]
+    pub(super) fn lone_sparse<'a>(
+        &self,
+        bundle: &BundleInfo,
+        entity: Entity,
+    ) -> Option<(&'a Column, u32)> {
         let at = self.entities.locate_loosely(entity)?;
         // SAFETY: a storage keeps its columns.
-        Some((unsafe { &*self.routes.lone_sparse.peek(id, at.archetype.0)? }, at.row))
-    }
-
-    /// Lets the next such change in this archetype go without a route.
-    #[inline]
-    pub(super) fn remember_lone_sparse<B: Bundle>(&self, at: ArchetypeIdx, route: &Route) {
-        if let Some(id) = lone_sparse_part::<B>() {
-            self.routes.lone_sparse.remember(id, at.0, Rc::as_ptr(&route.sparse[0]));
-        }
-    }
-
-    /// Gives the bundle back, unless it is a lone sparse component that the entity lacks.
-    #[inline(always)]
-    pub(super) fn try_insert_sparse<B: Bundle>(
-        &mut self,
-        entity: Entity,
-        bundle: B,
-    ) -> Result<(), B> {
-        match self.lone_sparse::<B>(entity) {
-            Some((column, row)) if !column.pages().present().contains(row) => {
-                // SAFETY: the bundle is nothing but a value of the column's type.
-                unsafe {
-                    self.gain_sparse(column, row, size_of::<B>())
-                        .cast::<B>()
-                        .write_unaligned(bundle)
-                };
-                Ok(())
-            }
-            _ => Err(bundle),
-        }
-    }
-
-    /// `None` unless the bundle is a lone sparse component that the entity has.
-    #[inline(always)]
-    pub(super) fn try_take_sparse<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
-        let (column, row) = self.lone_sparse::<B>(entity)?;
-        if !column.pages().present().contains(row) {
-            return None;
-        }
-        // SAFETY: the value is all of a `B`, and is forgotten next.
-        let bundle = unsafe { column.pages().at(row, size_of::<B>()).cast::<B>().read_unaligned() };
-        self.lose_sparse(column, entity, row, size_of::<B>());
-        Some(bundle)
+        Some((unsafe { &*self.routes.lone_sparse.peek(bundle.item.id, at.archetype.0)? }, at.row))
     }
 
     /// Drops a row's sparse value, if it has one.

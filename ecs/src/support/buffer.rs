@@ -32,7 +32,7 @@ impl Item {
     }
 
     #[inline]
-    pub fn size(&self) -> usize {
+    pub const fn size(&self) -> usize {
         self.layout.size()
     }
 
@@ -359,16 +359,41 @@ impl Values {
         (first, len): (*mut u8, usize),
         item: Item,
     ) -> ManuallyDrop<Self> {
+        // SAFETY: it is never dropped, so it takes over nothing.
+        ManuallyDrop::new(unsafe { Self::in_place(first, len, item) })
+    }
+
+    /// A list that owns `len` values, and not their memory.
+    ///
+    /// # Safety
+    /// They are live and of this type. The memory outlives the list, which is never made to grow.
+    #[inline]
+    pub(crate) unsafe fn in_place(first: *mut u8, len: usize, item: Item) -> Self {
         let block =
             Block { data: NonNull::new(first).expect("a value's address"), bytes: 0, lead: 0 };
-        ManuallyDrop::new(Self { buffer: Buffer { block: Cell::new(block), item }, len })
+        Self { buffer: Buffer { block: Cell::new(block), item }, len }
+    }
+
+    /// # Safety
+    /// The first row holds a value now.
+    pub(crate) unsafe fn adopt_one(&mut self) {
+        self.len = 1;
+    }
+
+    /// Lets go of its only value, and gives that one's address.
+    #[inline]
+    pub(crate) fn release_one(&mut self) -> *mut u8 {
+        assert_eq!(std::mem::take(&mut self.len), 1);
+        self.start()
     }
 }
 
 impl Drop for Values {
     fn drop(&mut self) {
-        let mut panics = Panics::default();
-        self.clear(&mut panics);
-        panics.resume_unless_unwinding();
+        if self.len > 0 {
+            let mut panics = Panics::default();
+            self.clear(&mut panics);
+            panics.resume_unless_unwinding();
+        }
     }
 }

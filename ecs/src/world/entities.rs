@@ -1,13 +1,12 @@
 //! Structural changes, as direct calls.
 
+use super::HookCommands;
 use super::World;
 use crate::component::Bundle;
-use crate::entity::{Entity, EntityError};
-use crate::storage::Of;
-use crate::storage::change::{Clear, Despawn, Insert, Spawn, SpawnBatch, Take};
+use crate::entity::{Entity, EntityError, Location};
+use crate::storage::change::{Clear, Despawn};
+use crate::storage::{Components, unerased};
 use crate::support::Panics;
-
-const NEVER_REFUSED: &str = "it names no entity";
 
 impl World {
     /// Creates an entity with the bundle's components.
@@ -17,7 +16,32 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.change(Spawn { reserved: None, bundle }).expect(NEVER_REFUSED)
+        self.spawn_bundle(None, bundle, HookCommands::Apply)
+    }
+
+    /// Creates an entity as the last child of `parent`. Its initializers see it there.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Turret;
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, Turret)?;
+    /// assert_eq!(world.parent(turret), Some(ship));
+    /// # Ok::<(), EntityError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `parent` is not alive. Nothing is spawned.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child<B: Bundle>(
+        &mut self,
+        parent: Entity,
+        bundle: B,
+    ) -> Result<Entity, EntityError> {
+        self.spawn_child_bundle((None, parent), bundle, HookCommands::Apply)
     }
 
     /// Spawns an entity for each bundle, several times faster than one at a time, and gives them in
@@ -27,18 +51,20 @@ impl World {
     /// If the bundle names a component twice. Nothing changes.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> &[Entity] {
-        let mut copied = false;
-        let first = self.drive(SpawnBatch(bundles.into_iter()), |world, first, aftermath| {
-            let spawned = world.storage().entities_from(first).to_vec();
-            world.apply_hook_commands(aftermath);
-            (world.spawned, copied) = (spawned, true);
-            first
-        });
-        if copied {
-            &self.spawned
-        } else {
-            self.storage().entities_from(first.expect(NEVER_REFUSED))
+        let mut panics = Panics::default();
+        let first = self.exclusive().spawn_batch(bundles.into_iter(), &mut panics);
+        self.finish_batch(first, panics)
+    }
+
+    fn finish_batch(&mut self, first: Location, panics: Panics) -> &[Entity] {
+        if !self.has_initializers(first) {
+            panics.resume();
+            return self.storage().entities_from(first);
         }
+        let spawned = self.storage().entities_from(first).to_vec();
+        self.initialize(first, panics, HookCommands::Apply);
+        self.spawned = spawned;
+        &self.spawned
     }
 
     /// Removes an entity and all its descendants. The finalizers of all of them run first.
@@ -55,7 +81,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityError> {
-        self.change(Insert(entity, Of::<B>::BUNDLE, bundle))
+        self.insert_bundle(entity, bundle, HookCommands::Apply)
     }
 
     /// Takes the bundle's components from an entity: all of them, or if one is missing, none.
@@ -65,7 +91,12 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B, EntityError> {
-        self.change(Take(entity, Of::<B>::BUNDLE))
+        if self.hooks.is_empty()
+            && let Some(bundle) = self.exclusive().try_take(entity)
+        {
+            return Ok(bundle);
+        }
+        unerased(|room| self.take_erased(entity, Components::of::<B>(), room))
     }
 
     /// Whether the entity is alive.
@@ -88,8 +119,7 @@ impl World {
     /// Despawns every entity, and discards the waiting commands. Resources and systems stay.
     #[track_caller]
     pub fn clear(&mut self) {
-        self.drive(Clear, |world, (), after| world.discard_commands(&mut after.panics))
-            .expect(NEVER_REFUSED);
+        self.drive(Clear, HookCommands::Discard).expect("it names no entity");
         let mut panics = Panics::default();
         self.discard_commands(&mut panics);
         panics.resume();

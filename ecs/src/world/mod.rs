@@ -12,6 +12,7 @@ mod running;
 mod schedules;
 mod scope;
 
+pub(crate) use driver::HookCommands;
 pub use scope::Scope;
 
 use crate::entity::Entity;

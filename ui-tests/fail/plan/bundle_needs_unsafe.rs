@@ -3,7 +3,7 @@ use ecs::prelude::*;
 struct Forged;
 
 impl Bundle for Forged {
-    fn each(_: usize, _: &mut impl FnMut(&'static ecs::__private::Descriptor, usize)) {}
+    const FIELDS: &'static [(usize, &'static ecs::__private::BundleTree)] = &[];
 }
 
 fn main() {}
