@@ -13,7 +13,7 @@ pub use self::demands::*;
 pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank, with_handles};
 #[cfg(feature = "serde")]
 pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields};
-pub use crate::component::{Describe, Descriptor, Reader};
+pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
 pub use crate::entity::{Map, MapFields, Survey, Visit};
 pub use crate::index::{
     Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,

@@ -97,7 +97,9 @@ impl World {
 
     #[inline(always)]
     pub(super) fn has_initializers(&self, at: Location) -> bool {
-        !self.hooks.is_empty() && self.storage().archetype(at.archetype).has_initializers
+        !self.hooks.is_empty()
+            && (self.storage().archetype(at.archetype).has_initializers
+                || self.shared.queue.borrow().depth() > 0)
     }
 
     /// Calls the initializers of the new rows from `first` to the archetype's end.
