@@ -117,3 +117,26 @@ fn a_panic_in_a_parallel_row_discards_every_threads_commands() {
     assert!(issued.count() > 0);
     assert_eq!((world.len(), dropped.count()), (64, issued.count()));
 }
+
+#[test]
+fn each_row_reads_all_events_and_removals_which_count_as_read_without_a_row() {
+    #[derive(Param)]
+    struct Notices<'w>(EventReader<'w, u32>, Removed<'w, B>);
+
+    let mut world = World::new();
+    world.add_systems(|a: &mut A, mut echo: EventWriter<u32>, mut notices: Notices| {
+        a.0 += notices.0.read().take(2).sum::<u32>() + 100 * notices.1.read().len() as u32;
+        echo.send(10);
+    });
+    let mut round = |rows: &[A], events: &[u32]| {
+        world.spawn_batch(rows.iter().copied());
+        let doomed = world.spawn(B(0));
+        world.despawn(doomed).unwrap();
+        events.iter().for_each(|&event| world.send(event));
+        world.tick().unwrap();
+        list(world.query::<&A>().iter().map(|a| a.0))
+    };
+    assert_eq!(round(&[], &[5]), [0; 0]);
+    assert_eq!(round(&[A(0), A(0)], &[1, 2, 4]), [103, 103]);
+    assert_eq!(round(&[], &[]), [223, 223], "its own events come at its next run");
+}

@@ -213,3 +213,16 @@ fn a_shared_world_is_a_parameter_on_the_calling_thread() {
         assert_mentions(refusal, &["`&World`", "only parameter"]);
     });
 }
+
+#[test]
+fn a_schedule_that_would_be_rewound_cannot_stand_in_a_transient_one() {
+    #[schedule(transient)]
+    struct Screen;
+    #[schedule]
+    struct Hud;
+
+    let mut world = World::new();
+    let message = panic_message(|| world.add_systems_to(Screen, (|| {}, Hud.run_if(|| true))));
+    assert_mentions(message, &["`Hud`", "`Screen`", "#[schedule(transient)]"]);
+    assert!(world.schedule_of(Screen).items().is_empty());
+}

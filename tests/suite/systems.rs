@@ -314,3 +314,43 @@ fn the_component_bound_alone_lets_generic_code_spawn_write_and_remove() {
 
     assert_eq!(round_trip(Count(3)), Count(0));
 }
+
+#[test]
+fn a_resource_is_changed_only_by_a_write_and_added_only_when_it_was_missing() {
+    let mut world = World::new();
+    let log = Log::of(&mut world);
+    world.add_systems(|total: Res<Total>, mut log: ResMut<Log>| {
+        log.note(format!("{} {}", total.is_added(), total.is_changed()))
+    });
+    let mut after = |change: &dyn Fn(&mut World)| {
+        change(&mut world);
+        world.tick().unwrap();
+        log.take().concat()
+    };
+    let with = |write: fn(ResMut<Total>)| move |world: &mut World| world.run(write).unwrap();
+    assert_eq!(after(&|world| _ = world.insert_resource(Total(0))), "true true");
+    assert_eq!(after(&with(|total| assert_eq!(total.0, 0))), "false false");
+    assert_eq!(after(&with(|mut total| assert!(!total.set_if_neq(Total(0))))), "false false");
+    assert_eq!(after(&with(|mut total| assert!(total.set_if_neq(Total(1))))), "false true");
+    assert_eq!(after(&with(|mut total| total.0 = 1)), "false true");
+    assert_eq!(after(&|world| _ = world.insert_resource(Total(2))), "false true");
+    let reinsert = |world: &mut World| {
+        world.remove_resource::<Total>();
+        world.insert_resource(Total(2));
+    };
+    assert_eq!(after(&reinsert), "true true");
+}
+
+#[test]
+fn a_cleared_reader_has_read_everything() {
+    let mut world = World::new();
+    world.add_systems(|mut events: EventReader<u32>| {
+        assert_eq!(events.len(), 1);
+        events.clear();
+        assert_eq!(events.read().next(), None);
+    });
+    for event in 0..2_u32 {
+        world.send(event);
+        world.tick().unwrap();
+    }
+}

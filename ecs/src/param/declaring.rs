@@ -1,6 +1,7 @@
 //! A system's first meeting with a world: each parameter says what it needs.
 
 use super::events::Event;
+use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
 use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
 use crate::component::{AnyComponent, ComponentIdx, Resource};
@@ -19,6 +20,7 @@ pub struct Needs<'a> {
     pub(crate) parameter: u8,
     /// Whether rows are matched even if no parameter is a row's.
     pub(crate) always_rows: bool,
+    pub(crate) is_row_system: bool,
     pub(crate) subscription: Subscription,
 }
 
@@ -82,7 +84,8 @@ impl Needs<'_> {
 
     pub(crate) fn resource<T: Resource>(&mut self, mode: Mode, optional: bool) {
         let component = self.world.data.storage.components.of::<T>();
-        self.add(ParamState::Resource { component, mode, optional, seen: None, changed: true });
+        let (seen, news) = (ResourceSeen::NEVER, ResourceNews::Added);
+        self.add(ParamState::Resource { component, mode, optional, seen, news });
     }
 
     pub(crate) fn event_writer<E: Event>(&mut self) {
@@ -101,6 +104,6 @@ impl Needs<'_> {
 
     fn reader(&mut self, log: LogId) {
         let reader = log.of_mut(self.world).readers_mut().subscribe(self.subscription);
-        self.add(ParamState::Reader { log, reader });
+        self.add(ParamState::Reader { log, reader, read_up_to: self.is_row_system.then_some(0) });
     }
 }

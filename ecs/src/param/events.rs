@@ -115,7 +115,7 @@ impl Events {
         channel: usize,
         position: &'a ReadPosition,
     ) -> EventReader<'a, E> {
-        EventReader { log: &self.typed(channel).log, position }
+        EventReader::new(&self.typed(channel).log, position)
     }
 }
 
@@ -130,22 +130,59 @@ impl<E> EventWriter<'_, E> {
     }
 }
 
-/// The events that were sent since this system was added, or first run.
+/// The events that were sent since this system was added, or first run. Each reader sees each event
+/// once, in order.
+///
+/// In a row system every row sees all the unread events, and they count as read even if there is no
+/// row.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// struct Blast(u32);
+/// #[derive(Component)] struct Hull(u32);
+///
+/// fn shake(hull: &mut Hull, mut blasts: EventReader<Blast>) {
+///     hull.0 -= blasts.read().map(|blast| blast.0).sum::<u32>();
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([Hull(10), Hull(20)]);
+/// world.add_systems(shake);
+/// world.send(Blast(3));
+/// world.tick()?;
+/// assert!(world.query::<&Hull>().iter().map(|hull| hull.0).eq([7, 17]));
+/// # Ok::<(), RunError>(())
+/// ```
 pub struct EventReader<'w, E> {
     log: &'w EventLog<E>,
     position: &'w ReadPosition,
+    /// The number of the next event. Each row of a row system starts from a copy.
+    next: u64,
+}
+
+impl<'w, E> EventReader<'w, E> {
+    #[inline]
+    fn new(log: &'w EventLog<E>, position: &'w ReadPosition) -> Self {
+        Self { log, position, next: position.next() }
+    }
 }
 
 impl<E: Send + Sync + 'static> EventReader<'_, E> {
     /// The unread events, in order. Those that it does not get to yield stay unread.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &E> {
-        self.log.read(self.position)
+        self.log.read(self.position, &mut self.next)
+    }
+
+    /// Counts all the unread events as read.
+    pub fn clear(&mut self) {
+        self.next = self.next.max(self.log.readers().end);
+        self.position.advance_to(self.next);
     }
 
     /// How many are unread.
     pub fn len(&self) -> usize {
-        self.log.readers().unread(self.position)
+        self.log.readers().count_from(self.next)
     }
 
     /// Whether all are read.
@@ -165,12 +202,17 @@ impl<'w, T> Removed<'w, T> {
         position: &'w ReadPosition,
     ) -> Self {
         let log = storage.removals(component).expect("the reader has subscribed");
-        Self(EventReader { log, position }, PhantomData)
+        Self(EventReader::new(log, position), PhantomData)
     }
 
     /// The unread removals, in order. Those that it does not get to yield stay unread.
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
         self.0.read().copied()
+    }
+
+    /// Counts all the unread removals as read.
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     /// How many are unread.

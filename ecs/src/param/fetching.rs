@@ -6,6 +6,7 @@ use super::declaring::Needs;
 use super::events::{Event, EventReader, EventWriter, Removed};
 use super::hierarchy::Hierarchy;
 use super::local::{Local, LocalValue, Rewindable, Scratch};
+use super::resources::{Res, ResMut};
 use super::source::Source;
 use super::state::{LogId, ParamState};
 use crate::command::Commands;
@@ -16,7 +17,6 @@ use crate::query::{Filter, Has, Query, Row, View};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut};
 
 /// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
 ///
@@ -173,29 +173,28 @@ params! {
     [E: Event] EventReader<'_, E> => EventReader<'a, E>,
     Access::Effect(Effect::State),
     |needs| needs.event_reader::<E>(),
-    |world, ParamState::Reader { log: LogId::Events(channel), reader }| world.events.reader(*channel, reader);
+    |world, ParamState::Reader { log: LogId::Events(channel), reader, .. }| world.events.reader(*channel, reader);
 
     [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
     Access::Effect(Effect::State),
     |needs| needs.removals::<T>(),
-    |world, ParamState::Reader { log: LogId::Removals(component), reader }| Removed::new(&world.data.storage, *component, reader);
+    |world, ParamState::Reader { log: LogId::Removals(component), reader, .. }| Removed::new(&world.data.storage, *component, reader);
 }
 
 macro_rules! resource_params {
-    ($($name:ident [$($bounds:tt)*] $mode:ident $as_reference:ident),*) => {$(
+    ($($name:ident $mode:ident),*) => {$(
         params! {
-            [T: $($bounds)*] Option<$name<'_, T>> => Option<$name<'a, T>>,
+            [T: Resource] Option<$name<'_, T>> => Option<$name<'a, T>>,
             Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
             |needs| needs.resource::<T>(Mode::$mode, true),
-            |world, &ParamState::Resource { component, changed, .. }| {
-                let value = world.data.storage.resource(component)?.as_ptr();
-                // SAFETY: it is the one `T`, which is claimed in this mode.
-                Some($name { value: unsafe { value.cast::<T>().$as_reference() }?, changed })
+            // SAFETY: it is the number of `T`, which is claimed in this mode.
+            |world, &ParamState::Resource { component, news, .. }| unsafe {
+                $name::claimed(&world.data.storage, component, news)
             };
         }
 
         // SAFETY: the same slot as the optional form's.
-        unsafe impl<T: $($bounds)*> Param for $name<'_, T> {
+        unsafe impl<T: Resource> Param for $name<'_, T> {
             type Item<'a> = $name<'a, T>;
             type Row = ();
             const ACCESS: Access = <Option<Self>>::ACCESS;
@@ -210,26 +209,9 @@ macro_rules! resource_params {
                 unsafe { <Option<Self>>::fetch(source) }.expect("a system without its resources is skipped")
             }
         }
-
-        impl<T> $name<'_, T> {
-            /// Whether the resource was inserted or handed out mutably since this system last ran.
-            /// It is true on the first run, and after a load.
-            pub fn is_changed(&self) -> bool {
-                self.changed
-            }
-        }
-
-        impl<T> Deref for $name<'_, T> {
-            type Target = T;
-
-            #[inline]
-            fn deref(&self) -> &T {
-                self.value
-            }
-        }
     )*};
 }
-resource_params!(Res [Resource] Read as_ref, ResMut [Resource] Write as_mut);
+resource_params!(Res Read, ResMut Write);
 
 // SAFETY: it has no slot, and the rules let it stand only alone.
 #[diagnostic::do_not_recommend]
@@ -276,26 +258,5 @@ unsafe impl Param for Cause {
 
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
         source.cause.expect("a finalizer is given the cause")
-    }
-}
-
-/// A resource, for reading. Without it the system is skipped, and the run has a failure.
-#[derive(Debug)]
-pub struct Res<'w, T> {
-    value: &'w T,
-    changed: bool,
-}
-
-/// A resource, for writing. Without it the system is skipped, and the run has a failure.
-#[derive(Debug)]
-pub struct ResMut<'w, T> {
-    value: &'w mut T,
-    changed: bool,
-}
-
-impl<T> DerefMut for ResMut<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        self.value
     }
 }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "uses plans and indexes under the system's claims")]
 
 use super::local::LocalValue;
+use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
@@ -16,7 +17,7 @@ pub(crate) enum ParamState {
         plan: PlanRef,
         selection: Option<Selection>,
     },
-    /// `seen` is the version at the last run, here and for a resource.
+    /// `seen` is the index's version at the last run.
     Lookup {
         plan: PlanRef,
         index: usize,
@@ -27,8 +28,9 @@ pub(crate) enum ParamState {
         component: ComponentIdx,
         mode: Mode,
         optional: bool,
-        seen: Option<u64>,
-        changed: bool,
+        seen: ResourceSeen,
+        /// What the present call is told.
+        news: ResourceNews,
     },
     Local(LocalValue),
     Commands,
@@ -38,6 +40,8 @@ pub(crate) enum ParamState {
     Reader {
         log: LogId,
         reader: ReadPosition,
+        /// In a row system, the end of the log as the call began. All before it counts as read.
+        read_up_to: Option<u64>,
     },
 }
 
@@ -149,16 +153,15 @@ impl ParamState {
                 index.is_awaited.set(true);
                 *changed = std::mem::replace(seen, now) != now;
             }
-            Self::Resource { component, mode, seen, changed, .. } => {
-                *changed = *seen != Some(storage.resource_version(*component));
-                if mode.writes() {
-                    storage.mark_resource_written(*component);
-                }
-                *seen = Some(storage.resource_version(*component));
+            Self::Resource { component, seen, news, .. } => {
+                *news = seen.news(storage, *component);
+                *seen = ResourceSeen::now(storage, *component);
             }
-            Self::Reader { log, reader } => {
+            Self::Reader { log, reader, read_up_to } => {
                 let backlog = storage.backlog;
-                let lost = log.of_mut(world).readers_mut().take_lost(reader, backlog);
+                let readers = log.of_mut(world).readers_mut();
+                *read_up_to = read_up_to.and(Some(readers.end));
+                let lost = readers.take_lost(reader, backlog);
                 if lost > 0 {
                     failures.push(Failure::Overflow {
                         system: system(),
@@ -181,8 +184,13 @@ impl ParamState {
             Self::EventWriter { channel } => {
                 world.events.channel_mut(*channel).settle(world.data.storage.backlog)
             }
-            Self::Reader { log, reader } => {
+            // A system is not told of its own writes.
+            Self::Resource { component, seen, .. } => {
+                *seen = ResourceSeen::now(&world.data.storage, *component)
+            }
+            Self::Reader { log, reader, read_up_to } => {
                 let backlog = world.data.storage.backlog;
+                read_up_to.inspect(|&end| reader.advance_to(end));
                 reader.drop_read();
                 log.of_mut(world).trim(backlog);
             }
@@ -207,7 +215,7 @@ impl ParamState {
         let backlog = storage.backlog;
         match self {
             Self::Query { selection: Some(selection), .. } => selection.unsubscribe(storage),
-            Self::Reader { log, reader } => {
+            Self::Reader { log, reader, .. } => {
                 drop(reader);
                 log.of_mut(world).trim(backlog);
             }

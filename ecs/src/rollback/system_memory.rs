@@ -2,7 +2,7 @@
 
 use crate::component::ComponentIdx;
 use crate::failure::Failure;
-use crate::param::{LocalValue, ParamState, Shared};
+use crate::param::{LocalValue, ParamState, ResourceNews, ResourceSeen, Shared};
 use crate::query::FilterMemory;
 use crate::schedule::Scheduler;
 use crate::storage::{Storage, Subscription, Turnover, Waiting};
@@ -25,11 +25,10 @@ enum ParamMemory {
     #[default]
     Nothing,
     Filters(Vec<FilterMemory>),
-    /// The version of an index or a resource that it saw last, and the one that that had reached.
-    Version {
-        seen: u64,
-        current: u64,
-    },
+    /// The version of an index that it saw last.
+    IndexVersion(u64),
+    /// With what it would have been told next.
+    Resource(ResourceSeen, ResourceNews),
     Local(LocalValue),
     Reader(Waiting),
 }
@@ -48,14 +47,12 @@ impl ParamState {
             Self::Query { selection: Some(selection), .. } => {
                 ParamMemory::Filters(selection.filters.iter().map(|own| own.remember()).collect())
             }
-            &Self::Lookup { index, seen: Some(seen), .. } => {
-                ParamMemory::Version { seen, current: world.indexes.at(index).version() }
-            }
-            &Self::Resource { component, seen: Some(seen), .. } => {
-                ParamMemory::Version { seen, current: storage.resource_version(component) }
+            &Self::Lookup { seen: Some(seen), .. } => ParamMemory::IndexVersion(seen),
+            &Self::Resource { component, seen, .. } => {
+                ParamMemory::Resource(seen, seen.news(storage, component))
             }
             Self::Local(local) if local.is_rewound() => ParamMemory::Local(local.clone()),
-            Self::Reader { log, reader } => {
+            Self::Reader { log, reader, .. } => {
                 ParamMemory::Reader(log.of(world).waiting(reader, storage.backlog))
             }
             _ => ParamMemory::Nothing,
@@ -89,26 +86,24 @@ impl ParamState {
             (&mut Self::Lookup { index, ref mut seen, .. }, memory) => {
                 let is_rewound = !world.indexes.at(index).is_transient(storage, turnover);
                 *seen = match memory {
-                    Some(ParamMemory::Version { seen, .. }) if is_rewound => Some(seen),
+                    Some(ParamMemory::IndexVersion(seen)) if is_rewound => Some(seen),
                     _ => None,
                 };
             }
             (&mut Self::Resource { component, ref mut seen, .. }, Some(memory)) => {
                 *seen = match memory {
-                    ParamMemory::Version { seen, .. }
-                        if turnover.is_transient(storage, component) =>
-                    {
-                        Some(seen)
+                    ParamMemory::Resource(seen, _) if turnover.is_transient(storage, component) => {
+                        seen
                     }
-                    ParamMemory::Version { seen, current } if seen == current => {
-                        Some(storage.resource_version(component))
+                    ParamMemory::Resource(_, untold) => {
+                        ResourceSeen::now(storage, component).except(untold)
                     }
-                    _ => None,
+                    _ => ResourceSeen::NEVER,
                 };
             }
             (Self::Local(local), Some(ParamMemory::Local(saved))) => *local = saved,
             (Self::Local(local), Some(_)) if local.is_rewound() => _ = local.value.take(),
-            (Self::Reader { log, reader }, Some(memory))
+            (Self::Reader { log, reader, .. }, Some(memory))
                 if log.component().is_none_or(|own| !outside(storage, own)) =>
             {
                 let waiting =
@@ -139,7 +134,7 @@ impl SystemState {
         self.is_suspended = false;
         let backlog = world.data.storage.backlog;
         for slot in &mut self.slots {
-            if let ParamState::Reader { log, reader } = &mut slot.need {
+            if let ParamState::Reader { log, reader, .. } = &mut slot.need {
                 log.of_mut(world).readers_mut().set_waiting(reader, Waiting::default(), backlog);
             }
         }
@@ -252,6 +247,7 @@ impl Scheduler {
                 &ParamState::Reader {
                     log: log @ crate::param::LogId::Events(channel),
                     ref reader,
+                    ..
                 } if log.of(world).readers().unread(reader) > 0
                     && !world.events.transient.contains(&channel) =>
                 {

@@ -15,8 +15,10 @@ pub(super) struct Entry {
     pub readers: Option<Box<Readers>>,
     /// A resource's value, if the world has it.
     pub resource: Option<NonNull<u8>>,
-    /// How often a resource was inserted or handed out mutably.
+    /// How often a resource was inserted or written.
     pub version: Cell<u64>,
+    /// The version with which the world last gained the resource.
+    pub arrival: u64,
 }
 
 /// The systems that follow one component's changes.

@@ -53,15 +53,19 @@ impl<T: Send + Sync + 'static> EventLog<T> {
         }
     }
 
-    /// Each event counts as seen once it is yielded.
-    pub fn read<'a>(&'a self, reader: &'a ReadPosition) -> impl ExactSizeIterator<Item = &'a T> {
-        Unread { events: [].iter(), log: self, reader }
+    /// The events from the number `next` on. Each moves that, and the reader, as it is yielded.
+    pub fn read<'a>(
+        &'a self,
+        reader: &'a ReadPosition,
+        next: &'a mut u64,
+    ) -> impl ExactSizeIterator<Item = &'a T> {
+        Unread { events: [].iter(), log: self, reader, next }
     }
 
-    /// Some of a reader's unread events, from the first on, if it has any.
-    fn next_unread<'a>(&'a self, reader: &'a ReadPosition) -> &'a [T] {
-        let restored = reader.numbers.joined.get().saturating_sub(reader.numbers.next.get());
-        match self.readers.unread(reader) {
+    /// Some of a reader's events, from the number `next` on, if there are any.
+    fn slice_from<'a>(&'a self, reader: &'a ReadPosition, next: u64) -> &'a [T] {
+        let restored = reader.numbers.joined.get().saturating_sub(next);
+        match self.readers.count_from(next) {
             _ if restored > 0 => reader.restored.start_of_last(restored as usize),
             unread if unread <= self.newer.len() => start_of_last(&self.newer, unread),
             unread => self.older.start_of_last(unread - self.newer.len()),
@@ -99,6 +103,7 @@ impl<T: Send + Sync + 'static> AnyLog for EventLog<T> {
 
     fn shrink_to_fit(&mut self) {
         self.newer_mut().shrink_to_fit();
+        self.readers.shrink_to_fit();
     }
 }
 
@@ -107,6 +112,7 @@ struct Unread<'a, T> {
     events: std::slice::Iter<'a, T>,
     log: &'a EventLog<T>,
     reader: &'a ReadPosition,
+    next: &'a mut u64,
 }
 
 impl<'a, T: Send + Sync + 'static> Iterator for Unread<'a, T> {
@@ -115,13 +121,16 @@ impl<'a, T: Send + Sync + 'static> Iterator for Unread<'a, T> {
     #[inline]
     fn next(&mut self) -> Option<&'a T> {
         if self.events.len() == 0 {
-            self.events = self.log.next_unread(self.reader).iter();
+            self.events = self.log.slice_from(self.reader, *self.next).iter();
         }
-        self.events.next().inspect(|_| self.reader.numbers.next.update(|next| next + 1))
+        let event = self.events.next()?;
+        *self.next += 1;
+        self.reader.advance_to(*self.next);
+        Some(event)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let unread = self.log.readers.unread(self.reader);
+        let unread = self.log.readers.count_from(*self.next);
         (unread, Some(unread))
     }
 }

@@ -4,6 +4,7 @@ use super::Storage;
 use crate::component::{ComponentIdx, Kind};
 
 use crate::support::Values;
+use std::cell::Cell;
 use std::ptr::NonNull;
 
 impl Storage {
@@ -25,9 +26,12 @@ impl Storage {
                 .iter()
                 .all(|value| value.len() == 1 && value.item().id == info.descriptor.item.id)
         );
-        self.directory.entry(resource).resource =
-            value.as_ref().and_then(|own| NonNull::new(own.start()));
-        self.mark_resource_written(resource);
+        let entry = self.directory.entry(resource);
+        entry.resource = value.as_ref().and_then(|own| NonNull::new(own.start()));
+        *entry.version.get_mut() += 1;
+        if known.is_none() {
+            entry.arrival = entry.version.get();
+        }
         let old = known.map(|at| self.resources.remove(at).1);
         self.resources.extend(value.map(|value| (resource, value)));
         old
@@ -37,6 +41,15 @@ impl Storage {
     #[inline]
     pub fn resource(&self, resource: ComponentIdx) -> Option<NonNull<u8>> {
         self.directory.get(resource)?.resource
+    }
+
+    #[inline]
+    pub fn resource_with_version(
+        &self,
+        resource: ComponentIdx,
+    ) -> Option<(NonNull<u8>, &Cell<u64>)> {
+        let entry = self.directory.get(resource)?;
+        Some((entry.resource?, &entry.version))
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &(ComponentIdx, Values)> {
@@ -50,9 +63,14 @@ impl Storage {
         }
     }
 
-    /// Rises whenever the resource is inserted or handed out mutably.
+    /// Rises whenever the resource is inserted or written.
     #[inline]
     pub fn resource_version(&self, resource: ComponentIdx) -> u64 {
         self.directory.get(resource).map_or(0, |entry| entry.version.get())
+    }
+
+    /// The version with which the world last gained the resource.
+    pub fn resource_arrival(&self, resource: ComponentIdx) -> u64 {
+        self.directory.get(resource).map_or(0, |entry| entry.arrival)
     }
 }

@@ -12,7 +12,7 @@ pub(super) struct SharedEvents {
     len: usize,
 }
 
-/// The last `len` events of its node, at least one.
+/// The last `len` events of its node, at least one. A pair is always whole.
 #[derive(Clone)]
 struct Piece {
     node: Node,
@@ -50,23 +50,23 @@ impl SharedEvents {
         self.pieces.push_back(last);
     }
 
-    /// It stays consistent if an event's `Drop` panics.
+    /// A pair that loses some events is taken apart, or it would keep them alive, and be buried
+    /// ever deeper in later pairs. It stays consistent if an event's `Drop` panics.
     #[inline]
     pub fn keep_last(&mut self, count: usize) {
         while self.len > count
-            && let Some(mut first) = self.pieces.pop_front()
+            && let Some(first) = self.pieces.pop_front()
         {
-            let left = first.len.saturating_sub(self.len - count);
-            self.len -= first.len - left;
-            first.len = left;
-            let mut kept = &first;
-            while let Node::Pair(pair) = &kept.node
-                && left <= pair[1].len
-            {
-                kept = &pair[1];
-            }
-            if left > 0 {
-                self.pieces.push_front(Piece { node: kept.node.clone(), len: left });
+            let surplus = self.len - count;
+            match first.node {
+                _ if first.len <= surplus => self.len -= first.len,
+                Node::Pair(pair) => {
+                    pair.iter().rev().for_each(|half| self.pieces.push_front(half.clone()))
+                }
+                node @ Node::Events(_) => {
+                    self.len = count;
+                    self.pieces.push_front(Piece { node, len: first.len - surplus });
+                }
             }
         }
     }

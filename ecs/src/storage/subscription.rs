@@ -50,6 +50,18 @@ pub(super) struct Numbers {
 }
 
 impl ReadPosition {
+    /// The number of the next event that it will see.
+    #[inline]
+    pub fn next(&self) -> u64 {
+        self.numbers.next.get()
+    }
+
+    /// It never goes back.
+    #[inline]
+    pub fn advance_to(&self, number: u64) {
+        self.numbers.next.update(|next| next.max(number));
+    }
+
     /// Drops the restored events that it is past.
     #[inline]
     pub fn drop_read(&mut self) {
@@ -76,7 +88,7 @@ pub(crate) struct Waiting {
 /// The part of a log that does not depend on the type of its events.
 pub(crate) struct Readers {
     /// The number of the next event to be sent.
-    pub(super) end: u64,
+    pub end: u64,
     all: Vec<Rc<Numbers>>,
     /// Each recent run in which something was sent, with the number of its first event.
     recent: VecDeque<(u64, u64)>,
@@ -105,7 +117,17 @@ impl Readers {
 
     #[inline]
     pub fn unread(&self, reader: &ReadPosition) -> usize {
-        self.end.saturating_sub(reader.numbers.next.get()) as usize
+        self.count_from(reader.next())
+    }
+
+    /// How many events have this number or a later one.
+    #[inline]
+    pub fn count_from(&self, number: u64) -> usize {
+        self.end.saturating_sub(number) as usize
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.all.shrink_to_fit();
     }
 
     /// Before events are sent. It gives whether they are the first of their run.

@@ -99,7 +99,9 @@ impl Storage {
         old.chain(dropped).for_each(|mut values| values.clear(panics));
 
         let held = self.resources().map(|resource| (resource.0, None));
-        let leaving: Vec<_> = held.filter(|own| !turnover.is_transient(self, own.0)).collect();
+        let is_replaced = |resource| state.resources.iter().any(|new| new.0 == resource);
+        let stays = |resource| turnover.is_transient(self, resource) || is_replaced(resource);
+        let leaving: Vec<_> = held.filter(|held| !stays(held.0)).collect();
         let arriving =
             state.resources.into_iter().map(|(component, value)| (component, Some(value)));
         for (component, value) in leaving.into_iter().chain(arriving) {

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "borrows cross threads")]
 
-use super::threads::HAS_THREADS;
+use super::threads::{HAS_THREADS, stack_size};
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Barrier, mpsc};
@@ -32,7 +32,7 @@ impl NamedThreads {
             return known.clone();
         }
         let (sender, jobs) = mpsc::channel::<Job>();
-        let builder = thread::Builder::new().name(name.into());
+        let builder = thread::Builder::new().name(name.into()).stack_size(stack_size());
         let handle = builder.spawn(|| {
             for (work, finished) in jobs {
                 work();

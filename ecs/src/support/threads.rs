@@ -2,6 +2,9 @@
 
 #![allow(unsafe_code, reason = "borrows cross threads")]
 
+#[cfg(feature = "parallel")]
+mod pool;
+
 use smallvec::SmallVec;
 use std::thread;
 use std::time::Duration;
@@ -9,6 +12,24 @@ use std::time::Duration;
 /// False on the web, where starting a thread panics, and so does reading the clock. Work is timed
 /// only to decide whether to share it, so never where [`Threads::count`] is one.
 pub(crate) const HAS_THREADS: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+
+/// The stack of a thread that runs systems: as large as a main thread's, so that what works on one
+/// thread works on several.
+pub(super) fn stack_size() -> usize {
+    /// What a main thread usually has, and what stands in for no limit.
+    const RANGE: (usize, usize) = (8 << 20, 1 << 30);
+    #[cfg(target_os = "linux")]
+    let main = {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: it only writes to `limit`.
+        unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+        usize::try_from(limit.rlim_cur).unwrap_or(usize::MAX)
+    };
+    #[cfg(not(target_os = "linux"))]
+    let main = 0_usize;
+    let asked = std::env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok());
+    main.clamp(RANGE.0, RANGE.1).max(asked.unwrap_or(0))
+}
 
 /// Lets a value cross threads on its maker's word.
 pub(crate) struct AssertShared<T>(T);
@@ -55,50 +76,31 @@ impl Threads {
         }
     }
 
-    /// Calls `own` here while up to `helpers` other threads call `help`. They take their work from
-    /// a common source, so that `own` alone would do all of it.
+    /// Calls `lead` here while up to `helpers` other threads call `help`. They take their work from
+    /// a common source, so that `lead` alone would do all of it.
     #[cfg(feature = "parallel")]
-    pub fn share(self, helpers: usize, help: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
-        use std::sync::{Mutex, PoisonError};
-        // By the count that was asked for: rayon caps its own, at 255 on 32-bit targets.
-        static POOLS: Mutex<Vec<(usize, &rayon::ThreadPool)>> = Mutex::new(Vec::new());
-
-        let count = self.count();
-        let helpers = helpers.min(count - 1);
-        if helpers == 0 {
-            return own();
+    pub fn share(self, helpers: usize, help: &(dyn Fn() + Sync), lead: &mut dyn FnMut()) {
+        match helpers.min(self.count() - 1) {
+            0 => lead(),
+            helpers => pool::Pool::of(self.count()).share(helpers, help, lead),
         }
-        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = pools.iter().find_map(|&(asked, pool)| (asked == count).then_some(pool));
-        let pool = known.unwrap_or_else(|| {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(count);
-            let pool = builder.thread_name(|number| format!("ecs-{number}")).build();
-            let pool = &*Box::leak(Box::new(pool.expect("cannot start the world's threads")));
-            pools.push((count, pool));
-            pool
-        });
-        drop(pools);
-        pool.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| help()));
-            own();
-        });
     }
 
     #[cfg(not(feature = "parallel"))]
-    pub fn share(self, _helpers: usize, _help: &(dyn Fn() + Sync), own: &mut dyn FnMut()) {
-        own();
+    pub fn share(self, _helpers: usize, _help: &(dyn Fn() + Sync), lead: &mut dyn FnMut()) {
+        lead();
     }
 
     /// Does each of `jobs` once: here if it comes with `true`, or else on whichever thread is free.
     pub fn for_each<T: Send>(self, jobs: impl Iterator<Item = (bool, T)>, work: impl Fn(T) + Sync) {
-        let mut own = SmallVec::<[T; 4]>::new();
+        let mut bound = SmallVec::<[T; 4]>::new();
         let mut open = SmallVec::<[T; 16]>::new();
-        jobs.for_each(|(here, job)| if here { own.push(job) } else { open.push(job) });
-        let helpers = open.len().saturating_sub(usize::from(own.is_empty()));
+        jobs.for_each(|(here, job)| if here { bound.push(job) } else { open.push(job) });
+        let helpers = open.len().saturating_sub(usize::from(bound.is_empty()));
         let open = std::sync::Mutex::new(open.into_iter());
         let drain = || std::iter::from_fn(|| open.lock().ok()?.next()).for_each(&work);
         self.share(helpers, &drain, &mut || {
-            own.drain(..).for_each(&work);
+            bound.drain(..).for_each(&work);
             drain();
         });
     }

@@ -8,7 +8,7 @@ use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::Entity;
 use crate::param::{Needs, ParamSlot, ParamState, Shared, SystemRows};
 use crate::query::{Plan, WorldData};
-use crate::rules::{Mode, Role};
+use crate::rules::{Effect, Mode, Role};
 use crate::storage::Subscription;
 use crate::support::{NamedThread, Panics, unique_serial};
 use std::panic::Location;
@@ -63,6 +63,7 @@ impl SystemState {
             ordering: None,
             parameter: 0,
             always_rows,
+            is_row_system: !role.is_hook() && info.access.has(Effect::PerRow),
             subscription,
         };
         if refusal.is_none() {
@@ -83,6 +84,7 @@ impl SystemState {
             matches!(
                 slot.need,
                 ParamState::Query { selection: Some(_), .. }
+                    | ParamState::Resource { mode: Mode::Write, .. }
                     | ParamState::Reader { .. }
                     | ParamState::EventWriter { .. }
             )

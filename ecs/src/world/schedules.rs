@@ -16,7 +16,8 @@ impl World {
     /// of events and removals subscribe now. During a run, they join from the next.
     ///
     /// # Panics
-    /// If the schedule would contain itself. Nothing is added.
+    /// If the schedule would contain itself, or is transient and would contain one that is not.
+    /// Nothing is added.
     #[track_caller]
     pub fn add_systems_to<L: ScheduleLabel, M>(&mut self, _schedule: L, systems: impl Systems<M>) {
         self.add_entries(ScheduleInfo::of::<L>(L::TRANSIENT), SystemList::new(systems).0);
@@ -28,9 +29,15 @@ impl World {
         let schedules = &mut self.scheduler.schedules;
         let target = schedules.position(schedule);
         for entry in &entries {
-            if let &ListItem::Schedule(nested) = entry
-                && let Some(way) =
-                    schedules.find(nested).and_then(|at| schedules.way_down(at, target))
+            let &ListItem::Schedule(nested) = entry else { continue };
+            if schedule.transient && !nested.transient {
+                let (outer, inner) = (schedule.name(), nested.name());
+                panic!(
+                    "schedule `{inner}` cannot stand in the transient schedule `{outer}`, as a \
+                     restore would rewind its systems: declare it with `#[schedule(transient)]` too"
+                );
+            }
+            if let Some(way) = schedules.find(nested).and_then(|at| schedules.way_down(at, target))
             {
                 let name = schedule.name();
                 let way: Vec<_> = way.into_iter().map(|at| schedules.all[at].info.name()).collect();

@@ -257,3 +257,27 @@ fn a_local_that_panics_when_cloned_leaves_the_world_as_it_was() {
     assert_eq!(panic_message(|| _ = world.restore(&snapshot)), "a clone of a clone");
     assert!(world.contains(late));
 }
+
+#[test]
+fn a_reader_that_lags_beside_snapshots_keeps_only_the_events_that_it_is_owed() {
+    const TICKS: usize = 20_000;
+    for behind in [1, 30, 1000] {
+        let (mut world, drops) = (World::new(), Drops::default());
+        let sender = drops.clone();
+        world.add_systems((
+            move |mut jobs: EventWriter<DropToken>| (0..3).for_each(|_| jobs.send(sender.token())),
+            |mut jobs: EventReader<DropToken>| assert_eq!(jobs.read().take(3).count(), 3),
+        ));
+        (0..behind).for_each(|_| world.send(drops.token()));
+        let mut last = world.snapshot().unwrap();
+        for tick in 0..TICKS {
+            if tick % 100 == 0 {
+                world.restore(&last).unwrap();
+            }
+            world.tick().unwrap();
+            last = world.snapshot().unwrap();
+        }
+        let alive = behind + 3 * TICKS - drops.count();
+        assert!((behind..behind + 10).contains(&alive), "{alive} events for a lag of {behind}");
+    }
+}

@@ -80,6 +80,13 @@ fn listen(mut shouts: EventReader<Shout>, mut trace: ResMut<Trace>) {
     trace.note("heard", shouts.read().take(3).map(|shout| shout.word));
 }
 
+/// It falls ever further behind.
+fn dawdle(mut shouts: EventReader<Shout>, mut turn: Local<usize>, mut trace: ResMut<Trace>) {
+    *turn = (*turn + 1) % 3;
+    trace.note("behind", [shouts.len()]);
+    trace.note("overheard", shouts.read().take(*turn / 2).map(|shout| shout.word));
+}
+
 fn watch<T: Component + Clone + PartialEq>(
     added: Query<Entity, Added<T>>,
     changed: Query<Entity, Changed<T>>,
@@ -106,7 +113,7 @@ fn search(
     trace.note("followers", [(followers.changed(), followers.len())]);
     trace.note("near", near.near([2, 2], 2.0));
     trace.note("flames", flames.iter());
-    trace.note("wind", wind.map(|wind| (wind.0, wind.is_changed())));
+    trace.note("wind", wind.map(|wind| (wind.0, wind.is_changed(), wind.is_added())));
 }
 
 fn count(mut runs: Local<u32>, mut shouts: EventWriter<Shout>, mut sent: ResMut<Sent>) {
@@ -150,7 +157,7 @@ pub fn world(threads: usize) -> World {
         *runs
     };
     world.add_systems_to(Watch, (watch::<Pos>, watch::<Burning>, search));
-    world.add_systems((listen, count, burn, Watch.run_if(every_other), watch::<Name>));
+    world.add_systems((listen, dawdle, count, burn, Watch.run_if(every_other), watch::<Name>));
     world
 }
 

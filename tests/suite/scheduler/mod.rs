@@ -2,6 +2,8 @@
 
 mod determinism;
 mod reports;
+#[cfg(not(target_family = "wasm"))]
+mod workers;
 
 use crate::common::*;
 use ecs::prelude::*;
