@@ -10,6 +10,15 @@ pub enum EntityError {
     /// The handle is of no live entity.
     #[error("entity {0} is dead: it was despawned, or its spawn command is not applied yet")]
     Dead(Entity),
+    /// The entity is in a chunk that is out of the world.
+    #[error("entity {0} is unloaded: reload its chunk first, or test it with `is_unloaded`")]
+    Unloaded(Entity),
+    /// The tag `Transient` was to be inserted or removed.
+    #[error(
+        "entity {0} cannot gain or lose the tag `Transient`, which holds for life: give the tag when \
+         the entity is spawned"
+    )]
+    TransientForLife(Entity),
     /// The entity lacks a component.
     #[error("entity {entity} has no `{component}`: insert it first, or ask for an `Option`")]
     Missing { entity: Entity, component: &'static str },

@@ -8,6 +8,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 /// A handle to an entity: a slot's index and its generation. Once dead, it stays dead.
 ///
 /// Handles order by index, then generation. That is spawn order only until a slot is reused.
+/// [Transient](Self::is_transient) entities come after all others.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity {
     pub(super) index: u32,
@@ -18,10 +19,40 @@ impl Entity {
     /// The entity that holds the resources.
     pub(crate) const RESOURCES: Self = Self { index: 0, generation: NonZeroU32::MIN };
 
+    /// Indexes have three ranges: of ordinary entities, of handles that are dead for ever, and of
+    /// transient entities.
+    pub(crate) const FIRST_FOREIGN: u32 = 2 << 30;
+    pub(crate) const FIRST_TRANSIENT: u32 = 3 << 30;
+
     /// What stands for this handle in another world: one that is dead for ever, as no world has its
     /// slot, and that still differs from the others.
     pub(crate) const fn foreign(self) -> Self {
-        Self { index: self.index | 1 << 31, ..self }
+        let within = if self.is_transient() { !self.index } else { self.index };
+        Self { index: Self::FIRST_FOREIGN | (within % (1 << 30)), ..self }
+    }
+
+    /// Whether the entity is no part of the game, as a spark or a camera is not.
+    #[inline]
+    pub const fn is_transient(self) -> bool {
+        self.index >= Self::FIRST_TRANSIENT
+    }
+
+    /// A number for its index that is small in either range, for sets and tables of entities. The ranges
+    /// take turns, 64 indexes at a time.
+    #[inline]
+    pub(crate) const fn packed_index(self) -> u32 {
+        let (within, turn) = match self.is_transient() {
+            true => (self.index - Self::FIRST_TRANSIENT, 64),
+            false => (self.index, 0),
+        };
+        within.wrapping_add(within & !63) | turn
+    }
+
+    /// The inverse of [`Self::packed_index`].
+    #[inline]
+    pub(crate) const fn unpack_index(packed: u32) -> u32 {
+        let first = if packed & 64 == 0 { 0 } else { Self::FIRST_TRANSIENT };
+        first | (packed >> 7 << 6) | (packed & 63)
     }
 
     /// The slot. No two live entities of a world share one.

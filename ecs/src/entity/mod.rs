@@ -1,5 +1,6 @@
 //! Handles, and the table that says where each entity's row is.
 
+mod by_index;
 mod error;
 mod handle;
 mod hidden;
@@ -9,6 +10,7 @@ mod slots;
 mod spelling;
 mod timeline;
 
+pub(crate) use by_index::ByIndex;
 pub use error::EntityError;
 pub use handle::Entity;
 pub use hidden::Survey;

@@ -1,7 +1,7 @@
 //! Twelve bytes a slot. The free list is threaded through the dead slots.
 
-use super::{Entity, EntityError};
-use crate::support::{bytes_of, copied, reserve_large};
+use super::{ByIndex, Entity, EntityError};
+use crate::support::{copied, reserve_large};
 use std::cell::Cell;
 use std::num::NonZeroU32;
 
@@ -13,6 +13,8 @@ impl ArchetypeIdx {
     /// The resource entity's archetype, which no filter matches.
     pub const RESOURCES: Self = Self(0);
     pub const NONE: Self = Self(u32::MAX);
+    /// Where an entity is that is out of the world, and keeps its id.
+    const UNLOADED: Self = Self(u32::MAX - 2);
 
     #[inline]
     pub fn get(self) -> usize {
@@ -37,66 +39,100 @@ impl Location {
 }
 
 /// A dead slot has no archetype. Its `row` is the next free slot, and its generation is that of
-/// its next entity.
+/// its next entity. The `row` of an unloaded one is the number of its chunk.
 #[derive(Clone, Copy)]
 struct Slot {
     generation: NonZeroU32,
     location: Location,
 }
 
+impl Slot {
+    #[inline(always)]
+    fn is_live(&self) -> bool {
+        self.location.archetype < ArchetypeIdx::UNLOADED
+    }
+}
+
 const UNUSED: Slot = Slot { generation: NonZeroU32::MIN, location: Location::NONE };
 const END_OF_LIST: u32 = u32::MAX;
 
-/// Ids are reserved through `&self`, so that commands can give them at once, and placed later.
-pub(crate) struct Entities {
-    slots: Vec<Slot>,
+/// The ids of one range.
+#[derive(Clone)]
+struct Ids {
     first_free: Cell<u32>,
-    /// The lowest index that was never reserved. `slots` grows to it as ids are placed.
+    /// The lowest index that was never reserved. The slots grow to it as ids are placed.
     first_unused: Cell<u32>,
     live: usize,
 }
 
+impl Ids {
+    fn from(first: u32) -> Self {
+        Self { first_free: Cell::new(END_OF_LIST), first_unused: Cell::new(first), live: 0 }
+    }
+}
+
+/// Ids are reserved through `&self`, so that commands can give them at once, and placed later.
+pub(crate) struct Entities {
+    slots: ByIndex<Slot>,
+    /// The ordinary ones, and the transient ones.
+    ids: [Ids; 2],
+}
+
 impl Entities {
-    /// The most slots that a world can have, beside the resource entity's.
-    pub const MAX: usize = (1 << 31) - 1;
+    /// The most ordinary slots that a world can have, beside the resource entity's.
+    pub const MAX: usize = Entity::FIRST_FOREIGN as usize - 1;
+    const MAX_TRANSIENT: usize = (END_OF_LIST - Entity::FIRST_TRANSIENT) as usize;
 
     pub fn new() -> Self {
         let location = Location { archetype: ArchetypeIdx::RESOURCES, row: 0 };
+        let ordinary = vec![Slot { generation: Entity::RESOURCES.generation, location }];
         Self {
-            slots: vec![Slot { generation: Entity::RESOURCES.generation, location }],
-            first_free: Cell::new(END_OF_LIST),
-            first_unused: Cell::new(1),
-            live: 0,
+            slots: ByIndex { ordinary, transient: Vec::new() },
+            ids: [Ids::from(1), Ids::from(Entity::FIRST_TRANSIENT)],
         }
     }
 
     /// Live entities, without the resource entity.
     #[inline]
     pub fn len(&self) -> usize {
-        self.live
+        self.ids[0].live + self.transient_len()
+    }
+
+    #[inline]
+    pub fn transient_len(&self) -> usize {
+        self.ids[1].live
     }
 
     /// Dead slots stay, as their generations keep old handles dead.
     pub fn shrink_to_fit(&mut self) {
-        self.slots.shrink_to_fit();
+        self.slots.shrink(|_| false);
     }
 
     pub fn bytes(&self) -> usize {
-        bytes_of(&self.slots)
+        self.slots.bytes()
     }
 
     #[inline]
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
-        let live = self.locate_loosely(entity).filter(|at| at.archetype != ArchetypeIdx::NONE);
-        live.ok_or(EntityError::Dead(entity))
+        match self.slot_of(entity) {
+            Some(slot) if slot.is_live() => Ok(slot.location),
+            Some(slot) if slot.location.archetype == ArchetypeIdx::UNLOADED => {
+                Err(EntityError::Unloaded(entity))
+            }
+            _ => Err(EntityError::Dead(entity)),
+        }
     }
 
-    /// Where an entity is, or if it is dead, either `None` or a location in no archetype. It saves
+    #[inline(always)]
+    fn slot_of(&self, entity: Entity) -> Option<&Slot> {
+        self.slots.get(entity.index).filter(|slot| slot.generation == entity.generation)
+    }
+
+    /// Where an entity is, or if it is not alive, either `None` or a location in no archetype. It saves
     /// a test where the archetype is looked up anyway.
     #[inline]
     pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index as usize)?;
-        (slot.generation == entity.generation).then_some(slot.location)
+        Some(self.slot_of(entity)?.location)
     }
 
     /// [`Self::locate`] for calls that do not apply to the resource entity.
@@ -106,27 +142,47 @@ impl Entities {
         if entity.index == 0 { Err(EntityError::ResourceEntity(entity)) } else { Ok(location) }
     }
 
+    /// Whether it is alive.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.locate(entity).is_ok()
+        self.slot_of(entity).is_some_and(Slot::is_live)
+    }
+
+    /// Whether it is alive or unloaded, so that a handle to it is worth keeping.
+    #[inline]
+    pub fn exists(&self, entity: Entity) -> bool {
+        self.slot_of(entity).is_some_and(|slot| slot.location.archetype != ArchetypeIdx::NONE)
+    }
+
+    /// The number of the chunk that has taken an unloaded entity.
+    pub fn chunk_of(&self, entity: Entity) -> Option<u32> {
+        let Location { archetype, row } = self.locate_loosely(entity)?;
+        (archetype == ArchetypeIdx::UNLOADED).then_some(row)
     }
 
     /// The entity that lives in a slot now.
     #[inline]
     pub fn occupant(&self, index: u32) -> Option<(Entity, Location)> {
-        let Slot { generation, location } = *self.slots.get(index as usize)?;
-        (location.archetype != ArchetypeIdx::NONE)
-            .then_some((Entity { index, generation }, location))
+        let slot = self.slots.get(index).filter(|slot| slot.is_live())?;
+        Some((Entity { index, generation: slot.generation }, slot.location))
     }
 
-    /// The rows of the live entities with these indexes, the last first, as stretches.
+    /// The id in the slot of an entity that is alive or unloaded.
+    #[inline]
+    pub fn id_at(&self, index: u32) -> Entity {
+        Entity { index, generation: self.slots[index].generation }
+    }
+
+    /// The rows of the live entities with these indexes, which are of one range, the last first, as
+    /// stretches.
     #[inline]
     pub fn stretches(
         &self,
         indexes: std::ops::Range<u32>,
     ) -> impl Iterator<Item = (ArchetypeIdx, std::ops::Range<u32>)> {
-        let mut rest = &self.slots[indexes.start as usize..indexes.end as usize];
+        let mut rest = &self.slots.from(indexes.start)[..indexes.len()];
         std::iter::from_fn(move || {
+            rest = &rest[..=rest.iter().rposition(Slot::is_live)?];
             let Location { archetype, row: last } = rest.last()?.location;
             let expected = (0..last + 1).rev().map(|row| Location { archetype, row });
             let count = rest
@@ -142,27 +198,51 @@ impl Entities {
 
     /// The live entities from this index on, in entity order.
     pub fn iter_from(&self, first: u32) -> impl Iterator<Item = Entity> {
-        (first..self.slots.len() as u32).filter_map(|index| Some(self.occupant(index)?.0))
+        let transient = self.slots.transient_indexes();
+        let indexes = (first..self.slots.ordinary.len() as u32)
+            .chain(first.max(transient.start)..transient.end);
+        indexes.filter_map(|index| Some(self.occupant(index)?.0))
+    }
+
+    /// The unloaded entities, in entity order, each with the number of its chunk.
+    pub fn unloaded(&self) -> impl Iterator<Item = (Entity, u32)> {
+        let ids = (0..self.slots.ordinary.len() as u32).map(|index| self.id_at(index));
+        ids.filter_map(|entity| Some((entity, self.chunk_of(entity)?)))
     }
 
     /// An id that is dead until it is placed.
     #[inline]
     pub fn reserve(&self) -> Entity {
-        let index = self.first_free.get();
-        match self.slots.get(index as usize) {
-            Some(slot) => {
-                self.first_free.set(slot.location.row);
-                Entity { index, generation: slot.generation }
-            }
-            None => Entity { index: self.reserve_unused(1), generation: NonZeroU32::MIN },
-        }
+        self.reserve_as(false)
     }
 
     #[inline]
-    fn reserve_unused(&self, count: usize) -> u32 {
-        let first = self.first_unused.get();
-        Self::check_count((first as usize - 1).saturating_add(count));
-        self.first_unused.set(first + count as u32);
+    pub fn reserve_as(&self, transient: bool) -> Entity {
+        let first_free = &self.ids[usize::from(transient)].first_free;
+        let index = first_free.get();
+        if index == END_OF_LIST {
+            return Entity {
+                index: self.reserve_unused(transient, 1),
+                generation: NonZeroU32::MIN,
+            };
+        }
+        let slot = self.slots[index];
+        first_free.set(slot.location.row);
+        Entity { index, generation: slot.generation }
+    }
+
+    #[inline]
+    fn reserve_unused(&self, transient: bool, count: usize) -> u32 {
+        let first_unused = &self.ids[usize::from(transient)].first_unused;
+        let first = first_unused.get();
+        if transient {
+            let most = Self::MAX_TRANSIENT;
+            let fits = count <= (END_OF_LIST - first) as usize;
+            assert!(fits, "a world holds at most {most} transient entities");
+        } else {
+            Self::check_count((first as usize - 1).saturating_add(count));
+        }
+        first_unused.set(first + count as u32);
         first
     }
 
@@ -171,88 +251,99 @@ impl Entities {
         assert!(count <= Self::MAX, "a world holds at most {} entities", Self::MAX);
     }
 
-    /// Brings a reserved id to life.
-    #[inline]
-    pub fn place(&mut self, entity: Entity, location: Location) {
-        self.live += 1;
-        if entity.index as usize == self.slots.len() && self.slots.len() < self.slots.capacity() {
-            return self.slots.push(Slot { generation: entity.generation, location });
-        }
-        self.slot(entity.index).location = location;
+    #[inline(always)]
+    fn ids_of(&mut self, entity: Entity) -> &mut Ids {
+        &mut self.ids[usize::from(entity.is_transient())]
     }
 
+    /// Brings a reserved id, or an unloaded entity, to life.
     #[inline]
-    fn slot(&mut self, index: u32) -> &mut Slot {
-        #[cold]
-        fn extend(slots: &mut Vec<Slot>, len: usize) -> &mut Slot {
-            reserve_large(slots, len - slots.len());
-            slots.resize(len, UNUSED);
-            &mut slots[len - 1]
+    pub fn place(&mut self, entity: Entity, location: Location) {
+        self.ids_of(entity).live += 1;
+        let slots = &mut self.slots.ordinary;
+        if entity.index as usize == slots.len() && slots.len() < slots.capacity() {
+            return slots.push(Slot { generation: entity.generation, location });
         }
-        let index = index as usize;
-        if index < self.slots.len() {
-            &mut self.slots[index]
-        } else {
-            extend(&mut self.slots, index + 1)
-        }
+        self.slots.entry(entity.index, UNUSED).location = location;
     }
 
     /// Appends `count` new entities to an archetype's list of them.
-    pub fn place_many(&mut self, archetype: ArchetypeIdx, rows: &mut Vec<Entity>, count: usize) {
-        let end = rows.len() + count;
-        while rows.len() < end && self.first_free.get() != END_OF_LIST {
-            let entity = self.reserve();
+    pub fn place_many(
+        &mut self,
+        (archetype, transient): (ArchetypeIdx, bool),
+        rows: &mut Vec<Entity>,
+        count: usize,
+    ) {
+        let (end, range) = (rows.len() + count, usize::from(transient));
+        while rows.len() < end && self.ids[range].first_free.get() != END_OF_LIST {
+            let entity = self.reserve_as(transient);
             self.place(entity, Location { archetype, row: rows.len() as u32 });
             rows.push(entity);
         }
         let count = end - rows.len();
-        let first = self.reserve_unused(count);
-        self.slot(first - 1);
-        reserve_large(&mut self.slots, count);
+        let first = self.reserve_unused(transient, count);
+        let (slots, at) = self.slots.list_mut(first);
+        reserve_large(slots, at + count - slots.len());
+        slots.resize(at, UNUSED);
         let generation = NonZeroU32::MIN;
         let slot = |row| Slot { generation, location: Location { archetype, row } };
-        self.slots.extend((rows.len() as u32..end as u32).map(slot));
+        slots.extend((rows.len() as u32..end as u32).map(slot));
         rows.extend((first..first + count as u32).map(|index| Entity { index, generation }));
-        self.live += count;
+        self.ids[range].live += count;
     }
 
     #[inline]
     pub fn relocate(&mut self, entity: Entity, location: Location) {
-        self.slots[entity.index as usize].location = location;
+        self.slots[entity.index].location = location;
     }
 
     /// Ends a live entity.
     #[inline]
     pub fn free(&mut self, entity: Entity) {
-        self.live -= 1;
+        self.ids_of(entity).live -= 1;
         self.abandon(entity);
     }
 
+    /// Takes a live entity out of the world, into the chunk of this number. It keeps its id.
+    pub fn unload(&mut self, entity: Entity, chunk: u32) {
+        self.ids_of(entity).live -= 1;
+        let location = Location { archetype: ArchetypeIdx::UNLOADED, row: chunk };
+        self.slots.entry(entity.index, UNUSED).location = location;
+    }
+
     pub fn abandon_unless_placed(&mut self, entity: Entity) {
-        let slot = self.slots.get(entity.index as usize).copied().unwrap_or(UNUSED);
+        let slot = self.slots.get(entity.index).unwrap_or(&UNUSED);
         if slot.generation == entity.generation && slot.location.archetype == ArchetypeIdx::NONE {
             self.abandon(entity);
         }
     }
 
-    /// Gives up a reserved id for good. A slot that is out of generations is retired.
+    /// Gives up a reserved id, or an unloaded entity, for good. A slot that is out of generations is
+    /// retired.
     #[inline]
     pub fn abandon(&mut self, entity: Entity) {
-        let next = self.first_free.get();
-        let slot = self.slot(entity.index);
-        slot.location = Location { archetype: ArchetypeIdx::NONE, row: next };
+        let first_free = self.ids[usize::from(entity.is_transient())].first_free.get_mut();
+        let slot = self.slots.entry(entity.index, UNUSED);
+        slot.location = Location { archetype: ArchetypeIdx::NONE, row: *first_free };
         if let Some(generation) = entity.generation.checked_add(1) {
-            slot.generation = generation;
-            self.first_free.set(entity.index);
+            (slot.generation, *first_free) = (generation, entity.index);
         }
+    }
+
+    /// Takes another table's ordinary entities in place of its own, and keeps the transient ones.
+    pub fn replace_ordinary(&mut self, other: Self) {
+        let [ids, _] = other.ids;
+        (self.slots.ordinary, self.ids[0]) = (other.slots.ordinary, ids);
     }
 }
 
+/// Of the ordinary entities.
 impl Clone for Entities {
     fn clone(&self) -> Self {
-        let first_free = self.first_free.clone();
-        let first_unused = self.first_unused.clone();
-        Self { slots: copied(&self.slots), first_free, first_unused, live: self.live }
+        Self {
+            slots: ByIndex { ordinary: copied(&self.slots.ordinary), transient: Vec::new() },
+            ids: [self.ids[0].clone(), Ids::from(Entity::FIRST_TRANSIENT)],
+        }
     }
 }
 
@@ -262,16 +353,17 @@ impl Entities {
     /// entities that are `left_out` count as despawned, and are reused after the others.
     pub fn vacancies(&self, left_out: impl Iterator<Item = Entity>) -> (Vec<Entity>, Vec<Entity>) {
         let mut free = Vec::new();
-        let mut listed = vec![false; self.slots.len()];
-        let mut index = self.first_free.get();
-        while let Some(slot) = self.slots.get(index as usize) {
+        let mut listed = vec![false; self.slots.ordinary.len()];
+        let mut index = self.ids[0].first_free.get();
+        while let Some(slot) = self.slots.ordinary.get(index as usize) {
             free.push(Entity { index, generation: slot.generation });
             listed[index as usize] = true;
             index = slot.location.row;
         }
-        let retired = |&index: &u32| !listed[index as usize] && self.occupant(index).is_none();
+        let retired = |&index: &u32| !listed[index as usize] && !self.exists(self.id_at(index));
         let last_id = |index| Entity { index, generation: NonZeroU32::MAX };
-        let mut retired = Vec::from_iter((0..self.slots.len() as u32).filter(retired).map(last_id));
+        let mut retired =
+            Vec::from_iter((0..self.slots.ordinary.len() as u32).filter(retired).map(last_id));
         for entity in left_out {
             match entity.generation.checked_add(1) {
                 Some(generation) => free.push(Entity { generation, ..entity }),
@@ -289,21 +381,21 @@ impl Entities {
         retired: &[u32],
     ) -> Result<Self, String> {
         let mut entities = Self::new();
-        entities.live = live.clone().map(<[_]>::len).sum();
-        let count = entities.live + free.len() + retired.len();
+        entities.ids[0].live = live.clone().map(<[_]>::len).sum();
+        let count = entities.ids[0].live + free.len() + retired.len();
         if count > Self::MAX {
             return Err(format!("it lists {count} entities, but a world holds {}", Self::MAX));
         }
-        reserve_large(&mut entities.slots, count);
-        entities.slots.resize(count + 1, UNUSED);
-        entities.first_unused.set(count as u32 + 1);
+        reserve_large(&mut entities.slots.ordinary, count);
+        entities.slots.ordinary.resize(count + 1, UNUSED);
+        entities.ids[0].first_unused.set(count as u32 + 1);
         let mut listed = vec![false; count + 1];
         let mut list = |entity: Entity, location| match listed.get_mut(entity.index as usize) {
             Some(true) => Err(format!("entity {entity} is repeated: its slot is listed twice")),
             Some(listed) if entity.index != 0 => {
                 *listed = true;
                 let generation = entity.generation;
-                entities.slots[entity.index as usize] = Slot { generation, location };
+                entities.slots.ordinary[entity.index as usize] = Slot { generation, location };
                 Ok(())
             }
             _ => Err(format!("entity {entity} is outside the file's slots, 1 to {count}")),
@@ -317,7 +409,7 @@ impl Entities {
             list(entity, Location { archetype: ArchetypeIdx::NONE, row: next })?;
             next = entity.index;
         }
-        entities.first_free.set(next);
+        entities.ids[0].first_free.set(next);
         Ok(entities)
     }
 }
@@ -331,7 +423,7 @@ mod tests {
         let mut entities = Entities::new();
         let last = Entity { generation: NonZeroU32::MAX, ..entities.reserve() };
         entities.place(last, Location::default());
-        entities.slots[1].generation = NonZeroU32::MAX;
+        entities.slots.ordinary[1].generation = NonZeroU32::MAX;
         entities.free(last);
         assert!(!entities.contains(last));
         assert_eq!(entities.reserve().index, 2);

@@ -18,6 +18,8 @@ pub(crate) struct Archetype {
     pub(super) sparse: Vec<Rc<Column>>,
     /// Indexes, which are told of each row that comes, goes or takes another's place.
     pub(super) moves: Followers,
+    /// Whether its entities are. They share no archetype with ordinary ones, whose order they would affect.
+    pub is_transient: bool,
     pub(super) is_tagged_global: bool,
     /// The rows that have an ancestor tagged `Global`.
     pub(super) under_global: BitSet,
@@ -55,6 +57,7 @@ impl Archetype {
             capacity: 0,
             moves: Followers::default(),
             under_global: BitSet::default(),
+            is_transient: false,
             is_tagged_global,
             followed: is_tagged_global.into(),
             has_readers: false,

@@ -1,7 +1,7 @@
 //! Parents and children, as linked lists beside the entity table. Linking and cutting take constant
 //! time, and nothing recurses. Children are listed in the order in which they were attached.
 
-use crate::support::reserve_large;
+use crate::entity::{ByIndex, Entity};
 use std::ops::Range;
 
 /// The resource entity is never linked, so its index means "none".
@@ -21,12 +21,12 @@ struct Links {
 
 /// By entity index. A world without links holds none.
 #[derive(Clone, Default)]
-pub(crate) struct Hierarchy(Vec<Links>);
+pub(crate) struct Hierarchy(ByIndex<Links>);
 
 impl Hierarchy {
     #[inline]
     fn links(&self, index: u32) -> Links {
-        self.0.get(index as usize).copied().unwrap_or_default()
+        self.0.get(index).copied().unwrap_or_default()
     }
 
     #[inline]
@@ -45,9 +45,7 @@ impl Hierarchy {
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
-        let linked = (0..self.0.len()).rfind(|&index| self.is_linked(index as u32));
-        self.0.truncate(linked.map_or(0, |last| last + 1));
-        self.0.shrink_to_fit();
+        self.0.shrink(|links| links.parent == NONE && links.first_child == NONE);
     }
 
     /// The entity itself, then its ancestors.
@@ -83,21 +81,19 @@ impl Hierarchy {
     #[inline]
     pub fn link(&mut self, child: u32, parent: u32) {
         self.cut(child);
-        let missing = (child.max(parent) as usize + 1).saturating_sub(self.0.len());
-        reserve_large(&mut self.0, missing);
-        self.0.extend(std::iter::repeat_n(Links::default(), missing));
-        let previous = match self.0[parent as usize].first_child {
+        self.0.entry(child, Links::default());
+        let previous = match self.0.entry(parent, Links::default()).first_child {
             NONE => {
-                self.0[parent as usize].first_child = child;
+                self.0[parent].first_child = child;
                 child
             }
             first => {
-                let last = std::mem::replace(&mut self.0[first as usize].previous, child);
-                self.0[last as usize].next = child;
+                let last = std::mem::replace(&mut self.0[first].previous, child);
+                self.0[last].next = child;
                 last
             }
         };
-        let links = &mut self.0[child as usize];
+        let links = &mut self.0[child];
         (links.parent, links.previous, links.next) = (parent, previous, NONE);
     }
 
@@ -108,13 +104,33 @@ impl Hierarchy {
         if parent == NONE {
             return;
         }
-        let first = self.0[parent as usize].first_child;
+        let first = self.0[parent].first_child;
         match first == child {
-            true => self.0[parent as usize].first_child = next,
-            false => self.0[previous as usize].next = next,
+            true => self.0[parent].first_child = next,
+            false => self.0[previous].next = next,
         }
-        self.0[if next == NONE { first } else { next } as usize].previous = previous;
-        self.0[child as usize] = Links { first_child, ..Links::default() };
+        self.0[if next == NONE { first } else { next }].previous = previous;
+        self.0[child] = Links { first_child, ..Links::default() };
+    }
+
+    /// Each transient entity that has a parent, with that. Siblings come in their order.
+    pub fn transient_children(&self) -> Vec<(u32, u32)> {
+        let mut parents =
+            Vec::from_iter(self.0.transient_indexes().filter_map(|at| self.parent(at)));
+        parents.sort_unstable();
+        parents.dedup();
+        let of = |parent| self.children(parent).map(move |child| (child, parent));
+        parents.into_iter().flat_map(of).filter(|link| link.0 >= Entity::FIRST_TRANSIENT).collect()
+    }
+
+    /// Takes another hierarchy's ordinary entities in place of its own. Its transient ones keep their
+    /// parents, and come after the ordinary children. The other has no ordinary child of a transient
+    /// parent.
+    pub fn replace_ordinary(&mut self, other: Self) {
+        let kept = self.transient_children();
+        *self = other;
+        self.0.transient_indexes().for_each(|index| self.cut(index));
+        kept.into_iter().for_each(|(child, parent)| self.link(child, parent));
     }
 
     #[inline]
@@ -135,7 +151,7 @@ impl Hierarchy {
         let mut next = self.links(parent).first_child;
         std::iter::from_fn(move || {
             let (first, mut end, mut grandchildren) = ((next != NONE).then_some(next)?, next, NONE);
-            for links in self.0[first as usize..].iter().take(longest) {
+            for links in self.0.from(first).iter().take(longest) {
                 (end, next) = (end + 1, links.next);
                 grandchildren |= links.first_child;
                 if next != end {

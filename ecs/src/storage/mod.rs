@@ -80,7 +80,8 @@ pub(crate) struct Storage {
     layout: Vec<ArchetypeIdx>,
     /// Never removed, so a position stays valid.
     archetypes: Vec<Archetype>,
-    by_components: foldhash::HashMap<Box<[ComponentIdx]>, ArchetypeIdx>,
+    /// Those of ordinary entities, and those of transient ones.
+    by_components: [foldhash::HashMap<Box<[ComponentIdx]>, ArchetypeIdx>; 2],
     order: Order,
     /// The archetypes that have had a row under a `Global`.
     under_global: BitSet,
@@ -168,6 +169,13 @@ impl Storage {
     /// The archetypes that have rows, in the order in which queries visit them.
     pub fn occupied(&self) -> Vec<ArchetypeIdx> {
         self.order.iter().filter(|&at| self.archetype(at).len() > 0).collect()
+    }
+
+    /// Those of them that hold ordinary entities.
+    pub fn occupied_ordinary(&self) -> Vec<ArchetypeIdx> {
+        let mut occupied = self.occupied();
+        occupied.retain(|&at| !self.archetype(at).is_transient);
+        occupied
     }
 
     #[inline]
@@ -265,18 +273,23 @@ impl Storage {
 
     /// `components` is sorted.
     fn archetype_with(&mut self, components: &[ComponentIdx]) -> ArchetypeIdx {
-        if let Some(&known) = self.by_components.get(components) {
+        self.archetype_for(components, false)
+    }
+
+    /// The same for ordinary entities, or for transient ones.
+    fn archetype_for(&mut self, components: &[ComponentIdx], is_transient: bool) -> ArchetypeIdx {
+        if let Some(&known) = self.by_components[usize::from(is_transient)].get(components) {
             return known;
         }
         let new = ArchetypeIdx(self.archetypes.len() as u32);
         let infos: Vec<_> =
             components.iter().map(|&own| (own, self.components.info(own))).collect();
-        let key = SortKey::of(infos.iter().map(|own| &*own.1));
-        let archetype = Archetype::new(&infos, key.names.clone());
+        let key = SortKey::of(infos.iter().map(|own| &*own.1), is_transient);
+        let archetype = Archetype { is_transient, ..Archetype::new(&infos, key.names.clone()) };
         archetype.columns.iter().for_each(|column| self.list_column(new, column));
         self.archetypes.push(archetype);
         self.log_layout(new);
-        self.by_components.insert(components.into(), new);
+        self.by_components[usize::from(is_transient)].insert(components.into(), new);
         self.order.insert(key, new, &mut self.archetypes);
         self.attach_watchers(new);
         new

@@ -120,11 +120,12 @@ impl Storage {
         archetype: ArchetypeIdx,
     ) -> (Entity, Location) {
         self.prepare_arrival(archetype);
+        let target = &mut self.archetypes[archetype.get()];
         let entity = match reserved {
             Some(entity) => entity,
-            None => self.entities.reserve(),
+            None => self.entities.reserve_as(target.is_transient),
         };
-        let target = &mut self.archetypes[archetype.get()];
+        debug_assert_eq!(entity.is_transient(), target.is_transient);
         let at = Location { archetype, row: target.push(entity) };
         self.entities.place(entity, at);
         target.record_spawns(at.row as usize);
@@ -135,7 +136,7 @@ impl Storage {
     pub(super) fn push_rows(&mut self, at: ArchetypeIdx, count: usize) {
         let archetype = &mut self.archetypes[at.get()];
         let first = archetype.len();
-        self.entities.place_many(at, &mut archetype.entities, count);
+        self.entities.place_many((at, archetype.is_transient), &mut archetype.entities, count);
         if count > 0 {
             archetype.record_spawns(first);
         }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 /// No two archetypes have the same.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SortKey {
+    is_transient: bool,
     /// The declared names, sorted and joined.
     pub names: Arc<str>,
     /// For types of one name in different modules or blocks: the path, the name and the id.
@@ -21,7 +22,10 @@ pub(super) struct SortKey {
 }
 
 impl SortKey {
-    pub fn of<'a>(components: impl Iterator<Item = &'a ComponentInfo> + Clone) -> Self {
+    pub fn of<'a>(
+        components: impl Iterator<Item = &'a ComponentInfo> + Clone,
+        is_transient: bool,
+    ) -> Self {
         let mut names: Vec<_> = components.clone().map(ComponentInfo::declared_name).collect();
         names.sort_unstable();
         let identity = |info: &ComponentInfo| {
@@ -29,7 +33,7 @@ impl SortKey {
         };
         let mut types: Box<[_]> = components.map(identity).collect();
         types.sort_unstable();
-        Self { names: names.join(", ").into(), types }
+        Self { is_transient, names: names.join(", ").into(), types }
     }
 }
 

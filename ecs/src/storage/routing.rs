@@ -92,7 +92,7 @@ impl Storage {
             components.extend(bundle.iter().filter(|own| !own.is_sparse()));
             components.sort_unstable();
         }
-        let target = self.archetype_with(&components);
+        let target = self.archetype_for(&components, self.archetype(source).is_transient);
 
         let holder = if direction == Direction::Add { target } else { source };
         let sparse = bundle.iter().copied().filter(|own| own.is_sparse());
