@@ -55,7 +55,6 @@ impl Copies {
         was_live
     }
 
-    /// For a copy that was not edited.
     pub fn give_back(&mut self, entity: Entity, id: ComponentId, copy: Reflected) {
         if let Some(large) = self.0.get_mut(&(entity, id)) {
             large.copy = Some(copy);

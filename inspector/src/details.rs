@@ -1,18 +1,20 @@
 //! The values of one entity, and the resources.
 
 use crate::copies::Copies;
-use crate::editor::{Editor, named};
-use ecs::dynamic::{ComponentId, Reflected, TypeInfo};
+use crate::edit::Subject;
+use crate::editor::{Editor, Input, named};
+use crate::text::{hint, show_error};
+use crate::writing::Writing;
+use ecs::dynamic::{Reflected, TypeInfo};
 use ecs::{Entity, World};
 use egui::{CollapsingHeader, Id, RichText, ScrollArea, Ui};
 
 #[derive(Default)]
 pub struct Details {
     pub selected: Option<Entity>,
-    pub edited: bool,
     pub copies: Copies,
-    /// Why the last edit was refused, and where that was.
-    refusal: Option<(Entity, ComponentId, String)>,
+    pub input: Input,
+    pub writing: Writing,
 }
 
 impl Details {
@@ -22,15 +24,16 @@ impl Details {
         ScrollArea::both().id_salt("components").auto_shrink(false).show(ui, |ui| {
             let components = match world.components_of(entity) {
                 Ok(components) => components,
-                Err(error) => return drop(ui.weak(error.to_string())),
+                Err(error) => return drop(hint(ui, error.to_string())),
             };
             for info in components.into_iter().filter_map(|id| world.type_info(id)) {
                 match self.copies.take(world, entity, info.id) {
-                    Ok(mut value) => {
+                    Ok(value) => {
                         let name = RichText::new(&info.name).strong();
-                        named(ui, name, &mut value, |ui, label, value| {
-                            self.value(ui, label, world, (entity, &info), value);
+                        named(ui, name, &value, |ui, label| {
+                            self.value(ui, label, world, (entity, &info), &value)
                         });
+                        self.copies.give_back(entity, info.id, value);
                     }
                     Err(error) => show_error(ui, &error.to_string()),
                 }
@@ -54,7 +57,10 @@ impl Details {
                 }
                 let label = header.header_response.id;
                 ui.indent(info.id, |ui| match self.copies.take(world, entity, info.id) {
-                    Ok(mut value) => self.value(ui, label, world, (entity, &info), &mut value),
+                    Ok(value) => {
+                        self.value(ui, label, world, (entity, &info), &value);
+                        self.copies.give_back(entity, info.id, value);
+                    }
                     Err(error) => show_error(ui, &error.to_string()),
                 });
             }
@@ -67,33 +73,12 @@ impl Details {
         label: Id,
         world: &World,
         (entity, info): (Entity, &TypeInfo),
-        value: &mut Reflected,
+        value: &Reflected,
     ) {
-        // An edit of an old copy would undo what has changed since.
-        let is_current = self.copies.controls(ui, entity, info.id);
-        let mut editor = Editor::new(info.is_writable && is_current);
-        // A field keeps its focus while the entity gains and loses other components.
-        editor.ui(ui, ui.scope_id().with((entity, info.id)), label, value);
-        self.selected = editor.followed.or(self.selected);
-        let value = std::mem::replace(value, Reflected::Blank);
-        if let Some(edit) = editor.edit {
-            let write =
-                || world.set_reflected(entity, info.id, value).map_err(|error| error.to_string());
-            self.refusal =
-                edit.and_then(|()| write()).err().map(|reason| (entity, info.id, reason));
-            ui.request_repaint();
-            self.edited |= self.refusal.is_none();
-        } else {
-            self.copies.give_back(entity, info.id, value);
-        }
-        if let Some((.., reason)) =
-            self.refusal.as_ref().filter(|own| (own.0, own.1) == (entity, info.id))
-        {
-            show_error(ui, reason);
-        }
+        // The positions in an old copy may be those of other items by now.
+        let writable = self.copies.controls(ui, entity, info.id) && info.is_writable;
+        let subject = Subject::Stored(entity, info.id);
+        Editor::new(world, &mut self.input, subject, writable).show(ui, label, value);
+        self.writing.ui(ui, world, &mut self.input, (entity, info.id));
     }
-}
-
-pub fn show_error(ui: &mut Ui, error: &str) {
-    ui.add(egui::Label::new(RichText::new(error).color(ui.visuals().error_fg_color)).wrap());
 }

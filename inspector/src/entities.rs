@@ -12,16 +12,33 @@ const MAX_INDENT: u32 = 12;
 #[derive(Default)]
 pub struct Entities {
     tree: Tree,
+    /// The list scrolls to it, once that is whole.
+    sought: Option<Entity>,
 }
 
 impl Entities {
+    /// Brings an entity's row into view.
+    pub fn reveal(&mut self, world: &World, entity: Entity) {
+        self.tree.reveal(world, entity);
+        self.sought = Some(entity);
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, world: &World, selected: &mut Option<Entity>) {
+        let count = self.tree.count();
         ui.horizontal(|ui| self.filter(ui, world));
-        if !self.tree.advance(world) {
+        let is_whole = self.tree.advance(world);
+        if !is_whole || count != self.tree.count() {
             ui.request_repaint();
         }
         let mut toggled = None;
-        let area = ScrollArea::vertical().id_salt("entities").auto_shrink(false);
+        let mut area = ScrollArea::vertical().id_salt("entities").auto_shrink(false);
+        if let Some(sought) = self.sought.take_if(|_| is_whole)
+            && let Some(position) = self.tree.rows().iter().position(|row| row.entity == sought)
+        {
+            let step = ui.spacing().interact_size.y + ui.spacing().item_spacing.y;
+            let offset = position as f32 * step - ui.available_height() / 2.0;
+            area = area.vertical_scroll_offset(offset.max(0.0));
+        }
         rows::scroll(ui, area, self.tree.rows().len(), |ui, position| {
             let row = self.tree.rows()[position];
             ui.add_space(row.depth.min(MAX_INDENT) as f32 * ui.spacing().indent);
@@ -37,7 +54,8 @@ impl Entities {
 
     fn filter(&mut self, ui: &mut Ui, world: &World) {
         const ANY: &str = "anything";
-        let label = ui.label(format!("{} entities. Show those with", world.len()));
+        let count = self.tree.count().map_or(String::new(), |count| format!("{count} of "));
+        let label = ui.label(format!("{count}{} entities. Show those with", world.len()));
         let known = self.tree.having().and_then(|id| world.type_info(id));
         let mut having = known.as_ref().map(|info| info.id);
         let menu = ComboBox::from_id_salt("having")

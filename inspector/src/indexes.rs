@@ -1,8 +1,9 @@
 //! The tab of the indexes: their sizes, and a search by key.
 
-use crate::details::show_error;
-use crate::editor::{Editor, named, row};
+use crate::edit::{Edit, Subject, follow};
+use crate::editor::{Editor, Input, named, row};
 use crate::rows;
+use crate::text::{hint, show_error};
 use ecs::dynamic::{DynamicError, IndexId, IndexInfo, Reflected, Schema, Value};
 use ecs::{Entity, World};
 use egui::{CollapsingHeader, DragValue, ScrollArea, Ui};
@@ -17,34 +18,60 @@ pub struct Indexes {
 
 struct Search {
     /// The key's parts. In place of a spatial index's last, a point and a radius.
-    inputs: Vec<Input>,
+    inputs: Vec<Argument>,
     /// How many of them are used. Only a sorted index takes fewer than all.
     used: usize,
     /// What the last search found, or why it or the last edit of an input was refused.
     outcome: Option<Result<Vec<Entity>, String>>,
+    /// An input has changed since.
+    is_outdated: bool,
 }
 
-struct Input {
+struct Argument {
     name: String,
     schema: Schema,
     value: Value,
 }
 
 impl Indexes {
-    pub fn ui(&mut self, ui: &mut Ui, world: &World, selected: &mut Option<Entity>) {
+    /// Takes the edit of a search's input.
+    pub fn write(&mut self, Edit { subject, path, change }: Edit) {
+        let Subject::Search(index, position) = subject else { return };
+        let Some(search) = self.searches.get_mut(&index) else { return };
+        let Argument { schema, value, .. } = &mut search.inputs[position];
+        let mut edited = Reflected::new(schema, value.clone());
+        match change.and_then(|change| change.apply(follow(&mut edited, &path)?)) {
+            Ok(()) => {
+                edited.to_value(schema).into_iter().for_each(|edited| *value = edited);
+                search.is_outdated = true;
+            }
+            Err(refusal) => (search.outcome, search.is_outdated) = (Some(Err(refusal)), false),
+        }
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        world: &World,
+        input: &mut Input,
+        selected: &mut Option<Entity>,
+    ) {
         let mut indexes = world.indexes();
         indexes.sort_by(|one, other| one.name.cmp(&other.name));
         ScrollArea::vertical().id_salt("indexes").auto_shrink(false).show(ui, |ui| {
             for index in &indexes {
                 CollapsingHeader::new(title(index)).id_salt(index.id).show(ui, |ui| {
                     if let Some(thread) = &index.thread {
-                        ui.weak(format!(
-                            "Only systems can search it: its key lives on thread `{thread}`."
-                        ));
+                        hint(
+                            ui,
+                            format!(
+                                "Only systems can search it: its key lives on thread `{thread}`."
+                            ),
+                        );
                     } else {
                         let search =
                             self.searches.entry(index.id).or_insert_with(|| Search::new(index));
-                        search.ui(ui, world, index, selected);
+                        search.ui(ui, world, index, input, selected);
                     }
                 });
             }
@@ -60,7 +87,7 @@ fn title(index: &IndexInfo) -> String {
     format!("{}: {} member{plural}, {size}", index.name, index.members)
 }
 
-impl Input {
+impl Argument {
     /// `None` for a schema that has no value.
     fn new(name: &str, schema: Schema) -> Option<Self> {
         Some(Self { name: name.into(), value: Reflected::Blank.to_value(&schema)?, schema })
@@ -70,45 +97,47 @@ impl Input {
 impl Search {
     fn new(index: &IndexInfo) -> Self {
         let parts =
-            index.parts.iter().filter_map(|part| Input::new(&part.name, part.schema.clone()));
+            index.parts.iter().filter_map(|part| Argument::new(&part.name, part.schema.clone()));
         let mut inputs: Vec<_> = parts.collect();
         if let Some(dimensions) = index.dimensions {
             inputs.pop();
-            inputs.extend(Input::new("near", Schema::Tuple(vec![Schema::F64; dimensions])));
-            inputs.push(Input {
+            inputs.extend(Argument::new("near", Schema::Tuple(vec![Schema::F64; dimensions])));
+            inputs.push(Argument {
                 name: "radius".into(),
                 schema: Schema::F64,
                 value: Value::F64(10.0),
             });
         }
-        Self { used: inputs.len(), inputs, outcome: None }
+        Self { used: inputs.len(), inputs, outcome: None, is_outdated: false }
     }
 
-    fn ui(&mut self, ui: &mut Ui, world: &World, index: &IndexInfo, selected: &mut Option<Entity>) {
-        let (id, mut editor) = (ui.scope_id(), Editor::new(true));
-        for (position, input) in self.inputs[..self.used].iter_mut().enumerate() {
-            let mut shown = Reflected::new(&input.schema, input.value.clone());
-            named(ui, &input.name, &mut shown, |ui, label, shown| {
-                editor.ui(ui, id.with(position), label, shown)
-            });
-            if let Some(edited) = shown.to_value(&input.schema) {
-                input.value = edited;
-            }
+    fn ui(
+        &mut self,
+        ui: &mut Ui,
+        world: &World,
+        index: &IndexInfo,
+        input: &mut Input,
+        selected: &mut Option<Entity>,
+    ) {
+        for (position, Argument { name, schema, value }) in
+            self.inputs[..self.used].iter().enumerate()
+        {
+            let shown = Reflected::new(schema, value.clone());
+            let editor = Editor::new(world, input, Subject::Search(index.id, position), true);
+            named(ui, name, &shown, |ui, label| editor.show(ui, label, &shown));
         }
         if index.sorted && !self.inputs.is_empty() {
             row(ui, "parts used", |ui, label| {
                 let used = DragValue::new(&mut self.used).range(0..=self.inputs.len());
-                ui.add(used).labelled_by(label);
+                self.is_outdated |= ui.add(used).labelled_by(label).changed();
             });
         }
-        *selected = editor.followed.or(*selected);
-        if let Some(edit) = editor.edit.or(ui.button("Search").clicked().then_some(Ok(()))) {
-            let find = |()| self.find(world, index).map_err(|error| error.to_string());
-            self.outcome = Some(edit.and_then(find));
+        if ui.button("Search").clicked() | std::mem::take(&mut self.is_outdated) {
+            self.outcome = Some(self.find(world, index).map_err(|error| error.to_string()));
         }
         match &self.outcome {
             Some(Ok(found)) => {
-                ui.weak(format!("{} found", found.len()));
+                hint(ui, format!("{} found", found.len()));
                 let area =
                     ScrollArea::vertical().max_height(RESULTS_HEIGHT).auto_shrink([false, true]);
                 rows::scroll(ui, area, found.len(), |ui, at| {

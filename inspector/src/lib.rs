@@ -9,16 +9,20 @@
 
 mod copies;
 mod details;
+mod edit;
 mod editor;
 mod entities;
 mod indexes;
 mod rows;
 mod scalar;
 mod schedules;
+mod text;
 mod tree;
+mod writing;
 
 use details::Details;
 use ecs::{Entity, World};
+use edit::Subject;
 use egui::mutex::Mutex;
 use egui::{Panel, Ui};
 use entities::Entities;
@@ -73,12 +77,13 @@ impl Inspector {
         let mut state = state.lock();
         if let Some(entity) = self.select.take() {
             (state.tab, state.details.selected) = (Tab::Entities, Some(entity));
+            state.entities.reveal(world, entity);
         }
         state.ui(ui, world);
-        state.details.copies.end_frame();
+        state.end_frame(ui, world);
         Inspected {
             selected: state.details.selected,
-            edited: std::mem::take(&mut state.details.edited),
+            edited: std::mem::take(&mut state.details.writing.edited),
         }
     }
 }
@@ -100,9 +105,36 @@ impl State {
         egui::CentralPanel::no_frame().show(ui, |ui| match self.tab {
             Tab::Entities => self.entities.ui(ui, world, &mut self.details.selected),
             Tab::Resources => self.details.resources(ui, world),
-            Tab::Indexes => self.indexes.ui(ui, world, &mut self.details.selected),
+            Tab::Indexes => {
+                let Details { input, selected, .. } = &mut self.details;
+                self.indexes.ui(ui, world, input, selected);
+            }
             Tab::Schedules => schedules::ui(ui, world),
         });
+    }
+
+    /// Edits are made last, when it is known whether the user has left a field.
+    fn end_frame(&mut self, ui: &Ui, world: &World) {
+        let Details { selected, copies, input, writing } = &mut self.details;
+        let is_confirmed = std::mem::take(&mut input.is_confirmed);
+        if is_confirmed {
+            writing.forget_refusal();
+            ui.request_repaint();
+        }
+        for edit in input.end_frame(ui, world) {
+            match edit.subject {
+                Subject::Search(..) => self.indexes.write(edit),
+                _ => writing.write(world, edit),
+            }
+            ui.request_repaint();
+        }
+        writing.end_frame(world, is_confirmed);
+        copies.end_frame();
+        if let Some(entity) = input.followed.take() {
+            *selected = Some(entity);
+            self.entities.reveal(world, entity);
+            ui.request_repaint();
+        }
     }
 }
 

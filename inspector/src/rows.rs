@@ -16,10 +16,8 @@ pub fn entity(ui: &mut Ui, world: &World, entity: Entity, selected: &mut Option<
         let names = components.into_iter().filter_map(|id| Some(world.type_info(id)?.name));
         names.collect::<Vec<_>>().join(", ")
     });
-    let text = (
-        RichText::new(entity.to_string()).monospace(),
-        RichText::new(summary).weak().atom_shrink(true),
-    );
+    let text =
+        (RichText::new(entity.to_string()).monospace(), RichText::new(summary).atom_shrink(true));
     if ui.add(Button::selectable(*selected == Some(entity), text).truncate()).clicked() {
         *selected = Some(entity);
     }

@@ -1,39 +1,60 @@
 //! A scalar as text to edit.
 
-use ecs::Entity;
-use ecs::dynamic::Value;
-use egui::{Id, Key, TextEdit, Ui};
+use crate::edit::{Change, Edit, Step, Subject};
+use ecs::dynamic::{Reflected, Value};
+use ecs::{Entity, World};
+use egui::text::CCursorRange;
+use egui::{Id, RichText, TextEdit, Ui};
 use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
 const NUMBER_WIDTH: f32 = 76.0;
 
-/// What is in a field that has the focus. The value may go on changing meanwhile.
-#[derive(Clone, Default)]
-struct Draft {
-    text: String,
-    typed_in: bool,
+/// What is in the field that has the focus. It outlasts that field, which may be gone by the time that
+/// the user has left it, and the value may go on changing meanwhile.
+pub struct Draft {
+    pub id: Id,
+    pub subject: Subject,
+    pub path: Vec<Step>,
+    pub like: Value,
+    /// `None` until the user has typed.
+    pub typed: Option<String>,
 }
 
-/// A text field. Once the user leaves it, other than by Escape, it gives what was typed.
-pub fn field(ui: &mut Ui, id: Id, label: Id, value: &Value) -> Option<Result<Value, String>> {
-    let draft = ui.data_mut(|data| data.remove_temp::<Draft>(id));
-    let draft = draft.filter(|_| ui.memory(|memory| memory.had_focus_last_frame(id)));
-    let mut draft = draft.unwrap_or_else(|| Draft { text: text(value), typed_in: false });
-    let field = match value {
-        Value::String(text) if text.contains('\n') => TextEdit::multiline(&mut draft.text),
-        Value::String(_) => TextEdit::singleline(&mut draft.text),
-        _ => TextEdit::singleline(&mut draft.text).desired_width(NUMBER_WIDTH),
-    };
-    let response = ui.add(field.id(id)).labelled_by(label);
-    draft.typed_in |= response.changed();
-    if response.has_focus() {
-        ui.data_mut(|data| data.insert_temp(id, draft));
-        return None;
+impl Draft {
+    pub fn into_edit(self, world: &World) -> Option<Edit> {
+        let value = parse(&self.typed?, &self.like).and_then(|value| match value {
+            Value::Entity(entity) if !world.contains(entity) => {
+                Err(format!("no living entity has the id {entity}"))
+            }
+            value => Ok(Change::Set(Reflected::Scalar(value))),
+        });
+        Some(Edit { subject: self.subject, path: self.path, change: value })
     }
-    let cancelled = ui.input(|input| input.key_pressed(Key::Escape));
-    (draft.typed_in && !cancelled).then(|| parse(&draft.text, value))
+}
+
+/// A text field for `value`, which shows `text`. Arriving by the keyboard selects all of that.
+pub fn field(ui: &mut Ui, id: Id, value: &Value, text: &mut String) -> egui::Response {
+    let field = match value {
+        Value::String(lines) if lines.contains('\n') => TextEdit::multiline(text),
+        Value::String(_) => TextEdit::singleline(text),
+        Value::Entity(_) => {
+            let hint = RichText::new("id, as 7v1").italics().color(ui.visuals().text_color());
+            TextEdit::singleline(text).desired_width(NUMBER_WIDTH).hint_text(hint)
+        }
+        _ => TextEdit::singleline(text).desired_width(NUMBER_WIDTH),
+    };
+    let response = ui.add(field.id(id));
+    if !response.has_focus()
+        || response.gained_focus()
+            && !ui.input(|input| input.pointer.any_down() || input.pointer.any_released())
+    {
+        let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::select_all_str(text)));
+        state.store(ui.ctx(), id);
+    }
+    response
 }
 
 pub fn text(value: &Value) -> String {

@@ -1,5 +1,6 @@
 //! The tab of the schedules: their stages, and each system's last time.
 
+use crate::text::hint;
 use ecs::{Schedule, World};
 use egui::{CollapsingHeader, Grid, ScrollArea, Ui};
 use std::time::Duration;
@@ -23,7 +24,7 @@ fn stages(ui: &mut Ui, schedule: &Schedule) {
     Grid::new("stages").num_columns(3).striped(true).show(ui, |ui| {
         for (number, stage) in (1..).zip(schedule.stages()) {
             for (position, item) in stage.into_iter().enumerate() {
-                ui.weak(if position == 0 { format!("stage {number}") } else { String::new() });
+                hint(ui, if position == 0 { format!("stage {number}") } else { String::new() });
                 let name = ui.label(item.to_string());
                 for (earlier, reason) in &item.waits {
                     name.clone().on_hover_text(format!(

@@ -21,6 +21,8 @@ pub struct Tree {
     /// `None` until the first list is whole.
     listed: Option<Vec<Row>>,
     walk: Walk,
+    /// How many top rows `listed` has.
+    count: usize,
 }
 
 /// A list in the making.
@@ -35,6 +37,21 @@ struct Walk {
 impl Tree {
     pub fn rows(&self) -> &[Row] {
         self.listed.as_ref().unwrap_or(&self.walk.rows)
+    }
+
+    /// How many entities pass the filter, once that is known.
+    pub fn count(&self) -> Option<usize> {
+        (self.having.is_some() && self.listed.is_some()).then_some(self.count)
+    }
+
+    /// Gives an entity a row in the next list, by opening its ancestors or by dropping the filter.
+    pub fn reveal(&mut self, world: &World, entity: Entity) {
+        if self.having.is_some_and(|id| !world.has_dynamic(entity, id)) {
+            self.set_having(None);
+        }
+        let ancestors = std::iter::successors(world.parent(entity), |&child| world.parent(child));
+        self.open.extend(ancestors.filter(|_| self.having.is_none()));
+        self.walk = Walk::default();
     }
 
     pub fn having(&self) -> Option<ComponentId> {
@@ -76,6 +93,7 @@ impl Tree {
                 Some(row) => row,
                 None => {
                     let Some(entity) = entities.next() else {
+                        self.count = rows.iter().filter(|row| row.depth == 0).count();
                         self.listed = Some(std::mem::take(&mut self.walk).rows);
                         return true;
                     };

@@ -292,3 +292,75 @@ fn a_skipped_field_that_deserialize_works_out_follows_the_edit() {
     let edited = edit(Square { side: 2, area: 4 }, &["side"], 3.into());
     assert_eq!(edited, (Ok(()), Square { side: 3, area: 9 }));
 }
+
+#[test]
+#[ignore = "the codec does not refuse a repeated key yet"]
+fn a_map_that_repeats_a_key_is_refused() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Bag(std::collections::HashMap<u8, u32>);
+
+    let mut world = World::new();
+    let ada = world.spawn(Bag([(0, 500)].into()));
+    let purse = ComponentSpec::new("purse", Schema::map(Schema::U8, Schema::U32));
+    let purse = world.register_dynamic(purse).unwrap();
+    world.insert_dynamic(ada, purse, Value::Map(vec![(0_u8.into(), 500_u32.into())])).unwrap();
+    for id in [purse, world.register::<Bag>()] {
+        let pair = (R::from(0_u8), R::from(500_u32));
+        let repeated =
+            world.set_reflected(ada, id, R::Map(vec![pair.clone(), (R::Blank, R::Blank)]));
+        assert!(matches!(repeated, Err(DynamicError::Refused { .. })), "{repeated:?}");
+        assert_eq!(world.reflect(ada, id), Ok(R::Map(vec![pair])));
+    }
+}
+
+#[test]
+fn an_alias_is_no_variant() {
+    #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+    enum Metal {
+        #[serde(alias = "Ferrum", alias = "Steel")]
+        Iron,
+        #[serde(alias = "Aurum")]
+        Gold(u8),
+    }
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Stock(BTreeMap<Metal, Task>);
+
+    let mut world = World::new();
+    let ada = world.spawn(Stock([(Metal::Iron, Task::Rest), (Metal::Gold(0), Task::Rest)].into()));
+    let Ok(R::Map(pairs)) = world.reflect(ada, world.register::<Stock>()) else { panic!("no map") };
+    for pair in pairs {
+        let (R::Variant { choices: metals, .. }, R::Variant { choices: tasks, .. }) = pair else {
+            panic!("no variants")
+        };
+        assert_eq!([metals, tasks].concat(), ["Iron", "Gold", "Rest", "Follow", "Dig"]);
+    }
+}
+
+#[test]
+fn a_handle_is_known_by_its_type_alone() {
+    /// It is spelled as a handle is, in every format.
+    #[derive(Deserialize)]
+    struct Version(u32, u32);
+    impl Serialize for Version {
+        fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            match to.is_human_readable() {
+                true => to.serialize_str(&format!("{}v{}", self.0, self.1)),
+                false => (self.0, self.1).serialize(to),
+            }
+        }
+    }
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Build(Version, Entity);
+
+    let mut world = World::new();
+    let maker = world.spawn(());
+    let build = world.spawn(Build(Version(1, 1), maker));
+    assert_eq!(
+        world.reflect(build, world.register::<Build>()),
+        Ok(R::Tuple(vec!["1v1".into(), maker.into()]))
+    );
+    assert_eq!(ron::to_string(&maker).unwrap(), "\"1v1\"");
+}

@@ -85,8 +85,7 @@ pub trait Resource: Mutable {}
 /// A stored type that users may insert, remove and write: every one but [`Parent`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component that can be inserted, removed or written",
-    note = "add `#[derive(Component)]` to your own type",
-    note = "`Parent` is changed only by `set_parent` and `detach`"
+    note = "add `#[derive(Component)]` to it"
 )]
 pub trait Mutable: Stored {}
 
@@ -124,6 +123,20 @@ unsafe impl Stored for Parent {
 
 #[diagnostic::do_not_recommend]
 impl AnyComponent for Parent {}
+
+/// Nothing implements it. As a bound of the impls below, it words the error for [`Parent`].
+#[diagnostic::on_unimplemented(
+    message = "`Parent` is a component that only the hierarchy changes",
+    label = "cannot be inserted, removed or written",
+    note = "change it with `set_parent` and `detach`",
+    note = "a generic function that only reads or filters can take `T: AnyComponent`"
+)]
+pub trait ChangedFreely {}
+
+#[doc(hidden)]
+impl Mutable for Parent where for<'a> &'a mut Self: ChangedFreely {}
+#[doc(hidden)]
+impl Component for Parent where for<'a> &'a mut Self: ChangedFreely {}
 
 impl MapEntities for Parent {
     fn map_entities(&mut self, map: Map<'_>) {

@@ -5,6 +5,7 @@ use super::Entity;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, Deserialize, Deserializer, Unexpected};
 use serde::ser::{Serialize, Serializer};
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
@@ -12,11 +13,38 @@ use std::num::NonZeroU32;
 /// `"7v2"` in a human-readable format, and in any other the pair of index and generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() {
-            serializer.collect_str(self)
-        } else {
+        if !serializer.is_human_readable() {
             (self.index, self.generation).serialize(serializer)
+        } else if IS_TAGGED.get() {
+            serializer.serialize_newtype_struct(Self::TAG, &self.to_string())
+        } else {
+            serializer.collect_str(self)
         }
+    }
+}
+
+thread_local!(static IS_TAGGED: Cell<bool> = const { Cell::new(false) });
+
+impl Entity {
+    /// A name that no Rust type has.
+    pub(crate) const TAG: &str = "$ecs::Entity";
+
+    /// Within `serialize`, each handle's text is wrapped in a struct named [`Self::TAG`]. serde has no
+    /// other way to tell it from a string, and in a file the wrapper would show.
+    pub(crate) fn tagged<R>(serialize: impl FnOnce() -> R) -> R {
+        struct Restore(bool);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                IS_TAGGED.set(self.0);
+            }
+        }
+        let _restore = Restore(IS_TAGGED.replace(true));
+        serialize()
+    }
+
+    /// The way back from `Display`.
+    pub(crate) fn from_text(text: &str) -> Option<Self> {
+        Self::parse(text)
     }
 }
 

@@ -112,6 +112,18 @@ impl Value {
         std::mem::forget(new);
     }
 
+    /// A key that a map inside it has twice.
+    pub(crate) fn repeated_key(&self) -> Option<&Self> {
+        let Self::Map(pairs) = self else {
+            return self.elements().iter().find_map(Self::repeated_key);
+        };
+        let mut keys = foldhash::HashSet::default();
+        pairs.iter().find_map(|(key, item)| match keys.insert(key.to_string()) {
+            true => key.repeated_key().or_else(|| item.repeated_key()),
+            false => Some(key),
+        })
+    }
+
     /// The variant and, for a scalar, its content. It never descends, so any depth is fine.
     pub(crate) fn outline(&self) -> String {
         match self {

@@ -31,8 +31,28 @@ impl World {
     #[track_caller]
     pub fn reflect(&self, entity: Entity, id: ComponentId) -> Result<Reflected, DynamicError> {
         let (component, info) = self.shared.data.resolve(id)?;
+        let read = |value: &Values| self.reflect_value(&info, value);
+        self.shared.data.read_erased(component, entity, read).map_err(named(&info))?
+    }
+
+    /// What [`reflect`](Self::reflect) would give of a component that is made from `value`, with each
+    /// [`Reflected::Blank`] filled in. It writes nothing.
+    pub fn preview_reflected(
+        &self,
+        id: ComponentId,
+        value: Reflected,
+    ) -> Result<Reflected, DynamicError> {
+        let info = self.shared.data.resolve(id)?.1;
+        self.reflect_value(&info, &build(&info, value)?)
+    }
+
+    fn reflect_value(
+        &self,
+        info: &ComponentInfo,
+        value: &Values,
+    ) -> Result<Reflected, DynamicError> {
         let (schema, descriptor) = (info.schema.as_ref(), info.descriptor);
-        let read = |value: &Values| {
+        let read = on_thread_of(info, &self.shared.named_threads, value, |value| {
             if let Some(schema) = schema {
                 return Ok(Reflected::new(schema, value.as_slice::<Dynamic>()[0].0.clone()));
             }
@@ -42,10 +62,8 @@ impl World {
             }
             Ok(descriptor
                 .outline
-                .map_or(Reflected::Opaque, |own| Reflected::of_outline(own(value))))
-        };
-        let read = |value: &Values| on_thread_of(&info, &self.shared.named_threads, value, read);
-        let read = self.shared.data.read_erased(component, entity, read).map_err(named(&info))?;
+                .map_or(Reflected::Opaque, |outline| Reflected::of_outline(outline(value))))
+        });
         read.map_err(|reason| DynamicError::Unreadable { component: info.name.to_string(), reason })
     }
 
@@ -84,6 +102,9 @@ fn build(info: &ComponentInfo, value: Reflected) -> Result<Values, DynamicError>
         let value = value.to_value(schema);
         let value = value.ok_or_else(|| refused(format!("expected the schema {schema:?}")))?;
         check_value(&info.name, schema, &value)?;
+        if let Some(key) = value.repeated_key() {
+            return Err(refused(format!("a map has the key {key} twice: give each pair its own")));
+        }
         return Ok(Values::from_vec(vec![Dynamic(value)]));
     }
     #[cfg(feature = "serde")]

@@ -1,10 +1,10 @@
 //! A [`Reflected`] from a type's `Serialize`.
 
 use super::Reflected;
+use super::aliases::drop_aliases;
 use super::to_serde::build;
 use crate::component::Codec;
 use crate::entity::Entity;
-use crate::key::Value;
 use crate::support::Values;
 use serde_content::{Data, Number, Serializer, Value as Content};
 
@@ -14,18 +14,15 @@ pub(super) fn read(codec: &Codec, value: &Values) -> Result<Reflected, String> {
     if holds_variant(&mut readable) {
         // Only `Deserialize` knows the other variants.
         _ = build(codec, &mut readable);
+        drop_aliases(codec, &mut readable);
     }
     Ok(readable)
 }
 
 /// The value as a human-readable format would hold it, but with its handles as handles.
 pub(super) fn tree(value: &dyn erased_serde::Serialize) -> Result<Reflected, String> {
-    let through = |serializer: Serializer| {
-        serializer.serialize(value).map(content).map_err(|error| error.to_string())
-    };
-    let mut readable = through(Serializer::new().human_readable())?;
-    find_handles(&mut readable, &mut through(Serializer::new())?);
-    Ok(readable)
+    let recorded = Entity::tagged(|| Serializer::new().human_readable().serialize(value));
+    recorded.map(content).map_err(|error| error.to_string())
 }
 
 /// The same for equal values, though they hold a NaN, or list a hash map in different orders.
@@ -38,7 +35,7 @@ pub(super) fn into_canonical_text(mut tree: Reflected) -> String {
     format!("{tree:?}")
 }
 
-fn each_node(value: &mut Reflected, visit: &mut dyn FnMut(&mut Reflected)) {
+pub(super) fn each_node(value: &mut Reflected, visit: &mut dyn FnMut(&mut Reflected)) {
     parts(value).into_iter().for_each(|part| each_node(part, visit));
     visit(value);
 }
@@ -57,7 +54,12 @@ fn content(value: Content<'_>) -> Reflected {
             Reflected::Map(pairs.into_iter().map(|own| (content(own.0), content(own.1))).collect())
         }
         Content::Option(inner) => Reflected::Optional(inner.map(|inner| Box::new(content(*inner)))),
-        Content::Struct(value) => data(value.data),
+        Content::Struct(value) => match &value.data {
+            Data::NewType { value: Content::String(text) } if value.name == Entity::TAG => {
+                Entity::from_text(text).map_or(Reflected::Opaque, Reflected::from)
+            }
+            _ => data(value.data),
+        },
         Content::Enum(value) => Reflected::variant(value.variant, data(value.data)),
     }
 }
@@ -92,26 +94,11 @@ fn widen(value: f32) -> f64 {
     short.unwrap_or(value.into())
 }
 
-/// A handle is what is spelled `"7v2"` for people, and `(7, 2)` in a compact format.
-fn find_handles(readable: &mut Reflected, compact: &mut Reflected) {
-    use Reflected::{Scalar, Tuple};
-    if let (Scalar(Value::String(text)), Tuple(pair)) = (&*readable, &*compact)
-        && let [Scalar(Value::U64(index)), Scalar(Value::U64(generation))] = pair[..]
-        && let Some(handle) = Entity::from_bits(generation << 32 | index)
-        && *text == handle.to_string()
-    {
-        *readable = handle.into();
-    }
-    for (readable, compact) in parts(readable).into_iter().zip(parts(compact)) {
-        find_handles(readable, compact);
-    }
-}
-
 fn holds_variant(value: &mut Reflected) -> bool {
     matches!(value, Reflected::Variant { .. }) || parts(value).into_iter().any(holds_variant)
 }
 
-fn parts(value: &mut Reflected) -> Vec<&mut Reflected> {
+pub(super) fn parts(value: &mut Reflected) -> Vec<&mut Reflected> {
     match value {
         Reflected::Struct(fields) => fields.iter_mut().map(|field| &mut field.1).collect(),
         Reflected::Tuple(items) | Reflected::List(items) => items.iter_mut().collect(),

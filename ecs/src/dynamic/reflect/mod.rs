@@ -1,5 +1,7 @@
 //! Reading and writing any component or resource by its id.
 
+#[cfg(feature = "serde")]
+mod aliases;
 mod calls;
 #[cfg(feature = "serde")]
 mod from_serde;

@@ -1,11 +1,13 @@
 //! The inspector, used as a person would use it.
 
+mod editing;
+
 use ecs::prelude::*;
 use ecs_egui::Inspector;
 use egui::accesskit::Role;
 use egui::{Key, Modifiers};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use serde::{Deserialize, Serialize};
 
 #[derive(Component, Serialize, Deserialize)]
@@ -289,4 +291,34 @@ fn of_a_million_entities_only_the_rows_in_view_are_drawn() {
     });
     window.run_steps(8);
     assert!(shows(&window, "1000000v1"));
+}
+
+#[test]
+fn a_filter_shows_its_count() {
+    let mut world = World::new();
+    world.spawn_batch([Health(1), Health(2)]);
+    world.spawn(());
+    let mut window = open(world);
+    window.get_by_role(Role::ComboBox).click();
+    window.run();
+    window.get_by_label("Health").click();
+    window.run();
+    assert!(shows(&window, "2 of 3 entities"));
+}
+
+#[test]
+fn an_entity_that_is_picked_outside_is_scrolled_to() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..500).map(|_| Health(1))).to_vec();
+    world.set_parent(all[3], all[400]).unwrap();
+    let mut inspector = Inspector::default();
+    inspector.select(all[3]);
+    let mut window = Harness::new_ui_state(move |ui, world| _ = inspector.ui(ui, world), world);
+    window.run();
+    assert!(shows(&window, "Parent") && shows(&window, "402v1"));
+    assert!(
+        window
+            .get_all_by_role(Role::Button)
+            .any(|row| row.accesskit_node().label().is_some_and(|label| label.starts_with("4v1")))
+    );
 }

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+fn apply<T: Component>() {}
+
+fn main() {
+    apply::<Parent>();
+}
