@@ -98,7 +98,10 @@ mod scene;
 pub mod __private;
 
 pub use borrow::{ClaimInfo, Claims};
-pub use component::{AnyComponent, Bundle, Component, Global, Mutable, Parent, Resource, Stored};
+pub use component::{
+    AnyComponent, Bundle, Component, Disabled, Global, Mutable, Parent, Resource, Skipped, Stored,
+    Transient,
+};
 pub use ecs_macros::{
     Bundle, Component, Key, MapEntities, Param, Resource, Row, finalizer, index, initializer,
     relation, schedule, system,
@@ -119,9 +122,9 @@ pub use param::{
     Cause, EventReader, EventWriter, Hierarchy, Local, Param, Removed, Res, ResMut, Scratch,
 };
 pub use query::{
-    Added, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow, Query,
-    QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With, Within,
-    Without,
+    Added, Allow, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow,
+    Query, QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With,
+    Within, Without,
 };
 pub use rollback::Snapshot;
 pub use rules::Mode;
@@ -140,11 +143,12 @@ pub mod prelude {
     #[cfg(feature = "serde")]
     pub use crate::Format;
     pub use crate::{
-        Added, Bundle, Cause, Changed, Commands, Component, Entity, EntityError, EventReader,
-        EventWriter, Failure, Global, Has, Hierarchy, IndexStats, Key, Local, Lookup, MapEntities,
-        Or, ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey, RekeyError, Removed,
-        Res, ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope, Scratch, SingleError,
-        Snapshot, SyncPoint, SystemList, Touched, With, Within, Without, World,
+        Added, Allow, Bundle, Cause, Changed, Commands, Component, Disabled, Entity, EntityError,
+        EventReader, EventWriter, Failure, Global, Has, Hierarchy, IndexStats, Key, Local, Lookup,
+        MapEntities, Or, ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey,
+        RekeyError, Removed, Res, ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope,
+        Scratch, SingleError, Snapshot, SyncPoint, SystemList, Touched, Transient, With, Within,
+        Without, World,
     };
     pub use ecs_macros::{finalizer, index, initializer, relation, schedule, system};
 }

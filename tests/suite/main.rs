@@ -7,6 +7,7 @@ extern crate keyed_ecs_tests;
 mod changes;
 mod commands;
 mod common;
+mod disabled;
 mod dynamic;
 mod edges;
 mod finalizers;

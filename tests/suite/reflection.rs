@@ -196,7 +196,9 @@ fn a_world_lists_its_types_entities_and_indexes() {
     assert!(world.entities().eq([all[0], all[2], all[3]]));
     assert!(world.entities_from(all[3].index()).eq([all[3]]));
     let types = world.types().into_iter().map(|info| (info.name, info.is_writable));
-    assert!(types.eq([("Parent".into(), false), ("Global".into(), true), ("Health".into(), true)]));
+    let built_in = [("Parent", false), ("Global", true), ("Disabled", true), ("Transient", false)];
+    let expected = built_in.into_iter().chain([("Health", true)]);
+    assert!(types.eq(expected.map(|(name, is_writable)| (name.into(), is_writable))));
 
     assert!(world.indexes().is_empty());
     world.lookup::<Health, Entity>();

@@ -67,6 +67,8 @@ const EVERYONE: ecs::__private::Declared = ecs::__private::Declared {
     key: &[],
     with: &[],
     not: &[],
+    allow: &[],
+    relation: false,
     sorted: false,
     unique: false,
 };

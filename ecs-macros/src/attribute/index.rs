@@ -25,6 +25,8 @@ options! {
         with: Vec<Type>,
         #[darling(with = options::types)]
         not: Vec<Type>,
+        #[darling(with = options::types)]
+        allow: Vec<Type>,
         #[darling(rename = "crate", with = options::path)]
         ecs: Option<ExprPath>,
     }
@@ -70,7 +72,7 @@ pub(super) fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream
         impl #ecs::Index for #ident {
             type Key = #private::Checked<{ #errors }, Self>;
             const DECLARED: #private::Declared =
-                #private::Declared { name: "", key: &[], with: &[], not: &[], sorted: true, unique: true, spatial: false };
+                #private::Declared { name: "", key: &[], with: &[], not: &[], allow: &[], relation: false, sorted: true, unique: true, spatial: false };
             const FILTER: #private::Access = #private::Access::NONE;
         }
     }
@@ -109,6 +111,8 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
     let conversions = demands.iter().flatten();
     let (with, not): (Vec<_>, Vec<_>) =
         (options.with.iter().map(component).collect(), options.not.iter().map(component).collect());
+    let allow =
+        options.allow.iter().map(|ty| call_at(ty, quote!(#private::allowed::<#ty>), quote!()));
     let (place, earlier) = match key.split_last() {
         Some((place, earlier)) if spatial => (Some(place), earlier),
         _ => (None, &[][..]),
@@ -137,6 +141,8 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
                 key: &[#(#parts),*],
                 with: &[#(#with),*],
                 not: &[#(#not),*],
+                allow: &[#(#allow),*],
+                relation: false,
                 sorted: #sorted,
                 unique: #unique,
                 spatial: #spatial,

@@ -135,6 +135,8 @@ fn expand(
                 }],
                 with: &[],
                 not: &[],
+                allow: &[],
+                relation: true,
                 sorted: false,
                 unique: false,
                 spatial: false,

@@ -26,6 +26,8 @@ options! {
         #[darling(with = options::types)]
         not: Vec<Type>,
         #[darling(with = options::types)]
+        allow: Vec<Type>,
+        #[darling(with = options::types)]
         added: Vec<Type>,
         #[darling(with = options::types)]
         changed: Vec<Type>,
@@ -48,6 +50,8 @@ options! {
         with: Vec<Type>,
         #[darling(with = options::types)]
         not: Vec<Type>,
+        #[darling(with = options::types)]
+        allow: Vec<Type>,
         #[darling(with = options::flag)]
         replaced: Flag,
         #[darling(rename = "crate", with = options::path)]
@@ -57,10 +61,11 @@ options! {
 
 impl SystemOptions {
     /// The options that filter the rows, each with its types and the filter that it stands for.
-    fn filters(&self) -> [(&'static str, &[Type], TokenStream); 5] {
+    fn filters(&self) -> [(&'static str, &[Type], TokenStream); 6] {
         [
             ("with", &self.with, quote!(With)),
             ("not", &self.not, quote!(Without)),
+            ("allow", &self.allow, quote!(Allow)),
             ("added", &self.added, quote!(Added)),
             ("changed", &self.changed, quote!(Changed)),
             ("touched", &self.touched, quote!(Touched)),
@@ -139,9 +144,9 @@ pub fn finalizer(tokens: TokenStream, item: TokenStream) -> TokenStream {
 
 fn hook(kind: fn(bool) -> Kind, tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let HookOptions { with, not, replaced, ecs } =
+    let HookOptions { with, not, allow, replaced, ecs } =
         Options::read(kind(false).site(), tokens.clone(), &mut errors);
-    let options = SystemOptions { with, not, ecs, ..SystemOptions::default() };
+    let options = SystemOptions { with, not, allow, ecs, ..SystemOptions::default() };
     expand(kind(replaced.is_present()), &options, &tokens, item, errors)
 }
 

@@ -7,6 +7,8 @@ pub struct ComponentIdx(pub u32);
 impl ComponentIdx {
     pub const PARENT: Self = Self(0);
     pub const GLOBAL: Self = Self(1);
+    pub const DISABLED: Self = Self(2);
+    pub const TRANSIENT: Self = Self(3);
     /// It is above every position.
     pub(super) const SPARSE: u32 = 1 << 20;
 

@@ -14,6 +14,7 @@ mod reader;
 mod registry;
 
 mod short_name;
+mod tags;
 
 pub use bundle::{Bundle, BundleTree};
 pub(crate) use bundle::{BundleInfo, Unchecked};
@@ -34,6 +35,7 @@ pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;
+pub use tags::{Disabled, Global, Skipped, Transient};
 
 use crate::entity::{Entity, Map, MapEntities};
 use crate::key::{Facts, Key, Schema, Sink, Value};
@@ -156,12 +158,6 @@ impl Key for Parent {
         self.0.encode(sink);
     }
 }
-
-/// A tag for entities that every scope sees, with their descendants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, crate::Component)]
-#[component(crate = crate, clone, name = "ecs::Global")]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), component(save))]
-pub struct Global;
 
 /// What the column of a dynamic component holds.
 #[derive(Clone, Debug)]

@@ -3,7 +3,8 @@
 use super::descriptor::Origin;
 use super::short_name::short_name;
 use super::{
-    ComponentIdx, Descriptor, Encoder, Global, Kind, Parent, Required, Stored, WORLD_THREAD,
+    ComponentIdx, Descriptor, Disabled, Encoder, Global, Kind, Parent, Required, Stored, Transient,
+    WORLD_THREAD,
 };
 use crate::key::Schema;
 use crate::support::Memo;
@@ -121,8 +122,14 @@ impl Registry {
             #[cfg(feature = "serde")]
             ignored: RefCell::default(),
         };
-        let built_in = [registry.of::<Parent>(), registry.of::<Global>()];
-        debug_assert_eq!(built_in, [ComponentIdx::PARENT, ComponentIdx::GLOBAL]);
+        let built_in = [
+            registry.of::<Parent>(),
+            registry.of::<Global>(),
+            registry.of::<Disabled>(),
+            registry.of::<Transient>(),
+        ];
+        use ComponentIdx as C;
+        debug_assert_eq!(built_in, [C::PARENT, C::GLOBAL, C::DISABLED, C::TRANSIENT]);
         registry
     }
 

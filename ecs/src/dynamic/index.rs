@@ -1,9 +1,10 @@
 //! Declaring an index from ids.
 
 use super::{ComponentId, DynamicError, IndexError};
-use crate::component::{ComponentIdx, ComponentInfo, Kind, PartReader};
+use crate::component::{ComponentIdx, ComponentInfo, Descriptor, Kind, PartReader, Skipped};
 use crate::index::{
-    AnyEngine, IndexId, IndexStats, Layout, MakeEngine, Source, Spec, SpecPart, WorldIndex,
+    AnyEngine, IndexId, IndexStats, Layout, MakeEngine, Membership, Source, Spec, SpecPart,
+    WorldIndex,
 };
 use crate::key::{Facts, Schema};
 use crate::rules::{Declaration, Mention, PartFacts, SourceFacts};
@@ -17,6 +18,7 @@ pub struct IndexSpec {
     key: Vec<KeyPart>,
     with: Vec<ComponentId>,
     not: Vec<ComponentId>,
+    allow: Vec<&'static Descriptor>,
     sorted: bool,
     unique: bool,
     /// Set by `spatial`, so that only a program which calls that compiles those engines.
@@ -75,6 +77,12 @@ impl IndexSpec {
     /// Members have none of these.
     pub fn not(mut self, components: impl IntoIterator<Item = ComponentId>) -> Self {
         self.not.extend(components);
+        self
+    }
+
+    /// Entities with this tag, which is `Disabled` or `Transient`, are members too.
+    pub fn allow<T: Skipped>(mut self) -> Self {
+        self.allow.push(Descriptor::of::<T>());
         self
     }
 
@@ -196,10 +204,15 @@ impl World {
         }
         let parts = (parts, key.iter().filter_map(Named::source).collect());
         let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
-        let with = with.iter().filter_map(Named::component);
-        let not = not.iter().filter_map(Named::component);
-        let make = spec.spatial.unwrap_or(by_key);
-        Ok(self.shared.indexes.declare(Spec::new(name, parts, with, not, layout), make))
+        let registry = &self.storage().components;
+        let membership = Membership {
+            with: with.iter().filter_map(Named::component).collect(),
+            not: not.iter().filter_map(Named::component).collect(),
+            allow: spec.allow.iter().map(|tag| registry.described(tag)).collect(),
+            is_relation: false,
+        };
+        let declared = Spec::new(name, parts, membership, layout, registry);
+        Ok(self.shared.indexes.declare(declared, spec.spatial.unwrap_or(by_key)))
     }
 
     /// Takes one declaration back. Once none is left, the index is freed and its id is dead.

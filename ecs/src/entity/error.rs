@@ -23,7 +23,9 @@ pub enum EntityError {
     #[error("entity {entity} has no `{component}`: insert it first, or ask for an `Option`")]
     Missing { entity: Entity, component: &'static str },
     /// The entity has what the query reads, but its filter leaves it out.
-    #[error("entity {0} does not pass the query's filter")]
+    #[error(
+        "entity {0} does not pass the query's filter; if it is `Disabled` or `Transient`, add `Allow`"
+    )]
     Filtered(Entity),
     /// The entity is outside the scope.
     #[error(

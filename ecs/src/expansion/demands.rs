@@ -1,7 +1,7 @@
 //! Calls that compile only for the right types. A macro spans each at the user's token, and its
 //! bound words the error.
 
-use crate::component::{AnyComponent, Describe, Label};
+use crate::component::{AnyComponent, Describe, Descriptor, Label, Skipped};
 use crate::query::Filter;
 use crate::rules::{Access, Effect, Message, Role};
 use crate::system::{InOrder, Order, Outcome};
@@ -230,4 +230,12 @@ impl<T: crate::Component + Default> Requirable for T {}
 
 pub fn required<T: Requirable>() -> crate::component::Required {
     crate::component::Required::of::<T>()
+}
+
+pub const fn allow<T: Skipped>() -> Access {
+    Access::NONE
+}
+
+pub const fn allowed<T: Skipped>() -> &'static Descriptor {
+    Descriptor::of::<T>()
 }

@@ -1,6 +1,6 @@
 //! What an index is, as the constants that `#[index]` writes.
 
-use super::spec::{Layout, Source, Spec, SpecPart};
+use super::spec::{Layout, Membership, Source, Spec, SpecPart};
 use crate::component::{Descriptor, Reader, Registry};
 use crate::rules::{Access, Declaration, Mode, Purpose};
 
@@ -35,6 +35,8 @@ pub struct Declared {
     pub key: &'static [Part],
     pub with: &'static [Option<&'static Descriptor>],
     pub not: &'static [Option<&'static Descriptor>],
+    pub allow: &'static [&'static Descriptor],
+    pub relation: bool,
     pub sorted: bool,
     pub unique: bool,
     pub spatial: bool,
@@ -93,8 +95,12 @@ impl Declared {
             SpecPart { sources: first..sources.len(), reader: read, schema: schema(), facts }
         };
         let parts = self.key.iter().map(part).collect();
-        let with = self.with.iter().map(component);
-        let not = self.not.iter().map(component);
-        Spec::new(self.name.into(), (parts, sources), with, not, self.layout())
+        let membership = Membership {
+            with: self.with.iter().map(component).collect(),
+            not: self.not.iter().map(component).collect(),
+            allow: self.allow.iter().map(|tag| registry.described(tag)).collect(),
+            is_relation: self.relation,
+        };
+        Spec::new(self.name.into(), (parts, sources), membership, self.layout(), registry)
     }
 }

@@ -10,9 +10,11 @@ use super::{
     Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique, WorldIndex,
     with_table,
 };
+use crate::component::ComponentIdx;
 use crate::component::Readable;
 use crate::entity::{Entity, Location};
 use crate::query::{PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
+use crate::storage::RowFilter;
 
 use std::marker::PhantomData;
 
@@ -55,6 +57,10 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
         Q::plan(builder);
         index.ask(builder, C::MODE);
+        if index.spec.layout.unique {
+            builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
+        }
+        builder.skip_unnamed();
     }
 
     /// `indexes` are those of `data`'s world.

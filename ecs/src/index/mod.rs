@@ -47,5 +47,5 @@ pub use spatial::{
     Among, DeclaredPlace, Distance, EarlierValues, Nearby, PlaceValue, Point, Spatial,
 };
 pub(crate) use spatial::{Geometry, Searched, with_place};
-pub(crate) use spec::{Layout, Source, Spec, SpecPart};
+pub(crate) use spec::{Layout, Membership, Source, Spec, SpecPart};
 pub(crate) use upkeep::WorldIndex;

@@ -1,6 +1,6 @@
 //! A world's record of an index, static or dynamic.
 
-use crate::component::{ComponentIdx, PartReader, Readable};
+use crate::component::{ComponentIdx, PartReader, Readable, Registry};
 use crate::key::{Bytes, Facts, Numbers, Schema, Value};
 use crate::storage::RowFilter;
 use std::any::TypeId;
@@ -109,6 +109,15 @@ pub(crate) struct Spec {
     pub layout: Layout,
 }
 
+/// The options that say who is a member, beside having the key's parts.
+pub(crate) struct Membership {
+    pub with: Vec<ComponentIdx>,
+    pub not: Vec<ComponentIdx>,
+    pub allow: Vec<ComponentIdx>,
+    /// A relation's own index skips no one, as it serves the clean-up. Its lookups do.
+    pub is_relation: bool,
+}
+
 /// What equal declarations at run time have in common.
 pub(super) type Identity = (String, Vec<ComponentIdx>, RowFilter, Layout);
 
@@ -116,13 +125,23 @@ impl Spec {
     pub fn new(
         name: String,
         (parts, sources): (Vec<SpecPart>, Vec<Source>),
-        with: impl Iterator<Item = ComponentIdx>,
-        not: impl Iterator<Item = ComponentIdx>,
+        membership: Membership,
         layout: Layout,
+        registry: &Registry,
     ) -> Self {
+        let Membership { with, not, allow, is_relation } = membership;
         let with: BTreeSet<_> = sources.iter().map(|source| source.component).chain(with).collect();
         let not = BTreeSet::from_iter(not).into_iter().map(RowFilter::Without);
-        let members = RowFilter::All(with.into_iter().map(RowFilter::With).chain(not).collect());
+        let allow = BTreeSet::from_iter(allow).into_iter().map(RowFilter::Allow);
+        let mut members =
+            Vec::from_iter(with.into_iter().map(RowFilter::With).chain(not).chain(allow));
+        if !is_relation {
+            let mut named = Vec::from_iter(members.iter().flat_map(RowFilter::named));
+            // A sleeper's key stays taken.
+            named.extend(layout.unique.then_some(ComponentIdx::DISABLED));
+            members.extend(RowFilter::skipping(&named, registry));
+        }
+        let members = RowFilter::All(members);
         Self { per_row: members.per_row(), members, name, parts, sources, layout }
     }
 

@@ -8,7 +8,7 @@ use crate::component::{AnyComponent, ComponentIdx, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
 use crate::query::{Filter, Passing, PlanBuilder, PlanRef, Query, Request, Row, Selection};
 use crate::rules::Mode;
-use crate::storage::Subscription;
+use crate::storage::{RowFilter, Subscription};
 
 /// Collects a system's needs, a slot for each parameter in the order of their declaration.
 pub struct Needs<'a> {
@@ -35,6 +35,10 @@ impl Needs<'_> {
 
     fn rows_by(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
         let mut builder = PlanBuilder::new(&self.world.data);
+        if self.always_rows {
+            // To a hook, a disabled entity is like any other.
+            builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
+        }
         ask(&mut builder);
         let ordering = self.ordering.take();
         if let Some(ordering) = &ordering {

@@ -107,6 +107,14 @@ impl<'w> PlanBuilder<'w> {
         self.request.filters.push(filter);
     }
 
+    /// Once all is asked: leaves out the disabled and the tagged transient entities, unless that names them.
+    pub(crate) fn skip_unnamed(&mut self) {
+        let Request { terms, filters, .. } = &mut self.request;
+        let named = terms.iter().map(|term| term.component);
+        let named = Vec::from_iter(named.chain(filters.iter().flat_map(RowFilter::named)));
+        filters.extend(RowFilter::skipping(&named, &self.data.storage.components));
+    }
+
     /// Adds a term. Without a mode, it asks only whether the column is there.
     pub(crate) fn column(&mut self, component: ComponentIdx, mode: Option<Mode>) {
         self.request.filters.extend(mode.map(|_| RowFilter::With(component)));

@@ -3,14 +3,14 @@
 use super::PlanBuilder;
 use super::changes::Passing;
 use super::last_values::Clones;
-use crate::component::AnyComponent;
+use crate::component::{AnyComponent, Skipped};
 use crate::rules::{Access, Mode, Purpose};
 use crate::storage::RowFilter;
 use crate::support::for_each_tuple;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-/// Which entities a query visits: [`With`], [`Without`], [`Or`], a change filter, or a tuple of
+/// Which entities a query visits: [`With`], [`Without`], [`Allow`], [`Or`], a change filter, or a tuple of
 /// filters that must all hold.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
@@ -64,6 +64,21 @@ filter! {
     Without [], Access::Without(Access::label::<T>()), |builder| RowFilter::Without(builder.component::<T>())
 }
 filter! {
+    /// Entities with or without the tag `T`, which is [`Disabled`](crate::Disabled) or
+    /// [`Transient`](crate::Transient). A query that does not name the tag skips those that have it.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Age(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Age(1));
+    /// world.spawn((Age(2), Disabled));
+    /// assert_eq!(world.query_filtered::<&Age, Allow<Disabled>>().len(), 2);
+    /// ```
+    Allow [+ Skipped], Access::NONE, |builder| RowFilter::Allow(builder.component::<T>())
+}
+filter! {
     /// Entities that gained a `T` since the system last ran.
     Added [], With::<T>::ACCESS, |builder| builder.change_filter::<T>(Passing::Added)
 }
@@ -85,6 +100,7 @@ filter! {
 
 impl<T: AnyComponent> PlainFilter for With<T> {}
 impl<T: AnyComponent> PlainFilter for Without<T> {}
+impl<T: Skipped> PlainFilter for Allow<T> {}
 
 /// Entities that pass at least one filter of the tuple.
 #[derive(Debug)]

@@ -73,6 +73,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         Q::plan(builder);
         let filter = F::filter(builder);
         builder.require(filter);
+        builder.skip_unnamed();
     }
 
     /// # Safety

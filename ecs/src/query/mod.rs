@@ -27,7 +27,7 @@ mod world_data;
 pub use builder::{PlanBuilder, Ticket};
 pub(crate) use changes::{FilterMemory, Passing};
 pub use columns::Columns;
-pub use filter::{Added, Changed, Filter, Or, PlainFilter, Touched, With, Without};
+pub use filter::{Added, Allow, Changed, Filter, Or, PlainFilter, Touched, With, Without};
 pub use holder::{Query, SingleError, Within};
 pub use iter::Iter;
 pub use one::{QueryOne, Ref, RefMut};

@@ -69,6 +69,7 @@ impl SparseRows {
             match part {
                 RowFilter::With(own) | RowFilter::Changed(own, _) => checks.push((*own, true)),
                 RowFilter::Without(own) => checks.push((*own, false)),
+                RowFilter::Allow(_) => {}
                 RowFilter::All(parts) => open.extend(parts),
                 RowFilter::Any(_) => rest.push(part.clone()),
             }

@@ -32,7 +32,8 @@ impl<'w> PlanBuilder<'w> {
     /// # Panics
     /// On a conflict with another holder, or if a component was asked for twice, once for writing.
     #[track_caller]
-    pub fn claim(self) -> Planned<'w> {
+    pub fn claim(mut self) -> Planned<'w> {
+        self.skip_unnamed();
         let plan = self.data.plan_for(self.request);
         let hold = self.data.claim(plan, plan.wants());
         Planned { view: View::new(self.data, plan, None), builder: self.serial, _hold: hold }

@@ -60,7 +60,7 @@ impl Selection {
     /// The rows that pass `filter`, or `None` if it has no change filter.
     fn passing(&self, filter: &RowFilter, storage: &Storage, plan: &Plan) -> Option<Vec<Span>> {
         match filter {
-            RowFilter::With(_) | RowFilter::Without(_) => None,
+            RowFilter::With(_) | RowFilter::Without(_) | RowFilter::Allow(_) => None,
             RowFilter::Changed(_, number) => Some(self.filters[*number].spans.clone()),
             RowFilter::All(filters) => {
                 let each = filters.iter().filter_map(|filter| self.passing(filter, storage, plan));

@@ -1,7 +1,7 @@
 //! Which rows a query or an index is about.
 
 use super::Archetype;
-use crate::component::ComponentIdx;
+use crate::component::{ComponentIdx, Registry};
 use crate::support::stretches;
 
 /// A condition on an entity's set of components.
@@ -9,6 +9,8 @@ use crate::support::stretches;
 pub enum RowFilter {
     With(ComponentIdx),
     Without(ComponentIdx),
+    /// Every row passes. It only names a tag, whose entities would otherwise be skipped.
+    Allow(ComponentIdx),
     /// `With`, and the row passes the query's change filter of this number.
     Changed(ComponentIdx, usize),
     All(Vec<RowFilter>),
@@ -22,6 +24,7 @@ impl RowFilter {
         match *self {
             Self::With(component) | Self::Changed(component, _) => leaf(component, true),
             Self::Without(component) => leaf(component, false),
+            Self::Allow(_) => u64::MAX,
             Self::All(ref all) => all.iter().fold(u64::MAX, |rows, own| rows & own.evaluate(leaf)),
             Self::Any(ref any) => any.iter().fold(0, |rows, own| rows | own.evaluate(leaf)),
         }
@@ -73,18 +76,34 @@ impl RowFilter {
         match self {
             Self::With(component) | Self::Changed(component, _) => vec![*component],
             Self::All(filters) => filters.iter().flat_map(Self::required).collect(),
-            Self::Without(_) | Self::Any(_) => Vec::new(),
+            Self::Without(_) | Self::Allow(_) | Self::Any(_) => Vec::new(),
         }
     }
 
-    /// The sparse components that it names.
-    pub(crate) fn sparse(&self) -> Vec<ComponentIdx> {
+    /// The components that it names.
+    pub(crate) fn named(&self) -> Vec<ComponentIdx> {
         match *self {
-            Self::With(own) | Self::Without(own) | Self::Changed(own, _) => {
-                own.is_sparse().then_some(own).into_iter().collect()
+            Self::With(named)
+            | Self::Without(named)
+            | Self::Allow(named)
+            | Self::Changed(named, _) => {
+                vec![named]
             }
-            Self::All(ref all) | Self::Any(ref all) => all.iter().flat_map(Self::sparse).collect(),
+            Self::All(ref all) | Self::Any(ref all) => all.iter().flat_map(Self::named).collect(),
         }
+    }
+
+    /// The sparse ones among them.
+    pub(crate) fn sparse(&self) -> Vec<ComponentIdx> {
+        self.named().into_iter().filter(|named| named.is_sparse()).collect()
+    }
+
+    /// What keeps disabled entities, and those tagged `Transient`, from whoever has named only these.
+    pub(crate) fn skipping(named: &[ComponentIdx], registry: &Registry) -> Vec<Self> {
+        let is_transient = |&named: &ComponentIdx| registry.info(named).descriptor.transient;
+        let disabled = (!named.contains(&ComponentIdx::DISABLED)).then_some(ComponentIdx::DISABLED);
+        let transient = (!named.iter().any(is_transient)).then_some(ComponentIdx::TRANSIENT);
+        disabled.into_iter().chain(transient).map(Self::Without).collect()
     }
 
     /// What a row must pass for the change filter of this number to count: all that stands beside

@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the world is `Send`")]
 
 mod access;
+mod disabling;
 mod driver;
 mod entities;
 mod hierarchy;
