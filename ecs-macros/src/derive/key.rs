@@ -125,6 +125,13 @@ fn implement(
             return TokenStream::new();
         }
     }
+    let is_keyed = |field: &syn::Field| !field.attrs.iter().any(|one| one.path().is_ident("key"));
+    let is_whole = match &input.data {
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).all(is_keyed),
+        Data::Struct(data) => data.fields.iter().all(is_keyed),
+        Data::Union(_) => false,
+    };
+    encoding.facts.extend((!is_whole).then(|| quote!(.in_part())));
     if options.unordered.is_present() {
         let Encoding { facts, schema, .. } = &encoding;
         encoding = Encoding {

@@ -4,7 +4,7 @@
 use super::{Component, ComponentIdx, Dynamic, Encoder, Outline, Stored};
 use crate::entity::{MapEntities, Visit};
 use crate::key::Key;
-use crate::support::{Item, Values};
+use crate::support::{Item, Values, meets_bound};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -46,6 +46,8 @@ pub struct Descriptor {
     pub(crate) outline: Option<fn(&Values) -> Outline>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
+    /// Whether it is `Copy`. It says no for a type that is neither cloned nor saved.
+    pub(crate) is_copy: fn() -> bool,
     /// `None` if it plainly holds none.
     pub(crate) handles: Option<fn(Visit<'_, Values>)>,
     #[cfg(feature = "serde")]
@@ -64,11 +66,22 @@ pub struct Descriptor {
     pub(crate) name: Option<&'static str>,
 }
 
+meets_bound!(is_copy: Copy);
+
 impl Descriptor {
     /// The descriptor of `T`.
     #[inline]
     pub const fn of<T: Stored>() -> &'static Self {
         const { &T::DESCRIBE.0 }
+    }
+
+    /// Whether a value must be read each time, though it was not handed out mutably: it may change behind
+    /// a `&T`, or may not be shared between threads.
+    pub(crate) fn is_volatile(&self) -> bool {
+        let is_all_key = self.key.is_some_and(|key| !key.facts.is_refused() && !key.facts.partial);
+        let is_bare = self.item.size() == 0 && !self.item.needs_drop();
+        self.label.thread.is_some()
+            || !(is_all_key || is_bare || self.is_dynamic() || (self.is_copy)())
     }
 
     #[inline]
@@ -166,6 +179,7 @@ impl<T: 'static> Describe<T> {
             outline: None,
             clone: None,
             clone_into: None,
+            is_copy: || false,
             handles: None,
             #[cfg(feature = "serde")]
             codec: None,
@@ -207,6 +221,7 @@ impl<T: 'static> Describe<T> {
     where
         T: Clone,
     {
+        self.0.is_copy = is_copy::<T>;
         self.0.clone = Some(Values::cloned::<T>);
         self.0.clone_into = Some(Values::clone_into::<T>);
         self
@@ -218,6 +233,7 @@ impl<T: 'static> Describe<T> {
     where
         T: serde::Serialize + serde::de::DeserializeOwned,
     {
+        self.0.is_copy = is_copy::<T>;
         self.0.codec = Some(const { &super::Codec::of::<T>() });
         self
     }

@@ -1,25 +1,21 @@
 //! A value for each entity index, in both ranges of them.
 
 use super::Entity;
-use crate::support::{bytes_of, copied, reserve_large};
-use std::ops::{Index, IndexMut};
+use crate::support::{Blocks, Stamps, bytes_of, reserve_large};
+use std::ops::{Index, IndexMut, Range};
 
 /// An ordinary index costs no more than in a `Vec`: only one that is out of its bounds goes on to the
 /// transient ones.
 pub(crate) struct ByIndex<T> {
     pub ordinary: Vec<T>,
     pub transient: Vec<T>,
+    /// Of the ordinary values that were written through `entry` or by index.
+    pub stamps: Stamps,
 }
 
 impl<T> Default for ByIndex<T> {
     fn default() -> Self {
-        Self { ordinary: Vec::new(), transient: Vec::new() }
-    }
-}
-
-impl<T: Copy> Clone for ByIndex<T> {
-    fn clone(&self) -> Self {
-        Self { ordinary: copied(&self.ordinary), transient: self.transient.clone() }
+        Self { ordinary: Vec::new(), transient: Vec::new(), stamps: Stamps::default() }
     }
 }
 
@@ -59,10 +55,48 @@ impl<T: Copy> ByIndex<T> {
     /// An index that has no value yet gets `filler`, as do those before it.
     #[inline(always)]
     pub fn entry(&mut self, index: u32, filler: T) -> &mut T {
+        self.stamp(index);
         if (index as usize) < self.ordinary.len() {
             return &mut self.ordinary[index as usize];
         }
         self.extend_to(index, filler)
+    }
+
+    #[inline(always)]
+    fn stamp(&mut self, index: u32) {
+        if self.stamps.is_watched() && index < Entity::FIRST_TRANSIENT {
+            self.stamps.mark(index as usize);
+        }
+    }
+
+    /// For a write that no copy of the list needs to follow.
+    #[inline(always)]
+    pub fn unstamped(&mut self, index: u32) -> &mut T {
+        if (index as usize) < self.ordinary.len() {
+            return &mut self.ordinary[index as usize];
+        }
+        std::hint::cold_path();
+        &mut self.transient[among_transient(index)]
+    }
+
+    /// Makes the ordinary values equal to a copy, given that they are equal to `base` but for some
+    /// `changed` ones. It gives whether it called `write`.
+    pub fn restore(
+        &mut self,
+        [copy, base]: [&Blocks<Vec<T>>; 2],
+        changed: Vec<Range<usize>>,
+        filler: T,
+        write: impl Fn(&mut [T], &[T]),
+    ) -> bool {
+        let (before, mut any) = (self.ordinary.len(), false);
+        self.stamps.mark_range(copy.len()..before);
+        self.ordinary.resize(copy.len(), filler);
+        for (rows, block) in copy.lacking_in(before, Some(base), changed) {
+            self.stamps.mark_range(rows.clone());
+            write(&mut self.ordinary[rows], block.expect("each row has a value"));
+            any = true;
+        }
+        any || copy.len() != before
     }
 
     #[inline(never)]
@@ -105,10 +139,7 @@ impl<T: Copy> Index<u32> for ByIndex<T> {
 impl<T: Copy> IndexMut<u32> for ByIndex<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: u32) -> &mut T {
-        if (index as usize) < self.ordinary.len() {
-            return &mut self.ordinary[index as usize];
-        }
-        std::hint::cold_path();
-        &mut self.transient[among_transient(index)]
+        self.stamp(index);
+        self.unstamped(index)
     }
 }

@@ -2,9 +2,8 @@
 
 use super::MapEntities;
 use super::mapping::Plain;
+use crate::support::meets_bound;
 use std::any::{TypeId, type_name};
-use std::iter::FusedIterator;
-use std::marker::PhantomData;
 use std::panic::UnwindSafe;
 
 /// What a walk over a type and its parts has found.
@@ -43,32 +42,9 @@ impl Survey {
     }
 }
 
-/// Defines a function that tells whether a type meets a bound, and that generic code can call.
-///
-/// `Fuse` is documented to trust an iterator that is a `FusedIterator`. This one breaks that promise,
-/// and makes it only where the bound holds.
-macro_rules! question {
-    ($(#[$doc:meta])* $vis:vis $name:ident: $bound:path) => {
-        $(#[$doc])*
-        $vis fn $name<T: ?Sized>() -> bool {
-            struct Resuming<T: ?Sized>(bool, PhantomData<T>);
-            impl<T: ?Sized + $bound> FusedIterator for Resuming<T> {}
-            impl<T: ?Sized> Iterator for Resuming<T> {
-                type Item = ();
-
-                fn next(&mut self) -> Option<()> {
-                    std::mem::replace(&mut self.0, true).then_some(())
-                }
-            }
-            let mut fused = Resuming::<T>(false, PhantomData).fuse();
-            fused.next().or(fused.next()).is_some()
-        }
-    };
-}
-
-question!(is_unwind_safe: UnwindSafe);
-question!(is_mappable: MapEntities);
-question! {
+meets_bound!(is_unwind_safe: UnwindSafe);
+meets_bound!(is_mappable: MapEntities);
+meets_bound! {
     /// Whether it is made of std's numbers, texts and containers alone.
     pub(super) is_plain: Plain
 }

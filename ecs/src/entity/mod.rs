@@ -16,7 +16,7 @@ pub use handle::Entity;
 pub use hidden::Survey;
 pub(crate) use hidden::maps_itself;
 pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
-pub(crate) use slots::{ArchetypeIdx, Entities, Location};
+pub(crate) use slots::{ArchetypeIdx, Entities, Location, SlotsCopy};
 #[cfg(feature = "serde")]
 pub(crate) use spelling::IdRun;
 pub(crate) use timeline::{Bookmark, Moment, Timeline};

@@ -1,7 +1,11 @@
 //! Twelve bytes a slot. The free list is threaded through the dead slots.
 
+mod copy;
+
+pub(crate) use copy::SlotsCopy;
+
 use super::{ByIndex, Entity, EntityError};
-use crate::support::{copied, reserve_large};
+use crate::support::{Stamps, reserve_large};
 use std::cell::Cell;
 use std::num::NonZeroU32;
 
@@ -87,7 +91,7 @@ impl Entities {
         let location = Location { archetype: ArchetypeIdx::RESOURCES, row: 0 };
         let ordinary = vec![Slot { generation: Entity::RESOURCES.generation, location }];
         Self {
-            slots: ByIndex { ordinary, transient: Vec::new() },
+            slots: ByIndex { ordinary, ..ByIndex::default() },
             ids: [Ids::from(1), Ids::from(Entity::FIRST_TRANSIENT)],
         }
     }
@@ -106,6 +110,11 @@ impl Entities {
     /// Dead slots stay, as their generations keep old handles dead.
     pub fn shrink_to_fit(&mut self) {
         self.slots.shrink(|_| false);
+    }
+
+    /// Of the ordinary slots. A row that moves leaves no stamp.
+    pub fn stamps(&self) -> &Stamps {
+        &self.slots.stamps
     }
 
     pub fn bytes(&self) -> usize {
@@ -294,7 +303,7 @@ impl Entities {
 
     #[inline]
     pub fn relocate(&mut self, entity: Entity, location: Location) {
-        self.slots[entity.index].location = location;
+        self.slots.unstamped(entity.index).location = location;
     }
 
     /// Ends a live entity.
@@ -334,16 +343,7 @@ impl Entities {
     pub fn replace_ordinary(&mut self, other: Self) {
         let [ids, _] = other.ids;
         (self.slots.ordinary, self.ids[0]) = (other.slots.ordinary, ids);
-    }
-}
-
-/// Of the ordinary entities.
-impl Clone for Entities {
-    fn clone(&self) -> Self {
-        Self {
-            slots: ByIndex { ordinary: copied(&self.slots.ordinary), transient: Vec::new() },
-            ids: [self.ids[0].clone(), Ids::from(Entity::FIRST_TRANSIENT)],
-        }
+        self.slots.stamps = Stamps::default();
     }
 }
 

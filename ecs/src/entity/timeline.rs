@@ -5,7 +5,7 @@
 //! The living snapshots and the present are listed as the leaves of that tree, each with the last
 //! moment that it shares with the one before. Any two then share the earliest moment between them.
 
-use super::{Entities, Entity};
+use super::{Entity, SlotsCopy};
 use crate::support::unique_serial;
 use std::sync::{Arc, Weak};
 
@@ -13,18 +13,13 @@ use std::sync::{Arc, Weak};
 pub(crate) struct Moment {
     time: u64,
     /// The table as a snapshot found it, which nothing writes. No history forks at a scene.
-    entities: Option<Entities>,
+    entities: Option<SlotsCopy>,
 }
 
 impl Moment {
-    /// Of a snapshot.
-    pub fn entities(&self) -> &Entities {
-        self.entities.as_ref().expect("the moment is a snapshot's")
-    }
-
     /// Whether a handle means one entity in two states, of which this is the last shared moment.
     pub fn vouches_for(&self, entity: Entity) -> bool {
-        self.entities.as_ref().is_none_or(|entities| entities.contains(entity))
+        entity.is_transient() || self.entities.as_ref().is_none_or(|entities| entities.has(entity))
     }
 }
 
@@ -74,7 +69,7 @@ impl Timeline {
     }
 
     /// For a snapshot of the present.
-    pub fn mark(&mut self, entities: &Entities) -> Bookmark {
+    pub fn mark(&mut self, entities: &SlotsCopy) -> Bookmark {
         self.of_scenes = None;
         self.add(Some(entities.clone()))
     }
@@ -86,7 +81,7 @@ impl Timeline {
     }
 
     #[allow(clippy::arc_with_non_send_sync, reason = "a moment's cells are only read")]
-    fn add(&mut self, entities: Option<Entities>) -> Bookmark {
+    fn add(&mut self, entities: Option<SlotsCopy>) -> Bookmark {
         self.added_since_pruning += 1;
         if self.added_since_pruning > self.leaves.len() / 8 {
             self.prune();

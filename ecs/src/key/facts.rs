@@ -12,6 +12,8 @@ pub struct Facts {
     pub(crate) set_or_map: bool,
     pub(crate) shared: bool,
     pub(crate) not_data: bool,
+    /// It has a field with `skip` or `with`, so its key does not show all of it.
+    pub(crate) partial: bool,
     /// Of a derived type that is refused: the field to blame.
     pub(crate) field: Option<&'static str>,
     /// If it holds numbers of one type that coordinates can have, and nothing else.
@@ -33,6 +35,7 @@ impl Facts {
             set_or_map: false,
             shared: false,
             not_data: false,
+            partial: false,
             field: None,
             numbers: None,
         }
@@ -87,6 +90,7 @@ impl Facts {
             set_or_map: self.set_or_map || other.set_or_map,
             shared: self.shared || other.shared,
             not_data: self.not_data || other.not_data,
+            partial: self.partial || other.partial,
             field: if other.gravity() > self.gravity() { other.field } else { self.field },
             numbers: match (self.numbers, other.numbers) {
                 (Some(own), Some(other)) => own.and(other),
@@ -152,6 +156,11 @@ impl Facts {
 
     pub(crate) const fn listed(self) -> Self {
         Self { width: None, unordered: true, numbers: None, ..self }
+    }
+
+    /// Of the same value with a field that has `skip` or `with`.
+    pub const fn in_part(self) -> Self {
+        Self { partial: true, ..self }
     }
 
     /// Of the same value marked `#[key(unordered)]`.

@@ -165,19 +165,24 @@ impl ChangeFilter {
     }
 
     /// After the rows are back where they were. Without a memory, everything is new.
-    pub fn recall(&mut self, memory: Option<FilterMemory>) {
+    pub fn recall(&mut self, memory: Option<FilterMemory>, storage: &Storage) {
         self.has_looked = memory.as_ref().is_some_and(|memory| memory.has_looked);
         let Some(FilterMemory { marks, last, .. }) = memory else { return };
-        self.set_marks(marks);
+        self.set_marks(marks.with_transient_of(&self.watcher, storage));
         if let Some(((last, saved), losses)) = last.zip(self.watcher.losses.as_ref()) {
             losses.replace(saved);
             self.passing = Passing::Changed(last);
         }
     }
 
-    /// Whether a rewind writes all the values whose writes it follows.
+    /// Whether it takes every row as written by a rewind.
     fn is_overwritten(&self, storage: &Storage, turnover: &Turnover) -> bool {
-        !matches!(self.passing, Passing::Added) && !turnover.is_transient(storage, self.component)
+        let is_told = match self.passing {
+            Passing::Added => false,
+            Passing::Touched => true,
+            Passing::Changed(_) => turnover.is_whole(),
+        };
+        is_told && !turnover.is_transient(storage, self.component)
     }
 
     /// This and [`Self::after_rewind`] make a rewind an ordinary change to it.
@@ -196,8 +201,10 @@ impl ChangeFilter {
             let survivors = self.carried.drain(..).filter(|&own| turnover.survives(own));
             let rows = survivors.filter_map(|entity| storage.entities.locate(entity).ok());
             let rows = rows.filter(|&at| storage.row_has(at, self.component));
-            rows.chain(turnover.gained(self.component).iter().copied())
-                .for_each(|at| marks.insert(at));
+            rows.chain(turnover.gained(self.component)).for_each(|at| marks.insert(at));
+            if let Passing::Changed(_) = self.passing {
+                turnover.written(storage, self.component).for_each(|at| marks.insert(at));
+            }
         }
         self.set_marks(marks);
     }

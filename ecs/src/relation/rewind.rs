@@ -3,6 +3,7 @@
 
 use super::cleanup::Relations;
 use super::declare::{OnDespawn, Removal};
+use super::tracker::Tracker;
 use crate::component::ComponentIdx;
 use crate::entity::{Entity, Location};
 use crate::param::Shared;
@@ -47,20 +48,28 @@ impl Relations {
         stranded
     }
 
+    /// Whether no relation is waiting to be searched for dead targets.
+    pub fn is_settled(&self, storage: &Storage) -> bool {
+        self.trackers.len() == storage.components.relations()
+            && self.trackers.iter().all(Tracker::is_settled)
+    }
+
     fn keeps_the_value(&self, position: usize) -> bool {
         let calls = self.trackers[position].calls;
         calls.on_despawn == OnDespawn::Remove && matches!(calls.removal, Removal::Entries(_))
     }
 
-    /// Once they are replaced, and the finalizers of the dropped values have run.
+    /// Once they are replaced, and the finalizers of the dropped values have run. The new state
+    /// may be known to have been [settled](Self::is_settled).
     pub fn after_rewind(
         &mut self,
-        stranded: &Stranded,
+        (stranded, was_settled): (&Stranded, bool),
         storage: &mut Storage,
         turnover: &Turnover,
         panics: &mut Panics,
     ) {
-        self.trackers.iter_mut().for_each(|tracker| tracker.all_written = true);
+        // Otherwise a dead target can only be in a row that was written, and so is marked.
+        self.trackers.iter_mut().for_each(|tracker| tracker.all_written |= !was_settled);
         for &(position, holder) in &stranded.holders {
             if self.keeps_the_value(position) {
                 let at = storage.linked(holder.index()).1;

@@ -88,6 +88,12 @@ impl Tracker {
         }
     }
 
+    pub fn is_settled(&self) -> bool {
+        !self.all_written
+            && !self.writes.is_dirty()
+            && self.suspects.occupied_words().next().is_none()
+    }
+
     /// Looks at the values that were written since the last call.
     #[inline]
     pub fn examine_writes(&mut self, storage: &mut Storage) {

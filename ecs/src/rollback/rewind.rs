@@ -5,7 +5,7 @@ use crate::entity::{Bookmark, Entity};
 use crate::failure::Failure;
 use crate::index::IndexesMemory;
 use crate::save::Coverage;
-use crate::storage::{Turnover, WorldState};
+use crate::storage::{Replacement, Turnover};
 use crate::support::Panics;
 use crate::world::World;
 
@@ -15,6 +15,8 @@ pub(crate) struct Memories {
     pub bookmark: Bookmark,
     pub systems: SystemsMemory,
     pub indexes: IndexesMemory,
+    /// Whether the relations were settled.
+    pub settled: bool,
     /// The entities that had only transient components.
     pub transient: Vec<Entity>,
 }
@@ -22,14 +24,17 @@ pub(crate) struct Memories {
 impl World {
     /// `memories` are a snapshot's. Once the hooks have begun, panics wait until all is done.
     #[track_caller]
-    pub(crate) fn rewind(
+    pub(crate) fn rewind<'a>(
         &mut self,
-        state: WorldState,
+        state: impl Into<Replacement<'a>>,
         coverage: Coverage,
         memories: Option<Memories>,
     ) {
+        let state = state.into();
+        let settled = matches!(state, Replacement::Blocks(..))
+            && memories.as_ref().is_some_and(|kept| kept.settled);
         let (bookmark, systems, indexes, mut ghosts) = match memories {
-            Some(Memories { bookmark, systems, indexes, transient }) => {
+            Some(Memories { bookmark, systems, indexes, transient, .. }) => {
                 (Some(bookmark), Destination::Snapshot(systems), indexes, transient)
             }
             None => (None, Destination::File, IndexesMemory::default(), Vec::new()),
@@ -39,11 +44,9 @@ impl World {
         let moments = bookmark.as_ref().and_then(|own| {
             Some([storage.timeline.borrow().shared_with(own)?, own.moment.clone()])
         });
-        let tables = state.tables.iter().filter_map(|own| Some((own.origin?, &own.entities[..])));
-        let mut turnover =
-            Turnover::new(storage, tables.collect(), coverage.covers, moments, |turnover| {
-                self.scheduler.followed_through(storage, turnover)
-            });
+        let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, |turnover| {
+            self.scheduler.followed_through(storage, turnover)
+        });
         let stranded = self.relations.stranded(&mut self.shared, &turnover);
         let stays = |own| self.contains(own) && turnover.survives(own);
         ghosts.retain(|&own| !stays(own) || stranded.dependent.contains(&own));
@@ -62,7 +65,12 @@ impl World {
         shared.indexes.rewind(indexes, storage, &turnover);
         scheduler.rewind(shared, systems, &turnover, &mut panics);
         scheduler.failures.append(&mut of_hooks);
-        relations.after_rewind(&stranded, &mut shared.data.storage, &turnover, &mut panics);
+        relations.after_rewind(
+            (&stranded, settled),
+            &mut shared.data.storage,
+            &turnover,
+            &mut panics,
+        );
         for ghost in ghosts {
             _ = shared.data.storage.despawn(ghost, &mut panics);
         }

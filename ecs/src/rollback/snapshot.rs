@@ -2,50 +2,69 @@
 #![allow(unsafe_code, reason = "a snapshot is `Send`")]
 
 use super::rewind::Memories;
-use crate::component::{ComponentIdx, ComponentInfo, Descriptor, WORLD_THREAD};
-use crate::entity::{ArchetypeIdx, Entities};
+use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
+use crate::entity::ArchetypeIdx;
 use crate::key::Schema;
 use crate::save::{Coverage, SaveError, on_thread_of};
-use crate::storage::{Hierarchy, HomeThread, PartialColumn, RowBatch, WorldState};
-use crate::support::{Panics, Values, copied};
+use crate::storage::{Baseline, HomeThread, Image, Replacement, WorldState};
+use crate::support::{NamedThreads, Panics, Values};
 use crate::world::World;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A copy of a world's entities, and of its components and resources that are marked `clone`.
-/// Cloning it is cheap, and shares the copy.
+/// A copy of a world's entities, and of its components and resources that are marked `clone`. It
+/// shares with the world's last snapshot whatever has not changed since. Cloning it is cheap.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Clone, Copy)] #[component(clone)] struct Health(u32);
+///
+/// let mut world = World::new();
+/// let ada = world.spawn(Health(10));
+/// let before = world.snapshot()?;
+/// world.despawn(ada)?;
+/// world.restore(&before)?;
+/// assert_eq!(world.get::<Health>(ada)?.0, 10);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Snapshot(Arc<Mutex<Frozen>>);
 
 struct Frozen {
-    world: u64,
-    home: HomeThread,
-    hierarchy: Hierarchy,
-    tables: Vec<RowBatch>,
-    resources: Vec<(ComponentIdx, Values)>,
+    image: Image,
+    baseline: Arc<Baseline>,
+    resources: Vec<(ComponentIdx, ComponentInfo, Values)>,
     memories: Memories,
-    /// What each of the state's component numbers stands for, so that another world can restore it.
-    types: foldhash::HashMap<ComponentIdx, ComponentInfo>,
+    home: HomeThread,
 }
 
 // SAFETY: its values are `Send`, except those of `thread = "world"`, which `home` lets no other
-// thread clone or drop. What it shares with its world is behind `Arc`s, and is only read or dropped.
+// thread clone or drop. Those that it shares with other snapshots are `Sync` too. What it shares with
+// its world is behind `Arc`s, and is only read or dropped.
 unsafe impl Send for Frozen {}
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let Self { tables, resources, .. } = self;
         let mut panics = Panics::default();
-        for (component, values) in
-            tables.drain(..).flat_map(RowBatch::into_values).chain(resources.drain(..))
-        {
-            self.home.dispose(&self.types[&component], values, &mut panics);
+        self.image.leak_unless_at(&self.home);
+        for (_, info, values) in self.resources.drain(..) {
+            self.home.dispose(&info, values, &mut panics);
         }
         panics.resume_unless_unwinding();
     }
 }
 
-fn cloner(descriptor: &Descriptor) -> fn(&Values) -> Values {
-    descriptor.clone.expect("a snapshot holds only what is marked `clone`")
+#[track_caller]
+fn cloned(
+    info: &ComponentInfo,
+    values: &Values,
+    home: &HomeThread,
+    threads: &NamedThreads,
+) -> Values {
+    if info.is_local() {
+        home.check_borrow(&info.name, WORLD_THREAD);
+    }
+    let clone = info.descriptor.clone.expect("a snapshot holds only what is marked `clone`");
+    on_thread_of(info, threads, values, clone)
 }
 
 impl World {
@@ -61,52 +80,32 @@ impl World {
     #[track_caller]
     pub fn snapshot(&self) -> Result<Snapshot, SaveError> {
         self.check_rollback()?;
-        let mut types = foldhash::HashMap::default();
-        let mut tables = Vec::new();
-        for at in [ArchetypeIdx::RESOURCES].into_iter().chain(self.storage().occupied()) {
-            let (mut columns, mut partial) = (Vec::new(), Vec::new());
-            for component in self.covered(at, Coverage::SNAPSHOT) {
-                let info = types
-                    .entry(component)
-                    .or_insert_with(|| (*self.storage().components.info(component)).clone());
-                let copy = |values: &Values| {
-                    on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor))
-                };
-                if !component.is_sparse() {
-                    columns.push((component, self.read_column(at, component, copy)));
-                    continue;
-                }
-                let (mut owners, mut values) = (Vec::new(), Values::empty(info.descriptor.item));
-                self.read_slices(at, component, |slice, entities| {
-                    values.extend(copy(slice));
-                    owners.extend_from_slice(entities);
-                });
-                partial.push(PartialColumn { component, owners, values });
-            }
-            tables.push(RowBatch {
-                origin: Some(at),
-                entities: copied(self.storage().archetype(at).entities()),
-                columns,
-                partial,
+        let (storage, threads) = (self.storage(), &self.shared.named_threads);
+        let reading = |component, read: &mut dyn FnMut()| {
+            let info = storage.components.info(component);
+            self.claiming(ArchetypeIdx::NONE, component, || {
+                on_thread_of(&info, threads, read, |read| read())
             });
-        }
-        let resources = tables.remove(0).columns;
-        let storage = self.storage();
+        };
+        // SAFETY: the component is claimed, and is read on its thread.
+        let (image, baseline) = unsafe { storage.image(&reading) };
+        let resources =
+            self.covered(ArchetypeIdx::RESOURCES, Coverage::SNAPSHOT).into_iter().map(|resource| {
+                let info = (*storage.components.info(resource)).clone();
+                let copy = |value: &Values| cloned(&info, value, &storage.home, threads);
+                let value = self.read_column(ArchetypeIdx::RESOURCES, resource, copy);
+                (resource, info, value)
+            });
+        let resources = resources.collect();
         let memories = Memories {
             systems: self.scheduler.remember(&self.shared),
             indexes: self.shared.indexes.remember(&self.scheduler.has_seen(&self.shared)),
             transient: self.transient_entities(Coverage::SNAPSHOT).into_iter().collect(),
-            bookmark: storage.timeline.borrow_mut().mark(&storage.entities),
+            settled: self.relations.is_settled(storage),
+            bookmark: storage.timeline.borrow_mut().mark(&image.slots),
         };
-        Ok(Snapshot(Arc::new(Mutex::new(Frozen {
-            world: self.shared.data.serial,
-            home: storage.home.clone(),
-            hierarchy: storage.hierarchy.clone(),
-            tables,
-            resources,
-            memories,
-            types,
-        }))))
+        let home = storage.home.clone();
+        Ok(Snapshot(Arc::new(Mutex::new(Frozen { image, baseline, resources, memories, home }))))
     }
 
     fn check_rollback(&self) -> Result<(), SaveError> {
@@ -132,41 +131,23 @@ impl World {
         self.exclusive();
         self.check_rollback()?;
         let frozen = snapshot.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_own = frozen.world == self.shared.data.serial;
-        let copy_values = |component: &ComponentIdx, values: &Values| {
-            let info = &frozen.types[component];
-            if info.is_local() {
-                frozen.home.check_borrow(&info.name, WORLD_THREAD);
-            }
-            let component = if is_own { *component } else { self.counterpart(info)? };
-            Ok((
-                component,
-                on_thread_of(info, &self.shared.named_threads, values, cloner(&info.descriptor)),
-            ))
-        };
-        let copy = |(component, values): &(ComponentIdx, Values)| copy_values(component, values);
-        let copy_partial = |column: &PartialColumn| {
-            let (component, values) = copy_values(&column.component, &column.values)?;
-            Ok(PartialColumn { component, owners: copied(&column.owners), values })
-        };
-        let table = |table: &RowBatch| {
-            let partial =
-                table.partial.iter().map(copy_partial).collect::<Result<_, SaveError>>()?;
-            let columns = table.columns.iter().map(copy).collect::<Result<_, _>>()?;
-            Ok(RowBatch {
-                origin: table.origin.filter(|_| is_own),
-                entities: copied(&table.entities),
-                columns,
-                partial,
-            })
-        };
-        let state = WorldState {
-            tables: frozen.tables.iter().map(table).collect::<Result<_, SaveError>>()?,
-            resources: frozen.resources.iter().map(copy).collect::<Result<_, _>>()?,
-            entities: Entities::clone(frozen.memories.bookmark.moment.entities()),
-            hierarchy: frozen.hierarchy.clone(),
-        };
+        let (image, home) = (frozen.image.clone(), frozen.home.clone());
+        let is_ours = self.storage().has_baseline(&frozen.baseline);
+        let threads = &self.shared.named_threads;
+        let resources = frozen.resources.iter().map(|(resource, info, value)| {
+            let resource = if is_ours { *resource } else { self.counterpart(info)? };
+            Ok((resource, cloned(info, value, &home, threads)))
+        });
+        let resources = resources.collect::<Result<_, SaveError>>()?;
+        let clone =
+            |component, values: &Values| cloned(&image.types[&component], values, &home, threads);
         let memories = frozen.memories.clone();
+        let state = if is_ours {
+            Replacement::Blocks(self.storage().plan_restore(&image, &clone), resources)
+        } else {
+            let state = image.to_state(|info| self.counterpart(info), &clone)?;
+            Replacement::Whole(WorldState { resources, ..state })
+        };
         drop(frozen);
         self.rewind(state, Coverage::SNAPSHOT, Some(memories));
         Ok(())
@@ -193,7 +174,7 @@ impl std::fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let frozen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         f.debug_struct("Snapshot")
-            .field("entities", &frozen.memories.bookmark.moment.entities().len())
+            .field("entities", &frozen.image.slots.len())
             .field("resources", &frozen.resources.len())
             .finish()
     }

@@ -78,7 +78,7 @@ impl ParamState {
                 for filter in &mut selection.filters {
                     let saved = saved.next();
                     match is_rewound && !outside(storage, filter.component) {
-                        true => filter.recall(saved),
+                        true => filter.recall(saved, storage),
                         false => filter.after_rewind(storage, turnover),
                     }
                 }

@@ -66,7 +66,7 @@ impl World {
 
     /// Calls `read` under a claim on a resource, or on all the values of a component.
     #[track_caller]
-    fn claiming<R>(
+    pub(crate) fn claiming<R>(
         &self,
         at: ArchetypeIdx,
         component: ComponentIdx,

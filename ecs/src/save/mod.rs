@@ -39,9 +39,22 @@ impl World {
         if commands > 0 {
             return Err(SaveError::WaitingCommands(commands));
         }
-        let archetypes = storage.occupied().into_iter().chain([ArchetypeIdx::RESOURCES]);
-        let held = archetypes.flat_map(|at| self.held_in(at));
-        let infos = Vec::from_iter(held.map(|own| storage.components.info(own)));
+        let is_held = |component| {
+            let holds = |&at: &ArchetypeIdx| {
+                let archetype = storage.archetype(at);
+                let has_values =
+                    archetype.column(component).is_some_and(|column| !column.is_empty());
+                has_values && archetype.len() > 0 && !archetype.is_transient
+            };
+            storage.resource(component).is_some()
+                || storage.archetypes_having(component).iter().any(holds)
+        };
+        let unmarked = storage.components.iter().filter(|(component, info)| {
+            !(coverage.covers)(&info.descriptor)
+                && !info.descriptor.transient
+                && is_held(*component)
+        });
+        let infos = Vec::from_iter(unmarked.map(|(_, info)| info));
         SaveError::check_marks(coverage.option, infos.iter().map(|info| &**info), coverage.covers)
     }
 
@@ -74,8 +87,7 @@ impl World {
         coverage: Coverage,
     ) -> std::collections::BTreeSet<Entity> {
         let storage = self.storage();
-        let is_bare = |&at: &ArchetypeIdx| storage.archetype(at).components().next().is_none();
-        let Some(at) = storage.occupied().into_iter().find(is_bare) else {
+        let Some(at) = storage.bare_archetype() else {
             return Default::default();
         };
         let owners = |component| storage.owners(at, component);

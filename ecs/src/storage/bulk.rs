@@ -101,14 +101,18 @@ impl Storage {
 
     /// Takes every row out of its archetype. The entity table is the caller's to update.
     pub(super) fn evacuate(&mut self) -> Vec<RowBatch> {
-        self.evacuate_except(&[])
+        self.evacuate_except(self.occupied(), &[])
     }
 
-    /// The values of these sparse components stay in their rows, which the caller gives back to the
+    /// The same for some archetypes. The values of these sparse components stay in their rows, which the caller gives back to the
     /// same entities.
-    pub(super) fn evacuate_except(&mut self, staying: &[ComponentIdx]) -> Vec<RowBatch> {
+    pub(super) fn evacuate_except(
+        &mut self,
+        archetypes: Vec<ArchetypeIdx>,
+        staying: &[ComponentIdx],
+    ) -> Vec<RowBatch> {
         let mut tables = Vec::new();
-        for at in self.occupied() {
+        for at in archetypes {
             let archetype = &mut self.archetypes[at.get()];
             let entities = std::mem::take(&mut archetype.entities);
             let take = |column: &Rc<Column>| {

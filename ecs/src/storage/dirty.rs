@@ -173,6 +173,21 @@ impl DirtyRows {
         (rows, self.tail.replace(NO_TAIL))
     }
 
+    /// Takes the rows out, as stretches. The tail has no end.
+    pub fn take_stretches(&self) -> Vec<Range<usize>> {
+        let (mut rows, tail) = self.drain();
+        let mut taken = Vec::<Range<usize>>::new();
+        for Range { start, end } in rows.stretches().take_while(|rows| rows.start < tail) {
+            match taken.last_mut() {
+                Some(last) if last.end == start as usize => last.end = end as usize,
+                _ => taken.push(start as usize..end as usize),
+            }
+        }
+        rows.clear();
+        taken.extend((tail != NO_TAIL).then_some(tail as usize..usize::MAX));
+        taken
+    }
+
     /// Follows the last row into the place of `row`, and gives whether `row` was dirty.
     #[inline]
     pub fn swap_remove(&self, row: u32, last: u32) -> bool {

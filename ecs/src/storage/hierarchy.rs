@@ -2,6 +2,7 @@
 //! time, and nothing recurses. Children are listed in the order in which they were attached.
 
 use crate::entity::{ByIndex, Entity};
+use crate::support::{Blocks, Stamps};
 use std::ops::Range;
 
 /// The resource entity is never linked, so its index means "none".
@@ -20,8 +21,35 @@ struct Links {
 }
 
 /// By entity index. A world without links holds none.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Hierarchy(ByIndex<Links>);
+
+/// The links as a snapshot found them. Those of transient entities are there, as the lists of siblings
+/// lead through them.
+#[derive(Clone)]
+pub(super) struct LinksCopy {
+    ordinary: Blocks<Vec<Links>>,
+    transient: Vec<Links>,
+}
+
+impl Default for LinksCopy {
+    fn default() -> Self {
+        Self { ordinary: Blocks::of_values(), transient: Vec::new() }
+    }
+}
+
+impl LinksCopy {
+    pub fn follow(&mut self, Hierarchy(links): &Hierarchy, changed: &[Range<usize>]) {
+        self.ordinary.follow(&links.ordinary, changed.iter().cloned());
+        self.transient.clone_from(&links.transient);
+    }
+
+    pub fn to_hierarchy(&self) -> Hierarchy {
+        let mut hierarchy = Hierarchy::default();
+        hierarchy.restore(self, &Self::default(), Vec::new());
+        hierarchy
+    }
+}
 
 impl Hierarchy {
     #[inline]
@@ -42,6 +70,10 @@ impl Hierarchy {
     #[inline]
     pub fn has_children(&self, index: u32) -> bool {
         self.links(index).first_child != NONE
+    }
+
+    pub(super) fn stamps(&self) -> &Stamps {
+        &self.0.stamps
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
@@ -129,6 +161,28 @@ impl Hierarchy {
     pub fn replace_ordinary(&mut self, other: Self) {
         let kept = self.transient_children();
         *self = other;
+        self.relink_transient(kept);
+    }
+
+    /// Returns to a copy, from `base` with some `changed` links, and gives whether any differed.
+    /// [`Self::relink_transient`] is due.
+    pub(super) fn restore(
+        &mut self,
+        copy: &LinksCopy,
+        base: &LinksCopy,
+        changed: Vec<Range<usize>>,
+    ) -> bool {
+        self.0.transient.clone_from(&copy.transient);
+        self.0.restore(
+            [&copy.ordinary, &base.ordinary],
+            changed,
+            Links::default(),
+            <[_]>::copy_from_slice,
+        )
+    }
+
+    /// Leaves transient entities no parents but these.
+    pub(super) fn relink_transient(&mut self, kept: Vec<(u32, u32)>) {
         self.0.transient_indexes().for_each(|index| self.cut(index));
         kept.into_iter().for_each(|(child, parent)| self.link(child, parent));
     }

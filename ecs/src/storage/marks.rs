@@ -31,6 +31,16 @@ impl Marks {
         });
     }
 
+    /// With the marks that a filter has now on transient entities, in place of any such.
+    pub fn with_transient_of(mut self, filter: &Watcher, storage: &Storage) -> Self {
+        filter.each_set(|at, set| {
+            if storage.archetype(at).is_transient {
+                self.by_archetype.insert(at, (set.rows().clone(), set.tail()));
+            }
+        });
+        self
+    }
+
     pub fn insert(&mut self, at: Location) {
         self.by_archetype
             .entry(at.archetype)

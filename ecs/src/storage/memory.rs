@@ -58,6 +58,7 @@ impl Storage {
         (0..self.archetypes.len() as u32).for_each(|at| self.shrink(ArchetypeIdx(at)));
         self.shrink_sparse();
         self.budget = Budget::default();
+        self.drift.shrink_to_fit(self);
         self.entities.shrink_to_fit();
         self.hierarchy.shrink_to_fit();
         self.index_watchers.get_mut().iter().for_each(|watcher| watcher.shrink_to_fit());

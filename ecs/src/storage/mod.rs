@@ -15,12 +15,15 @@ mod event_log;
 mod filter;
 mod hierarchy;
 mod home_thread;
+mod image;
 mod journal;
 mod marks;
 mod memory;
 mod moves;
 mod order;
+mod patch;
 mod reallocations;
+mod record;
 mod required;
 mod resources;
 mod route;
@@ -43,14 +46,16 @@ pub(crate) use event_log::{AnyLog, EventLog};
 pub(crate) use filter::RowFilter;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use home_thread::HomeThread;
+pub(crate) use image::{Baseline, Image, Restoring};
 pub(crate) use marks::Marks;
+pub(crate) use record::Record;
 pub(crate) use route::Components;
 pub(crate) use subscription::{Backlog, ReadPosition, Subscription, Waiting};
 pub(crate) use turnover::Turnover;
 pub(crate) use typed::{Room, erased, unerased};
 pub(crate) use visibility::Visibility;
 pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
-pub(crate) use world_state::{PartialColumn, RowBatch, WorldState};
+pub(crate) use world_state::{PartialColumn, Replacement, RowBatch, WorldState};
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Timeline};
@@ -72,6 +77,7 @@ pub(crate) struct Storage {
     pub home: HomeThread,
     pub backlog: Backlog,
     pub timeline: RefCell<Timeline>,
+    drift: image::Drift,
     pub reallocations: Reallocations,
     /// Rises with each of those and each entry of `layout`, and whenever a sparse value comes, goes
     /// or moves.
@@ -116,6 +122,7 @@ impl Storage {
             home: HomeThread::default(),
             backlog: Backlog::default(),
             timeline: RefCell::default(),
+            drift: image::Drift::new(),
             reallocations: Reallocations::default(),
             version: 1,
             layout: Vec::new(),
@@ -164,6 +171,11 @@ impl Storage {
         passing.sort_unstable();
         passing.dedup();
         passing
+    }
+
+    /// That of the ordinary entities which have only sparse components.
+    pub fn bare_archetype(&self) -> Option<ArchetypeIdx> {
+        self.by_components[0].get(&[][..]).copied()
     }
 
     /// The archetypes that have rows, in the order in which queries visit them.
@@ -235,6 +247,9 @@ impl Storage {
 
     #[track_caller]
     fn check_all_threads(&self) {
+        if self.home.is_here() {
+            return;
+        }
         for at in self.occupied() {
             self.check_local(at, &|column| !column.is_empty());
         }

@@ -1,9 +1,11 @@
 //! A load or a restore as an ordinary change: who stays in place, who moves, and who comes or goes.
 
-use super::Storage;
-use crate::component::{ComponentIdx, Descriptor};
+use super::patch::TablePatch;
+use super::{PartialColumn, Replacement, Storage};
+use crate::component::{ComponentIdx, Descriptor, Required};
 use crate::entity::{ArchetypeIdx, Entity, Location, Moment};
-use crate::support::BitSet;
+use crate::support::Panics;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,72 +14,98 @@ pub(crate) struct Turnover {
     covers: fn(&Descriptor) -> bool,
     /// The last moment that both states share, and the new state's own.
     moments: Option<[Arc<Moment>; 2]>,
-    /// For each archetype that had rows: how many, and those that will not hold the same entity.
-    displaced: foldhash::HashMap<ArchetypeIdx, (u32, Vec<Range<u32>>)>,
+    /// The archetypes that change, unless every ordinary row is replaced.
+    patched: Option<BTreeMap<ArchetypeIdx, Patched>>,
     /// For each component that is followed, those who may gain or lose it: first the ones that had it.
-    had: foldhash::HashMap<ComponentIdx, Vec<Entity>>,
+    had: BTreeMap<ComponentIdx, Vec<Entity>>,
     gained: foldhash::HashMap<ComponentIdx, Vec<Location>>,
+    /// The transient values that were given as requirements.
+    supplied: Vec<(ComponentIdx, Location)>,
 }
 
-/// The rows of `old` that `new` does not have, or that fail `is_same`.
-fn differences(
-    old: &[Entity],
-    new: &[Entity],
-    is_same: Option<impl Fn(Entity) -> bool>,
-) -> Vec<Range<u32>> {
-    const CHUNK: usize = 64;
-    let mut stretches = Vec::<Range<u32>>::new();
-    for ((old, new), first) in old.chunks(CHUNK).zip(new.chunks(CHUNK)).zip((0..).step_by(CHUNK)) {
-        let pairs = old.iter().zip(new);
-        let differing =
-            pairs.clone().fold(0, |bits, (old, new)| bits | old.to_bits() ^ new.to_bits());
-        if differing == 0 && is_same.is_none() {
-            continue;
-        }
-        for ((&old, &new), row) in pairs.zip(first..) {
-            match stretches.last_mut() {
-                _ if old == new && is_same.as_ref().is_none_or(|is_same| is_same(old)) => {}
-                Some(last) if last.end == row => last.end += 1,
-                _ => stretches.push(row..row + 1),
+/// Its stretches ascend, and may reach past the last row.
+struct Patched {
+    /// The rows that will not hold the same entity.
+    displaced: Vec<Range<usize>>,
+    /// Those in which each column is written.
+    written: Vec<(ComponentIdx, Vec<Range<usize>>)>,
+}
+
+impl Patched {
+    /// An entity that has the same id in both states is the same if it passes `is_same`.
+    fn new(
+        patch: &TablePatch<'_>,
+        old: &[Entity],
+        is_same: Option<impl Fn(Entity) -> bool>,
+    ) -> Self {
+        let mut displaced = Vec::<Range<usize>>::new();
+        for &(first, new) in &patch.entities {
+            for ((&old, &new), row) in old.iter().skip(first).zip(new).zip(first..) {
+                match displaced.last_mut() {
+                    _ if old == new && is_same.as_ref().is_none_or(|is_same| is_same(old)) => {}
+                    Some(last) if last.end == row => last.end += 1,
+                    _ => displaced.push(row..row + 1),
+                }
             }
         }
+        displaced.push(old.len().min(patch.len)..usize::MAX);
+        let written = patch.columns.iter().map(|column| {
+            let pieces = column.pieces.iter().map(|piece| piece.rows.clone());
+            (column.component, pieces.chain(Some(column.len..usize::MAX)).collect())
+        });
+        Self { displaced, written: written.collect() }
     }
-    stretches.extend((new.len() < old.len()).then_some(new.len() as u32..old.len() as u32));
-    stretches
+
+    fn written(&self, component: ComponentIdx) -> &[Range<usize>] {
+        self.written.iter().find(|column| column.0 == component).map_or(&[], |column| &column.1)
+    }
 }
 
 impl Turnover {
-    /// Before the change, with the entities that each archetype will have. Whatever outlasts it follows the components `followed`.
+    /// Before the change. Whatever outlasts it follows the components `followed`.
     pub fn new(
         storage: &Storage,
-        tables: foldhash::HashMap<ArchetypeIdx, &[Entity]>,
+        state: &Replacement<'_>,
         covers: fn(&Descriptor) -> bool,
         moments: Option<[Arc<Moment>; 2]>,
         followed: impl FnOnce(&Self) -> Vec<ComponentIdx>,
     ) -> Self {
-        let (displaced, had, gained) = Default::default();
-        let mut turnover = Self { covers, moments, displaced, had, gained };
-        let followed = followed(&turnover);
-        for at in storage.occupied() {
-            let archetype = storage.archetype(at);
-            let matters = !followed.is_empty()
-                || archetype.sparse.iter().any(|own| turnover.is_transient(storage, own.component));
-            let displaced = match (&turnover.moments, tables.get(&at)) {
-                (Some([shared, own]), Some(new)) if matters => {
-                    let is_same = |entity| shared.vouches_for(entity);
-                    let has_forked = !Arc::ptr_eq(shared, own);
-                    differences(archetype.entities(), new, has_forked.then_some(is_same))
-                }
-                _ => std::iter::once(0..archetype.len() as u32).collect(),
-            };
-            turnover.displaced.insert(at, (archetype.len() as u32, displaced));
-        }
-        for component in followed {
+        let has_forked = moments.as_ref().is_none_or(|[shared, last]| !Arc::ptr_eq(shared, last));
+        let is_same =
+            |entity| moments.as_ref().is_some_and(|[shared, _]| shared.vouches_for(entity));
+        let compare = |patch: &TablePatch<'_>| {
+            let old = storage.archetype(patch.at).entities();
+            (patch.at, Patched::new(patch, old, has_forked.then_some(is_same)))
+        };
+        let patched = match state {
+            Replacement::Blocks(restoring, _) => {
+                Some(restoring.tables.iter().map(compare).collect())
+            }
+            Replacement::Whole(_) => None,
+        };
+        let (had, gained, supplied) = Default::default();
+        let mut turnover = Self { covers, moments, patched, had, gained, supplied };
+        let requirers = storage.components.iter().filter(|(_, info)| !info.requires.is_empty());
+        let requirers = requirers.map(|(component, _)| component).filter(|&component| {
+            !turnover.is_transient(storage, component)
+                && !turnover.transient_requirements(storage, component).is_empty()
+        });
+        for component in requirers.chain(followed(&turnover)).collect::<Vec<_>>() {
             let owners =
                 turnover.owners(storage, component).map(|at| storage.entity_at(at)).collect();
             turnover.had.insert(component, owners);
         }
         turnover
+    }
+
+    fn transient_requirements(
+        &self,
+        storage: &Storage,
+        of: ComponentIdx,
+    ) -> Vec<(ComponentIdx, Required)> {
+        let info = storage.components.info(of);
+        let all = info.requires.iter().map(|one| (storage.components.required(one), one.clone()));
+        all.filter(|one| one.0.is_sparse() && self.is_transient(storage, one.0)).collect()
     }
 
     pub fn is_transient(&self, storage: &Storage, component: ComponentIdx) -> bool {
@@ -87,7 +115,8 @@ impl Turnover {
     /// Whether an entity of the old state is the very one that has its id in the new.
     pub fn survives(&self, entity: Entity) -> bool {
         let has = |moment: &Arc<Moment>| moment.vouches_for(entity);
-        self.moments.as_ref().is_some_and(|moments| moments.iter().all(has))
+        entity.is_transient()
+            || self.moments.as_ref().is_some_and(|moments| moments.iter().all(has))
     }
 
     /// The rows that have a component, without those that are sure to have it in both states. It
@@ -98,37 +127,97 @@ impl Turnover {
         component: ComponentIdx,
     ) -> impl Iterator<Item = Location> {
         let comes_and_goes = component.is_sparse() && !self.is_transient(storage, component);
-        storage.archetypes_having(component).iter().flat_map(move |&archetype| {
-            let len = storage.archetype(archetype).len() as u32;
-            let (settled, displaced) = match self.displaced.get(&archetype) {
-                Some((before, displaced)) if !comes_and_goes => (*before, &displaced[..]),
-                _ => (0, &[][..]),
-            };
-            let column = storage.column(component, archetype).expect("the archetype has it");
-            let rows = displaced.iter().flat_map(move |rows| rows.start..rows.end.min(len));
-            let rows = rows.chain(settled..len).filter(|&row| column.has(row));
-            rows.map(move |row| Location { archetype, row })
+        self.rows(storage, component, comes_and_goes)
+    }
+
+    /// After the change: the rows that have a component whose value may be another now.
+    pub fn written(
+        &self,
+        storage: &Storage,
+        component: ComponentIdx,
+    ) -> impl Iterator<Item = Location> {
+        self.rows(storage, component, true)
+    }
+
+    /// Whether every ordinary row is replaced.
+    pub fn is_whole(&self) -> bool {
+        self.patched.is_none()
+    }
+
+    /// Those that have a component, among the rows that are `written` or else those that are displaced.
+    fn rows(
+        &self,
+        storage: &Storage,
+        component: ComponentIdx,
+        written: bool,
+    ) -> impl Iterator<Item = Location> {
+        const ALL: &[Range<usize>] = std::slice::from_ref(&(0..usize::MAX));
+        let all = if self.is_whole() { storage.archetypes_having(component) } else { &[] };
+        let all =
+            all.iter().filter(|&&at| !storage.archetype(at).is_transient).map(|&at| (at, ALL));
+        let patched = self.patched.iter().flatten().map(move |(&at, patched)| {
+            (at, if written { patched.written(component) } else { &patched.displaced })
+        });
+        let columns = all
+            .chain(patched)
+            .filter_map(move |(at, rows)| Some((at, rows, storage.column(component, at)?)));
+        columns.flat_map(|(archetype, rows, column)| {
+            let len = storage.archetype(archetype).len();
+            let rows = rows
+                .iter()
+                .flat_map(move |rows| rows.start..rows.end.min(len))
+                .map(|row| row as u32);
+            rows.filter(|&row| column.has(row)).map(move |row| Location { archetype, row })
         })
     }
 
-    /// After the change: tells the readers of the followed components who has lost one.
-    pub(super) fn finish(&mut self, storage: &mut Storage) {
-        for (component, mut had) in std::mem::take(&mut self.had) {
-            let mut kept = BitSet::default();
+    /// After the change: tells the readers of the followed components who has lost one, and gives those
+    /// who have gained one the transient components that it requires.
+    pub(super) fn finish(&mut self, storage: &mut Storage, panics: &mut Panics) {
+        let mut all = Vec::from_iter(std::mem::take(&mut self.had));
+        all.sort_by_key(|&(component, _)| self.is_transient(storage, component));
+        for (component, mut had) in all {
+            let mut kept = foldhash::HashSet::default();
             had.retain(|&entity| {
                 let at = storage.entities.locate(entity).ok().filter(|_| self.survives(entity));
-                let keeps = at.is_some_and(|at| storage.row_has(at, component));
-                keeps.then(|| kept.insert(entity.index())).is_none()
+                at.filter(|&at| storage.row_has(at, component)).map(|at| kept.insert(at)).is_none()
             });
             storage.directory.log_losses(component, &had, storage.backlog);
-            let is_new = |&at: &Location| !kept.contains(storage.entity_at(at).index());
-            let gained = self.owners(storage, component).filter(is_new).collect();
+            let gained =
+                Vec::from_iter(self.owners(storage, component).filter(|at| !kept.contains(at)));
+            if !self.is_transient(storage, component) {
+                self.meet_requirements(storage, component, &gained, panics);
+            }
             self.gained.insert(component, gained);
         }
     }
 
+    fn meet_requirements(
+        &mut self,
+        storage: &mut Storage,
+        of: ComponentIdx,
+        rows: &[Location],
+        panics: &mut Panics,
+    ) {
+        for (component, required) in self.transient_requirements(storage, of) {
+            let lacking =
+                Vec::from_iter(rows.iter().copied().filter(|&at| !storage.row_has(at, component)));
+            let (info, count) = (storage.components.info(component), lacking.len());
+            let make = || {
+                info.is_local().then(|| storage.home.settle_here(&info.name));
+                required.make(count)
+            };
+            let Some(values) = (count > 0).then(|| panics.catch(make)).flatten() else { continue };
+            let owners = lacking.iter().map(|&at| storage.entity_at(at)).collect();
+            storage.give(PartialColumn { component, owners, values }, panics);
+            self.supplied.extend(lacking.iter().map(|&at| (component, at)));
+            self.meet_requirements(storage, component, &lacking, panics);
+        }
+    }
+
     /// After the change: the rows that have gained a followed component.
-    pub fn gained(&self, component: ComponentIdx) -> &[Location] {
-        &self.gained[&component]
+    pub fn gained(&self, component: ComponentIdx) -> impl Iterator<Item = Location> {
+        let supplied = self.supplied.iter().filter(move |one| one.0 == component).map(|one| one.1);
+        self.gained[&component].iter().copied().chain(supplied)
     }
 }

@@ -61,8 +61,9 @@ impl Storage {
         }
     }
 
-    /// After all rows and links were replaced.
+    /// After any rows and links were replaced.
     pub(super) fn mark_all_under_global(&mut self) {
+        self.under_global.drain(|at| self.archetypes[at as usize].under_global.clear());
         let tagged = self.archetypes_having(ComponentIdx::GLOBAL).iter();
         let tagged = tagged.flat_map(|&at| self.archetype(at).entities());
         self.update_marks(tagged.flat_map(|own| self.hierarchy.children(own.index())).collect());

@@ -156,6 +156,14 @@ impl BitSet {
         }
     }
 
+    /// Takes the members out, and keeps its room.
+    pub fn clear(&mut self) {
+        for group in std::mem::take(&mut self.bounds) {
+            ones(std::mem::take(&mut self.summary[group]))
+                .for_each(|at| self.words[64 * group + at] = 0);
+        }
+    }
+
     pub fn shrink_to_fit(&mut self) {
         let mut smaller = Self::default();
         self.occupied_words().for_each(|at| smaller.insert_bits(at, self.words[at]));

@@ -1,6 +1,8 @@
 //! Small tools that know nothing of entities.
 
 mod bit_set;
+mod blocks;
+mod bounds;
 mod buffer;
 mod clock;
 mod machine;
@@ -10,10 +12,13 @@ mod pages;
 mod panics;
 mod positions;
 mod slices;
+mod stamps;
 mod threads;
 mod vectors;
 
 pub(crate) use bit_set::{BitSet, stretches};
+pub(crate) use blocks::{Blocks, block_shift};
+pub(crate) use bounds::meets_bound;
 pub(crate) use buffer::{Buffer, Item, Values};
 pub(crate) use clock::{HAS_CLOCK, Instant};
 pub(crate) use machine::{
@@ -26,6 +31,7 @@ pub(crate) use pages::Pages;
 pub(crate) use panics::Panics;
 pub(crate) use positions::Positions;
 pub(crate) use slices::Slices;
+pub(crate) use stamps::Stamps;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
 pub(crate) use vectors::Vectors;
 

@@ -1,0 +1,175 @@
+//! Blocks of rows outside the world: copying one out, and writing those that a restore must.
+
+#![allow(unsafe_code, reason = "moves values between columns and blocks")]
+
+use super::{Column, Storage, split};
+use crate::component::{ComponentIdx, Descriptor};
+use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::{Buffer, Panics, Values, stretches};
+use std::ops::Range;
+
+/// The values of some rows of a column, from a multiple of 64 on.
+pub(crate) struct Block {
+    pub values: Values,
+    /// A bit for each row that has one, if the component is sparse.
+    present: Box<[u64]>,
+}
+
+impl Block {
+    /// `None` if no row has a value.
+    ///
+    /// # Safety
+    /// The rows are live, and nothing writes them. The descriptor is the column's, and this thread may
+    /// clone its values.
+    pub unsafe fn copy(
+        column: &Column,
+        rows: Range<usize>,
+        descriptor: &Descriptor,
+    ) -> Option<Self> {
+        let (item, is_copy) = (descriptor.item, (descriptor.is_copy)());
+        if !column.component.is_sparse() {
+            let slice = (column.at(rows.start as u32), rows.len());
+            // SAFETY: the caller's promise.
+            let values = unsafe { Values::lend(slice, item, descriptor.clone?) };
+            return Some(Self { values, present: Box::default() });
+        }
+        let words = rows.start / 64..rows.end.div_ceil(64);
+        let present = Box::from_iter(words.clone().map(|word| column.word(word)));
+        let (count, buffer) =
+            (present.iter().map(|word| word.count_ones()).sum::<u32>(), Buffer::new(item));
+        buffer.grow(0, count as usize);
+        // SAFETY: the list starts empty, and each run's values lie side by side.
+        unsafe {
+            let mut values = Values::from_buffer(buffer, 0);
+            for (run, _) in
+                words.flat_map(|word| split(word, column.word(word), column.breaks(word)))
+            {
+                match descriptor.clone_into.filter(|_| !is_copy) {
+                    Some(append) => Values::lend((column.at(run.start), run.len()), item, |run| {
+                        append(run, &mut values)
+                    }),
+                    None => values.append(column.at(run.start), run.len()),
+                }
+            }
+            (count > 0).then_some(Self { values, present })
+        }
+    }
+
+    /// Those of its `rows` that have a value, in stretches.
+    pub fn occupied(&self, rows: Range<usize>) -> impl Iterator<Item = Range<u32>> {
+        let all = self.present.is_empty().then_some(rows.start as u32..rows.end as u32);
+        let words = self.present.iter().zip((rows.start as u32..).step_by(64));
+        words.flat_map(|(&word, first)| stretches(word, first)).chain(all)
+    }
+}
+
+/// What makes one archetype equal to a copy of it.
+pub(crate) struct TablePatch<'a> {
+    pub at: ArchetypeIdx,
+    pub len: usize,
+    /// Each list with its first row.
+    pub entities: Vec<(usize, &'a [Entity])>,
+    pub columns: Vec<ColumnPatch<'a>>,
+}
+
+pub(crate) struct ColumnPatch<'a> {
+    pub component: ComponentIdx,
+    /// No row from this one on keeps its value.
+    pub len: usize,
+    /// Ascending.
+    pub pieces: Vec<Piece<'a>>,
+}
+
+pub(crate) struct Piece<'a> {
+    pub rows: Range<usize>,
+    pub block: Option<&'a Block>,
+    /// Of the block's values, unless their type is `Copy`.
+    pub clones: Option<Values>,
+}
+
+impl Storage {
+    /// Drops the values that a patch replaces, and moves its own in. The hierarchy, the entity table but
+    /// for its locations, and the sparse columns that it does not list are the caller's to update.
+    ///
+    /// # Safety
+    /// It has every dense column, with blocks of that type. Those and its entities fill each row that
+    /// the archetype gains. The thread may touch the values.
+    pub(super) unsafe fn patch(&mut self, patch: TablePatch<'_>, panics: &mut Panics) {
+        let TablePatch { at, len, entities, columns } = patch;
+        let before = self.archetype(at).len();
+        self.reserve(at, len.saturating_sub(before));
+        for ColumnPatch { component, len, pieces } in columns {
+            let column = self.sparse_column(at, component);
+            let is_whole = pieces.iter().map(|piece| piece.rows.len()).sum::<usize>() == len;
+            // SAFETY: the caller's promise. Each row is emptied once, and only then filled.
+            unsafe {
+                self.empty(&column, len..before, panics);
+                for piece in pieces {
+                    self.empty(&column, piece.rows.start..piece.rows.end.min(before), panics);
+                    fill(&column, piece, is_whole);
+                }
+            }
+        }
+
+        let archetype = &mut self.archetypes[at.get()];
+        archetype.entities.truncate(len);
+        if len != before {
+            archetype.moves.mark_from(len.min(before));
+        }
+        for (first, list) in entities {
+            let (replacing, added) = list.split_at(list.len().min(archetype.len() - first));
+            archetype.entities[first..][..replacing.len()].copy_from_slice(replacing);
+            archetype.entities.extend_from_slice(added);
+            archetype.moves.mark_range(first as u32..(first + list.len()) as u32, false);
+            for (row, &entity) in (first as u32..).zip(list) {
+                self.entities.relocate(entity, Location { archetype: at, row });
+            }
+        }
+    }
+
+    /// # Safety
+    /// The rows are live, and their values are not used again.
+    unsafe fn empty(&mut self, column: &Column, rows: Range<usize>, panics: &mut Panics) {
+        // SAFETY: the caller's promise, and the storage is borrowed exclusively.
+        let mut drop = |row| unsafe { column.values.drop_value(column.at(row), panics) };
+        if !column.component.is_sparse() {
+            let rows = if column.values.item.needs_drop() { rows } else { 0..0 };
+            return rows.for_each(|row| drop(row as u32));
+        }
+        let words = rows.start / 64..rows.end.div_ceil(64);
+        let present = words.flat_map(|word| stretches(column.word(word), 64 * word as u32));
+        for row in present.flatten().filter(|&row| rows.contains(&(row as usize))) {
+            drop(row);
+            // SAFETY: as above.
+            unsafe { column.pages_mut() }.vacate(row, column.size());
+            column.presence.mark(row);
+        }
+        self.record_presence(column);
+    }
+}
+
+/// With `is_whole`, the other pieces fill the rest of the column.
+///
+/// # Safety
+/// The rows have room and no values, and the piece is of the column's type. The caller has the storage
+/// exclusively.
+unsafe fn fill(column: &Column, Piece { rows, block, clones }: Piece<'_>, is_whole: bool) {
+    let Some(block) = block else { return };
+    let (clones, size) = (clones.map(Values::into_buffer), column.size());
+    let mut source = clones.as_ref().map_or(block.values.start(), Buffer::start);
+    let mut take = |count: usize, room: *mut u8| {
+        // SAFETY: the values are `Copy`, or are clones whose buffer only frees its memory.
+        unsafe { source.copy_to_nonoverlapping(room, count * size) };
+        source = source.wrapping_add(count * size);
+    };
+    for run in block.occupied(rows) {
+        if column.component.is_sparse() {
+            // SAFETY: the caller's promise.
+            run.clone().for_each(|row| take(1, unsafe { column.pages_mut() }.occupy(row, size)));
+            column.presence.mark_range(run.clone(), false);
+        } else {
+            take(run.len(), column.at(run.start));
+        }
+        column.writes.mark_range(run, is_whole && !column.component.is_sparse());
+    }
+}
