@@ -12,7 +12,7 @@ mod handles;
 pub use self::demands::*;
 pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank, with_handles};
 #[cfg(feature = "serde")]
-pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields};
+pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields, SavedType};
 pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
 pub use crate::entity::{Map, MapFields, Survey, Visit};
 pub use crate::index::{
@@ -31,6 +31,8 @@ pub use crate::schedule::{Entries, Labelled, list_schedule};
 pub use crate::system::{
     Finalizing, InOrder, Initializing, Options, Parallel, RowOptions, Serial, Unordered,
 };
+#[cfg(feature = "serde")]
+pub use inventory::submit;
 #[cfg(feature = "serde")]
 pub use serde::{Serialize, de::DeserializeOwned};
 

@@ -53,6 +53,9 @@ mod entity;
 mod key;
 
 #[cfg(feature = "serde")]
+mod input;
+
+#[cfg(feature = "serde")]
 mod binary;
 
 pub mod space;

@@ -63,7 +63,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     );
     let mut items = implement(&input.ident, &generics, &names, &describe, kind);
     items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
-    items.extend(options.save.is_present().then(|| list_fields(input, &names)));
+    items.extend(options.save.is_present().then(|| saved_items(input, &names)));
     if !matches!(input.data, Data::Union(_)) {
         items.extend(super::key::of_component(input, &names, errors));
     }
@@ -83,8 +83,17 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let describe = describe(input, &options, &names, &mut generics);
     let kind = (quote!(Resource), quote!());
     let mut items = implement(&input.ident, &generics, &names, &quote!(#describe.resource()), kind);
-    items.extend(options.save.is_present().then(|| list_fields(input, &names)));
+    items.extend(options.save.is_present().then(|| saved_items(input, &names)));
     items
+}
+
+/// What a type that is marked `save` has beside its description.
+fn saved_items(input: &DeriveInput, names: &Names) -> TokenStream {
+    let (Names { ecs, private, .. }, ident) = (names, &input.ident);
+    let saved = quote!(#private::SavedType(#private::Descriptor::of::<#ident>()));
+    let submission = input.generics.params.is_empty().then(|| quote!(#private::submit!(#saved);));
+    let fields = list_fields(input, names);
+    quote!(#fields #ecs::__if_serde! {{ #submission } else {}})
 }
 
 fn read(

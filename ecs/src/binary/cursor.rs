@@ -1,14 +1,11 @@
 //! A position in an encoded column, which may be any bytes at all.
 
-use super::expect::Expecting;
-use super::{Error, LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, prefetch_ahead, tag, take_varint};
-use crate::support::reserve_large;
-use serde::Deserialize;
+use super::expect::{ReadRun, Run};
+use super::{LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, tag, take_varint};
+use crate::input::Error;
+use crate::support::Values;
 
 pub(crate) struct Decoder<'de> {
-    /// Whether a type has asked what comes next, as those with `untagged`, `tag` or `flatten` do.
-    /// Whether such a type reads back as it was depends on the format, and on each value.
-    pub probed: bool,
     shapes: &'de [String],
     rows: &'de [u8],
     data: &'de [u8],
@@ -19,6 +16,8 @@ pub(crate) struct Decoder<'de> {
     /// How many more bytes of shapes the rows may stand for.
     allowance: usize,
     depth: usize,
+    /// Whether a row's fields have failed to match by position.
+    by_name: bool,
 }
 
 #[cold]
@@ -31,7 +30,6 @@ impl<'de> Decoder<'de> {
         let stored: usize = shapes.iter().map(String::len).sum();
         let allowance = MAX_SHARING.saturating_mul(rows.len() + data.len()).saturating_add(stored);
         Self {
-            probed: false,
             shapes,
             rows,
             data,
@@ -40,41 +38,25 @@ impl<'de> Decoder<'de> {
             tags: &[],
             allowance,
             depth: 0,
+            by_name: false,
         }
     }
 
-    /// Reads rows for as long as they have just the shape that their type asks for. It says whether
-    /// it has stopped at one that has not.
-    pub(super) fn read_expected<T: Deserialize<'de>>(
-        &mut self,
-        values: &mut Vec<T>,
-    ) -> Result<bool, Error> {
-        while self.next_row()? {
-            if self.tags.len() > Expecting::MAX_SHAPE {
-                return Ok(true);
-            }
-            let (tags, repeats) = (self.tags, self.repeats());
-            reserve_large(values, 1 + repeats);
-            let (before, mut data) = (values.len(), self.data);
-            for _ in 0..=repeats {
-                prefetch_ahead(data.as_ptr(), size_of::<T>());
-                prefetch_ahead(values.as_ptr_range().end, size_of::<T>());
-                let mut row = Expecting { tags, data };
-                match T::deserialize(&mut row) {
-                    Ok(value) if row.tags.is_empty() => values.push(value),
-                    _ => break,
-                }
-                data = row.data;
-            }
-            let read = values.len() - before;
-            (self.rows, self.data) = (&self.rows[read.min(repeats)..], data);
-            self.allowance -= read.min(repeats) * tags.len();
-            if read <= repeats {
-                return Ok(true);
-            }
+    /// Reads the row in hand, and some of the next that have its shape. It gives `false` if it has
+    /// stopped at one that is not just what the type asks for, which is then in hand.
+    pub fn read_run(&mut self, read_run: ReadRun, values: &mut Values) -> bool {
+        let (repeats, before) = (self.repeats(), values.len());
+        let Self { tags, data, by_name, .. } = *self;
+        self.data = read_run(Run { tags, data, rows: 1 + repeats, by_name }, values);
+        let read = values.len() - before;
+        self.rows = &self.rows[read.min(repeats)..];
+        self.allowance -= read.min(repeats) * self.tags.len();
+        if read > repeats {
             self.tags = &[];
+        } else if !std::mem::replace(&mut self.by_name, true) {
+            return self.read_run(read_run, values);
         }
-        Ok(false)
+        read > repeats
     }
 
     /// How many of the next rows, up to a limit, are sure to have this one's shape and to be allowed it.
@@ -86,8 +68,7 @@ impl<'de> Decoder<'de> {
     }
 
     /// Moves to the next row, if there is one. The last must have been read to its end.
-    #[inline(always)]
-    pub(super) fn next_row(&mut self) -> Result<bool, Error> {
+    pub fn next_row(&mut self) -> Result<bool, Error> {
         if self.rows.is_empty() || !self.tags.is_empty() {
             let done = self.tags.is_empty() && self.data.is_empty();
             return if done { Ok(false) } else { Err(malformed()) };
@@ -119,11 +100,6 @@ impl<'de> Decoder<'de> {
         found
     }
 
-    /// Whether the next value is a unit or `None`, inside any number of `Some`s.
-    pub(super) fn is_at_null(&self) -> bool {
-        matches!(self.tags.iter().find(|&&tag| tag != tag::SOME), Some(&(tag::UNIT | tag::NONE)))
-    }
-
     #[inline]
     pub(super) fn name(&mut self) -> Result<&'de str, Error> {
         let mut take = || {
@@ -143,10 +119,14 @@ impl<'de> Decoder<'de> {
         Ok(*bytes)
     }
 
+    pub(super) fn take(&mut self, length: usize) -> Result<&'de [u8], Error> {
+        self.data.split_off(..length).ok_or_else(malformed)
+    }
+
     #[inline]
     pub(super) fn bytes(&mut self) -> Result<&'de [u8], Error> {
         let length = take_varint(&mut self.data).ok_or_else(malformed)?;
-        self.data.split_off(..length).ok_or_else(malformed)
+        self.take(length)
     }
 
     /// Reads what is inside a value.

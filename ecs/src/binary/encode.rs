@@ -3,11 +3,13 @@
 //! Each `inline(always)` lets tags and names be compared as constants: "`save_as` of 100,000,
 //! `Binary`".
 
-use super::{Decoder, Error, LENGTH_ZERO, MAX_SHARING, prefetch_ahead, push_varint, tag};
+use super::{Decoder, LENGTH_ZERO, MAX_SHARING, prefetch_ahead, push_varint, tag};
+use crate::input::{Error, Name};
 use crate::support::reserve_large;
 use serde::ser::{self, Serialize};
 use std::fmt::{Display, Write};
 use std::mem::take;
+use std::ops::Range;
 
 /// A column of values.
 #[derive(Default, PartialEq)]
@@ -27,58 +29,67 @@ impl Encoded {
 #[derive(Default)]
 pub(crate) struct Encoder {
     pub column: Encoded,
-    /// For each shape, the first row that has it.
-    pub first_rows: Vec<usize>,
     /// Whether any float was NaN or infinite.
     pub non_finite: bool,
-    /// The last row's shape, and its position in the column.
-    last: (Vec<u8>, usize),
+    /// The last row's shape, its length, and its position in the column.
+    shape: Vec<u8>,
+    shape_len: usize,
+    position: usize,
     known: foldhash::HashMap<Vec<u8>, usize>,
-    count: usize,
 }
 
 impl Encoder {
-    pub fn append<T: Serialize>(&mut self, values: &[T]) -> Result<(), Error> {
-        reserve_large(&mut self.column.data, size_of_val(values));
-        reserve_large(&mut self.column.rows, values.len());
-        let (data, (shape, mut position)) = (take(&mut self.column.data), take(&mut self.last));
-        let mut row = Row {
-            is_as_last: self.count > 0,
+    pub fn append<T: Serialize>(&mut self, values: &[T], rows: Range<usize>) -> Result<(), Error> {
+        let mut row = self.begin(rows.len(), size_of::<T>());
+        for at in rows {
+            let value = &values[at];
+            let start = row.begin(std::ptr::from_ref(value).cast(), size_of::<T>());
+            value.serialize(&mut row)?;
+            self.end_row(&mut row, start);
+        }
+        self.end(row);
+        Ok(())
+    }
+
+    #[inline]
+    fn begin(&mut self, rows: usize, size: usize) -> Row {
+        reserve_large(&mut self.column.data, rows * size);
+        reserve_large(&mut self.column.rows, rows);
+        let (shape, data, text) =
+            (take(&mut self.shape), take(&mut self.column.data), String::new());
+        Row {
+            is_as_last: !self.column.rows.is_empty(),
             len: 0,
             shape,
             data,
             non_finite: false,
-            text: String::new(),
-        };
-        let mut last_len = row.shape.len();
-        for (value, number) in values.iter().zip(self.count..) {
-            let start = row.data.len();
-            prefetch_ahead(value, size_of::<T>());
-            prefetch_ahead(row.data.as_ptr_range().end, size_of::<T>());
-            row.len = 0;
-            value.serialize(&mut row)?;
-            let shares = row.len <= MAX_SHARING * (1 + row.data.len() - start);
-            if !(shares && row.is_as_last && row.len == last_len) {
-                position = self.find_shape(&row.shape[..row.len], shares, number);
-                (row.is_as_last, last_len) = (true, row.len);
-            }
-            push_varint(&mut self.column.rows, position);
+            text,
         }
-        row.shape.truncate(last_len);
-        (self.column.data, self.last) = (row.data, (row.shape, position));
-        self.non_finite |= row.non_finite;
-        self.count += values.len();
-        Ok(())
     }
 
-    fn find_shape(&mut self, shape: &[u8], shares: bool, row: usize) -> usize {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn end_row(&mut self, row: &mut Row, start: usize) {
+        let shares = row.len <= MAX_SHARING * (1 + row.data.len() - start);
+        if !(shares && row.is_as_last && row.len == self.shape_len) {
+            self.position = self.find_shape(&row.shape[..row.len], shares);
+            (row.is_as_last, self.shape_len) = (true, row.len);
+        }
+        push_varint(&mut self.column.rows, self.position);
+    }
+
+    #[inline]
+    fn end(&mut self, row: Row) {
+        (self.column.data, self.shape) = (row.data, row.shape);
+        self.non_finite |= row.non_finite;
+    }
+
+    fn find_shape(&mut self, shape: &[u8], shares: bool) -> usize {
         if let Some(&known) = self.known.get(shape).filter(|_| shares) {
             return known;
         }
         let position = self.column.shapes.len();
         self.column.shapes.push(String::from_utf8(shape.into()).expect("tags and names"));
         self.known.insert(shape.into(), position);
-        self.first_rows.push(row);
         position
     }
 }
@@ -105,14 +116,23 @@ fn ending_in(mut bytes: Vec<u8>, at: usize, piece: &[u8]) -> Vec<u8> {
 }
 
 impl Row {
+    /// Before a value of this address and size. It gives where that starts in the data.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn begin(&mut self, value: *const u8, size: usize) -> usize {
+        prefetch_ahead(value, size);
+        prefetch_ahead(self.data.as_ptr_range().end, size);
+        self.len = 0;
+        self.data.len()
+    }
+
     /// Continues the shape.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&mut self, piece: &[u8]) {
         let (at, end) = (self.len, self.len + piece.len());
         match self.shape.get_mut(at..end) {
-            Some(own) if own == piece => {}
-            Some(own) => {
-                own.copy_from_slice(piece);
+            Some(last) if last == piece => {}
+            Some(last) => {
+                last.copy_from_slice(piece);
                 self.is_as_last = false;
             }
             None => {
@@ -123,7 +143,7 @@ impl Row {
         self.len = end;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(&mut self, data: &[u8]) {
         let len = self.data.len();
         if data.len() <= self.data.capacity() - len {
@@ -133,7 +153,7 @@ impl Row {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn leaf(&mut self, tag: u8, data: &[u8]) -> Result<(), Error> {
         self.put(&[tag]);
         self.write(data);
@@ -161,7 +181,7 @@ impl Row {
         Ok(self)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn name(&mut self, tag: u8, name: &str) -> Result<&mut Self, Error> {
         let length = u16::try_from(name.len()).ok();
         let length = length.and_then(|length| char::from_u32(LENGTH_ZERO + u32::from(length)));
@@ -181,8 +201,6 @@ macro_rules! methods {
         }
     )*};
 }
-
-type Name = &'static str;
 
 impl ser::Serializer for &mut Row {
     type Ok = ();
@@ -246,7 +264,7 @@ impl ser::Serializer for &mut Row {
         value.serialize(self.open(tag::SOME)?)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: Name,
@@ -274,7 +292,7 @@ macro_rules! members {
             type Error = Error;
 
             $(
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn $method<T: Serialize + ?Sized>(
                     &mut self,
                     $($name: Name,)?

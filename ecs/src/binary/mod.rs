@@ -6,44 +6,21 @@
 //! It calls itself human-readable, because the buffer behind serde's `untagged`, `tag` and
 //! `flatten` does so whatever the format, and a type must be read in the form that it was written.
 
-/// Calls a macro with the tag, type, request and visit of each kind of number.
-macro_rules! with_numbers {
-    ($macro:ident) => {
-        $macro! {
-            I8 i8 deserialize_i8 visit_i8         U8 u8 deserialize_u8 visit_u8
-            I16 i16 deserialize_i16 visit_i16     U16 u16 deserialize_u16 visit_u16
-            I32 i32 deserialize_i32 visit_i32     U32 u32 deserialize_u32 visit_u32
-            I64 i64 deserialize_i64 visit_i64     U64 u64 deserialize_u64 visit_u64
-            I128 i128 deserialize_i128 visit_i128 U128 u128 deserialize_u128 visit_u128
-            F32 f32 deserialize_f32 visit_f32     F64 f64 deserialize_f64 visit_f64
-        }
-    };
-}
-
-/// Defines those of a deserializer's methods that need only the visitor.
-macro_rules! requests {
-    ($self:ident $visitor:ident -> $error:ty; $($($method:ident($($type:ty),*))|+ => $body:block)*) => {$($(
-        #[inline]
-        fn $method<V: Visitor<'de>>($self, $(_: $type,)* $visitor: V) -> Result<V::Value, $error>
-        $body
-    )+)*};
-}
-
 mod cursor;
 mod decode;
 mod encode;
 mod expect;
-mod summary;
+mod tree;
 
 pub(crate) use cursor::Decoder;
 pub(crate) use encode::{Encoded, Encoder};
-pub(crate) use summary::Summary;
+pub(crate) use expect::{ReadRun, read_run};
+pub(crate) use tree::Tree;
 
 use crate::support::{CACHE_LINE, prefetch};
-use std::fmt;
 
 /// What a shape is made of. Files hold these.
-mod tag {
+pub(crate) mod tag {
     pub const BOOL: u8 = b'?';
     pub const I8: u8 = b'b';
     pub const U8: u8 = b'B';
@@ -75,6 +52,8 @@ mod tag {
     pub const MAP: u8 = b'<';
     pub const STRUCT: u8 = b'{';
     pub const END: u8 = b';';
+    /// In a [`Tree`](super::Tree) alone: a key and its value.
+    pub const ENTRY: u8 = b',';
 }
 
 /// A name starts with its length: the character that is so many places after this one.
@@ -86,31 +65,6 @@ const MAX_DEPTH: usize = 400;
 /// How many bytes of shared shape each byte of a row may stand for, so that the time and memory of
 /// a load stay in proportion to the file.
 const MAX_SHARING: usize = 256;
-
-/// It is one pointer wide, so that results fit in registers.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-#[allow(clippy::box_collection)]
-pub(crate) struct Error(Box<String>);
-
-impl Error {
-    #[cold]
-    fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(message.to_string()))
-    }
-}
-
-impl serde::ser::Error for Error {
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(message)
-    }
-}
-
-impl serde::de::Error for Error {
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::new(message)
-    }
-}
 
 /// For a loop that passes so many bytes in each round. Its checks fill the processor's window, which
 /// would otherwise hold too few loads to hide the memory.

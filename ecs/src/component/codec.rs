@@ -1,10 +1,12 @@
-//! All the serde code that is compiled for each saved type. It handles one value at a time, so that
-//! lists, checks and messages are compiled once.
+//! All the serde code that is compiled for each saved type: a fast way and a general one to write
+//! it, and the same to read it. Lists, checks and messages are compiled once.
 
-use crate::binary::{self, Decoder, Encoder};
+use super::Descriptor;
+use crate::binary::{Encoder, ReadRun, read_run};
+use crate::input::{Checks, Error, Foreign, Input};
 use crate::key::{Schema, Value};
-use crate::support::{Values, reserve_large};
-use serde::de::DeserializeOwned;
+use crate::support::{Item, Values};
+use serde::de::{DeserializeOwned, Deserializer};
 use serde::ser::Serialize;
 use std::fmt;
 use std::ops::Range;
@@ -12,30 +14,65 @@ use std::sync::Arc;
 
 #[derive(Debug)]
 pub(crate) struct Codec {
-    pub encode: fn(&Values, Range<usize>, &mut Encoder) -> Result<(), binary::Error>,
+    pub encode: fn(&Values, Range<usize>, &mut Encoder) -> Result<(), Error>,
     pub row: fn(&Values, usize) -> &dyn erased_serde::Serialize,
-    /// Through `row`, each number would cost several virtual calls.
+    /// Through `row`, each number would cost several virtual calls: "`save_as` of 100,000, `Json`".
     #[cfg(feature = "json")]
     pub write_json: fn(&Values, usize, &mut Vec<u8>) -> serde_json::Result<()>,
-    pub collector: NewCollector,
+    pub parser: Parser,
 }
 
 impl Codec {
     pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Self {
         Self {
-            encode: |values, rows, to| to.append(&values.as_slice::<T>()[rows]),
+            encode: |values, rows, to| to.append(values.as_slice::<T>(), rows),
             row: |values, row| &values.as_slice::<T>()[row],
             #[cfg(feature = "json")]
             write_json: |values, row, to| serde_json::to_writer(to, &values.as_slice::<T>()[row]),
-            collector: collector::<T>,
+            parser: Parser::of::<T>(),
         }
     }
+
+    pub fn read_one<'de>(&self, from: impl Deserializer<'de>) -> Result<Values, Error> {
+        let (mut checks, mut value) = (Checks::default(), Values::empty(self.parser.item));
+        checks.is_human_readable = from.is_human_readable();
+        let input = Input { source: &mut Foreign::new(from), checks: &mut checks };
+        (self.parser.read)(input, &mut value).map(|()| value)
+    }
 }
+
+/// Appends values to a list of its type.
+#[derive(Debug)]
+pub(crate) struct Parser {
+    pub item: Item,
+    pub read: fn(Input<'_, '_>, &mut Values) -> Result<(), Error>,
+    pub read_run: ReadRun,
+}
+
+impl Parser {
+    const fn of<T: DeserializeOwned + 'static>() -> Self {
+        fn read<T: DeserializeOwned + 'static>(
+            input: Input<'_, '_>,
+            values: &mut Values,
+        ) -> Result<(), Error> {
+            values.appender(1)(T::deserialize(input)?);
+            Ok(())
+        }
+
+        Self { item: Item::of::<T>(), read: read::<T>, read_run: read_run::<T> }
+    }
+}
+
+/// A type that is marked `save` and is not generic. Its derive submits it, so that a file can name
+/// it before the program has.
+pub struct SavedType(pub &'static Descriptor);
+
+inventory::collect!(SavedType);
 
 /// An earlier form of a saved type.
 #[derive(Debug)]
 pub struct Form {
-    pub(crate) collector: NewCollector,
+    pub(crate) parser: Parser,
     /// Gives the same values in the next form.
     pub(crate) upgrade: fn(Values) -> Values,
 }
@@ -43,7 +80,7 @@ pub struct Form {
 impl Form {
     /// The form `Old`, which `Next` replaced.
     pub const fn of<Old: DeserializeOwned + Into<Next> + 'static, Next: 'static>() -> Self {
-        Self { collector: collector::<Old>, upgrade: |values| values.map(Old::into) }
+        Self { parser: Parser::of::<Old>(), upgrade: |values| values.map(Old::into) }
     }
 }
 
@@ -57,61 +94,5 @@ pub(crate) struct DynamicForm {
 impl fmt::Debug for DynamicForm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.schema.fmt(f)
-    }
-}
-
-/// Where values come from. JSON is here for speed, and RON because it looks at the visitor's type,
-/// and so misreads enums through erased-serde.
-pub(crate) enum Input<'a, 'de> {
-    /// Every row that it has.
-    Binary(&'a mut Decoder<'de>),
-    #[cfg(feature = "json")]
-    Json(&'a mut serde_json::Deserializer<serde_json::de::StrRead<'de>>),
-    #[cfg(feature = "ron")]
-    Ron(&'a mut ron::Deserializer<'de>),
-    Other(&'a mut dyn erased_serde::Deserializer<'de>),
-}
-
-/// A column that is being read.
-pub(crate) trait Collector {
-    fn read(&mut self, input: Input<'_, '_>) -> Result<(), Box<dyn std::error::Error>>;
-
-    fn len(&self) -> usize;
-
-    fn finish(self: Box<Self>) -> Values;
-}
-
-/// It is told how many rows to expect.
-type NewCollector = fn(usize) -> Box<dyn Collector>;
-
-fn collector<T: DeserializeOwned + 'static>(rows: usize) -> Box<dyn Collector> {
-    /// The count is only the file's word.
-    const MAX_RESERVED: usize = 8 << 20;
-    let mut values = Vec::<T>::new();
-    reserve_large(&mut values, rows.min(MAX_RESERVED / size_of::<T>().max(1)));
-    Box::new(values)
-}
-
-impl<T: DeserializeOwned + 'static> Collector for Vec<T> {
-    fn read(&mut self, input: Input<'_, '_>) -> Result<(), Box<dyn std::error::Error>> {
-        let value = match input {
-            Input::Binary(from) => return Ok(from.read_into(self)?),
-            #[cfg(feature = "json")]
-            Input::Json(from) => T::deserialize(from)?,
-            #[cfg(feature = "ron")]
-            Input::Ron(from) => T::deserialize(from)?,
-            Input::Other(from) => T::deserialize(from)?,
-        };
-        reserve_large(self, 1);
-        self.push(value);
-        Ok(())
-    }
-
-    fn len(&self) -> usize {
-        self.len()
-    }
-
-    fn finish(self: Box<Self>) -> Values {
-        Values::from_vec(*self)
     }
 }

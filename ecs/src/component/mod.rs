@@ -19,9 +19,9 @@ mod tags;
 pub use bundle::{Bundle, BundleTree};
 pub(crate) use bundle::{BundleInfo, Unchecked};
 #[cfg(feature = "serde")]
-pub use codec::Form;
+pub(crate) use codec::{Codec, DynamicForm, Parser};
 #[cfg(feature = "serde")]
-pub(crate) use codec::{Codec, Collector, DynamicForm, Input};
+pub use codec::{Form, SavedType};
 pub use descriptor::{Describe, Descriptor, Label, Required};
 pub(crate) use descriptor::{Kind, WORLD_THREAD};
 pub use encoder::Encoder;

@@ -9,6 +9,8 @@ mod slots;
 #[cfg(feature = "serde")]
 mod spelling;
 mod timeline;
+#[cfg(feature = "serde")]
+mod words;
 
 pub(crate) use by_index::ByIndex;
 pub use error::EntityError;
@@ -17,6 +19,6 @@ pub use hidden::Survey;
 pub(crate) use hidden::maps_itself;
 pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location, SlotsCopy};
-#[cfg(feature = "serde")]
-pub(crate) use spelling::IdRun;
 pub(crate) use timeline::{Bookmark, Moment, Timeline};
+#[cfg(feature = "serde")]
+pub(crate) use {spelling::IdRun, words::Words};

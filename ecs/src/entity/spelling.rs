@@ -1,7 +1,7 @@
 //! How serde writes handles: as text where people read them, so that one can be a map's key, and
 //! otherwise as numbers.
 
-use super::Entity;
+use super::{Entity, Words};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, Deserialize, Deserializer, Unexpected};
 use serde::ser::{Serialize, Serializer};
@@ -56,11 +56,13 @@ impl<'de> Deserialize<'de> for Entity {
 }
 
 impl Spelled for Entity {
-    const WHAT: &str = "an entity, such as \"7v1\"";
+    const WHAT: &str = "an entity, such as \"7v1\", or in a scene the `id` of one";
 
     fn parse(text: &str) -> Option<Self> {
-        let (index, generation) = text.split_once('v')?;
-        Some(Self { index: index.parse().ok()?, generation: generation.parse().ok()? })
+        let numbered = text.split_once('v').and_then(|(index, generation)| {
+            Some(Self { index: index.parse().ok()?, generation: generation.parse().ok()? })
+        });
+        numbered.or_else(|| Words::handle(text))
     }
 
     fn from_numbers<'de, D: Deserializer<'de>>(numbers: D) -> Result<Self, D::Error> {

@@ -52,6 +52,25 @@ fn nested<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
     T::deserialize(from)
 }
 
+impl Value {
+    /// Refuses a map, at any depth, that repeats a key.
+    pub(crate) fn check_keys(&self) -> Result<(), String> {
+        match self {
+            Self::Tuple(all) | Self::Variant(_, all) | Self::List(all) | Self::Set(all) => {
+                all.iter().try_for_each(Self::check_keys)
+            }
+            Self::Map(pairs) => {
+                let mut keys = foldhash::HashSet::default();
+                pairs.iter().try_for_each(|(key, item)| match keys.replace(key.to_string()) {
+                    Some(key) => Err(format!("a map has the key {key} twice: remove one")),
+                    None => item.check_keys(),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl MapEntities for Value {
     fn map_entities(&mut self, map: Map<'_>) {
         match self {

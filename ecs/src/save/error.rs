@@ -51,6 +51,9 @@ pub enum SaveError {
          attribute, or with `register_as`"
     )]
     NameClash(String),
+    /// The file names a type that could be either of two, neither of them known to this world.
+    #[error("two types are saved as `{0}`: register the one that the file means")]
+    AmbiguousType(String),
     /// The file or snapshot holds a type that this world does not know.
     #[error(
         "unknown type `{0}`: check its spelling (`Global` is saved as `ecs::Global`), register it with \

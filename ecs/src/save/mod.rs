@@ -10,7 +10,7 @@ pub use error::SaveError;
 #[cfg(feature = "serde")]
 pub use file::Format;
 #[cfg(feature = "serde")]
-pub(crate) use file::{ListedEntity, write_scene};
+pub(crate) use file::{ListedEntity, ListedScene, SceneOutline};
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity};

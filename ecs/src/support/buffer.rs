@@ -319,8 +319,28 @@ impl Values {
         self.len += count;
     }
 
+    /// Makes room for so many `T`s, and gives the way to append each.
+    #[cfg(feature = "serde")]
     #[inline]
-    fn reserve(&mut self, additional: usize) {
+    pub(crate) fn appender<T: 'static>(&mut self, count: usize) -> impl FnMut(T) {
+        let (start, end) = (self.room_for(TypeId::of::<T>(), count).cast::<T>(), self.len + count);
+        move |value| {
+            assert!(self.len < end);
+            // SAFETY: the room was made, and is for this type.
+            unsafe { start.add(self.len).write(value) };
+            self.len += 1;
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn room_for(&mut self, id: TypeId, count: usize) -> *mut u8 {
+        assert_eq!(self.item().id, id);
+        self.reserve(count);
+        self.start()
+    }
+
+    #[inline]
+    pub(crate) fn reserve(&mut self, additional: usize) {
         let len = self.len + additional;
         if self.buffer.room() < len * self.item().size() {
             self.buffer.grow(self.len, len.max(2 * self.len));

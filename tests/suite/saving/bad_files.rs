@@ -192,9 +192,9 @@ fn absurd_encoded_values() {
 
 #[test]
 fn a_newer_version_whatever_follows() {
-    let newer = SaveError::Version { found: 3, newest: 2 };
-    assert_eq!(refusal(JSON, br#"{"version": 3, "world": "unheard of"}"#), newer);
-    assert_eq!(refusal(Format::Postcard, b"\x02\x07version\x03"), newer);
+    let newer = SaveError::Version { found: 4, newest: 3 };
+    assert_eq!(refusal(JSON, br#"{"version": 4, "world": "unheard of"}"#), newer);
+    assert_eq!(refusal(Format::Postcard, b"\x02\x07version\x04"), newer);
 }
 
 #[test]

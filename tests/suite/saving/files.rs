@@ -323,11 +323,22 @@ fn instances_of_a_generic_type_are_saved_apart() {
 }
 
 #[test]
-fn a_type_must_be_known_to_the_loading_world() {
+fn of_two_types_of_one_name_a_load_takes_the_one_that_its_world_knows() {
+    let (mut old, mut new) = (World::new(), World::new());
+    let hero = old.spawn(Hero);
+    let file = Format::Ron.save(&old).unwrap();
+    assert_eq!(Format::Ron.load(&mut new, &file), Err(SaveError::AmbiguousType("Hero".into())));
+    new.register::<later::Hero>();
+    Format::Ron.load(&mut new, &file).unwrap();
+    assert!(new.has::<later::Hero>(hero));
+}
+
+#[test]
+fn a_generic_type_must_be_known_to_the_loading_world() {
     let mut old = World::new();
-    old.spawn(Hero);
+    old.spawn(Holder(1_u8));
     let error = Format::Ron.load(&mut World::new(), &Format::Ron.save(&old).unwrap());
-    assert_eq!(error, Err(SaveError::UnknownType("Hero".into())));
+    assert_eq!(error, Err(SaveError::UnknownType("Holder<u8>".into())));
 }
 
 #[test]

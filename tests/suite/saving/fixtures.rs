@@ -189,7 +189,9 @@ fn version_one_can_skip_a_type_where_its_format_can() {
         let file = std::fs::read(path(1, format)).unwrap();
         let outcome = loop {
             match format.load(&mut world, &file) {
-                Err(SaveError::UnknownType(name)) => world.ignore_saved(&name),
+                Err(SaveError::UnknownType(name) | SaveError::AmbiguousType(name)) => {
+                    world.ignore_saved(&name);
+                }
                 outcome => break outcome,
             }
         };

@@ -6,6 +6,7 @@ mod files;
 mod fixtures;
 pub mod format;
 pub mod fuzz;
+mod losses;
 mod rewinding;
 mod sample;
 mod version1;

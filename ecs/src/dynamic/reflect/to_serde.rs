@@ -1,7 +1,7 @@
 //! A [`Reflected`] as the input of a type's `Deserialize`.
 
 use super::Reflected;
-use crate::component::{Codec, Input};
+use crate::component::Codec;
 use crate::entity::Entity;
 use crate::key::{Schema, Value};
 use crate::support::Values;
@@ -14,10 +14,7 @@ use std::iter::{empty, once};
 /// The one value that the type makes of it, or the type's complaint. Each variant that is read learns
 /// its `choices`.
 pub(super) fn build(codec: &Codec, value: &mut Reflected) -> Result<Values, String> {
-    let mut input = <dyn erased_serde::Deserializer>::erase(Reading::new(value));
-    let mut built = (codec.collector)(1);
-    built.read(Input::Other(&mut input)).map_err(|error| error.to_string())?;
-    Ok(built.finish())
+    codec.read_one(Reading::new(value)).map_err(|error| error.to_string())
 }
 
 enum Reading<'a> {
@@ -100,24 +97,12 @@ impl<'de> Deserializer<'de> for Reading<'_> {
         deserialize_bool => visit_bool(false);
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
-        deserialize_f64 => visit_u8(0);
+        deserialize_f32 deserialize_f64 => visit_u8(0);
         deserialize_char => visit_char(' ');
         deserialize_str deserialize_string deserialize_identifier => visit_str("");
         deserialize_bytes deserialize_byte_buf => visit_bytes(&[]);
         deserialize_seq => visit_seq(SeqDeserializer::new(empty::<()>()));
         deserialize_map => visit_map(MapDeserializer::new(empty::<((), ())>()));
-    }
-
-    /// serde would turn a number that is too large into infinity.
-    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self {
-            Self::Given(&mut Reflected::Scalar(Value::F64(wide)))
-                if wide.is_finite() && (wide as f32).is_infinite() =>
-            {
-                Err(Error::custom(format_args!("{wide:e} is too large for an f32")))
-            }
-            other => other.deserialize_f64(visitor),
-        }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -4,7 +4,7 @@
 //! changed type, so it also has a probe, which shows whether the format is one that could be at
 //! fault.
 
-use crate::binary::Summary;
+use super::summary::Summary;
 use crate::save::SaveError;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -63,15 +63,8 @@ impl Checks {
         Self { probe, types: BTreeMap::new() }
     }
 
-    /// Takes in a column, unless it holds something that text formats are known to spoil.
-    pub fn admit(&mut self, heading: String, column: Summary) -> bool {
-        /// Well within what the usual parsers allow.
-        const MAX_DEPTH: usize = 16;
-        let is_plain = column.nulls == 0 && !column.unusual && column.depth <= MAX_DEPTH;
-        if is_plain {
-            self.types.entry(heading).or_default().add(column);
-        }
-        is_plain
+    pub fn add(&mut self, heading: String, column: Summary) {
+        self.types.entry(heading).or_default().add(column);
     }
 }
 
@@ -84,15 +77,15 @@ struct Doubt {
     name: String,
     read: Check,
     /// Which value such a type makes of a text is up to the deserializer.
-    probes: bool,
+    asks_for_any: bool,
 }
 
 impl Doubts {
-    pub fn add(&mut self, heading: &str, name: &str, (column, probes): (Summary, bool)) {
+    pub fn add(&mut self, heading: &str, name: &str, column: Summary, asks_for_any: bool) {
         let doubt = self.0.entry(heading.into()).or_default();
         doubt.name = name.into();
         doubt.read.add(column);
-        doubt.probes |= probes;
+        doubt.asks_for_any |= asks_for_any;
     }
 
     /// A file without checks is from `save_as`, or its editor took them out.
@@ -101,14 +94,14 @@ impl Doubts {
         let is_faithful = probe.is_none_or(Probe::is_faithful);
         let exact_floats =
             probe.map_or(cfg!(feature = "json"), |probe| probe.floats == Probe::FLOATS);
-        for (heading, Doubt { name, read, probes }) in self.0 {
+        for (heading, Doubt { name, read, asks_for_any }) in self.0 {
             let saved = checks.as_ref().and_then(|checks| checks.types.get(&heading));
             let why = if saved.is_some_and(|saved| saved.digest == read.digest) {
                 continue;
             } else if !exact_floats && saved.unwrap_or(&read).has_f64 {
                 "this deserializer may round floats. Load the file with `load_as`, or turn on \
                  serde_json's feature `float_roundtrip`"
-            } else if probes {
+            } else if asks_for_any {
                 "not every deserializer reads a type with `untagged`, `tag` or `flatten` as it was \
                  written. Load the file with `load_as`"
             } else if !is_faithful {

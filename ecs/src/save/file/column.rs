@@ -1,6 +1,6 @@
 //! Writes one type's values.
 
-use super::codec;
+use super::collector::codec;
 use super::names::{Heading, Stored};
 use super::trial::{Failure, Trial};
 use crate::binary::Encoded;
@@ -19,6 +19,9 @@ pub(super) struct Column<'w> {
     pub world: &'w World,
     pub at: ArchetypeIdx,
     pub component: ComponentIdx,
+    /// How many lists and maps the file has around each value.
+    #[cfg_attr(not(feature = "json"), allow(dead_code))]
+    pub depth: usize,
 }
 
 impl Column<'_> {
@@ -38,14 +41,14 @@ impl Column<'_> {
         self,
         store: impl FnOnce(Trial<'_>) -> Result<R, Failure> + Send,
     ) -> Result<R, SaveError> {
-        let Self { world, at, component } = self;
+        let Self { world, at, component, .. } = self;
         world.read_whole(at, component, |values| {
             Trial::run(&self.info(), &world.shared.named_threads, values, store)
         })
     }
 
     pub fn encoded(self) -> Result<(Stored, Encoded), SaveError> {
-        self.try_with(|trial| trial.try_encoded().map(|_| (Stored::Encoded, trial.whole.column)))
+        self.try_with(|trial| trial.try_encoded().map(|_| (Stored::Encoded, trial.encoded)))
     }
 }
 
@@ -53,7 +56,7 @@ impl Column<'_> {
 impl Serialize for Column<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let info = self.info();
-        let row = codec(&info).row;
+        let row = codec(&info.descriptor).row;
         self.world.read_whole(self.at, self.component, |values| {
             let rows = |values| {
                 Vec::from_iter(
@@ -68,29 +71,6 @@ impl Serialize for Column<'_> {
                 |values| serde_content::Serializer::new().human_readable().serialize(rows(values));
             let recorded = on_thread_of(&info, &self.world.shared.named_threads, values, record);
             recorded.map_err(Error::custom)?.serialize(serializer)
-        })
-    }
-}
-
-#[cfg(any(feature = "json", feature = "ron"))]
-impl super::text::Print for Column<'_> {
-    fn print(&self, printer: &mut super::text::Printer<'_>) -> std::io::Result<()> {
-        /// Few enough that their text stays in the cache.
-        const ROWS: usize = 1024;
-        let (info, threads) = (self.info(), &self.world.shared.named_threads);
-        let (codec, syntax) = (codec(&info), printer.syntax);
-        self.world.read_whole(self.at, self.component, |values| {
-            printer.batches(*b"[]", (0..values.len()).step_by(ROWS), |printer, first, between| {
-                let text = on_thread_of(&info, threads, values, |values| {
-                    let mut text = Vec::new();
-                    for row in values.rows(first..first + ROWS) {
-                        text.extend_from_slice(if text.is_empty() { &[] } else { between });
-                        syntax.spell(codec, row, &mut text).map_err(|why| why.to_string())?;
-                    }
-                    Ok::<_, String>(text)
-                });
-                std::io::Write::write_all(&mut printer.to, &text.map_err(std::io::Error::other)?)
-            })
         })
     }
 }

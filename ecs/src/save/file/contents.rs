@@ -2,9 +2,10 @@
 
 use super::VERSION;
 use super::checks::Checks;
+use super::collector::Strictness;
 use super::layout::FileWorld;
 use super::listing::Listing;
-use super::reading::{Entry, Fields, Map, Reading, required};
+use super::reading::{Entry, Fields, FileKind, Map, Reading, required};
 use super::scene_layout::ListedEntity;
 use super::version1::Version1;
 use crate::save::SaveError;
@@ -24,23 +25,31 @@ impl Fields for Contents {
     const WHAT: &str = "a saved file";
 
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        let reading = entry.reading;
         match entry.key {
             "version" => match entry.map.next_value()? {
                 version @ 1..=VERSION => self.version = Some(version),
-                found => {
-                    return Err(entry.reading.fail(SaveError::Version { found, newest: VERSION }));
-                }
+                found => return Err(reading.fail(SaveError::Version { found, newest: VERSION })),
             },
-            "world" => self.world = Some(entry.fields(FileWorld::default())?),
-            "scene" => self.scene = Some(entry.list()?),
+            "world" => {
+                self.begin(reading, FileKind::World).map_err(|error| reading.fail(error))?;
+                self.world = Some(entry.fields(FileWorld::default())?);
+            }
+            "scene" => {
+                self.begin(reading, FileKind::Scene).map_err(|error| reading.fail(error))?;
+                self.scene = Some(entry.list()?);
+            }
             "checks" => self.checks = Some(entry.map.next_value()?),
             _ => self.version1.get_or_insert_default().read(entry)?,
         }
         Ok(())
     }
 
-    fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
+    fn check(&mut self, _: &Reading<'_>) -> Result<(), SaveError> {
         match (required(self.version, "version")?, &self.world, &self.version1) {
+            (1, ..) if self.scene.is_some() => Err(SaveError::Invalid(format!(
+                "it says `version` 1, which had no scenes: write 2 or {VERSION}"
+            ))),
             (1, None, _) | (2.., _, None) => Ok(()),
             (version, ..) => Err(SaveError::Invalid(format!(
                 "it says `version` {version}, but has the fields of another"
@@ -57,18 +66,29 @@ impl Contents {
         Map(reading, Self::default()).deserialize(from)
     }
 
+    fn begin(&self, reading: &Reading<'_>, kind: FileKind) -> Result<(), SaveError> {
+        reading.strictness.set(match self.version {
+            _ if kind == FileKind::Scene && !reading.text.is_empty() => Strictness::Exact,
+            Some(..3) => Strictness::Lenient,
+            _ => Strictness::NoRenaming,
+        });
+        let why = match kind {
+            _ if kind == reading.expected => return Ok(()),
+            FileKind::World => "it is a saved world: read it with `load_as`",
+            FileKind::Scene => "it has a scene: read it with `load_scene`",
+        };
+        Err(SaveError::Invalid(why.into()))
+    }
+
     pub fn into_scene(self, reading: &Reading<'_>) -> Result<Vec<ListedEntity>, SaveError> {
-        if self.world.is_some() || self.version == Some(1) {
-            return Err(SaveError::Invalid("it is a saved world: read it with `load_as`".into()));
+        if self.version == Some(1) {
+            self.begin(reading, FileKind::World)?;
         }
         reading.doubts.take().settle(self.checks)?;
         required(self.scene, "scene")
     }
 
     pub fn into_listing(self, reading: &Reading<'_>) -> Result<Listing, SaveError> {
-        if self.scene.is_some() {
-            return Err(SaveError::Invalid("it has a scene: read it with `load_scene`".into()));
-        }
         if self.version == Some(1) {
             return self.version1.unwrap_or_default().into_listing(reading.world);
         }

@@ -10,6 +10,7 @@ use std::borrow::Cow;
 pub(super) enum Node<V> {
     Number(u32),
     Id(Entity),
+    Name(String),
     Ids(Vec<IdRun>),
     List(Vec<Self>),
     Map(Vec<(Cow<'static, str>, Self)>),
@@ -32,6 +33,7 @@ impl<V: Serialize> Serialize for Node<V> {
         match self {
             Self::Number(number) => to.serialize_u32(*number),
             Self::Id(entity) => entity.serialize(to),
+            Self::Name(name) => to.serialize_str(name),
             Self::Ids(runs) => runs.serialize(to),
             Self::List(nodes) => nodes.serialize(to),
             Self::Map(entries) => to.collect_map(entries.iter().map(|(key, node)| (key, node))),

@@ -36,18 +36,41 @@ impl Format {
         }
     }
 
-    pub(super) fn read(
-        self,
-        reading: &Reading<'_>,
-        from: &mut dyn Read,
-    ) -> Result<Contents, SaveError> {
+    pub(super) fn open(self, from: &mut dyn Read) -> Result<File, SaveError> {
         #[cfg(any(feature = "json", feature = "ron"))]
         if let Some(syntax) = self.syntax() {
-            return syntax.read(reading, from);
+            return Ok(File::Text(syntax, super::text::read(from)?));
         }
-        let bytes = blocks::read(from)?;
-        let contents = Contents::read(reading, &mut postcard::Deserializer::from_bytes(&bytes));
-        contents.map_err(|error| reading.explain(error))
+        blocks::read(from).map(File::Binary)
+    }
+}
+
+/// A file in memory, yet to be parsed.
+pub(super) enum File {
+    Binary(Vec<u8>),
+    #[cfg(any(feature = "json", feature = "ron"))]
+    Text(Syntax, String),
+}
+
+impl File {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Binary(_) => "",
+            #[cfg(any(feature = "json", feature = "ron"))]
+            Self::Text(_, text) => text,
+        }
+    }
+
+    pub fn parse(&self, reading: &Reading<'_>) -> Result<Contents, SaveError> {
+        match self {
+            Self::Binary(bytes) => {
+                let contents =
+                    Contents::read(reading, &mut postcard::Deserializer::from_bytes(bytes));
+                contents.map_err(|error| reading.explain(error))
+            }
+            #[cfg(any(feature = "json", feature = "ron"))]
+            Self::Text(syntax, text) => syntax.parse(reading, text),
+        }
     }
 }
 

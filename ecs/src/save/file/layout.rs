@@ -1,6 +1,6 @@
-//! Reads the layout of a world in version 2.
+//! Reads the layout of a world since version 2.
 
-use super::collect::{Count, read_entry};
+use super::collection::{Count, read_entry};
 use super::ids::{Unsaid, count};
 use super::listing::{Listing, add_column, add_partial, check_columns};
 use super::reading::{Entry, Fields, Reading, required};
@@ -19,6 +19,7 @@ pub(super) struct FileWorld {
     free: Option<Vec<IdRun>>,
     retired: Option<Vec<IdRun>>,
     ids: Option<u32>,
+    children: Vec<IdRun>,
 }
 
 impl Fields for FileWorld {
@@ -32,6 +33,7 @@ impl Fields for FileWorld {
             "tables" => self.tables = Some(entry.list()?),
             "free" => self.free = Some(entry.map.next_value()?),
             "retired" => self.retired = Some(entry.map.next_value()?),
+            "children" => self.children = entry.map.next_value()?,
             "ids" => self.ids = Some(entry.map.next_value()?),
             _ => return Err(entry.unknown::<Self>()),
         }
@@ -39,7 +41,7 @@ impl Fields for FileWorld {
     }
 
     /// The total catches a wrong run before any memory is taken for it.
-    fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
+    fn check(&mut self, reading: &Reading<'_>) -> Result<(), SaveError> {
         check_columns(reading.world, &required(self.resources.as_ref(), "resources")?.all, 1)?;
         let live = required(self.tables.as_ref(), "tables")?.iter().map(FileTable::rows);
         let listed = live.sum::<u64>()
@@ -63,7 +65,8 @@ impl FileWorld {
             self.tables.into_iter().flatten().map(|table| table.into_rows(world, &mut unsaid));
         let tables = tables.collect::<Result<_, _>>()?;
         let retired = retired.iter().map(|id| id.index()).collect();
-        Ok(Listing { tables, resources: Columns::all(self.resources), free, retired })
+        let children = unsaid.ids(&self.children)?;
+        Ok(Listing { tables, resources: Columns::all(self.resources), free, retired, children })
     }
 }
 
@@ -86,7 +89,7 @@ impl Fields for Part {
         self.0.read_rows(entry)
     }
 
-    fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
+    fn check(&mut self, reading: &Reading<'_>) -> Result<(), SaveError> {
         self.0.check(reading)
     }
 }
@@ -141,7 +144,7 @@ impl Fields for FileTable {
         Ok(())
     }
 
-    fn check(&self, reading: &Reading<'_>) -> Result<(), SaveError> {
+    fn check(&mut self, reading: &Reading<'_>) -> Result<(), SaveError> {
         required(self.entities.as_ref(), "entities")?;
         check_columns(reading.world, &required(self.values.as_ref(), "values")?.all, self.rows())
     }

@@ -13,6 +13,8 @@ pub(super) struct Listing {
     pub resources: Vec<(ComponentIdx, Values)>,
     pub free: Vec<Entity>,
     pub retired: Vec<u32>,
+    /// They follow their other siblings, which are in entity order.
+    pub children: Vec<Entity>,
 }
 
 pub(super) fn check_columns(
@@ -56,14 +58,14 @@ pub(super) fn add_partial(
     table: &mut RowBatch,
     column: PartialColumn,
 ) -> Result<(), SaveError> {
-    let whole = table.columns.iter().map(|own| own.0);
-    let mut others = whole.chain(table.partial.iter().map(|own| own.component));
+    let whole = table.columns.iter().map(|column| column.0);
+    let mut others = whole.chain(table.partial.iter().map(|column| column.component));
     let mut rows = table.entities.iter();
     let why = if others.any(|other| other == column.component) {
         "is twice in one table".into()
     } else if column.component == ComponentIdx::PARENT {
         "cannot be `partial`".into()
-    } else if let Some(stray) = column.owners.iter().find(|&owner| !rows.any(|own| own == owner)) {
+    } else if let Some(stray) = column.owners.iter().find(|&owner| !rows.any(|row| row == owner)) {
         format!("is given to {stray}, which is not in its table, or not in this order")
     } else {
         table.partial.push(column);
@@ -74,23 +76,32 @@ pub(super) fn add_partial(
 
 impl Listing {
     pub fn into_state(self) -> Result<WorldState, SaveError> {
-        let Self { mut tables, resources, free, retired } = self;
+        let Self { mut tables, resources, free, retired, children } = self;
         tables.retain(|table| !table.entities.is_empty());
         let live = tables.iter().map(|table| &table.entities[..]);
         let entities = Entities::rebuild(live, &free, &retired).map_err(SaveError::Invalid)?;
-        Ok(WorldState { hierarchy: link(&tables, &entities)?, entities, tables, resources })
+        Ok(WorldState {
+            hierarchy: link(&tables, &entities, &children)?,
+            entities,
+            tables,
+            resources,
+        })
     }
 }
 
-fn link(tables: &[RowBatch], entities: &Entities) -> Result<Hierarchy, SaveError> {
-    let mut links = Vec::new();
+fn link(
+    tables: &[RowBatch],
+    entities: &Entities,
+    ordered: &[Entity],
+) -> Result<Hierarchy, SaveError> {
+    let (mut hierarchy, mut links) = (Hierarchy::default(), Vec::new());
     for table in tables {
         let parents = table.columns.iter().filter(|column| column.0 == ComponentIdx::PARENT);
-        links.extend(table.entities.iter().zip(parents.flat_map(|column| column.1.as_slice())));
+        let parents = parents.flat_map(|column| column.1.as_slice::<Parent>());
+        links.extend(table.entities.iter().copied().zip(parents.map(Parent::get)));
     }
-    links.sort_unstable_by_key(|&(child, _)| child);
-    let mut hierarchy = Hierarchy::default();
-    for (child, &Parent(parent)) in links {
+    links.sort_by_key(|link| link.0);
+    for (child, parent) in links {
         if entities.locate_ordinary(parent).is_err() {
             return Err(SaveError::Invalid(format!(
                 "the parent of entity {child}, {parent}, is not in it"
@@ -102,6 +113,11 @@ fn link(tables: &[RowBatch], entities: &Entities) -> Result<Hierarchy, SaveError
             )));
         }
         hierarchy.link(child.index(), parent.index());
+    }
+    for &child in ordered {
+        let parent = entities.locate_ordinary(child).ok().and(hierarchy.parent(child.index()));
+        let stray = || SaveError::Invalid(format!("`children` has {child}, which is no child"));
+        hierarchy.link(child.index(), parent.ok_or_else(stray)?);
     }
     Ok(hierarchy)
 }

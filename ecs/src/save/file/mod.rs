@@ -5,13 +5,14 @@
 
 mod blocks;
 mod checks;
-mod collect;
+mod collection;
+mod collector;
 mod column;
 mod contents;
 mod document;
+mod field_names;
 mod format;
 mod ids;
-mod input;
 mod layout;
 mod listing;
 mod load;
@@ -21,20 +22,15 @@ mod reading;
 mod save;
 mod scene_layout;
 mod scene_outline;
+mod summary;
 #[cfg(any(feature = "json", feature = "ron"))]
 mod text;
 mod trial;
 mod version1;
 
 pub use format::Format;
-pub(crate) use scene_layout::ListedEntity;
-pub(crate) use scene_outline::write_scene;
-
-use crate::component::{Codec, ComponentInfo};
+pub(crate) use scene_layout::{ListedEntity, ListedScene};
+pub(crate) use scene_outline::SceneOutline;
 
 /// The version that is written, and the newest that is read.
-const VERSION: u32 = 2;
-
-fn codec(info: &ComponentInfo) -> &'static Codec {
-    info.descriptor.codec.expect("a file holds only what is marked `save`")
-}
+const VERSION: u32 = 3;

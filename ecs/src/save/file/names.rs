@@ -1,9 +1,10 @@
 //! What a file calls a column, and which of a world's types that is.
 
-use crate::component::{ComponentIdx, ComponentInfo, short_name};
+use crate::component::{ComponentIdx, ComponentInfo, SavedType, short_name};
 use crate::save::SaveError;
 use crate::world::World;
 use foldhash::HashMap;
+use std::cell::RefCell;
 use std::fmt;
 
 /// `Health`, or `Health#3` for its third form, and then `#binary` if the values are encoded.
@@ -55,7 +56,7 @@ impl fmt::Display for Heading<'_> {
 /// The known types that are marked `save`, by name.
 pub(super) struct SavedTypes<'w> {
     world: &'w World,
-    by_name: HashMap<String, ComponentIdx>,
+    by_name: RefCell<HashMap<String, ComponentIdx>>,
     /// The names that `register_as` replaced. One that two types had stands for neither.
     by_former_name: HashMap<String, Option<ComponentIdx>>,
 }
@@ -73,27 +74,43 @@ impl<'w> SavedTypes<'w> {
                 entry.and_modify(|shared| *shared = None).or_insert(Some(component));
             }
         }
-        Ok(Self { world, by_name, by_former_name })
+        Ok(Self { world, by_name: by_name.into(), by_former_name })
     }
 
     /// `None` for a type that is to be skipped.
     pub fn find(&self, name: &str) -> Result<Option<ComponentIdx>, SaveError> {
         let known = |name: &str| {
-            self.by_name.get(name).copied().or_else(|| *self.by_former_name.get(name)?)
+            self.by_name.borrow().get(name).copied().or_else(|| *self.by_former_name.get(name)?)
         };
         // Some builds that wrote version 1 kept the lifetimes in a generic type's name.
         let found =
             known(name).or_else(|| name.contains("<'_").then(|| known(&short_name(name)))?);
-        if found.is_none() && !self.world.storage().components.ignored.borrow().contains(name) {
-            return Err(SaveError::UnknownType(name.into()));
+        let components = &self.world.storage().components;
+        if found.is_some() || components.ignored.borrow().contains(name) {
+            return Ok(found);
         }
-        Ok(found)
+        let all = inventory::iter::<SavedType>.into_iter().map(|saved| saved.0);
+        let mut named = all.filter(|saved| saved.name.unwrap_or(saved.label.name) == name);
+        let descriptor = named.next().ok_or_else(|| SaveError::UnknownType(name.into()))?;
+        if named.next().is_some() {
+            return Err(SaveError::AmbiguousType(name.into()));
+        }
+        let component = components.described(descriptor);
+        self.by_name.borrow_mut().insert(name.into(), component);
+        Ok(Some(component))
     }
 }
 
 impl World {
-    /// Lets files have a type that no longer exists: a load skips its values. A type that this world
-    /// knows by that name is still loaded.
+    /// Lets files have a type or a field that no longer exists: a load skips its values. One that
+    /// this world has registered or used by that name is still loaded.
+    ///
+    /// ```
+    /// # let world = ecs::World::new();
+    /// world.ignore_saved("Morale");
+    /// world.ignore_saved("Door.key");
+    /// world.ignore_saved("Door.lock.pins");
+    /// ```
     pub fn ignore_saved(&self, name: &str) {
         self.storage().components.ignored.borrow_mut().insert(name.into());
     }

@@ -19,8 +19,8 @@ impl World {
             return Err(SaveError::UnreadEvents { event, reader });
         }
         SavedTypes::of(self)?;
-        let mut entry = |at, component| {
-            let column = Column { world: self, at, component };
+        let mut entry = |at, component, depth| {
+            let column = Column { world: self, at, component, depth };
             let (stored, values) = store(column)?;
             Ok::<_, SaveError>((column.heading(stored).into(), Node::Values(values)))
         };
@@ -31,7 +31,7 @@ impl World {
         let (free, retired) = (unsaid.runs(free), unsaid.runs(retired));
 
         let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
-        let resources = resources.map(|own| entry(ArchetypeIdx::RESOURCES, own));
+        let resources = resources.map(|resource| entry(ArchetypeIdx::RESOURCES, resource, 4));
         let resources = Node::Map(resources.collect::<Result<_, _>>()?);
         let table =
             |ids, values| Node::map([("entities", Node::Ids(ids)), ("values", Node::Map(values))]);
@@ -45,9 +45,9 @@ impl World {
             for component in self.covered(at, Coverage::FILE) {
                 match component.is_sparse().then(|| storage.owners(at, component)) {
                     Some(owners) if owners.len() < rows => {
-                        partial.push(table(unsaid.runs(owners), vec![entry(at, component)?]));
+                        partial.push(table(unsaid.runs(owners), vec![entry(at, component, 8)?]));
                     }
-                    _ => whole.push(entry(at, component)?),
+                    _ => whole.push(entry(at, component, 6)?),
                 }
             }
             let mut table =
@@ -57,12 +57,26 @@ impl World {
             }
             tables.extend((rows > 0).then_some(table));
         }
-        Ok(Node::map([
+        let children = unsaid.runs(self.reordered_children());
+        let fields = [
             ("resources", resources),
             ("tables", Node::List(tables)),
             ("free", Node::Ids(free)),
             ("retired", Node::Ids(retired)),
             ("ids", Node::Number(ids as u32)),
-        ]))
+        ];
+        let children = (!children.is_empty()).then_some(("children", Node::Ids(children)));
+        Ok(Node::map(fields.into_iter().chain(children)))
+    }
+
+    /// The children of each parent that has them in another order than entity order.
+    fn reordered_children(&self) -> impl Iterator<Item = Entity> {
+        let (storage, hierarchy) = (self.storage(), &self.storage().hierarchy);
+        let ordinary = move |index: &u32| !storage.entities.id_at(*index).is_transient();
+        let children = move |parent: &Entity| hierarchy.children(parent.index()).filter(ordinary);
+        let all =
+            storage.occupied_ordinary().into_iter().flat_map(|at| storage.archetype(at).entities());
+        let reordered = all.filter(move |parent| !children(parent).is_sorted());
+        reordered.flat_map(children).map(|child| storage.entities.id_at(child))
     }
 }

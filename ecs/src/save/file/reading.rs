@@ -1,6 +1,7 @@
 //! What every part of a file is read with.
 
 use super::checks::Doubts;
+use super::collector::Strictness;
 use super::names::SavedTypes;
 use crate::save::SaveError;
 use crate::world::World;
@@ -9,18 +10,29 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::marker::PhantomData;
 
+/// What a file holds, under a key of that name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FileKind {
+    World,
+    Scene,
+}
+
 pub(super) struct Reading<'w> {
     pub world: &'w World,
+    pub expected: FileKind,
+    /// The whole file, if it is `Json` or `Ron`.
+    pub text: &'w str,
     pub types: SavedTypes<'w>,
+    pub strictness: Cell<Strictness>,
     pub doubts: RefCell<Doubts>,
     /// Kept here, as some formats drop the text of an error.
     error: Cell<Option<SaveError>>,
 }
 
 impl<'w> Reading<'w> {
-    pub fn new(world: &'w World) -> Result<Self, SaveError> {
-        let types = SavedTypes::of(world)?;
-        Ok(Self { world, types, doubts: RefCell::default(), error: Cell::new(None) })
+    pub fn new(world: &'w World, expected: FileKind, text: &'w str) -> Result<Self, SaveError> {
+        let (types, (strictness, doubts, error)) = (SavedTypes::of(world)?, Default::default());
+        Ok(Self { world, expected, text, types, strictness, doubts, error })
     }
 
     pub fn fail<E: de::Error>(&self, error: SaveError) -> E {
@@ -51,7 +63,16 @@ impl<'w> Reading<'w> {
             return SaveError::Format(format!("the file is malformed or cut short: {error}"));
         };
         let place = error.strip_prefix(&known.to_string()).unwrap_or_default();
-        if let SaveError::Invalid(why) | SaveError::Format(why) = &mut known {
+        // In a scene it is most often misspelt, and its line matters.
+        if self.expected == FileKind::Scene
+            && matches!(known, SaveError::UnknownType(_))
+            && !place.is_empty()
+        {
+            known = SaveError::Format(known.to_string());
+        }
+        if let SaveError::Invalid(why) | SaveError::Format(why) = &mut known
+            && !why.contains(" at line ")
+        {
             why.push_str(place);
         }
         known
@@ -65,7 +86,7 @@ pub(super) trait Fields {
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error>;
 
     /// Called while the deserializer still knows the place in the file.
-    fn check(&self, _: &Reading<'_>) -> Result<(), SaveError> {
+    fn check(&mut self, _: &Reading<'_>) -> Result<(), SaveError> {
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use super::column::Column;
 use super::document::Node;
 use super::format::{Format, write_binary};
 use super::names::Stored;
+use super::summary::{Summary, is_plain};
 use crate::binary::Encoded;
 use crate::save::SaveError;
 use crate::world::World;
@@ -16,7 +17,21 @@ impl World {
     /// Writes the entities, the hierarchy, and the components and resources marked `save`. The same
     /// world gives the same bytes. The writer needs no buffer, and is flushed.
     ///
-    /// To be sure that the file will load, this reads some of the values back.
+    /// To be sure that the file will load, this reads every value back.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] struct Gold(u32);
+    ///
+    /// let (mut world, mut file) = (World::new(), Vec::new());
+    /// let chest = world.spawn(Gold(7));
+    /// world.save_as(Format::Binary, &mut file)?;
+    ///
+    /// let mut loaded = World::new();
+    /// loaded.load_as(Format::Binary, &file[..])?;
+    /// assert_eq!(loaded.get::<Gold>(chest).unwrap().0, 7);
+    /// # Ok::<(), SaveError>(())
+    /// ```
     ///
     /// # Errors
     /// Before anything is written: if the world holds a type that is marked neither `save` nor
@@ -33,9 +48,8 @@ impl World {
         #[cfg(any(feature = "json", feature = "ron"))]
         if let Some(syntax) = format.syntax() {
             let world = self.outline(|column| {
-                column
-                    .try_with(|trial| syntax.try_text(&trial))
-                    .map(|()| (Stored::Natively, column))
+                let depth = column.depth;
+                Ok((Stored::Natively, column.try_with(|trial| syntax.spell(&trial, depth))?))
             })?;
             return syntax.write(&Node::file([("world", world)]), to).map_err(SaveError::io);
         }
@@ -78,14 +92,15 @@ impl World {
         }
         let mut checks = Checks::new();
         let world = self.outline(|column| {
-            let (probes, summary, encoded) = column.try_with(|trial| {
-                Ok((trial.try_encoded()?, trial.whole.column.summary()?, trial.whole.column))
+            let (summary, encoded) = column.try_with(|trial| {
+                let is_native = !trial.try_encoded()? && is_plain(&trial.encoded);
+                Ok((is_native.then(|| Summary::of(&trial.encoded)).transpose()?, trial.encoded))
             })?;
-            let heading = column.heading(Stored::Natively);
-            Ok(match !probes && checks.admit(heading, summary) {
-                true => (Stored::Natively, Readable::Native(column, failed)),
-                false => (Stored::Encoded, Readable::Encoded(encoded)),
-            })
+            let Some(summary) = summary else {
+                return Ok((Stored::Encoded, Readable::Encoded(encoded)));
+            };
+            checks.add(column.heading(Stored::Natively), summary);
+            Ok((Stored::Natively, Readable::Native(column, failed)))
         })?;
         let checks = Node::Values(Readable::Checks(checks));
         Ok(Node::file([("world", world), ("checks", checks)]).serialize(serializer))

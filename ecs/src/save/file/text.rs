@@ -1,10 +1,13 @@
 //! `Json` and `Ron`. Both spell maps, lists and strings alike, so they differ only in the values.
 
+use super::collector::{Collector, codec};
 use super::contents::Contents;
 use super::document::Node;
 use super::reading::Reading;
+use super::summary::Summary;
 use super::trial::{Failure, Trial, unreadable};
-use crate::component::{Codec, Collector, Input};
+use crate::component::Codec;
+use crate::input::Foreign;
 use crate::save::SaveError;
 use crate::support::Values;
 use std::io::{self, Read, Write};
@@ -17,20 +20,53 @@ pub(super) enum Syntax {
     Ron,
 }
 
-/// Both crates read 128 levels, and the file's own lists and maps take some.
-const MAX_DEPTH: usize = 120;
+/// Values, each spelled on one line.
+#[derive(Default)]
+pub(super) struct Lines {
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [0].iter().chain(&self.ends);
+        starts.zip(&self.ends).map(|(&start, &end)| &self.text[start..end])
+    }
+}
 
 impl Syntax {
-    /// Passes if the column's text loads as it is.
-    pub fn try_text(self, trial: &Trial<'_>) -> Result<(), Failure> {
-        self.read_back(trial).map_err(|why| match trial.try_encoded() {
-            Ok(_) => format!("{why}. Change the value, or save as `Format::Binary`").into(),
-            Err(_) => why,
+    /// The column's text, if that loads as it is from so deep in a file.
+    pub fn spell(self, trial: &Trial<'_>, depth: usize) -> Result<Lines, Failure> {
+        self.try_lines(trial, depth).map_err(|why| {
+            let has_nulls = Summary::of(&trial.encoded).is_ok_and(|summary| summary.nulls > 0);
+            let likely = ", and it holds NaN, an infinity or `Some` of an empty value";
+            let likely = if has_nulls { likely } else { "" };
+            trial.try_encoded().err().unwrap_or_else(|| {
+                format!("{why}{likely}. Change the value, or save as `Format::Binary`").into()
+            })
         })
     }
 
-    /// Appends a value, on one line.
-    pub fn spell(
+    fn try_lines(self, trial: &Trial<'_>, depth: usize) -> Result<Lines, Failure> {
+        let (mut lines, mut copies) = (Lines::default(), trial.collector());
+        for (values, row) in trial.values.rows(0..trial.values.len()) {
+            let start = lines.text.len();
+            self.write_value(codec(trial.descriptor), (values, row), &mut lines.text)?;
+            lines.ends.push(lines.text.len());
+            let line = str::from_utf8(&lines.text[start..])?;
+            self.read_value(line, depth, &mut copies).map_err(unreadable)?;
+        }
+        let copy = trial.encode_copies(&copies.values)?;
+        // A difference that `Binary` has too is the type's own choice, such as a field that it resets.
+        if copy.has_same_members(&trial.encoded)
+            || !trial.try_encoded()? && copy.has_same_members(&trial.reloaded()?)
+        {
+            return Ok(lines);
+        }
+        Err("it would load as another value".into())
+    }
+
+    fn write_value(
         self,
         codec: &Codec,
         (values, row): (&Values, usize),
@@ -54,48 +90,26 @@ impl Syntax {
         }
     }
 
-    fn read_back(self, trial: &Trial<'_>) -> Result<(), Failure> {
-        let Trial { codec, values, whole } = trial;
-        let (probes, samples) = (trial.probes().unwrap_or(true), trial.samples()?);
-        let summary = samples.summary()?;
-        if summary.depth > MAX_DEPTH {
-            return Err(format!("it is nested more than {MAX_DEPTH} deep").into());
-        }
-        let (mut copies, mut line) = ((codec.collector)(0), Vec::new());
-        let mut copy = |row| {
-            line.clear();
-            values.rows(row..row + 1).try_for_each(|row| self.spell(codec, row, &mut line))?;
-            self.read_line(&line, &mut *copies).map_err(unreadable)
-        };
-        let (copied, original) = match probes || whole.non_finite {
-            true => ((0..values.len()).try_for_each(&mut copy), &whole.column),
-            false => (whole.first_rows.iter().copied().try_for_each(copy), &samples),
-        };
-        // Where the format cannot be at fault, a difference is the type's own choice.
-        let has_nulls = summary.nulls > 0 || whole.non_finite;
-        let same =
-            copied.and_then(|()| Ok(!(probes || has_nulls) || trial.is_same(original, copies)?));
-        let why = match same {
-            Ok(true) => return Ok(()),
-            Ok(false) => "it would load as another value".into(),
-            Err(why) => why.to_string(),
-        };
-        let likely = ", and it holds NaN, an infinity or `Some` of an empty value";
-        Err((why + if has_nulls { likely } else { "" }).into())
-    }
-
-    fn read_line(self, line: &[u8], into: &mut dyn Collector) -> Result<(), Failure> {
-        let line = str::from_utf8(line)?;
+    #[cfg_attr(not(feature = "json"), allow(unused_variables))]
+    fn read_value(self, line: &str, depth: usize, into: &mut Collector<'_>) -> Result<(), Failure> {
         match self {
             #[cfg(feature = "json")]
             Self::Json => {
+                /// serde_json reads fewer levels than this, the file's own included.
+                const LEVELS: usize = 128;
+                if line.len() >= LEVELS && depth + line.matches(['[', '{']).count() >= LEVELS {
+                    let nested = ["[".repeat(depth), line.into(), "]".repeat(depth)].concat();
+                    serde_json::from_str::<serde_json::Value>(&nested)?;
+                }
                 let mut from = serde_json::Deserializer::from_str(line);
-                into.read(Input::Json(&mut from)).and_then(|()| Ok(from.end()?))
+                into.read(&mut Foreign::new(&mut from))?;
+                Ok(from.end()?)
             }
             #[cfg(feature = "ron")]
             Self::Ron => {
                 let mut from = ron::Deserializer::from_str(line)?;
-                into.read(Input::Ron(&mut from)).and_then(|()| Ok(from.end()?))
+                into.read(&mut Foreign::new(&mut from))?;
+                Ok(from.end()?)
             }
         }
     }
@@ -108,23 +122,11 @@ impl Syntax {
         printer.to.flush()
     }
 
-    pub fn read(self, reading: &Reading<'_>, from: &mut dyn Read) -> Result<Contents, SaveError> {
-        let mut bytes = Vec::new();
-        from.read_to_end(&mut bytes).map_err(SaveError::io)?;
-        // This follows a byte order mark, to UTF-16 too.
-        let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-        if has_errors {
-            let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-            return Err(SaveError::Format(format!(
-                "the file is not Unicode text at line {}: save it as UTF-8, or load it in the \
-                 format that it has",
-                before.split('\n').count()
-            )));
-        }
+    pub fn parse(self, reading: &Reading<'_>, text: &str) -> Result<Contents, SaveError> {
         match self {
             #[cfg(feature = "json")]
             Self::Json => {
-                let mut from = serde_json::Deserializer::from_str(&text);
+                let mut from = serde_json::Deserializer::from_str(text);
                 let contents =
                     Contents::read(reading, &mut from).and_then(|all| from.end().map(|()| all));
                 contents.map_err(|error| reading.explain(error))
@@ -135,9 +137,10 @@ impl Syntax {
                     let (what, ron::de::Position { line, col }) = (error.code, error.span.end);
                     reading.explain(format_args!("{what} at line {line} column {col}"))
                 };
-                // A value was tried alone, under the default limit of 128.
-                let options = ron::Options::default().with_recursion_limit(128 + 16);
-                let from = ron::Deserializer::from_str_with_options(&text, &options);
+                // A value was tried alone, under the default limit of 128. The file has up to eight
+                // levels around it, and RON counts each as up to three.
+                let options = ron::Options::default().with_recursion_limit(128 + 8 * 3);
+                let from = ron::Deserializer::from_str_with_options(text, &options);
                 let mut from = from.map_err(explain)?;
                 let contents =
                     Contents::read(reading, &mut from).and_then(|all| from.end().map(|()| all));
@@ -147,14 +150,43 @@ impl Syntax {
     }
 }
 
-/// Values that have passed [`Syntax::try_text`].
+/// It follows a byte order mark, to UTF-16 too.
+pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
+    let mut bytes = Vec::new();
+    from.read_to_end(&mut bytes).map_err(SaveError::io)?;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if has_errors {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        return Err(SaveError::Format(format!(
+            "the file is not Unicode text at line {}: save it as UTF-8, or load it in the format \
+             that it has",
+            before.split('\n').count()
+        )));
+    }
+    Ok(text.into_owned())
+}
+
+/// What a document has in place of a type's values.
 pub(super) trait Print {
     fn print(&self, printer: &mut Printer<'_>) -> io::Result<()>;
 }
 
+impl Print for Lines {
+    fn print(&self, printer: &mut Printer<'_>) -> io::Result<()> {
+        printer.block(*b"[]", self.iter(), |printer, line| printer.to.write_all(line))
+    }
+}
+
+/// One value.
+impl Print for Vec<u8> {
+    fn print(&self, printer: &mut Printer<'_>) -> io::Result<()> {
+        printer.to.write_all(self)
+    }
+}
+
 pub(super) struct Printer<'a> {
-    pub syntax: Syntax,
-    pub to: io::BufWriter<&'a mut dyn Write>,
+    syntax: Syntax,
+    to: io::BufWriter<&'a mut dyn Write>,
     depth: usize,
 }
 
@@ -163,6 +195,7 @@ impl Printer<'_> {
         match node {
             Node::Number(number) => write!(self.to, "{number}"),
             Node::Id(entity) => write!(self.to, "\"{entity}\""),
+            Node::Name(name) => self.string(name),
             Node::Ids(runs) => self.block(*b"[]", runs, |this, run| write!(this.to, "\"{run}\"")),
             Node::List(nodes) => self.block(*b"[]", nodes, Self::node),
             Node::Map(entries) => self.block(*b"{}", entries, |this, (key, node)| {
@@ -177,27 +210,17 @@ impl Printer<'_> {
     /// Puts each item on a line of its own.
     fn block<T>(
         &mut self,
-        brackets: [u8; 2],
-        items: &[T],
-        print: impl Fn(&mut Self, &T) -> io::Result<()>,
-    ) -> io::Result<()> {
-        self.batches(brackets, items.iter(), |this, item, _| print(this, item))
-    }
-
-    /// The same for batches of items. `print` is told what to put between those of one batch.
-    pub fn batches<T>(
-        &mut self,
         [open, close]: [u8; 2],
-        batches: impl Iterator<Item = T>,
-        print: impl Fn(&mut Self, T, &[u8]) -> io::Result<()>,
+        items: impl IntoIterator<Item = T>,
+        print: impl Fn(&mut Self, T) -> io::Result<()>,
     ) -> io::Result<()> {
         let indent = "  ".repeat(self.depth);
         let (between, mut is_empty) = (format!(",\n{indent}  ").into_bytes(), true);
         self.to.write_all(&[open])?;
         self.depth += 1;
-        for batch in batches {
+        for item in items {
             self.to.write_all(if is_empty { &between[1..] } else { &between })?;
-            print(self, batch, &between)?;
+            print(self, item)?;
             is_empty = false;
         }
         self.depth -= 1;

@@ -1,95 +1,85 @@
-//! Proves that a column will load, by reading it back.
-//!
-//! What a format does to a value depends on the value's shape alone, so one row of each shape is
-//! tried. Only where it can depend on more are all the rows tried.
+//! Proves that a column will load, by reading back every row.
 
-use super::codec;
+use super::collector::{Collector, Strictness, codec};
 use crate::binary::{Encoded, Encoder};
-use crate::component::{Codec, Collector, ComponentInfo, Input};
+use crate::component::{ComponentInfo, Descriptor};
 use crate::save::SaveError;
 use crate::save::columns::on_thread_of;
-use crate::support::{NamedThreads, Slices};
-use std::iter::once;
+use crate::support::{NamedThreads, Slices, Values};
 use std::ops::Range;
 
 pub(super) type Failure = Box<dyn std::error::Error>;
 
 /// A column, on the thread where its values live.
 pub(super) struct Trial<'a> {
-    pub codec: &'static Codec,
+    name: &'a str,
+    pub descriptor: &'a Descriptor,
     pub values: &'a Slices<'a>,
-    pub whole: Encoder,
+    pub encoded: Encoded,
 }
 
 impl<'a> Trial<'a> {
     /// Gives `conduct` the trial of a column, on the thread where that lives.
     pub fn run<R: Send>(
-        info: &ComponentInfo,
+        info: &'a ComponentInfo,
         threads: &NamedThreads,
         values: &'a Slices<'a>,
         conduct: impl FnOnce(Self) -> Result<R, Failure> + Send,
     ) -> Result<R, SaveError> {
-        let codec = codec(info);
+        let (name, descriptor) = (info.saved_name(), &info.descriptor);
         let outcome = on_thread_of(info, threads, values, |values| {
-            let trial = encode(codec, values, once(0..values.len())).map(|whole| Self {
-                codec,
-                values,
-                whole,
-            });
+            let encoded = encode(descriptor, values, 0..values.len());
+            let trial = encoded.map(|encoded| Self { name, descriptor, values, encoded });
             trial.and_then(conduct).map_err(|why| why.to_string())
         });
-        outcome.map_err(|why| SaveError::Unsavable { name: info.saved_name().into(), why })
+        outcome.map_err(|why| SaveError::Unsavable { name: name.into(), why })
     }
 
-    /// One row of each shape.
-    pub fn samples(&self) -> Result<Encoded, Failure> {
-        let rows = self.whole.first_rows.iter().map(|&row| row..row + 1);
-        Ok(encode(self.codec, self.values, rows)?.column)
+    pub fn collector(&self) -> Collector<'a> {
+        Collector::new(self.name, self.descriptor, self.descriptor.was.len(), Strictness::Exact)
     }
 
-    /// Whether the type [probes](crate::binary::Decoder::probed).
-    pub fn probes(&self) -> Result<bool, Failure> {
-        self.decode(&self.samples()?).map(|(_, probed)| probed)
+    fn decode(&self, keeps: bool) -> Result<Collector<'a>, Failure> {
+        let mut copies = self.collector();
+        copies.read_encoded(&mut self.encoded.decoder(), keeps).map_err(unreadable)?;
+        Ok(copies)
     }
 
-    fn decode(&self, encoded: &Encoded) -> Result<(Box<dyn Collector>, bool), Failure> {
-        let (mut copies, mut decoder) = ((self.codec.collector)(0), encoded.decoder());
-        copies.read(Input::Binary(&mut decoder)).map_err(unreadable)?;
-        Ok((copies, decoder.probed))
-    }
-
-    /// Passes if the encoding loads as it was, and says whether the type probes.
+    /// Passes if the encoding loads. It says whether the type asks what comes next, as such a type
+    /// can also load as another value.
     pub fn try_encoded(&self) -> Result<bool, Failure> {
-        let probes = self.probes()?;
-        if probes && !self.is_same(&self.whole.column, self.decode(&self.whole.column)?.0)? {
+        let asks_for_any = self.decode(false)?.checks.asked_for_any;
+        if asks_for_any && !self.reloaded()?.has_same_members(&self.encoded) {
             return Err(CHANGED.into());
         }
-        Ok(probes)
+        Ok(asks_for_any)
     }
 
-    pub fn is_same(&self, original: &Encoded, copies: Box<dyn Collector>) -> Result<bool, Failure> {
-        let copies = copies.finish();
-        let copy = encode(self.codec, &Slices::of(&copies), once(0..copies.len()))?.column;
-        let digest = |column: &Encoded| column.summary().map(|summary| summary.digest);
-        Ok(copy == *original || digest(&copy)? == digest(original)?)
+    /// What the encoding loads as.
+    pub fn reloaded(&self) -> Result<Encoded, Failure> {
+        self.encode_copies(&self.decode(true)?.values)
+    }
+
+    pub fn encode_copies(&self, copies: &Values) -> Result<Encoded, Failure> {
+        encode(self.descriptor, &Slices::of(copies), 0..copies.len())
     }
 }
 
 pub(super) fn encode(
-    codec: &Codec,
+    descriptor: &Descriptor,
     values: &Slices<'_>,
-    rows: impl IntoIterator<Item = Range<usize>>,
-) -> Result<Encoder, Failure> {
+    rows: Range<usize>,
+) -> Result<Encoded, Failure> {
     let mut encoder = Encoder::default();
-    for (slice, rows) in rows.into_iter().flat_map(|rows| values.parts(rows)) {
-        (codec.encode)(slice, rows, &mut encoder)?;
+    for (slice, rows) in values.parts(rows) {
+        (codec(descriptor).encode)(slice, rows, &mut encoder)?;
     }
-    Ok(encoder)
+    Ok(encoder.column)
 }
 
 const CHANGED: &str = "its `Deserialize` gives another value than its `Serialize` was given. Check \
                        that no variant of an `untagged` enum also fits an earlier one";
 
-pub(super) fn unreadable(error: Failure) -> Failure {
+pub(super) fn unreadable(error: impl std::fmt::Display) -> Failure {
     format!("it would not load again ({error})").into()
 }

@@ -1,9 +1,11 @@
 //! Reads format version 1, which is no longer written.
 
-use super::collect::{Collection, List};
+use super::collection::{Collection, List};
+use super::collector::Strictness;
 use super::listing::{Listing, add_column, check_columns};
 use super::names::{Heading, Stored};
 use super::reading::{Entry, Fields, required};
+use super::summary::Summary;
 use super::trial::Trial;
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::Entity;
@@ -27,6 +29,7 @@ impl Fields for Version1 {
     const WHAT: &str = "a saved world";
 
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        entry.reading.strictness.set(Strictness::Lenient);
         match entry.key {
             "tables" => self.tables = Some(entry.list()?),
             "resources" => {
@@ -67,14 +70,14 @@ impl Version1 {
             }
         }
         let (free, retired) = (required(self.free, "free")?, required(self.retired, "retired")?);
-        Ok(Listing { tables, resources: resources.all, free, retired })
+        Ok(Listing { tables, resources: resources.all, free, retired, children: Vec::new() })
     }
 }
 
 /// `delicate` is how many of these the world had. If fewer come back, the format has spoiled some.
 fn count_nulls(world: &World, (component, values): &(ComponentIdx, Values)) -> Option<u64> {
     let info = world.storage().components.info(*component);
-    let count = |trial: Trial<'_>| Ok(trial.whole.column.summary()?.nulls);
+    let count = |trial: Trial<'_>| Ok(Summary::of(&trial.encoded)?.nulls);
     Trial::run(&info, &world.shared.named_threads, &Slices::of(values), count).ok()
 }
 

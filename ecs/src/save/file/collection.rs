@@ -1,12 +1,13 @@
-//! Reads one type's values.
+//! Reads one type's entry in a file.
 
-use super::codec;
-use super::input::with_input;
+use super::collector::Collector;
 use super::names::{Heading, Stored};
 use super::reading::{Entry, Reading};
+use super::summary::Summary;
 use super::trial::Trial;
 use crate::binary::Decoder;
-use crate::component::{Collector, ComponentIdx, ComponentInfo, Dynamic, Input, Kind};
+use crate::component::{ComponentIdx, ComponentInfo, Dynamic, Kind};
+use crate::input::Foreign;
 use crate::key::Schema;
 use crate::save::SaveError;
 use crate::support::{Slices, Values};
@@ -22,8 +23,8 @@ pub(super) struct Collection<'a> {
     info: Rc<ComponentInfo>,
     /// From 0.
     form: usize,
-    pub values: Box<dyn Collector>,
-    /// Whether a deserializer of unknown type gave any.
+    collector: Collector<'a>,
+    /// Whether a deserializer that is not known gave any.
     in_doubt: bool,
 }
 
@@ -37,10 +38,10 @@ impl<'a> Collection<'a> {
     ) -> Result<Option<Self>, SaveError> {
         let Some(component) = reading.types.find(name)? else { return Ok(None) };
         let info = reading.world.storage().components.info(component);
-        let (own_kind, was) = (info.descriptor.kind, info.descriptor.was);
-        if own_kind != kind {
+        let actual = info.descriptor.kind;
+        if actual != kind {
             let why =
-                format!("it has `{name}` as a {kind:?}, but this world has it as a {own_kind:?}");
+                format!("it has `{name}` as a {kind:?}, but this world has it as a {actual:?}");
             return Err(SaveError::Invalid(why));
         }
         if !(1..=info.earlier_forms() + 1).contains(&form) {
@@ -51,9 +52,17 @@ impl<'a> Collection<'a> {
             );
             return Err(SaveError::unreadable(name, why));
         }
-        let collector = was.get(form - 1).map_or(codec(&info).collector, |form| form.collector);
-        let values = collector(rows);
-        Ok(Some(Self { reading, component, info, form: form - 1, values, in_doubt: false }))
+        let form = form - 1;
+        let mut collector = Collector::new(name, &info.descriptor, form, reading.strictness.get());
+        collector.text = reading.text;
+        collector
+            .checks
+            .ignored
+            .extend(reading.world.storage().components.ignored.borrow().clone());
+        /// The count is only the file's word.
+        const MAX_RESERVED: usize = 8 << 20;
+        collector.values.reserve(rows.min(MAX_RESERVED / collector.values.item().size().max(1)));
+        Ok(Some(Self { reading, component, info, form, collector, in_doubt: false }))
     }
 
     pub fn is_outdated(&self) -> bool {
@@ -62,8 +71,7 @@ impl<'a> Collection<'a> {
 
     /// The values, in the type's present form.
     pub fn finish(self) -> Result<(ComponentIdx, Values), SaveError> {
-        let Self { info, form, values, .. } = self;
-        let mut values = values.finish();
+        let Self { info, form, collector: Collector { mut values, .. }, .. } = self;
         for form in info.descriptor.was.iter().skip(form) {
             values = (form.upgrade)(values);
         }
@@ -117,16 +125,14 @@ pub(super) fn read_entry<'de, A: MapAccess<'de>>(
     };
     read.map_err(|error| reading.unreadable::<A::Error>(name, error))?;
     let Some(column) = column else { return Ok(None) };
-    let (info, in_doubt, is_outdated) =
-        (column.info.clone(), column.in_doubt, column.is_outdated());
+    let (info, in_doubt) = (column.info.clone(), column.in_doubt);
+    let asked_for_any = column.collector.checks.asked_for_any && !column.is_outdated();
     let (component, values) = column.finish().map_err(|error| reading.fail::<A::Error>(error))?;
     if in_doubt {
-        let examine = |trial: Trial<'_>| Ok((trial.whole.column.summary()?, trial.probes()?));
-        let examined =
-            Trial::run(&info, &reading.world.shared.named_threads, &Slices::of(&values), examine);
-        let (summary, probes) = examined.unwrap_or((Default::default(), true));
-        // How the present form is read says nothing of how an earlier one was.
-        reading.doubts.borrow_mut().add(heading, name, (summary, probes && !is_outdated));
+        let (threads, values) = (&reading.world.shared.named_threads, Slices::of(&values));
+        let summary = Trial::run(&info, threads, &values, |trial| Ok(Summary::of(&trial.encoded)?));
+        let is_unsure = asked_for_any || summary.is_err();
+        reading.doubts.borrow_mut().add(heading, name, summary.unwrap_or_default(), is_unsure);
     }
     Ok(Some((component, values)))
 }
@@ -136,12 +142,21 @@ impl<'de> DeserializeSeed<'de> for &mut Collection<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        let read = with_input(from, |input| {
-            self.in_doubt |= matches!(input, Input::Other(_));
-            self.values.read(input)
-        });
-        read.map_err(|why| self.reading.refuse(why))
+        self.in_doubt |= !is_known::<D>();
+        self.collector.checks.is_human_readable = from.is_human_readable();
+        self.collector.read(&mut Foreign::new(from)).map_err(|why| self.reading.refuse(why))
     }
+}
+
+/// Whether it is one of those that `load_as` uses, and that a save has tried.
+fn is_known<D>() -> bool {
+    let known = [
+        #[cfg(feature = "json")]
+        typeid::of::<&mut serde_json::Deserializer<serde_json::de::StrRead<'_>>>(),
+        #[cfg(feature = "ron")]
+        typeid::of::<&mut ron::Deserializer<'_>>(),
+    ];
+    known.contains(&typeid::of::<D>())
 }
 
 /// A list of such values, and the most that the column may have. A tag takes no bytes in some
@@ -170,7 +185,7 @@ impl<'de> Visitor<'de> for List<'_, '_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
         let Self(column, most) = self;
         while list.next_element_seed(&mut *column)?.is_some() {
-            if most.is_some_and(|most| column.values.len() > most) {
+            if most.is_some_and(|most| column.collector.values.len() > most) {
                 return Err(column.reading.refuse("it has more values than there are entities"));
             }
         }
@@ -202,7 +217,7 @@ impl<'de> Visitor<'de> for EncodedValues<'_, '_> {
         let rows = parts.next_element_seed(Bytes(<[u8]>::to_vec))?.ok_or_else(missing)?;
         let decode = |data: &[u8]| {
             let Some(column) = self.0 else { return Ok(()) };
-            let read = column.values.read(Input::Binary(&mut Decoder::new(&shapes, &rows, data)));
+            let read = column.collector.read_encoded(&mut Decoder::new(&shapes, &rows, data), true);
             read.map_err(|why| {
                 column.reading.refuse(format_args!(
                     "{why}. If the type has changed, list its earlier form in `was`"

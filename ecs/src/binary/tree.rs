@@ -1,0 +1,109 @@
+//! An encoded value as a tree, for the work that needs no type.
+
+use super::cursor::malformed;
+use super::{Decoder, Encoded, tag};
+use crate::input::{Error, with_numbers};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tree<'a> {
+    pub tag: u8,
+    /// The data of a number or a text, or the name of a field or a variant.
+    pub bytes: &'a [u8],
+    /// Those of a map are entries.
+    pub members: Vec<Tree<'a>>,
+}
+
+impl Encoded {
+    /// One for each row.
+    pub fn trees(&self) -> impl Iterator<Item = Result<Tree<'_>, Error>> {
+        let mut from = self.decoder();
+        let mut next = move || from.next_row()?.then(|| from.tree()).transpose();
+        std::iter::from_fn(move || next().transpose())
+    }
+
+    /// Whether the rows are equal, but for the order within each list and map. A set is written as
+    /// a list, in another order each time, and no format changes an order.
+    pub fn has_same_members(&self, other: &Self) -> bool {
+        fn sorted(row: Result<Tree<'_>, Error>) -> Option<Tree<'_>> {
+            let mut row = row.ok()?;
+            row.sort(&[tag::SEQ, tag::MAP]);
+            Some(row)
+        }
+        let mut others = other.trees().map(sorted);
+        self == other
+            || self.trees().map(sorted).all(|row| row.is_some() && Some(row) == others.next())
+    }
+}
+
+impl Tree<'_> {
+    /// Sorts the members of the values that have one of these tags, at every depth.
+    fn sort(&mut self, tags: &[u8]) {
+        self.members.iter_mut().for_each(|member| member.sort(tags));
+        if tags.contains(&self.tag) {
+            self.members.sort();
+        }
+    }
+
+    pub fn as_float(&self) -> Option<f64> {
+        match self.tag {
+            tag::F32 => self.bytes.try_into().ok().map(|bytes| f32::from_le_bytes(bytes).into()),
+            tag::F64 => self.bytes.try_into().ok().map(f64::from_le_bytes),
+            _ => None,
+        }
+    }
+}
+
+/// How many bytes of data a tag stands for, if that is fixed.
+fn width(tag: u8) -> Option<usize> {
+    macro_rules! widths {
+        ($($number:ident $type:ident $request:ident $visit:ident)*) => {
+            match tag {
+                $(tag::$number => Some(size_of::<$type>()),)*
+                tag::BOOL => Some(1),
+                tag::CHAR => Some(4),
+                tag::UNIT | tag::NONE => Some(0),
+                _ => None,
+            }
+        };
+    }
+    with_numbers!(widths)
+}
+
+impl<'de> Decoder<'de> {
+    /// Takes the next value.
+    pub(super) fn tree(&mut self) -> Result<Tree<'de>, Error> {
+        let tag = self.tag()?;
+        let bytes = match tag {
+            tag::STR | tag::BYTES => self.bytes()?,
+            tag::UNIT_VARIANT | tag::VARIANT => self.name()?.as_bytes(),
+            tag::SOME | tag::SEQ | tag::TUPLE | tag::MAP | tag::STRUCT => &[],
+            _ => self.take(width(tag).ok_or_else(malformed)?)?,
+        };
+        let members = match tag {
+            tag::SOME | tag::VARIANT => vec![self.nested(Self::tree)?],
+            tag::SEQ | tag::TUPLE | tag::MAP | tag::STRUCT => {
+                self.members(|inside| inside.member_trees(tag))?
+            }
+            _ => Vec::new(),
+        };
+        Ok(Tree { tag, bytes, members })
+    }
+
+    fn member_trees(&mut self, of: u8) -> Result<Vec<Tree<'de>>, Error> {
+        let mut members = Vec::new();
+        while self.peek() != Some(tag::END) {
+            members.push(if of == tag::MAP {
+                Tree { tag: tag::ENTRY, bytes: &[], members: vec![self.tree()?, self.tree()?] }
+            } else if self.eat(tag::FIELD) {
+                Tree {
+                    tag: tag::FIELD,
+                    bytes: self.name()?.as_bytes(),
+                    members: vec![self.tree()?],
+                }
+            } else {
+                self.tree()?
+            });
+        }
+        Ok(members)
+    }
+}

@@ -1,0 +1,262 @@
+//! The checks of [`Input`], which are compiled once.
+
+use super::{Answer, Error, Name, Names, Request, Scalar, Source};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, Visitor};
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// What to check while values of one type are read, and what was found.
+#[derive(Default)]
+pub(crate) struct Checks {
+    pub is_human_readable: bool,
+    pub allows_repeated_keys: bool,
+    /// The type's saved name, and what was given to `ignore_saved`.
+    pub name: String,
+    pub ignored: Vec<String>,
+    /// Whether the type has asked what comes next, as one with `untagged`, `tag` or `flatten` does.
+    /// What it makes of a value then depends on the format.
+    pub asked_for_any: bool,
+    pub misfits: Vec<Misfit>,
+    /// The fields and variants that lead to the value in hand.
+    pub(super) path: Vec<Name>,
+    /// While a map's key is read, the words that spell it so far.
+    key: Option<Vec<String>>,
+    /// Whether the type has dropped the value of the last field.
+    pub(super) skipped: bool,
+}
+
+/// A struct for which the file has fields that the type did not take.
+pub(crate) struct Misfit {
+    /// The name of the struct or variant, and the way to it.
+    pub name: Name,
+    pub path: Vec<Name>,
+    /// All that it takes, aliases included, and those of them that the file gave.
+    pub accepted: Names,
+    pub given: Vec<Name>,
+    /// Each with the address of its name, which may lie in the file's text.
+    pub unknown: Vec<(String, usize)>,
+}
+
+impl Checks {
+    /// What messages and `ignore_saved` call a field.
+    pub fn full_name(&self, path: &[Name], field: &str) -> String {
+        [&[self.name.as_str()], path, &[field]].concat().join(".")
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, answer: &Answer<'_, '_>) {
+        match answer {
+            _ if self.key.is_none() => {}
+            Answer::Scalar(scalar) => self.note_in_key(scalar),
+            Answer::None => self.note_in_key(&"None"),
+            Answer::Some(_) => self.note_in_key(&"Some"),
+            Answer::End => self.note_in_key(&";"),
+            _ => {}
+        }
+    }
+
+    pub(super) fn note_in_key(&mut self, word: &dyn fmt::Display) {
+        if let Some(key) = &mut self.key {
+            key.push(word.to_string());
+        }
+    }
+}
+
+/// What a type's `Deserialize` is given.
+pub(crate) struct Input<'a, 'de> {
+    pub source: &'a mut dyn Source<'de>,
+    pub checks: &'a mut Checks,
+}
+
+impl<'de> Input<'_, 'de> {
+    /// Whether an infinity that comes next would stand for a number that is too large, as in RON.
+    #[inline]
+    pub(super) fn is_at_digits(&mut self) -> bool {
+        #[cfg(feature = "ron")]
+        if let Some(ron) = self.source.as_ron() {
+            return !ron.remainder().trim_start_matches(['+', '-']).starts_with('i');
+        }
+        false
+    }
+
+    pub(super) fn variant(&mut self, variants: Names) -> Result<Identifier<'de>, Error> {
+        let variant = self.member(&Request::Next, AnyIdentifier)?.ok_or_else(Error::out_of_turn)?;
+        self.checks.path.extend(variant.among(variants));
+        Ok(variant)
+    }
+}
+
+/// Refuses a number that has become an infinity, or would in the float that was asked for.
+#[inline]
+pub(super) fn check_range(
+    scalar: &Scalar<'_>,
+    request: &Request,
+    has_digits: bool,
+) -> Result<(), Error> {
+    let overflows = match *scalar {
+        Scalar::F32(number) => has_digits && number.is_infinite(),
+        Scalar::F64(number) if number.is_infinite() => has_digits,
+        Scalar::F64(wide) => matches!(request, Request::F32) && (wide as f32).is_infinite(),
+        _ => false,
+    };
+    let float = if matches!(request, Request::F32) { "f32" } else { "f64" };
+    if overflows {
+        Err(Error::new(format_args!("a number is too large for an {float}")))
+    } else {
+        Ok(())
+    }
+}
+
+/// Of a field or a variant.
+pub(super) enum Identifier<'de> {
+    Name(Cow<'de, str>),
+    Position(u64),
+}
+
+impl Identifier<'_> {
+    fn among(&self, names: Names) -> Option<Name> {
+        names.iter().copied().find(|&name| matches!(self, Self::Name(text) if text == name))
+    }
+}
+
+struct AnyIdentifier;
+
+impl<'de> DeserializeSeed<'de> for AnyIdentifier {
+    type Value = Identifier<'de>;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
+        from.deserialize_identifier(self)
+    }
+}
+
+impl<'de> Visitor<'de> for AnyIdentifier {
+    type Value = Identifier<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_borrowed_str<E>(self, name: &'de str) -> Result<Self::Value, E> {
+        Ok(Identifier::Name(name.into()))
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(Identifier::Name(name.to_owned().into()))
+    }
+
+    fn visit_bytes<E: serde::de::Error>(self, name: &[u8]) -> Result<Self::Value, E> {
+        self.visit_str(&String::from_utf8_lossy(name))
+    }
+
+    fn visit_u64<E>(self, position: u64) -> Result<Self::Value, E> {
+        Ok(Identifier::Position(position))
+    }
+}
+
+/// The inside of a map.
+pub(super) struct Entries<'a, 'de> {
+    pub input: Input<'a, 'de>,
+    keys: foldhash::HashSet<Vec<String>>,
+}
+
+impl<'a, 'de> Entries<'a, 'de> {
+    pub fn new(input: Input<'a, 'de>) -> Self {
+        Self { input, keys: Default::default() }
+    }
+
+    /// It gives what there is so far of a key that the map is part of.
+    pub fn begin_key(&mut self) -> Option<Vec<String>> {
+        let checks = &mut *self.input.checks;
+        std::mem::replace(&mut checks.key, (!checks.allows_repeated_keys).then(Vec::new))
+    }
+
+    pub fn end_key(&mut self, outer: Option<Vec<String>>, was_read: bool) -> Result<(), Error> {
+        let Some(key) = std::mem::replace(&mut self.input.checks.key, outer) else { return Ok(()) };
+        key.iter().for_each(|word| self.input.checks.note_in_key(word));
+        let Some(key) = was_read.then(|| self.keys.replace(key)).flatten() else { return Ok(()) };
+        Err(Error::new(format_args!("a map has the key {} twice: remove one", key.join(" "))))
+    }
+}
+
+/// The inside of a struct.
+pub(super) struct Fields<'a, 'de> {
+    pub input: Input<'a, 'de>,
+    name: Name,
+    accepted: Names,
+    depth: usize,
+    given: SmallVec<[Name; 8]>,
+    unknown: Vec<(String, usize)>,
+    /// The last field, if it is not among those that the type says it accepts.
+    unlisted: Option<Cow<'de, str>>,
+    /// Where it starts in a key that it is part of.
+    start_in_key: usize,
+}
+
+impl<'a, 'de> Fields<'a, 'de> {
+    pub fn new(input: Input<'a, 'de>, request: &Request) -> Self {
+        let Checks { path, key, .. } = &*input.checks;
+        let (name, accepted) = match *request {
+            Request::Struct(name, fields) => (name, fields),
+            Request::StructVariant(fields) => (path.last().copied().unwrap_or(""), fields),
+            _ => ("", &[][..]),
+        };
+        let (depth, start_in_key) = (path.len(), key.as_ref().map_or(0, Vec::len));
+        let (given, unknown) = Default::default();
+        Self { input, name, accepted, depth, given, unknown, unlisted: None, start_in_key }
+    }
+
+    pub fn next_name(&mut self) -> Result<Option<Identifier<'de>>, Error> {
+        self.end_field();
+        loop {
+            let Some(field) = self.input.member(&Request::Next, AnyIdentifier)? else { break };
+            if let Some(name) = field.among(self.accepted) {
+                self.given.push(name);
+                self.input.checks.path.push(name);
+            } else if let Identifier::Name(name) = &field {
+                if self.is_ignored(name) {
+                    self.input.member(&Request::Value, PhantomData::<IgnoredAny>)?;
+                    continue;
+                }
+                self.unlisted = Some(name.clone());
+            }
+            return Ok(Some(field));
+        }
+        if !self.unknown.is_empty() {
+            let (name, accepted, checks) = (self.name, self.accepted, &mut *self.input.checks);
+            let (given, unknown) = (self.given.to_vec(), std::mem::take(&mut self.unknown));
+            checks.misfits.push(Misfit {
+                name,
+                path: checks.path.clone(),
+                accepted,
+                given,
+                unknown,
+            });
+        }
+        Ok(None)
+    }
+
+    fn end_field(&mut self) {
+        let checks = &mut *self.input.checks;
+        checks.path.truncate(self.depth);
+        let unknown = self.unlisted.take().filter(|_| checks.skipped);
+        self.unknown.extend(unknown.map(|name| (name.to_string(), name.as_ptr().addr())));
+        checks.skipped = false;
+        // In a key each field is one word, so that their order makes no difference.
+        if let Some(key) = checks.key.as_mut().filter(|_| !self.given.is_empty()) {
+            let start = key.len().min(self.start_in_key + self.given.len() - 1);
+            let field = key.split_off(start).join(" ");
+            key.push(field);
+            key[self.start_in_key.min(start)..].sort();
+        }
+    }
+
+    fn is_ignored(&self, field: &str) -> bool {
+        let checks = &*self.input.checks;
+        checks.ignored.iter().any(|ignored| {
+            ignored.rsplit_once('.') == Some((self.name, field))
+                || *ignored == checks.full_name(&checks.path, field)
+        })
+    }
+}
