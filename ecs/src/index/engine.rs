@@ -63,7 +63,8 @@ pub(crate) trait Upkeep: Any {
 
     fn history(&self) -> History;
     fn set_history(&mut self, history: History);
-    fn copy_members(&self) -> Members;
+    /// It shares what it can with an `earlier` copy.
+    fn copy_members(&self, earlier: Option<Members>) -> Members;
     /// After the first upkeep since a rewind, which began at `version`: only a difference from
     /// `members` counts as a change.
     fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage);
@@ -154,8 +155,8 @@ impl<T: Contents> Upkeep for Engine<T> {
         (self.version, self.unreported) = (history.version, history.unreported);
     }
 
-    fn copy_members(&self) -> Members {
-        copy_members(&self.mirror, &self.contents)
+    fn copy_members(&self, earlier: Option<Members>) -> Members {
+        copy_members(&self.mirror, &self.contents, earlier)
     }
 
     fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage) {
@@ -318,6 +319,7 @@ impl<T: Contents> Engine<T> {
             keys.resize_with(len, T::Key::default);
             columns.read(archetype, rows, len, |rows| self.contents.read(rows, keys));
         };
+        self.mirror.stamp(archetype, entities.len(), &self.dirty.rows[listed.clone()], tail);
         let seen = self.mirror.rows_mut(archetype, entities.len());
         let both = seen.len().min(entities.len());
         let tail = both.min(tail as usize);

@@ -5,8 +5,10 @@
 
 use super::contents::{Contents, Duplicate};
 use super::table::{Mirror, Reported, Seen};
+use crate::entity::ArchetypeIdx;
 use crate::key::Bytes;
 use crate::storage::Storage;
+use crate::support::Blocks;
 use std::any::Any;
 use std::sync::Arc;
 
@@ -33,13 +35,35 @@ pub(super) struct IndexMemory {
 #[derive(Clone, Default)]
 pub(crate) struct IndexesMemory(pub(super) foldhash::HashMap<u64, IndexMemory>);
 
-/// The rows, and the [legend](Contents::legend) of their keys.
-type Copied<K> = (Vec<Seen<K>>, Vec<Option<Bytes>>);
+struct Copied<K> {
+    /// Each with the time of its look at the mirror's stamps.
+    archetypes: foldhash::HashMap<ArchetypeIdx, (u64, Blocks<Vec<Seen<K>>>)>,
+    len: usize,
+    /// The [legend](Contents::legend) of their keys.
+    legend: Vec<Option<Bytes>>,
+}
 
-pub(super) fn copy_members<T: Contents>(mirror: &Mirror<T::Key>, contents: &T) -> Members {
-    let mut rows = Vec::with_capacity(mirror.len());
-    mirror.stretches().for_each(|stretch| rows.extend_from_slice(stretch.seen));
-    Arc::<Copied<T::Key>>::new((rows, contents.legend().to_vec()))
+fn typed<K: 'static>(members: &Members) -> &Copied<K> {
+    members.downcast_ref().expect("they are this index's")
+}
+
+pub(super) fn copy_members<T: Contents>(
+    mirror: &Mirror<T::Key>,
+    contents: &T,
+    earlier: Option<Members>,
+) -> Members {
+    let earlier = earlier.as_ref().map(typed::<T::Key>);
+    let occupied = mirror.stretches().filter(|stretch| !stretch.seen.is_empty());
+    let archetypes = occupied.filter_map(|stretch| {
+        let archetype = stretch.archetype;
+        let known = earlier.and_then(|earlier| earlier.archetypes.get(&archetype)).cloned();
+        let (mut look, mut blocks) = known.unwrap_or_else(|| (0, Blocks::of_values()));
+        let (seen, stamps) = mirror.stamped(archetype)?;
+        blocks.follow(seen, stamps.look(&mut look));
+        Some((archetype, (look, blocks)))
+    });
+    let (archetypes, legend) = (archetypes.collect(), contents.legend().to_vec());
+    Arc::new(Copied { archetypes, len: mirror.len(), legend })
 }
 
 /// Whether the mirror has just those members, with those keys. It is up to date.
@@ -49,10 +73,17 @@ pub(super) fn has_members<T: Contents>(
     copy: &Members,
     storage: &Storage,
 ) -> bool {
-    let (rows, legend): &Copied<T::Key> = copy.downcast_ref().expect("it is the index's own");
+    let Copied { archetypes, len, legend } = typed::<T::Key>(copy);
     let is_kept = |seen: &Seen<T::Key>| {
         let now = storage.entities.locate(seen.entity).ok().and_then(|at| mirror.get(at));
         now.is_some_and(|now| contents.is_as_before(&now.key, &seen.key, legend))
     };
-    rows.len() == mirror.len() && rows.iter().all(is_kept)
+    *len == mirror.len()
+        && archetypes.iter().all(|(&archetype, &(mut look, ref blocks))| {
+            let Some((seen, stamps)) = mirror.stamped(archetype) else {
+                return blocks.iter().flat_map(|block| block.1).all(is_kept);
+            };
+            let written = blocks.lacking_in(seen.len(), Some(blocks), stamps.look(&mut look));
+            written.flat_map(|block| block.1).flatten().all(is_kept)
+        })
 }

@@ -205,8 +205,11 @@ impl WorldIndex {
             let members = match &*self.rewound.borrow() {
                 Some(rewound) => rewound.members.clone(),
                 None => (with_members && self.trusted.get()).then(|| {
-                    let known = self.copy.take().filter(|copy| copy.0 == engine.version());
-                    let copy = known.and_then(|own| own.1.upgrade()).unwrap_or_else(|| engine.copy_members());
+                    let last = self.copy.take().and_then(|(version, copy)| Some((version, copy.upgrade()?)));
+                    let copy = match last {
+                        Some((version, copy)) if version == engine.version() => copy,
+                        _ => engine.copy_members(last.map(|(_, copy)| copy)),
+                    };
                     self.copy.replace(Some((engine.version(), Arc::downgrade(&copy))));
                     copy
                 }),

@@ -9,7 +9,6 @@ use crate::entity::Entity;
 use crate::storage::{
     Dirty, DirtyArchetype, Interest, Marks, RowFilter, Storage, Turnover, Watcher,
 };
-use crate::support::BitSet;
 use std::rc::Rc;
 
 /// Which rows of a component pass a change filter.
@@ -51,7 +50,7 @@ pub(crate) struct FilterMemory {
     has_looked: bool,
     marks: Marks,
     /// A `Changed` filter's, with the entities that have lost the component.
-    last: Option<(Box<dyn LastValues>, BitSet)>,
+    last: Option<(Box<dyn LastValues>, Vec<u32>)>,
 }
 
 impl Clone for FilterMemory {
@@ -158,7 +157,9 @@ impl ChangeFilter {
 
     pub fn remember(&self) -> FilterMemory {
         let last = match (&self.passing, &self.watcher.losses) {
-            (Passing::Changed(last), Some(losses)) => Some((last.share(), losses.borrow().clone())),
+            (Passing::Changed(last), Some(losses)) => {
+                Some((last.share(), losses.borrow().iter_from(0).collect()))
+            }
             _ => None,
         };
         FilterMemory { has_looked: self.has_looked, marks: Marks::of(&self.watcher), last }
@@ -170,7 +171,8 @@ impl ChangeFilter {
         let Some(FilterMemory { marks, last, .. }) = memory else { return };
         self.set_marks(marks.with_transient_of(&self.watcher, storage));
         if let Some(((last, saved), losses)) = last.zip(self.watcher.losses.as_ref()) {
-            losses.replace(saved);
+            losses.borrow_mut().clear();
+            saved.into_iter().for_each(|index| losses.borrow_mut().insert(index));
             self.passing = Passing::Changed(last);
         }
     }

@@ -8,7 +8,6 @@ use crate::rules::{Access, Mode, Purpose};
 use crate::storage::RowFilter;
 use crate::support::for_each_tuple;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 /// Which entities a query visits: [`With`], [`Without`], [`Allow`], [`Or`], a change filter, or a tuple of
 /// filters that must all hold.
@@ -95,7 +94,7 @@ filter! {
     /// mutably.
     Changed [+ Clone + PartialEq],
     Access::Value(Access::label::<T>(), Mode::Read, Purpose::Comparison),
-    |builder| builder.change_filter::<T>(Passing::Changed(Box::<Arc<Clones<T>>>::default()))
+    |builder| builder.change_filter::<T>(Passing::Changed(Box::<Clones<T>>::default()))
 }
 
 impl<T: AnyComponent> PlainFilter for With<T> {}

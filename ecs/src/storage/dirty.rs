@@ -155,12 +155,6 @@ impl DirtyRows {
         self.flag.above.as_ref().is_some_and(|above| Rc::ptr_eq(above, flag))
     }
 
-    pub fn replace(&self, rows: BitSet, tail: u32) {
-        self.clear();
-        self.rows.replace(rows);
-        self.mark_from(tail);
-    }
-
     pub fn clear(&self) {
         *self.drain().0 = BitSet::default();
     }

@@ -263,11 +263,11 @@ impl Storage {
         }
     }
 
-    /// No row has moved since the plan, and none that is displaced has a transient value. The thread
+    /// No row was written since the plan, and none that is displaced has a transient value. The thread
     /// may touch the values.
     pub(super) fn restore(&mut self, restoring: Restoring<'_>, panics: &mut Panics) {
         let Restoring { tables, image, base, changes, baseline } = restoring;
-        // Finalizers may have written values meanwhile, or reserved ids.
+        // Finalizers write no component, but may have reserved ids meanwhile.
         let late = self.drift.record.borrow_mut().look(self);
         let transient_children = self.hierarchy.transient_children();
         self.entities.restore(&image.slots, &base.slots, [changes.slots, late.slots].concat());
@@ -278,26 +278,9 @@ impl Storage {
             // SAFETY: the image is of this storage, and the plan has each block that differs from it.
             unsafe { self.patch(table, panics) };
         }
-        // Values that are not volatile are at home on any thread.
-        let clone = &|component, values: &Values| {
-            image.types[&component].descriptor.clone.expect("it was cloned")(values)
-        };
-        let is_exact = panics.catch(|| {
-            for mut changed in late.archetypes {
-                // Those have been written whole.
-                changed
-                    .columns
-                    .retain(|column| !self.components.info(column.0).descriptor.is_volatile());
-                let table = self.plan_patch(changed.at, (image, image), Some(&changed), clone);
-                let mut panics = Panics::default();
-                // SAFETY: as above.
-                unsafe { self.patch(table, &mut panics) };
-                panics.resume();
-            }
-            drop(base);
-        });
         self.drift.record.borrow_mut().look(self);
-        is_exact.inspect(|()| baseline.set(image));
+        baseline.set(image);
+        panics.catch(|| drop(base));
         self.hierarchy.relink_transient(transient_children);
         if has_moved {
             self.mark_all_under_global();

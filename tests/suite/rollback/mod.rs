@@ -1,5 +1,7 @@
 //! After `restore`, the same calls give the same results.
 
+mod blocks;
+mod cost;
 mod model;
 mod picture;
 mod relations;

@@ -191,3 +191,38 @@ fn a_restore_completes_though_a_finalizer_and_a_drop_panic() {
     assert_eq!(panic_message(|| _ = world.restore(&snapshot)), "the finalizer failed");
     assert_eq!((world.len(), value(&world, unit)), (1, Some(Sprite(0))));
 }
+
+#[test]
+fn what_comes_back_gets_the_transient_components_that_it_requires() {
+    #[derive(Component, Default)]
+    #[component(transient)]
+    struct Scratchpad;
+    #[derive(Component, Default)]
+    #[component(transient, requires = Scratchpad)]
+    struct Path(u32);
+    #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    #[component(clone, save, requires = Path)]
+    struct Walker;
+
+    let mut world = watched();
+    let all @ [gone, stripped, _, without] = [(); 4].map(|()| world.spawn((Walker, Path(7))));
+    world.remove::<Path>(without).unwrap();
+    world.add_systems_to(Draw, |new: Query<&Path, Added<Path>>, mut seen: ResMut<Seen>| {
+        seen.0.extend(new.iter().map(|path| path.0));
+    });
+    let (snapshot, file) = (world.snapshot().unwrap(), file(&world).unwrap());
+    world.despawn(gone).unwrap();
+    world.remove::<(Walker, Path)>(stripped).unwrap();
+    world.run(Draw).unwrap();
+    assert_eq!(seen(&world), [7]);
+
+    let paths = |world: &World| {
+        let rows = world.query::<(&Path, &Scratchpad)>();
+        all.map(|entity| rows.get(entity).ok().map(|row| row.0.0))
+    };
+    world.restore(&snapshot).unwrap();
+    world.run(Draw).unwrap();
+    assert_eq!((paths(&world), seen(&world)), ([Some(0), Some(0), Some(7), None], vec![0, 0]));
+    load(&mut world, &file);
+    assert_eq!(paths(&world), [Some(0); 4]);
+}

@@ -4,7 +4,7 @@ use super::Member;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
 use crate::storage::ArchetypeMap;
-use crate::support::{Positions, bytes_of, reserve_tight};
+use crate::support::{Positions, Stamps, bytes_of, reserve_tight};
 
 const MEMBER: &str = "the archetype has had members";
 
@@ -48,6 +48,8 @@ struct Copies<K> {
     /// Of each row in `seen`, where sparse components make only some rows members. Otherwise `seen`
     /// goes row for row.
     positions: Option<Box<Positions>>,
+    /// Of `seen`, for snapshots.
+    stamps: Stamps,
 }
 
 impl<K> Copies<K> {
@@ -97,7 +99,7 @@ impl<K: Mirrored> Mirror<K> {
     }
 
     pub fn bytes(&self) -> usize {
-        let bytes = |(_, Copies { seen, positions }): (_, &Copies<K>)| {
+        let bytes = |(_, Copies { seen, positions, .. }): (_, &Copies<K>)| {
             let spilled: usize = seen.iter().map(|seen| seen.key.heap_bytes()).sum();
             bytes_of(seen) + spilled + positions.as_deref().map_or(0, Positions::bytes)
         };
@@ -129,7 +131,7 @@ impl<K: Mirrored> Mirror<K> {
     /// Nested loops over these inline a large body, which `rows` would call for each member.
     #[inline]
     pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_, K>> + Clone {
-        self.by_archetype.iter().map(|(archetype, Copies { seen, positions })| {
+        self.by_archetype.iter().map(|(archetype, Copies { seen, positions, .. })| {
             let rows = positions.as_deref().map_or(&[][..], Positions::numbers);
             Stretch { archetype, seen, rows }
         })
@@ -138,6 +140,21 @@ impl<K: Mirrored> Mirror<K> {
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&Seen<K>, Location)> + Clone {
         self.stretches().flat_map(Stretch::iter)
+    }
+
+    /// The copies of one archetype, and when they were written.
+    pub fn stamped(&self, archetype: ArchetypeIdx) -> Option<(&[Seen<K>], &Stamps)> {
+        self.by_archetype.get(archetype).map(|copies| (&copies.seen[..], &copies.stamps))
+    }
+
+    /// Before [`Self::rows_mut`], in a mirror that snapshots copy: which rows will be written.
+    #[inline]
+    pub fn stamp(&mut self, archetype: ArchetypeIdx, len: usize, listed: &[u32], tail: u32) {
+        let Copies { seen, stamps, .. } = self.by_archetype.entry(archetype);
+        if stamps.is_watched() {
+            listed.iter().for_each(|&row| stamps.mark(row as usize));
+            stamps.mark_range(len.min(seen.len()).min(tail as usize)..len.max(seen.len()));
+        }
     }
 
     /// In an archetype whose rows are all members: its copies, which the caller brings to this length.
@@ -150,9 +167,14 @@ impl<K: Mirrored> Mirror<K> {
 
     /// In any other archetype: puts a member in a row, or none, and gives the one that was there.
     pub fn replace(&mut self, at: Location, new: Option<Seen<K>>) -> Option<Seen<K>> {
-        let Copies { seen, positions } = self.by_archetype.entry(at.archetype);
+        let Copies { seen, positions, stamps } = self.by_archetype.entry(at.archetype);
         let positions = positions.get_or_insert_default();
-        match (new, positions.get(at.row)) {
+        let position = positions.get(at.row);
+        if stamps.is_watched() && (new.is_some() || position.is_some()) {
+            stamps.mark(position.unwrap_or(seen.len()));
+            new.is_none().then(|| stamps.mark(seen.len() - 1));
+        }
+        match (new, position) {
             (Some(new), Some(position)) => Some(std::mem::replace(&mut seen[position], new)),
             (Some(new), None) => {
                 positions.push(at.row);
@@ -196,6 +218,9 @@ impl<K: Default> std::ops::IndexMut<Location> for Mirror<K> {
     fn index_mut(&mut self, at: Location) -> &mut Seen<K> {
         let copies = self.by_archetype.get_mut(at.archetype).expect(MEMBER);
         let position = copies.position(at.row);
+        if copies.stamps.is_watched() {
+            copies.stamps.mark(position);
+        }
         &mut copies.seen[position]
     }
 }

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 const STEPS_PER_SNAPSHOT: u32 = 15;
-const MAX_SNAPSHOTS: usize = 80;
+/// How far back the past reaches, however many snapshots the player's orders add to it.
+const STEPS_KEPT: u32 = 40 * STEPS_PER_SECOND as u32;
 /// A machine that cannot keep up plays more slowly, and still draws.
 const MAX_STEPS_PER_FRAME: f32 = 3.0;
 
@@ -77,9 +78,29 @@ impl Timeline {
 
     fn remember(&mut self, world: &World) -> Result {
         self.snapshots.insert(self.now, world.snapshot()?);
-        if self.snapshots.len() > MAX_SNAPSHOTS {
+        while self.snapshots.keys().nth(1).is_some_and(|&next| self.now - next >= STEPS_KEPT) {
             self.snapshots.pop_first();
         }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_past_reaches_forty_seconds_back_with_an_order_at_every_step() -> Result {
+        let mut world = World::new();
+        let mut timeline = Timeline::new(&world, 0)?;
+        for _ in 0..1500 {
+            timeline.step(&mut world)?;
+            world.spawn(());
+            timeline.branch(&world)?;
+        }
+        assert_eq!(timeline.reach(), 300..=1500);
+        timeline.go_to(&mut world, 300)?;
+        assert_eq!(world.len(), 300);
         Ok(())
     }
 }
