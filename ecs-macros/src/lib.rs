@@ -37,7 +37,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::component)
 }
 
-/// Makes a type a resource. `#[resource(..)]` takes the options of [`Component`](derive@Component).
+/// Makes a type a resource. `#[resource(..)]` takes the options of [`Component`](derive@Component),
+/// and `state`, which makes a `Clone + PartialEq` type a `State`.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::resource)
@@ -159,6 +160,7 @@ pub fn schedule(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `with = (A, B)`, `not = (A, B)` | filters the rows |
 /// | `added = ..`, `changed = ..`, `touched = ..` | keeps the rows that pass `Added`, `Changed` or `Touched` of each type |
 /// | `order = Index` | visits that sorted index's members, in the order that they have at the start |
+/// | `due = Index` | the same for the members whose key starts with a `Tick` that is not in the future |
 /// | `parallel` | splits the rows over threads. With `order`, each thread takes stretches of it |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
@@ -189,4 +191,20 @@ pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn initializer(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::initializer(options.into(), item.into()).into()
+}
+
+/// Checks a function for `World::add_observer`, which `trigger` and `trigger_on` then call at once.
+///
+/// It takes `On<E>`, which dereferences to the event, and any parameter of an initializer. A row's
+/// parameter gives it the row of the event's target. It is then skipped unless there is a target
+/// that matches.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `with = (A, B)`, `not = (A, B)` | it is skipped unless there is a target that passes |
+/// | `allow = Transient` | a target may have that tag |
+/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+#[proc_macro_attribute]
+pub fn observer(options: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::observer(options.into(), item.into()).into()
 }

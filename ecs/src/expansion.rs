@@ -29,7 +29,8 @@ pub use crate::rules::{
 };
 pub use crate::schedule::{Entries, Labelled, list_schedule};
 pub use crate::system::{
-    Finalizing, InOrder, Initializing, Options, Parallel, RowOptions, Serial, Unordered,
+    Due, Finalizing, InOrder, Initializing, Observing, Options, Parallel, RowOptions, Serial,
+    Unordered,
 };
 #[cfg(feature = "serde")]
 pub use inventory::submit;

@@ -25,14 +25,23 @@ pub enum Failure {
     /// A command was refused.
     #[error("a command was refused: {error}")]
     Command { error: EntityError },
-    /// `run` or `tick` was called during a run, and did nothing.
-    #[error("a nested run was refused: put those systems in the outer run, after a `SyncPoint`")]
+    /// A system was skipped, as its [`Single`](crate::Single) has no row, or several.
+    #[error(
+        "system `{system}` needs exactly one row of `{row}`, and found {found}: take an `Option` \
+         of its `Single`, or a `Query`"
+    )]
+    NotSingle { system: &'static str, row: String, found: usize },
+    /// A run did nothing, because it would have started again what is running already, or runs
+    /// were nested 64 deep.
+    #[error(
+        "a nested run was refused, as it is running already: put the systems that should repeat in \
+         a schedule of their own, and run that in a loop"
+    )]
     NestedRun,
-    /// Hooks ran 1,024 times for one entity through each other's commands, or their spawns nested
-    /// 65,536 deep.
+    /// Hooks or observers kept causing each other through their commands, or changes of state did.
     #[error(
         "an endless chain of hooks and their commands was cut, and {discarded} commands were \
-         discarded: look for a hook whose commands undo the change that it is called for"
+         discarded: look for a hook, an observer or an `on_enter` whose commands cause it again"
     )]
     EndlessChain { discarded: usize },
     /// A reader fell so far behind that its oldest notices are gone.

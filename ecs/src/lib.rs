@@ -81,6 +81,7 @@ mod param;
 mod system;
 
 mod schedule;
+pub mod when;
 
 mod hook;
 
@@ -102,12 +103,12 @@ pub mod __private;
 
 pub use borrow::{ClaimInfo, Claims};
 pub use component::{
-    AnyComponent, Bundle, Component, Disabled, Global, Mutable, Parent, Resource, Skipped, Stored,
-    Transient,
+    AnyComponent, Bundle, Component, DespawnOnExit, Disabled, Global, Mutable, Parent, Resource,
+    Skipped, State, Stored, Transient,
 };
 pub use ecs_macros::{
     Bundle, Component, Key, MapEntities, Param, Resource, Row, finalizer, index, initializer,
-    relation, schedule, system,
+    observer, relation, schedule, system,
 };
 pub use entity::{Entity, EntityError, MapEntities};
 pub use index::{
@@ -122,7 +123,8 @@ pub use failure::{Failure, RunError};
 pub use index::{KeyClaim, ReadKeys, WriteKeys};
 pub use key::Key;
 pub use param::{
-    Cause, EventReader, EventWriter, Hierarchy, Local, Param, Removed, Res, ResMut, Scratch,
+    Cause, EventReader, EventWriter, Hierarchy, Local, On, Param, Removed, Res, ResMut, Scratch,
+    Single, Tick,
 };
 pub use query::{
     Added, Allow, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow,
@@ -135,10 +137,10 @@ pub use rules::Mode;
 pub use save::Format;
 pub use save::SaveError;
 pub use schedule::{
-    Conditional, ItemKind, RunIf, Schedule, ScheduleItem, ScheduleLabel, SyncPoint, SystemList,
-    Systems,
+    Condition, Conditional, ItemKind, RunIf, Schedule, ScheduleItem, ScheduleLabel, SyncPoint,
+    SystemList, Systems,
 };
-pub use system::{Condition, Done, Finalizer, Initializer, Outcome, System};
+pub use system::{Done, Finalizer, Initializer, Observer, Outcome, System};
 pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.
@@ -146,12 +148,12 @@ pub mod prelude {
     #[cfg(feature = "serde")]
     pub use crate::Format;
     pub use crate::{
-        Added, Allow, Bundle, Cause, Changed, Commands, Component, Disabled, Entity, EntityError,
-        EventReader, EventWriter, Failure, Global, Has, Hierarchy, IndexStats, Key, Local, Lookup,
-        MapEntities, Or, ParCommands, Param, Parent, Query, QueryOne, Ref, RefMut, Rekey,
-        RekeyError, Removed, Res, ResMut, Resource, Row, RunError, RunIf, SaveError, Scene, Scope,
-        Scratch, SingleError, Snapshot, SyncPoint, SystemList, Touched, Transient, With, Within,
-        Without, World,
+        Added, Allow, Bundle, Cause, Changed, Commands, Component, Condition, DespawnOnExit,
+        Disabled, Entity, EntityError, EventReader, EventWriter, Failure, Global, Has, Hierarchy,
+        IndexStats, Key, Local, Lookup, MapEntities, On, Or, ParCommands, Param, Parent, Query,
+        QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row, RunError,
+        RunIf, SaveError, Scene, Scope, Scratch, Single, SingleError, Snapshot, SyncPoint,
+        SystemList, Touched, Transient, With, Within, Without, World,
     };
-    pub use ecs_macros::{finalizer, index, initializer, relation, schedule, system};
+    pub use ecs_macros::{finalizer, index, initializer, observer, relation, schedule, system};
 }

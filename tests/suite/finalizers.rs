@@ -182,19 +182,33 @@ fn a_chain_through_closures_does_not_overflow_the_stack() {
 }
 
 #[test]
-fn a_chain_is_cut_once_hooks_have_run_1024_times_for_one_entity() {
+fn a_chain_is_cut_by_its_depth() {
     let again = |entity: Entity, a: &A, cause: Cause, mut commands: Commands| {
         if a.0 > 0 && cause == Cause::Removed {
             commands.insert(entity, A(a.0 - 1));
             commands.remove::<A>(entity);
         }
     };
-    let (mut world, [long, endless]) = world_of([A(1024), A(2000)]);
+    let (mut world, [long, endless]) = world_of([A(65_536), A(70_000)]);
     world.add_finalizer(again);
     world.remove::<A>(long).unwrap();
     assert_eq!(world.tick(), Ok(()));
     world.remove::<A>(endless).unwrap();
     assert_eq!(failures(world.tick()), [Failure::EndlessChain { discarded: 2 }]);
+}
+
+#[test]
+fn a_shallow_chain_may_reach_one_entity_any_number_of_times() {
+    let (mut world, [player, wave]) = world_of([(); 2]);
+    world.insert_resource(Total(0));
+    world.add_finalizer(move |_: &A, mut commands: Commands| commands.insert(player, B(1)));
+    world.add_initializer(|me: Entity, b: &B, mut gold: ResMut<Total>, mut commands: Commands| {
+        gold.0 += b.0;
+        commands.remove::<B>(me);
+    });
+    (0..2000).for_each(|_| _ = world.spawn_child(wave, A(0)).unwrap());
+    world.despawn(wave).unwrap();
+    assert_eq!((world.tick(), world.remove_resource()), (Ok(()), Some(Total(2000))));
 }
 
 #[test]

@@ -15,11 +15,15 @@ mod hidden_changes;
 mod hierarchy;
 mod indexes;
 mod initializers;
+mod inner_runs;
 mod keys;
 mod ledger;
 mod limits;
 mod macros;
 mod memory;
+mod observers;
+mod states;
+mod time;
 
 mod order;
 

@@ -199,10 +199,11 @@ fn failures_are_listed_in_system_order_and_stop_no_one() {
     fn starves(_: Res<Total>) {
         unreachable!("there is no such resource");
     }
-    let nests = |world: &mut World| _ = world.run(say("inner"));
+    let nests = |world: &mut World| _ = world.tick();
 
     let (mut world, log) = logged();
-    let error = world.run((fails, starves, nests, say("last"))).unwrap_err();
+    world.add_systems((fails, starves, nests, say("last")));
+    let error = world.tick().unwrap_err();
     assert!(matches!(
         error.failures(),
         [Failure::System { .. }, Failure::MissingResource { .. }, Failure::NestedRun]
@@ -214,10 +215,14 @@ fn failures_are_listed_in_system_order_and_stop_no_one() {
 
 #[test]
 fn a_nested_run_is_reported_once_however_it_starts() {
-    let mut world = World::new();
-    assert_eq!(failures(world.run(|world: &mut World| world.tick())).len(), 1);
+    let tick_with = |system: SystemList| {
+        let mut world = World::new();
+        world.add_systems(system);
+        failures(world.tick())
+    };
+    assert_eq!(tick_with(SystemList::new(|world: &mut World| world.tick())).len(), 1);
     let by_command = |mut commands: Commands| commands.queue(|world| _ = world.tick());
-    assert_eq!(failures(world.run(by_command)), [Failure::NestedRun]);
+    assert_eq!(tick_with(SystemList::new(by_command)), [Failure::NestedRun]);
 }
 
 #[test]
@@ -353,4 +358,74 @@ fn a_cleared_reader_has_read_everything() {
         world.send(event);
         world.tick().unwrap();
     }
+}
+
+#[test]
+fn single_is_the_only_row_and_otherwise_skips_its_system_which_misses_nothing() {
+    #[system]
+    fn collect(mut hoard: Single<&mut A, With<Tag>>, new: Query<&B, Added<B>>) {
+        hoard.0 += new.iter().map(|b| b.0).sum::<u32>();
+    }
+    let (mut world, log) = logged();
+    let optional = |one: Option<Single<(Entity, &A), With<Tag>>>, mut log: ResMut<Log>| {
+        log.note(one.map_or(0, |one| one.into_inner().1.0))
+    };
+    world.add_systems((collect, optional));
+    world.spawn((A(0), B(5)));
+    assert_mentions(world.tick().unwrap_err(), &["collect`", "`&mut A`", "found 0", "`Option`"]);
+    let hoard = world.spawn((A(1), Tag));
+    world.tick().unwrap();
+    assert_eq!(world.lookup::<HashedA, Entity>().find(A(6)).next(), Some(hoard));
+    world.spawn((A(1), Tag));
+    assert!(matches!(failures(world.tick())[..], [Failure::NotSingle { found: 2, .. }]));
+    assert_eq!(log.take(), ["0", "6", "0"]);
+    assert!(caught(|| _ = world.run(|_: Single<&mut A>, _: Query<&A>| {})).is_some());
+}
+
+#[test]
+fn a_lent_resource_comes_back_after_a_panic_and_is_never_lost_by_a_save() {
+    #[derive(Resource, Default)]
+    #[resource(transient)]
+    struct Pool(u32);
+
+    let mut world = World::new();
+    assert_eq!(world.resource_scope(|_, _: &mut Pool| ()), None);
+    world.init_resource::<Pool>();
+    let news = |added| {
+        move |pool: Res<Pool>| assert_eq!((pool.is_added(), pool.is_changed()), (added, true))
+    };
+    world.run(news(true)).unwrap();
+    let work = |world: &mut World, pool: &mut Pool| {
+        pool.0 = 4;
+        assert_eq!(world.snapshot().err(), Some(SaveError::LentResource));
+        panic!("half done")
+    };
+    assert_eq!(panic_message(|| _ = world.resource_scope(work)), "half done");
+    world.init_resource::<Pool>();
+    world.run(news(false)).unwrap();
+    assert_eq!(world.resource_scope(|_, pool: &mut Pool| pool.0), Some(4));
+    world.snapshot().unwrap();
+}
+
+#[test]
+fn a_save_is_refused_for_a_local_that_it_would_lose() {
+    #[schedule(transient)]
+    struct Screen;
+    #[schedule]
+    struct Rules;
+    fn count(_: Local<u32>) {}
+    fn mourn(_: &A, _: Local<u32>) {}
+
+    let (mut world, save) =
+        (World::new(), |world: &World| world.save_as(Format::Binary, Vec::new()));
+    world.add_systems_to(Screen, count);
+    world.add_systems(|_: Scratch<u32>| {});
+    world.run(count).unwrap();
+    assert_eq!(save(&world), Ok(()));
+    world.add_systems_to(Rules, count);
+    assert_mentions(save(&world).unwrap_err(), &["count`", "resource", "`Scratch`"]);
+    world.remove_systems(Rules);
+    assert_eq!(save(&world), Ok(()));
+    world.add_finalizer(mourn);
+    assert_mentions(save(&world).unwrap_err(), &["mourn`"]);
 }

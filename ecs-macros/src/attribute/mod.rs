@@ -9,7 +9,7 @@ mod system;
 pub use index::index;
 pub use relation::relation;
 pub use schedule::schedule;
-pub use system::{finalizer, initializer, system};
+pub use system::{finalizer, initializer, observer, system};
 
 use crate::names::Names;
 use crate::syntax::call_at;

@@ -1,4 +1,4 @@
-//! `#[system]`, `#[initializer]` and `#[finalizer]`.
+//! `#[system]`, `#[initializer]`, `#[finalizer]` and `#[observer]`.
 
 use super::raise;
 use crate::errors::Errors;
@@ -35,6 +35,8 @@ options! {
         touched: Vec<Type>,
         #[darling(with = one_index)]
         order: Option<Type>,
+        #[darling(with = one_index)]
+        due: Option<Type>,
         #[darling(with = options::flag)]
         parallel: Flag,
         #[darling(rename = "crate", with = options::path)]
@@ -59,6 +61,21 @@ options! {
     }
 }
 
+options! {
+    #[derive(Default, FromMeta)]
+    #[darling(default)]
+    struct ObserverOptions {
+        #[darling(with = options::types)]
+        with: Vec<Type>,
+        #[darling(with = options::types)]
+        not: Vec<Type>,
+        #[darling(with = options::types)]
+        allow: Vec<Type>,
+        #[darling(rename = "crate", with = options::path)]
+        ecs: Option<ExprPath>,
+    }
+}
+
 impl SystemOptions {
     /// The options that filter the rows, each with its types and the filter that it stands for.
     fn filters(&self) -> [(&'static str, &[Type], TokenStream); 6] {
@@ -76,7 +93,8 @@ impl SystemOptions {
 fn one_index(item: &Meta) -> darling::Result<Option<Type>> {
     let mut indexes = options::types(item)?;
     let Some(second) = indexes.get(1) else { return Ok(indexes.pop()) };
-    let message = "`order` takes one index: declare one with both parts in its key";
+    let option = spelled(item.path());
+    let message = format!("`{option}` takes one index: declare one with both parts in its key");
     Err(darling::Error::custom(message).with_span(second))
 }
 
@@ -86,6 +104,7 @@ enum Kind {
     System,
     Initializer { replaced: bool },
     Finalizer { replaced: bool },
+    Observer,
 }
 
 impl Kind {
@@ -94,6 +113,7 @@ impl Kind {
             Self::System => "system",
             Self::Initializer { .. } => "initializer",
             Self::Finalizer { .. } => "finalizer",
+            Self::Observer => "observer",
         })
     }
 }
@@ -131,6 +151,9 @@ impl Function {
 pub fn system(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let options = SystemOptions::read(Kind::System.site(), tokens.clone(), &mut errors);
+    if let (Some(order), Some(_)) = (&options.order, &options.due) {
+        errors.add(order, "`due` visits the rows in the order of its own index: remove `order`");
+    }
     expand(Kind::System, &options, &tokens, item, errors)
 }
 
@@ -140,6 +163,14 @@ pub fn initializer(tokens: TokenStream, item: TokenStream) -> TokenStream {
 
 pub fn finalizer(tokens: TokenStream, item: TokenStream) -> TokenStream {
     hook(|replaced| Kind::Finalizer { replaced }, tokens, item)
+}
+
+pub fn observer(tokens: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let ObserverOptions { with, not, allow, ecs } =
+        Options::read(Kind::Observer.site(), tokens.clone(), &mut errors);
+    let options = SystemOptions { with, not, allow, ecs, ..SystemOptions::default() };
+    expand(Kind::Observer, &options, &tokens, item, errors)
 }
 
 fn hook(kind: fn(bool) -> Kind, tokens: TokenStream, item: TokenStream) -> TokenStream {
@@ -185,13 +216,16 @@ fn expand(
             .into_iter()
             .flat_map(|(_, types, filter)| types.iter().map(move |ty| quote!(#ecs::#filter<#ty>)));
         let filter = nested(filters);
-        let order = options
-            .order
-            .as_ref()
-            .map_or(quote!(#private::Unordered), |index| quote!(#private::InOrder<#index>));
+        let order = match (&options.order, &options.due) {
+            (Some(index), _) => quote!(#private::InOrder<#index>),
+            (_, Some(index)) => quote!(#private::Due<#index>),
+            _ => quote!(#private::Unordered),
+        };
+        let is_filtered = !(options.with.is_empty() && options.not.is_empty());
         let way = match kind {
             Kind::Initializer { replaced } => quote!(Initializing<#replaced>),
             Kind::Finalizer { replaced } => quote!(Finalizing<#replaced>),
+            Kind::Observer => quote!(Observing<#is_filtered>),
             Kind::System if options.parallel.is_present() => quote!(Parallel),
             Kind::System => quote!(Serial),
         };
@@ -283,7 +317,9 @@ fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
         at,
     };
     let filters = options.filters().map(|(option, types, _)| (option, types));
-    let lists = filters.into_iter().chain([("order", options.order.as_slice())]);
+    let lists = filters
+        .into_iter()
+        .chain([("order", options.order.as_slice()), ("due", options.due.as_slice())]);
     let typed = lists.flat_map(|(option, types)| {
         let function = format_ident!("{option}");
         types.iter().map(move |ty| {
@@ -331,6 +367,7 @@ fn check(
     let role = match kind {
         Kind::Initializer { .. } => quote!(#private::Role::Initializer),
         Kind::Finalizer { .. } => quote!(#private::Role::Finalizer),
+        Kind::Observer => quote!(#private::Role::Observer),
         Kind::System if option_items.is_empty() => {
             call_at(&output, quote!(#private::role::<#output>), quote!())
         }
@@ -340,7 +377,9 @@ fn check(
     let name = spelled(&signature.ident);
     let (import, tree) = (names.import(), names.own("TREE"));
     let refusal = quote!(#role.refusal::<{ #tree.size() }>(#name, &#tree));
-    let raises = raise(names, refusal, items().map(|item| item.at.clone()));
+    // An observer can be wrong for what it lacks, and then its name is to blame.
+    let whole = (kind == Kind::Observer).then(|| signature.ident.to_token_stream());
+    let raises = raise(names, refusal, items().map(|item| item.at.clone()).chain(whole));
     quote! {
         const _: () = {
             #import

@@ -25,6 +25,8 @@ options! {
         transient: Flag,
         #[darling(with = options::flag)]
         sparse: Flag,
+        #[darling(with = options::flag)]
+        state: Flag,
         #[darling(with = options::types)]
         requires: Vec<Type>,
         #[darling(with = options::types)]
@@ -49,6 +51,10 @@ fn a_name(item: &Meta) -> darling::Result<Option<LitStr>> {
 
 pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (options, names) = read(input, "component", errors);
+    if options.state.is_present() {
+        let message = "`state` is an option of a resource\nderive `Resource`, or remove the option";
+        errors.add(quote_spanned!(options.state.span()=> state), message);
+    }
     let private = &names.private;
     let mut generics = input.generics.clone();
     let describe = describe(input, &options, &names, &mut generics);
@@ -81,19 +87,64 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let mut generics = unless_component(input, &names, quote!(ResourceAlone));
     let describe = describe(input, &options, &names, &mut generics);
+    let mut describe = quote!(#describe.resource());
+    let mut items = TokenStream::new();
+    if options.state.is_present() {
+        describe.extend(quote!(.state()));
+        items = state(input, &options, &names, &mut generics);
+    }
     let kind = (quote!(Resource), quote!());
-    let mut items = implement(&input.ident, &generics, &names, &quote!(#describe.resource()), kind);
+    items.extend(implement(&input.ident, &generics, &names, &describe, kind));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
     items
 }
 
 /// What a type that is marked `save` has beside its description.
 fn saved_items(input: &DeriveInput, names: &Names) -> TokenStream {
-    let (Names { ecs, private, .. }, ident) = (names, &input.ident);
-    let saved = quote!(#private::SavedType(#private::Descriptor::of::<#ident>()));
-    let submission = input.generics.params.is_empty().then(|| quote!(#private::submit!(#saved);));
+    let ident = &input.ident;
+    let submission = input.generics.params.is_empty().then(|| submission(quote!(#ident), names));
     let fields = list_fields(input, names);
-    quote!(#fields #ecs::__if_serde! {{ #submission } else {}})
+    quote!(#fields #submission)
+}
+
+/// Lets files find a type without its registration.
+fn submission(ty: TokenStream, Names { ecs, private, .. }: &Names) -> TokenStream {
+    let saved = quote!(#private::SavedType(#private::Descriptor::of::<#ty>()));
+    quote!(#ecs::__if_serde! {{ #private::submit!(#saved); } else {}})
+}
+
+/// The `impl State`, whose bounds are added to `generics`.
+fn state(
+    input: &DeriveInput,
+    options: &StoredOptions,
+    names: &Names,
+    generics: &mut Generics,
+) -> TokenStream {
+    let (Names { ecs, private, .. }, ident) = (names, &input.ident);
+    let mut tie = quote!(#private::Describe::<#ecs::DespawnOnExit<Self>>::DESPAWN_ON_EXIT);
+    if generics.params.is_empty() {
+        let name = options.name.as_ref().map_or_else(|| spelled(ident), LitStr::value);
+        let name = format!("ecs::DespawnOnExit<{name}>");
+        tie.extend(quote!(.named(#name)));
+    } else {
+        let bounds = quote!(::core::clone::Clone + ::core::cmp::PartialEq);
+        generics.make_where_clause().predicates.push(parse_quote!(Self: #bounds));
+    }
+    tie.extend(options.transient.is_present().then(|| quote!(.transient())));
+    if options.save.is_present() {
+        let was = earlier_forms(&options.was, quote!(of_tie), names, generics);
+        tie = quote!(#ecs::__if_serde!({ #tie.saved() #was } else { #tie }));
+    }
+    let submission = (options.save.is_present() && generics.params.is_empty())
+        .then(|| submission(quote!(#ecs::DespawnOnExit<#ident>), names));
+    let (parameters, arguments, predicates) = generics.split_for_impl();
+    quote! {
+        #submission
+        #[automatically_derived]
+        unsafe impl #parameters #ecs::State for #ident #arguments #predicates {
+            const DESPAWN_ON_EXIT: #private::Describe<#ecs::DespawnOnExit<Self>> = #tie;
+        }
+    }
 }
 
 fn read(
@@ -160,7 +211,7 @@ fn describe(
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
         let mut saved = quote_spanned!(span=> #describe.with_fields().saved());
-        saved.extend(earlier_forms(&options.was, names, generics));
+        saved.extend(earlier_forms(&options.was, quote!(of), names, generics));
         let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));
     }
@@ -172,7 +223,13 @@ fn describe(
 }
 
 /// The call that lists a type's earlier forms, if it has any. Their bounds are added to `generics`.
-fn earlier_forms(was: &[Type], names: &Names, generics: &mut Generics) -> Option<TokenStream> {
+/// `last` is the constructor of the last `Form`.
+fn earlier_forms(
+    was: &[Type],
+    last: TokenStream,
+    names: &Names,
+    generics: &mut Generics,
+) -> Option<TokenStream> {
     let (private, own) = (&names.private, parse_quote!(Self));
     let steps = was.iter().zip(was.get(1..)?.iter().chain([&own]));
     let forms = steps.map(|(old, next)| {
@@ -181,7 +238,8 @@ fn earlier_forms(was: &[Type], names: &Names, generics: &mut Generics) -> Option
                 quote!('static + #private::DeserializeOwned + ::core::convert::Into<#next>);
             generics.make_where_clause().predicates.push(parse_quote!(#old: #bounds));
         }
-        quote!(#private::Form::of::<#old, #next>())
+        let constructor = if std::ptr::eq(next, &own) { last.clone() } else { quote!(of) };
+        quote!(#private::Form::#constructor::<#old, #next>())
     });
     Some(quote!(.was(const { &[#(#forms),*] })))
 }

@@ -1,13 +1,16 @@
 //! Deferred changes, as systems issue them.
 
 use super::queue::{Command, Queue};
-use crate::component::{Bundle, Resource};
+use crate::component::{Bundle, Resource, State};
 use crate::entity::{Entities, Entity, EntityError};
 use crate::failure::Failure;
+use crate::schedule::{SystemList, Systems};
 use crate::storage::Components;
 use crate::storage::change::{Change, Despawn, Detach, Discard, SetParent};
+use crate::support::Panics;
 use crate::world::HookCommands::Leave;
 use crate::world::World;
+use std::any::TypeId;
 use std::cell::RefCell;
 
 /// Structural changes that wait for the next sync point, where they are applied in the order
@@ -80,6 +83,16 @@ impl<B: Bundle + Send> Command for Unreserved<B, Entity> {
     }
 }
 
+struct Batch<B>(Vec<B>);
+
+impl<B: Bundle + Send> Command for Batch<B> {
+    fn apply(self, world: &mut World) {
+        let mut panics = Panics::default();
+        let first = world.exclusive().spawn_batch(self.0.into_iter(), &mut panics);
+        world.initialize(first, panics, Leave);
+    }
+}
+
 struct Insert<B>(Entity, B);
 
 impl<B: Bundle + Send> Command for Insert<B> {
@@ -108,6 +121,16 @@ impl World {
             Ok(()) | Err(EntityError::Dead(_)) => {}
             Err(error) => self.scheduler.failures.push(Failure::Command { error }),
         }
+    }
+}
+
+struct Trigger<E>(Option<Entity>, E);
+
+impl<E: Send + Sync + 'static> Command for Trigger<E> {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        let outcome = world.call_observers((TypeId::of::<E>(), &self.1), self.0, Leave);
+        world.report_refusal(outcome);
     }
 }
 
@@ -200,6 +223,59 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// Drops the resource, if the world has it.
     pub fn remove_resource<T: Resource>(&mut self) {
         self.queue(|world| drop(world.remove_resource::<T>()));
+    }
+
+    /// See [`World::trigger`].
+    #[inline]
+    pub fn trigger<E: Send + Sync + 'static>(&mut self, event: E) {
+        self.queue.borrow_mut().push(Trigger(None, event));
+    }
+
+    /// See [`World::trigger_on`]. If the target is dead by then, no observer is called.
+    #[inline]
+    pub fn trigger_on<E: Send + Sync + 'static>(&mut self, target: Entity, event: E) {
+        self.queue.borrow_mut().push(Trigger(Some(target), event));
+    }
+
+    /// See [`World::set_state`]. Its failures are the run's.
+    pub fn set_state<S: State>(&mut self, value: S) {
+        self.insert_resource(value);
+    }
+
+    /// See [`World::clear_state`]. Its failures are the run's.
+    pub fn clear_state<S: State>(&mut self) {
+        self.remove_resource::<S>();
+    }
+
+    /// Runs systems when this command's turn comes, as an inner [`run`](World::run). Their failures
+    /// are the outer run's.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Health(u32);
+    ///
+    /// fn heal(health: &mut Health) { health.0 = 100 }
+    ///
+    /// let mut world = World::new();
+    /// world.run(|mut commands: Commands| {
+    ///     commands.spawn_batch([Health(1), Health(2)]);
+    ///     commands.run(heal);
+    /// })?;
+    /// assert!(world.query::<&Health>().iter().all(|health| health.0 == 100));
+    /// # Ok::<(), RunError>(())
+    /// ```
+    pub fn run<M>(&mut self, systems: impl Systems<M>) {
+        self.run_list(SystemList::new(systems));
+    }
+
+    fn run_list(&mut self, systems: SystemList) {
+        self.queue(|world| world.run_by_command(systems.0));
+    }
+
+    /// See [`World::spawn_batch`]. The bundles are collected now, and get their ids when the command
+    /// is applied.
+    pub fn spawn_batch<B: Bundle + Send>(&mut self, bundles: impl IntoIterator<Item = B>) {
+        self.queue.borrow_mut().push(Batch(Vec::from_iter(bundles)));
     }
 
     /// Any other change.

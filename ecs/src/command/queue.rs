@@ -34,6 +34,10 @@ pub(crate) struct Queue {
     top: List,
     below: Vec<List>,
     len: usize,
+    /// The depth past which the present chain of hooks counts as endless.
+    pub deepest: usize,
+    /// That of the run outside this one, whose commands go on waiting.
+    outer: Option<Box<Self>>,
 }
 
 /// Its records end where the list above starts.
@@ -42,31 +46,37 @@ struct List {
     start: usize,
     /// Where the next command to apply starts.
     next: usize,
-    /// That of the entities whose hooks issued them. See `Chain`.
-    nesting: u32,
 }
 
 impl Queue {
+    /// With those of the runs outside.
     pub fn len(&self) -> usize {
-        self.len
+        self.len + self.outer.as_ref().map_or(0, |outer| outer.len())
+    }
+
+    /// Sets all the commands aside, for an inner run.
+    pub fn suspend(&mut self) {
+        self.outer = Some(Box::new(std::mem::take(self)));
+    }
+
+    /// Takes up what was last set aside, if anything was. It has no commands of its own left.
+    pub fn resume(&mut self) -> bool {
+        debug_assert_eq!(self.len, 0);
+        self.outer.take().map(|outer| *self = *outer).is_some()
+    }
+
+    pub fn is_suspending(&self) -> bool {
+        self.outer.is_some()
     }
 
     pub fn depth(&self) -> usize {
         self.below.len()
     }
 
-    pub fn nesting(&self) -> u32 {
-        self.top.nesting
-    }
-
-    pub fn set_nesting(&mut self, nesting: u32) {
-        self.top.nesting = nesting;
-    }
-
     /// Puts an empty list on top, and gives its depth.
     pub fn open_list(&mut self) -> usize {
         let start = self.bytes.len();
-        self.below.push(std::mem::replace(&mut self.top, List { start, next: start, nesting: 0 }));
+        self.below.push(std::mem::replace(&mut self.top, List { start, next: start }));
         self.depth()
     }
 
@@ -146,6 +156,14 @@ impl Queue {
         // SAFETY: the record was just taken.
         unsafe { (handlers.apply)(command, world) };
         true
+    }
+
+    /// Discards every command, those of the runs outside too.
+    pub fn discard_all(&mut self, entities: &mut Entities, panics: &mut Panics) {
+        self.discard_from(0, entities, panics);
+        if let Some(outer) = &mut self.outer {
+            outer.discard_all(entities, panics);
+        }
     }
 
     /// Discards the commands of the lists from `depth` up, and counts them.

@@ -82,6 +82,13 @@ impl Form {
     pub const fn of<Old: DeserializeOwned + Into<Next> + 'static, Next: 'static>() -> Self {
         Self { parser: Parser::of::<Old>(), upgrade: |values| values.map(Old::into) }
     }
+
+    /// The same for a state's `DespawnOnExit`.
+    pub const fn of_tie<Old: DeserializeOwned + Into<State> + 'static, State: 'static>() -> Self {
+        let upgrade =
+            |values: Values| values.map(|old: Old| super::DespawnOnExit::<State>(old.into()));
+        Self { parser: Parser::of::<Old>(), upgrade }
+    }
 }
 
 /// An earlier schema of a dynamic component.

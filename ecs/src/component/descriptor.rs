@@ -25,6 +25,8 @@ pub struct Label {
     pub(crate) thread: Option<&'static str>,
     /// Of `Dynamic` itself: that some of the components which it stands for are.
     pub(crate) sparse: bool,
+    /// It is a state, which nothing may write in place.
+    pub(crate) state: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +61,7 @@ pub struct Descriptor {
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
     pub(crate) transient: bool,
+    pub(crate) state: Option<&'static super::StateInfo>,
     /// A function, as components may require each other.
     pub(crate) requires: Option<fn() -> Vec<Required>>,
     /// Gives the calls that clean it up, whose type is of a higher layer.
@@ -171,7 +174,16 @@ impl<T: 'static> Describe<T> {
         let id = TypeId::of::<T>();
         let type_name = std::any::type_name::<T>;
         let descriptor = Descriptor {
-            label: Label { name, fingerprint, generic, id, type_name, thread, sparse: false },
+            label: Label {
+                name,
+                fingerprint,
+                generic,
+                id,
+                type_name,
+                thread,
+                sparse: false,
+                state: false,
+            },
             kind: Kind::Component,
             item: Item::of::<T>(),
             key: None,
@@ -188,6 +200,7 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             was: &[],
             transient: false,
+            state: None,
             requires: None,
             relation: None,
             name: None,

@@ -14,6 +14,7 @@ mod reader;
 mod registry;
 
 mod short_name;
+mod state;
 mod tags;
 
 pub use bundle::{Bundle, BundleTree};
@@ -35,6 +36,8 @@ pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;
+pub(crate) use state::StateInfo;
+pub use state::{DespawnOnExit, State, StateValue};
 pub use tags::{Disabled, Global, Skipped, Transient};
 
 use crate::entity::{Entity, Map, MapEntities};

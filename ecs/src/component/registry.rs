@@ -82,7 +82,8 @@ impl ComponentInfo {
     pub fn is_writable_by_id(&self) -> bool {
         #[cfg(feature = "serde")]
         if self.descriptor.codec.is_some() {
-            return self.descriptor.item.id != TypeId::of::<Parent>();
+            return self.descriptor.item.id != TypeId::of::<Parent>()
+                && self.descriptor.state.is_none();
         }
         self.schema.is_some()
     }
@@ -142,7 +143,12 @@ impl Registry {
     }
 
     pub fn described(&self, descriptor: &Descriptor) -> ComponentIdx {
-        self.by_type.get_or(descriptor.label.id, || self.add(ComponentInfo::of(descriptor)))
+        self.by_type.get_or(descriptor.label.id, || {
+            if let Some(state) = descriptor.state {
+                self.described((state.despawn_on_exit)());
+            }
+            self.add(ComponentInfo::of(descriptor))
+        })
     }
 
     #[track_caller]

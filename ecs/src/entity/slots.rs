@@ -320,9 +320,14 @@ impl Entities {
         self.slots.entry(entity.index, UNUSED).location = location;
     }
 
-    pub fn abandon_unless_placed(&mut self, entity: Entity) {
+    /// Whether the id has never lived, as one that a waiting command has reserved.
+    pub fn is_unspawned(&self, entity: Entity) -> bool {
         let slot = self.slots.get(entity.index).unwrap_or(&UNUSED);
-        if slot.generation == entity.generation && slot.location.archetype == ArchetypeIdx::NONE {
+        slot.generation == entity.generation && slot.location.archetype == ArchetypeIdx::NONE
+    }
+
+    pub fn abandon_unless_placed(&mut self, entity: Entity) {
+        if self.is_unspawned(entity) {
             self.abandon(entity);
         }
     }

@@ -4,7 +4,7 @@
 use crate::component::{AnyComponent, Describe, Descriptor, Label, Skipped};
 use crate::query::Filter;
 use crate::rules::{Access, Effect, Message, Role};
-use crate::system::{InOrder, Order, Outcome};
+use crate::system::{Due, InOrder, Order, Outcome};
 
 /// `T`, once the constant `PASSED` is known. If that fails to compile, the compiler takes this for
 /// a type that it has already complained about, and keeps quiet wherever it is used.
@@ -204,6 +204,15 @@ pub const fn not<T: AnyComponent>() -> Access {
 /// A system's `order`.
 pub const fn order<I: crate::index::RowOrder>() -> Access {
     InOrder::<I>::ACCESS
+}
+
+/// A system's `due`.
+#[track_caller]
+pub const fn due<I: crate::Index>() -> Access {
+    match I::DECLARED.refusal_of_due() {
+        Some(refusal) => panic!("{}", refusal),
+        None => Due::<I>::ACCESS,
+    }
 }
 
 impl Access {

@@ -1,34 +1,32 @@
 //! Functions that are called around a structural change.
 
-use super::chain::Chain;
 use crate::command::Queue;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::failure::Failure;
-use crate::param::{Cause, Shared};
+use crate::param::{Cause, HookInput, Shared};
 use crate::query::{Plan, Span};
 use crate::rules::Role;
 use crate::storage::change::{Move, Preview};
 use crate::storage::{Storage, Subscription};
-use crate::support::Panics;
+use crate::support::{Panics, UnderWay};
 use crate::system::{ErasedSystem, Finalizer, Initializer, SystemState};
 use crate::world::World;
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Hooks {
     initializers: Vec<ErasedSystem>,
     finalizers: Vec<ErasedSystem>,
-    /// Whether there is one of either.
+    /// By the type of their event.
+    pub(super) observers: foldhash::HashMap<std::any::TypeId, Vec<ErasedSystem>>,
+    /// Whether there is an initializer or a finalizer.
     any: bool,
-    chain: Chain,
-    /// Each direct call that is applying hooks' commands holds a clone. It is not a count, because
-    /// a command can swap the whole world out from under that call.
-    applying: Arc<()>,
+    /// The direct calls that are applying hooks' commands.
+    applying: UnderWay,
     /// The rows that one hook is being called for.
-    due: Vec<Span>,
+    pub(super) due: Vec<Span>,
 }
 
 impl Hooks {
@@ -43,13 +41,11 @@ impl Hooks {
 
     /// How many direct calls, one inside another, are applying hooks' commands.
     pub fn nested_calls(&self) -> usize {
-        Arc::strong_count(&self.applying) - 1
+        self.applying.count()
     }
 
     pub fn shrink_to_fit(&mut self) {
-        if self.nested_calls() == 0 {
-            (self.chain, self.due) = Default::default();
-        }
+        self.due = Vec::new();
     }
 }
 
@@ -58,13 +54,19 @@ impl Hooks {
 pub(crate) struct Aftermath {
     /// The depth of the queue's list that has their commands.
     commands: Option<usize>,
-    /// The entities that they were called for, if the change is part of a chain.
-    subjects: SmallVec<[Entity; 2]>,
     /// Theirs, and those of any other user code. They are held back until all is done.
     pub panics: Panics,
 }
 
 impl Aftermath {
+    /// Before a hook is called: opens a list for its commands, if it can issue any.
+    #[inline]
+    pub(super) fn expect_commands(&mut self, hook: &SystemState, world: &mut Shared) {
+        if hook.has_commands && self.commands.is_none() {
+            self.commands = Some(world.queue.get_mut().open_list());
+        }
+    }
+
     #[inline]
     pub fn has_commands(&self) -> bool {
         self.commands.is_some()
@@ -84,13 +86,13 @@ pub(crate) struct Occasion<'a> {
     pub cause: &'a dyn Fn(&ErasedSystem, &Plan, &Storage) -> Option<Cause>,
 }
 
-/// The sparse components that a finalizer reads, or that an initializer has in its `not`. A hook is
+/// The sparse components that a finalizer or an observer reads, or that an initializer has in its `not`. A hook is
 /// transient if one of them is.
 pub(crate) fn sparse_concerns(role: Role, plan: &Plan) -> Vec<ComponentIdx> {
     let required = plan.filter.required();
     let mut named = plan.filter.sparse();
-    named.retain(|own| required.contains(own) == (role == Role::Finalizer));
-    if role == Role::Finalizer {
+    named.retain(|own| required.contains(own) == (role != Role::Initializer));
+    if role != Role::Initializer {
         named.extend(plan.yielded().filter(|own| own.is_sparse()));
     }
     named
@@ -139,13 +141,13 @@ impl World {
     }
 
     #[track_caller]
-    fn admit_hook(&mut self, mut step: ErasedSystem, role: Role) -> ErasedSystem {
+    pub(super) fn admit_hook(&mut self, mut step: ErasedSystem, role: Role) -> ErasedSystem {
         self.exclusive();
         assert!(
             step.info.role != Role::Parallel,
             "a hook is called for every entity, one at a time: it cannot be `parallel`"
         );
-        self.scheduler.admit(&mut self.shared, &mut step, role, Subscription::Added);
+        step.state = self.scheduler.admit(&mut self.shared, &step, role, Subscription::Added);
         if let Some(refusal) = &self.scheduler.states[step.state].refusal {
             std::panic::panic_any(refusal.clone());
         }
@@ -156,7 +158,7 @@ impl World {
             let descriptor = &data.storage.components.info(own).descriptor;
             descriptor.transient && descriptor.clone.is_none()
         });
-        self.hooks.any = true;
+        self.hooks.any |= role != Role::Observer;
         step
     }
 
@@ -200,17 +202,6 @@ impl World {
 
     /// Calls the initializers for new rows.
     pub(crate) fn after_spawns(&mut self, rows: &[Stretch], aftermath: &mut Aftermath) {
-        let queue = self.shared.queue.get_mut();
-        if queue.depth() > usize::from(aftermath.has_commands()) {
-            let storage = &self.shared.data.storage;
-            for (at, rows) in rows {
-                let entities =
-                    &storage.archetype(*at).entities()[rows.start as usize..rows.end as usize];
-                entities
-                    .iter()
-                    .for_each(|&entity| self.hooks.chain.spawned(entity, queue.nesting()));
-            }
-        }
         let cause = &|_: &_, _: &_, _: &_| Some(Cause::Spawned);
         self.call_hooks(Occasion { role: Role::Initializer, rows, cause }, aftermath);
     }
@@ -251,37 +242,37 @@ impl World {
         for step in steps {
             let state = &mut scheduler.states[step.state];
             let Some(cause) = occasion.find_due(step, state, world, due) else { continue };
-            let queue = world.queue.get_mut();
-            if *aftermath.commands.get_or_insert_with(|| queue.open_list()) > 1 {
-                let entities = due.iter().flat_map(|span| span.entities(&world.data.storage));
-                aftermath.subjects.extend(entities.copied());
-            }
-            let call =
-                || state.call_hook(&mut *step.body, world, (due, cause), &mut scheduler.failures);
-            let panics = aftermath.panics.catch(call);
-            aftermath.panics.append(panics.unwrap_or_default());
+            aftermath.expect_commands(state, world);
+            let rows =
+                due.iter().flat_map(|span| (span.start..span.end).map(|row| Some(span.row(row))));
+            let input = (rows, &HookInput { cause, trigger: None });
+            state.call_hook(
+                &mut *step.body,
+                world,
+                input,
+                (&mut scheduler.failures, &mut aftermath.panics),
+            );
         }
     }
 
     /// After all the hooks of a change: cuts the chain that it belongs to, if that is endless.
+    ///
+    /// A chain is all that follows from one change through hooks' commands. Only its depth counts,
+    /// which may grow with the world, as a chain can pass from each entity to the next.
+    #[inline]
     pub(crate) fn count_towards_chain(&mut self, aftermath: &mut Aftermath) {
-        let (queue, chain) = (self.shared.queue.get_mut(), &mut self.hooks.chain);
+        const DEPTH_IN_ANY_WORLD: usize = 65_536;
+        const DEPTH_PER_ENTITY: usize = 4;
+        let (queue, entities) =
+            (self.shared.queue.get_mut(), &mut self.shared.data.storage.entities);
         match aftermath.commands {
-            None => return,
+            None => {}
             Some(_) if queue.close_if_empty() => aftermath.commands = None,
-            Some(1) => chain.start(),
+            Some(1) => queue.deepest = DEPTH_IN_ANY_WORLD + DEPTH_PER_ENTITY * entities.len(),
+            Some(depth) if depth <= queue.deepest => {}
             Some(_) => {
-                aftermath.subjects.sort_unstable();
-                aftermath.subjects.dedup();
-                let deepest = |most: u32, entity| Some(most.max(chain.hooks_ran(entity)?));
-                match aftermath.subjects.drain(..).try_fold(0, deepest) {
-                    Some(nesting) => queue.set_nesting(nesting),
-                    None => {
-                        let entities = &mut self.shared.data.storage.entities;
-                        let discarded = queue.discard_from(1, entities, &mut aftermath.panics);
-                        self.scheduler.failures.push(Failure::EndlessChain { discarded });
-                    }
-                }
+                let discarded = queue.discard_from(1, entities, &mut aftermath.panics);
+                self.scheduler.failures.push(Failure::EndlessChain { discarded });
             }
         }
         self.scheduler.limit_waiting_failures();
@@ -304,7 +295,7 @@ impl World {
         else {
             return;
         };
-        let (_applying, serial) = (self.hooks.applying.clone(), self.shared.data.serial);
+        let (_applying, serial) = (self.hooks.applying.begin(), self.shared.data.serial);
         while aftermath.panics.catch(|| Queue::apply_next(self, depth)) != Some(false)
             && self.shared.data.serial == serial
         {

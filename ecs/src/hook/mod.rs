@@ -1,6 +1,6 @@
-//! Functions that are called around a structural change.
+//! Functions that are called around a structural change, or for a triggered event.
 
 mod calling;
-mod chain;
+mod observers;
 
 pub(crate) use calling::{Aftermath, Hooks, Occasion, sparse_concerns};

@@ -10,6 +10,7 @@ mod changes;
 pub mod cmp;
 mod contents;
 mod declare;
+mod due;
 mod each;
 mod engine;
 mod key_claim;

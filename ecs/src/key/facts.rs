@@ -12,6 +12,8 @@ pub struct Facts {
     pub(crate) set_or_map: bool,
     pub(crate) shared: bool,
     pub(crate) not_data: bool,
+    /// Whether its encoding starts with that of a `Tick`, as `due` needs.
+    pub(crate) starts_with_tick: bool,
     /// It has a field with `skip` or `with`, so its key does not show all of it.
     pub(crate) partial: bool,
     /// Of a derived type that is refused: the field to blame.
@@ -35,6 +37,7 @@ impl Facts {
             set_or_map: false,
             shared: false,
             not_data: false,
+            starts_with_tick: false,
             partial: false,
             field: None,
             numbers: None,
@@ -90,6 +93,7 @@ impl Facts {
             set_or_map: self.set_or_map || other.set_or_map,
             shared: self.shared || other.shared,
             not_data: self.not_data || other.not_data,
+            starts_with_tick: self.starts_with_tick,
             partial: self.partial || other.partial,
             field: if other.gravity() > self.gravity() { other.field } else { self.field },
             numbers: match (self.numbers, other.numbers) {
@@ -146,7 +150,7 @@ impl Facts {
             Some(width) => width.checked_mul(count),
             None => None,
         };
-        Self { width, ..self.formed(Arrangement::Vector, count) }
+        Self { width, starts_with_tick: false, ..self.formed(Arrangement::Vector, count) }
     }
 
     /// Of a box with two such corners.
@@ -155,7 +159,7 @@ impl Facts {
     }
 
     pub(crate) const fn listed(self) -> Self {
-        Self { width: None, unordered: true, numbers: None, ..self }
+        Self { width: None, unordered: true, starts_with_tick: false, numbers: None, ..self }
     }
 
     /// Of the same value with a field that has `skip` or `with`.

@@ -1,6 +1,6 @@
 //! Why a hook is called.
 
-/// Why an initializer or a finalizer is called.
+/// Why an initializer, a finalizer or an observer is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
@@ -27,4 +27,6 @@ pub enum Cause {
     /// A load or a restore drops a transient value that the finalizer reads, or has made the entity
     /// match an initializer whose `not` names one.
     Rewound,
+    /// An observer's event has been triggered.
+    Triggered,
 }

@@ -21,12 +21,14 @@ pub struct Needs<'a> {
     /// Whether rows are matched even if no parameter is a row's.
     pub(crate) always_rows: bool,
     pub(crate) is_row_system: bool,
+    /// The type in an observer's `On`.
+    pub(crate) observed: Option<std::any::TypeId>,
     pub(crate) subscription: Subscription,
 }
 
 impl Needs<'_> {
     pub(crate) fn add(&mut self, need: ParamState) {
-        self.slots.push(ParamSlot { parameter: self.parameter, need });
+        self.slots.push(ParamSlot { parameter: self.parameter, need, single: None });
     }
 
     pub(crate) fn rows<Q: Row, F: Filter>(&mut self) {
@@ -56,7 +58,14 @@ impl Needs<'_> {
             index: index.position,
             keys: index.keys_plan(data),
             spans: Vec::new(),
+            clock: None,
         });
+    }
+
+    /// After `order`.
+    pub(crate) fn only_due(&mut self) {
+        let clock = self.world.data.storage.components.of::<super::Tick>();
+        self.ordering.as_mut().expect("the order comes first").clock = Some(clock);
     }
 
     pub(crate) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
@@ -64,6 +73,11 @@ impl Needs<'_> {
         ask(&mut builder);
         let PlanBuilder { request, change_filters, .. } = builder;
         self.add_query(request, change_filters);
+    }
+
+    pub(crate) fn single(&mut self, ask: fn(&mut PlanBuilder<'_>), row: fn() -> &'static str) {
+        self.query(ask);
+        self.slots.last_mut().expect("it was just added").single = Some(row);
     }
 
     fn add_query(
@@ -108,6 +122,7 @@ impl Needs<'_> {
 
     fn reader(&mut self, log: LogId) {
         let reader = log.of_mut(self.world).readers_mut().subscribe(self.subscription);
-        self.add(ParamState::Reader { log, reader, read_up_to: self.is_row_system.then_some(0) });
+        let read_up_to = self.is_row_system.then_some(0);
+        self.add(ParamState::Reader { log, reader, read_up_to, parked: None });
     }
 }

@@ -6,16 +6,20 @@ use super::declaring::Needs;
 use super::events::{Event, EventReader, EventWriter, Removed};
 use super::hierarchy::Hierarchy;
 use super::local::{Local, LocalValue, Rewindable, Scratch};
+use super::on::On;
 use super::resources::{Res, ResMut};
+use super::single::Single;
 use super::source::Source;
 use super::state::{LogId, ParamState};
 use crate::command::Commands;
 use crate::component::{AnyComponent, Component, Resource};
 use crate::entity::Entity;
 use crate::index::{Index, KeyClaim, Lookup, Opened};
-use crate::query::{Filter, Has, Query, Row, View};
+use crate::query::{Filter, Has, Iter, Query, Row, View};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 /// What a system can take. Derive it with [`Param`](derive@crate::Param) for a struct of them.
@@ -26,8 +30,8 @@ use std::mem::MaybeUninit;
 /// given a copy of its bits for each row.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
-    note = "a system takes `Query`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Scratch`, \
-            `Commands`, `ParCommands`, `EventReader`, `EventWriter`, `Removed`, a \
+    note = "a system takes `Query`, `Single`, `Lookup`, `Rekey`, `Res`, `ResMut`, `Local`, `Scratch`, \
+            `Commands`, `ParCommands`, `EventReader`, `EventWriter`, `Removed`, `Hierarchy`, a \
             `#[derive(Param)]` struct, or `&World` or `&mut World` alone",
     note = "a row system takes `Entity`, or `&T`, `&mut T`, `Option<&T>`, `Option<&mut T>` or \
             `Has<T>` of a type with `#[derive(Component)]`"
@@ -133,6 +137,17 @@ params! {
         Query::claimed(View::new(&world.data, plan.get(&world.data), listed))
     };
 
+    [Q: Row, F: Filter] Option<Single<'_, Q, F>> => Option<Single<'a, Q, F>>,
+    Query::<Q, F>::ACCESS,
+    |needs| needs.query(Query::<Q, F>::ask),
+    // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
+    |world, ParamState::Query { plan, selection }| unsafe {
+        let (plan, storage) = (plan.get(&world.data), &world.data.storage);
+        let spans = selection.as_ref().map_or_else(|| plan.rows(storage), |listed| &listed.spans);
+        let mut rows = Iter::<Q>::over(storage, plan, spans);
+        (rows.len() == 1).then(|| rows.next()).flatten().map(|row| Single(row, PhantomData))
+    };
+
     [I: Index, Q: Row, C: KeyClaim] Lookup<'_, I, Q, C> => Lookup<'a, I, Q, C>,
     Access::All(&[
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
@@ -179,6 +194,23 @@ params! {
     Access::Effect(Effect::State),
     |needs| needs.removals::<T>(),
     |world, ParamState::Reader { log: LogId::Removals(component), reader, .. }| Removed::new(&world.data.storage, *component, reader);
+}
+
+// SAFETY: the same slot as the optional form's.
+unsafe impl<Q: Row, F: Filter> Param for Single<'_, Q, F> {
+    type Item<'a> = Single<'a, Q, F>;
+    type Row = ();
+    const ACCESS: Access = <Option<Self>>::ACCESS;
+
+    fn declare(needs: &mut Needs<'_>) {
+        needs.single(Query::<Q, F>::ask, std::any::type_name::<Q>);
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+        // SAFETY: the caller's promise.
+        unsafe { <Option<Self>>::fetch(source) }.expect("a system without its row is skipped")
+    }
 }
 
 macro_rules! resource_params {
@@ -257,6 +289,26 @@ unsafe impl Param for Cause {
     const ACCESS: Access = Access::Effect(Effect::Cause);
 
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
-        source.cause.expect("a finalizer is given the cause")
+        source.hook.expect("a hook is given the cause").cause
+    }
+}
+
+// SAFETY: it has no slot.
+unsafe impl<E: Event> Param for On<'_, E> {
+    type Item<'a> = On<'a, E>;
+    type Row = ();
+    const ACCESS: Access = Access::Effect(Effect::Trigger);
+
+    fn declare(needs: &mut Needs<'_>) {
+        needs.observed = Some(TypeId::of::<E>());
+    }
+
+    #[inline]
+    unsafe fn fetch<'a>(source: &mut Source<'a>) -> On<'a, E> {
+        let trigger = source.hook.and_then(|hook| hook.trigger);
+        let typed = trigger.and_then(|(event, target)| {
+            Some(On { event: <dyn Any>::downcast_ref(event)?, target })
+        });
+        typed.expect("an observer is given its type of event")
     }
 }

@@ -4,8 +4,10 @@ use super::cause::Cause;
 use super::parallel_output::PieceOutput;
 use super::shared::Shared;
 use super::state::{ParamSlot, ParamState};
+use crate::entity::Entity;
 use crate::query::{PlanRef, Span};
 use crate::world::World;
+use std::any::Any;
 
 /// Where a system's parameters come from, one slot after another.
 pub struct Source<'a> {
@@ -15,7 +17,14 @@ pub struct Source<'a> {
     /// Takes the commands and events, where a `parallel` system's rows are split.
     pub(crate) piece: Option<&'a PieceOutput>,
     pub(crate) rows: Option<(PlanRef, Option<&'a [Span]>)>,
-    pub(crate) cause: Option<Cause>,
+    pub(crate) hook: Option<&'a HookInput<'a>>,
+}
+
+/// What a hook or an observer is called for.
+pub(crate) struct HookInput<'a> {
+    pub cause: Cause,
+    /// An observer's event and target.
+    pub trigger: Option<(&'a (dyn Any + Sync), Option<Entity>)>,
 }
 
 impl<'a> Source<'a> {

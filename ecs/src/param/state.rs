@@ -5,12 +5,14 @@
 use super::local::LocalValue;
 use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
+use super::tick::Tick;
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
+use crate::entity::Location;
 use crate::failure::Failure;
-use crate::query::{PlanRef, Selection, Span};
+use crate::query::{PlanRef, Selection, Span, View, WorldData};
 use crate::rules::Mode;
-use crate::storage::{AnyLog, ReadPosition};
+use crate::storage::{AnyLog, ReadPosition, Waiting};
 
 pub(crate) enum ParamState {
     Query {
@@ -42,6 +44,8 @@ pub(crate) enum ParamState {
         reader: ReadPosition,
         /// In a row system, the end of the log as the call began. All before it counts as read.
         read_up_to: Option<u64>,
+        /// While `in_state` shuts it off from new events: those that it had yet to read.
+        parked: Option<Waiting>,
     },
 }
 
@@ -84,6 +88,8 @@ impl LogId {
 pub(crate) struct ParamSlot {
     pub parameter: u8,
     pub need: ParamState,
+    /// For a plain `Single`, the name of the row of which its query must have one.
+    pub single: Option<fn() -> &'static str>,
 }
 
 /// A row system's own rows. Their query is its last slot.
@@ -97,6 +103,8 @@ pub(crate) struct RowOrdering {
     pub index: usize,
     pub keys: PlanRef,
     pub spans: Vec<Span>,
+    /// With `due = ..`, the resource `Tick`, up to which the members are listed.
+    pub clock: Option<ComponentIdx>,
 }
 
 impl SystemRows {
@@ -114,23 +122,37 @@ impl RowOrdering {
     pub fn list(&mut self, world: &Shared, rows: PlanRef, site: Site) {
         let (data, index) = (&world.data, world.indexes.at(self.index));
         // SAFETY: the plans and the index are this world's, and the key parts are claimed before
-        // they are read, on the system's thread.
+        // they are read, on the system's thread. No system is running that could write the clock.
         unsafe {
             let (keys, rows) = (self.keys.get(data), rows.get(data));
             let _hold = data.ledger.file(&data.storage, keys.wants(), site);
             index.refresh(data);
             self.spans.clear();
-            index.engine().in_order(&mut |members| {
+            let list = &mut |members: &[Location]| {
                 for at in members {
                     rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1);
                 }
-            });
+            };
+            match self.clock.and_then(|clock| data.storage.resource(clock)) {
+                Some(now) => {
+                    index.engine().due(index.spec.layout, now.cast::<Tick>().read().0, list)
+                }
+                None => index.engine().in_order(list),
+            }
             rows.narrow(&mut self.spans, &data.storage);
         }
     }
 }
 
 impl ParamState {
+    /// How many rows a query has, once it has caught up.
+    pub fn row_count(&self, data: &WorldData) -> usize {
+        let Self::Query { plan, selection } = self else { return 0 };
+        let listed = selection.as_ref().map(|selection| &selection.spans[..]);
+        // SAFETY: the plan is this world's, and `data` stays borrowed.
+        View::new(data, unsafe { plan.get(data) }, listed).len()
+    }
+
     /// The system's claims stand.
     pub fn catch_up(
         &mut self,
@@ -157,7 +179,7 @@ impl ParamState {
                 *news = seen.news(storage, *component);
                 *seen = ResourceSeen::now(storage, *component);
             }
-            Self::Reader { log, reader, read_up_to } => {
+            Self::Reader { log, reader, read_up_to, .. } => {
                 let backlog = storage.backlog;
                 let readers = log.of_mut(world).readers_mut();
                 *read_up_to = read_up_to.and(Some(readers.end));
@@ -188,13 +210,25 @@ impl ParamState {
             Self::Resource { component, seen, .. } => {
                 *seen = ResourceSeen::now(&world.data.storage, *component)
             }
-            Self::Reader { log, reader, read_up_to } => {
+            Self::Reader { log, reader, read_up_to, .. } => {
                 let backlog = world.data.storage.backlog;
                 read_up_to.inspect(|&end| reader.advance_to(end));
                 reader.drop_read();
                 log.of_mut(world).trim(backlog);
             }
             _ => {}
+        }
+    }
+
+    /// Opens a reader of events, or shuts it off.
+    pub fn set_listening(&mut self, world: &mut Shared, listens: bool) {
+        let Self::Reader { log: log @ LogId::Events(_), reader, parked, .. } = self else { return };
+        let (backlog, log) = (world.data.storage.backlog, log.of_mut(world));
+        if let Some(waiting) = parked.take_if(|_| listens) {
+            log.readers_mut().set_waiting(reader, waiting, backlog);
+        } else if !listens && parked.is_none() {
+            *parked = Some(log.waiting(reader, backlog).timeless());
+            reader.suspend();
         }
     }
 

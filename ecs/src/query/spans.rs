@@ -1,6 +1,6 @@
 //! Stretches of rows, and sorted lists of them.
 
-use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::entity::{ArchetypeIdx, Location};
 use crate::storage::{Archetype, Storage};
 use std::ops::Range;
 
@@ -29,10 +29,6 @@ impl Span {
     #[inline]
     pub fn rows(self, Range { start, end }: Range<u32>) -> Self {
         Self { start, end, ..self }
-    }
-
-    pub fn entities<'a>(&self, storage: &'a Storage) -> &'a [Entity] {
-        &storage.archetype(self.archetype).entities()[self.start as usize..self.end as usize]
     }
 
     #[inline]

@@ -146,6 +146,8 @@ impl World {
     ) -> Option<()> {
         /// Each round treats what the hooks of the last one wrote.
         const MOST_ROUNDS: usize = 1024;
+        // The commands of a run outside this one may yet spawn a target, or fail to.
+        let (may_spawn, mut examined) = (self.shared.queue.get_mut().len() > 0, Vec::new());
         for _ in 0..MOST_ROUNDS {
             let Self { relations, shared: world, .. } = self;
             relations.meet_new(world);
@@ -156,10 +158,16 @@ impl World {
                 suspects.extend(slots.map(|slot| (tracker.component, slot)));
             }
             if suspects.is_empty() {
+                for (relation, slot) in examined {
+                    let mut trackers = relations.trackers.iter_mut();
+                    let tracker = trackers.find(|tracker| tracker.component == relation);
+                    tracker.expect("a tracker stays").suspects.insert(slot);
+                }
                 return Some(());
             }
             for (relation, slot) in suspects {
-                self.settle(relation, slot);
+                self.settle(relation, slot, may_spawn);
+                examined.extend(may_spawn.then_some((relation, slot)));
                 apply_commands(self)?;
             }
         }
@@ -167,11 +175,14 @@ impl World {
         Some(())
     }
 
-    fn settle(&mut self, relation: ComponentIdx, slot: u32) {
+    fn settle(&mut self, relation: ComponentIdx, slot: u32, may_spawn: bool) {
         let (trackers, storage) = (&self.relations.trackers, &mut self.shared.data.storage);
         let position = trackers.iter().position(|own| own.component == relation);
         let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
-        let is_dead = |target, storage: &Storage| !storage.entities.contains(target);
+        let is_dead = |target, storage: &Storage| {
+            !(storage.entities.contains(target)
+                || may_spawn && storage.entities.is_unspawned(target))
+        };
         if let Some((holder, at)) = storage.entities.occupant(slot) {
             if trackers[position].calls.on_despawn == OnDespawn::Remove {
                 self.remove_targets((position, holder), is_dead, &mut aftermath);

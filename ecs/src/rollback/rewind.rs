@@ -57,6 +57,7 @@ impl World {
             self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
         of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
 
+        let tied = self.transient_ties();
         let Self { scheduler, shared, relations, .. } = self;
         let storage = &mut shared.data.storage;
         scheduler.before_rewind(storage, &turnover);
@@ -76,6 +77,7 @@ impl World {
         }
 
         self.hooks_after_rewind(matching, &mut panics);
+        self.despawn_untied(tied, &mut panics);
         panics.resume();
     }
 }

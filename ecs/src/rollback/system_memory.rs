@@ -52,6 +52,7 @@ impl ParamState {
                 ParamMemory::Resource(seen, seen.news(storage, component))
             }
             Self::Local(local) if local.is_rewound() => ParamMemory::Local(local.clone()),
+            Self::Reader { parked: Some(waiting), .. } => ParamMemory::Reader(waiting.clone()),
             Self::Reader { log, reader, .. } => {
                 ParamMemory::Reader(log.of(world).waiting(reader, storage.backlog))
             }
@@ -103,11 +104,12 @@ impl ParamState {
             }
             (Self::Local(local), Some(ParamMemory::Local(saved))) => *local = saved,
             (Self::Local(local), Some(_)) if local.is_rewound() => _ = local.value.take(),
-            (Self::Reader { log, reader, .. }, Some(memory))
+            (Self::Reader { log, reader, parked, .. }, Some(memory))
                 if log.component().is_none_or(|own| !outside(storage, own)) =>
             {
                 let waiting =
                     if let ParamMemory::Reader(own) = memory { own } else { Waiting::default() };
+                *parked = None;
                 let backlog = storage.backlog;
                 let log = log.of_mut(world);
                 log.readers_mut().set_waiting(reader, waiting, backlog);
@@ -234,27 +236,38 @@ impl Scheduler {
         if let Destination::Snapshot(memory) = &mut to {
             self.failures = std::mem::take(&mut memory.failures);
         }
+        panics.catch(|| self.route_events(world));
         panics.catch(|| drop(to));
     }
 
-    /// An event type that a file would lose, and an added system that has yet to read some.
+    /// Refuses a save that would lose what an added system remembers.
     #[cfg(feature = "serde")]
-    pub(crate) fn unread_events(&self, world: &Shared) -> Option<(String, &'static str)> {
-        let is_owed =
-            |own: &&SystemState| own.subscription == Subscription::Added && !own.is_transient;
-        self.states.iter().filter(is_owed).find_map(|state| {
-            state.slots.iter().find_map(|slot| match &slot.need {
-                &ParamState::Reader {
-                    log: log @ crate::param::LogId::Events(channel),
-                    ref reader,
-                    ..
-                } if log.of(world).readers().unread(reader) > 0
-                    && !world.events.transient.contains(&channel) =>
-                {
-                    Some((log.name(world), state.name()))
+    pub(crate) fn check_saveable(&self, world: &Shared) -> Result<(), crate::save::SaveError> {
+        use crate::{param::LogId, save::SaveError};
+        let is_kept =
+            |state: &&SystemState| state.subscription == Subscription::Added && !state.is_transient;
+        for state in self.states.iter().filter(is_kept) {
+            for slot in &state.slots {
+                match &slot.need {
+                    ParamState::Local(local) if local.is_rewound() => {
+                        return Err(SaveError::Local { system: state.name() });
+                    }
+                    ParamState::Reader {
+                        log: log @ LogId::Events(channel),
+                        reader,
+                        parked,
+                        ..
+                    } if !world.events.transient.contains(channel)
+                        && (log.of(world).readers().unread(reader) > 0
+                            || parked.as_ref().is_some_and(|waiting| !waiting.is_empty())) =>
+                    {
+                        let event = log.name(world);
+                        return Err(SaveError::UnreadEvents { event, reader: state.name() });
+                    }
+                    _ => {}
                 }
-                _ => None,
-            })
-        })
+            }
+        }
+        Ok(())
     }
 }

@@ -56,6 +56,8 @@ pub enum Effect {
     /// `&World`.
     SharedWorld,
     Cause,
+    /// `On<E>`.
+    Trigger,
 }
 
 /// A tree of what is reached, and of the conditions that the entities meet.

@@ -15,12 +15,13 @@ pub enum Role {
     Parallel,
     Initializer,
     Finalizer,
+    Observer,
     Condition,
 }
 
 impl Role {
     pub(crate) const fn is_hook(self) -> bool {
-        matches!(self, Self::Initializer | Self::Finalizer)
+        matches!(self, Self::Initializer | Self::Finalizer | Self::Observer)
     }
 }
 
@@ -110,6 +111,16 @@ struct Signature<'a> {
 
 impl Signature<'_> {
     const fn refusal(&self) -> Option<Refusal> {
+        if matches!(self.role, Role::Observer) && !self.nodes[0].access.has(Effect::Trigger) {
+            let remedy =
+                "` has no `On`, so nothing would call it\nadd a parameter `event: On<YourEvent>`";
+            // The macro gives the function's name as the item after the last.
+            let culprit = self.nodes[0].access.children().len();
+            return Some(Refusal {
+                culprit,
+                message: Message::of(&["the observer `", self.function, remedy]),
+            });
+        }
         // A stray option comes first, since it may be all that is wrong with the parameters.
         each!(at in 0, self.nodes.len() => {
             if matches!(self.nodes[at].access, Access::Effect(Effect::RowOption))
@@ -158,6 +169,9 @@ impl Signature<'_> {
     const fn misplaced(&self, at: usize) -> Option<&'static str> {
         use {Access::Value, Effect::*, Role::*};
         Some(match (self.role, self.nodes[at].access) {
+            (_, Value(Label { state: true, .. }, Mode::Write, _)) => {
+                "which is a state\nread it with `Res`, and change it with `commands.set_state(..)`"
+            }
             (System, Access::Effect(World)) if !self.is_alone(at) => {
                 "is `&mut World`, which must be the only parameter\nreach the rest through the world"
             }
@@ -171,6 +185,13 @@ impl Signature<'_> {
             }
             (System | Parallel | Condition, Access::Effect(Cause)) => {
                 "is a `Cause`, which only a hook has\nuse `#[finalizer]` or `#[initializer]`"
+            }
+            (Observer, Access::Effect(Trigger)) if self.follows_a_trigger(at) => {
+                "is a second `On`, but an observer is called for one event\nwrite an observer for each"
+            }
+            (System | Parallel | Initializer | Finalizer | Condition, Access::Effect(Trigger)) => {
+                "is an `On`, which only an observer has\nwrite `#[observer]` and call `add_observer`, \
+                 or take an `EventReader`"
             }
             (Parallel, Value(_, Mode::Write, purpose))
                 if self.nodes[at].select != 0 || matches!(purpose, Purpose::Resource) =>
@@ -195,7 +216,7 @@ impl Signature<'_> {
             (Finalizer, Access::Effect(World)) => {
                 "is `&mut World`, but a finalizer only reads components\nmake changes through `Commands`"
             }
-            (Initializer, Access::Effect(World)) => {
+            (Initializer | Observer, Access::Effect(World)) => {
                 "is `&mut World`, but a hook cannot move rows\nmake such changes through `Commands`"
             }
             (Condition, Value(_, Mode::Write, _)) => {
@@ -209,6 +230,15 @@ impl Signature<'_> {
             }
             _ => return None,
         })
+    }
+
+    const fn follows_a_trigger(&self, at: usize) -> bool {
+        each!(before in 0, at => {
+            if matches!(self.nodes[before].access, Access::Effect(Effect::Trigger)) {
+                return true;
+            }
+        });
+        false
     }
 
     const fn is_alone(&self, at: usize) -> bool {

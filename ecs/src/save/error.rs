@@ -33,7 +33,8 @@ pub enum SaveError {
     WouldDie { entity: Entity, relation: String },
     /// Commands have not been applied yet.
     #[error(
-        "the world has {0} waiting commands, which would be lost: apply them first with `world.run(())`"
+        "the world has {0} waiting commands, which would be lost: put a `SyncPoint` before the \
+         system that does this, or do it between runs"
     )]
     WaitingCommands(usize),
     /// A file cannot hold events, and an added system has yet to read some.
@@ -42,6 +43,15 @@ pub enum SaveError {
          read them, or call `world.mark_transient::<{event}>()`"
     )]
     UnreadEvents { event: String, reader: &'static str },
+    /// A file cannot hold a [`Local`](crate::Local), and an added system or a hook has one.
+    #[error(
+        "`{system}` has a `Local`, which a file would lose: keep that value in a resource that is \
+         marked `save`, or take a `Scratch` if no result depends on it"
+    )]
+    Local { system: &'static str },
+    /// [`resource_scope`](crate::World::resource_scope) has taken a resource out of the world.
+    #[error("`resource_scope` has lent a resource, which would be lost: do this after it returns")]
+    LentResource,
     /// `snapshot` or `restore` was called by a system or a command.
     #[error("a snapshot cannot be taken or restored inside a run: do it between runs")]
     InsideRun,

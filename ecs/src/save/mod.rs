@@ -36,6 +36,9 @@ impl World {
     pub(crate) fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
         let storage = self.storage();
         let commands = self.shared.queue.borrow().len();
+        if self.lending.count() > 0 {
+            return Err(SaveError::LentResource);
+        }
         if commands > 0 {
             return Err(SaveError::WaitingCommands(commands));
         }

@@ -1,6 +1,8 @@
 //! Lists of systems: how they are kept, split into stages, and run side by side.
 
+mod bodies;
 mod call;
+mod conditions;
 mod label;
 mod named_lists;
 mod parallel_calls;
@@ -10,15 +12,17 @@ mod report_building;
 mod scheduler;
 mod stage_planning;
 mod stage_running;
+mod state_values;
 mod system_list;
 
+pub(crate) use bodies::try_lock;
 pub use call::ItemKind;
 pub(crate) use call::{Call, Segment};
+pub use conditions::{Combined, Condition, Conditional, RunIf};
 pub use label::ScheduleInfo;
 pub(crate) use program::{Part, Program};
 pub use report::{Schedule, ScheduleItem};
-pub(crate) use scheduler::{Bodies, Retention, Scheduler, lock};
+pub(crate) use scheduler::{Retention, Scheduler};
 pub use system_list::{
-    Conditional, Entries, Labelled, ListItem, RunIf, ScheduleLabel, SyncPoint, SystemList, Systems,
-    list_schedule,
+    Entries, Labelled, ListItem, ScheduleLabel, SyncPoint, SystemList, Systems, list_schedule,
 };

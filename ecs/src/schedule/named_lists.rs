@@ -13,7 +13,7 @@ pub(crate) struct NamedList {
 pub(crate) struct Schedules {
     /// The tick's is the first.
     pub all: Vec<NamedList>,
-    by_type: foldhash::HashMap<TypeId, usize>,
+    by_type: foldhash::HashMap<(TypeId, usize), usize>,
 }
 
 impl Default for Schedules {

@@ -1,11 +1,12 @@
 //! What a run does, worked out once for each list of systems. Nesting leaves no trace in it.
 
-use super::call::{Call, ItemKind};
+use super::call::{Call, Guard, ItemKind};
 use super::named_lists::Schedules;
 use super::stage_planning::Stages;
 use super::system_list::{KnownItem, ListItem};
 use crate::system::SystemState;
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 pub(crate) struct Program {
@@ -29,23 +30,35 @@ impl Program {
         states: &[SystemState],
         mut nesting: impl FnMut(&[usize]),
     ) -> Self {
-        let (mut program, mut guard) = (Self::default(), None::<usize>);
+        const BALANCED: &str = "a list has each condition before its use";
+        let mut program = Self::default();
+        // Those of the open `If`s, and the one that is being put together.
+        let (mut guards, mut latest) = (Vec::new(), None);
         schedules.walk(entries, &mut Vec::new(), &mut |entry, within| {
             let (kind, state) = match entry {
                 ListItem::System(state) => (ItemKind::System, state),
-                ListItem::If(state) => (ItemKind::Condition, state),
+                ListItem::Condition(state) => (ItemKind::Condition, state),
                 ListItem::SyncPoint => (ItemKind::SyncPoint, usize::MAX),
-                ListItem::EndIf | ListItem::Schedule(_) => {
-                    guard = guard.and_then(|ended| program.calls[ended].guard);
-                    return;
+                ListItem::Not => return latest = latest.take().map(Box::new).map(Guard::Not),
+                ListItem::And => {
+                    let both = [guards.pop(), latest.take()].map(|guard| guard.expect(BALANCED));
+                    return latest = Some(Guard::And(Box::new(both)));
                 }
+                ListItem::If | ListItem::InState(_) => {
+                    return guards.push(latest.take().expect(BALANCED));
+                }
+                ListItem::EndIf => return drop(guards.pop()),
+                ListItem::Schedule(_) => unreachable!("the walk spells schedules out"),
             };
             let at = program.calls.len();
-            program.calls.push(Call { kind, state, guard, held: false.into() });
+            program.calls.push(Call {
+                kind,
+                state,
+                guard: guards.last().cloned(),
+                answer: None.into(),
+            });
             nesting(within);
-            if kind == ItemKind::Condition {
-                guard = Some(at);
-            }
+            latest = Some(Guard::Condition(at));
             match program.parts.last_mut() {
                 _ if kind == ItemKind::SyncPoint || states[state].info.exclusive => {
                     program.parts.push(Part::Alone(at))
@@ -58,29 +71,28 @@ impl Program {
     }
 }
 
+/// A run holds its program's lock, and so needs nothing of a world that is swapped away under it.
+/// The number is the edition of the schedules from which the program was worked out.
+pub(crate) type SharedProgram = Arc<Mutex<(Option<u64>, Program)>>;
+
 /// The programs of the lists that were run lately.
 #[derive(Default)]
-pub(crate) struct Programs {
-    by_entries: foldhash::HashMap<Box<[KnownItem]>, usize>,
-    all: Vec<Program>,
-}
+pub(crate) struct Programs(foldhash::HashMap<Box<[KnownItem]>, SharedProgram>);
 
 impl Programs {
-    pub fn of(
-        &mut self,
-        entries: &[KnownItem],
-        schedules: &Schedules,
-        states: &[SystemState],
-    ) -> &mut Program {
-        if let Some(&known) = self.by_entries.get(entries) {
-            return &mut self.all[known];
+    /// Past `most` programs, it forgets some: lists that are built at run time can be new every time.
+    pub fn of(&mut self, items: &[KnownItem], most: usize) -> SharedProgram {
+        if let Some(known) = self.0.get(items) {
+            return known.clone();
         }
-        // Lists that are built at run time can be new every time.
-        if self.all.len() > 64 + 4 * states.len() {
-            *self = Self::default();
+        if self.0.len() > most {
+            self.forget_idle();
         }
-        self.by_entries.insert(entries.into(), self.all.len());
-        self.all.push(Program::new(entries, schedules, states, |_| ()));
-        self.all.last_mut().expect("it was just added")
+        self.0.entry(items.into()).or_default().clone()
+    }
+
+    pub fn forget_idle(&mut self) {
+        self.0.retain(|_, program| Arc::strong_count(program) > 1);
+        self.0.shrink_to_fit();
     }
 }

@@ -57,7 +57,7 @@ impl World {
                 name: state.map_or("sync point".into(), |state| state.info.short_name()),
                 kind: call.kind,
                 within,
-                condition: call.guard,
+                condition: call.condition(),
                 stage: 0,
                 waits: Vec::new(),
                 last_time: state.and_then(|state| state.last_time),

@@ -1,20 +1,21 @@
 //! Keeps systems' states and bodies, from their arrival to their removal.
 //!
-//! An exclusive system can edit the schedules, or swap the whole world, during a run. So what a run
-//! works from stands apart, behind a lock that the run holds, and edits reach it between runs.
+//! An exclusive system can edit the schedules, start another run, or swap the whole world. So a run
+//! works from a program that no edit changes, and removed systems stay until no run is under way.
 
+use super::bodies::{Bodies, KeptBody};
 use super::named_lists::Schedules;
-use super::program::{Program, Programs};
+use super::program::{Program, Programs, SharedProgram};
+use super::state_values::StateValues;
 use super::system_list::{KnownItem, ListItem, Systems};
 use crate::failure::Failure;
 use crate::param::Shared;
 use crate::rules::Role;
 use crate::storage::Subscription;
-use crate::support::Panics;
-use crate::system::{ErasedSystem, SystemBody, SystemState};
+use crate::support::{Panics, UnderWay};
+use crate::system::{ErasedSystem, SystemState};
 use std::any::TypeId;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 /// How long a function's state is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,87 +38,56 @@ struct Occurrences {
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
-    pub(crate) states: Vec<SystemState>,
+    pub states: Vec<SystemState>,
+    pub bodies: Bodies,
     /// The positions of the states that were released.
     vacant: Vec<usize>,
-    pub(crate) schedules: Schedules,
+    /// Those of the systems that were removed during a run.
+    removed: Vec<usize>,
     occurrences: foldhash::HashMap<(TypeId, usize), Occurrences>,
-    pub(crate) runnable: Arc<Mutex<Runnable>>,
-    edits: Edits,
+
+    pub schedules: Schedules,
+    /// Rises with each edit of the schedules.
+    edition: u64,
+    programs: Programs,
+    pub state_values: StateValues,
+
+    pub runs: UnderWay,
+    /// How many have begun, inner ones too.
+    runs_begun: u64,
+    /// The functions that were passed to the runs under way, outermost first.
+    passed: Vec<Passed>,
+    /// The list of the run that began last.
+    items: Vec<KnownItem>,
+    spare_items: Vec<ListItem>,
+
     /// For the current run, or the next.
     pub failures: Vec<Failure>,
-
+    pub refused_nested_run: bool,
     /// Whether any state may refuse to run: one with a conflict, or that needs the home thread.
-    pub(crate) any_wary: bool,
-    pub(crate) is_timing: bool,
-    pub(crate) refused_nested_run: bool,
-    spare: (Vec<ListItem>, Vec<KnownItem>),
+    pub any_wary: bool,
+    pub is_timing: bool,
 }
 
-/// What a run works from.
-#[derive(Default)]
-pub(crate) struct Runnable {
-    bodies: Bodies,
-    /// The states whose bodies were passed to this run.
-    passed: Vec<usize>,
-    programs: Programs,
-    /// The program of the last `run_once`.
-    once: Program,
+struct Passed {
+    state: usize,
+    /// The function that a run further out has passed in its place.
+    displaced: KeptBody,
+    retention: Retention,
 }
 
-/// What the [`Runnable`] has yet to take in.
-#[derive(Default)]
-struct Edits {
-    changed_schedules: bool,
-    arrived: Vec<(usize, Box<dyn SystemBody>)>,
-    /// The states to release.
-    left: Vec<usize>,
-}
-
-/// By the positions of their states.
-#[derive(Default)]
-pub(crate) struct Bodies(pub Vec<Option<Box<dyn SystemBody>>>);
-
-impl Bodies {
-    #[inline]
-    pub fn get(&mut self, state: usize) -> &mut dyn SystemBody {
-        self.0[state].as_deref_mut().expect("each call has its body")
-    }
-
-    fn set(&mut self, state: usize, body: Box<dyn SystemBody>) {
-        if self.0.len() <= state {
-            self.0.resize_with(state + 1, || None);
-        }
-        self.0[state] = Some(body);
-    }
-
-    fn drop(&mut self, state: usize, panics: &mut Panics) {
-        panics.catch(|| drop(self.0.get_mut(state).and_then(Option::take)));
-    }
-}
-
-impl Runnable {
-    pub fn drop_passed(&mut self, panics: &mut Panics) {
-        self.passed.drain(..).for_each(|state| self.bodies.drop(state, panics));
-    }
-}
-
-/// `None` during a run.
-pub(crate) fn lock(runnable: &Mutex<Runnable>) -> Option<MutexGuard<'_, Runnable>> {
-    match runnable.try_lock() {
-        Ok(runnable) => Some(runnable),
-        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    }
-}
+/// How many functions the runs further out have passed.
+#[derive(Clone, Copy)]
+pub(crate) struct RunStart(usize);
 
 impl Scheduler {
     pub fn is_running(&self) -> bool {
-        lock(&self.runnable).is_none()
+        self.runs.count() > 0
     }
 
     /// Outside a run, hooks' failures wait for the next. A program that never runs keeps only so many.
-    pub(crate) fn limit_waiting_failures(&mut self) {
+    #[inline]
+    pub fn limit_waiting_failures(&mut self) {
         const MOST: usize = 1 << 16;
         if self.failures.len() > MOST && !self.is_running() {
             self.failures.truncate(MOST);
@@ -125,164 +95,203 @@ impl Scheduler {
     }
 
     pub fn shrink_to_fit(&mut self) {
+        self.vacant.sort_unstable();
+        while self.vacant.pop_if(|last| *last + 1 == self.states.len()).is_some() {
+            self.states.pop();
+        }
+        self.bodies.0.truncate(self.states.len());
         self.states.iter_mut().for_each(SystemState::shrink_to_fit);
+        self.programs.forget_idle();
+        (self.items, self.spare_items) = Default::default();
+        self.states.shrink_to_fit();
+        self.bodies.0.shrink_to_fit();
+        self.vacant.shrink_to_fit();
+        self.removed.shrink_to_fit();
+        self.passed.shrink_to_fit();
         self.failures.shrink_to_fit();
     }
 
-    /// Gives a step a new state.
+    /// Gives a function a new state, and tells its position.
     #[track_caller]
-    pub(crate) fn admit(
+    pub fn admit(
         &mut self,
         world: &mut Shared,
-        step: &mut ErasedSystem,
+        function: &ErasedSystem,
         role: Role,
         subscription: Subscription,
-    ) {
-        let state = SystemState::new(world, step.info, role, subscription, Location::caller());
+    ) -> usize {
+        let state = SystemState::new(world, function.info, role, subscription, Location::caller());
         self.any_wary |= state.refusal.is_some() || state.needs_home();
-        step.state = self.vacant.pop().unwrap_or(self.states.len());
-        match self.states.get_mut(step.state) {
+        let position = self.vacant.pop().unwrap_or(self.states.len());
+        match self.states.get_mut(position) {
             Some(released) => *released = state,
             None => self.states.push(state),
         }
+        position
     }
 
-    /// Gives a step the state of its occurrence in this run.
+    /// The state of a function's occurrence in this run.
     #[track_caller]
-    fn recognize(&mut self, world: &mut Shared, step: &mut ErasedSystem) {
-        let (function, run) = ((step.info.id, step.address), world.data.storage.backlog.runs);
-        let known = self.occurrences.entry(function).or_default();
-        let occurrence = if known.taken.0 == run { known.taken.1 } else { 0 };
-        known.taken = (run, occurrence + 1);
-        match known.states.get(occurrence) {
-            Some(&state) => {
-                step.state = state;
-                if self.states[state].is_suspended {
-                    self.states[state].resume(world);
-                }
-            }
-            None => {
-                self.admit(world, step, step.info.role, Subscription::Passed);
-                self.occurrences.entry(function).or_default().states.push(step.state);
-            }
-        }
-    }
-
-    /// Finds an entry's state or schedule. `keep` is given its body.
-    #[track_caller]
-    fn meet(
-        &mut self,
-        world: &mut Shared,
-        entry: ListItem,
-        retention: Retention,
-        keep: impl FnOnce(usize, Box<dyn SystemBody>),
-    ) -> KnownItem {
-        let (mut step, known): (_, fn(usize) -> KnownItem) = match entry {
-            ListItem::System(step) => (step, ListItem::System),
-            ListItem::If(step) => (step, ListItem::If),
-            ListItem::Schedule(info) => return ListItem::Schedule(self.schedules.position(info)),
-            ListItem::SyncPoint => return ListItem::SyncPoint,
-            ListItem::EndIf => return ListItem::EndIf,
+    fn recognize(&mut self, world: &mut Shared, function: &ErasedSystem) -> usize {
+        let identity = (function.info.id, function.address);
+        let known = self.occurrences.entry(identity).or_default();
+        let occurrence = if known.taken.0 == self.runs_begun { known.taken.1 } else { 0 };
+        known.taken = (self.runs_begun, occurrence + 1);
+        let Some(&state) = known.states.get(occurrence) else {
+            let new = self.admit(world, function, function.info.role, Subscription::Passed);
+            self.occurrences.entry(identity).or_default().states.push(new);
+            return new;
         };
-        let role = step.info.role;
-        match retention {
-            Retention::Scheduled => self.admit(world, &mut step, role, Subscription::Added),
-            Retention::ByOccurrence => self.recognize(world, &mut step),
-            Retention::Once => {
-                self.admit(world, &mut step, role, Subscription::Passed);
-                self.edits.left.push(step.state);
-            }
+        if self.states[state].is_suspended {
+            self.states[state].resume(world);
+            self.route_events(world);
         }
-        keep(step.state, step.body);
-        known(step.state)
+        state
+    }
+
+    /// Finds a function's state, and keeps its body.
+    #[track_caller]
+    fn keep(&mut self, world: &mut Shared, function: ErasedSystem, retention: Retention) -> usize {
+        let role = function.info.role;
+        let state = match retention {
+            Retention::Scheduled => self.admit(world, &function, role, Subscription::Added),
+            Retention::ByOccurrence => self.recognize(world, &function),
+            Retention::Once => self.admit(world, &function, role, Subscription::Passed),
+        };
+        let body = KeptBody::new(function.body, function.info.exclusive);
+        let displaced = self.bodies.replace(state, body);
+        if retention != Retention::Scheduled {
+            self.passed.push(Passed { state, displaced, retention });
+        }
+        state
     }
 
     #[track_caller]
-    pub(crate) fn append(&mut self, world: &mut Shared, schedule: usize, given: Vec<ListItem>) {
-        let (mut entries, mut arrived) = (Vec::new(), Vec::new());
-        for entry in given {
-            let keep = |state, body| arrived.push((state, body));
-            entries.push(self.meet(world, entry, Retention::Scheduled, keep));
+    fn meet(&mut self, world: &mut Shared, item: ListItem, retention: Retention) -> KnownItem {
+        match item {
+            ListItem::System(system) => ListItem::System(self.keep(world, system, retention)),
+            ListItem::Condition(test) => ListItem::Condition(self.keep(world, test, retention)),
+            ListItem::Schedule(info) => ListItem::Schedule(self.schedules.position(info)),
+            ListItem::InState(value) => ListItem::InState(self.state_values.number(value)),
+            ListItem::SyncPoint => ListItem::SyncPoint,
+            ListItem::Not => ListItem::Not,
+            ListItem::If => ListItem::If,
+            ListItem::EndIf => ListItem::EndIf,
+            ListItem::And => ListItem::And,
+        }
+    }
+
+    #[track_caller]
+    pub fn append(&mut self, world: &mut Shared, schedule: usize, given: Vec<ListItem>) {
+        let mut items = Vec::new();
+        for item in given {
+            items.push(self.meet(world, item, Retention::Scheduled));
         }
         let list = &mut self.schedules.all[schedule];
-        arrived
-            .iter()
-            .for_each(|&(state, _)| self.states[state].is_transient = list.info.transient);
-        list.entries.append(&mut entries);
-        self.edits.arrived.append(&mut arrived);
-        self.edits.changed_schedules = true;
-    }
-
-    pub(crate) fn empty(&mut self, schedule: usize) {
-        let entries = std::mem::take(&mut self.schedules.all[schedule].entries);
-        self.edits.left.extend(entries.iter().filter_map(KnownItem::state));
-        self.edits.changed_schedules |= !entries.is_empty();
-    }
-
-    /// No call is under way.
-    #[inline]
-    pub(crate) fn apply_edits(
-        &mut self,
-        world: &mut Shared,
-        runnable: &mut Runnable,
-        panics: &mut Panics,
-    ) {
-        self.apply_additions(runnable);
-        while let Some(state) = self.edits.left.pop() {
-            runnable.bodies.drop(state, panics);
-            self.states[state].release(world, panics);
-            self.vacant.push(state);
+        for state in items.iter().filter_map(KnownItem::state) {
+            self.states[state].is_transient = list.info.transient;
         }
+        list.entries.append(&mut items);
+        self.edition += 1;
+        self.route_events(world);
+    }
+
+    pub fn empty(&mut self, world: &mut Shared, schedule: usize, panics: &mut Panics) {
+        let items = std::mem::take(&mut self.schedules.all[schedule].entries);
+        self.removed.extend(items.iter().filter_map(KnownItem::state));
+        self.edition += 1;
+        self.release_removed(world, panics);
+        self.route_events(world);
     }
 
     #[inline]
-    fn apply_additions(&mut self, runnable: &mut Runnable) {
-        if std::mem::take(&mut self.edits.changed_schedules) {
-            runnable.programs = Programs::default();
-            self.edits.arrived.drain(..).for_each(|(state, body)| runnable.bodies.set(state, body));
+    fn release_removed(&mut self, world: &mut Shared, panics: &mut Panics) {
+        while !self.is_running()
+            && let Some(state) = self.removed.pop()
+        {
+            self.release(world, state, panics);
         }
     }
 
-    pub(crate) fn list<M>(&mut self, systems: impl Systems<M>) -> Vec<ListItem> {
-        let mut entries = std::mem::take(&mut self.spare.0);
-        systems.list(&mut entries);
-        entries
+    fn release(&mut self, world: &mut Shared, state: usize, panics: &mut Panics) {
+        panics.catch(|| drop(self.bodies.replace(state, KeptBody::None)));
+        self.states[state].release(world, panics);
+        self.vacant.push(state);
     }
 
+    pub fn list<M>(&mut self, systems: impl Systems<M>) -> Vec<ListItem> {
+        let mut items = std::mem::take(&mut self.spare_items);
+        systems.list(&mut items);
+        items
+    }
+
+    /// Takes in what a run was given, and finds the place of its program.
     #[track_caller]
-    pub(crate) fn begin_run<'a>(
+    pub fn begin_run(
         &mut self,
         world: &mut Shared,
-        runnable: &'a mut Runnable,
         mut given: Vec<ListItem>,
         retention: Retention,
-    ) -> (&'a mut Program, &'a mut Bodies) {
-        self.apply_additions(runnable);
-        let Runnable { bodies, passed, programs, once } = runnable;
-        self.spare.1.clear();
-        for entry in given.drain(..) {
-            let known = self.meet(world, entry, retention, |state, body| {
-                bodies.set(state, body);
-                passed.push(state);
-            });
-            self.spare.1.push(known);
+    ) -> (RunStart, SharedProgram) {
+        // The outermost run also clears up after any that the world was swapped out of.
+        let start = RunStart(if self.is_running() { self.passed.len() } else { 0 });
+        self.runs_begun += 1;
+        self.items.clear();
+        for item in given.drain(..) {
+            let known = self.meet(world, item, retention);
+            self.items.push(known);
         }
-        self.spare.0 = given;
-        let entries = &self.spare.1;
-        if retention == Retention::Once {
-            *once = Program::new(entries, &self.schedules, &self.states, |_| ());
-            return (once, bodies);
+        self.spare_items = given;
+        if retention == Retention::Once || self.items.is_empty() && self.is_running() {
+            return (start, SharedProgram::default());
         }
-        (programs.of(entries, &self.schedules, &self.states), bodies)
+        (start, self.programs.of(&self.items, 64 + 4 * self.states.len()))
+    }
+
+    /// Brings the program of the run that has just begun up to date.
+    #[inline]
+    pub fn update_program(
+        &mut self,
+        world: &mut Shared,
+        (edition, program): &mut (Option<u64>, Program),
+        retention: Retention,
+    ) {
+        if *edition != Some(self.edition) {
+            *program = Program::new(&self.items, &self.schedules, &self.states, |_| ());
+            *edition = Some(self.edition);
+            if self.state_values.note_run(&self.items, retention) {
+                self.route_events(world);
+            }
+        }
+    }
+
+    /// Whether a run would call an exclusive system from inside itself.
+    pub fn would_reenter(&self, start: RunStart, program: &Program) -> bool {
+        let displaced = self.passed[start.0..].iter().map(|passed| &passed.displaced);
+        let called = program.calls.iter().filter_map(|call| self.bodies.0.get(call.state));
+        displaced.chain(called).any(KeptBody::is_running)
     }
 
     /// Panics if one of the program's functions cannot run here.
     #[track_caller]
-    pub(crate) fn check(&self, world: &Shared, program: &Program) {
+    pub fn check(&self, world: &Shared, program: &Program) {
         if self.any_wary {
             for state in program.calls.iter().filter_map(|call| self.states.get(call.state)) {
                 state.check(world);
             }
         }
+    }
+
+    /// Drops the functions that the run was given.
+    pub fn end_run(&mut self, world: &mut Shared, start: RunStart, panics: &mut Panics) {
+        while self.passed.len() > start.0
+            && let Some(Passed { state, displaced, retention }) = self.passed.pop()
+        {
+            match retention {
+                Retention::Once => self.release(world, state, panics),
+                _ => _ = panics.catch(|| drop(self.bodies.replace(state, displaced))),
+            }
+        }
+        self.release_removed(world, panics);
     }
 }

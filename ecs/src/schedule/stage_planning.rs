@@ -110,7 +110,7 @@ impl Stages {
         for (position, call) in segment.calls() {
             uses.push((Contested::State(call.state), Use::Write));
             list_uses(&states[call.state], data, &mut uses);
-            let guard = call.guard.and_then(|guard| guard.checked_sub(segment.start));
+            let guard = call.condition().and_then(|guard| guard.checked_sub(segment.start));
             let mut stage = guard.map_or(0, |guard| of_call[guard]);
             for &(what, how) in &uses {
                 let users = latest.entry(what).or_default();
@@ -142,6 +142,9 @@ fn list_uses(state: &SystemState, data: &WorldData, uses: &mut Vec<(Contested, U
         }
     }
     uses.extend(state.indexes().map(|index| (Contested::Index(index), Use::InTurn)));
+    uses.extend(
+        state.clock().map(|clock| (Contested::Column(clock, ArchetypeIdx::RESOURCES), Use::Read)),
+    );
     for slot in &state.slots {
         match &slot.need {
             ParamState::Query { selection: Some(selection), .. } => {

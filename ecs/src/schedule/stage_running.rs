@@ -3,7 +3,7 @@
 
 use super::call::{Call, ItemKind, Segment};
 use super::parallel_calls::ParallelCall;
-use super::scheduler::{Bodies, Scheduler};
+use super::scheduler::Scheduler;
 use super::stage_planning::{Stage, Stages};
 use crate::param::Shared;
 use crate::support::{Instant, Panics, Threads};
@@ -28,56 +28,44 @@ impl Scheduler {
         world: &mut Shared,
         segment: Segment<'_>,
         stages: &mut Stages,
-        bodies: &mut Bodies,
     ) {
         if segment.calls().len() < 2 || world.data.threads.count() == 1 {
-            return self.run_in_order(world, segment, bodies);
+            return self.run_in_order(world, segment);
         }
         if !stages.all_small && !stages.is_current(&world.data) {
             stages.update(segment, &self.states, &world.data);
         }
         if stages.all_small || !stages.overlap() {
             let start = Instant::now();
-            self.run_in_order(world, segment, bodies);
+            self.run_in_order(world, segment);
             stages.all_small = start.elapsed() < Threads::WORTH_SHARING;
         } else {
-            self.run_in_stages(world, segment.all, stages, bodies);
+            self.run_in_stages(world, segment.all, stages);
         }
     }
 
-    fn run_in_order(&mut self, world: &mut Shared, segment: Segment<'_>, bodies: &mut Bodies) {
-        if self.is_timing {
-            return segment.calls().for_each(|(_, call)| {
-                call.held.set(call.is_due(segment.all) && self.run_one(world, call.state, bodies));
-            });
-        }
+    fn run_in_order(&mut self, world: &mut Shared, segment: Segment<'_>) {
         for (_, call) in segment.calls() {
-            call.held.set(
-                call.is_due(segment.all)
-                    && self.states[call.state].run(
-                        bodies.get(call.state),
-                        world,
-                        &mut self.failures,
-                    ),
-            );
+            call.answer.set(match (call.is_due(segment.all), self.is_timing) {
+                (false, _) => None,
+                (true, true) => self.run_one(world, call.state),
+                (true, false) => {
+                    let body = self.bodies.get(call.state);
+                    self.states[call.state].run(body, world, &mut self.failures)
+                }
+            });
         }
     }
 
     /// [`SystemState::run`], timed if that is asked for.
-    fn run_one(&mut self, world: &mut Shared, state: usize, bodies: &mut Bodies) -> bool {
+    fn run_one(&mut self, world: &mut Shared, state: usize) -> Option<bool> {
         let start = self.is_timing.then(Instant::now);
-        let held = self.states[state].run(bodies.get(state), world, &mut self.failures);
+        let answer = self.states[state].run(self.bodies.get(state), world, &mut self.failures);
         self.states[state].last_time = start.map(|start| start.elapsed());
-        held
+        answer
     }
 
-    fn run_in_stages(
-        &mut self,
-        world: &mut Shared,
-        calls: &[Call],
-        stages: &mut Stages,
-        bodies: &mut Bodies,
-    ) {
+    fn run_in_stages(&mut self, world: &mut Shared, calls: &[Call], stages: &mut Stages) {
         // The position of the call to which each new failure belongs.
         let (inherited, mut owners) = (self.failures.len(), Vec::new());
         let mut total = Duration::ZERO;
@@ -86,7 +74,7 @@ impl Scheduler {
             for (position, call) in positions.iter().map(|&at| (at, &calls[at])) {
                 let is_due = call.is_due(calls);
                 if call.kind == ItemKind::Condition {
-                    call.held.set(is_due && self.run_one(world, call.state, bodies));
+                    call.answer.set(is_due.then(|| self.run_one(world, call.state)).flatten());
                 } else if is_due
                     && self.states[call.state].on_its_thread(world, |state, world| {
                         state.prepare(world, &mut self.failures)
@@ -100,10 +88,11 @@ impl Scheduler {
 
             ready.sort_unstable();
             let states = || ready.iter().map(|&(state, _)| state);
-            let own = pick_mut(&mut self.states, states()).zip(pick_mut(&mut bodies.0, states()));
+            let picked =
+                pick_mut(&mut self.states, states()).zip(pick_mut(&mut self.bodies.0, states()));
             let mut jobs = SmallVec::<[_; 16]>::new();
-            for (&(_, position), (state, body)) in ready.iter().zip(own) {
-                let body = body.as_deref_mut().expect("each call has its body");
+            for (&(_, position), (state, body)) in ready.iter().zip(picked) {
+                let body = body.get();
                 let thread = state.named_thread(world);
                 jobs.push(ParallelCall { position, thread, state, body, outcome: None });
             }

@@ -1,26 +1,35 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
 use super::label::ScheduleInfo;
+use crate::component::StateValue;
 use crate::support::for_each_tuple;
-use crate::system::{Condition, ErasedSystem, System};
+use crate::system::{ErasedSystem, System};
 
-/// One item of a list of systems. `F` stands for a function, and `S` for a schedule.
+/// One item of a list of systems. `F` stands for a function, `S` for a schedule, and `V` for the
+/// value of a state. `x.run_if(a.and(b))` is `a`, `If`, `b`, `And`, `If`, `x`, `EndIf`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ListItem<F = ErasedSystem, S = ScheduleInfo> {
+pub enum ListItem<F = ErasedSystem, S = ScheduleInfo, V = StateValue> {
     System(F),
     SyncPoint,
     Schedule(S),
-    /// A condition, for the entries up to its `EndIf`.
-    If(F),
+    Condition(F),
+    /// Negates the condition before it.
+    Not,
+    /// Puts the items up to its `EndIf` under the condition before it.
+    If,
+    /// An `If` whose condition is that a state has this value.
+    InState(V),
     EndIf,
+    /// An `EndIf` after a condition, which makes one of that and the `If`'s.
+    And,
 }
 
-/// An entry that a world has met: it has the positions of the state, and of the schedule.
-pub(crate) type KnownItem = ListItem<usize, usize>;
+/// An item that a world has met, with the positions of what it stands for.
+pub(crate) type KnownItem = ListItem<usize, usize, usize>;
 
 impl KnownItem {
     pub(crate) fn state(&self) -> Option<usize> {
-        if let Self::System(state) | Self::If(state) = *self { Some(state) } else { None }
+        if let Self::System(state) | Self::Condition(state) = *self { Some(state) } else { None }
     }
 }
 
@@ -143,39 +152,3 @@ impl Systems<SystemList> for SystemList {
         entries.append(&mut self.0);
     }
 }
-
-/// Systems with conditions. See [`RunIf`].
-#[derive(Debug)]
-#[must_use = "give it to `run` or `add_systems`"]
-pub struct Conditional {
-    conditions: Vec<ErasedSystem>,
-    systems: SystemList,
-}
-
-impl Conditional {
-    /// Adds a condition, which is asked only if the earlier ones hold.
-    pub fn run_if<N>(mut self, condition: impl Condition<N>) -> Self {
-        self.conditions.push(condition.erase());
-        self
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl Systems<Conditional> for Conditional {
-    fn list(self, entries: &mut Vec<ListItem>) {
-        let ends = (0..self.conditions.len()).map(|_| ListItem::EndIf);
-        let conditions = self.conditions.into_iter().map(ListItem::If);
-        entries.extend(conditions.chain(self.systems.0).chain(ends));
-    }
-}
-
-/// Gives `run_if` to a system, a schedule, or a tuple of them.
-pub trait RunIf<M>: Systems<M> + Sized {
-    /// Skips them all, and their sync points, unless `condition` returns true. It only reads, and
-    /// is asked once, just before the first of them. A skipped system loses no notices.
-    fn run_if<N>(self, condition: impl Condition<N>) -> Conditional {
-        Conditional { conditions: vec![condition.erase()], systems: SystemList::new(self) }
-    }
-}
-
-impl<M, S: Systems<M>> RunIf<M> for S {}

@@ -30,6 +30,7 @@ mod route;
 mod routing;
 mod shared_events;
 mod sparse;
+mod states;
 mod subscription;
 pub(crate) mod transfer;
 mod turnover;

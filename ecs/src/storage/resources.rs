@@ -73,4 +73,8 @@ impl Storage {
     pub fn resource_arrival(&self, resource: ComponentIdx) -> u64 {
         self.directory.get(resource).map_or(0, |entry| entry.arrival)
     }
+
+    pub fn set_resource_arrival(&mut self, resource: ComponentIdx, version: u64) {
+        self.directory.entry(resource).arrival = version;
+    }
 }

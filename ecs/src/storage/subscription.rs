@@ -85,6 +85,18 @@ pub(crate) struct Waiting {
     recent: Vec<(u64, u64)>,
 }
 
+impl Waiting {
+    /// For a reader that gets these back later, when the log's recent runs are others.
+    pub fn timeless(self) -> Self {
+        Self { recent: Vec::new(), ..self }
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn is_empty(&self) -> bool {
+        self.events.len() == 0
+    }
+}
+
 /// The part of a log that does not depend on the type of its events.
 pub(crate) struct Readers {
     /// The number of the next event to be sent.

@@ -14,6 +14,7 @@ mod positions;
 mod slices;
 mod stamps;
 mod threads;
+mod under_way;
 mod vectors;
 
 pub(crate) use bit_set::{BitSet, stretches};
@@ -33,6 +34,7 @@ pub(crate) use positions::Positions;
 pub(crate) use slices::Slices;
 pub(crate) use stamps::Stamps;
 pub(crate) use threads::{AssertShared, HAS_THREADS, Threads};
+pub(crate) use under_way::UnderWay;
 pub(crate) use vectors::Vectors;
 
 /// A number, not zero, that no other call in this process gives.

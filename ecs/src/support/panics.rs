@@ -34,10 +34,6 @@ impl Panics {
         *self = later.into_iter().fold(std::mem::take(self), Self::with);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
     #[inline]
     pub fn resume(self) {
         #[cold]

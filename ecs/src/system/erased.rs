@@ -14,6 +14,8 @@ pub(crate) struct SystemInfo {
     pub role: Role,
     /// A hook's option of that name.
     pub replaced: bool,
+    /// Whether it has a row's parameter, or is an observer with a filter.
+    pub has_row: bool,
     /// Whether it takes the whole world.
     pub exclusive: bool,
     pub access: &'static Access,
@@ -39,12 +41,10 @@ impl SystemInfo {
         tracing::info_span!("system", name = (self.name)()).entered()
     }
 
+    /// Gives a condition's answer.
     #[inline]
-    pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> bool {
-        verdict.unwrap_or_else(|error| {
-            failures.push(Failure::System { name: (self.name)(), error });
-            false
-        })
+    pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> Option<bool> {
+        verdict.map_err(|error| failures.push(Failure::System { name: (self.name)(), error })).ok()
     }
 }
 

@@ -17,8 +17,7 @@ use std::mem::MaybeUninit;
     note = "a hook is one function, not a tuple"
 )]
 pub trait Hook<M>: Send + 'static {
-    /// Nothing outside this crate can name `ErasedSystem`, which seals this trait, `Condition` and
-    /// `Systems`.
+    /// Nothing outside this crate can name `ErasedSystem`, which seals this trait.
     #[doc(hidden)]
     fn erase(self) -> ErasedSystem;
 }
@@ -38,15 +37,10 @@ pub trait Finalizer<M>: Hook<M> {}
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an initializer")]
 pub trait Initializer<M>: Hook<M> {}
 
-/// A read-only system that returns a `bool`, for [`run_if`](super::RunIf::run_if). It is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a condition",
-    note = "a condition is a function of read-only system parameters that returns `bool`"
-)]
-pub trait Condition<M>: Send + 'static {
-    #[doc(hidden)]
-    fn erase(self) -> ErasedSystem;
-}
+/// An [`#[observer]`](macro@crate::observer), or a function without options that takes an
+/// [`On`](crate::On). `M` is inferred. It is sealed.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an observer")]
+pub trait Observer<M>: Hook<M> {}
 
 /// A function's parameters, as a tuple.
 pub trait Params {

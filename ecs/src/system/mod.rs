@@ -10,7 +10,9 @@ mod typed_call;
 
 pub use erased::ErasedSystem;
 pub(crate) use erased::{SystemBody, Verdict};
-pub use function::{Condition, Finalizer, Initializer, System};
+pub use function::Observer;
+pub use function::{Finalizer, Function, Initializer, Params, System};
+pub use options::{Due, Observing};
 pub use options::{
     Finalizing, InOrder, Initializing, Options, Order, Parallel, RowOptions, Serial, Unordered,
 };

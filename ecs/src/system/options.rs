@@ -1,7 +1,7 @@
 //! The options of `#[system(..)]` and of the hooks' attributes, as types.
 
 use super::outcome::{Outcome, Sealed};
-use crate::index::RowOrder;
+use crate::index::{Index, RowOrder};
 use crate::param::Needs;
 use crate::query::Filter;
 use crate::rules::{Access, Effect, Mode, Purpose, Role};
@@ -56,6 +56,8 @@ pub trait Order: 'static {
 pub struct Unordered;
 /// `order = I`.
 pub struct InOrder<I>(I);
+/// `due = I`.
+pub struct Due<I>(I);
 
 impl Order for Unordered {
     const SCATTERED: bool = false;
@@ -65,11 +67,28 @@ impl Order for Unordered {
 
 impl<I: RowOrder> Order for InOrder<I> {
     const SCATTERED: bool = true;
-    const ACCESS: Access =
-        Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order))]);
+    const ACCESS: Access = Due::<I>::KEYS;
 
     fn declare(needs: &mut Needs<'_>) {
         needs.order::<I>();
+    }
+}
+
+impl<I: Index> Due<I> {
+    const KEYS: Access =
+        Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order))]);
+}
+
+impl<I: Index> Order for Due<I> {
+    const SCATTERED: bool = true;
+    const ACCESS: Access = Self::KEYS;
+
+    fn declare(needs: &mut Needs<'_>) {
+        if let Some(refusal) = const { I::DECLARED.refusal_of_due() } {
+            panic!("{refusal}");
+        }
+        needs.order::<I>();
+        needs.only_due();
     }
 }
 
@@ -83,10 +102,15 @@ pub struct Initializing<const REPLACED: bool>;
 /// `#[finalizer]`.
 pub struct Finalizing<const REPLACED: bool>;
 
+/// `#[observer]`. `FILTERED` is whether it has `with` or `not`.
+pub struct Observing<const FILTERED: bool>;
+
 pub trait Way: 'static {
     const ROLE: Role;
     /// A hook's option `replaced`.
     const REPLACED: bool = false;
+    /// Whether an observer's options ask for a target.
+    const FILTERED: bool = false;
 }
 
 impl Way for Serial {
@@ -107,8 +131,23 @@ impl<const REPLACED: bool> Way for Finalizing<REPLACED> {
     const REPLACED: bool = REPLACED;
 }
 
+impl<const FILTERED: bool> Way for Observing<FILTERED> {
+    const ROLE: Role = Role::Observer;
+    const FILTERED: bool = FILTERED;
+}
+
 #[diagnostic::on_unimplemented(
-    message = "a `#[finalizer]`, or a `parallel` system, is not an initializer",
+    message = "a hook, or a `parallel` system, is not an observer",
+    note = "write `#[observer]` on the function"
+)]
+pub trait ObserverWay {}
+#[diagnostic::do_not_recommend]
+impl ObserverWay for Serial {}
+#[diagnostic::do_not_recommend]
+impl<const FILTERED: bool> ObserverWay for Observing<FILTERED> {}
+
+#[diagnostic::on_unimplemented(
+    message = "a `#[finalizer]`, an `#[observer]` or a `parallel` system is not an initializer",
     note = "write `#[initializer]` on the function"
 )]
 pub trait InitializerWay {}
@@ -118,8 +157,8 @@ impl InitializerWay for Serial {}
 impl<const REPLACED: bool> InitializerWay for Initializing<REPLACED> {}
 
 #[diagnostic::on_unimplemented(
-    message = "an `#[initializer]` is not a finalizer",
-    note = "give it to `add_initializer`, or write `#[finalizer]` in place of `#[initializer]`"
+    message = "an `#[initializer]` or an `#[observer]` is not a finalizer",
+    note = "give it to `add_initializer` or `add_observer`, or write `#[finalizer]` on it instead"
 )]
 pub trait FinalizerWay {}
 #[diagnostic::do_not_recommend]
@@ -133,7 +172,7 @@ impl<const REPLACED: bool> FinalizerWay for Finalizing<REPLACED> {}
 #[diagnostic::on_unimplemented(
     message = "a hook is not a system",
     label = "as a system, it would run on every entity, in every run",
-    note = "give it to `add_finalizer` or `add_initializer`, or write `#[system]` on it instead"
+    note = "give it to `add_finalizer`, `add_initializer` or `add_observer`, or write `#[system]` on it instead"
 )]
 pub trait SystemWay: FinalizerWay {}
 #[diagnostic::do_not_recommend]
@@ -156,6 +195,10 @@ impl<F, const REPLACED: bool> WayFor<F> for Initializing<REPLACED> {
 }
 
 impl<F, const REPLACED: bool> WayFor<F> for Finalizing<REPLACED> {
+    const COPY: Option<fn(&F) -> F> = None;
+}
+
+impl<F, const FILTERED: bool> WayFor<F> for Observing<FILTERED> {
     const COPY: Option<fn(&F) -> F> = None;
 }
 

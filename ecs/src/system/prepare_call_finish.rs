@@ -8,8 +8,9 @@
 use super::erased::{SystemBody, Verdict};
 use super::state::SystemState;
 use crate::borrow::Site;
+use crate::component::ComponentIdx;
 use crate::failure::Failure;
-use crate::param::{Cause, ParamState, Shared, Source, SystemRows};
+use crate::param::{HookInput, ParamState, Shared, Source, SystemRows};
 use crate::world::World;
 
 use crate::query::{Span, WorldData};
@@ -89,7 +90,11 @@ impl SystemState {
             ordering.list(world, *plan, site);
         }
         self.claim_alone(&world.data);
-        for slot in &mut self.slots {
+        if !self.has_its_singles(world, failures) {
+            world.data.ledger.reset();
+            return false;
+        }
+        for slot in self.slots.iter_mut().filter(|slot| slot.single.is_none()) {
             slot.need.catch_up(world, self.info.name, failures);
         }
         if let Some(SystemRows { ordering: Some(ordering), .. }) = &mut self.rows
@@ -98,26 +103,53 @@ impl SystemState {
             ordering.spans = Span::intersect(&ordering.spans, selected, &world.data.storage);
         }
         if world.indexes.has_duplicates() {
-            world.report_duplicates(|index| self.indexes().any(|own| own == index), failures);
+            world.report_duplicates(|index| self.indexes().any(|used| used == index), failures);
         }
         true
     }
 
+    /// It comes before the other parameters catch up, so that a skipped system misses no change.
     #[inline]
-    fn has_its_resources(&self, data: &WorldData, failures: &mut Vec<Failure>) -> bool {
+    fn has_its_singles(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
         let before = failures.len();
-        for slot in &self.slots {
-            if let ParamState::Resource { component, optional: false, .. } = slot.need
-                && data.storage.resource(component).is_none()
-            {
-                let resource = data.storage.components.info(component).name.to_string();
-                failures.push(Failure::MissingResource { system: self.name(), resource });
+        for slot in &mut self.slots {
+            let Some(row) = slot.single else { continue };
+            slot.need.catch_up(world, self.info.name, failures);
+            let found = slot.need.row_count(&world.data);
+            if found != 1 {
+                let row = disqualified::ShortName(row()).to_string();
+                failures.push(Failure::NotSingle { system: (self.info.name)(), row, found });
             }
         }
         failures.len() == before
     }
 
-    /// A finalizer is given its one row, and the cause.
+    #[inline]
+    fn has_its_resources(&self, data: &WorldData, failures: &mut Vec<Failure>) -> bool {
+        let before = failures.len();
+        let mut demand = |component| {
+            if data.storage.resource(component).is_none() {
+                failures.push(self.missing_resource(component, data));
+            }
+        };
+        let clock = self.clock().inspect(|&clock| demand(clock));
+        for slot in &self.slots {
+            if let ParamState::Resource { component, optional: false, .. } = slot.need
+                && Some(component) != clock
+            {
+                demand(component);
+            }
+        }
+        failures.len() == before
+    }
+
+    #[cold]
+    fn missing_resource(&self, resource: ComponentIdx, data: &WorldData) -> Failure {
+        let resource = data.storage.components.info(resource).name.to_string();
+        Failure::MissingResource { system: self.name(), resource }
+    }
+
+    /// A hook is given its input, and its one row if it has one.
     ///
     /// # Safety
     /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no
@@ -128,20 +160,19 @@ impl SystemState {
         &mut self,
         body: &mut dyn SystemBody,
         world: &Shared,
-        leaving: Option<(&Span, Cause)>,
+        hook: Option<(&[Span], &HookInput<'_>)>,
     ) -> Verdict {
         #[cfg(feature = "tracing")]
         let _span = self.info.span();
         let rows = self.rows.as_ref().map(|rows| {
-            let listed = match (leaving, &rows.ordering) {
-                (Some((span, _)), _) => Some(std::slice::from_ref(span)),
+            let listed = match (hook, &rows.ordering) {
+                (Some((row, _)), _) => Some(row),
                 _ if !self.has_prologue => None,
                 (_, Some(ordering)) => Some(&ordering.spans[..]),
                 (_, None) => SystemRows::selected(&self.slots),
             };
             (rows.plan, listed)
         });
-        let cause = leaving.map(|(_, cause)| cause);
         // SAFETY: the caller's promise.
         unsafe {
             body.call(&mut Source {
@@ -150,7 +181,7 @@ impl SystemState {
                 slots: self.slots.iter(),
                 piece: None,
                 rows,
-                cause,
+                hook: hook.map(|(_, input)| input),
             })
         }
     }
@@ -162,21 +193,20 @@ impl SystemState {
         }
     }
 
-    /// All three steps, alone. It gives a condition's answer, and for a system, whether it
-    /// succeeded.
+    /// All three steps, alone. It gives a condition's answer, if that could run.
     #[inline(always)]
     pub fn run(
         &mut self,
         body: &mut dyn SystemBody,
         world: &mut Shared,
         failures: &mut Vec<Failure>,
-    ) -> bool {
+    ) -> Option<bool> {
         self.on_its_thread(
             world,
             #[inline(always)]
             |state, world| {
                 if !state.prepare(world, failures) {
-                    return false;
+                    return None;
                 }
                 // SAFETY: it was just prepared, it is on its thread, and it has the world to
                 // itself.
@@ -188,30 +218,33 @@ impl SystemState {
         )
     }
 
-    /// Calls a hook for each of these rows, which its plan matches, whatever some calls do.
+    /// Calls a hook for each of these rows, which its plan matches, whatever some calls do. `None`
+    /// stands for an observer's call without a row.
+    #[inline]
     pub fn call_hook(
         &mut self,
         body: &mut dyn SystemBody,
         world: &mut Shared,
-        (rows, cause): (&[Span], Cause),
-        failures: &mut Vec<Failure>,
-    ) -> Panics {
-        self.on_its_thread(world, |state, world| {
+        (rows, input): (impl Iterator<Item = Option<Span>>, &HookInput<'_>),
+        (failures, panics): (&mut Vec<Failure>, &mut Panics),
+    ) {
+        let calls = |state: &mut Self, world: &mut Shared| {
             let mut panics = Panics::default();
-            if panics.catch(|| state.prepare(world, failures)) == Some(true) {
-                for row in
-                    rows.iter().flat_map(|span| (span.start..span.end).map(|start| span.row(start)))
-                {
+            if state.prepare(world, failures) {
+                for row in rows {
                     // SAFETY: it is prepared and on its thread, and has the world to itself.
-                    let verdict =
-                        panics.catch(|| unsafe { state.call(body, world, Some((&row, cause))) });
+                    let verdict = panics.catch(|| unsafe {
+                        state.call(body, world, Some((row.as_slice(), input)))
+                    });
                     verdict.map(|verdict| state.info.record(verdict, failures));
                 }
                 panics.catch(|| state.finish(world));
             }
-            world.data.ledger.reset();
             panics
-        })
+        };
+        let of_calls = panics.catch(|| self.on_its_thread(world, calls));
+        world.data.ledger.reset();
+        panics.append(of_calls.unwrap_or_default());
     }
 
     /// The function's one parameter is the world.
@@ -222,7 +255,7 @@ impl SystemState {
             slots: [].iter(),
             piece: None,
             rows: None,
-            cause: None,
+            hook: None,
         };
         // SAFETY: this source gives nothing but the world.
         unsafe { body.call(&mut source) }

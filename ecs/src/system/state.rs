@@ -8,7 +8,7 @@ use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::Entity;
 use crate::param::{Needs, ParamSlot, ParamState, Shared, SystemRows};
 use crate::query::{Plan, WorldData};
-use crate::rules::{Effect, Mode, Role};
+use crate::rules::{Mode, Role};
 use crate::storage::Subscription;
 use crate::support::{NamedThread, Panics, unique_serial};
 use std::panic::Location;
@@ -23,6 +23,8 @@ pub(crate) struct SystemState {
     pub refusal: Option<String>,
     pub slots: Vec<ParamSlot>,
     pub rows: Option<SystemRows>,
+    /// The type of an observer's event.
+    pub observed: Option<std::any::TypeId>,
     /// A pinned component that it reaches, and the thread of all such.
     pub pinned: Option<(Arc<str>, Arc<str>)>,
     /// Tells it from every other state, in any world.
@@ -38,6 +40,7 @@ pub(crate) struct SystemState {
     pub has_prologue: bool,
     /// Whether `finish` has anything to do.
     pub has_epilogue: bool,
+    pub has_commands: bool,
     /// Whether two of its own parameters could conflict.
     pub may_conflict: bool,
     /// The storage's version when its claims were last filed.
@@ -63,20 +66,22 @@ impl SystemState {
             ordering: None,
             parameter: 0,
             always_rows,
-            is_row_system: !role.is_hook() && info.access.has(Effect::PerRow),
+            is_row_system: info.has_row && !role.is_hook(),
+            observed: None,
             subscription,
         };
         if refusal.is_none() {
             (info.declare)(&mut needs);
         }
-        let Needs { world, slots, rows, .. } = needs;
+        let Needs { world, slots, rows, observed, .. } = needs;
         let is_plain = |slot: &ParamSlot| {
-            matches!(
-                slot.need,
-                ParamState::Query { selection: None, .. }
-                    | ParamState::Local(_)
-                    | ParamState::Commands
-            )
+            slot.single.is_none()
+                && matches!(
+                    slot.need,
+                    ParamState::Query { selection: None, .. }
+                        | ParamState::Local(_)
+                        | ParamState::Commands
+                )
         };
         let has_prologue =
             !slots.iter().all(is_plain) || rows.iter().any(|rows| rows.ordering.is_some());
@@ -90,11 +95,13 @@ impl SystemState {
             )
         });
         let mut state = Self {
+            has_commands: slots.iter().any(|slot| matches!(slot.need, ParamState::Commands)),
             info,
             location,
             refusal,
             slots,
             rows,
+            observed,
             pinned: None,
             last_time: None,
             serial: unique_serial(),
@@ -167,6 +174,12 @@ impl SystemState {
             ParamState::Resource { component, mode, .. } => Some((component, mode)),
             _ => None,
         })
+    }
+
+    /// The resource `Tick`, if it has `due`.
+    #[inline]
+    pub fn clock(&self) -> Option<ComponentIdx> {
+        self.rows.as_ref()?.ordering.as_ref()?.clock
     }
 
     pub fn indexes(&self) -> impl Iterator<Item = usize> {

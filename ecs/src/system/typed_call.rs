@@ -3,9 +3,10 @@
 #![allow(unsafe_code, reason = "calls a function with what its state has claimed")]
 
 use super::erased::{ErasedSystem, SystemBody, SystemInfo, Verdict};
-use super::function::{Condition, Finalizer, Function, Hook, Initializer, Params, System};
+use super::function::{Finalizer, Function, Hook, Initializer, Observer, Params, System};
 use super::options::{
-    FinalizerWay, InitializerWay, Order, OrderOf, RowOptions, SystemWay, Way, WayFor, WayOf,
+    FinalizerWay, InitializerWay, ObserverWay, Order, OrderOf, RowOptions, SystemWay, Way, WayFor,
+    WayOf,
 };
 use super::outcome::Outcome;
 use crate::param::{Needs, ParallelOutput, PieceOutput, Source};
@@ -34,6 +35,7 @@ impl<F: Hook<fn(P) -> R>, P, R: Outcome> System<fn(P) -> R> for F where WayOf<R>
 impl<F: Hook<fn(P) -> R>, P, R: Outcome> Finalizer<fn(P) -> R> for F where WayOf<R>: FinalizerWay {}
 impl<F: Hook<fn(P) -> R>, P, R: Outcome> Initializer<fn(P) -> R> for F where WayOf<R>: InitializerWay
 {}
+impl<F: Hook<fn(P) -> R>, P, R: Outcome> Observer<fn(P) -> R> for F where WayOf<R>: ObserverWay {}
 
 #[diagnostic::do_not_recommend]
 impl<F, P, R> Hook<fn(P) -> R> for F
@@ -50,6 +52,7 @@ where
                 name: std::any::type_name::<F>,
                 role: WayOf::<R>::ROLE,
                 replaced: WayOf::<R>::REPLACED,
+                has_row: P::PER_ROW || WayOf::<R>::FILTERED,
                 exclusive: P::ACCESS.takes_world(),
                 access: &Access::All(&[P::ACCESS, Access::Named("an option", &R::Options::ACCESS)]),
                 declare: declare::<P, R::Options>,
@@ -169,8 +172,8 @@ unsafe fn each_row<'a, P: Params, R: Outcome>(
 
 struct Predicate<F, P>(F, PhantomData<fn(P)>);
 
-impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
-    fn erase(self) -> ErasedSystem {
+impl ErasedSystem {
+    pub(crate) fn condition<F: Function<P, bool>, P: Params + 'static>(function: F) -> Self {
         let info = const {
             let (id, name) = (TypeId::of::<F>(), std::any::type_name::<F>);
             &SystemInfo {
@@ -178,12 +181,17 @@ impl<F: Function<P, bool>, P: Params + 'static> Condition<fn(P)> for F {
                 name,
                 role: Role::Condition,
                 replaced: false,
+                has_row: false,
                 exclusive: P::ACCESS.takes_world(),
                 access: &P::ACCESS,
                 declare: P::declare,
             }
         };
-        ErasedSystem::new(info, address_of(&self), Box::new(Predicate::<F, P>(self, PhantomData)))
+        ErasedSystem::new(
+            info,
+            address_of(&function),
+            Box::new(Predicate::<F, P>(function, PhantomData)),
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::borrow::Claims;
-use crate::component::{ComponentIdx, Mutable, Stored};
+use crate::component::{ComponentIdx, Descriptor, Mutable, Stored};
 use crate::entity::{Entity, EntityError};
 use crate::index::{Index, IndexStats, Lookup, Rekey};
 use crate::query::{PlainFilter, PlanBuilder, Query, QueryOne, Ref, RefMut, Row};
@@ -26,6 +26,12 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn get_mut<T: Mutable>(&self, entity: Entity) -> Result<RefMut<'_, T>, EntityError> {
+        const {
+            assert!(
+                !Descriptor::of::<T>().label.state,
+                "a state cannot be written in place: call `set_state`"
+            )
+        };
         self.shared.data.get_mut(entity)
     }
 

@@ -97,14 +97,12 @@ impl World {
 
     #[inline(always)]
     pub(super) fn has_initializers(&self, at: Location) -> bool {
-        !self.hooks.is_empty()
-            && (self.storage().archetype(at.archetype).has_initializers
-                || self.shared.queue.borrow().depth() > 0)
+        !self.hooks.is_empty() && self.storage().archetype(at.archetype).has_initializers
     }
 
     /// Calls the initializers of the new rows from `first` to the archetype's end.
     #[inline(never)]
-    pub(super) fn initialize(&mut self, first: Location, panics: Panics, then: HookCommands) {
+    pub(crate) fn initialize(&mut self, first: Location, panics: Panics, then: HookCommands) {
         let mut aftermath = Aftermath::default();
         aftermath.panics = panics;
         let rows = first.row..self.storage().archetype(first.archetype).len() as u32;

@@ -12,6 +12,7 @@ mod resources;
 mod running;
 mod schedules;
 mod scope;
+mod states;
 
 pub(crate) use driver::HookCommands;
 pub use scope::Scope;
@@ -24,7 +25,7 @@ use crate::query::WorldData;
 use crate::relation::Relations;
 use crate::schedule::Scheduler;
 use crate::storage::Storage;
-use crate::support::Panics;
+use crate::support::{Panics, UnderWay};
 
 /// Entities, their components, resources, indexes and systems.
 ///
@@ -41,6 +42,9 @@ pub struct World {
     pub(crate) shared: Shared,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
+    state_changes: states::StateChanges,
+    /// The calls of `resource_scope`.
+    pub(crate) lending: UnderWay,
 }
 
 // SAFETY: every `Rc` and pointer inside leads to something that the same world owns. Systems,
@@ -59,8 +63,8 @@ impl World {
             events,
             named_threads,
         };
-        let (scheduler, hooks, relations, spawned) = Default::default();
-        Self { scheduler, hooks, relations, shared, spawned }
+        let (scheduler, hooks, relations, spawned, state_changes, lending) = Default::default();
+        Self { scheduler, hooks, relations, shared, spawned, state_changes, lending }
     }
 
     /// Every call on `&mut World` starts here: no holder is left, so forgotten claims end.
@@ -76,7 +80,7 @@ impl World {
     }
 
     pub(crate) fn discard_commands(&mut self, panics: &mut Panics) {
-        self.shared.queue.get_mut().discard_from(0, &mut self.shared.data.storage.entities, panics);
+        self.shared.queue.get_mut().discard_all(&mut self.shared.data.storage.entities, panics);
     }
 
     /// Sends an event to every [`EventReader`](crate::EventReader) of its type. If there is none,

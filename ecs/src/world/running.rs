@@ -7,8 +7,7 @@ use crate::command::Queue;
 use crate::failure::{Failure, RunError};
 use crate::param::Shared;
 use crate::schedule::{
-    Bodies, Call, ItemKind, ListItem, Part, Program, Retention, ScheduleInfo, Segment, Systems,
-    lock,
+    Call, ItemKind, ListItem, Part, Program, Retention, ScheduleInfo, Segment, Systems, try_lock,
 };
 use crate::support::{HAS_CLOCK, Instant, Panics, Threads};
 use crate::system::SystemState;
@@ -22,6 +21,25 @@ impl World {
     /// The systems act in the order given. Those that do not conflict may run at the same time,
     /// with the same outcome. The world keeps each one's state from run to run, by its type and
     /// occurrence.
+    ///
+    /// An exclusive system or a queued closure may call it too. Such an inner run applies only its
+    /// own commands, and gives only its own failures.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Age(u32);
+    ///
+    /// fn grow(age: &mut Age) { age.0 += 1 }
+    /// fn skip_a_week(world: &mut World) -> Result<(), RunError> {
+    ///     (0..7).try_for_each(|_| world.run(grow))
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let tree = world.spawn(Age(0));
+    /// world.run((grow, skip_a_week))?;
+    /// assert_eq!(world.get::<Age>(tree).unwrap().0, 8);
+    /// # Ok::<(), RunError>(())
+    /// ```
     ///
     /// # Errors
     /// If anything failed, in this run or since the last. The other systems still ran.
@@ -85,63 +103,136 @@ impl World {
     #[track_caller]
     fn run_entries(&mut self, given: Vec<ListItem>, retention: Retention) -> Result<(), RunError> {
         self.exclusive();
-        let runnable = self.scheduler.runnable.clone();
-        let Some(mut runnable) = lock(&runnable).filter(|_| self.hooks.nested_calls() == 0) else {
-            self.scheduler.refused_nested_run = true;
-            return RunError::check(vec![Failure::NestedRun]);
-        };
+        if self.is_inside_run() {
+            let earlier = self.failures_so_far();
+            let outcome = self.carry_out(given, retention);
+            return self.failures_since(earlier, outcome);
+        }
         self.exclusive().backlog.runs += 1;
-        let (program, bodies) =
-            self.scheduler.begin_run(&mut self.shared, &mut runnable, given, retention);
+        let outcome = self.carry_out(given, retention);
+        self.failures_since(0, outcome)
+    }
 
-        let serial = self.shared.data.serial;
+    /// For a command: the failures are the outer run's.
+    pub(crate) fn run_by_command(&mut self, given: Vec<ListItem>) {
+        self.failures_so_far();
+        if self.carry_out(given, Retention::ByOccurrence).is_some() {
+            self.scheduler.refused_nested_run = false;
+        }
+    }
+
+    /// Whether a system, or a command of one or of a hook, is under way.
+    pub(crate) fn is_inside_run(&self) -> bool {
+        self.scheduler.is_running() || self.hooks.nested_calls() > 0
+    }
+
+    /// Records what has gone wrong until now, and counts it.
+    pub(super) fn failures_so_far(&mut self) -> usize {
+        self.resume_after_user_code(self.shared.data.serial, false);
+        self.scheduler.failures.len()
+    }
+
+    /// `outcome` is `None` if the world was replaced.
+    pub(super) fn failures_since(
+        &mut self,
+        earlier: usize,
+        outcome: Option<()>,
+    ) -> Result<(), RunError> {
+        let failures = &mut self.scheduler.failures;
+        RunError::check(match outcome {
+            Some(()) if failures.len() <= earlier => Vec::new(),
+            Some(()) => failures.split_off(earlier),
+            None => vec![Failure::WorldReplaced],
+        })
+    }
+
+    /// One run, which leaves its failures with the scheduler. `None` if the world was replaced.
+    #[track_caller]
+    pub(super) fn carry_out(&mut self, given: Vec<ListItem>, retention: Retention) -> Option<()> {
+        /// So that systems which start each other afresh do not overflow the stack.
+        const MOST_NESTED_RUNS: usize = 64;
+        let (is_inner, serial) = (self.is_inside_run(), self.shared.data.serial);
         let mut panics = Panics::default();
-        panics.catch(|| self.scheduler.check(&self.shared, program));
-        let was_cut_short =
-            panics.is_empty() && panics.catch(|| self.execute(program, bodies, serial)).is_none();
-        runnable.drop_passed(&mut panics);
-        if self.shared.data.serial != serial {
-            panics.resume();
-            return RunError::check(vec![Failure::WorldReplaced]);
+        let (start, program) = self.scheduler.begin_run(&mut self.shared, given, retention);
+        let mut program = try_lock(&program);
+        if let Some(program) = &mut program {
+            self.scheduler.update_program(&mut self.shared, program, retention);
         }
-        if was_cut_short {
-            self.recover(&mut panics);
+        let may_run = |program: &Program| {
+            !is_inner
+                || self.scheduler.runs.count() < MOST_NESTED_RUNS
+                    && !self.scheduler.would_reenter(start, program)
+        };
+        match program.as_mut().map(|program| &mut program.1).filter(|program| may_run(program)) {
+            None => {
+                self.scheduler.refused_nested_run = true;
+                self.scheduler.failures.push(Failure::NestedRun);
+            }
+            Some(program)
+                if panics.catch(|| self.scheduler.check(&self.shared, program)).is_some() =>
+            {
+                let _running = self.scheduler.runs.begin();
+                self.set_commands_aside(is_inner, &mut panics);
+                let has_panicked = panics.catch(|| self.execute(program, serial)).is_none();
+                if self.shared.data.serial != serial {
+                    panics.resume();
+                    return None;
+                }
+                if has_panicked {
+                    self.recover(&mut panics);
+                }
+                self.shared.queue.get_mut().resume();
+            }
+            Some(_) => {}
         }
-        self.scheduler.apply_edits(&mut self.shared, &mut runnable, &mut panics);
+        self.scheduler.end_run(&mut self.shared, start, &mut panics);
         panics.resume();
-        RunError::check(std::mem::take(&mut self.scheduler.failures))
+        Some(())
+    }
+
+    #[inline]
+    fn set_commands_aside(&mut self, is_inner: bool, panics: &mut Panics) {
+        if is_inner {
+            self.shared.queue.get_mut().suspend();
+        } else if self.shared.queue.get_mut().is_suspending() {
+            // The world was swapped out of an inner run, which never ended.
+            self.discard_commands(panics);
+            while self.shared.queue.get_mut().resume() {}
+        }
     }
 
     /// `None` if the world was replaced.
-    fn execute(&mut self, program: &mut Program, bodies: &mut Bodies, serial: u64) -> Option<()> {
+    fn execute(&mut self, program: &mut Program, serial: u64) -> Option<()> {
         self.resume_after_user_code(serial, false)?;
         let calls = &program.calls[..];
         for part in &mut program.parts {
             match part {
                 Part::Together(range, stages) => {
                     let segment = Segment::new(calls, range.clone());
-                    self.scheduler.run_segment(&mut self.shared, segment, stages, bodies);
+                    self.scheduler.run_segment(&mut self.shared, segment, stages);
                 }
-                &mut Part::Alone(at) if !calls[at].is_due(calls) => calls[at].held.set(false),
+                &mut Part::Alone(at) if !calls[at].is_due(calls) => calls[at].answer.set(None),
                 &mut Part::Alone(at) if calls[at].kind == ItemKind::SyncPoint => {
                     self.sync_point(serial)?
                 }
-                &mut Part::Alone(at) => self.run_exclusive(&calls[at], bodies, serial)?,
+                &mut Part::Alone(at) => self.run_exclusive(&calls[at], serial)?,
             }
         }
         self.sync_point(serial)
     }
 
-    fn run_exclusive(&mut self, call: &Call, bodies: &mut Bodies, serial: u64) -> Option<()> {
-        let info = self.scheduler.states[call.state].info;
+    fn run_exclusive(&mut self, call: &Call, serial: u64) -> Option<()> {
+        let (info, body) =
+            (self.scheduler.states[call.state].info, self.scheduler.bodies.exclusive(call.state));
         #[cfg(feature = "tracing")]
         let _span = info.span();
         let start = self.scheduler.is_timing.then(Instant::now);
-        let verdict = SystemState::run_exclusive(bodies.get(call.state), self);
+        let mut body = try_lock(&body).expect("a run that would enter it again is refused");
+        let verdict = SystemState::run_exclusive(&mut **body, self);
         self.resume_after_user_code(serial, verdict.is_err())?;
         let start = start.filter(|_| self.scheduler.is_timing);
         self.scheduler.states[call.state].last_time = start.map(|start| start.elapsed());
-        call.held.set(info.record(verdict, &mut self.scheduler.failures));
+        call.answer.set(info.record(verdict, &mut self.scheduler.failures));
         Some(())
     }
 
@@ -180,8 +271,8 @@ impl World {
     fn recover(&mut self, panics: &mut Panics) {
         self.exclusive();
         self.scheduler.refused_nested_run = false;
-        self.discard_commands(panics);
-        let Shared { data, events, .. } = &mut self.shared;
+        let Shared { data, events, queue, .. } = &mut self.shared;
+        queue.get_mut().discard_from(0, &mut data.storage.entities, panics);
         for channel in events.channels() {
             panics.catch(|| channel.settle(data.storage.backlog));
         }

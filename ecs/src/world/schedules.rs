@@ -1,7 +1,7 @@
 //! Adding systems to schedules, and removing them.
 
 use super::World;
-use crate::schedule::{ListItem, ScheduleInfo, ScheduleLabel, SystemList, Systems, lock};
+use crate::schedule::{ListItem, ScheduleInfo, ScheduleLabel, SystemList, Systems};
 use crate::support::Panics;
 
 impl World {
@@ -13,7 +13,7 @@ impl World {
     }
 
     /// Appends systems to a [`#[schedule]`](macro@crate::schedule), which owns their states. Readers
-    /// of events and removals subscribe now. During a run, they join from the next.
+    /// of events and removals subscribe now. During a run, they join from the next one that begins.
     ///
     /// # Panics
     /// If the schedule would contain itself, or is transient and would contain one that is not.
@@ -24,7 +24,7 @@ impl World {
     }
 
     #[track_caller]
-    fn add_entries(&mut self, schedule: ScheduleInfo, entries: Vec<ListItem>) {
+    pub(super) fn add_entries(&mut self, schedule: ScheduleInfo, entries: Vec<ListItem>) {
         self.exclusive();
         let schedules = &mut self.scheduler.schedules;
         let target = schedules.position(schedule);
@@ -61,11 +61,8 @@ impl World {
     fn empty_schedule(&mut self, schedule: ScheduleInfo) {
         self.exclusive();
         let Some(schedule) = self.scheduler.schedules.find(schedule) else { return };
-        self.scheduler.empty(schedule);
         let mut panics = Panics::default();
-        if let Some(mut runnable) = lock(&self.scheduler.runnable.clone()) {
-            self.scheduler.apply_edits(&mut self.shared, &mut runnable, &mut panics);
-        }
+        self.scheduler.empty(&mut self.shared, schedule, &mut panics);
         panics.resume();
     }
 }

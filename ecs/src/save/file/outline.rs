@@ -15,9 +15,7 @@ impl World {
         mut store: impl FnMut(Column<'w>) -> Result<(Stored, V), SaveError>,
     ) -> Result<Node<V>, SaveError> {
         self.check_coverage(Coverage::FILE)?;
-        if let Some((event, reader)) = self.scheduler.unread_events(&self.shared) {
-            return Err(SaveError::UnreadEvents { event, reader });
-        }
+        self.scheduler.check_saveable(&self.shared)?;
         SavedTypes::of(self)?;
         let mut entry = |at, component, depth| {
             let column = Column { world: self, at, component, depth };
