@@ -27,5 +27,6 @@ pages! {
     space "../docs/space.md"
     scenes "../docs/scenes.md"
     systems "../docs/systems.md"
+    totals "../docs/totals.md"
     threads "../docs/threads.md"
 }

@@ -24,7 +24,7 @@ use proc_macro::TokenStream;
 /// | `clone` | snapshots and scenes copy it. It implements `Clone` |
 /// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
 /// | `sparse` | adding or removing it moves no row. A `transient` component always is |
-/// | `requires = (A, B)` | their defaults are added wherever it arrives without them |
+/// | `requires = (A, B = B(3))` | these are added wherever it arrives without them: their defaults, or the values given |
 /// | `name = ".."` | its name in saved files. The default is the type's, without the module path |
 /// | `thread = "world"` | it stays on the world's home thread, and need not be `Send` or `Sync` |
 /// | `thread = ".."` | it is borrowed only on the world's thread of that name, and need not be `Sync` |
@@ -104,7 +104,7 @@ pub fn derive_param(input: TokenStream) -> TokenStream {
 /// | `sorted` | keeps key order, for prefixes, ranges, `iter` and `rank`. Otherwise it is hashed |
 /// | `unique` | gives `get`. Of members that share a key only the first is visible, and the run fails |
 /// | `spatial` | the last part is a point or a box, for `near`, `nearest`, `in_box`, `ray` and `pairs` |
-/// | `cell = 1.5` | with `spatial`, a hint: the usual search radius. It never changes what is found |
+/// | `sum = A`, `sum = A as B` | keeps the total of that number for each key, for `total` and `grand_total` |
 /// | `with = (A, B)` | members have these too |
 /// | `not = (A, B)` | members have none of these |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |

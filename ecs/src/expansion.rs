@@ -16,7 +16,8 @@ pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields, Sav
 pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
 pub use crate::entity::{Map, MapFields, Survey, Visit};
 pub use crate::index::{
-    Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
+    AmountOf, Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
+    TotalOf, amount_kind,
 };
 pub use crate::key::{
     Elements, ElementsOf, Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank,

@@ -25,6 +25,7 @@
 //! |---|---|
 //! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
 //! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
+//! | keep sums | [`Lookup::total`], [`Lookup::groups`] |
 //! | find what is near | [`Lookup::near`], [`Lookup::nearest`], [`Lookup::pairs`], [`space`] |
 //! | point at other entities | [`#[relation]`](macro@relation) |
 //! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[schedule]`](macro@schedule), [`#[finalizer]`](macro@finalizer) |
@@ -112,8 +113,8 @@ pub use ecs_macros::{
 };
 pub use entity::{Entity, EntityError, MapEntities};
 pub use index::{
-    Among, Distance, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe, Rekey,
-    RekeyError, Sorted, Spatial, Unique, cmp,
+    Among, Distance, Group, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe,
+    Rekey, RekeyError, Sorted, Spatial, Summed, Total, Unfiltered, Unique, cmp,
 };
 pub use scene::Scene;
 // The signatures of `Lookup` and `Rekey` name these.

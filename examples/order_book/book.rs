@@ -17,11 +17,11 @@ struct Arrival(u64);
 struct Unfilled(u32);
 
 /// Buyers: the highest price first, then the oldest.
-#[index(key = (desc(Price), Arrival), sorted, with = Bid)]
+#[index(key = (desc(Price), Arrival), sorted, with = Bid, sum = Unfilled)]
 struct Bids;
 
 /// Sellers: the lowest price first, then the oldest.
-#[index(key = (Price, Arrival), sorted, with = Ask)]
+#[index(key = (Price, Arrival), sorted, with = Ask, sum = Unfilled)]
 struct Asks;
 
 #[index(key = OrderId, unique)]
@@ -73,6 +73,13 @@ impl Matcher for Book {
         while order.quantity > 0 {
             let Some(maker) = self.best_match(&order) else { return self.enqueue(order) };
             trades.push(self.fill(maker, &mut order).expect("an index is never stale"));
+        }
+    }
+
+    fn depth(&self, side: Side, limit: Price) -> i64 {
+        match side {
+            Side::Buy => self.world.lookup::<Asks, Entity>().total(..=limit),
+            Side::Sell => self.world.lookup::<Bids, Entity>().total(limit..),
         }
     }
 

@@ -18,33 +18,38 @@ Matches random limit orders on an indexed book and on a naive one, and compares 
 
 Usage: cargo run --release --example order_book -- [flags]
 
-  --orders N   how many to place. Cancels come on top [default: 1000000]
+  --orders N   how many to place. Other requests come on top [default: 1000000]
   --seed N     picks the orders [default: 1]";
 
-fn replay(name: &str, mut matcher: impl Matcher, requests: &[Request]) -> Vec<Trade> {
-    let mut trades = Vec::new();
+/// Gives the trades, and the depths that were asked for.
+fn replay(name: &str, mut matcher: impl Matcher, requests: &[Request]) -> (Vec<Trade>, Vec<i64>) {
+    let (mut trades, mut depths) = (Vec::new(), Vec::new());
     let start = Instant::now();
     for &request in requests {
         match request {
             Request::Place(order) => matcher.place(order, &mut trades),
             Request::Cancel(id) => matcher.cancel(id),
+            Request::Depth(side, limit) => depths.push(matcher.depth(side, limit)),
         }
     }
     println!("{name}: {} trades in {:.2?}", trades.len(), start.elapsed());
-    trades
+    (trades, depths)
 }
 
-/// Gives the trades, if both books agree on them.
+/// Gives the trades, if both books agree on them and on each depth.
 fn compare(orders: u64, seed: u64) -> cli::Result<Vec<Trade>> {
     let requests = market::random_requests(orders, seed);
-    println!("{orders} orders and {} cancels", requests.len() as u64 - orders);
-    let indexed = replay("indexed book", Book::default(), &requests);
-    let naive = replay("naive book", NaiveBook::default(), &requests);
+    println!("{orders} orders, and {} cancels and questions", requests.len() as u64 - orders);
+    let (indexed, depths) = replay("indexed book", Book::default(), &requests);
+    let (naive, naive_depths) = replay("naive book", NaiveBook::default(), &requests);
 
     if indexed != naive {
         let at = indexed.iter().zip(&naive).take_while(|(a, b)| a == b).count();
         let (indexed, naive) = (indexed.get(at), naive.get(at));
         return Err(format!("trade {at} is {indexed:?}, but the naive book has {naive:?}").into());
+    }
+    if depths != naive_depths {
+        return Err("the two books gave different depths".into());
     }
     Ok(indexed)
 }

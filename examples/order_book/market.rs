@@ -28,6 +28,7 @@ pub struct Order {
 pub enum Request {
     Place(Order),
     Cancel(OrderId),
+    Depth(Side, Price),
 }
 
 /// A deal between an order that was waiting (the maker) and one that came in, at the maker's price.
@@ -42,6 +43,9 @@ pub struct Trade {
 pub trait Matcher {
     /// Fills the order at the best prices, oldest order first. What is left of it waits.
     fn place(&mut self, order: Order, trades: &mut Vec<Trade>);
+
+    /// How much an order with this side and limit could trade at once.
+    fn depth(&self, side: Side, limit: Price) -> i64;
 
     /// Withdraws what is left of an order, if anything is.
     fn cancel(&mut self, id: OrderId);
@@ -58,12 +62,15 @@ pub fn random_requests(orders: u64, seed: u64) -> Vec<Request> {
         if rng.u8(..20) == 0 {
             fair_price += rng.i64(-1..=1);
         }
-        // Most traders hold out for a better price, and the rest pay to trade now.
+        // Most traders hold out for a better price, and the rest look at the depth and pay to trade now.
         let margin = rng.i64(-10..40);
         let (side, limit) = match rng.bool() {
             true => (Side::Buy, Price(fair_price - margin)),
             false => (Side::Sell, Price(fair_price + margin)),
         };
+        if margin < 0 {
+            requests.push(Request::Depth(side, limit));
+        }
         let id = OrderId(rng.u64(..));
         requests.push(Request::Place(Order { id, side, limit, quantity: rng.u32(1..=100) }));
 

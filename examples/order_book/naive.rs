@@ -37,6 +37,14 @@ impl Matcher for NaiveBook {
         }
     }
 
+    fn depth(&self, side: Side, limit: Price) -> i64 {
+        let is_within = |other: &&Order| match side {
+            Side::Buy => other.side == Side::Sell && other.limit <= limit,
+            Side::Sell => other.side == Side::Buy && other.limit >= limit,
+        };
+        self.0.iter().filter(is_within).map(|other| i64::from(other.quantity)).sum()
+    }
+
     fn cancel(&mut self, id: OrderId) {
         self.0.retain(|order| order.id != id);
     }

@@ -10,6 +10,7 @@ use egui::{CollapsingHeader, DragValue, ScrollArea, Ui};
 use std::collections::HashMap;
 
 const RESULTS_HEIGHT: f32 = 150.0;
+const MOST_GROUPS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Indexes {
@@ -22,9 +23,21 @@ struct Search {
     /// How many of them are used. Only a sorted index takes fewer than all.
     used: usize,
     /// What the last search found, or why it or the last edit of an input was refused.
-    outcome: Option<Result<Vec<Entity>, String>>,
+    outcome: Option<Result<Listing, String>>,
     /// An input has changed since.
     is_outdated: bool,
+}
+
+enum Listing {
+    /// With their total, if the index has a `sum`.
+    Members(Vec<Entity>, Option<Value>),
+    /// The first few, and how many there are.
+    Groups(Vec<Group>, usize),
+}
+
+struct Group {
+    key: Vec<Value>,
+    text: String,
 }
 
 struct Argument {
@@ -83,8 +96,7 @@ fn title(index: &IndexInfo) -> String {
     let size = index
         .stats
         .map_or("not built yet".into(), |stats| format!("{} KiB", stats.bytes.div_ceil(1024)));
-    let plural = if index.members == 1 { "" } else { "s" };
-    format!("{}: {} member{plural}, {size}", index.name, index.members)
+    format!("{}: {}, {size}", index.name, members(index.members))
 }
 
 impl Argument {
@@ -132,16 +144,34 @@ impl Search {
                 self.is_outdated |= ui.add(used).labelled_by(label).changed();
             });
         }
-        if ui.button("Search").clicked() | std::mem::take(&mut self.is_outdated) {
-            self.outcome = Some(self.find(world, index).map_err(|error| error.to_string()));
-        }
+        ui.horizontal(|ui| {
+            let searches = ui.button("Search").clicked() | std::mem::take(&mut self.is_outdated);
+            let lists_groups = index.dimensions.is_none() && ui.button("Groups").clicked();
+            if searches || lists_groups {
+                let listing =
+                    if lists_groups { groups(world, index) } else { self.find(world, index) };
+                self.outcome = Some(listing.map_err(|error| error.to_string()));
+            }
+        });
+        let area = ScrollArea::vertical().max_height(RESULTS_HEIGHT).auto_shrink([false, true]);
         match &self.outcome {
-            Some(Ok(found)) => {
-                hint(ui, format!("{} found", found.len()));
-                let area =
-                    ScrollArea::vertical().max_height(RESULTS_HEIGHT).auto_shrink([false, true]);
+            Some(Ok(Listing::Members(found, total))) => {
+                hint(ui, format!("{} found{}", found.len(), with_total(index, total.as_ref())));
                 rows::scroll(ui, area, found.len(), |ui, at| {
                     rows::entity(ui, world, found[at], selected)
+                });
+            }
+            Some(Ok(Listing::Groups(groups, count))) => {
+                let shown =
+                    (groups.len() < *count).then(|| format!(", the first {} shown", groups.len()));
+                hint(ui, format!("{count} groups{}", shown.unwrap_or_default()));
+                rows::scroll(ui, area, groups.len(), |ui, at| {
+                    if ui.selectable_label(false, &groups[at].text).clicked() {
+                        let inputs = self.inputs.iter_mut().zip(&groups[at].key);
+                        inputs.for_each(|(input, part)| input.value = part.clone());
+                        (self.used, self.is_outdated) = (self.inputs.len(), true);
+                        ui.request_repaint();
+                    }
                 });
             }
             Some(Err(error)) => show_error(ui, error),
@@ -149,15 +179,41 @@ impl Search {
         }
     }
 
-    fn find(&self, world: &World, index: &IndexInfo) -> Result<Vec<Entity>, DynamicError> {
+    fn find(&self, world: &World, index: &IndexInfo) -> Result<Listing, DynamicError> {
         let values: Vec<_> =
             self.inputs[..self.used].iter().map(|input| input.value.clone()).collect();
         let lookup = world.lookup_dynamic(index.id)?;
         Ok(match &values[..] {
             [group @ .., point, Value::F64(radius)] if index.dimensions.is_some() => {
-                lookup.among(group)?.nearest(point, *radius)?.map(|(_, member)| member).collect()
+                let nearest = lookup.among(group)?.nearest(point, *radius)?;
+                Listing::Members(nearest.map(|(_, member)| member).collect(), None)
             }
-            key => lookup.find(key)?.collect(),
+            key => Listing::Members(lookup.find(key)?.collect(), lookup.total(key).ok()),
         })
     }
+}
+
+fn groups(world: &World, index: &IndexInfo) -> Result<Listing, DynamicError> {
+    let lookup = world.lookup_dynamic(index.id)?;
+    let mut all = lookup.groups()?;
+    let first = all.by_ref().take(MOST_GROUPS).map(|group| {
+        let key = Vec::from_iter(group.key().iter().map(Value::to_string)).join(", ");
+        let total = with_total(index, group.total().ok().as_ref());
+        Group { key: group.key(), text: format!("{key}: {}{total}", members(group.len())) }
+    });
+    let first = Vec::from_iter(first);
+    let count = first.len() + all.count();
+    Ok(Listing::Groups(first, count))
+}
+
+fn with_total(index: &IndexInfo, total: Option<&Value>) -> String {
+    index
+        .sum
+        .as_ref()
+        .zip(total)
+        .map_or(String::new(), |(sum, total)| format!(", {} {total} in all", sum.name))
+}
+
+fn members(count: usize) -> String {
+    format!("{count} member{}", if count == 1 { "" } else { "s" })
 }

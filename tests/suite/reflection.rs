@@ -296,7 +296,6 @@ fn a_skipped_field_that_deserialize_works_out_follows_the_edit() {
 }
 
 #[test]
-#[ignore = "the codec does not refuse a repeated key yet"]
 fn a_map_that_repeats_a_key_is_refused() {
     #[derive(Component, Serialize, Deserialize)]
     #[component(save)]

@@ -331,3 +331,53 @@ fn away_from_home_a_despawn_that_would_move_a_local_value_changes_nothing() {
     world.despawn(orc).unwrap();
     assert_eq!(target_of(&world, holder), None);
 }
+
+/// A hundred entities, and one that lists them all.
+fn long_list(world: &mut World) -> (Vec<Entity>, Entity) {
+    let allies = world.spawn_batch((0..100).map(|_| ())).to_vec();
+    (allies.clone(), world.spawn(Allies(allies)))
+}
+
+#[test]
+fn a_long_list_is_right_wherever_code_can_see_it_between_despawns() {
+    let mut world = World::new();
+    let (allies, chief) = long_list(&mut world);
+    let lengths = Log::default();
+    let (of_hook, of_closure, expected) = (lengths.clone(), lengths.clone(), allies[7..].to_vec());
+    world.add_finalizer(move |_: &Follows, lists: Query<&Allies>| {
+        of_hook.lock().unwrap().push(lists.single().unwrap().0.len());
+    });
+    let follower = world.spawn(Follows(0, None));
+    let disband = move |mut commands: Commands| {
+        allies[..2].iter().for_each(|&ally| commands.despawn(ally));
+        commands.despawn(follower);
+        allies[2..4].iter().for_each(|&ally| commands.despawn(ally));
+        let (lengths, next) = (of_closure.clone(), allies[4]);
+        commands.queue(move |world| {
+            lengths.lock().unwrap().push(world.get::<Allies>(chief).unwrap().0.len());
+            world.despawn(next).unwrap();
+            lengths.lock().unwrap().push(world.get::<Allies>(chief).unwrap().0.len());
+        });
+        allies[5..7].iter().for_each(|&ally| commands.despawn(ally));
+    };
+    world.run_once(disband).unwrap();
+    assert_eq!(*lengths.lock().unwrap(), [98, 96, 95]);
+    assert_eq!(world.get::<Allies>(chief).unwrap().0, expected);
+}
+
+#[test]
+fn a_long_list_is_right_after_the_despawns_of_a_hook() {
+    let mut world = World::new();
+    let (allies, chief) = long_list(&mut world);
+    // Its commands are applied before the direct call returns.
+    world.add_finalizer(move |_: &Follows, mut commands: Commands| {
+        for &ally in &allies {
+            commands.despawn(ally);
+            commands.spawn(());
+        }
+    });
+    let follower = world.spawn(Follows(0, None));
+    world.despawn(follower).unwrap();
+    assert_eq!(world.get::<Allies>(chief).unwrap().0, []);
+    assert!(world.lookup::<Allies, Entity>().is_empty());
+}

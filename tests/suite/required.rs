@@ -111,3 +111,20 @@ fn a_dynamic_component_can_require_types_and_values() {
     assert!(has_all(&world, entity));
     assert_eq!(world.get_dynamic(entity, mana), Ok(Value::U64(9)));
 }
+
+#[test]
+fn a_requirement_may_have_a_value_and_the_nearest_decides() {
+    #[derive(Component)]
+    #[component(requires = (A = A(1 + 2), Mood = Mood(7), Mass))]
+    struct Orc;
+    #[derive(Component)]
+    #[component(requires = (Orc = Orc, A = A(9)))]
+    struct Chief;
+
+    let mut world = World::new();
+    let orcs = world.spawn_batch([Orc, Orc]).to_vec();
+    let (given, chief) = (world.spawn((Orc, A(5))), world.spawn(Chief));
+    let values = [orcs[0], orcs[1], given, chief].map(|orc| value::<A>(&world, orc).unwrap().0);
+    assert_eq!(values, [3, 3, 5, 9]);
+    assert_eq!((value(&world, chief), value(&world, chief)), (Some(Mood(7)), Some(Mass(0))));
+}

@@ -63,6 +63,7 @@ fn a_rekey_agrees_with_the_values_after_a_conversion_panics_in_set() {
 
 const EVERYONE: ecs::__private::Declared = ecs::__private::Declared {
     spatial: false,
+    sum: false,
     name: "Everyone",
     key: &[],
     with: &[],

@@ -21,6 +21,8 @@ options! {
         unique: Flag,
         #[darling(with = options::flag)]
         spatial: Flag,
+        #[darling(with = options::amount)]
+        sum: Option<Part>,
         #[darling(with = options::types)]
         with: Vec<Type>,
         #[darling(with = options::types)]
@@ -72,8 +74,11 @@ pub(super) fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream
         impl #ecs::Index for #ident {
             type Key = #private::Checked<{ #errors }, Self>;
             const DECLARED: #private::Declared =
-                #private::Declared { name: "", key: &[], with: &[], not: &[], allow: &[], relation: false, sorted: true, unique: true, spatial: false };
+                #private::Declared { name: "", key: &[], with: &[], not: &[], allow: &[], relation: false, sorted: true, unique: true, spatial: false, sum: false };
             const FILTER: #private::Access = #private::Access::NONE;
+        }
+        impl #ecs::Summed for #ident {
+            type Total = ::core::primitive::i64;
         }
     }
 }
@@ -103,8 +108,18 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
     let unique = options.unique.is_present();
     let component = |ty: &Type| quote!(#private::Type::<#ty>::COMPONENT);
     let spatial = options.spatial.is_present();
-    let (readers, demands): (Vec<_>, Vec<_>) = key.iter().map(|part| reader(part, names)).unzip();
-    let parts = key.iter().zip(readers).map(|(Part { components, descending, .. }, reader)| {
+    let (read, sum) = (key.iter().chain(&options.sum), options.sum.is_some());
+    let summed = options.sum.as_ref().map(|amount| {
+        let facts = value_facts(amount, names);
+        quote! {
+            #[automatically_derived]
+            impl #ecs::Summed for #ident {
+                type Total = <#private::AmountOf<{ #private::amount_kind(#facts) }> as #private::TotalOf>::Total;
+            }
+        }
+    });
+    let (readers, demands): (Vec<_>, Vec<_>) = read.clone().map(|part| reader(part, names)).unzip();
+    let parts = read.zip(readers).map(|(Part { components, descending, .. }, reader)| {
         let components = components.iter().map(component);
         quote!(#private::Part { components: &[#(#components),*], reader: #reader, descending: #descending })
     });
@@ -146,10 +161,12 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
                 sorted: #sorted,
                 unique: #unique,
                 spatial: #spatial,
+                sum: #sum,
             };
             const FILTER: #private::Access =
                 #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
         }
+        #summed
         #(#key_values)*
         #[automatically_derived]
         impl #private::PlaceValue<#place_value> for #ident {}
@@ -220,7 +237,8 @@ fn values(ident: &Ident, implemented: TokenStream, key: &[Part], names: &Names) 
 /// Statements that run the rules.
 fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
     let private = &names.private;
-    let IndexOptions { with, not, .. } = options;
+    let IndexOptions { with, not, sum, .. } = options;
+    let (key, sum) = ([key, sum.as_slice()].concat(), sum.is_some());
     let components = key.iter().flat_map(|part| &part.components).chain(with.iter().chain(not));
     let types: Vec<_> =
         components.chain(key.iter().filter_map(|part| part.computed.as_ref())).collect();
@@ -266,6 +284,7 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
         sorted: #sorted,
         unique: #unique,
         spatial: #spatial,
+        sum: #sum,
     }.refusal());
     let items = key
         .iter()

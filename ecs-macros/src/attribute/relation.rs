@@ -140,6 +140,7 @@ fn expand(
                 sorted: false,
                 unique: false,
                 spatial: false,
+                sum: false,
             };
             const FILTER: #private::Access = #private::Access::NONE;
         }

@@ -5,7 +5,7 @@ use super::outline::outline;
 use super::saved_fields::list_fields;
 use crate::errors::Errors;
 use crate::names::Names;
-use crate::options::{self, Options, options};
+use crate::options::{self, Options, Requirement, options};
 use crate::syntax::{call_at, has_type_or_const_params, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
@@ -27,8 +27,8 @@ options! {
         sparse: Flag,
         #[darling(with = options::flag)]
         state: Flag,
-        #[darling(with = options::types)]
-        requires: Vec<Type>,
+        #[darling(with = options::requirements)]
+        requires: Vec<Requirement>,
         #[darling(with = options::types)]
         was: Vec<Type>,
         #[darling(with = a_name)]
@@ -82,6 +82,7 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         let at = options
             .requires
             .first()
+            .map(|first| &first.component)
             .map_or_else(|| quote_spanned!(options.sparse.span()=> sparse), |ty| quote!(#ty));
         errors.add(at, "`sparse` and `requires` are options of a component, and a resource is on no entity\nremove the option");
     }
@@ -197,10 +198,15 @@ fn describe(
         describe.extend(quote!(.sparse()));
     }
     if !options.requires.is_empty() {
-        let required = options
-            .requires
-            .iter()
-            .map(|ty| call_at(ty, quote!(#private::required::<#ty>), quote!()));
+        let required =
+            options.requires.iter().map(|Requirement { component, value }| match value {
+                Some(value) => call_at(
+                    component,
+                    quote!(#private::required_as::<#component>),
+                    quote!(|| #value),
+                ),
+                None => call_at(component, quote!(#private::required::<#component>), quote!()),
+            });
         describe.extend(quote!(.requires(|| ::std::vec![#(#required),*])));
     }
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));

@@ -2,9 +2,11 @@
 
 mod list;
 mod parts;
+mod required;
 mod values;
 
-pub use parts::{Part, parts, types};
+pub use parts::{Part, amount, parts, types};
+pub use required::{Requirement, requirements};
 pub use values::{flag, path, text};
 
 use crate::errors::Errors;

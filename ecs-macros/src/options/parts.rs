@@ -9,6 +9,7 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Ident, Meta, Result, Token, Type, parenthesized, token};
 
 /// `A`, `A as B` or `(A, B) as C`, which `each(..)` may wrap, and then `desc(..)`.
+#[derive(Clone)]
 pub struct Part {
     /// One, unless it is computed.
     pub components: Vec<Type>,
@@ -104,6 +105,16 @@ fn list(input: ParseStream<'_>) -> Result<Vec<Part>> {
 pub fn parts(item: &Meta) -> darling::Result<Vec<Part>> {
     let value = value_of(item).ok_or_else(|| misuse(item, "types", &["A", "(A, B)"]))?;
     Ok(list.parse2(value)?)
+}
+
+/// An option that takes `A`, `A as B` or `(A, B) as C`.
+pub fn amount(item: &Meta) -> darling::Result<Option<Part>> {
+    match parts(item) {
+        Ok(parts) if matches!(&parts[..], [one] if !one.each && !one.descending) => {
+            Ok(parts.into_iter().next())
+        }
+        _ => Err(misuse(item, "one amount", &["A", "A as B"])),
+    }
 }
 
 /// An option that takes plain types.

@@ -41,6 +41,8 @@ impl Drop for Reservation<'_> {
 }
 
 impl<B: Bundle + Send> Command for Reserved<B, ()> {
+    const LENDS_WORLD: bool = false;
+
     #[inline]
     fn apply(self, world: &mut World) {
         let Self(entity, (), bundle) = self;
@@ -55,6 +57,8 @@ impl<B: Bundle + Send> Command for Reserved<B, ()> {
 }
 
 impl<B: Bundle + Send> Command for Reserved<B, Entity> {
+    const LENDS_WORLD: bool = false;
+
     fn apply(self, world: &mut World) {
         let Self(entity, parent, bundle) = self;
         let reservation = Reservation(world, entity);
@@ -70,6 +74,8 @@ impl<B: Bundle + Send> Command for Reserved<B, Entity> {
 struct Unreserved<B, P>(P, B);
 
 impl<B: Bundle + Send> Command for Unreserved<B, ()> {
+    const LENDS_WORLD: bool = false;
+
     #[inline]
     fn apply(self, world: &mut World) {
         world.spawn_bundle(None, self.1, Leave);
@@ -77,6 +83,8 @@ impl<B: Bundle + Send> Command for Unreserved<B, ()> {
 }
 
 impl<B: Bundle + Send> Command for Unreserved<B, Entity> {
+    const LENDS_WORLD: bool = false;
+
     fn apply(self, world: &mut World) {
         let outcome = world.spawn_child_bundle((None, self.0), self.1, Leave);
         world.report_refusal(outcome.map(drop));
@@ -86,6 +94,8 @@ impl<B: Bundle + Send> Command for Unreserved<B, Entity> {
 struct Batch<B>(Vec<B>);
 
 impl<B: Bundle + Send> Command for Batch<B> {
+    const LENDS_WORLD: bool = false;
+
     fn apply(self, world: &mut World) {
         let mut panics = Panics::default();
         let first = world.exclusive().spawn_batch(self.0.into_iter(), &mut panics);
@@ -96,6 +106,8 @@ impl<B: Bundle + Send> Command for Batch<B> {
 struct Insert<B>(Entity, B);
 
 impl<B: Bundle + Send> Command for Insert<B> {
+    const LENDS_WORLD: bool = false;
+
     #[inline]
     fn apply(self, world: &mut World) {
         let outcome = world.insert_bundle(self.0, self.1, Leave);
@@ -106,8 +118,13 @@ impl<B: Bundle + Send> Command for Insert<B> {
 struct Deferred<C>(C);
 
 impl<C: Change<Output = ()> + Send + 'static> Command for Deferred<C> {
+    const LENDS_WORLD: bool = false;
+
     #[inline]
     fn apply(self, world: &mut World) {
+        if C::DESPAWNS {
+            world.relations.let_lists_wait();
+        }
         let outcome = world.drive(self.0, Leave);
         world.report_refusal(outcome);
     }

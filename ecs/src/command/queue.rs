@@ -8,6 +8,9 @@ use crate::world::World;
 use std::mem::MaybeUninit;
 
 pub(crate) trait Command: Sized + Send + 'static {
+    /// False if it runs no user code that can read components, but for hooks.
+    const LENDS_WORLD: bool = true;
+
     fn apply(self, world: &mut World);
 
     /// Instead of `apply`.
@@ -105,8 +108,14 @@ impl Queue {
         let handlers = const {
             &Handlers {
                 size: size_of::<Record<C>>(),
-                // SAFETY: see `take`.
-                apply: |command, world| unsafe { take::<C>(command) }.apply(world),
+                apply: |command, world| {
+                    // SAFETY: see `take`.
+                    let command = unsafe { take::<C>(command) };
+                    if C::LENDS_WORLD {
+                        world.prune_lists();
+                    }
+                    command.apply(world);
+                },
                 // SAFETY: see `take`.
                 discard: |command, entities| unsafe { take::<C>(command) }.discard(entities),
             }
@@ -151,6 +160,7 @@ impl Queue {
     #[inline]
     pub fn apply_next(world: &mut World, depth: usize) -> bool {
         let Some((handlers, command)) = world.shared.queue.get_mut().take(depth) else {
+            world.prune_lists();
             return false;
         };
         // SAFETY: the record was just taken.

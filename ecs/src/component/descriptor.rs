@@ -99,31 +99,39 @@ impl Descriptor {
 }
 
 /// A required component, and the value that it arrives with.
-#[derive(Clone, Debug)]
-pub struct Required(pub(super) Origin);
+#[derive(Clone)]
+pub struct Required {
+    pub(super) origin: Origin,
+    /// Gives so many values.
+    make: Arc<dyn Fn(usize) -> Values + Send + Sync>,
+}
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Origin {
-    OfType(&'static Descriptor, fn(usize) -> Values),
-    Given(ComponentIdx, Arc<Dynamic>),
+    OfType(&'static Descriptor),
+    Given(ComponentIdx),
 }
 
 impl Required {
-    /// `T::default()`.
-    pub fn of<T: Component + Default>() -> Self {
-        let make = |count| Values::from_vec((0..count).map(|_| T::default()).collect());
-        Self(Origin::OfType(Descriptor::of::<T>(), make))
+    /// `value` is called for each entity.
+    pub fn of<T: Component>(value: fn() -> T) -> Self {
+        let make = move |count| Values::from_vec((0..count).map(|_| value()).collect());
+        Self { origin: Origin::OfType(Descriptor::of::<T>()), make: Arc::new(make) }
     }
 
     pub(crate) fn dynamic(component: ComponentIdx, value: Dynamic) -> Self {
-        Self(Origin::Given(component, Arc::new(value)))
+        let make = move |count| Values::from_vec(vec![value.clone(); count]);
+        Self { origin: Origin::Given(component), make: Arc::new(make) }
     }
 
     pub(crate) fn make(&self, count: usize) -> Values {
-        match &self.0 {
-            Origin::OfType(_, make) => make(count),
-            Origin::Given(_, value) => Values::from_vec(vec![Dynamic::clone(value); count]),
-        }
+        (self.make)(count)
+    }
+}
+
+impl std::fmt::Debug for Required {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.origin.fmt(f)
     }
 }
 

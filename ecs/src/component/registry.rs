@@ -153,9 +153,9 @@ impl Registry {
 
     #[track_caller]
     pub fn required(&self, required: &Required) -> ComponentIdx {
-        let component = match required.0 {
-            Origin::OfType(descriptor, _) => self.described(descriptor),
-            Origin::Given(component, _) => component,
+        let component = match required.origin {
+            Origin::OfType(descriptor) => self.described(descriptor),
+            Origin::Given(component) => component,
         };
         self.info(component).expect_kind(Kind::Component);
         component

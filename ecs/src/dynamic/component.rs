@@ -88,7 +88,7 @@ impl ComponentSpec {
 
     /// `T::default()` is added wherever it arrives without a `T`.
     pub fn requires<T: Component + Default>(mut self) -> Self {
-        self.requires.push(Required::of::<T>());
+        self.requires.push(Required::of(T::default));
         self
     }
 

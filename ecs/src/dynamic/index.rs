@@ -3,8 +3,8 @@
 use super::{ComponentId, DynamicError, IndexError};
 use crate::component::{ComponentIdx, ComponentInfo, Descriptor, Kind, PartReader, Skipped};
 use crate::index::{
-    AnyEngine, IndexId, IndexStats, Layout, MakeEngine, Membership, Source, Spec, SpecPart,
-    WorldIndex,
+    AnyEngine, IndexId, IndexStats, Layout, MakeEngine, MakeTotals, Membership, Source, Spec,
+    SpecPart, WorldIndex, totals_maker,
 };
 use crate::key::{Facts, Schema};
 use crate::rules::{Declaration, Mention, PartFacts, SourceFacts};
@@ -23,6 +23,8 @@ pub struct IndexSpec {
     unique: bool,
     /// Set by `spatial`, so that only a program which calls that compiles those engines.
     spatial: Option<MakeEngine>,
+    /// The same for the totals.
+    sum: Option<(ComponentId, MakeTotals)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +86,15 @@ impl IndexSpec {
     pub fn allow<T: Skipped>(mut self) -> Self {
         self.allow.push(Descriptor::of::<T>());
         self
+    }
+
+    /// It keeps the total of this component, which is a number, for each key.
+    #[inline]
+    pub fn sum(self, amount: ComponentId) -> Self {
+        Self {
+            sum: Some((amount, |layout| totals_maker(layout).expect("it has a sum")(layout))),
+            ..self
+        }
     }
 
     /// It keeps key order, and takes prefixes and comparisons.
@@ -164,8 +175,14 @@ impl World {
         self.declare_with(spec, |layout| AnyEngine::maker_by_key(layout)(layout))
     }
 
-    fn declare_with(&mut self, spec: IndexSpec, by_key: MakeEngine) -> Result<IndexId, IndexError> {
+    fn declare_with(
+        &mut self,
+        mut spec: IndexSpec,
+        by_key: MakeEngine,
+    ) -> Result<IndexId, IndexError> {
         self.exclusive();
+        let key_parts = spec.key.len();
+        spec.key.extend(spec.sum.map(|(amount, _)| KeyPart::plain(amount)));
         let named =
             |ids: &[ComponentId]| ids.iter().map(|&id| Named::new(self, id)).collect::<Vec<_>>();
         let key = named(&spec.key.iter().map(|part| part.component).collect::<Vec<_>>());
@@ -189,6 +206,7 @@ impl World {
             sorted: spec.sorted,
             unique: spec.unique,
             spatial: spec.spatial.is_some(),
+            sum: spec.sum.is_some(),
         }
         .check()?;
 
@@ -196,14 +214,18 @@ impl World {
         for (at, &KeyPart { descending, each, .. }) in spec.key.iter().enumerate() {
             let (reader, schema, facts) =
                 key[at].reader(each).expect("the rules found it to be data");
-            layout = layout.with_part(facts, descending, each);
+            layout = if at < key_parts {
+                layout.with_part(facts, descending, each)
+            } else {
+                layout.summing(facts)
+            };
             parts.push(SpecPart { sources: at..at + 1, reader, schema, facts });
         }
         if let Some(last) = parts.last().filter(|_| spec.spatial.is_some()) {
             layout = layout.spatial(last.facts);
         }
         let parts = (parts, key.iter().filter_map(Named::source).collect());
-        let name = spec.name.unwrap_or_else(|| format!("({})", names.join(", ")));
+        let name = spec.name.unwrap_or_else(|| format!("({})", names[..key_parts].join(", ")));
         let registry = &self.storage().components;
         let membership = Membership {
             with: with.iter().filter_map(Named::component).collect(),
@@ -211,7 +233,8 @@ impl World {
             allow: spec.allow.iter().map(|tag| registry.described(tag)).collect(),
             is_relation: false,
         };
-        let declared = Spec::new(name, parts, membership, layout, registry);
+        let declared = Spec::new(name, parts, membership, layout, registry)
+            .with_totals(spec.sum.map(|sum| sum.1));
         Ok(self.shared.indexes.declare(declared, spec.spatial.unwrap_or(by_key)))
     }
 

@@ -3,7 +3,7 @@
 use super::{ComponentId, IndexId, Schema};
 use crate::component::Kind;
 use crate::entity::Entity;
-use crate::index::{IndexStats, Source, WorldIndex};
+use crate::index::{IndexStats, Source, Spec, SpecPart, WorldIndex};
 use crate::query::Spans;
 use crate::rules::Mode;
 use crate::world::World;
@@ -32,6 +32,8 @@ pub struct IndexInfo {
     pub name: String,
     /// Of its key, in order.
     pub parts: Vec<PartInfo>,
+    /// What it sums, if it has a `sum`.
+    pub sum: Option<PartInfo>,
     /// Whether it takes prefixes and comparisons.
     pub sorted: bool,
     /// Whether a key has one visible member.
@@ -105,14 +107,14 @@ impl World {
     fn index_info(&self, id: IndexId, index: &WorldIndex) -> IndexInfo {
         let (spec, components) = (&index.spec, &self.storage().components);
         let name = |source: &Source| components.info(source.component).name.to_string();
-        let parts = spec.parts.iter().map(|part| PartInfo {
+        let part = |spec: &Spec, part: &SpecPart| PartInfo {
             name: spec.sources[part.sources.clone()]
                 .iter()
                 .map(name)
                 .collect::<Vec<_>>()
                 .join(", "),
             schema: part.schema.clone(),
-        });
+        };
         let thread = |component| components.info(component).named_thread().map(String::from);
         let mut members = self.plan();
         index.ask(&mut members, Mode::Read);
@@ -120,7 +122,8 @@ impl World {
         IndexInfo {
             id,
             name: spec.name.clone(),
-            parts: parts.collect(),
+            parts: spec.parts.iter().map(|of_key| part(spec, of_key)).collect(),
+            sum: spec.sum.as_ref().map(|(amounts, _)| part(amounts, &amounts.parts[0])),
             sorted: spec.layout.sorted,
             unique: spec.layout.unique,
             dimensions: spec.layout.place.map(|place| place.count.into()),

@@ -3,7 +3,7 @@
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
-use crate::index::{AnyEngine, Matches, Opened, Search, Spec, with_table};
+use crate::index::{AnyEngine, EntryRows, Found, Matches, Opened, Search, Spec, with_table};
 use crate::key::{Integer, Packed, Packer};
 use crate::world::World;
 
@@ -38,7 +38,7 @@ impl DynamicLookup<'_> {
     }
 
     #[inline]
-    fn needs(&self, has: bool, option: &'static str) -> Result<(), DynamicError> {
+    pub(super) fn needs(&self, has: bool, option: &'static str) -> Result<(), DynamicError> {
         if has { Ok(()) } else { Err(self.lacks(option)) }
     }
 
@@ -53,7 +53,7 @@ impl DynamicLookup<'_> {
     }
 
     #[inline]
-    fn by_key(&self) -> Result<(), DynamicError> {
+    pub(super) fn by_key(&self) -> Result<(), DynamicError> {
         match self.spec().layout.place {
             Some(_) => {
                 Err(self.unanswerable("it is spatial, so use `near`, `nearest` or `in_box`"))
@@ -107,7 +107,9 @@ impl DynamicLookup<'_> {
             && integer.encode(value, &mut packer).is_some()
         {
             let member = engine.contents.hit(&engine.mirror, true, &packer.key).member();
-            return Ok(member.map(|at| self.opened.storage().entity_at(at)));
+            return Ok(
+                member.map(|entry| self.opened.storage().entity_at(EntryRows::NONE.of(entry)))
+            );
         }
         self.search_for(key)
     }
@@ -123,7 +125,7 @@ impl DynamicLookup<'_> {
         with_table!(layout, self.opened, keyed => {
             let mut search = Search::new(&keyed, &storage.entities, layout);
             self.ask(&mut search, key)?;
-            let found = search.into_key().and_then(|key| keyed.holder(layout, &key));
+            let found = search.into_key().and_then(|key| keyed.find_unique(layout, &key));
             Ok(found.map(|entry| storage.entity_at(self.opened.entry_rows().of(entry))))
         })
     }
@@ -143,6 +145,15 @@ impl DynamicLookup<'_> {
         prefix: &[Value],
         comparisons: &[Cmp<Value>],
     ) -> Result<Matches<'_, Entity>, DynamicError> {
+        Ok(self.opened.entities(self.search(prefix, comparisons)?))
+    }
+
+    #[inline]
+    pub(super) fn search(
+        &self,
+        prefix: &[Value],
+        comparisons: &[Cmp<Value>],
+    ) -> Result<Found<'_>, DynamicError> {
         let layout = self.spec().layout;
         self.by_key()?;
         let given = prefix.len() + usize::from(!comparisons.is_empty());
@@ -157,7 +168,7 @@ impl DynamicLookup<'_> {
                 let encoded = search.compare(*operator, |sink| self.spec().parts[prefix.len()].schema.encode(value, sink));
                 encoded.map_err(|error| self.wrong_value(prefix.len(), error))?;
             }
-            Ok(self.opened.entities(search.all()))
+            Ok(search.all())
         })
     }
 
@@ -167,12 +178,12 @@ impl DynamicLookup<'_> {
         if self.spec().layout.each.is_some() {
             return Err(self.unanswerable("its key has an `each`, so a member has no one rank"));
         }
-        Ok(self.opened.rank(entity))
+        Ok(self.opened.rank(entity, None))
     }
 
     /// The number of visible members.
     pub fn len(&self) -> usize {
-        self.opened.len()
+        self.opened.len(None)
     }
 
     /// Whether there is no visible member.

@@ -28,6 +28,7 @@ mod lookup;
 mod query;
 mod reflect;
 mod space;
+mod totals;
 
 pub use crate::index::IndexId;
 pub use crate::key::{Schema, Value, ValueError, Variant};
@@ -41,3 +42,4 @@ pub use lookup::DynamicLookup;
 pub use query::{ReadTicket, WriteTicket};
 pub use reflect::Reflected;
 pub use space::DynamicAmong;
+pub use totals::DynamicGroup;

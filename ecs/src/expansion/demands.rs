@@ -231,14 +231,18 @@ impl Access {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be required: that takes a component with a default value",
     label = "needs `Component` and `Default`",
-    note = "add `#[derive(Component, Default)]` to it"
+    note = "add `#[derive(Component, Default)]` to it, or give its value, as in `requires = (Health = Health(3))`"
 )]
 pub trait Requirable: crate::Component + Default {}
 #[diagnostic::do_not_recommend]
 impl<T: crate::Component + Default> Requirable for T {}
 
 pub fn required<T: Requirable>() -> crate::component::Required {
-    crate::component::Required::of::<T>()
+    crate::component::Required::of(T::default)
+}
+
+pub fn required_as<T: crate::Component>(value: fn() -> T) -> crate::component::Required {
+    crate::component::Required::of(value)
 }
 
 pub const fn allow<T: Skipped>() -> Access {

@@ -228,7 +228,7 @@ impl World {
     /// this is another.
     #[track_caller]
     pub(crate) fn call_hooks(&mut self, occasion: Occasion<'_>, aftermath: &mut Aftermath) {
-        let Self { scheduler, hooks, shared: world, .. } = self;
+        let Self { scheduler, hooks, relations, shared: world, .. } = self;
         let Hooks { initializers, finalizers, due, .. } = hooks;
         let steps = if occasion.role == Role::Finalizer { finalizers } else { initializers };
         if occasion.role == Role::Finalizer && scheduler.any_wary {
@@ -242,6 +242,10 @@ impl World {
         for step in steps {
             let state = &mut scheduler.states[step.state];
             let Some(cause) = occasion.find_due(step, state, world, due) else { continue };
+            if relations.has_unpruned(|list| state.plans(&world.data).any(|plan| plan.claims(list)))
+            {
+                relations.prune(&mut world.data.storage);
+            }
             aftermath.expect_commands(state, world);
             let rows =
                 due.iter().flat_map(|span| (span.start..span.end).map(|row| Some(span.row(row))));

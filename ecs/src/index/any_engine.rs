@@ -7,7 +7,7 @@ use super::contents::Contents;
 use super::each::EachTable;
 use super::engine::{Engine, Upkeep};
 use super::spatial::{SpaceTable, with_place};
-use super::table::{Mirror, Table};
+use super::table::{Entry, Mirror, Seen, Table};
 use crate::component::Readable;
 use crate::entity::Location;
 use crate::key::{Bytes, Packed};
@@ -67,22 +67,22 @@ macro_rules! with_table {
     ($layout:expr, $opened:expr, $keyed:ident => $body:expr) => {
         with_table!(@ $layout.fits(8), $layout.fits(16), $opened, $keyed => $body)
     };
-    (@ $word:expr, $wide:expr, $holder:expr, $keyed:ident => $body:expr) => {
+    (@ $word:expr, $wide:expr, $lookup:expr, $keyed:ident => $body:expr) => {
         if $word {
-            let $keyed = $holder.keyed::<u64>();
+            let $keyed = $lookup.keyed::<u64>();
             $body
         } else if $wide {
-            let $keyed = $holder.keyed::<u128>();
+            let $keyed = $lookup.keyed::<u128>();
             $body
         } else {
-            let $keyed = $holder.keyed::<$crate::key::Bytes>();
+            let $keyed = $lookup.keyed::<$crate::key::Bytes>();
             $body
         }
     };
 }
 pub(crate) use with_table;
 
-/// A table, and the mirror that its locations are in.
+/// A table, and the mirror that its entries are in.
 pub(crate) struct Keyed<'a, K: Packed> {
     pub table: &'a Table<K>,
     pub mirror: &'a Mirror<K>,
@@ -90,13 +90,18 @@ pub(crate) struct Keyed<'a, K: Packed> {
 
 pub(crate) type MakeEngine = fn(Layout) -> AnyEngine;
 
-impl<K: Packed> Keyed<'_, K> {
+impl<'a, K: Packed> Keyed<'a, K> {
+    #[inline(always)]
+    pub fn seen(&self, entry: Entry) -> &'a Seen<K> {
+        self.mirror.seen(entry)
+    }
+
     /// The member with a whole key, in a unique index. A declared index's layout is a constant here,
     /// which leaves one branch.
     #[inline(always)]
-    pub fn holder(&self, layout: Layout, key: &K) -> Option<Location> {
+    pub fn find_unique(&self, layout: Layout, key: &K) -> Option<Entry> {
         match layout.sorted {
-            true => self.table.holder(self.mirror, key),
+            true => self.table.find_unique(self.mirror, key),
             false => self.table.hit(self.mirror, true, key).member(),
         }
     }
@@ -134,7 +139,7 @@ impl AnyEngine {
         Self::Word(Engine::new(layout))
     }
 
-    fn boxed<T: Contents>(layout: Layout) -> Self {
+    pub(super) fn boxed<T: Contents>(layout: Layout) -> Self {
         Self::Other(Boxed {
             id: TypeId::of::<Engine<T>>(),
             engine: Box::new(Engine::<T>::new(layout)),

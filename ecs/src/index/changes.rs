@@ -122,6 +122,11 @@ impl<K: Mirrored> Changes<K> {
         }
     }
 
+    /// `gone` and `arrived`, unless they were too many to list.
+    pub fn lists(&self) -> Option<[&[Member<K>]; 2]> {
+        (!self.abandoned).then_some([&self.gone, &self.arrived])
+    }
+
     /// Whether the table is better rebuilt than patched.
     pub fn exceed(&self, most: usize) -> bool {
         self.abandoned || self.len() > most

@@ -1,7 +1,7 @@
 //! What upkeep asks of the structure that an index keeps.
 
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Mirrored, Reported};
+use super::table::{Entry, EntryRows, Member, Mirror, Mirrored, Reported};
 use super::{Layout, Spec};
 use crate::entity::{Entity, Location};
 use crate::key::Bytes;
@@ -13,23 +13,6 @@ pub(crate) struct Duplicate {
     pub key: String,
     pub kept: Entity,
     pub hidden: Entity,
-}
-
-/// The only way from an entry, which is what a table finds, to its member's row.
-#[derive(Clone, Copy)]
-pub(crate) struct EntryRows<'a>(pub Option<&'a [Location]>);
-
-impl EntryRows<'_> {
-    /// Each entry is its row.
-    pub const NONE: Self = Self(None);
-
-    #[inline]
-    pub fn of(self, entry: Location) -> Location {
-        let Some(rows) = self.0 else { return entry };
-        // Not rare, but the other indexes then take no jump for each row (`Range`).
-        std::hint::cold_path();
-        rows[entry.row as usize]
-    }
 }
 
 /// A structure that is kept in step with a mirror. Each call that is given one sees it as it is
@@ -87,13 +70,8 @@ pub(crate) trait Contents: 'static {
     }
 
     /// Adds what a search would find for each of a member's visible entries.
-    fn visible_entries(
-        &self,
-        mirror: &Mirror<Self::Key>,
-        at: Location,
-        entries: &mut Vec<Location>,
-    ) {
-        entries.extend((!self.is_hidden(mirror, at)).then_some(at));
+    fn visible_entries(&self, mirror: &Mirror<Self::Key>, at: Location, entries: &mut Vec<Entry>) {
+        entries.extend((!self.is_hidden(mirror, at)).then_some(Entry::new(at)));
     }
 
     /// Where a search finds entries in place of rows, the row of each.

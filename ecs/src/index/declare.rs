@@ -32,6 +32,7 @@ pub struct Part {
 #[allow(missing_docs)]
 pub struct Declared {
     pub name: &'static str,
+    /// With `sum`, the last is the amount.
     pub key: &'static [Part],
     pub with: &'static [Option<&'static Descriptor>],
     pub not: &'static [Option<&'static Descriptor>],
@@ -40,6 +41,7 @@ pub struct Declared {
     pub sorted: bool,
     pub unique: bool,
     pub spatial: bool,
+    pub sum: bool,
 }
 
 impl Declared {
@@ -47,7 +49,9 @@ impl Declared {
         let mut layout = Layout::new(self.sorted, self.unique);
         let mut parts = self.key;
         while let [part, rest @ ..] = parts {
-            if let Some(reader) = &part.reader {
+            if let (Some(reader), true) = (&part.reader, self.sum && rest.is_empty()) {
+                layout = layout.summing(reader.facts);
+            } else if let Some(reader) = &part.reader {
                 layout = layout.with_part(reader.facts, part.descending, reader.each);
                 if self.spatial && rest.is_empty() {
                     layout = layout.spatial(reader.facts);

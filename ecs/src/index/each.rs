@@ -3,9 +3,9 @@
 //! A table takes a row to have one key. So each key is given a row of its own, an **entry**, in an
 //! archetype that no world has, and the table holds those.
 
-use super::contents::{Contents, Duplicate, EntryRows};
+use super::contents::{Contents, Duplicate};
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Mirrored, Reported, Seen, Table};
+use super::table::{Entry, EntryRows, Member, Mirror, Mirrored, Reported, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::Readable;
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -20,6 +20,13 @@ const ENTRIES: ArchetypeIdx = ArchetypeIdx(1 << 31);
 /// A member's keys, in order. None is there twice, so that a search for one finds the member once.
 #[derive(Clone, Default)]
 pub(crate) struct Keys<K>(SmallVec<[K; 4]>);
+
+impl<K> Keys<K> {
+    #[inline]
+    pub fn as_slice(&self) -> &[K] {
+        &self.0
+    }
+}
 
 /// That of slices calls `memcmp`, which costs more than comparing so few.
 impl<K: PartialEq> PartialEq for Keys<K> {
@@ -198,9 +205,11 @@ impl<K: Readable> Contents for EachTable<K> {
         self.table.len()
     }
 
-    fn visible_entries(&self, mirror: &Mirror<Keys<K>>, at: Location, entries: &mut Vec<Location>) {
+    fn visible_entries(&self, mirror: &Mirror<Keys<K>>, at: Location, entries: &mut Vec<Entry>) {
         let all = self.entries_of(mirror[at].entity.index());
-        entries.extend(all.filter(|&entry| !self.table.is_hidden(&self.entries, entry)));
+        entries.extend(
+            all.filter(|&entry| !self.table.is_hidden(&self.entries, entry)).map(Entry::new),
+        );
     }
 
     fn entry_rows(&self) -> EntryRows<'_> {
@@ -208,8 +217,8 @@ impl<K: Readable> Contents for EachTable<K> {
     }
 
     fn rival(&self, _: &Mirror<Keys<K>>, keys: &Keys<K>, at: Location) -> Option<Location> {
-        let holders = keys.0.iter().filter_map(|key| self.table.holder(&self.entries, key));
-        holders.map(|entry| self.entry_rows().of(entry)).find(|&holder| holder != at)
+        let taken = keys.0.iter().filter_map(|key| self.table.find_unique(&self.entries, key));
+        taken.map(|entry| self.entry_rows().of(entry)).find(|&row| row != at)
     }
 
     fn reported(&self) -> Reported {

@@ -1,10 +1,10 @@
 //! Upkeep: from the journal's dirty rows to contents that are right.
 
 use super::changes::{BATCH, Changes};
-use super::contents::{Contents, Duplicate, EntryRows};
+use super::contents::{Contents, Duplicate};
 use super::key_columns::{KeyColumns, KeyRows};
 use super::memory::{History, Members, copy_members, has_members};
-use super::table::{Mirror, Seen};
+use super::table::{Entry, EntryRows, Mirror, Seen};
 use super::{Layout, Spec};
 use crate::component::Rows;
 use crate::entity::Location;
@@ -34,7 +34,8 @@ pub(crate) struct Engine<T: Contents> {
     stats: IndexStats,
     rebuilt_last: bool,
     dirty: Dirty,
-    changes: Changes<T::Key>,
+    /// Those of its last upkeep, if the index has a `sum`.
+    pub(super) changes: Changes<T::Key>,
     keys: Vec<T::Key>,
 }
 
@@ -76,7 +77,7 @@ pub(crate) trait Upkeep: Any {
 
     fn is_hidden(&self, at: Location) -> bool;
     fn visible(&self) -> usize;
-    fn visible_entries(&self, at: Location, entries: &mut Vec<Location>);
+    fn visible_entries(&self, at: Location, entries: &mut Vec<Entry>);
     fn entry_rows(&self) -> EntryRows<'_>;
     fn in_order(&self, each: &mut dyn FnMut(&[Location]));
 }
@@ -84,7 +85,8 @@ pub(crate) trait Upkeep: Any {
 impl<T: Contents> Upkeep for Engine<T> {
     #[inline]
     fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
-        match watcher.take_lone_write().filter(|_| !afresh) {
+        let lists_changes = afresh || columns.spec().layout.sum.is_some();
+        match if lists_changes { None } else { watcher.take_lone_write() } {
             Some(at) => {
                 if let Some(key) = columns.read_one(at, |row| self.next_key(at, row)) {
                     self.set_key(at, key);
@@ -108,6 +110,10 @@ impl<T: Contents> Upkeep for Engine<T> {
             self.contents.rival(&self.mirror, &key, at).map_or(Ok(()), Err)?;
         }
         write();
+        if values.spec().layout.sum.is_some() {
+            // The totals need the lists of a whole upkeep, which the caller runs next.
+            return Ok(());
+        }
         self.set_key(at, key);
         self.report(values.spec());
         // The only dirty row is the one that was just taken in.
@@ -187,7 +193,7 @@ impl<T: Contents> Upkeep for Engine<T> {
         self.contents.visible(&self.mirror)
     }
 
-    fn visible_entries(&self, at: Location, entries: &mut Vec<Location>) {
+    fn visible_entries(&self, at: Location, entries: &mut Vec<Entry>) {
         self.contents.visible_entries(&self.mirror, at, entries);
     }
 

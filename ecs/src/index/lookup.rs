@@ -3,9 +3,8 @@
 
 use super::abilities::{ByKey, InKeyOrder, Listable, OneKey};
 use super::any_engine::Keyed;
-use super::contents::EntryRows;
 use super::probe::{FoundBy, FoundOnceBy, Whole};
-use super::table::Found;
+use super::table::{EntryRows, Found};
 use super::{
     Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique, WorldIndex,
     with_table,
@@ -13,13 +12,14 @@ use super::{
 use crate::component::ComponentIdx;
 use crate::component::Readable;
 use crate::entity::{Entity, Location};
-use crate::query::{PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
+use crate::query::{PlainFilter, PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
 use crate::storage::RowFilter;
 
 use std::marker::PhantomData;
 
 /// Finds entities by key in the index `I`, and yields `Q` for each: a system parameter, and what
-/// [`World::lookup`](crate::World::lookup) gives. A member that does not match `Q` is skipped.
+/// [`World::lookup`](crate::World::lookup) gives. A member that does not match `Q`, or fails the filter
+/// `F`, is skipped.
 ///
 /// It reflects every change that was made before it was created. Until it is dropped it claims the
 /// key parts of all members for reading, and what `Q` asks for.
@@ -35,27 +35,29 @@ use std::marker::PhantomData;
 /// players.get_mut(NetId(7)).unwrap().0 -= 1;
 /// assert!(players.get(NetId(8)).is_none());
 /// ```
-pub struct Lookup<'w, I: Index, Q: Row = Entity, C: KeyClaim = ReadKeys> {
+pub struct Lookup<'w, I: Index, Q: Row = Entity, F: PlainFilter = (), C: KeyClaim = ReadKeys> {
     pub(super) opened: Opened<'w>,
     changed: bool,
     _index: PhantomData<fn(I) -> I>,
-    _rows: PhantomData<fn(C) -> Q>,
+    _rows: PhantomData<fn(F, C) -> Q>,
 }
 
 // SAFETY: `&Lookup` reads only the index and the storage's structure, which nothing changes while
 // it lives, and hands out read-only rows, which may go to other threads by this bound.
-unsafe impl<I: Index, Q: Row, C: KeyClaim> Sync for Lookup<'_, I, Q, C> where
+unsafe impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Sync for Lookup<'_, I, Q, F, C> where
     for<'a> <Q::ReadOnly as Row>::Item<'a>: Send
 {
 }
 
 pub(super) type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
 
-impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
-    const LAYOUT: Layout = I::DECLARED.layout();
+impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
+    pub(super) const LAYOUT: Layout = I::DECLARED.layout();
 
     pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
         Q::plan(builder);
+        let filter = F::filter(builder);
+        builder.require(filter);
         index.ask(builder, C::MODE);
         if index.spec.layout.unique {
             builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
@@ -76,12 +78,14 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     /// `opened` is `I`'s, its plan is that of `ask`, and nothing else hands out what it writes.
     #[inline]
     pub(crate) unsafe fn claimed(opened: Opened<'w>, changed: bool) -> Self {
+        let opened =
+            if const { F::ACCESS.is_sparse() } { opened.testing_each_row() } else { opened };
         Self { opened, changed, _index: PhantomData, _rows: PhantomData }
     }
 
     /// For [`with_table`], which chooses `K` as the layout does.
     #[inline(always)]
-    fn keyed<K: Readable>(&self) -> Keyed<'_, K> {
+    pub(super) fn keyed<K: Readable>(&self) -> Keyed<'_, K> {
         assert!(const { Self::LAYOUT.place.is_none() && Self::LAYOUT.is_held_in::<K>() });
         // SAFETY: the index is `I`'s, so its engine was made for this layout.
         let otherwise = || -> ! { unsafe { std::hint::unreachable_unchecked() } };
@@ -98,7 +102,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     #[inline(always)]
-    fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
+    pub(super) fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
         with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
@@ -116,6 +120,25 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         })
     }
 
+    /// A whole key's encoding, unless it can find nothing.
+    #[inline(always)]
+    pub(super) fn whole_key<K: Readable, M>(
+        &self,
+        keyed: &Keyed<'_, K>,
+        key: &impl Probe<I, M>,
+    ) -> Option<K> {
+        let mut search = Search::new(keyed, &self.opened.storage().entities, Self::LAYOUT);
+        key.ask(&mut search);
+        search.into_key()
+    }
+
+    /// What a member must pass to be counted, if there is anything.
+    #[inline]
+    pub(super) fn counted(&self) -> Option<RowFilter> {
+        let skips = const { I::DECLARED.relation } || typeid::of::<F>() != typeid::of::<()>();
+        if skips { self.opened.counted(F::filter) } else { None }
+    }
+
     fn everything(&self) -> Found<'_> {
         with_table!(const Self::LAYOUT, self, keyed => keyed.table.everything())
     }
@@ -129,9 +152,7 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         }
         const { demand(I::DECLARED.unique) };
         with_table!(const Self::LAYOUT, self, keyed => {
-            let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
-            key.ask(&mut search);
-            let entry = keyed.holder(Self::LAYOUT, &search.into_key()?)?;
+            let entry = keyed.find_unique(Self::LAYOUT, &self.whole_key(&keyed, key)?)?;
             Some(self.entry_rows().of(entry))
         })
     }
@@ -181,16 +202,14 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
             }
             if ready.is_empty() {
                 with_table!(const Self::LAYOUT, self, keyed => {
-                    let (entities, mut count) = (&self.opened.storage().entities, 0);
+                    let mut count = 0;
                     let batch: [_; BATCH] = std::array::from_fn(|_| {
                         let key = keys.next()?;
-                        let mut search = Search::new(&keyed, entities, Self::LAYOUT);
-                        key.ask(&mut search);
                         count += 1;
-                        search.into_key().inspect(|key| keyed.table.prefetch(key))
+                        self.whole_key(&keyed, &key).inspect(|key| keyed.table.prefetch(key))
                     });
                     for (found, key) in found.iter_mut().zip(&batch) {
-                        let entry = key.as_ref().and_then(|key| keyed.holder(Self::LAYOUT, key));
+                        let entry = key.as_ref().and_then(|key| keyed.find_unique(Self::LAYOUT, key));
                         *found = entry.map(|entry| self.entry_rows().of(entry));
                     }
                     ready = 0..count;
@@ -266,18 +285,18 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
     }
 
     /// An entity's position among the visible members, whether or not they match `Q`. It takes
-    /// logarithmic time, or in a scope, time in proportion to the scope.
+    /// logarithmic time, but in a scope or beside a filter it scans.
     pub fn rank(&self, entity: Entity) -> Option<usize>
     where
         I: InKeyOrder + OneKey,
     {
-        self.opened.rank(entity)
+        self.opened.rank(entity, self.counted().as_ref())
     }
 
     /// The number of visible members, whether or not they match `Q`. With `each(..)`, a member counts
-    /// once for each key under which it is visible.
+    /// once for each key under which it is visible. In a scope or beside a filter it scans.
     pub fn len(&self) -> usize {
-        self.opened.len()
+        self.opened.len(self.counted().as_ref())
     }
 
     /// Whether there is no visible member.
@@ -293,28 +312,28 @@ impl<'w, I: Index, Q: Row, C: KeyClaim> Lookup<'w, I, Q, C> {
         self.opened.duplicates()
     }
 
-    /// Whether an entity entered, left or changed its key since this system last ran. It is true on
+    /// Whether an entity entered, left, or changed its key or its amount since this system last ran. It is true on
     /// the first run, after a load, and outside a system.
     pub fn changed(&self) -> bool {
         self.changed
     }
 }
 
-impl<I: Index, Q: ReadOnlyRow> Lookup<'_, I, Q> {
+impl<I: Index, Q: ReadOnlyRow, F: PlainFilter> Lookup<'_, I, Q, F> {
     /// Skips the members that the scope of `root` does not see. It sees `root`, the entities tagged
     /// [`Global`](crate::Global), and the descendants of both. A search costs in proportion to the
     /// smaller of the scope and what it would find without one.
     ///
     /// A lookup that writes has the same call, from [`Within`].
-    pub fn within(&self, root: Entity) -> Lookup<'_, I, Q> {
+    pub fn within(&self, root: Entity) -> Lookup<'_, I, Q, F> {
         // SAFETY: this lookup's claims stand while it is borrowed, and both only read.
         unsafe { Lookup::claimed(self.opened.within(root), self.changed) }
     }
 }
 
-impl<I: Index, Q: Row, C: KeyClaim> Within for Lookup<'_, I, Q, C> {
+impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Within for Lookup<'_, I, Q, F, C> {
     type Scoped<'a>
-        = Lookup<'a, I, Q, C>
+        = Lookup<'a, I, Q, F, C>
     where
         Self: 'a;
 
@@ -324,7 +343,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Within for Lookup<'_, I, Q, C> {
     }
 }
 
-impl<I: Index, Q: Row, C: KeyClaim> std::fmt::Debug for Lookup<'_, I, Q, C> {
+impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> std::fmt::Debug for Lookup<'_, I, Q, F, C> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Lookup")
             .field("index", &I::DECLARED.name)

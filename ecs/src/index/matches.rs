@@ -3,10 +3,9 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::Opened;
-use super::contents::EntryRows;
 use super::opened::ScopedFinder;
-use super::table::Found;
-use crate::entity::{Entity, Location};
+use super::table::{Entry, EntryRows, Found};
+use crate::entity::Entity;
 use crate::query::Row;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
@@ -45,13 +44,13 @@ pub struct Matches<'a, Q> {
 
 impl<'a, Q: Row> Matches<'a, Q> {
     #[inline(always)]
-    fn row(finder: ScopedFinder<'a>, rows: EntryRows<'_>, entry: Location) -> Option<Q::Item<'a>> {
+    fn row(finder: ScopedFinder<'a>, rows: EntryRows<'_>, entry: Entry) -> Option<Q::Item<'a>> {
         // SAFETY: see `Opened::rows`. `found` gives each entry once.
         unsafe { finder.row::<Q>(rows.of(entry)) }
     }
 
     /// The members that have a row, without handing any out.
-    fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Location> {
+    fn remaining(&mut self) -> impl DoubleEndedIterator<Item = Entry> {
         let Self { opened, rows, .. } = *self;
         self.found
             .by_ref()

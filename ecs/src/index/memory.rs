@@ -29,6 +29,8 @@ pub(super) struct IndexMemory {
     pub members: Option<Members>,
     /// How many they were.
     pub count: usize,
+    /// That of its amounts, if it has a `sum`.
+    pub amounts: Option<Box<Self>>,
 }
 
 /// A snapshot's part of the indexes, by their serials.

@@ -2,7 +2,7 @@
 
 use super::contents::{Contents, Duplicate};
 use super::key_columns::KeyRows;
-use super::table::{Member, Mirror, Reported, Seen, Table};
+use super::table::{EntryRows, Member, Mirror, Reported, Seen, Table};
 use super::{Layout, Spec};
 use crate::component::Readable;
 use crate::entity::Location;
@@ -70,7 +70,9 @@ impl<K: Readable> Contents for Table<K> {
 
     #[inline]
     fn rival(&self, mirror: &Mirror<K>, key: &K, at: Location) -> Option<Location> {
-        self.holder(mirror, key).filter(|&holder| holder != at)
+        self.find_unique(mirror, key)
+            .map(|entry| EntryRows::NONE.of(entry))
+            .filter(|&row| row != at)
     }
 
     #[inline]
@@ -102,8 +104,8 @@ fn list_duplicates<K: Readable>(
     unreported: &mut Vec<Duplicate>,
 ) {
     let waiting = unreported.len();
-    for (kept, at) in table.new_duplicates(mirror) {
-        let Seen { key, entity: hidden } = mirror[at].clone();
+    for (kept, entry) in table.new_duplicates(mirror) {
+        let Seen { key, entity: hidden } = mirror.seen(entry).clone();
         unreported.push(Duplicate { key: spec.describe(&Bytes::of(&key)), kept, hidden });
     }
     // Where nothing ever runs, duplicates that have come and gone must not pile up. The first few of
@@ -112,7 +114,8 @@ fn list_duplicates<K: Readable>(
     const FEW: usize = 20;
     if unreported.len() > waiting.max(2 * (mirror.len() + FEW)) {
         let hidden = table.duplicates(mirror).into_iter();
-        let mut standing: foldhash::HashSet<_> = hidden.map(|(_, at)| mirror[at].entity).collect();
+        let mut standing: foldhash::HashSet<_> =
+            hidden.map(|(_, entry)| mirror.seen(entry).entity).collect();
         let mut later = unreported.split_off(FEW);
         later.reverse();
         later.retain(|duplicate| standing.remove(&duplicate.hidden));

@@ -3,14 +3,14 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::any_engine::{Keyed, wrong_engine};
-use super::contents::EntryRows;
-use super::table::Found;
+use super::table::{Entry, EntryRows, Found};
+use super::totals::Totals;
 use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
 use crate::component::Readable;
 use crate::entity::{Entity, Location};
-use crate::query::{Finder, Matched, Plan, Row, WorldData};
-use crate::storage::{Storage, Visibility};
+use crate::query::{Finder, Matched, Plan, PlanBuilder, Row, WorldData};
+use crate::storage::{RowFilter, Storage, Visibility};
 
 /// An index that is claimed and up to date, so every location in it stands for a live row. A row is listed
 /// once, or with `each(..)`, once under each key.
@@ -23,7 +23,8 @@ pub(crate) struct Opened<'w> {
     _hold: Option<Hold<'w>>,
 }
 
-/// A row is seen if each of these sees it. Dropping none is one test, which inlines.
+/// A row is seen if each of these sees it. `None` if only the types of a row decide whether it matches,
+/// and dropping that is one test, which inlines.
 struct Scopes(Option<Box<[Visibility]>>);
 
 impl std::ops::Deref for Scopes {
@@ -68,7 +69,14 @@ impl<'a> ScopedFinder<'a> {
     /// `at` is a row, and never an entry.
     #[inline]
     pub fn find<Q: Row>(self, at: Location) -> Option<Matched> {
-        if self.sees(at) { self.finder.find(at, const { Q::ACCESS.is_sparse() }) } else { None }
+        #[cold]
+        fn find_closely(scoped: ScopedFinder<'_>, at: Location) -> bool {
+            scoped.finder.find(at, true).is_some() && scoped.sees(at)
+        }
+        if self.scopes.is_some() && !find_closely(self, at) {
+            return None;
+        }
+        self.finder.find(at, const { Q::ACCESS.is_sparse() })
     }
 
     /// # Safety
@@ -130,6 +138,20 @@ impl<'w> Opened<'w> {
         }
     }
 
+    /// For a lookup whose filter names a sparse component, of which its rows' type says nothing.
+    #[inline]
+    pub fn testing_each_row(mut self) -> Self {
+        self.scopes.0.get_or_insert_default();
+        self
+    }
+
+    /// The totals, and the engine of the amounts. The index has a `sum`.
+    #[inline]
+    pub(super) fn totals(&self) -> (&dyn Totals, &AnyEngine) {
+        // SAFETY: as in `engine`.
+        unsafe { self.index.totals() }
+    }
+
     #[inline]
     pub fn storage(&self) -> &'w Storage {
         &self.data.storage
@@ -174,10 +196,10 @@ impl<'w> Opened<'w> {
         /// A search costs about this many tests of whether a member is seen.
         const SEARCH: usize = 16;
         if found.len() > SEARCH
-            && let Some(members) = self.entries_in_scope(found.len() / SEARCH)
+            && let Some(members) = self.entries_in_scope(found.len() / SEARCH, None)
         {
             with_table!(self.index.spec.layout, self, keyed => {
-                let ranked = |at| Some((keyed.table.rank(keyed.mirror, at)?, at));
+                let ranked = |entry| Some((keyed.table.rank(keyed.mirror, entry)?, entry));
                 found.keep_only(members.into_iter().filter_map(ranked));
             });
         }
@@ -203,7 +225,7 @@ impl<'w> Opened<'w> {
     }
 
     /// The visible entries, if there is a scope and listing it takes at most so many steps.
-    fn entries_in_scope(&self, most: usize) -> Option<Vec<Location>> {
+    fn entries_in_scope(&self, most: usize, filter: Option<&RowFilter>) -> Option<Vec<Entry>> {
         let wanted = |at| self.plan.matches(at) || self.plan.skipped.binary_search(&at).is_ok();
         let stretches = self.scopes.last()?.list(self.storage(), wanted, most)?;
         let count: usize = stretches.iter().map(|stretch| stretch.1.len()).sum();
@@ -212,41 +234,74 @@ impl<'w> Opened<'w> {
             .flat_map(|(archetype, rows)| rows.map(move |row| Location { archetype, row }));
         (count <= most).then(|| {
             let mut entries = Vec::new();
-            rows.for_each(|at| self.add_entries(at, &mut entries));
+            rows.for_each(|at| self.add_entries(at, filter, &mut entries));
             entries
         })
     }
 
-    /// Adds a row's visible entries, if it is a member in scope.
-    fn add_entries(&self, at: Location, entries: &mut Vec<Location>) {
-        with_engine!(self.engine(), engine => if engine.is_member(at) && self.finder().sees(at) {
+    /// Whether a member is in scope, and passes the filter.
+    fn counts(&self, at: Location, filter: Option<&RowFilter>) -> bool {
+        let passes =
+            |filter: &RowFilter| filter.passes(self.storage().archetype(at.archetype), at.row);
+        filter.is_none_or(passes) && self.finder().sees(at)
+    }
+
+    /// What a member must pass to be counted, if any may fail: the lookup's `filter`, and the tags that its
+    /// plan skips.
+    pub fn counted(&self, filter: fn(&mut PlanBuilder<'_>) -> RowFilter) -> Option<RowFilter> {
+        let (RowFilter::All(asked), false) =
+            (&self.plan.filter, self.plan.matches_every_member(self.storage()))
+        else {
+            return None;
+        };
+        let skipped = asked.iter().filter(|asked| matches!(asked, RowFilter::Without(_))).cloned();
+        Some(RowFilter::All(skipped.chain([filter(&mut PlanBuilder::new(self.data))]).collect()))
+    }
+
+    /// The rows of those that are found and counted.
+    pub(super) fn counted_rows(
+        &self,
+        found: Found<'_>,
+        filter: Option<&RowFilter>,
+    ) -> impl Iterator<Item = Location> {
+        let (found, rows) =
+            (if self.is_scoped() { self.narrowed(found) } else { found }, self.entry_rows());
+        found.map(move |entry| rows.of(entry)).filter(move |&at| self.counts(at, filter))
+    }
+
+    /// Adds a row's visible entries, if it is a member that counts.
+    fn add_entries(&self, at: Location, filter: Option<&RowFilter>, entries: &mut Vec<Entry>) {
+        with_engine!(self.engine(), engine => if engine.is_member(at) && self.counts(at, filter) {
             engine.visible_entries(at, entries);
         });
     }
 
-    /// The visible entries if there is a scope, by way of the scope or the index, whichever is smaller.
-    fn all_entries_in_scope(&self) -> Option<Vec<Location>> {
-        self.scopes.last()?;
-        with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.members()).or_else(|| {
-            let mut entries = Vec::new();
-            engine.each_member(&mut |at| self.add_entries(at, &mut entries));
-            Some(entries)
-        }))
+    /// The visible entries that count, by way of the scope or the index, whichever is smaller. `None` if
+    /// all do.
+    pub(super) fn counted_entries(&self, filter: Option<&RowFilter>) -> Option<Vec<Entry>> {
+        (self.is_scoped() || filter.is_some()).then(|| {
+            with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.members(), filter).unwrap_or_else(|| {
+                let mut entries = Vec::new();
+                engine.each_member(&mut |at| self.add_entries(at, filter, &mut entries));
+                entries
+            }))
+        })
     }
 
-    pub fn len(&self) -> usize {
+    pub fn len(&self, filter: Option<&RowFilter>) -> usize {
         let all = || with_engine!(self.engine(), engine => engine.visible());
-        self.all_entries_in_scope().map_or_else(all, |members| members.len())
+        self.counted_entries(filter).map_or_else(all, |entries| entries.len())
     }
 
     /// The index is sorted, and has one key for each member.
-    pub fn rank(&self, entity: Entity) -> Option<usize> {
-        let at = self.visible_member(entity)?;
+    pub fn rank(&self, entity: Entity, filter: Option<&RowFilter>) -> Option<usize> {
+        let at = self.visible_member(entity).filter(|&at| self.counts(at, filter))?;
         with_table!(self.index.spec.layout, self, keyed => {
-            let order = |at: Location| (&keyed.mirror[at].key, keyed.mirror[at].entity.index());
-            Some(match self.all_entries_in_scope() {
-                Some(members) => members.iter().filter(|&&other| order(other) < order(at)).count(),
-                None => keyed.table.tree().rank(order(at).0, entity.index()) as usize,
+            let order = |entry| (&keyed.seen(entry).key, keyed.seen(entry).entity.index());
+            let (key, tie) = order(Entry::new(at));
+            Some(match self.counted_entries(filter) {
+                Some(entries) => entries.into_iter().filter(|&other| order(other) < (key, tie)).count(),
+                None => keyed.table.tree().rank(key, tie) as usize,
             })
         })
     }

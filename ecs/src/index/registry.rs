@@ -7,7 +7,7 @@ use super::contents::Duplicate;
 use super::engine::IndexStats;
 use super::memory::IndexesMemory;
 use super::spec::Identity;
-use super::{Index, Spec, WorldIndex};
+use super::{Index, Spec, WorldIndex, totals_maker};
 use crate::component::Registry;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::storage::{Storage, Turnover};
@@ -59,7 +59,7 @@ impl Indexes {
     }
 
     fn slot(&self, spec: Spec, make: MakeEngine, position: usize) -> Slot {
-        let index = WorldIndex::new(spec, make, position, self.has_duplicates.clone());
+        let index = WorldIndex::new(make(spec.layout), spec, position, self.has_duplicates.clone());
         Slot { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
     }
 
@@ -108,7 +108,10 @@ impl Indexes {
     fn cell_of<I: Index>(&self, components: &Registry) -> NonNull<UnsafeCell<WorldIndex>> {
         self.by_type.get_or(TypeId::of::<I>(), || {
             let make = const { AnyEngine::maker(I::DECLARED.layout()) };
-            let slot = self.slot(I::DECLARED.spec(components), make, self.len());
+            let spec = I::DECLARED
+                .spec(components)
+                .with_totals(const { totals_maker(I::DECLARED.layout()) });
+            let slot = self.slot(spec, make, self.len());
             let index = NonNull::from(&*slot.index);
             // SAFETY: no reference into the list is alive, only ones to the indexes.
             unsafe { &mut *self.all.get() }.push(Some(slot));

@@ -5,12 +5,12 @@ use super::key_claim::{KeyClaim, WriteKeys, sealed};
 use super::{Index, Lookup, Opened, Source};
 use crate::component::{Bundle, BundleInfo, Descriptor};
 use crate::entity::Entity;
-use crate::query::Row;
+use crate::query::{PlainFilter, Row};
 use std::any::TypeId;
 use std::mem::MaybeUninit;
 
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
-pub type Rekey<'w, I, Q = Entity> = Lookup<'w, I, Q, WriteKeys>;
+pub type Rekey<'w, I, Q = Entity, F = ()> = Lookup<'w, I, Q, F, WriteKeys>;
 
 /// Why [`Rekey::set`](Lookup::set) changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,8 +38,8 @@ fn find<B: Bundle>(id: TypeId) -> (usize, usize) {
     found
 }
 
-impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
-    /// On a [`Rekey`]: overwrites key components of a member, hidden or not, and updates the index
+impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
+    /// On a [`Rekey`]: overwrites key components of a member, or its amount, hidden or not, and updates the index
     /// at once.
     ///
     /// # Panics
@@ -53,7 +53,7 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
         let storage = self.opened.storage();
         let start = (&raw mut parts).cast::<u8>();
         let component_of = |own: &Descriptor| {
-            let source = index.spec.sources.iter().find(|source| source.item == own.item.id);
+            let source = index.spec.all_sources().find(|source| source.item == own.item.id);
             source.map(|source| source.component)
         };
         let mut count = 0;
@@ -89,6 +89,6 @@ impl<I: Index, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
                 });
             })
         };
-        rekeyed.map_err(|holder| RekeyError::Taken(storage.entity_at(holder)))
+        rekeyed.map_err(|rival| RekeyError::Taken(storage.entity_at(rival)))
     }
 }

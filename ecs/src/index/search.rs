@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::any_engine::Keyed;
-use super::table::{Found, Hit, Mirror, Table};
+use super::table::{Found, Hit, Mirror, PAST_EVERY_TIE, Table};
 use crate::entity::{Entities, Entity};
 use crate::key::{Packed, Packer, Sink};
 use std::ops::Range;
@@ -126,7 +126,6 @@ impl<'a, K: Packed> Search<'a, K> {
             return self.all();
         }
         let (tree, key) = (self.table.tree(), &self.prefix.packer.key);
-        const PAST_EVERY_TIE: u32 = 1 << 31;
         Found::ranked(tree, tree.rank(key, 0)..tree.rank(key, PAST_EVERY_TIE))
     }
 

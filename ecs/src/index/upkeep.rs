@@ -2,12 +2,13 @@
 
 #![allow(unsafe_code, reason = "lends the engine to lookups")]
 
-use super::any_engine::{AnyEngine, MakeEngine, with_engine, wrong_engine};
+use super::any_engine::{AnyEngine, with_engine, wrong_engine};
 use super::contents::Duplicate;
 use super::engine::{IndexStats, Upkeep};
 use super::key_columns::{KeyColumns, KeyRows};
 use super::memory::{IndexMemory, Members};
 use super::search::Search;
+use super::totals::Totals;
 use super::{Source, Spec};
 use crate::component::Rows;
 use crate::entity::{Entities, Entity, Location};
@@ -36,9 +37,16 @@ pub(crate) struct WorldIndex {
     /// The last copy of its members, which serves every snapshot of that version.
     copy: RefCell<Option<(u64, Weak<dyn Any>)>>,
     engine: RefCell<AnyEngine>,
+    summing: Option<Box<Summing>>,
     keys_plan: OnceCell<PlanRef>,
     /// Shared by the world's indexes: one of them has a duplicate to report.
     has_duplicates: Rc<AtomicBool>,
+}
+
+/// What an index with a `sum` has besides.
+struct Summing {
+    amounts: WorldIndex,
+    totals: RefCell<Box<dyn Totals>>,
 }
 
 struct Rewound {
@@ -49,13 +57,17 @@ struct Rewound {
 
 impl WorldIndex {
     pub(super) fn new(
+        engine: AnyEngine,
         spec: Spec,
-        make: MakeEngine,
         position: usize,
         has_duplicates: Rc<AtomicBool>,
     ) -> Self {
         let (watcher, trusted, is_awaited, rewound, copy, keys_plan) = Default::default();
-        let engine = make(spec.layout).into();
+        let summing = spec.sum.clone().map(|(amounts, make)| {
+            let (engine, totals) = make(spec.layout);
+            let amounts = Self::new(engine, *amounts, position, has_duplicates.clone());
+            Box::new(Summing { amounts, totals: totals.into() })
+        });
         Self {
             spec,
             position,
@@ -64,7 +76,8 @@ impl WorldIndex {
             is_awaited,
             rewound,
             copy,
-            engine,
+            engine: engine.into(),
+            summing,
             keys_plan,
             has_duplicates,
         }
@@ -92,26 +105,59 @@ impl WorldIndex {
     /// thread that may read them.
     #[inline]
     pub unsafe fn refresh(&self, data: &WorldData) {
-        if !self.trusted.get() || self.watcher.get().is_none_or(|watcher| watcher.is_dirty()) {
+        if let Some(summing) = &self.summing {
+            // SAFETY: the caller's promise. The amounts are claimed with the key parts.
+            let columns =
+                [self, &summing.amounts].map(|index| unsafe { KeyColumns::new(&index.spec, data) });
+            self.catch_up_with_totals(summing, &columns);
+        } else if self.is_behind() {
             // SAFETY: the caller's promise.
             self.catch_up(&unsafe { KeyColumns::new(&self.spec, data) });
         }
     }
 
+    #[inline]
+    fn is_behind(&self) -> bool {
+        !self.trusted.get() || self.watcher.get().is_none_or(|watcher| watcher.is_dirty())
+    }
+
+    /// If either upkeep panics, the next one starts afresh, and so the totals are counted anew.
+    #[inline(never)]
+    fn catch_up_with_totals(
+        &self,
+        Summing { amounts, totals }: &Summing,
+        columns: &[KeyColumns<'_>; 2],
+    ) {
+        let mut is_right = true;
+        if self.is_behind() && self.catch_up(&columns[0]) {
+            is_right =
+                totals.borrow_mut().follow_keys(&self.engine.borrow(), &amounts.engine.borrow());
+        }
+        if amounts.is_behind() && amounts.catch_up(&columns[1]) && is_right {
+            is_right =
+                totals.borrow_mut().follow_amounts(&self.engine.borrow(), &amounts.engine.borrow());
+        }
+        if !is_right {
+            totals.borrow_mut().count_anew(&self.engine.borrow(), &amounts.engine.borrow());
+        }
+    }
+
+    /// It says whether its engine had anything to look at.
+    ///
     /// No lookup can be reading the engine: one that is alive has kept the key parts from changing
     /// since it was created, and then there is nothing to catch up with.
-    fn catch_up(&self, columns: &KeyColumns<'_>) {
+    fn catch_up(&self, columns: &KeyColumns<'_>) -> bool {
         let is_idle =
             |watcher: &Rc<Watcher>| !watcher.concerns_members(columns.storage().archetypes());
         if self.trusted.get() && self.watcher.get().is_some_and(is_idle) {
-            return;
+            return false;
         }
         let Ok(mut engine) = self.engine.try_borrow_mut() else {
             panic!("index `{}` was looked up during its own upkeep", self.spec.name);
         };
         let afresh = !self.trusted.replace(false);
         let watcher = self.watcher.get_or_init(|| {
-            let (members, components) = (self.spec.members.clone(), self.spec.columns());
+            let (members, components) = (self.spec.members.clone(), self.spec.key_columns());
             columns.storage().watch_keys(Watcher::new(Interest::Keys { members, components }))
         });
         with_engine!(&mut *engine, engine => {
@@ -129,6 +175,23 @@ impl WorldIndex {
             }
         });
         self.trusted.set(true);
+        true
+    }
+
+    /// The totals, and the engine of the amounts.
+    ///
+    /// # Safety
+    /// As for `engine`.
+    #[inline]
+    pub unsafe fn totals(&self) -> (&dyn Totals, &AnyEngine) {
+        let summing =
+            self.summing.as_ref().expect("a total needs an index that is declared with `sum`");
+        // SAFETY: they are written only when one of the engines has caught up.
+        unsafe { (&**summing.totals.as_ptr(), summing.amounts.engine()) }
+    }
+
+    fn amounts(&self) -> Option<&Self> {
+        Some(&self.summing.as_ref()?.amounts)
     }
 
     /// # Safety
@@ -164,6 +227,10 @@ impl WorldIndex {
         // SAFETY: the caller's promise. Each value is read as row 0 of a column, before `write`.
         unsafe { KeyRows::lend(&self.spec, value, (Rows::From(0), 1), rekey) }?;
         self.trusted.set(true);
+        if self.summing.is_some() {
+            // SAFETY: the caller's promise.
+            unsafe { self.refresh(data) };
+        }
         Ok(())
     }
 
@@ -186,11 +253,12 @@ impl WorldIndex {
         let keyed = engine.keyed::<u64>(layout.each.is_some(), wrong_engine);
         let mut search = Search::new(&keyed, entities, layout);
         search.equal(|sink| sink.entity(target));
-        search.all().for_each(|entry| each(keyed.mirror[entry].entity));
+        search.all().for_each(|entry| each(keyed.seen(entry).entity));
     }
 
     pub fn version(&self) -> u64 {
-        with_engine!(&*self.engine.borrow(), engine => engine.version())
+        let of_keys = with_engine!(&*self.engine.borrow(), engine => engine.version());
+        of_keys + self.amounts().map_or(0, Self::version)
     }
 
     /// Whether a transient component decides its members or their keys.
@@ -215,12 +283,16 @@ impl WorldIndex {
                 }),
             };
             let count = self.rewound.borrow().as_ref().map_or(engine.members(), |own| own.count);
-            Some(IndexMemory { history: engine.history(), members, count })
+            let amounts = self.amounts().and_then(|amounts| amounts.remember(with_members)).map(Box::new);
+            Some(IndexMemory { history: engine.history(), members, count, amounts })
         })
     }
 
     /// Its table stays, and the next upkeep patches what differs.
-    pub(super) fn rewind(&mut self, IndexMemory { history, members, count }: IndexMemory) {
+    pub(super) fn rewind(&mut self, IndexMemory { history, members, count, amounts }: IndexMemory) {
+        if let Some(summing) = &mut self.summing {
+            summing.amounts.rewind(amounts.map(|memory| *memory).unwrap_or_default());
+        }
         let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
         let was_trusted = self.trusted.replace(false) || before;
         self.copy.replace(members.as_ref().map(|own| (history.version, Arc::downgrade(own))));
@@ -232,7 +304,13 @@ impl WorldIndex {
 
     pub fn stats(&self) -> Option<IndexStats> {
         let stats = with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats());
-        Some(IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats })
+        let mut stats = IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats };
+        if let Some(Summing { amounts, totals }) = self.summing.as_deref() {
+            let of_amounts = amounts.stats()?;
+            stats.bytes += of_amounts.bytes + totals.try_borrow().ok()?.bytes();
+            stats.rows_examined += of_amounts.rows_examined;
+        }
+        Some(stats)
     }
 
     /// The duplicates that it has yet to report. No lookup is alive.
@@ -260,9 +338,15 @@ impl WorldIndex {
             *trusted &= engine.members() <= rows;
             engine.shrink_to_fit(*trusted);
         });
+        if let Some(Summing { amounts, totals }) = self.summing.as_deref_mut() {
+            amounts.shrink_to_fit(storage);
+            totals.get_mut().clear();
+            totals.get_mut().count_anew(self.engine.get_mut(), amounts.engine.get_mut());
+        }
     }
 
     pub(super) fn stop_watching(&self, storage: &mut Storage) {
         self.watcher.get().iter().for_each(|watcher| storage.unwatch(watcher));
+        self.amounts().inspect(|amounts| amounts.stop_watching(storage));
     }
 }

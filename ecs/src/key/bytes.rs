@@ -9,7 +9,7 @@ use super::{Packed, Tag};
 use foldhash::fast::RandomState;
 use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 const HEAD: usize = 3;
 
@@ -90,6 +90,13 @@ impl Ord for Bytes {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         (&self.head, &self.tail).cmp(&(&other.head, &other.tail))
+    }
+}
+
+impl Hash for Bytes {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.head.iter().chain(self.tail()).for_each(|&word| state.write_u64(word));
     }
 }
 

@@ -28,8 +28,11 @@ macro_rules! key {
 }
 
 macro_rules! scalar {
-    ($type:ty, $width:expr, $schema:ident, |$value:pat, $sink:ident| $encode:expr) => {
-        key!([] $type, Facts::fixed($width), Schema::$schema, |$value, $sink| $encode);
+    ($type:ty, $width:literal, $($rest:tt)*) => {
+        scalar!($type, Facts::fixed($width), $($rest)*);
+    };
+    ($type:ty, $facts:expr, $schema:ident, |$value:pat, $sink:ident| $encode:expr) => {
+        key!([] $type, $facts, Schema::$schema, |$value, $sink| $encode);
         impl Element for $type {}
     };
 }
@@ -65,12 +68,14 @@ macro_rules! floats {
 }
 floats!(f32 F32 u32, f64 F64 u64);
 
-scalar!(u64, 8, U64, |&value, sink| sink.bits(value, 8));
-scalar!(i64, 8, I64, |&value, sink| (value ^ i64::MIN).cast_unsigned().encode(sink));
+scalar!(u64, Facts::number(Number::U64, 8), U64, |&value, sink| sink.bits(value, 8));
+scalar!(i64, Facts::number(Number::I64, 8), I64, |&value, sink| (value ^ i64::MIN)
+    .cast_unsigned()
+    .encode(sink));
 scalar!(u128, 16, U128, |&value, sink| ((value >> 64) as u64, value as u64).encode(sink));
 scalar!(i128, 16, I128, |&value, sink| (value ^ i128::MIN).cast_unsigned().encode(sink));
-scalar!(usize, 8, U64, |&value, sink| (value as u64).encode(sink));
-scalar!(isize, 8, I64, |&value, sink| (value as i64).encode(sink));
+scalar!(usize, u64::FACTS, U64, |&value, sink| (value as u64).encode(sink));
+scalar!(isize, i64::FACTS, I64, |&value, sink| (value as i64).encode(sink));
 scalar!(bool, 1, Bool, |&value, sink| u8::from(value).encode(sink));
 scalar!(char, 4, Char, |&value, sink| u32::from(value).encode(sink));
 scalar!(Duration, 12, Duration, |value, sink| (value.as_secs(), value.subsec_nanos()).encode(sink));

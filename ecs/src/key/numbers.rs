@@ -1,8 +1,8 @@
-//! Key values that are a few numbers of one type, which makes them points or boxes.
+//! Key values that are a few numbers of one type, which makes them amounts, points or boxes.
 
-use super::{Sink, Value};
+use super::{Facts, Sink, Value};
 
-/// A type that coordinates can have.
+/// A type that an amount can have. Coordinates can have all but the integers of 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Number {
     F32,
@@ -13,6 +13,8 @@ pub(crate) enum Number {
     U8,
     U16,
     U32,
+    I64,
+    U64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +48,7 @@ impl Numbers {
     }
 
     pub const fn is_place(self) -> bool {
-        matches!(self.count, 2 | 3)
+        matches!(self.count, 2 | 3) && !matches!(self.number, Number::I64 | Number::U64)
     }
 
     /// Of a value that holds both.
@@ -59,6 +61,16 @@ impl Numbers {
             form: Arrangement::Fields,
             ..self
         })
+    }
+}
+
+impl Facts {
+    /// If it is one number, which can be summed.
+    pub(crate) const fn amount(self) -> Option<Number> {
+        match self.numbers {
+            Some(numbers) if numbers.count == 1 && !numbers.is_box() => Some(numbers.number),
+            _ => None,
+        }
     }
 }
 

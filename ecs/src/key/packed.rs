@@ -26,7 +26,7 @@ impl<R: Hash> Tag<R> {
 }
 
 /// An encoded key. `Ord` is the order of the values.
-pub trait Packed: Ord + Clone + Default + Send + Sync + 'static {
+pub trait Packed: Ord + Hash + Clone + Default + Send + Sync + 'static {
     type Rest: Rest;
 
     const GREATEST: Option<Self> = None;

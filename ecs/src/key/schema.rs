@@ -1,6 +1,7 @@
 //! The shape of a value at run time.
 
 use super::{Facts, Key};
+use crate::entity::Entity;
 use std::time::Duration;
 
 /// The shape of a dynamic component or of a key part.
@@ -126,7 +127,9 @@ impl Schema {
             Self::F32 => f32::FACTS,
             Self::F64 => f64::FACTS,
             Self::Char => char::FACTS,
-            Self::I64 | Self::U64 | Self::Entity => u64::FACTS,
+            Self::I64 => i64::FACTS,
+            Self::U64 => u64::FACTS,
+            Self::Entity => Entity::FACTS,
             Self::I128 | Self::U128 => u128::FACTS,
             Self::Duration => Duration::FACTS,
             Self::String => Facts::STRING,

@@ -6,7 +6,9 @@ use super::shared::Shared;
 use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
 use crate::component::{AnyComponent, ComponentIdx, Resource};
 use crate::index::{Index, KeyClaim, Lookup};
-use crate::query::{Filter, Passing, PlanBuilder, PlanRef, Query, Request, Row, Selection};
+use crate::query::{
+    Filter, Passing, PlainFilter, PlanBuilder, PlanRef, Query, Request, Row, Selection,
+};
 use crate::rules::Mode;
 use crate::storage::{RowFilter, Subscription};
 
@@ -91,11 +93,11 @@ impl Needs<'_> {
         plan
     }
 
-    pub(crate) fn lookup<I: Index, Q: Row, C: KeyClaim>(&mut self) {
+    pub(crate) fn lookup<I: Index, Q: Row, F: PlainFilter, C: KeyClaim>(&mut self) {
         let Shared { data, indexes, .. } = &*self.world;
         let index = indexes.of::<I>(&data.storage.components);
         let mut builder = PlanBuilder::new(data);
-        Lookup::<I, Q, C>::ask(&mut builder, index);
+        Lookup::<I, Q, F, C>::ask(&mut builder, index);
         let plan = data.intern_plan(builder.request);
         self.add(ParamState::Lookup { plan, index: index.position, seen: None, changed: true });
     }

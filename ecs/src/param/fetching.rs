@@ -15,7 +15,7 @@ use crate::command::Commands;
 use crate::component::{AnyComponent, Component, Resource};
 use crate::entity::Entity;
 use crate::index::{Index, KeyClaim, Lookup, Opened};
-use crate::query::{Filter, Has, Iter, Query, Row, View};
+use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row, View};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
 use std::any::{Any, TypeId};
@@ -148,12 +148,12 @@ params! {
         (rows.len() == 1).then(|| rows.next()).flatten().map(|row| Single(row, PhantomData))
     };
 
-    [I: Index, Q: Row, C: KeyClaim] Lookup<'_, I, Q, C> => Lookup<'a, I, Q, C>,
+    [I: Index, Q: Row, F: PlainFilter, C: KeyClaim] Lookup<'_, I, Q, F, C> => Lookup<'a, I, Q, F, C>,
     Access::All(&[
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
-        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS])),
+        Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS, F::ACCESS])),
     ]),
-    |needs| needs.lookup::<I, Q, C>(),
+    |needs| needs.lookup::<I, Q, F, C>(),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
     |world, &ParamState::Lookup { plan, index, changed, .. }| unsafe {

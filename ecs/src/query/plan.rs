@@ -287,6 +287,10 @@ impl Plan {
         *spans = narrowed;
     }
 
+    pub fn claims(&self, component: ComponentIdx) -> bool {
+        self.request.claims().any(|claim| claim.0 == component)
+    }
+
     /// Whether it hands the component out.
     pub fn yields(&self, component: ComponentIdx) -> bool {
         self.yielded().any(|own| own == component)

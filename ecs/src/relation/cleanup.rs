@@ -1,6 +1,7 @@
 //! What a despawn takes with it, and what becomes of a relation that is given a dead target.
 
 use super::declare::{OnDespawn, Removal};
+use super::lists::Unpruned;
 use super::tracker::Tracker;
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
@@ -16,6 +17,7 @@ use crate::world::World;
 pub(crate) struct Relations {
     /// By name, so that no outcome depends on the order in which a world met them.
     pub(super) trackers: Vec<Tracker>,
+    pub(super) unpruned: Unpruned,
     /// Kept for its memory.
     spare: Option<Box<Fallout>>,
 }
@@ -106,6 +108,7 @@ impl World {
             // It is dead already if an ancestor came before it.
             _ = Despawn(holder).apply(self.exclusive(), &mut aftermath.panics);
         }
+        self.relations.put_off_long_lists(bereft, going, &mut self.shared.data.storage);
         // A dead target of another slot may be one that a command has yet to spawn.
         let is_gone = |target: Entity, _: &Storage| going.contains(target.index());
         bereft.drain(..).for_each(|holder| self.remove_targets(holder, is_gone, aftermath));

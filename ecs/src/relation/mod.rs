@@ -6,6 +6,7 @@
 mod cleanup;
 mod declare;
 mod departure;
+mod lists;
 mod rewind;
 mod tracker;
 

@@ -63,6 +63,15 @@ impl Tracker {
             .is_some_and(|targets| targets.iter().any(|&target| such(target, storage)))
     }
 
+    /// Of an entity's value. It is 0 for one that may be read only on the world's home thread.
+    pub fn count_targets(&self, storage: &mut Storage, source: Entity) -> usize {
+        let at = storage.entities.locate(source).ok().filter(|_| !self.info.is_local());
+        let targets = |at: Location| {
+            self.targets(storage, storage.column(self.component, at.archetype)?, at.row)
+        };
+        at.and_then(targets).map_or(0, <[_]>::len)
+    }
+
     /// `None` if the row lacks the relation, whose column this is. The caller holds the storage
     /// exclusively.
     #[inline]

@@ -9,12 +9,14 @@ use crate::component::WORLD_THREAD;
 /// `with` and `not`, and the next numbers stand for `unique` and `spatial`.
 #[allow(missing_docs, reason = "named for the options")]
 pub struct Declaration<'a> {
+    /// With `sum`, the last is the amount, which most rules take for a key part.
     pub key: &'a [PartFacts<'a>],
     pub with: &'a [Mention<'a>],
     pub not: &'a [Mention<'a>],
     pub sorted: bool,
     pub unique: bool,
     pub spatial: bool,
+    pub sum: bool,
 }
 
 type Verdict = Option<(Cause, Refusal)>;
@@ -66,6 +68,7 @@ impl Declaration<'_> {
         };
         first!(
             self.unregistered(to_register),
+            self.not_a_number(),
             not_data,
             self.listed_twice(),
             self.unstable(),
@@ -79,12 +82,28 @@ impl Declaration<'_> {
         )
     }
 
+    /// How many of `key` are key parts.
+    const fn parts(&self) -> usize {
+        self.key.len() - self.sum as usize
+    }
+
+    const fn not_a_number(&self) -> Verdict {
+        match self.key.last() {
+            Some(amount) if self.sum && amount.value.amount().is_none() => {
+                let remedy = "` is not a number\nsum a float, an integer of up to 64 bits, or a type that wraps \
+                              one; or compute one, as in `sum = Cargo as Weight`";
+                refuse(Cause::NotANumber, self.parts(), &["`sum = ", amount.name, remedy])
+            }
+            _ => None,
+        }
+    }
+
     const fn unregistered(&self, remedy: &str) -> Verdict {
         let with = self.key.len();
         let not = self.key.len() + self.with.len();
         each!(at in 0, not + self.not.len() => {
             let (place, mention) = if at < with {
-                ("key part `", self.key[at].first_unregistered())
+                (if at < self.parts() { "key part `" } else { "`sum = " }, self.key[at].first_unregistered())
             } else if at < not {
                 ("`with = ", self.with[at - with])
             } else {
@@ -130,7 +149,7 @@ impl Declaration<'_> {
     }
 
     const fn listed_twice(&self) -> Verdict {
-        each!(at in 0, self.key.len() => {
+        each!(at in 0, self.parts() => {
             each!(before in 0, at => {
                 let (part, other) = (&self.key[at], &self.key[before]);
                 if part.is_same(other) {
@@ -161,7 +180,7 @@ impl Declaration<'_> {
     }
 
     const fn unordered(&self) -> Verdict {
-        each!(at in 0, self.key.len() => {
+        each!(at in 0, self.parts() => {
             if self.sorted && self.key[at].value.unordered {
                 let why = "has no order, but the index is `sorted`";
                 let remedy = "remove `sorted`, or key by a value with an order: a list, or a type \
@@ -210,7 +229,7 @@ impl Declaration<'_> {
     }
 
     const fn unique_without_key(&self) -> Verdict {
-        if !(self.unique && self.key.is_empty()) {
+        if !(self.unique && self.parts() == 0) {
             return None;
         }
         let text =
@@ -224,7 +243,8 @@ impl Declaration<'_> {
         each!(at in 0, self.not.len() => {
             each!(part in 0, self.key.len() => {
                 if self.key[part].reads(self.not[at].id) {
-                    let text = ["`not = ", self.not[at].name, "` names a key part", remedy];
+                    let what = if part < self.parts() { "` names a key part" } else { "` names what is summed" };
+                    let text = ["`not = ", self.not[at].name, what, remedy];
                     return refuse(Cause::NotIsKeyPart, first + at, &text);
                 }
             });
@@ -276,6 +296,7 @@ impl Declaration<'_> {
             _ if !self.spatial => return None,
             _ if self.sorted => "sorted",
             _ if self.unique => "unique",
+            _ if self.sum => "sum",
             Some(each) => self.key[each].name,
             None => return None,
         };

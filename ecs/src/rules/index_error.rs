@@ -50,8 +50,10 @@ causes! {
     TooManyParts,
     /// The key has more than one `each(..)`.
     EachTwice,
-    /// The index is spatial, and is also sorted or unique, or has an `each(..)`.
+    /// The index is spatial, and is also sorted or unique, or has an `each(..)` or a `sum`.
     SpatialWith,
     /// The index is spatial, and its last part is neither a point nor a box.
     NotAPlace,
+    /// `sum` names something that is no number of up to 64 bits, and wraps none.
+    NotANumber,
 }

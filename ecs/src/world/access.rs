@@ -65,6 +65,23 @@ impl World {
         Lookup::new(&self.shared.data, &self.shared.indexes, None)
     }
 
+    /// A [`lookup`](Self::lookup) that skips the members which fail a filter.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] #[index] struct Tile(i32, i32);
+    /// #[derive(Component)] struct Solid;
+    ///
+    /// let mut world = World::new();
+    /// let (_coin, wall) = (world.spawn(Tile(1, 0)), world.spawn((Tile(1, 0), Solid)));
+    /// assert!(world.lookup_filtered::<Tile, Entity, With<Solid>>().find(Tile(1, 0)).eq([wall]));
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn lookup_filtered<I: Index, Q: Row, F: PlainFilter>(&self) -> Lookup<'_, I, Q, F> {
+        Lookup::new(&self.shared.data, &self.shared.indexes, None)
+    }
+
     /// A [`lookup`](Self::lookup) that can also change keys.
     #[inline]
     #[track_caller]

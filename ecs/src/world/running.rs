@@ -270,6 +270,7 @@ impl World {
     /// After a panic.
     fn recover(&mut self, panics: &mut Panics) {
         self.exclusive();
+        self.prune_lists();
         self.scheduler.refused_nested_run = false;
         let Shared { data, events, queue, .. } = &mut self.shared;
         queue.get_mut().discard_from(0, &mut data.storage.entities, panics);

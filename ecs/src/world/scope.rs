@@ -78,6 +78,12 @@ impl<'w> Scope<'w> {
     /// See [`World::lookup`]. A member that is hidden by one outside the scope stays hidden.
     #[track_caller]
     pub fn lookup<I: Index, Q: Row>(&self) -> Lookup<'w, I, Q> {
+        self.lookup_filtered()
+    }
+
+    /// See [`World::lookup_filtered`].
+    #[track_caller]
+    pub fn lookup_filtered<I: Index, Q: Row, F: PlainFilter>(&self) -> Lookup<'w, I, Q, F> {
         Lookup::new(&self.world.shared.data, &self.world.shared.indexes, Some(self.root()))
     }
 }

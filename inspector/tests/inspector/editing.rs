@@ -111,7 +111,6 @@ fn text_in_a_list_is_written_before_a_click_moves_its_item() {
 }
 
 #[test]
-#[ignore = "the codec does not refuse a repeated key yet"]
 fn the_rows_of_a_map_stay_in_place_and_no_pair_is_overwritten() {
     let bag = HashMap::from_iter((0..6).map(|slot| (slot, 0)));
     let (mut window, ada) = open_hero(Hero { bag, ..Hero::default() });

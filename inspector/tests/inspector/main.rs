@@ -322,3 +322,22 @@ fn an_entity_that_is_picked_outside_is_scrolled_to() {
             .any(|row| row.accesskit_node().label().is_some_and(|label| label.starts_with("4v1")))
     );
 }
+
+#[test]
+fn an_index_shows_its_groups_and_totals() {
+    #[derive(Component)]
+    struct Team(u8);
+    #[index(key = Team, sum = Health)]
+    struct Strength;
+    let mut world = World::new();
+    world
+        .spawn_batch([(7, 10), (8, 1), (7, 20)].map(|(team, health)| (Team(team), Health(health))));
+    world.lookup::<Strength, Entity>();
+    let mut window = open(world);
+    for text in ["Indexes", "Strength: 3 members", "Groups"] {
+        click(&mut window, text);
+    }
+    assert!(shows(&window, "2 groups") && shows(&window, "8: 1 member, Health 1 in all"));
+    click(&mut window, "7: 2 members");
+    assert!(shows(&window, "2 found, Health 30 in all") && shows(&window, "3v1"));
+}

@@ -3,6 +3,7 @@
 mod cost;
 mod each;
 mod large;
+mod totals;
 mod unique;
 
 use crate::common::*;
@@ -184,4 +185,51 @@ fn prefixes_comparisons_and_ranks_agree_with_a_scan() {
 fn a_lookup_cannot_write_its_own_key() {
     let message = panic_message(|| _ = World::new().lookup::<HashedA, &mut A>());
     assert_mentions(message, &["`A`", "key part", "Rekey"]);
+}
+
+#[test]
+fn a_filter_skips_members_and_does_not_count_them() {
+    #[derive(Component)]
+    #[component(sparse)]
+    struct Lit;
+
+    let (mut world, [plain, tagged, lit]) = world_of([0, 1, 2].map(|b| (A(1), B(b))));
+    world.insert(tagged, Tag).unwrap();
+    world.insert(lit, Lit).unwrap();
+    let untagged = world.lookup_filtered::<SortedA, Entity, Without<Tag>>();
+    assert_eq!((list(untagged.find(A(1))), untagged.len()), (vec![plain, lit], 2));
+    assert_eq!([lit, tagged].map(|entity| untagged.rank(entity)), [Some(1), None]);
+    assert_eq!(list(untagged.groups().map(|group| (group.len(), group.iter().count()))), [(2, 2)]);
+    drop(untagged);
+
+    // The two filters prove the writers apart, so each must keep to its own rows.
+    let both = move |mut on: Lookup<HashedA, &mut B, With<Lit>>,
+                     mut off: Lookup<HashedA, &mut B, Without<Lit>>| {
+        assert_eq!((on.find(A(1)).count(), off.len(), on.row(plain)), (1, 2, None));
+        on.find_mut(A(1)).for_each(|b| b.0 += 10);
+        for b in off.find_mut(A(1)) {
+            b.0 += 100;
+        }
+    };
+    world.run(both).unwrap();
+    assert_eq!(
+        [plain, tagged, lit].map(|entity| value::<B>(&world, entity).unwrap().0),
+        [100, 101, 12]
+    );
+}
+
+#[test]
+fn a_relation_counts_the_disabled_only_where_it_finds_them() {
+    #[derive(Component)]
+    #[relation]
+    struct Likes(Entity);
+
+    let (mut world, [ada, bob]) = world_of([A(0), A(1)]);
+    world.spawn(Likes(ada));
+    world.spawn((Likes(bob), Disabled));
+    let (awake, all) = (world.lookup::<Likes, Entity>(), world.lookup::<Likes, Has<Disabled>>());
+    assert_eq!(
+        [awake.len(), awake.groups().count(), all.len(), all.groups().count()],
+        [1, 1, 2, 2]
+    );
 }

@@ -116,6 +116,33 @@ impl Modelled for Ladder {
     }
 }
 
+/// Its key is long, and so is its list of hidden members.
+#[index(key = Name, sorted, unique, sum = Heat)]
+struct Warmth;
+
+impl Modelled for Warmth {
+    const NAME: &str = "Warmth";
+    const UNIQUE: bool = true;
+
+    fn key(record: &Record) -> Option<Numbers> {
+        record.get(Kind::Heat).and(Name::key(record))
+    }
+
+    fn ask(lookup: &Lookup<Self>, scan: &Scan, _: Probe) {
+        assert!(lookup.groups().flat_map(|group| group.iter()).eq(scan.entities(|_| true)));
+    }
+}
+
+fn check_totals(trial: &mut Trial) {
+    check_unique::<Warmth>(trial);
+    let (scan, name) = (trial.scan::<Warmth>(), trial.number(Kind::Name));
+    let heat =
+        |entity: &Entity| (trial.naive.records[entity].get(Kind::Heat).unwrap() - 100) as f64 / 8.0;
+    let total = |least| scan.entities(|key| key[0] >= least).iter().map(heat).sum::<f64>();
+    let lookup = trial.world.lookup::<Warmth, Entity>();
+    assert_eq!([lookup.total(Name::of(name)..), lookup.grand_total()], [total(name), total(0)]);
+}
+
 /// Nine bytes, hashed.
 #[index(key = (Team, Heat))]
 struct Climates;
@@ -346,6 +373,7 @@ pub fn check_an_index(trial: &mut Trial) {
         check_unique::<Id>,
         check_unique::<Hottest>,
         check_unique::<Roster>,
+        check_totals,
         check_narrow_row,
         check_children,
         check_dynamic_sorted,

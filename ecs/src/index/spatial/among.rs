@@ -7,7 +7,7 @@ use super::nearby::{Claimed, Nearby};
 use super::typing::{Distance, EarlierParts, Located, OfBoxes, PlaceOf, Point};
 use crate::index::{Index, KeyClaim, Lookup, Opened, Prefix};
 use crate::key::{Bytes, Packed};
-use crate::query::{ReadOnlyRow, Row};
+use crate::query::{PlainFilter, ReadOnlyRow, Row};
 use std::marker::PhantomData;
 
 /// The members of a spatial index that have the same parts before their place, from
@@ -28,7 +28,7 @@ impl<I, Q: ReadOnlyRow> Clone for Among<'_, I, Q> {
 
 impl<I, Q: ReadOnlyRow> Copy for Among<'_, I, Q> {}
 
-impl<I: Located, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
+impl<I: Located, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     /// The members of an index whose place is its only part.
     #[inline]
     pub(super) fn members(&self) -> Among<'_, I, Q::ReadOnly> {

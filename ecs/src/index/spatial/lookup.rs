@@ -3,7 +3,7 @@
 use super::among::{Among, InBox, Near, Nearest, Pairs, Ray};
 use super::typing::{Distance, EarlierParts, Located, OfBoxes, Point, Spatial, Ungrouped};
 use crate::index::{KeyClaim, Lookup};
-use crate::query::Row;
+use crate::query::{PlainFilter, Row};
 
 /// The calls of a `spatial` index.
 ///
@@ -22,7 +22,7 @@ use crate::query::Row;
 /// assert!(all.near([0.0, 0.0], 5.0).eq([close]));
 /// assert!(all.nearest([0.0, 0.0], f32::INFINITY).eq([(5.0, close), (100.0, far)]));
 /// ```
-impl<I: Located, Q: Row, C: KeyClaim> Lookup<'_, I, Q, C> {
+impl<I: Located, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     /// The rows whose place is at most `radius` from the point, read-only.
     #[inline]
     pub fn near<M>(&self, point: impl Point<I, M>, radius: Distance<I>) -> Near<'_, I, Q::ReadOnly>

@@ -53,6 +53,11 @@ impl<R: Rest> Buckets<R> {
         bytes_of(&self.buckets)
     }
 
+    /// In no useful order.
+    pub fn values(&self) -> impl Iterator<Item = u64> {
+        self.buckets.iter().flat_map(Bucket::entries).map(|(_, value)| value)
+    }
+
     /// Empties it, and sizes it for `len` entries.
     pub fn reset(&mut self, len: usize) {
         self.buckets.clear();
@@ -113,7 +118,7 @@ impl<R: Rest> Buckets<R> {
         if size_of::<R>() > 0 {
             return self.find(tag, |_| true).map_or(VACANT, |found| found.1);
         }
-        // The word tells all, so the slot is not needed. It saves `Point` a fifth.
+        // The word tells all, so the lane is not needed, which makes a search a fifth faster.
         let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];

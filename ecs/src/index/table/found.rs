@@ -1,5 +1,6 @@
 //! The members that a table gives, as an iterator that all three kinds share.
 
+use super::Entry;
 use crate::entity::Location;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -67,12 +68,18 @@ impl<'a> Found<'a> {
         Self { later: Some(Box::new(pieces)), ..Self::ranked(source, 0..0) }
     }
 
+    /// The ranks of what is left, in a sorted table. Nothing was taken yet.
+    pub fn ranks(&self) -> impl Iterator<Item = Range<u32>> {
+        let later = self.later.iter().flat_map(|later| later.iter());
+        [&self.ranks].into_iter().chain(later).filter(|ranks| !ranks.is_empty()).cloned()
+    }
+
     /// Keeps only the given members, each with its rank where it has one. Nothing was taken yet.
-    pub fn keep_only(&mut self, members: impl Iterator<Item = (u32, Location)>) {
+    pub fn keep_only(&mut self, members: impl Iterator<Item = (u32, Entry)>) {
         let Some(source) = self.source else { return };
         let later = self.later.take().unwrap_or_default();
         let ranks = std::mem::take(&mut self.ranks);
-        let is_found = |&(rank, member): &(u32, Location)| {
+        let is_found = |&(rank, Entry(member)): &(u32, Entry)| {
             later.iter().chain([&ranks]).any(|ranks| ranks.contains(&rank)) && {
                 let (stretch, at) = source.stretch(rank);
                 stretch[at] == member
@@ -109,7 +116,7 @@ impl<'a> Found<'a> {
         Some(taken)
     }
 
-    /// All of the next members that lie side by side, at least one.
+    /// All of the next members that lie side by side, at least one, as places in the table's mirror.
     #[inline(always)]
     pub fn next_stretch(&mut self) -> Option<&'a [Location]> {
         if self.front.len() > 0 {
@@ -140,25 +147,25 @@ impl<'a> Found<'a> {
 }
 
 impl Iterator for Found<'_> {
-    type Item = Location;
+    type Item = Entry;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Location> {
+    fn next(&mut self) -> Option<Entry> {
         if self.front.len() == 0 {
-            let Some(stretch) = self.next_stretch() else { return self.single.take() };
+            let Some(stretch) = self.next_stretch() else { return self.single.take().map(Entry) };
             self.front = stretch.iter();
         }
-        self.front.next().copied()
+        self.front.next().copied().map(Entry)
     }
 
     #[inline(always)]
-    fn fold<B, F: FnMut(B, Location) -> B>(mut self, mut folded: B, mut body: F) -> B {
+    fn fold<B, F: FnMut(B, Entry) -> B>(mut self, mut folded: B, mut body: F) -> B {
         let single = self.single;
         let front = std::mem::take(&mut self.front).as_slice();
         let mut stretch = if single.is_some() { single.as_slice() } else { front };
         loop {
             for &member in stretch {
-                folded = body(folded, member);
+                folded = body(folded, Entry(member));
             }
             let Some(next) = self.next_stretch() else { return folded };
             stretch = next;
@@ -177,15 +184,15 @@ impl Iterator for Found<'_> {
     }
 
     #[inline]
-    fn nth(&mut self, n: usize) -> Option<Location> {
+    fn nth(&mut self, n: usize) -> Option<Entry> {
         self.single.take_if(|_| n > 0);
         let Some(mut rest) = n.checked_sub(self.front.len()) else {
-            return self.front.nth(n).copied();
+            return self.front.nth(n).copied().map(Entry);
         };
         self.front = [].iter();
         while rest > 0 {
             let Some(skipped) = self.take_first(|_| rest) else {
-                return self.back.nth(rest).copied();
+                return self.back.nth(rest).copied().map(Entry);
             };
             rest -= skipped;
         }
@@ -195,23 +202,23 @@ impl Iterator for Found<'_> {
 
 impl DoubleEndedIterator for Found<'_> {
     #[inline]
-    fn next_back(&mut self) -> Option<Location> {
+    fn next_back(&mut self) -> Option<Entry> {
         if self.back.len() == 0 && self.refill_back().is_none() {
-            return self.front.next_back().copied().or(self.single.take());
+            return self.front.next_back().copied().map(Entry).or(self.single.take().map(Entry));
         }
-        self.back.next_back().copied()
+        self.back.next_back().copied().map(Entry)
     }
 
     #[inline]
-    fn nth_back(&mut self, n: usize) -> Option<Location> {
+    fn nth_back(&mut self, n: usize) -> Option<Entry> {
         self.single.take_if(|_| n > 0);
         let Some(mut rest) = n.checked_sub(self.back.len()) else {
-            return self.back.nth_back(n).copied();
+            return self.back.nth_back(n).copied().map(Entry);
         };
         self.back = [].iter();
         while rest > 0 {
             let Some(skipped) = self.take_last(|_| rest) else {
-                return self.front.nth_back(rest).copied();
+                return self.front.nth_back(rest).copied().map(Entry);
             };
             rest -= skipped;
         }

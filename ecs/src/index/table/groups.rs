@@ -105,7 +105,7 @@ impl<R: Rest> Groups<R> {
     /// Its key is the group's.
     #[inline]
     pub fn any_member(&self, group: u64) -> Location {
-        self.members(group).next().expect("no group is empty")
+        self.members(group).next().expect("no group is empty").0
     }
 
     #[inline]

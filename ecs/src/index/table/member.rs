@@ -3,6 +3,34 @@
 use super::bucket::VACANT;
 use crate::entity::{ArchetypeIdx, Location};
 
+/// What a search finds: a place in the mirror that the table was given. With `each(..)` that is no row of
+/// the world, so only [`EntryRows`] leads to one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Entry(pub(super) Location);
+
+impl Entry {
+    #[inline]
+    pub fn new(in_mirror: Location) -> Self {
+        Self(in_mirror)
+    }
+}
+
+/// The row of each entry. `None` where the table's mirror is that of the rows.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryRows<'a>(pub Option<&'a [Location]>);
+
+impl EntryRows<'_> {
+    pub const NONE: Self = Self(None);
+
+    #[inline]
+    pub fn of(self, Entry(entry): Entry) -> Location {
+        let Some(rows) = self.0 else { return entry };
+        // Not rare, but this way the other indexes take no jump for each row.
+        std::hint::cold_path();
+        rows[entry.row as usize]
+    }
+}
+
 /// One entity in an index.
 #[derive(Clone, Default)]
 pub(crate) struct Member<K> {
@@ -42,7 +70,7 @@ impl Hit {
 
     /// In a unique table.
     #[inline]
-    pub fn member(self) -> Option<Location> {
-        (self.0 != VACANT).then_some(self.location())
+    pub fn member(self) -> Option<Entry> {
+        (self.0 != VACANT).then_some(Entry(self.location()))
     }
 }

@@ -1,6 +1,6 @@
 //! What an index saw at its last upkeep.
 
-use super::Member;
+use super::{Entry, Member};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
 use crate::storage::ArchetypeMap;
@@ -122,6 +122,22 @@ impl<K: Mirrored> Mirror<K> {
     pub fn get(&self, at: Location) -> Option<&Seen<K>> {
         let copies = self.by_archetype.get(at.archetype)?;
         copies.seen.get(copies.position(at.row))
+    }
+
+    /// [`Self::get`] for many rows of one archetype.
+    #[inline]
+    pub fn in_archetype<'a>(
+        &'a self,
+        archetype: ArchetypeIdx,
+    ) -> impl Fn(u32) -> Option<&'a Seen<K>> {
+        let copies = self.by_archetype.get(archetype);
+        move |row| copies?.seen.get(copies?.position(row))
+    }
+
+    /// It is the mirror of the table that found the entry.
+    #[inline(always)]
+    pub fn seen(&self, Entry(entry): Entry) -> &Seen<K> {
+        &self[entry]
     }
 
     pub fn member(&self, at: Location) -> Member<K> {

@@ -17,9 +17,9 @@ mod tree;
 
 pub(crate) use found::{Found, Ranked};
 pub(crate) use hidden::Reported;
-pub(crate) use member::{Hit, Member};
+pub(crate) use member::{Entry, EntryRows, Hit, Member};
 pub(crate) use mirror::{Mirror, Mirrored, Seen, Stretch};
-pub(crate) use tree::Tree;
+pub(crate) use tree::{PAST_EVERY_TIE, Tree};
 
 use crate::entity::{Entity, Location};
 use crate::key::Packed;
@@ -110,6 +110,20 @@ impl<K: Packed> Table<K> {
         Found::ranked(self.tree(), 0..self.tree().len())
     }
 
+    /// The visible members of each key. They are in key order if the table is sorted.
+    pub fn groups(&self) -> Box<dyn Iterator<Item = Found<'_>> + '_> {
+        match &self.visible {
+            Visible::Single(Single(buckets)) | Visible::Grouped(Groups { buckets, .. }) => {
+                Box::new(buckets.values().map(|hit| self.members(false, Hit(hit))))
+            }
+            Visible::Sorted(Sorted { tree, .. }) => {
+                let from = |rank| (rank < tree.len()).then(|| tree.same_key(rank));
+                let ranks = std::iter::successors(from(0), move |last| from(last.end));
+                Box::new(ranks.map(|ranks| Found::ranked(tree, ranks)))
+            }
+        }
+    }
+
     #[inline]
     pub fn is_hashed(&self) -> bool {
         !matches!(self.visible, Visible::Sorted(_))
@@ -156,15 +170,15 @@ impl<K: Packed> Table<K> {
     pub fn members(&self, unique: bool, hit: Hit) -> Found<'_> {
         match &self.visible {
             Visible::Grouped(groups) if !unique => groups.members(hit.0),
-            _ => Found::single(hit.member()),
+            _ => Found::single(hit.member().map(|entry| entry.0)),
         }
     }
 
     /// The visible member with this key, in a unique table.
     #[inline]
-    pub fn holder(&self, mirror: &Mirror<K>, key: &K) -> Option<Location> {
+    pub fn find_unique(&self, mirror: &Mirror<K>, key: &K) -> Option<Entry> {
         match &self.visible {
-            Visible::Sorted(sorted) => sorted.tree.first(key).map(|member| member.1),
+            Visible::Sorted(sorted) => sorted.tree.first(key).map(|member| Entry(member.1)),
             _ => self.hit(mirror, true, key).member(),
         }
     }
@@ -174,9 +188,14 @@ impl<K: Packed> Table<K> {
         !self.hidden.is_empty() && self.hidden.contains(&mirror[at].key, mirror[at].entity.index())
     }
 
-    /// The kept entity and the row of each hidden member, in key order.
-    pub fn duplicates(&self, mirror: &Mirror<K>) -> Vec<(Entity, Location)> {
-        self.hidden.rows().map(|at| (self.kept(mirror, at), at)).collect()
+    /// In key order.
+    pub fn hidden_entries(&self) -> impl Iterator<Item = Entry> {
+        self.hidden.rows().map(Entry)
+    }
+
+    /// The kept entity and the entry of each hidden member, in key order.
+    pub fn duplicates(&self, mirror: &Mirror<K>) -> Vec<(Entity, Entry)> {
+        self.hidden.rows().map(|at| (self.kept(mirror, at), Entry(at))).collect()
     }
 
     #[inline]
@@ -185,16 +204,13 @@ impl<K: Packed> Table<K> {
     }
 
     /// [`Self::duplicates`], of those that are new since the last call.
-    pub fn new_duplicates(
-        &mut self,
-        mirror: &Mirror<K>,
-    ) -> impl Iterator<Item = (Entity, Location)> {
-        self.hidden.take_news(mirror).into_iter().map(|at| (self.kept(mirror, at), at))
+    pub fn new_duplicates(&mut self, mirror: &Mirror<K>) -> impl Iterator<Item = (Entity, Entry)> {
+        self.hidden.take_news(mirror).into_iter().map(|at| (self.kept(mirror, at), Entry(at)))
     }
 
     fn kept(&self, mirror: &Mirror<K>, hidden: Location) -> Entity {
-        let holder = self.holder(mirror, &mirror[hidden].key);
-        mirror[holder.expect("a hidden member's key has a holder")].entity
+        let kept = self.find_unique(mirror, &mirror[hidden].key);
+        mirror.seen(kept.expect("a hidden member's key has a visible one")).entity
     }
 
     /// The mirror already shows the state after the changes.
@@ -235,8 +251,8 @@ impl<K: Packed> Table<K> {
 
     /// A member's position in what a search for its key, or a range, finds it among. `None` if that
     /// is a short list.
-    pub fn rank(&self, mirror: &Mirror<K>, at: Location) -> Option<u32> {
-        let Seen { key, entity } = &mirror[at];
+    pub fn rank(&self, mirror: &Mirror<K>, entry: Entry) -> Option<u32> {
+        let Seen { key, entity } = mirror.seen(entry);
         match &self.visible {
             Visible::Single(_) => None,
             Visible::Grouped(groups) => groups.rank(self.hit(mirror, false, key).0, entity.index()),

@@ -6,6 +6,10 @@ use super::node::{Child, Node, Nodes, SPARSE, Shared, TreeKey, WIDTH};
 use super::{Member, Ranked};
 use crate::entity::Location;
 use crate::support::{bytes_of, prefetch_all, unique_serial};
+use std::ops::Range;
+
+/// No entity has this index.
+pub(crate) const PAST_EVERY_TIE: u32 = u32::MAX - 1;
 
 /// The way to the leaf where an entry is or would be. It is a hint: a tree ignores one that is of
 /// another tree or out of date, as the default one always is.
@@ -103,6 +107,12 @@ impl<K: TreeKey> Tree<K> {
         let leaf = self.leaves.get(leaf);
         prefetch_all(&leaf.keys);
         before + leaf.search(key, tie) as u32
+    }
+
+    /// The ranks of the members that have the same key as the one with this rank, from that one on.
+    pub fn same_key(&self, rank: u32) -> Range<u32> {
+        let (leaf, at) = self.leaf_at(rank);
+        rank..self.rank(&leaf.keys[at], PAST_EVERY_TIE)
     }
 
     /// The first member with this key.
