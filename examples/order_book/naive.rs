@@ -1,6 +1,6 @@
 //! The same rules with no index: slow, but plainly right.
 
-use crate::market::{Matcher, Order, OrderId, Side, Trade};
+use crate::market::{Matcher, Order, OrderId, Price, Side, Trade};
 
 /// The waiting orders, oldest first.
 #[derive(Default)]
