@@ -92,4 +92,18 @@ pub fn report() {
         churn(100_000),
     );
     row("the same, in the next million", churn(1_000_000));
+
+    let (mut world, mut window) = (crate::duels::moving_among(N), Vec::with_capacity(601));
+    let first = grown_by(|| window.push(world.snapshot().unwrap()));
+    row(
+        "a first snapshot of 1M that stand still and 10,000 that move, for each",
+        first / (N + 10_000) as f64,
+    );
+    let play = || {
+        for _ in 0..600 {
+            world.tick().unwrap();
+            window.push(world.snapshot().unwrap());
+        }
+    };
+    row("each of the next 600, for the 12 bytes that change in each mover", grown_by(play) / 6e6);
 }

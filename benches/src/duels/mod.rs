@@ -9,12 +9,14 @@ mod iterating;
 mod looking_up;
 mod prefabs;
 mod relations;
+mod rollback;
 mod saving;
 mod scheduling;
 mod sparse;
 mod threads;
 
 pub use growth::growth;
+pub use rollback::moving_among;
 
 use crate::timing::{race, shown};
 use peers::Step;
@@ -57,6 +59,7 @@ pub fn features() -> Vec<Duel> {
         sparse::features(),
         relations::features(),
         saving::features(),
+        rollback::features(),
         scheduling::features(),
         prefabs::features(),
     ];

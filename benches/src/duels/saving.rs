@@ -1,10 +1,10 @@
-//! Snapshots against cloning vectors, and files against hecs's column serialiser.
+//! A first snapshot against cloning vectors, and files against hecs's column serialiser.
 
 use super::{Duel, step};
 use ecs::prelude::*;
 use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType};
-use peers::{Step, digest, there_and_back, writing};
+use peers::{Step, digest, there_and_back};
 use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -163,27 +163,12 @@ fn snapshot() -> [Step; 2] {
     [ours, theirs]
 }
 
-fn restore() -> [Step; 2] {
-    let (mut world, vectors) = (worlds().0, vectors());
-    let snapshot = world.snapshot().unwrap();
-    world.clear();
-    let ours =
-        writing(world, move |world| world.restore(&snapshot).unwrap(), |world| positions(world));
-    let copy = move |kept: &mut Option<_>| {
-        *kept = None;
-        *kept = Some(black_box(vectors.clone()));
-    };
-    let theirs = writing(None, copy, |kept| {
-        digest(kept.iter().flat_map(|copy| &copy.1).flat_map(|position| position.0))
-    });
-    [ours, theirs]
-}
-
 pub fn features() -> Vec<Duel> {
-    let mut duels = vec![
-        Duel::new("`snapshot` of 100,000", "cloning the `Vec`s", snapshot),
-        Duel::new("`restore` of 100,000", "cloning the `Vec`s", restore),
-    ];
+    let mut duels = vec![Duel::new(
+        "a first `snapshot` of 100,000, with the handles",
+        "cloning the `Vec`s",
+        snapshot,
+    )];
     let peers = [(Format::Binary, "hecs columns, postcard"), (Format::Json, "hecs columns, JSON")];
     for (format, peer) in peers {
         let name = |call| format!("`{call}` of 100,000, `{format:?}`");

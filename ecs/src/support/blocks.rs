@@ -9,12 +9,12 @@ const GROUP: usize = 32;
 
 type Group<B> = SmallVec<[Option<Arc<B>>; 2]>;
 
-/// The logarithm of the rows to a block, for values of this size: 64 to 1,024 rows, of at most 16 KiB
-/// if that allows. Smaller blocks would spend more time in the allocator than in copying.
+/// The logarithm of the rows to a block, for values of this size: 64 to 2,048 rows, of at most 32 KiB
+/// if that allows. Smaller blocks slow "`snapshot` of 100,000 that all changed".
 pub(crate) const fn block_shift(size: usize) -> u32 {
     match size {
-        0..=16 => 10,
-        17..=256 => ((16 << 10) / size).ilog2(),
+        0..=16 => 11,
+        17..=512 => ((32 << 10) / size).ilog2(),
         _ => 6,
     }
 }
@@ -129,7 +129,7 @@ impl<B> Blocks<B> {
 /// A copy of a list of plain values.
 impl<T: Clone> Blocks<Vec<T>> {
     pub fn of_values() -> Self {
-        Self::new(block_shift(size_of::<T>()))
+        Self::new(block_shift(size_of::<T>()).min(10))
     }
 
     pub fn follow(&mut self, list: &[T], changed: impl IntoIterator<Item = Range<usize>>) {

@@ -28,6 +28,15 @@ parts! {
     struct Counter(u8, #[key(skip)] AtomicU32);
 }
 
+#[index(key = Rare)]
+struct ByRare;
+
+#[index(with = Rare)]
+struct AllRare;
+
+#[index(with = Wide)]
+struct AllWide;
+
 impl Clone for Counter {
     fn clone(&self) -> Self {
         Self(self.0, self.1.load(Relaxed).into())
@@ -50,7 +59,8 @@ fn spawn_in_vain(_: &Sprite, mut commands: Commands, cause: Cause) {
 #[derive(PartialEq, Debug)]
 struct FullCopy {
     rows: Vec<(Entity, u64)>,
-    by_number: Vec<Entity>,
+    /// The members of some indexes, which must hear of what a restore writes.
+    members: [Vec<Entity>; 3],
 }
 
 fn full_copy(world: &World) -> FullCopy {
@@ -73,7 +83,12 @@ fn full_copy(world: &World) -> FullCopy {
         );
         (entity, BuildHasherDefault::<DefaultHasher>::new().hash_one(all))
     });
-    FullCopy { rows: rows.collect(), by_number: list(world.lookup::<Number, Entity>().iter()) }
+    let members = [
+        list(world.lookup::<Number, Entity>().iter()),
+        list(world.lookup::<AllRare, Entity>().iter()),
+        list(world.lookup::<AllWide, Entity>().iter()),
+    ];
+    FullCopy { rows: rows.collect(), members }
 }
 
 fn mana(world: &World) -> ComponentId {
@@ -91,7 +106,7 @@ fn blank() -> World {
 
 fn populate(world: &mut World) {
     let text = |number: u32| number.to_string();
-    let plain = world.spawn_batch((0..1100).map(|at| (Number(at), Rare(at)))).to_vec();
+    let plain = world.spawn_batch((0..2100).map(|at| (Number(at), Rare(at)))).to_vec();
     let rich = |at| {
         (
             Number(at),
@@ -176,7 +191,14 @@ const ACTIONS: &[Action] = &[
         let first = world.query::<(Entity, &Parent)>().iter().next().map(|row| (row.0, row.1.0));
         first.inspect(|&(child, parent)| world.set_parent(child, parent).unwrap());
     },
-    |world, rng| _ = world.detach(with::<Text>(world, rng)),
+    |world, rng| {
+        let children = list(world.query_filtered::<Entity, With<Parent>>().iter());
+        rng.choice(children).inspect(|&child| world.detach(child).unwrap());
+    },
+    |world, rng| {
+        let (entity, number) = (with::<Number>(world, rng), world.component_id("Number").unwrap());
+        _ = world.set_reflected(entity, number, rng.u32(..).into());
+    },
     |world, rng| _ = world.clone_entity(with::<Text>(world, rng)),
     |world, rng| _ = world.move_to(with::<Text>(world, rng), &mut World::new()),
     |world, _| world.shrink_to_fit(),
@@ -288,5 +310,52 @@ fn a_clone_that_panics_leaves_the_world_and_later_snapshots_right() {
     for (snapshot, expected) in [(&one, (1, 1)), (&zero, (0, 0))] {
         world.restore(snapshot).unwrap();
         assert_eq!(get(&world), expected);
+    }
+}
+
+/// A snapshot shares the blocks of an index's keys too.
+#[test]
+fn after_a_restore_a_lookup_has_changed_just_where_its_members_have() {
+    fn has_changed(world: &mut World) -> [bool; 2] {
+        let look = |dense: Lookup<Number>, sparse: Lookup<ByRare>, mut seen: ResMut<Verdict>| {
+            seen.0 = [dense.changed(), sparse.changed()];
+        };
+        world.run(look).unwrap();
+        world.resource::<Verdict>().unwrap().0
+    }
+    #[derive(Resource)]
+    #[resource(transient)]
+    struct Verdict([bool; 2]);
+
+    fn set(world: &mut World, entities: &[Entity], to: u32) {
+        entities.iter().for_each(|&entity| world.insert(entity, (Number(to), Rare(to))).unwrap());
+    }
+    let ways: [fn(&mut World, &[Entity]); 4] = [
+        |world, all| set(world, &[all[1500]], 0),
+        |world, all| set(world, &[all[3], all[2050]], 1),
+        |world, _| {
+            world.run((|dense: &mut Number| dense.0 = 2, |sparse: &mut Rare| sparse.0 = 2)).unwrap()
+        },
+        |world, all| {
+            world.despawn(all[7]).unwrap();
+            world.spawn((Number(7), Rare(7)));
+        },
+    ];
+    for (number, way) in ways.into_iter().enumerate() {
+        let mut world = World::new();
+        world.insert_resource(Verdict([false; 2]));
+        let all = world.spawn_batch((0..2100).map(|at| (Number(at), Rare(at)))).to_vec();
+        has_changed(&mut world);
+        let before = world.snapshot().unwrap();
+        world.restore(&before).unwrap();
+        way(&mut world, &all);
+        assert_eq!(has_changed(&mut world), [true; 2], "way {number}");
+        let after = world.snapshot().unwrap();
+        for snapshot in [&after, &before, &after] {
+            set(&mut world, &[all[0], all[1024], all[2048]], 9);
+            has_changed(&mut world);
+            world.restore(snapshot).unwrap();
+            assert_eq!(has_changed(&mut world), [false; 2], "way {number}");
+        }
     }
 }

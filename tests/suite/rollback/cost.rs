@@ -102,7 +102,7 @@ fn only_the_blocks_that_were_written_are_cloned() {
     assert_eq!(CLONES.get(), 0);
     world.get_mut::<Counted>(all[5000]).unwrap().0 = 0;
     let _after = world.snapshot().unwrap();
-    assert_eq!(CLONES.take(), 1024);
+    assert_eq!(CLONES.take(), 2048);
     world.restore(&before).unwrap();
-    assert_eq!((CLONES.take(), world.get::<Counted>(all[5000]).unwrap().0), (1024, 5000));
+    assert_eq!((CLONES.take(), world.get::<Counted>(all[5000]).unwrap().0), (2048, 5000));
 }
