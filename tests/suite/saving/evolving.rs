@@ -13,7 +13,7 @@ macro_rules! types {
 }
 
 types! {
-    #[derive(Component)] #[component(save, name = "Unit")] struct Unit<T> { stats: Vec<T> }
+    #[derive(Component)] #[component(save, name = "Troop")] struct Unit<T> { stats: Vec<T> }
     struct Stats { hp: u32, gold: u32 }
     #[derive(Component)] #[component(save)] struct Morale(u8);
     #[derive(Component)] #[component(save)] struct Slot<T>(T);
@@ -40,7 +40,7 @@ fn assert_becomes<New: Data>(old: impl Data, new: New) {
     for format in Format::every() {
         match reloaded::<New>(format, old.clone()) {
             Err(error) if !format.is_faithful() => {
-                assert_mentions(error, &["`Unit`"]);
+                assert_mentions(error, &["`Troop`"]);
             }
             loaded => assert_eq!(loaded, Ok(new.clone()), "{format:?}"),
         }
@@ -50,7 +50,7 @@ fn assert_becomes<New: Data>(old: impl Data, new: New) {
 #[track_caller]
 fn assert_refused<New: Data>(old: impl Data) {
     for format in Format::every() {
-        assert_mentions(reloaded::<New>(format, old.clone()).unwrap_err(), &["`Unit`"]);
+        assert_mentions(reloaded::<New>(format, old.clone()).unwrap_err(), &["`Troop`"]);
     }
 }
 
@@ -195,8 +195,8 @@ fn a_type_that_no_longer_exists_can_be_skipped() {
     for format in Format::every() {
         let (file, mut new) = (format.save(&old).unwrap(), world_of([Morale(0)]));
         new.ignore_saved("Health");
-        assert_mentions(format.load(&mut new, &file).unwrap_err(), &["`Unit`", "ignore_saved"]);
-        new.ignore_saved("Unit");
+        assert_mentions(format.load(&mut new, &file).unwrap_err(), &["`Troop`", "ignore_saved"]);
+        new.ignore_saved("Troop");
         // A type that the world has is never lost.
         new.ignore_saved("Morale");
         format.load(&mut new, &file).unwrap();

@@ -96,7 +96,8 @@ impl Fields for ListedEntity {
             }
         }
         let mut visited = 0;
-        while let Some(&requirer) = implied.get(visited) {
+        while let Some(&requirer) = implied.get(visited).filter(|_| !self.without_names.is_empty())
+        {
             for required in &registry.info(requirer).requires {
                 let required = registry.required(required);
                 implied.extend((!implied.contains(&required)).then_some(required));
