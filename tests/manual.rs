@@ -28,5 +28,8 @@ pages! {
     scenes "../docs/scenes.md"
     systems "../docs/systems.md"
     totals "../docs/totals.md"
+    observers "../docs/observers.md"
+    states "../docs/states.md"
+    time "../docs/time.md"
     threads "../docs/threads.md"
 }

@@ -1,15 +1,18 @@
 //! Turns keys into actions, and asks before anything is lost.
 
-use crate::rules::{self, Action, Ending};
-use crate::{cli::Result, level, model::News, save};
+use crate::phases::{NextSeed, Phase, phase};
+use crate::rules::{self, Action};
+use crate::{cli::Result, model::News, save};
 use ecs::prelude::*;
-use ratatui::crossterm::event::KeyCode::{self, Char, Down, Left, Right, Up};
+use ratatui::crossterm::event::KeyCode::{self, Char, Down, Enter, Left, Right, Up};
 use std::{mem, path::PathBuf, time::SystemTime};
 
 pub struct App {
     pub world: World,
     pub message: String,
     pub done: bool,
+    /// That of the next new game.
+    seed: u64,
     file: PathBuf,
     /// The file's date when this game last saved or loaded it. Any other is someone else's save.
     known_date: Option<SystemTime>,
@@ -24,13 +27,28 @@ enum Request {
 }
 
 impl App {
-    pub fn new(seed: u64, file: PathBuf) -> Self {
-        let mut message = "Take the amulet from the lich (L) back to the stairs (<).".to_owned();
-        if file.exists() {
-            message += &format!(" Or press r to resume {}.", file.display());
+    pub fn new(seed: u64, file: PathBuf) -> Result<Self> {
+        let (world, message) = (rules::empty_world(), String::new());
+        let mut app =
+            Self { world, message, done: false, seed, file, known_date: None, asked: None };
+        app.open_menu()?;
+        Ok(app)
+    }
+
+    fn open_menu(&mut self) -> Result {
+        self.message = "Press n for a new game.".into();
+        if self.file.exists() {
+            self.message += &format!(" Or press r to resume {}.", self.file.display());
         }
-        let world = level::generate(seed);
-        Self { world, message, done: false, file, known_date: None, asked: None }
+        Ok(self.world.set_state(Phase::Menu)?)
+    }
+
+    fn start(&mut self) -> Result {
+        self.message = "Take the amulet from the lich (L) back to the stairs (<).".into();
+        self.world.insert_resource(NextSeed(self.seed));
+        // Whatever is in the file is now of another game.
+        (self.seed, self.known_date) = (self.seed.wrapping_add(1), None);
+        Ok(self.world.set_state(Phase::Playing)?)
     }
 
     pub fn press(&mut self, key: KeyCode) -> Result {
@@ -43,7 +61,18 @@ impl App {
             }
             return Ok(());
         }
-        let over = rules::ending(&self.world).is_some();
+        match (phase(&self.world), key) {
+            (Phase::Playing, _) => self.press_in_play(key)?,
+            (Phase::Menu, Char('n') | Enter) => self.start()?,
+            (Phase::Over(_), Char('m') | Enter) => self.open_menu()?,
+            (_, Char('r')) => self.load(),
+            (_, Char('q')) => self.done = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn press_in_play(&mut self, key: KeyCode) -> Result {
         let file = self.file.display().to_string();
         match key {
             Left | Char('h') => self.play(Action::Move(-1, 0))?,
@@ -53,12 +82,9 @@ impl App {
             Char('g') => self.play(Action::PickUp)?,
             Char('d') => self.play(Action::Drink)?,
             Char('.') => self.play(Action::Wait)?,
-            Char('s') if over => self.message = "A finished game is not saved.".into(),
             Char('s') if !self.file.exists() || self.file_date() == self.known_date => self.save(),
             Char('s') => self.ask(Request::Save, &format!("Save over what is in {file}?")),
-            Char('r') if over => self.load(),
             Char('r') => self.ask(Request::Load, &format!("Leave this game and load {file}?")),
-            Char('q') if over => self.done = true,
             Char('q') => self.ask(Request::Quit, "Quit, and lose any unsaved moves?"),
             _ => {}
         }
@@ -73,10 +99,7 @@ impl App {
     fn play(&mut self, action: Action) -> Result {
         rules::play(&mut self.world, action)?;
         let mut news = self.world.resource_mut::<News>().ok_or("no news")?;
-        // The last blow stays on the screen, however many keys follow it.
-        if !news.0.is_empty() || rules::ending(&self.world) != Some(Ending::Died) {
-            self.message = mem::take(&mut news.0).join(" ");
-        }
+        self.message = mem::take(&mut news.0).join(" ");
         Ok(())
     }
 

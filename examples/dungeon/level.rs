@@ -1,6 +1,6 @@
 //! Builds a dungeon from a seed.
 
-use crate::{model::*, prefabs::Prefabs, rules};
+use crate::{model::*, prefabs::Prefabs};
 use ecs::prelude::*;
 use fastrand::Rng;
 
@@ -9,32 +9,30 @@ const ROUTE: [(i32, i32); 8] = [(0, 0), (0, 1), (1, 1), (1, 0), (2, 0), (2, 1), 
 const PLOT_WIDTH: i32 = WIDTH / 4;
 const PLOT_HEIGHT: i32 = HEIGHT / 2;
 
-pub fn generate(seed: u64) -> World {
+pub fn generate(world: &mut World, seed: u64) {
     let mut rng = Rng::with_seed(seed);
-    let mut world = rules::empty_world();
     world.spawn_batch(area(Pos { x: 0, y: 0 }, Pos { x: WIDTH - 1, y: HEIGHT - 1 }).map(rock));
 
-    let rooms = ROUTE.map(|plot| dig_room(&mut world, &mut rng, plot));
+    let rooms = ROUTE.map(|plot| dig_room(world, &mut rng, plot));
     for &[from, to] in rooms.array_windows() {
         let bend = Pos { x: to.x, y: from.y };
-        dig(&mut world, from, bend);
-        dig(&mut world, bend, to);
+        dig(world, from, bend);
+        dig(world, bend, to);
     }
 
     let prefabs = Prefabs::new();
     let [stairs, between @ .., lair] = rooms;
-    let hero = spawn(&mut world, &prefabs, Creature::Hero, stairs, &[]);
+    let hero = spawn(world, &prefabs, Creature::Hero, stairs, &[]);
     for (number, centre) in between.into_iter().enumerate() {
         let loot = if number == 2 { Item::Sword } else { Item::Potion };
-        spawn(&mut world, &prefabs, Creature::Rat, centre.step(-1, rng.i32(-1..=1)), &[]);
-        spawn(&mut world, &prefabs, Creature::Orc, centre.step(1, rng.i32(-1..=1)), &[loot]);
+        spawn(world, &prefabs, Creature::Rat, centre.step(-1, rng.i32(-1..=1)), &[]);
+        spawn(world, &prefabs, Creature::Orc, centre.step(1, rng.i32(-1..=1)), &[loot]);
     }
-    spawn(&mut world, &prefabs, Creature::Lich, lair, &[Item::Amulet]);
-    prefabs.spawn(&mut world, Item::Potion, stairs.step(2, 0));
+    spawn(world, &prefabs, Creature::Lich, lair, &[Item::Amulet]);
+    prefabs.spawn(world, Item::Potion, stairs.step(2, 0));
 
     world.insert_resource(Quest { seed, hero, stairs });
     world.insert_resource(Dice(rng.u64(..)));
-    world
 }
 
 pub fn spawn(

@@ -1,13 +1,14 @@
-//! A small roguelike: indexes for the map, the turn order and the packs, a finalizer, a scene
-//! file, and saving.
+//! A small roguelike: indexes for the map, the turn order and the packs, a finalizer, states, a
+//! scene file, and saving.
 //!
-//! Start with `model.rs`, then `rules.rs`.
+//! Start with `model.rs`, then `rules.rs` and `phases.rs`.
 
 mod app;
 #[path = "../cli.rs"]
 mod cli;
 mod level;
 mod model;
+mod phases;
 mod prefabs;
 mod rules;
 mod save;
@@ -41,9 +42,10 @@ fn main() -> ExitCode {
             return Err("the game needs a terminal: run it without a pipe or a redirection".into());
         }
 
+        let app = App::new(seed, file)?;
         // This also sets a hook that restores the terminal on a panic.
         let mut terminal = ratatui::try_init()?;
-        let result = play(&mut terminal, App::new(seed, file));
+        let result = play(&mut terminal, app);
         ratatui::restore();
         result
     })

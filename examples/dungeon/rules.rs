@@ -1,5 +1,6 @@
 //! What the hero and the monsters can do, and how the game ends.
 
+use crate::phases::{self, Phase};
 use crate::{cli::Result, model::*};
 use ecs::prelude::*;
 
@@ -15,7 +16,7 @@ pub enum Action {
     Wait,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
     Died,
     Won,
@@ -27,6 +28,7 @@ pub fn empty_world() -> World {
     world.insert_resource(News::default());
     world.add_initializer(leave_the_floor);
     world.add_finalizer(drop_pack);
+    phases::add_to(&mut world);
     world
 }
 
@@ -70,7 +72,7 @@ pub fn ending(world: &World) -> Option<Ending> {
 
 /// Plays the hero's action, and then the monsters' until it is the hero's turn again.
 pub fn play(world: &mut World, action: Action) -> Result {
-    if ending(world).is_some() {
+    if phases::phase(world) != Phase::Playing {
         return Ok(());
     }
     let hero = quest(world).hero;
@@ -97,7 +99,7 @@ pub fn play(world: &mut World, action: Action) -> Result {
         hunt(world, monster, hero)?;
         end_turn(world, monster)?;
     }
-    Ok(())
+    Ok(phases::judge(world)?)
 }
 
 /// A plain write is all it takes to move a creature down `Turns`.

@@ -1,6 +1,6 @@
 //! Writes a game to a file, and reads it back.
 
-use crate::{cli::Result, model::*, prefabs::Prefabs, rules};
+use crate::{cli::Result, model::*, phases::Phase, prefabs::Prefabs, rules};
 use ecs::prelude::*;
 use std::{fs, path::Path, process};
 
@@ -33,6 +33,7 @@ pub fn load(path: &Path) -> Result<World> {
     drop(lacking);
     fighters.into_iter().try_for_each(|(entity, fighter)| world.insert(entity, fighter))?;
     check(&world)?;
+    world.set_state(Phase::Playing)?;
     Ok(world)
 }
 

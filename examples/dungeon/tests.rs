@@ -1,3 +1,4 @@
+use crate::phases::{Banner, Phase, phase};
 use crate::rules::{self, Action, Ending};
 use crate::{app::App, level, model::*, prefabs::Prefabs, save, view};
 use ecs::prelude::*;
@@ -14,6 +15,7 @@ fn duel(monster: Creature, pack: &[Item]) -> (World, Entity, Entity) {
     let monster = level::spawn(&mut world, &prefabs, monster, START.step(1, 0), pack);
     world.insert_resource(Quest { seed: 1, hero, stairs: START });
     world.insert_resource(Dice(1));
+    world.set_state(Phase::Playing).unwrap();
     (world, hero, monster)
 }
 
@@ -23,6 +25,18 @@ fn play(world: &mut World, actions: &[Action]) {
 
 fn press(app: &mut App, keys: &str) {
     keys.chars().for_each(|key| app.press(KeyCode::Char(key)).unwrap());
+}
+
+fn started(file: PathBuf) -> App {
+    let mut app = App::new(1, file).unwrap();
+    press(&mut app, "n");
+    app
+}
+
+fn screen(app: &App, width: u16, height: u16) -> String {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| view::draw(frame, app)).unwrap();
+    terminal.backend().to_string()
 }
 
 fn text(world: &World) -> String {
@@ -42,9 +56,9 @@ fn the_dead_drop_their_pack_and_the_amulet_wins() {
     play(&mut world, &[EAST]);
     assert_eq!(world.lookup::<Lying, Entity>().find(START.step(1, 0)).count(), 2);
     play(&mut world, &[EAST, Action::PickUp, Action::PickUp]);
-    assert_eq!(rules::ending(&world), None);
+    assert_eq!(phase(&world), Phase::Playing);
     play(&mut world, &[Action::Move(-1, 0)]);
-    assert_eq!(rules::ending(&world), Some(Ending::Won));
+    assert_eq!(phase(&world), Phase::Over(Ending::Won));
 }
 
 #[test]
@@ -53,7 +67,7 @@ fn a_rat_bites_five_times_in_three_turns_and_kills_in_the_end() {
     play(&mut world, &[Action::Wait; 3]);
     assert_eq!(world.get::<Health>(hero).unwrap().0, FULL_HEALTH - 5);
     play(&mut world, &[Action::Wait; 20]);
-    assert_eq!(rules::ending(&world), Some(Ending::Died));
+    assert_eq!(phase(&world), Phase::Over(Ending::Died));
 }
 
 #[test]
@@ -95,7 +109,7 @@ fn a_save_of_the_first_release_plays_on() {
 #[test]
 fn a_bad_file_is_explained_and_the_game_goes_on() {
     let file = scratch("bad");
-    let mut app = App::new(1, file.clone());
+    let mut app = started(file.clone());
     let good = text(&app.world);
     press(&mut app, "ry");
     assert!(app.message.starts_with("Cannot load"), "{}", app.message);
@@ -119,7 +133,7 @@ fn a_bad_file_is_explained_and_the_game_goes_on() {
 fn an_old_save_survives_a_stray_key_and_a_failed_save() {
     let file = scratch("old");
     fs::write(&file, "old").unwrap();
-    let mut app = App::new(1, file.clone());
+    let mut app = started(file.clone());
     press(&mut app, "ss");
     // A directory in the draft's place makes the write fail.
     let draft = file.with_added_extension(format!("{}.tmp", process::id()));
@@ -133,10 +147,25 @@ fn an_old_save_survives_a_stray_key_and_a_failed_save() {
 
 #[test]
 fn it_draws_at_any_size() {
-    let app = App::new(1, scratch("unused"));
+    let app = started(scratch("unused"));
     for (width, height, sign) in [(1, 1, "E"), (39, 11, "Enlarge"), (40, 12, "@"), (99, 40, "@")] {
-        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal.draw(|frame| view::draw(frame, &app)).unwrap();
-        assert!(terminal.backend().to_string().contains(sign), "{width}x{height}");
+        assert!(screen(&app, width, height).contains(sign), "{width}x{height}");
+    }
+}
+
+#[test]
+fn the_menu_leads_to_play_and_the_games_end_back_to_the_menu() {
+    let mut app = App::new(1, scratch("unused")).unwrap();
+    for seed in [1, 2] {
+        press(&mut app, "hs");
+        assert!(screen(&app, 80, 24).contains("n:new game"));
+        assert_eq!((phase(&app.world), app.world.query::<&Pos>().len()), (Phase::Menu, 0));
+        press(&mut app, "n");
+        assert!(screen(&app, 80, 24).contains(&format!("Seed {seed}")));
+        assert!(app.world.query::<&Banner>().is_empty());
+        app.world.get_mut::<Health>(quest(&app.world).hero).unwrap().0 = 0;
+        press(&mut app, ".ns");
+        assert!(screen(&app, 80, 24).contains("You died"));
+        press(&mut app, "m");
     }
 }

@@ -1,6 +1,6 @@
 //! Draws the game.
 
-use crate::rules::{self, Ending};
+use crate::phases::{Banner, Phase, phase};
 use crate::{app::App, level, model::*};
 use ecs::prelude::*;
 use ratatui::Frame;
@@ -9,8 +9,6 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
-const KEYS: [&str; 2] =
-    ["arrows/hjkl:move,fight  g:get  .:wait", "d:drink  s:save  r:load  q:quit"];
 const MIN_WIDTH: u16 = 40;
 const MIN_HEIGHT: u16 = 12;
 
@@ -27,9 +25,19 @@ pub fn draw(frame: &mut Frame, app: &App) {
         Constraint::Length(2),
     ]));
     frame.render_widget(status(&app.world), top);
-    draw_map(frame, &app.world, middle);
+    if phase(&app.world) != Phase::Menu {
+        draw_map(frame, &app.world, middle);
+    }
     frame.render_widget(wrapped(&app.message), message);
-    frame.render_widget(Paragraph::new(KEYS.join("\n")).dim(), keys);
+    frame.render_widget(Paragraph::new(keys_in(phase(&app.world))).dim(), keys);
+}
+
+fn keys_in(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Menu => "n:new game  r:load  q:quit",
+        Phase::Playing => "arrows/hjkl:move,fight  g:get  .:wait\nd:drink  s:save  r:load  q:quit",
+        Phase::Over(_) => "m:menu  r:load  q:quit",
+    }
 }
 
 fn wrapped(text: &str) -> Paragraph<'_> {
@@ -37,10 +45,8 @@ fn wrapped(text: &str) -> Paragraph<'_> {
 }
 
 fn status(world: &World) -> Line<'static> {
-    match rules::ending(world) {
-        Some(Ending::Died) => return "You died. r loads, q quits.".red().bold().into(),
-        Some(Ending::Won) => return "You escaped with the amulet! q quits.".green().bold().into(),
-        None => {}
+    if let Ok(banner) = world.query::<&Banner>().single() {
+        return banner.0.yellow().bold().into();
     }
     let Quest { hero, seed, .. } = quest(world);
     let health = world.get::<Health>(hero).map_or(0, |health| health.0);

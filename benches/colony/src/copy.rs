@@ -6,10 +6,11 @@ use bevy_ecs::prelude::*;
 use colony::Result;
 use colony::rules::combat::{Reload, Target, Weapon};
 use colony::rules::economy::{Cargo, Deposit, Depot, Errand, Stock};
-use colony::rules::map::{Clock, Footprint, Kind, Pos, Team};
+use colony::rules::map::{Footprint, Kind, Pos, Team};
 use colony::rules::movement::{Goal, Push, Speed};
 use colony::rules::status::{Burning, Chilled};
 use colony::rules::units::Health;
+use ecs::Tick;
 use std::collections::HashMap;
 
 fn value<T: ecs::Component + Copy>(ours: &ecs::World, entity: ecs::Entity) -> Option<T> {
@@ -18,7 +19,7 @@ fn value<T: ecs::Component + Copy>(ours: &ecs::World, entity: ecs::Entity) -> Op
 
 pub fn world(ours: &ecs::World) -> Result<World> {
     let mut world = World::new();
-    world.insert_resource(Shared(*ours.resource::<Clock>().ok_or("no clock")?));
+    world.insert_resource(Shared(*ours.resource::<Tick>().ok_or("no clock")?));
     world.insert_resource(Shared(*ours.resource::<Stock>().ok_or("no stock")?));
     world.insert_resource(prefabs()?);
     world.init_resource::<Trees>();
@@ -41,8 +42,8 @@ pub fn world(ours: &ecs::World) -> Result<World> {
             (value(ours, own), value(ours, own), ours.has::<Health>(own))
         {
             *census.of(team, kind) += 1;
-            let burns_until = value::<Burning>(ours, own).map(|effect| effect.until);
-            let chilled_until = value::<Chilled>(ours, own).map(|effect| effect.until);
+            let burns_until = value::<Burning>(ours, own).map(|effect| effect.until.0);
+            let chilled_until = value::<Chilled>(ours, own).map(|effect| effect.until.0);
             twin.insert(Effects { burns_until, chilled_until });
         }
     }

@@ -8,10 +8,11 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use colony::rules::combat::{Reload, SIGHT, Weapon};
 use colony::rules::economy::*;
-use colony::rules::map::{Clock, Footprint, Kind, Pos, Team, Tile};
+use colony::rules::map::{Footprint, Kind, Pos, Team, Tile, dice_at};
 use colony::rules::movement::{ELBOW_ROOM, Goal, Push, Speed, advance};
 use colony::rules::status::{Chilled, DURATION, Effect};
 use colony::rules::units::Health;
+use ecs::Tick;
 use glam::{IVec2, Vec2};
 
 pub fn schedule() -> Schedule {
@@ -50,7 +51,7 @@ fn errands(
     mut workers: Query<Worker>,
     mut places: Query<(&Of<Pos>, Option<&mut Of<Deposit>>)>,
     trees: Res<Trees>,
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
     mut stock: ResMut<Shared<Stock>>,
 ) {
     workers.iter_mut().for_each(|(&Of(Pos(at)), team, mut cargo, mut work, mut goal)| {
@@ -78,7 +79,7 @@ fn errands(
 
 fn regrow(
     deposits: Query<(Entity, &Of<Pos>, &Of<Deposit>)>,
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
     mut trees: ResMut<Trees>,
     mut commands: Commands,
 ) {
@@ -92,7 +93,7 @@ fn regrow(
 /// Builds, and then recruits.
 fn expand(
     (trees, tiles, census): (Res<Trees>, Res<Tiles>, Res<Census>),
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
     mut stock: ResMut<Shared<Stock>>,
     prefabs: Res<Prefabs>,
     mut commands: Commands,
@@ -117,7 +118,7 @@ fn expand(
             && stock.0.pay(team, depots.places.len() as u32 * RECRUIT_COST)
         {
             for outpost in depots.places.iter().copied().map(Vec2::from) {
-                let kind = needed(&mut clock.dice(outpost), census[Kind::Worker as usize]);
+                let kind = needed(&mut dice_at(clock, outpost), census[Kind::Worker as usize]);
                 spawn(&mut commands, &prefabs, kind, team, close_by(clock, outpost));
             }
         }
@@ -170,7 +171,7 @@ fn fight(
     mut victims: Query<(&mut Of<Health>, &mut Effects)>,
     places: Query<&Of<Pos>>,
     trees: Res<Trees>,
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
     mut commands: Commands,
 ) {
     let (now, mut afflicted) = (clock.0.0, Vec::new());
@@ -221,7 +222,7 @@ type Mortal<'a> = (Entity, &'a mut Of<Health>, &'a Effects);
 fn bury(
     mut units: Query<Mortal>,
     about: Query<Identity>,
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
     mut census: ResMut<Census>,
     mut commands: Commands,
 ) {
@@ -247,7 +248,7 @@ fn walk(
     mut walkers: Query<Walker>,
     trees: Res<Trees>,
     tiles: Res<Tiles>,
-    clock: Res<Shared<Clock>>,
+    clock: Res<Shared<Tick>>,
 ) {
     walkers.iter_mut().for_each(|(mut pos, team, speed, mut goal, effects)| {
         let (from, team, mut push) = (pos.0.0, team.0 as usize, Push(IVec2::ZERO));
@@ -267,6 +268,6 @@ fn walk(
     });
 }
 
-fn count_step(mut clock: ResMut<Shared<Clock>>) {
+fn count_step(mut clock: ResMut<Shared<Tick>>) {
     clock.0.0 += 1;
 }

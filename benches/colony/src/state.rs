@@ -30,8 +30,8 @@ pub struct Work(pub Option<Entity>);
 
 #[derive(Component, Default)]
 pub struct Effects {
-    pub burns_until: Option<u32>,
-    pub chilled_until: Option<u32>,
+    pub burns_until: Option<u64>,
+    pub chilled_until: Option<u64>,
 }
 
 #[derive(Resource, Default)]

@@ -2,6 +2,7 @@
 
 mod changing;
 mod commands;
+mod everyday;
 mod growth;
 mod hierarchy;
 mod interfaces;
@@ -62,6 +63,7 @@ pub fn features() -> Vec<Duel> {
         rollback::features(),
         scheduling::features(),
         prefabs::features(),
+        everyday::features(),
     ];
     topics.into_iter().flatten().collect()
 }

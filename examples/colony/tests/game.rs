@@ -46,6 +46,18 @@ fn a_bomb_burns_every_enemy_near_its_target_and_the_dead_are_no_targets() -> Res
 }
 
 #[test]
+fn a_fire_burns_for_its_duration() -> Result {
+    let mut world = world_of(&[(Kind::Outpost, Team::Amber, 50.5)])?;
+    let outpost = world.query_filtered::<Entity, With<Health>>().iter().next().unwrap();
+    world.insert(outpost, Burning { until: ecs::Tick(3) })?;
+    play(&mut world, 3)?;
+    assert!(world.has::<Burning>(outpost));
+    play(&mut world, 1)?;
+    assert!(world.contains(outpost) && !world.has::<Burning>(outpost));
+    Ok(())
+}
+
+#[test]
 fn crystals_are_carried_to_an_outpost_and_pay_for_recruits() -> Result {
     let mut world =
         world_of(&[(Kind::Outpost, Team::Amber, 50.5), (Kind::Worker, Team::Amber, 55.0)])?;

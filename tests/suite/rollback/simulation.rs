@@ -3,6 +3,7 @@
 use crate::common::list;
 use crate::scheduler::spin;
 use ecs::prelude::*;
+use ecs::{Tick, when};
 use fastrand::Rng;
 use std::fmt::Debug;
 
@@ -71,6 +72,53 @@ impl Trace {
     fn note<T: Debug>(&mut self, what: &str, items: impl IntoIterator<Item = T>) {
         self.0.push(format!("{what} {:?}", list(items)));
     }
+}
+
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[resource(state, clone)]
+enum Season {
+    Summer,
+    Storm,
+    Winter,
+}
+
+#[derive(Component, Clone, Copy, Debug)]
+#[component(clone)]
+#[index(sorted)]
+struct Fuse(Tick);
+
+struct Blast(u8);
+
+#[system(due = Fuse)]
+fn explode(me: Entity, mut commands: Commands) {
+    commands.remove::<Fuse>(me);
+    commands.trigger_on(me, Blast(2));
+}
+
+/// Each blast is felt by the first child too, and so the order of children shows.
+#[observer]
+fn suffer(
+    blast: On<Blast>,
+    me: Entity,
+    tree: Hierarchy,
+    mut blasts: Local<u8>,
+    mut commands: Commands,
+) {
+    *blasts = (*blasts + blast.0) % 7;
+    commands.insert(me, Burning(*blasts + 1));
+    tree.children(me).take(1).for_each(|child| commands.trigger_on(child, Blast(1)));
+}
+
+fn begin_storm(mut storms: Local<u64>, mut commands: Commands) {
+    *storms += 1;
+    commands.spawn((Birth(*storms), DespawnOnExit(Season::Winter)));
+    commands.set_state(Season::Winter);
+}
+
+/// Only inner runs know it.
+fn recount(mut runs: Local<u32>, mut trace: ResMut<Trace>) {
+    *runs += 1;
+    trace.note("inner", [*runs]);
 }
 
 #[schedule]
@@ -158,6 +206,12 @@ pub fn world(threads: usize) -> World {
     };
     world.add_systems_to(Watch, (watch::<Pos>, watch::<Burning>, search));
     world.add_systems((listen, dawdle, count, burn, Watch.run_if(every_other), watch::<Name>));
+    world.init_resource::<Tick>();
+    world.add_observer(suffer);
+    world.on_enter(Season::Storm, begin_storm);
+    world.on_exit(Season::Winter, |mut commands: Commands| commands.run(recount));
+    world.add_systems(((Tick::advance, dawdle).in_state(Season::Summer), explode));
+    world.add_systems((|world: &mut World| world.run(recount)).run_if(when::every(2)));
     world
 }
 
@@ -168,7 +222,7 @@ pub fn act(world: &mut World, seed: u64) -> Vec<String> {
     let [one, other] =
         [(); 2].map(|()| rng.choice(all.iter().copied()).unwrap_or(world.resource_entity()));
     let (pos, name) = (Pos(rng.i32(0..4), rng.i32(0..2)), Name(rng.u8(0..12)));
-    let outcome: &dyn Debug = match rng.u32(0..25) {
+    let outcome: &dyn Debug = match rng.u32(0..32) {
         _ if all.len() > 24 => &world.despawn(one),
         0 | 1 => &world.spawn((Birth(seed), pos)),
         2 => &world.spawn((Birth(seed), pos, name)),
@@ -194,6 +248,15 @@ pub fn act(world: &mut World, seed: u64) -> Vec<String> {
         17 => &world.run((listen, count, watch::<Pos>)),
         18 => &world.run(Watch),
         19 => &world.insert(one, Follows(other)),
+        20 => &world.set_state(Season::Summer),
+        21 => &world.set_state(if rng.bool() { Season::Storm } else { Season::Summer }),
+        22 => {
+            let now = *world.resource::<Tick>().unwrap();
+            &world.insert(one, Fuse(now + rng.u64(..3)))
+        }
+        23 => &world.trigger_on(one, Blast(3)),
+        24 => &world.spawn_child(one, Birth(seed)),
+        25 => &world.parent(one).map(|parent| world.set_parent(one, parent)),
         _ => &world.tick(),
     };
     let mut trace = std::mem::take(&mut *world.resource_mut::<Trace>().unwrap());
@@ -209,6 +272,15 @@ pub fn act(world: &mut World, seed: u64) -> Vec<String> {
         Option<&'a Follows>,
     );
     trace.note("rows", &world.query::<Everything>());
+    trace.note("fuses", &world.query::<(Entity, &Fuse)>());
+    trace.note(
+        "time",
+        [(world.resource::<Tick>().as_deref(), world.resource::<Season>().as_deref())],
+    );
+    trace.note(
+        "children",
+        world.query::<Entity>().iter().map(|parent| list(world.children(parent))),
+    );
     trace.note("scope", world.scope(one).map(|scope| list(&scope.query::<Entity>())));
     trace.0
 }

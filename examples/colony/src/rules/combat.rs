@@ -1,10 +1,11 @@
 //! Finding the nearest enemy, and hurting it.
 
 use super::economy::Depots;
-use super::map::{Clock, Pos, Team};
+use super::map::{Pos, Team};
 use super::movement::Goal;
 use super::status::{Burning, Effect};
 use super::units::{Armies, Health};
+use ecs::Tick;
 use ecs::prelude::*;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ pub struct Weapon {
     /// The health that a hit takes.
     pub damage: i32,
     /// Steps from one hit to the next.
-    pub reload: u32,
+    pub reload: u64,
     /// With one, it hits every enemy near its target.
     #[serde(default)]
     pub blast: Option<Blast>,
@@ -39,7 +40,7 @@ pub struct Blast {
 /// The step from which a weapon is ready.
 #[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
 #[component(save, clone)]
-pub struct Reload(pub u32);
+pub struct Reload(pub u64);
 
 /// The enemy that is aimed at. As a relation, it becomes `None` when that dies.
 #[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ pub struct Target(pub Option<Entity>);
 #[derive(Clone, Copy)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub struct Hit {
-    pub step: u32,
+    pub step: u64,
     pub team: Team,
     pub weapon: Weapon,
     pub from: Vec2,
@@ -107,7 +108,7 @@ struct Fighter<'a> {
 fn attack(
     mut fighters: Query<Fighter>,
     places: Query<&Pos>,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     mut hits: EventWriter<Hit>,
 ) {
     for Fighter { pos, team, weapon, target, reload, goal } in &mut fighters {
@@ -128,7 +129,7 @@ fn attack(
 fn wound(
     mut hits: EventReader<Hit>,
     mut armies: Lookup<Armies, (Entity, &mut Health)>,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     mut commands: Commands,
 ) {
     for hit in hits.read() {

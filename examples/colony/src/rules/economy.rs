@@ -1,9 +1,11 @@
 //! Workers carry crystals to outposts. Crystals pay for recruits, and for more outposts.
 
-use super::map::{Clock, Footprint, Kind, Pos, Roster, SIZE, Team, Tile, Tiles, anywhere};
+use super::map::{Footprint, Kind, Pos, Roster, SIZE, Team, Tile, Tiles, anywhere, dice_at};
 use super::movement::Goal;
 use super::prefabs::Prefabs;
+use ecs::Tick;
 use ecs::prelude::*;
+use ecs::when::every;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
@@ -68,19 +70,14 @@ pub(super) struct Economy;
 pub(super) fn add_to(world: &mut World) {
     world.register_bundle::<(Deposit, Depot, Cargo, Errand)>();
     world.insert_resource(Stock::default());
-    let (recruit, build) =
-        (recruit.run_if(every::<RECRUIT_STEPS>), build.run_if(every::<BUILD_STEPS>));
+    let (recruit, build) = (recruit.run_if(every(RECRUIT_STEPS)), build.run_if(every(BUILD_STEPS)));
     world.add_systems_to(Economy, (find_errand, run_errand, regrow, build, recruit));
 }
 
 /// Steps from one round of recruits to the next.
-pub const RECRUIT_STEPS: u32 = 2;
+pub const RECRUIT_STEPS: u64 = 2;
 /// Steps from one try at a new outpost to the next.
-pub const BUILD_STEPS: u32 = 90;
-
-fn every<const STEPS: u32>(clock: Res<Clock>) -> bool {
-    clock.0.is_multiple_of(STEPS)
-}
+pub const BUILD_STEPS: u64 = 90;
 
 #[system]
 fn find_errand(
@@ -88,7 +85,7 @@ fn find_errand(
     team: &Team,
     cargo: &Cargo,
     errand: &mut Errand,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     deposits: Lookup<Deposits>,
     depots: Lookup<Depots>,
 ) {
@@ -102,8 +99,8 @@ fn find_errand(
 }
 
 /// Which of the nearest deposits a worker picks.
-pub fn choice(clock: Clock, at: Vec2) -> usize {
-    clock.dice(at).u8(..CHOICES as u8).into()
+pub fn choice(clock: Tick, at: Vec2) -> usize {
+    dice_at(clock, at).u8(..CHOICES as u8).into()
 }
 
 #[system]
@@ -131,7 +128,7 @@ fn run_errand(
 
 /// For each deposit that is used up, another appears close by.
 #[system]
-fn regrow(spent: Entity, pos: &Pos, deposit: &Deposit, clock: Res<Clock>, mut commands: Commands) {
+fn regrow(spent: Entity, pos: &Pos, deposit: &Deposit, clock: Res<Tick>, mut commands: Commands) {
     if deposit.0 == 0 {
         commands.despawn(spent);
         commands.spawn((Pos(close_by(*clock, pos.0)), Deposit::FULL));
@@ -139,15 +136,15 @@ fn regrow(spent: Entity, pos: &Pos, deposit: &Deposit, clock: Res<Clock>, mut co
 }
 
 /// A place on the map within a few tiles.
-pub fn close_by(clock: Clock, at: Vec2) -> Vec2 {
-    anywhere(&mut clock.dice(at), (at - 4.0).max(Vec2::ONE), (at + 4.0).min(SIZE - 1.0))
+pub fn close_by(clock: Tick, at: Vec2) -> Vec2 {
+    anywhere(&mut dice_at(clock, at), (at - 4.0).max(Vec2::ONE), (at + 4.0).min(SIZE - 1.0))
 }
 
 #[system]
 fn build(
     tiles: Lookup<Tiles>,
     depots: Lookup<Depots>,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     mut stock: ResMut<Stock>,
     prefabs: Res<Prefabs>,
     mut commands: Commands,
@@ -167,9 +164,9 @@ fn build(
 pub const BUILD_RANGE: f32 = 30.0;
 
 /// Where a colony would like to build now: the middle of a tile in its own half.
-pub fn building_site(clock: Clock, team: Team) -> Vec2 {
+pub fn building_site(clock: Tick, team: Team) -> Vec2 {
     let far_corner = Vec2::new(SIZE.x / 2.0, SIZE.y) - 6.0;
-    team.home(anywhere(&mut clock.dice(team.home(Vec2::ZERO)), Vec2::splat(6.0), far_corner))
+    team.home(anywhere(&mut dice_at(clock, team.home(Vec2::ZERO)), Vec2::splat(6.0), far_corner))
         .floor()
         + 0.5
 }
@@ -179,7 +176,7 @@ pub fn building_site(clock: Clock, team: Team) -> Vec2 {
 fn recruit(
     roster: Lookup<Roster>,
     depots: Lookup<Depots, &Pos>,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     mut stock: ResMut<Stock>,
     prefabs: Res<Prefabs>,
     mut commands: Commands,
@@ -190,7 +187,7 @@ fn recruit(
         if units + outposts <= POPULATION && stock.pay(team, outposts as u32 * RECRUIT_COST) {
             let workers = roster.find((team, Kind::Worker)).count();
             for outpost in depots.among(team).in_box(Vec2::ZERO, SIZE) {
-                let kind = needed(&mut clock.dice(outpost.0), workers);
+                let kind = needed(&mut dice_at(*clock, outpost.0), workers);
                 commands.queue(prefabs.order(kind, team, close_by(*clock, outpost.0)));
             }
         }

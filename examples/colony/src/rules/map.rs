@@ -1,5 +1,6 @@
 //! What every rule speaks of: places, sides, kinds and time.
 
+use ecs::Tick;
 use ecs::prelude::*;
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
@@ -85,17 +86,10 @@ impl IntoIterator for &Footprint {
 #[index(key = each(Footprint as Tile), unique)]
 pub struct Tiles;
 
-/// How many steps have been played.
-#[derive(Resource, Clone, Copy, Default, Serialize, Deserialize)]
-#[resource(save, clone)]
-pub struct Clock(pub u32);
-
-impl Clock {
-    /// Chance for what happens at this place and time. It has no state, so systems need not share any.
-    pub fn dice(self, place: Vec2) -> fastrand::Rng {
-        let place = u64::from(place.x.to_bits()) << 32 | u64::from(place.y.to_bits());
-        fastrand::Rng::with_seed(fastrand::Rng::with_seed(place).u64(..) ^ u64::from(self.0))
-    }
+/// Chance for what happens at this place and time. It has no state, so systems need not share any.
+pub fn dice_at(now: Tick, place: Vec2) -> fastrand::Rng {
+    let place = u64::from(place.x.to_bits()) << 32 | u64::from(place.y.to_bits());
+    fastrand::Rng::with_seed(fastrand::Rng::with_seed(place).u64(..) ^ now.0)
 }
 
 /// Any place between two corners.

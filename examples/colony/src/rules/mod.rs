@@ -11,8 +11,9 @@ pub mod status;
 pub mod units;
 
 use crate::Result;
+use ecs::Tick;
 use ecs::prelude::*;
-use map::{Clock, Footprint, Kind, Pos, Team};
+use map::{Footprint, Kind, Pos, Team};
 use prefabs::Prefabs;
 
 /// The pace of the game, whatever that of the screen.
@@ -22,7 +23,7 @@ pub const STEPS_PER_SECOND: f32 = 30.0;
 pub fn empty_world() -> Result<World> {
     let mut world = World::new();
     world.register_bundle::<(Pos, Team, Kind, Footprint, units::Health)>();
-    world.insert_resource(Clock::default());
+    world.init_resource::<Tick>();
     status::add_to(&mut world);
     economy::add_to(&mut world);
     combat::add_to(&mut world);
@@ -32,7 +33,7 @@ pub fn empty_world() -> Result<World> {
         economy::Economy,
         combat::Combat,
         movement::Movement,
-        count_step,
+        Tick::advance,
     ));
 
     let prefabs = Prefabs::load(&mut world)?;
@@ -46,9 +47,4 @@ pub fn new_game(seed: u64) -> Result<World> {
     let prefabs = world.resource::<Prefabs>().ok_or("the prefabs are missing")?.clone();
     opening::settle(&mut world, &prefabs, &mut fastrand::Rng::with_seed(seed));
     Ok(world)
-}
-
-#[system]
-fn count_step(mut clock: ResMut<Clock>) {
-    clock.0 = clock.0.wrapping_add(1);
 }

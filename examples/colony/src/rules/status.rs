@@ -1,11 +1,12 @@
 //! Effects that last a while. They are sparse, so that they come and go without moving a unit's row.
+//! Each is a timer, and its own index, so that a step visits only those that end.
 
-use super::map::Clock;
+use ecs::Tick;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// For how many steps an effect lasts.
-pub const DURATION: u32 = 45;
+pub const DURATION: u64 = 45;
 
 /// What a hit leaves behind.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -19,17 +20,19 @@ pub enum Effect {
 /// It loses health in every step.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 #[component(save, clone, sparse)]
+#[index(sorted)]
 pub struct Burning {
     /// The step at which it ends.
-    pub until: u32,
+    pub until: Tick,
 }
 
 /// It walks slowly.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 #[component(save, clone, sparse)]
+#[index(sorted)]
 pub struct Chilled {
     /// The step at which it ends.
-    pub until: u32,
+    pub until: Tick,
 }
 
 impl Chilled {
@@ -38,8 +41,8 @@ impl Chilled {
 }
 
 impl Effect {
-    pub(super) fn afflict(self, victim: Entity, clock: Clock, commands: &mut Commands) {
-        let until = clock.0.saturating_add(DURATION);
+    pub(super) fn afflict(self, victim: Entity, clock: Tick, commands: &mut Commands) {
+        let until = clock + DURATION;
         match self {
             Self::Fire => commands.insert(victim, Burning { until }),
             Self::Frost => commands.insert(victim, Chilled { until }),
@@ -55,16 +58,12 @@ pub(super) fn add_to(world: &mut World) {
     world.add_systems_to(Recovery, (burn_out, thaw));
 }
 
-#[system]
-fn burn_out(unit: Entity, burning: &Burning, clock: Res<Clock>, mut commands: Commands) {
-    if clock.0 >= burning.until {
-        commands.remove::<Burning>(unit);
-    }
+#[system(due = Burning)]
+fn burn_out(unit: Entity, mut commands: Commands) {
+    commands.remove::<Burning>(unit);
 }
 
-#[system]
-fn thaw(unit: Entity, chilled: &Chilled, clock: Res<Clock>, mut commands: Commands) {
-    if clock.0 >= chilled.until {
-        commands.remove::<Chilled>(unit);
-    }
+#[system(due = Chilled)]
+fn thaw(unit: Entity, mut commands: Commands) {
+    commands.remove::<Chilled>(unit);
 }

@@ -4,8 +4,9 @@ use super::canvas::{Canvas, Sprite};
 use super::selection::Selected;
 use crate::rules::combat::{Hit, Target};
 use crate::rules::economy::{Cargo, Deposit, Depot};
-use crate::rules::map::{Clock, Kind, Pos, Team};
+use crate::rules::map::{Kind, Pos, Team};
 use crate::rules::status::{Burning, Chilled, Effect};
+use ecs::Tick;
 use ecs::prelude::*;
 use egui::Color32;
 
@@ -15,7 +16,7 @@ const FIRE: Color32 = Color32::from_rgb(255, 84, 40);
 const FROST: Color32 = Color32::from_rgb(190, 170, 255);
 
 /// For how many steps a hit is seen.
-const AFTERGLOW: u32 = 9;
+const AFTERGLOW: u64 = 9;
 
 pub fn color(team: Team) -> Color32 {
     match team {
@@ -91,7 +92,7 @@ fn outposts(
 fn hits(
     mut new: EventReader<Hit>,
     mut recent: Local<Vec<Hit>>,
-    clock: Res<Clock>,
+    clock: Res<Tick>,
     mut canvas: ResMut<Canvas>,
 ) {
     recent.extend(new.read());

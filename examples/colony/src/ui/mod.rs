@@ -8,9 +8,10 @@ mod timeline;
 
 use crate::Result;
 use crate::rules::economy::Stock;
-use crate::rules::map::{Clock, Kind, Roster, SIZE, Team};
+use crate::rules::map::{Kind, Roster, SIZE, Team};
 use crate::rules::{empty_world, new_game};
 use canvas::Canvas;
+use ecs::Tick;
 use ecs::prelude::*;
 use ecs_egui::Inspector;
 use egui::{Button, CentralPanel, Context, Frame, Key, Panel, Rect, RichText, Sense, Slider, Ui};
@@ -177,7 +178,7 @@ impl App {
     fn load(&mut self, context: &Context) -> Result {
         let mut world = empty_world()?;
         world.load_as(Format::Binary, &self.slot.read()?[..])?;
-        let now = world.resource::<Clock>().ok_or("the saved world is no game of colony")?.0;
+        let now = world.resource::<Tick>().ok_or("the saved world is no game of colony")?.0;
         draw::add_to(&mut world, context);
         self.timeline = Timeline::new(&world, now)?;
         (self.world, self.news) = (world, Ok("Loaded."));

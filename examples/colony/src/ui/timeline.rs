@@ -6,32 +6,32 @@ use ecs::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-const STEPS_PER_SNAPSHOT: u32 = 15;
+const STEPS_PER_SNAPSHOT: u64 = 15;
 /// How far back the past reaches, however many snapshots the player's orders add to it.
-const STEPS_KEPT: u32 = 40 * STEPS_PER_SECOND as u32;
+const STEPS_KEPT: u64 = 40 * STEPS_PER_SECOND as u64;
 /// A machine that cannot keep up plays more slowly, and still draws.
 const MAX_STEPS_PER_FRAME: f32 = 3.0;
 
 /// The steps between two snapshots are played again, as they always come out the same.
 pub struct Timeline {
-    snapshots: BTreeMap<u32, Snapshot>,
-    now: u32,
-    latest: u32,
+    snapshots: BTreeMap<u64, Snapshot>,
+    now: u64,
+    latest: u64,
     /// Steps that are due.
     owed: f32,
 }
 
 impl Timeline {
-    pub fn new(world: &World, now: u32) -> Result<Self> {
+    pub fn new(world: &World, now: u64) -> Result<Self> {
         Ok(Self { snapshots: [(now, world.snapshot()?)].into(), now, latest: now, owed: 0.0 })
     }
 
-    pub fn now(&self) -> u32 {
+    pub fn now(&self) -> u64 {
         self.now
     }
 
     /// The steps that [`go_to`](Self::go_to) can reach.
-    pub fn reach(&self) -> RangeInclusive<u32> {
+    pub fn reach(&self) -> RangeInclusive<u64> {
         self.snapshots.keys().next().map_or(self.now, |&first| first)..=self.latest
     }
 
@@ -61,7 +61,7 @@ impl Timeline {
         Ok(outcome?)
     }
 
-    pub fn go_to(&mut self, world: &mut World, step: u32) -> Result {
+    pub fn go_to(&mut self, world: &mut World, step: u64) -> Result {
         let (&start, snapshot) =
             self.snapshots.range(..=step).next_back().ok_or("that step is forgotten")?;
         world.restore(snapshot)?;

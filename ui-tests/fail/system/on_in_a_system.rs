@@ -1,0 +1,8 @@
+use ecs::prelude::*;
+
+struct Hit;
+
+#[system]
+fn hurt(hit: On<Hit>) {}
+
+fn main() {}

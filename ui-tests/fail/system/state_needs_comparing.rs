@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Resource, Clone)]
+#[resource(state)]
+struct Phase;
+
+fn main() {}

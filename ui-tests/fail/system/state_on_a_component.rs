@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component, Clone, PartialEq)]
+#[component(state)]
+struct Phase;
+
+fn main() {}
