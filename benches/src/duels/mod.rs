@@ -15,6 +15,7 @@ mod saving;
 mod scheduling;
 mod sparse;
 mod threads;
+mod totals;
 
 pub use growth::growth;
 pub use rollback::moving_among;
@@ -54,6 +55,7 @@ fn step<S: 'static>(mut state: S, mut step: impl FnMut(&mut S) -> u64 + 'static)
 pub fn features() -> Vec<Duel> {
     let topics = [
         looking_up::features(),
+        totals::features(),
         hierarchy::features(),
         threads::features(),
         changing::features(),

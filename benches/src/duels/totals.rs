@@ -1,4 +1,4 @@
-//! The totals that an index keeps, against plain Rust that has the members in a `Vec`.
+//! The totals that an index keeps, against plain Rust that keeps them for the same world, without an index.
 
 use super::{Duel, step};
 use ecs::prelude::*;
@@ -32,19 +32,20 @@ fn grid(member: usize) -> u32 {
     (id(member) >> 32) as u32 % GRIDS
 }
 
-/// Gives another thousandth of `n` members at each call.
-struct Turns<T> {
-    all: Vec<T>,
+/// Gives another thousandth of the members at each call.
+struct Turns {
+    all: Vec<Entity>,
     each: usize,
     next: usize,
 }
 
-impl<T> Turns<T> {
-    fn new(n: usize, member: impl Fn(usize) -> T) -> Self {
-        Self { all: picks(n).into_iter().map(member).collect(), each: n / 1000, next: 0 }
+impl Turns {
+    fn new(members: &[Entity]) -> Self {
+        let all = picks(members.len()).into_iter().map(|pick| members[pick]).collect();
+        Self { all, each: members.len() / 1000, next: 0 }
     }
 
-    fn next(&mut self) -> &[T] {
+    fn next(&mut self) -> &[Entity] {
         self.next =
             if self.next + 2 * self.each > self.all.len() { 0 } else { self.next + self.each };
         &self.all[self.next..][..self.each]
@@ -56,57 +57,54 @@ macro_rules! duels {
     ($name:ident, $index:ty, $amount:ty, $total:ty) => {
         fn $name(n: usize, size: &str) -> [Duel; 3] {
             const ONE: $amount = 1 as $amount;
-            fn members(n: usize) -> impl Iterator<Item = (u32, $amount)> {
-                (0..n).map(|member| (grid(member), (member % 1000) as $amount))
+            fn world(n: usize) -> (World, Turns) {
+                let mut world = one_thread();
+                let member = |member| (Grid(grid(member)), Watts((member % 1000) as $amount));
+                let turns = Turns::new(world.spawn_batch((0..n).map(member)));
+                (world, turns)
+            }
+            fn write(world: &World, turns: &mut Turns, writes_all: bool) {
+                let mut rows = world.query::<&mut Watts<$amount>>();
+                if writes_all {
+                    return rows.for_each(|watts| watts.0 += ONE);
+                }
+                turns.next().iter().for_each(|&it| rows.get_mut(it).unwrap().0 += ONE);
             }
             fn read(total: impl Fn(u32) -> $total) -> u64 {
                 (0..GRIDS)
                     .map(|grid| total(grid) as i64 as u64 ^ u64::from(grid))
                     .fold(0, u64::wrapping_add)
             }
-            fn scan(members: &[(u32, $amount)], totals: &mut HashMap<u32, $total>) {
+            fn scan(world: &World, totals: &mut HashMap<u32, $total>) {
                 totals.clear();
-                for &(grid, watts) in members {
-                    *totals.entry(grid).or_default() += <$total>::from(watts);
-                }
+                world.query::<(&Grid, &Watts<$amount>)>().for_each(|(grid, watts)| {
+                    *totals.entry(grid.0).or_default() += <$total>::from(watts.0);
+                });
             }
             fn indexed(n: usize, writes_all: bool) -> Step {
-                let mut world = one_thread();
-                let all =
-                    world.spawn_batch(members(n).map(|(grid, watts)| (Grid(grid), Watts(watts))));
-                let mut turns = Turns::new(n, |member| all[member]);
-                step(world, move |world| {
-                    let mut rows = world.query::<&mut Watts<$amount>>();
-                    match writes_all {
-                        true => rows.for_each(|watts| watts.0 += ONE),
-                        false => {
-                            turns.next().iter().for_each(|&it| rows.get_mut(it).unwrap().0 += ONE)
-                        }
-                    }
-                    drop(rows);
+                step(world(n), move |(world, turns)| {
+                    write(world, turns, writes_all);
                     let load = world.lookup::<$index, Entity>();
                     read(|grid| load.total(Grid(grid)))
                 })
             }
             fn scanned(n: usize, writes_all: bool) -> Step {
-                let (mut turns, mut totals) = (Turns::new(n, |member| member), HashMap::new());
-                step(Vec::from_iter(members(n)), move |members| {
-                    match writes_all {
-                        true => members.iter_mut().for_each(|member| member.1 += ONE),
-                        false => turns.next().iter().for_each(|&it| members[it].1 += ONE),
-                    }
-                    scan(members, &mut totals);
+                let mut totals = HashMap::new();
+                step(world(n), move |(world, turns)| {
+                    write(world, turns, writes_all);
+                    scan(world, &mut totals);
                     read(|grid| totals[&grid])
                 })
             }
             fn by_hand(n: usize) -> Step {
-                let (mut turns, mut totals) = (Turns::new(n, |member| member), HashMap::new());
-                let members = Vec::from_iter(members(n));
-                scan(&members, &mut totals);
-                step(members, move |members| {
+                let (state, mut totals) = (world(n), HashMap::new());
+                scan(&state.0, &mut totals);
+                step(state, move |(world, turns)| {
+                    let mut rows = world.query::<(&Grid, &mut Watts<$amount>)>();
                     for &it in turns.next() {
-                        members[it].1 += ONE;
-                        *totals.get_mut(&members[it].0).unwrap() += <$total>::from(ONE);
+                        let (grid, watts) = rows.get_mut(it).unwrap();
+                        watts.0 += ONE;
+                        *totals.get_mut(&grid.0).unwrap() += <$total>::from(ONE);
                     }
                     read(|grid| totals[&grid])
                 })

@@ -4,7 +4,8 @@ use super::{Entry, Member};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
 use crate::storage::ArchetypeMap;
-use crate::support::{Positions, Stamps, bytes_of, reserve_tight};
+use crate::support::{Positions, Stamps, bytes_of, prefetch, reserve_tight};
+use std::borrow::Cow;
 
 const MEMBER: &str = "the archetype has had members";
 
@@ -124,14 +125,18 @@ impl<K: Mirrored> Mirror<K> {
         copies.seen.get(copies.position(at.row))
     }
 
-    /// [`Self::get`] for many rows of one archetype.
+    /// Starts loading a member.
     #[inline]
-    pub fn in_archetype<'a>(
-        &'a self,
-        archetype: ArchetypeIdx,
-    ) -> impl Fn(u32) -> Option<&'a Seen<K>> {
-        let copies = self.by_archetype.get(archetype);
-        move |row| copies?.seen.get(copies?.position(row))
+    pub fn prefetch(&self, at: Location) {
+        self.get(at).inspect(|&seen| prefetch(seen));
+    }
+
+    /// What it has for the members of another mirror's stretch, in their order.
+    pub fn alongside<O>(&self, stretch: Stretch<'_, O>) -> Cow<'_, [Seen<K>]> {
+        match self.by_archetype.get(stretch.archetype) {
+            Some(copies) if copies.positions.is_none() => Cow::Borrowed(&copies.seen),
+            _ => stretch.iter().map_while(|(_, at)| self.get(at).cloned()).collect(),
+        }
     }
 
     /// It is the mirror of the table that found the entry.

@@ -38,9 +38,9 @@ impl Contents for Amounts {
         }
     }
 
-    /// A changed amount is two changes, and costs about four times as much as one that is counted anew.
+    /// A changed amount is two changes, and costs about sixteen times as much as one that is counted anew.
     fn most_changes(&self, members: usize) -> usize {
-        32 + members / 2
+        32 + members / 8
     }
 
     fn patch(&mut self, _: &Mirror<u64>, _: &[Member<u64>], _: &[Member<u64>]) {}

@@ -8,7 +8,7 @@ use crate::entity::Location;
 use crate::index::any_engine::{AnyEngine, Keyed, wrong_engine};
 use crate::index::each::{EachTable, Keys};
 use crate::index::engine::Engine;
-use crate::index::table::{Found, Mirror, Table};
+use crate::index::table::{Found, Mirror, Mirrored, Table};
 use crate::index::{Layout, Upkeep, with_engine};
 use crate::key::Bytes;
 use std::any::Any;
@@ -125,6 +125,28 @@ impl<K: Readable> ByKey<K> {
         }
     }
 
+    /// Into `hashed`, hidden entries too. It is inlined for each kind, which its loop then need not test.
+    #[inline(always)]
+    fn count_all<S: Mirrored>(
+        &mut self,
+        kind: AmountKind,
+        keys: &Mirror<S>,
+        keys_of: impl Fn(&S) -> &[K],
+        amounts: &Mirror<u64>,
+    ) {
+        for stretch in keys.stretches() {
+            let amounts = amounts.alongside(stretch);
+            for (seen, amount) in stretch.seen.iter().zip(amounts.iter()) {
+                for key in keys_of(&seen.key) {
+                    match self.hashed.get_mut(key) {
+                        Some(tally) => tally.count_in(kind, amount.key),
+                        None => self.insert(key, &self.tally(1, amount.key, 1)),
+                    }
+                }
+            }
+        }
+    }
+
     /// In a unique index: makes a key's tally that of the member that is visible now.
     fn count_visible(&mut self, key: &K, keys: &AnyEngine, amounts: &Mirror<u64>) {
         let rows = with_engine!(keys, engine => engine.entry_rows());
@@ -162,14 +184,24 @@ impl<K: Readable> Totals for ByKey<K> {
         let amounts = amounts.other::<Engine<Amounts>>();
         let Some([gone, arrived]) = amounts.changes.lists() else { return false };
         with_keys!(self, keys, |engine, keys_of| {
-            for (members, times) in [(gone, -1), (arrived, 1)] {
-                for member in members {
-                    let Some(seen) = engine.mirror.get(member.at) else { continue };
-                    for key in keys_of(&seen.key) {
-                        match self.layout.unique {
-                            true => self.count_visible(key, keys, &amounts.mirror),
-                            false => self.add(key, &self.tally(0, member.key, times)),
-                        }
+            const AHEAD: usize = 16;
+            let (mut gone, mut arrived) = (gone, arrived);
+            // A row that was written is in both lists, and nearly always at the same position.
+            while let Some(at) = gone.first().or(arrived.first()).map(|member| member.at) {
+                arrived.get(AHEAD).inspect(|later| engine.mirror.prefetch(later.at));
+                let mut change = Tally::default();
+                for (members, times) in [(&mut gone, -1), (&mut arrived, 1)] {
+                    if let [member, later @ ..] = *members
+                        && member.at == at
+                    {
+                        change.sum.add_amount(self.kind, member.key, times);
+                        *members = later;
+                    }
+                }
+                for key in engine.mirror.get(at).map_or(&[][..], |seen| keys_of(&seen.key)) {
+                    match self.layout.unique {
+                        true => self.count_visible(key, keys, &amounts.mirror),
+                        false => self.add(key, &change),
                     }
                 }
             }
@@ -179,10 +211,6 @@ impl<K: Readable> Totals for ByKey<K> {
 
     fn count_anew(&mut self, keys: &AnyEngine, amounts: &AnyEngine) {
         let (keyed, amounts, kind) = (self.keyed(keys), mirror(amounts), self.kind);
-        let count = |tally: &mut Tally, amount| {
-            tally.count += 1;
-            tally.sum.add_amount(kind, amount, 1);
-        };
         let mut grand = Tally::default();
         if self.layout.sorted {
             let rows = with_engine!(keys, engine => engine.entry_rows());
@@ -190,7 +218,7 @@ impl<K: Readable> Totals for ByKey<K> {
             self.sorted = TallyTree::new(std::iter::from_fn(|| {
                 let (key, mut tally) = (&keyed.seen(*entries.peek()?).key, Tally::default());
                 while let Some(entry) = entries.next_if(|&entry| keyed.seen(entry).key == *key) {
-                    count(&mut tally, amount(amounts, rows.of(entry)));
+                    tally.count_in(kind, amount(amounts, rows.of(entry)));
                 }
                 grand.add(&tally, 1);
                 Some((key.clone(), tally))
@@ -199,16 +227,13 @@ impl<K: Readable> Totals for ByKey<K> {
             let had = self.hashed.len();
             self.hashed.clear();
             self.hashed.shrink_to(2 * had);
-            with_keys!(self, keys, |engine, keys_of| {
-                for stretch in engine.mirror.stretches() {
-                    let amounts = amounts.in_archetype(stretch.archetype);
-                    for (seen, at) in stretch.iter() {
-                        let amount = amounts(at.row).map_or(0, |seen| seen.key);
-                        for key in keys_of(&seen.key) {
-                            count(self.hashed.entry(key.clone()).or_default(), amount);
-                        }
-                    }
-                }
+            with_keys!(self, keys, |engine, keys_of| match kind {
+                AmountKind::Float =>
+                    self.count_all(AmountKind::Float, &engine.mirror, keys_of, amounts),
+                AmountKind::Signed =>
+                    self.count_all(AmountKind::Signed, &engine.mirror, keys_of, amounts),
+                AmountKind::Unsigned =>
+                    self.count_all(AmountKind::Unsigned, &engine.mirror, keys_of, amounts),
             });
             self.hashed.values().for_each(|tally| grand.add(tally, 1));
         }

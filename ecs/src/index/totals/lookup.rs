@@ -1,5 +1,7 @@
 //! The calls that read totals, and their types.
 
+#![allow(unsafe_code, reason = "casts the totals to the type that the layout chose")]
+
 use super::Sum;
 use super::by_key::ByKey;
 use crate::component::Readable;
@@ -9,7 +11,6 @@ use crate::index::table::Found;
 use crate::index::{Index, KeyClaim, Lookup, Opened, Probe, with_table};
 use crate::key::{Facts, Number};
 use crate::query::{PlainFilter, Row};
-use std::any::Any;
 
 /// An index that is declared with `sum`.
 #[diagnostic::on_unimplemented(
@@ -24,7 +25,10 @@ pub trait Summed: Index {
 
 /// The type of a total: `i64` for integers of up to 32 bits, `i128` for those of 64, and `f64` for
 /// floats. It is sealed.
-pub trait Total: sealed::Sealed + Copy + PartialOrd + std::fmt::Debug + std::fmt::Display {}
+pub trait Total:
+    sealed::Sealed + Copy + Default + PartialOrd + std::fmt::Debug + std::fmt::Display
+{
+}
 
 pub(crate) mod sealed {
     pub trait Sealed {
@@ -101,14 +105,6 @@ impl Opened<'_> {
             None => totals.grand(),
         }
     }
-
-    /// In a hashed index, and outside a scope, it needs no search.
-    #[inline]
-    pub(in crate::index) fn total_of_key<K: Readable, T: Total>(&self, key: Option<K>) -> T {
-        let totals: Option<&ByKey<K>> = <dyn Any>::downcast_ref(self.totals().0);
-        let tally = key.and_then(|key| totals?.hashed.get(&key));
-        tally.map_or_else(|| T::of(&Sum::default()), |tally| T::of(&tally.sum))
-    }
 }
 
 /// The calls of an index with a `sum`.
@@ -143,10 +139,22 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     {
         if const { !Self::LAYOUT.sorted } && !self.opened.is_scoped() {
             return with_table!(const Self::LAYOUT, self, keyed => {
-                self.opened.total_of_key(self.whole_key(&keyed, &key))
+                self.total_of_key(self.whole_key(&keyed, &key))
             });
         }
         sealed::Sealed::of(&self.opened.total(self.all(&key)))
+    }
+
+    /// In a hashed index, and outside a scope, it needs no search.
+    #[inline(always)]
+    fn total_of_key<K: Readable, T: Total>(&self, key: Option<K>) -> T {
+        assert!(const { Self::LAYOUT.is_held_in::<K>() });
+        // SAFETY: the index is `I`'s, so its totals were made for this layout.
+        let totals = unsafe { &*std::ptr::from_ref(self.opened.totals().0).cast::<ByKey<K>>() };
+        match key.and_then(|key| totals.hashed.get(&key)) {
+            Some(tally) => T::of(&tally.sum),
+            None => T::default(),
+        }
     }
 
     /// The total of all members.

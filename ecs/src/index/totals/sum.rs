@@ -55,6 +55,12 @@ impl Sum {
 
     #[inline(always)]
     fn add_float(&mut self, bits: u64, times: i64) {
+        // Most `f32`s, and all whole numbers, need no more than `high`.
+        let scaled = f64::from_bits(bits) * power_of_two(32);
+        if scaled.abs() < power_of_two(62) && scaled as i64 as f64 == scaled {
+            self.high = self.high.wrapping_add((scaled as i64 * times).into());
+            return;
+        }
         let exponent = (bits >> 52) as u32 & 0x7FF;
         let digits = (bits & ((1 << 52) - 1) | u64::from(exponent != 0) << 52).cast_signed();
         let digits = digits * ((bits.cast_signed() >> 63) | 1) * times;
@@ -63,7 +69,6 @@ impl Sum {
                 self.add_near(i128::from(digits >> 1 >> (63 - shift)), (digits << shift) as u64)
             }
             shift @ 64..108 => self.add_near(i128::from(digits) << (shift - 64), 0),
-            _ if digits == 0 => {}
             _ => self.add_far_float(f64::from_bits(bits), exponent, digits, times),
         }
     }
@@ -121,13 +126,17 @@ impl Sum {
     /// The nearest float. Where low bits are cut off, a one in their place keeps a tie from looking exact.
     #[inline]
     pub(crate) fn rounded(&self) -> f64 {
-        match (&self.far, i64::try_from(self.high)) {
-            (Some(far), _) => self.rounded_with(far),
-            (None, Ok(high)) => {
-                (i128::from(high) << 64 | i128::from(self.low)) as f64 * power_of_two(-96)
-            }
-            (None, Err(_)) => (self.high | i128::from(self.low != 0)) as f64 * power_of_two(-32),
-        }
+        let (top, exponent) = match (&self.far, i64::try_from(self.high)) {
+            (Some(far), _) => return self.rounded_with(far),
+            (None, Ok(high)) if self.low == 0 => return high as f64 * power_of_two(-32),
+            (None, Ok(high)) => (i128::from(high) << 64 | i128::from(self.low), -96),
+            (None, Err(_)) => (self.high | i128::from(self.low != 0), -32),
+        };
+        // The processor converts 64 bits, and for more there is only a slow call.
+        let spare = (top ^ top >> 127).leading_zeros() - 1;
+        let top = top << spare;
+        ((top >> 64) as i64 | i64::from(top as u64 != 0)) as f64
+            * power_of_two(exponent + 64 - spare as i32)
     }
 
     #[cold]
@@ -172,6 +181,12 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    #[inline(always)]
+    pub fn count_in(&mut self, kind: AmountKind, amount: u64) {
+        self.count += 1;
+        self.sum.add_amount(kind, amount, 1);
+    }
+
     /// `times` is 1 or -1.
     #[inline(always)]
     pub fn add(&mut self, other: &Self, times: i64) {

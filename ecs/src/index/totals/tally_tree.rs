@@ -3,7 +3,7 @@
 //! It counts entries as the index's own tree does, so the ranks that a search finds there are good here.
 
 use super::sum::{Sum, Tally};
-use crate::support::bytes_of;
+use crate::support::{bytes_of, prefetch};
 use std::ops::Range;
 
 /// A subtree is built this wide, and is split at twice that. Only an empty one is removed.
@@ -32,7 +32,8 @@ impl<K: Ord + Clone + Default> TallyTree<K> {
         let mut level: Vec<Self> = Vec::new();
         for item in items {
             if level.last().is_none_or(|last| last.keys.len() == WIDTH) {
-                level.push(Self::default());
+                let (keys, tallies) = (Vec::with_capacity(WIDTH), Vec::with_capacity(WIDTH));
+                level.push(Self { keys, tallies, children: Vec::new() });
             }
             let last = level.last_mut().expect("one has room");
             last.insert(last.keys.len(), item);
@@ -101,20 +102,31 @@ impl<K: Ord + Clone + Default> TallyTree<K> {
         Self { keys: self.keys.split_off(WIDTH), tallies: self.tallies.split_off(WIDTH), children }
     }
 
-    /// Adds the amounts of the entries with these ranks, which are all those of some keys.
+    /// Adds the amounts of the entries with these ranks, which are all those of some keys. It goes down
+    /// both ends a level at a time, so that their loads overlap.
     pub fn sum_into(&self, ranks: Range<u32>, total: &mut Sum) {
-        let mut start = 0;
-        for (at, Tally { count, sum }) in self.tallies.iter().enumerate() {
-            let end = start + count;
-            if ranks.start <= start && end <= ranks.end {
-                total.add(sum, 1);
-            } else if let Some(child) = self.children.get(at).filter(|_| ranks.start < end) {
-                child.sum_into(ranks.start.saturating_sub(start)..ranks.end - start, total);
+        let mut ends = [Some((self, ranks)), None];
+        while ends[0].is_some() {
+            for (subtree, ranks) in std::mem::take(&mut ends).into_iter().flatten() {
+                let mut start = 0;
+                for (at, Tally { count, sum }) in subtree.tallies.iter().enumerate() {
+                    let end = start + count;
+                    if ranks.start <= start && end <= ranks.end {
+                        total.add(sum, 1);
+                    } else if ranks.start < end
+                        && let Some(child) = subtree.children.get(at)
+                    {
+                        child.tallies.iter().for_each(|tally| prefetch(tally));
+                        child.children.iter().for_each(|below| prefetch(below));
+                        let part = ranks.start.saturating_sub(start)..ranks.end - start;
+                        ends[usize::from(ends[0].is_some())] = Some((child, part));
+                    }
+                    if end >= ranks.end {
+                        break;
+                    }
+                    start = end;
+                }
             }
-            if end >= ranks.end {
-                return;
-            }
-            start = end;
         }
     }
 
