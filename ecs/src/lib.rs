@@ -97,6 +97,8 @@ mod rollback;
 
 mod scene;
 
+mod unloading;
+
 #[doc(hidden)]
 #[path = "expansion.rs"]
 #[allow(missing_docs)]
@@ -142,6 +144,7 @@ pub use schedule::{
     SystemList, Systems,
 };
 pub use system::{Done, Finalizer, Initializer, Observer, Outcome, System};
+pub use unloading::{ReloadError, Unloaded};
 pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.
@@ -154,7 +157,7 @@ pub mod prelude {
         IndexStats, Key, Local, Lookup, MapEntities, On, Or, ParCommands, Param, Parent, Query,
         QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row, RunError,
         RunIf, SaveError, Scene, Scope, Scratch, Single, SingleError, Snapshot, SyncPoint,
-        SystemList, Touched, Transient, With, Within, Without, World,
+        SystemList, Touched, Transient, Unloaded, With, Within, Without, World,
     };
     pub use ecs_macros::{finalizer, index, initializer, observer, relation, schedule, system};
 }

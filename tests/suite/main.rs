@@ -44,6 +44,8 @@ mod sparseness;
 
 mod systems;
 mod threads;
+mod transient;
+mod unloading;
 mod web;
 mod world;
 

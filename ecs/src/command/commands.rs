@@ -1,12 +1,12 @@
 //! Deferred changes, as systems issue them.
 
 use super::queue::{Command, Queue};
-use crate::component::{Bundle, Resource, State};
+use crate::component::{Bundle, BundleInfo, Resource, State};
 use crate::entity::{Entities, Entity, EntityError};
 use crate::failure::Failure;
 use crate::schedule::{SystemList, Systems};
-use crate::storage::Components;
 use crate::storage::change::{Change, Despawn, Detach, Discard, SetParent};
+use crate::storage::{Components, Storage};
 use crate::support::Panics;
 use crate::world::HookCommands::Leave;
 use crate::world::World;
@@ -21,7 +21,7 @@ use std::cell::RefCell;
 /// threads.
 pub struct Commands<'w, const IDS: bool = true> {
     pub(crate) queue: &'w RefCell<Queue>,
-    pub(crate) entities: &'w Entities,
+    pub(crate) storage: &'w Storage,
 }
 
 /// [`Commands`] whose `spawn` gives no id, which lets a `parallel` system take them. They are applied
@@ -160,17 +160,22 @@ impl<F: FnOnce(&mut World) + Send + 'static> Command for Closure<F> {
 }
 
 impl Commands<'_> {
+    #[inline(always)]
+    fn reserve(&self, bundle: &BundleInfo) -> Entity {
+        self.storage.entities.reserve(self.storage.spawns_transient(bundle))
+    }
+
     /// Gives the id at once. The entity is dead until the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
-        let entity = self.entities.reserve();
+        let entity = self.reserve(BundleInfo::of::<B>());
         self.queue.borrow_mut().push(Reserved(entity, (), bundle));
         entity
     }
 
     /// See [`World::spawn_child`]. If the parent is dead by then, the child never lives.
     pub fn spawn_child<B: Bundle + Send>(&mut self, parent: Entity, bundle: B) -> Entity {
-        let entity = self.entities.reserve();
+        let entity = self.reserve(BundleInfo::of::<B>());
         self.queue.borrow_mut().push(Reserved(entity, parent, bundle));
         entity
     }
@@ -191,8 +196,8 @@ impl ParCommands<'_> {
 
 impl<'w, const IDS: bool> Commands<'w, IDS> {
     #[inline]
-    pub(crate) fn new(entities: &'w Entities, queue: &'w RefCell<Queue>) -> Self {
-        Self { queue, entities }
+    pub(crate) fn new(storage: &'w Storage, queue: &'w RefCell<Queue>) -> Self {
+        Self { queue, storage }
     }
 
     #[inline]

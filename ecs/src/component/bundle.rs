@@ -1,7 +1,7 @@
 //! Bundles, which tell storage where their components lie.
 #![allow(unsafe_code, reason = "storage copies components from the offsets that a bundle gives")]
 
-use super::{Component, Descriptor, Stored};
+use super::{Component, Descriptor, Makeup, Stored};
 use crate::support::{Item, for_each_tuple};
 use std::mem::offset_of;
 
@@ -54,6 +54,8 @@ pub(crate) struct BundleInfo {
     has_sparse: bool,
     has_pinned: bool,
     pub has_requirements: bool,
+    /// Without what its components require.
+    pub makeup: Makeup,
 }
 
 impl BundleInfo {
@@ -67,7 +69,16 @@ impl BundleInfo {
     const fn new(item: Item, tree: &'static BundleTree) -> Self {
         let flat = [None; Self::FLAT];
         let [has_sparse, has_pinned, has_requirements] = [false; 3];
-        let mut info = Self { item, tree, len: 0, flat, has_sparse, has_pinned, has_requirements };
+        let mut info = Self {
+            item,
+            tree,
+            len: 0,
+            flat,
+            has_sparse,
+            has_pinned,
+            has_requirements,
+            makeup: Makeup::EMPTY,
+        };
         info.add(tree, 0);
         info
     }
@@ -79,6 +90,7 @@ impl BundleInfo {
                     self.flat[self.len] = Some((descriptor, base));
                 }
                 self.len += 1;
+                self.makeup = self.makeup.with(descriptor);
                 self.has_sparse |= descriptor.is_sparse();
                 self.has_pinned |= descriptor.label.thread.is_some();
                 self.has_requirements |= descriptor.requires.is_some();

@@ -61,6 +61,8 @@ pub struct Descriptor {
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
     pub(crate) transient: bool,
+    /// It has no say in whether an entity is transient.
+    pub(crate) neutral: bool,
     pub(crate) state: Option<&'static super::StateInfo>,
     /// A function, as components may require each other.
     pub(crate) requires: Option<fn() -> Vec<Required>>,
@@ -90,6 +92,18 @@ impl Descriptor {
     #[inline]
     pub(crate) fn is_dynamic(&self) -> bool {
         self.item.id == TypeId::of::<Dynamic>()
+    }
+
+    pub(crate) const fn is_saved(&self) -> bool {
+        #[cfg(feature = "serde")]
+        return self.codec.is_some();
+        #[cfg(not(feature = "serde"))]
+        false
+    }
+
+    /// Whether it is transient, and neither files nor snapshots hold it.
+    pub(crate) const fn is_cosmetic(&self) -> bool {
+        self.transient && self.clone.is_none() && !self.is_saved()
     }
 
     #[inline]
@@ -122,6 +136,14 @@ impl Required {
     pub(crate) fn dynamic(component: ComponentIdx, value: Dynamic) -> Self {
         let make = move |count| Values::from_vec(vec![value.clone(); count]);
         Self { origin: Origin::Given(component), make: Arc::new(make) }
+    }
+
+    /// `None` for a dynamic component.
+    pub(super) fn descriptor(&self) -> Option<&'static Descriptor> {
+        match self.origin {
+            Origin::OfType(descriptor) => Some(descriptor),
+            Origin::Given(..) => None,
+        }
     }
 
     pub(crate) fn make(&self, count: usize) -> Values {
@@ -208,6 +230,7 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             was: &[],
             transient: false,
+            neutral: false,
             state: None,
             requires: None,
             relation: None,
@@ -280,6 +303,11 @@ impl<T: 'static> Describe<T> {
     pub const fn transient(mut self) -> Self {
         self.0.transient = true;
         self.sparse()
+    }
+
+    pub(crate) const fn neutral(mut self) -> Self {
+        self.0.neutral = true;
+        self
     }
 
     /// Adding or removing it moves no row.

@@ -8,6 +8,7 @@ mod encoder;
 #[cfg(feature = "serde")]
 mod fields;
 mod idx;
+mod makeup;
 mod outline;
 mod part;
 mod reader;
@@ -30,6 +31,7 @@ pub(crate) use encoder::Targets;
 #[cfg(feature = "serde")]
 pub use fields::{AsDebug, AsSerialize, FieldMut, ListFields};
 pub(crate) use idx::ComponentIdx;
+pub(crate) use makeup::Makeup;
 pub use outline::{KeyField, KeyValue, Outline};
 pub(crate) use part::{PartReader, Readable, Rows};
 pub use reader::{Combines, Reader};
@@ -122,7 +124,7 @@ unsafe impl Stored for Parent {
         let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned().mapped();
         #[cfg(feature = "serde")]
         let keyed = keyed.saved();
-        keyed.named("ecs::Parent")
+        keyed.named("ecs::Parent").neutral()
     };
 }
 

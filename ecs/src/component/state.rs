@@ -92,7 +92,7 @@ impl<S: State> Describe<S> {
 impl<S: State> Describe<DespawnOnExit<S>> {
     /// What every `DespawnOnExit` has. Its state's derive adds the rest.
     pub const DESPAWN_ON_EXIT: Self =
-        Self::component("DespawnOnExit", module_path!(), true).cloned();
+        Self::component("DespawnOnExit", module_path!(), true).cloned().neutral();
 }
 
 /// A value of any state.

@@ -84,7 +84,7 @@ macro_rules! tag {
         tag!($tag, |describe| {
             #[cfg(feature = "serde")]
             let describe = describe.saved();
-            describe
+            describe.neutral()
         });
     };
 }

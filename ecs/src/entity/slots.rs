@@ -163,6 +163,15 @@ impl Entities {
         self.slot_of(entity).is_some_and(|slot| slot.location.archetype != ArchetypeIdx::NONE)
     }
 
+    /// Refuses a dead entity, and the resource entity.
+    #[inline]
+    pub fn check_exists(&self, entity: Entity) -> Result<(), EntityError> {
+        match self.locate_ordinary(entity) {
+            Ok(_) | Err(EntityError::Unloaded(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
     /// The number of the chunk that has taken an unloaded entity.
     pub fn chunk_of(&self, entity: Entity) -> Option<u32> {
         let Location { archetype, row } = self.locate_loosely(entity)?;
@@ -213,6 +222,11 @@ impl Entities {
         indexes.filter_map(|index| Some(self.occupant(index)?.0))
     }
 
+    /// The [packed index](Entity::packed_index) of each transient slot.
+    pub fn transient_slots(&self) -> impl Iterator<Item = u32> {
+        self.slots.transient_indexes().map(|index| self.id_at(index).packed_index())
+    }
+
     /// The unloaded entities, in entity order, each with the number of its chunk.
     pub fn unloaded(&self) -> impl Iterator<Item = (Entity, u32)> {
         let ids = (0..self.slots.ordinary.len() as u32).map(|index| self.id_at(index));
@@ -221,12 +235,7 @@ impl Entities {
 
     /// An id that is dead until it is placed.
     #[inline]
-    pub fn reserve(&self) -> Entity {
-        self.reserve_as(false)
-    }
-
-    #[inline]
-    pub fn reserve_as(&self, transient: bool) -> Entity {
+    pub fn reserve(&self, transient: bool) -> Entity {
         let first_free = &self.ids[usize::from(transient)].first_free;
         let index = first_free.get();
         if index == END_OF_LIST {
@@ -285,7 +294,7 @@ impl Entities {
     ) {
         let (end, range) = (rows.len() + count, usize::from(transient));
         while rows.len() < end && self.ids[range].first_free.get() != END_OF_LIST {
-            let entity = self.reserve_as(transient);
+            let entity = self.reserve(transient);
             self.place(entity, Location { archetype, row: rows.len() as u32 });
             rows.push(entity);
         }
@@ -354,9 +363,8 @@ impl Entities {
 
 #[cfg(feature = "serde")]
 impl Entities {
-    /// The ids that the next spawns will get, in order, and the last ids of retired slots. The live
-    /// entities that are `left_out` count as despawned, and are reused after the others.
-    pub fn vacancies(&self, left_out: impl Iterator<Item = Entity>) -> (Vec<Entity>, Vec<Entity>) {
+    /// The ids that the next ordinary spawns will get, in order, and the last ids of retired slots.
+    pub fn vacancies(&self) -> (Vec<Entity>, Vec<Entity>) {
         let mut free = Vec::new();
         let mut listed = vec![false; self.slots.ordinary.len()];
         let mut index = self.ids[0].first_free.get();
@@ -367,14 +375,8 @@ impl Entities {
         }
         let retired = |&index: &u32| !listed[index as usize] && !self.exists(self.id_at(index));
         let last_id = |index| Entity { index, generation: NonZeroU32::MAX };
-        let mut retired =
+        let retired =
             Vec::from_iter((0..self.slots.ordinary.len() as u32).filter(retired).map(last_id));
-        for entity in left_out {
-            match entity.generation.checked_add(1) {
-                Some(generation) => free.push(Entity { generation, ..entity }),
-                None => retired.push(entity),
-            }
-        }
         (free, retired)
     }
 
@@ -426,11 +428,11 @@ mod tests {
     #[test]
     fn a_slot_out_of_generations_is_retired() {
         let mut entities = Entities::new();
-        let last = Entity { generation: NonZeroU32::MAX, ..entities.reserve() };
+        let last = Entity { generation: NonZeroU32::MAX, ..entities.reserve(false) };
         entities.place(last, Location::default());
         entities.slots.ordinary[1].generation = NonZeroU32::MAX;
         entities.free(last);
         assert!(!entities.contains(last));
-        assert_eq!(entities.reserve().index, 2);
+        assert_eq!(entities.reserve(false).index, 2);
     }
 }

@@ -166,12 +166,12 @@ impl World {
     #[track_caller]
     pub(crate) fn before_change(&mut self, preview: &Preview, aftermath: &mut Aftermath) {
         let storage = self.storage();
-        let row = |&entity: &Entity| storage.linked(entity.index()).1.as_rows();
+        let row = |&entity: &Entity| Some(storage.entities.locate(entity).ok()?.as_rows());
         match preview {
             Preview::Place(_) => {}
             Preview::Move(row) => self.call_for_move(Role::Finalizer, row, aftermath),
             Preview::Despawn(entities) => {
-                let rows: SmallVec<[_; 4]> = entities.iter().map(row).collect();
+                let rows: SmallVec<[_; 4]> = entities.iter().filter_map(row).collect();
                 self.finalize(&rows, Cause::Despawned, aftermath);
             }
             Preview::Clear => self.finalize_all(Cause::Cleared, aftermath),
@@ -184,7 +184,7 @@ impl World {
     }
 
     #[track_caller]
-    fn finalize(&mut self, rows: &[Stretch], cause: Cause, aftermath: &mut Aftermath) {
+    pub(crate) fn finalize(&mut self, rows: &[Stretch], cause: Cause, aftermath: &mut Aftermath) {
         let cause = &|_: &_, _: &_, _: &_| Some(cause);
         self.call_hooks(Occasion { role: Role::Finalizer, rows, cause }, aftermath);
     }

@@ -162,7 +162,7 @@ impl<K: Packed> Sink for Prefix<'_, K> {
 
     #[inline]
     fn entity(&mut self, entity: Entity) {
-        self.hopeless |= !self.entities.contains(entity);
+        self.hopeless |= !self.entities.exists(entity);
         self.packer.entity(entity);
     }
 }

@@ -175,7 +175,7 @@ params! {
     [const IDS: bool] Commands<'_, IDS> => Commands<'a, IDS>,
     Access::Effect(if IDS { Effect::Commands } else { Effect::ParCommands }),
     |needs| needs.add(ParamState::Commands),
-    |world, ParamState::Commands, piece| Commands::new(&world.data.storage.entities, piece.map_or(&world.queue, |own| &own.queue));
+    |world, ParamState::Commands, piece| Commands::new(&world.data.storage, piece.map_or(&world.queue, |own| &own.queue));
 
     [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
     Access::Effect(Effect::SendsEvents),

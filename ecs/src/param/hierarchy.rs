@@ -5,7 +5,8 @@ use crate::storage::Storage;
 
 /// A system parameter that reads the world's parents and children. It conflicts with nothing.
 ///
-/// A dead entity has no parent and no children.
+/// A dead entity has no parent and no children. An unloaded one is still the parent of its children, but is
+/// not listed among its own parent's.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -44,7 +45,9 @@ impl<'w> Hierarchy<'w> {
     /// An entity's parent, then that one's, and so on up to the root.
     #[inline]
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + use<'w> {
-        self.entities(entity, self.0.hierarchy.lineage(entity.index()).skip(1))
+        let (entities, lineage) = (&self.0.entities, self.0.hierarchy.lineage(entity.index()));
+        let exists = entities.exists(entity);
+        lineage.skip(1).take_while(move |_| exists).map(|index| entities.id_at(index))
     }
 
     /// All that is below an entity, depth first: each child is followed by its own descendants.
@@ -61,8 +64,8 @@ impl<'w> Hierarchy<'w> {
         indexes: I,
     ) -> impl Iterator<Item = Entity> + use<'w, I> {
         let entities = &self.0.entities;
-        let is_alive = entities.contains(start);
-        indexes.take_while(move |_| is_alive).filter_map(|index| Some(entities.occupant(index)?.0))
+        let exists = entities.exists(start);
+        indexes.take_while(move |_| exists).filter_map(|index| Some(entities.occupant(index)?.0))
     }
 }
 

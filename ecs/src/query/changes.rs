@@ -173,6 +173,15 @@ impl ChangeFilter {
         if let Some(((last, saved), losses)) = last.zip(self.watcher.losses.as_ref()) {
             losses.borrow_mut().clear();
             saved.into_iter().for_each(|index| losses.borrow_mut().insert(index));
+            // Transient entities were not rewound, so what it had seen of them counts no more.
+            let mut having =
+                storage.archetypes_having(self.component).iter().map(|&at| storage.archetype(at));
+            if having.any(|archetype| archetype.is_transient) {
+                storage
+                    .entities
+                    .transient_slots()
+                    .for_each(|slot| losses.borrow_mut().insert(slot));
+            }
             self.passing = Passing::Changed(last);
         }
     }

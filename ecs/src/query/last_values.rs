@@ -76,17 +76,17 @@ impl<T: AnyComponent + Clone + PartialEq> LastValues for Clones<T> {
             for &row in rows.iter() {
                 prefetch(value_of(row).map_or(std::ptr::null(), std::ptr::from_ref));
                 prefetch(
-                    self.get(entities[row as usize].index())
+                    self.get(entities[row as usize].packed_index())
                         .map_or(std::ptr::null(), std::ptr::from_ref),
                 );
             }
         }
         let (mut kept, mut next) = (0, 0);
         while let Some(&first) = rows.get(next) {
-            let number = entities[first as usize].index() / PAGE;
+            let number = entities[first as usize].packed_index() / PAGE;
             let page = self.page_mut(number);
             while let Some(&row) = rows.get(next)
-                && let index = entities[row as usize].index()
+                && let index = entities[row as usize].packed_index()
                 && index / PAGE == number
             {
                 next += 1;

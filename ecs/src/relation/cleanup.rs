@@ -66,21 +66,21 @@ impl World {
 
         let mut fallout = relations.spare.take().unwrap_or_default();
         let (storage, given) = (&world.data.storage, going.len());
-        going.iter().for_each(|entity| fallout.going.insert(entity.index()));
+        going.iter().for_each(|entity| fallout.going.insert(entity.packed_index()));
         let mut next = 0;
         while let Some(&target) = going.get(next) {
             let Fallout { going: slots, bereft, .. } = &mut *fallout;
             let mut goes_too = |entity: Entity| {
-                if !slots.contains(entity.index()) {
-                    slots.insert(entity.index());
+                if !slots.contains(entity.packed_index()) {
+                    slots.insert(entity.packed_index());
                     going.push(entity);
                 }
             };
             if next >= given {
-                storage.check_row_thread(storage.linked(target.index()).1);
+                storage.check_linked_thread(target.index());
                 let mut children = Default::default();
                 storage.hierarchy.children_into(target.index(), &mut children);
-                children.into_iter().for_each(|child| goes_too(storage.linked(child).0));
+                children.into_iter().for_each(|child| goes_too(storage.entities.id_at(child)));
             }
             for (position, tracker) in relations.trackers.iter().enumerate() {
                 tracker.holders_of(target, world, |holder, at| match tracker.calls.on_despawn {
@@ -110,7 +110,7 @@ impl World {
         }
         self.relations.put_off_long_lists(bereft, going, &mut self.shared.data.storage);
         // A dead target of another slot may be one that a command has yet to spawn.
-        let is_gone = |target: Entity, _: &Storage| going.contains(target.index());
+        let is_gone = |target: Entity, _: &Storage| going.contains(target.packed_index());
         bereft.drain(..).for_each(|holder| self.remove_targets(holder, is_gone, aftermath));
         going.drain(drop);
         self.relations.spare = Some(fallout);
@@ -134,7 +134,7 @@ impl World {
                 // If a finalizer cannot run on this thread, the next sync point tries again.
                 let mut refusal = Panics::default();
                 if refusal.catch(|| remove(self, holder, aftermath)).is_none() {
-                    self.relations.trackers[position].suspects.insert(holder.index());
+                    self.relations.trackers[position].suspects.insert(holder.packed_index());
                     aftermath.panics.append(refusal);
                 }
             }
@@ -178,20 +178,44 @@ impl World {
         Some(())
     }
 
-    fn settle(&mut self, relation: ComponentIdx, slot: u32, may_spawn: bool) {
-        let (trackers, storage) = (&self.relations.trackers, &mut self.shared.data.storage);
-        let position = trackers.iter().position(|own| own.component == relation);
-        let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
+    /// Treats the relations of some entities, whose targets may have died while they were away.
+    pub(crate) fn clean_up_relations(&mut self, entities: &[Entity], aftermath: &mut Aftermath) {
+        self.relations.meet_new(&mut self.shared);
+        for position in 0..self.relations.trackers.len() {
+            entities
+                .iter()
+                .for_each(|&one| self.drop_dead_targets((position, one), false, aftermath));
+        }
+    }
+
+    /// With `may_spawn`, an id that has never lived is no dead target.
+    fn drop_dead_targets(
+        &mut self,
+        (position, holder): (usize, Entity),
+        may_spawn: bool,
+        aftermath: &mut Aftermath,
+    ) {
+        let (tracker, storage) =
+            (&self.relations.trackers[position], &mut self.shared.data.storage);
         let is_dead = |target, storage: &Storage| {
-            !(storage.entities.contains(target)
-                || may_spawn && storage.entities.is_unspawned(target))
+            !(storage.entities.exists(target) || may_spawn && storage.entities.is_unspawned(target))
         };
-        if let Some((holder, at)) = storage.entities.occupant(slot) {
-            if trackers[position].calls.on_despawn == OnDespawn::Remove {
-                self.remove_targets((position, holder), is_dead, &mut aftermath);
-            } else if trackers[position].holds(storage, at, is_dead) {
-                _ = self.change_within(Despawn(holder), &mut aftermath);
-            }
+        if tracker.calls.on_despawn == OnDespawn::Remove {
+            self.remove_targets((position, holder), is_dead, aftermath);
+        } else if storage
+            .entities
+            .locate(holder)
+            .is_ok_and(|at| tracker.holds(storage, at, is_dead))
+        {
+            _ = self.change_within(Despawn(holder), aftermath);
+        }
+    }
+
+    fn settle(&mut self, relation: ComponentIdx, slot: u32, may_spawn: bool) {
+        let position = self.relations.trackers.iter().position(|known| known.component == relation);
+        let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
+        if let Some((holder, _)) = self.storage().entities.occupant(Entity::unpack_index(slot)) {
+            self.drop_dead_targets((position, holder), may_spawn, &mut aftermath);
         }
         self.count_towards_chain(&mut aftermath);
         aftermath.panics.resume();

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "only the macro names these")]
 #![allow(unsafe_code, reason = "reaches values through column pointers")]
 
-use crate::component::{Component, Describe, Reader, Registry, Targets};
+use crate::component::{Component, Describe, Descriptor, Reader, Registry, Targets};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
 use crate::index::{Index, Indexes, WorldIndex};
@@ -95,6 +95,10 @@ pub(super) enum Removal {
 }
 
 impl Calls {
+    pub fn from(relation: &Descriptor) -> &'static Self {
+        relation.relation.and_then(|calls| calls().downcast_ref()).expect("it is a relation")
+    }
+
     const fn of<T: Relation + Component>() -> Self {
         let removal = if T::Field::CAN_BE_EMPTY {
             Removal::Entries(|value, gone| {

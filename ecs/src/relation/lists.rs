@@ -77,7 +77,7 @@ impl Relations {
         lists.dedup();
         // A slot may have a new entity by now.
         let is_gone = |target: Entity, storage: &Storage| {
-            gone.contains(target.index()) && !storage.entities.contains(target)
+            gone.contains(target.packed_index()) && !storage.entities.exists(target)
         };
         for (relation, source) in lists {
             let tracker = self.trackers.iter_mut().find(|tracker| tracker.component == relation);

@@ -8,6 +8,7 @@ mod declare;
 mod departure;
 mod lists;
 mod rewind;
+mod to_transient;
 mod tracker;
 
 pub(crate) use cleanup::{Fallout, Relations};

@@ -9,6 +9,7 @@ use crate::entity::{Entity, Location};
 use crate::param::Shared;
 use crate::storage::{Storage, Turnover};
 use crate::support::Panics;
+use std::cell::RefCell;
 
 /// The holders that stay and lose a target, each with its tracker's position.
 #[derive(Default)]
@@ -16,32 +17,57 @@ pub(crate) struct Stranded {
     holders: Vec<(usize, Entity)>,
     /// The values that go as a whole, where they are before the restore.
     pub dropped: Vec<(ComponentIdx, Location)>,
-    /// The holders that a despawn of their target would have taken along.
-    pub dependent: foldhash::HashSet<Entity>,
 }
 
 impl Relations {
-    /// Before the rows are replaced.
-    pub fn stranded(&mut self, world: &mut Shared, turnover: &Turnover) -> Stranded {
+    /// Before the rows are replaced: the transient entities that go with their parents or their targets,
+    /// which it tells the turnover of.
+    pub fn orphans(&mut self, world: &mut Shared, turnover: &mut Turnover) -> Vec<Entity> {
         self.meet_new(world);
-        let (storage, mut stranded) = (&mut world.data.storage, Stranded::default());
-        for (position, tracker) in self.trackers.iter().enumerate() {
-            if !turnover.is_transient(storage, tracker.component) {
-                continue;
+        let storage = &mut world.data.storage;
+        // Each transient entity, after one that it goes with.
+        let links = storage.hierarchy.transient_children().into_iter();
+        let mut ties = Vec::from_iter(links.map(|(child, parent)| {
+            (storage.entities.id_at(parent), storage.entities.id_at(child))
+        }));
+        for tracker in self.trackers.iter().filter(|one| one.calls.on_despawn == OnDespawn::Despawn)
+        {
+            for holder in holders(tracker, storage, false) {
+                let (at, found) = (storage.linked(holder.index()).1, RefCell::new(&mut ties));
+                tracker.holds(storage, at, |target, _| {
+                    found.borrow_mut().push((target, holder));
+                    false
+                });
             }
-            let archetypes = storage.archetypes_having(tracker.component).iter();
-            let owners = archetypes.flat_map(|&at| storage.owners(at, tracker.component));
-            for holder in Vec::from_iter(owners.filter(|&own| turnover.survives(own))) {
+        }
+        let mut open =
+            Vec::from_iter(ties.iter().filter(|tie| !turnover.survives(tie.0)).map(|tie| tie.1));
+        ties.sort_unstable();
+        while let Some(orphan) = open.pop() {
+            if turnover.orphans.insert(orphan) {
+                let after = &ties[ties.partition_point(|tie| tie.0 < orphan)..];
+                open.extend(after.iter().take_while(|tie| tie.0 == orphan).map(|tie| tie.1));
+            }
+        }
+        let mut orphans = Vec::from_iter(turnover.orphans.iter().copied());
+        orphans.sort_unstable();
+        orphans
+    }
+
+    /// After that.
+    pub fn stranded(&self, storage: &mut Storage, turnover: &Turnover) -> Stranded {
+        let mut stranded = Stranded::default();
+        for (position, tracker) in self.trackers.iter().enumerate() {
+            let stays = turnover.is_transient(storage, tracker.component);
+            for holder in holders(tracker, storage, stays) {
                 let at = storage.linked(holder.index()).1;
-                if !tracker.holds(storage, at, |target, _| !turnover.survives(target)) {
-                    continue;
-                }
-                stranded.holders.push((position, holder));
-                if !self.keeps_the_value(position) {
-                    stranded.dropped.push((tracker.component, at));
-                }
-                if tracker.calls.on_despawn == OnDespawn::Despawn {
-                    stranded.dependent.insert(holder);
+                if turnover.survives(holder)
+                    && tracker.holds(storage, at, |target, _| !turnover.survives(target))
+                {
+                    stranded.holders.push((position, holder));
+                    stranded.dropped.extend(
+                        (!self.keeps_the_value(position)).then_some((tracker.component, at)),
+                    );
                 }
             }
         }
@@ -80,4 +106,11 @@ impl Relations {
             }
         }
     }
+}
+
+/// The transient entities that have a relation, and with `ordinary_too` all that have it.
+fn holders(tracker: &Tracker, storage: &Storage, ordinary_too: bool) -> Vec<Entity> {
+    let archetypes = storage.archetypes_having(tracker.component).iter();
+    let wanted = archetypes.filter(|&&at| ordinary_too || storage.archetype(at).is_transient);
+    wanted.flat_map(|&at| storage.owners(at, tracker.component)).collect()
 }

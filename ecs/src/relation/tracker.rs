@@ -6,7 +6,7 @@ use super::declare::{Calls, Removal};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{Entity, Location};
 use crate::param::Shared;
-use crate::storage::{Column, Dirty, Interest, Storage, Watcher};
+use crate::storage::{Column, Dirty, Interest, Marks, Storage, Watcher};
 use crate::support::BitSet;
 use std::rc::Rc;
 
@@ -26,14 +26,15 @@ pub(super) struct Tracker {
     has_new_targets: bool,
     /// The slots of those that were seen to hold a dead target. It may yet be spawned by a command.
     pub suspects: BitSet,
+    /// The indexes of the ordinary entities that were seen to hold a transient target.
+    to_transient: BitSet,
 }
 
 impl Tracker {
     pub fn new(component: ComponentIdx, world: &mut Shared) -> Self {
         let storage = &mut world.data.storage;
         let info = storage.components.info(component);
-        let calls = info.descriptor.relation.and_then(|calls| calls().downcast_ref::<Calls>());
-        let calls = calls.expect("it is a relation");
+        let calls = Calls::from(&info.descriptor);
         let index = (calls.index)(&world.indexes, &storage.components);
         assert_eq!(index.spec.columns(), [component], "a relation's index reads only the relation");
         Self {
@@ -43,6 +44,7 @@ impl Tracker {
             all_written: true,
             has_new_targets: true,
             suspects: BitSet::default(),
+            to_transient: BitSet::default(),
             component,
             info,
             calls,
@@ -97,6 +99,13 @@ impl Tracker {
         }
     }
 
+    /// Entities among which are all the ordinary ones that hold a transient target. `None` if any may.
+    pub fn may_point_at_transient(&self, storage: &Storage) -> Option<Vec<Entity>> {
+        let seen = self.to_transient.stretches().flatten();
+        let seen = seen.filter_map(|index| Some(storage.entities.occupant(index)?.0));
+        (!self.all_written).then(|| seen.chain(Marks::of(&self.writes).entities(storage)).collect())
+    }
+
     pub fn is_settled(&self) -> bool {
         !self.all_written
             && !self.writes.is_dirty()
@@ -126,8 +135,14 @@ impl Tracker {
             let len = archetype.len() as u32;
             for row in listed.chain(dirty.tail..len).filter(|&row| row < len) {
                 let Some(targets) = self.targets(storage, column, row) else { continue };
-                if !targets.iter().all(|&target| storage.entities.contains(target)) {
-                    self.suspects.insert(archetype.entities()[row as usize].index());
+                let holder = archetype.entities()[row as usize];
+                if !targets.iter().all(|&target| storage.entities.exists(target)) {
+                    self.suspects.insert(holder.packed_index());
+                }
+                if !holder.is_transient() && targets.iter().any(|target| target.is_transient()) {
+                    self.to_transient.insert(holder.index());
+                } else {
+                    self.to_transient.remove(holder.index());
                 }
                 self.has_new_targets = true;
             }
@@ -194,5 +209,6 @@ impl Tracker {
     pub fn shrink_to_fit(&mut self) {
         self.written = Dirty::default();
         self.suspects.shrink_to_fit();
+        self.to_transient.shrink_to_fit();
     }
 }

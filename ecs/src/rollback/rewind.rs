@@ -1,10 +1,11 @@
 //! Swapping a whole new state in: the last step of a load or a restore.
 
 use super::system_memory::{Destination, SystemsMemory};
-use crate::entity::{Bookmark, Entity};
+use crate::entity::Bookmark;
 use crate::failure::Failure;
 use crate::index::IndexesMemory;
 use crate::save::Coverage;
+use crate::storage::change::{Change, Despawn};
 use crate::storage::{Replacement, Turnover};
 use crate::support::Panics;
 use crate::world::World;
@@ -17,8 +18,6 @@ pub(crate) struct Memories {
     pub indexes: IndexesMemory,
     /// Whether the relations were settled.
     pub settled: bool,
-    /// The entities that had only transient components.
-    pub transient: Vec<Entity>,
 }
 
 impl World {
@@ -33,11 +32,11 @@ impl World {
         let state = state.into();
         let settled = matches!(state, Replacement::Blocks(..))
             && memories.as_ref().is_some_and(|kept| kept.settled);
-        let (bookmark, systems, indexes, mut ghosts) = match memories {
-            Some(Memories { bookmark, systems, indexes, transient, .. }) => {
-                (Some(bookmark), Destination::Snapshot(systems), indexes, transient)
+        let (bookmark, systems, indexes) = match memories {
+            Some(Memories { bookmark, systems, indexes, .. }) => {
+                (Some(bookmark), Destination::Snapshot(systems), indexes)
             }
-            None => (None, Destination::File, IndexesMemory::default(), Vec::new()),
+            None => (None, Destination::File, IndexesMemory::default()),
         };
         self.exclusive().check_threads_for(&state, coverage.covers);
         let storage = self.storage();
@@ -47,12 +46,12 @@ impl World {
         let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, |turnover| {
             self.scheduler.followed_through(storage, turnover)
         });
-        let stranded = self.relations.stranded(&mut self.shared, &turnover);
-        let stays = |own| self.contains(own) && turnover.survives(own);
-        ghosts.retain(|&own| !stays(own) || stranded.dependent.contains(&own));
+        let orphans = self.relations.orphans(&mut self.shared, &mut turnover);
+        let stranded = self.relations.stranded(&mut self.shared.data.storage, &turnover);
 
         let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
-        let matching = self.hooks_before_rewind(&turnover, &stranded.dropped, &mut panics);
+        let matching =
+            self.hooks_before_rewind(&turnover, (&orphans, &stranded.dropped), &mut panics);
         let mut of_hooks =
             self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
         of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
@@ -72,8 +71,9 @@ impl World {
             &turnover,
             &mut panics,
         );
-        for ghost in ghosts {
-            _ = shared.data.storage.despawn(ghost, &mut panics);
+        for orphan in orphans {
+            // It is dead already if its parent came before it.
+            _ = Despawn(orphan).apply(&mut shared.data.storage, &mut panics);
         }
 
         self.hooks_after_rewind(matching, &mut panics);

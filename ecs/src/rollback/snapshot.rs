@@ -30,6 +30,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Snapshot(Arc<Mutex<Frozen>>);
 
 struct Frozen {
+    /// The epoch of its world's chunks, and whether any was out.
+    chunks: (u64, bool),
     image: Image,
     baseline: Arc<Baseline>,
     resources: Vec<(ComponentIdx, ComponentInfo, Values)>,
@@ -80,6 +82,7 @@ impl World {
     #[track_caller]
     pub fn snapshot(&self) -> Result<Snapshot, SaveError> {
         self.check_rollback()?;
+        self.check_transient(Coverage::SNAPSHOT)?;
         let (storage, threads) = (self.storage(), &self.shared.named_threads);
         let reading = |component, read: &mut dyn FnMut()| {
             let info = storage.components.info(component);
@@ -100,12 +103,19 @@ impl World {
         let memories = Memories {
             systems: self.scheduler.remember(&self.shared),
             indexes: self.shared.indexes.remember(&self.scheduler.has_seen(&self.shared)),
-            transient: self.transient_entities(Coverage::SNAPSHOT).into_iter().collect(),
             settled: self.relations.is_settled(storage),
             bookmark: storage.timeline.borrow_mut().mark(&image.slots),
         };
         let home = storage.home.clone();
-        Ok(Snapshot(Arc::new(Mutex::new(Frozen { image, baseline, resources, memories, home }))))
+        let chunks = (storage.chunks.epoch, !storage.chunks.is_empty());
+        Ok(Snapshot(Arc::new(Mutex::new(Frozen {
+            chunks,
+            image,
+            baseline,
+            resources,
+            memories,
+            home,
+        }))))
     }
 
     fn check_rollback(&self) -> Result<(), SaveError> {
@@ -133,6 +143,10 @@ impl World {
         let frozen = snapshot.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (image, home) = (frozen.image.clone(), frozen.home.clone());
         let is_ours = self.storage().has_baseline(&frozen.baseline);
+        let ((epoch, were_out), chunks) = (frozen.chunks, &self.storage().chunks);
+        if epoch != chunks.epoch && (is_ours || were_out || !chunks.is_empty()) {
+            return Err(SaveError::AcrossUnload);
+        }
         let threads = &self.shared.named_threads;
         let resources = frozen.resources.iter().map(|(resource, info, value)| {
             let resource = if is_ours { *resource } else { self.counterpart(info)? };

@@ -1,6 +1,6 @@
-//! The hooks that keep transient values in step with a load or a restore.
+//! The hooks that keep transient values in step with a load, a restore, an unload or a reload.
 
-use crate::component::ComponentIdx;
+use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{Entity, Location};
 use crate::hook::{Aftermath, Occasion, sparse_concerns};
 use crate::param::Cause;
@@ -49,14 +49,16 @@ impl World {
     }
 
     /// Calls the finalizers of the transient values that will be dropped, and discards their commands.
-    /// Those are the values of the entities that do not survive, and `others`.
+    /// Those are the values of the entities that do not survive, and `others`. Of `orphans`, all are.
     pub(crate) fn hooks_before_rewind(
         &mut self,
         turnover: &Turnover,
-        others: &[(ComponentIdx, Location)],
+        (orphans, others): (&[Entity], &[(ComponentIdx, Location)]),
         panics: &mut Panics,
     ) -> Matching {
         let mut aftermath = Aftermath::default();
+        let rows = orphans.iter().map(|orphan| self.storage().linked(orphan.index()).1.as_rows());
+        self.finalize(&Vec::from_iter(rows), Cause::Rewound, &mut aftermath);
         for (hook, components) in self.transient_hooks(Role::Finalizer, turnover) {
             let storage = self.storage();
             let owners = components.iter().flat_map(|&own| turnover.owners(storage, own));
@@ -77,6 +79,28 @@ impl World {
         Matching(
             self.transient_hooks(Role::Initializer, turnover).into_iter().map(before).collect(),
         )
+    }
+
+    /// For rows that leave or arrive without the values that are `dropped`: calls the finalizers that
+    /// read one of those, or the initializers whose `not` names one.
+    #[track_caller]
+    pub(crate) fn call_transient_hooks(
+        &mut self,
+        role: Role,
+        rows: &[Location],
+        dropped: fn(&Descriptor) -> bool,
+        aftermath: &mut Aftermath,
+    ) {
+        for hook in Vec::from_iter(self.hooks.of(role).iter().map(|hook| hook.state)) {
+            let (storage, mut concerns) =
+                (self.storage(), sparse_concerns(role, self.hook_plan(hook)));
+            concerns.retain(|&component| dropped(&storage.components.info(component).descriptor));
+            let is_concerned = |at: &Location| {
+                concerns.iter().any(|&one| role != Role::Finalizer || storage.row_has(*at, one))
+            };
+            let rows = Vec::from_iter(rows.iter().copied().filter(is_concerned));
+            self.call_rewound((role, hook), &rows, aftermath);
+        }
     }
 
     /// Calls the initializers for the entities that the rewind has made match, and applies their

@@ -55,6 +55,43 @@ pub enum SaveError {
     /// `snapshot` or `restore` was called by a system or a command.
     #[error("a snapshot cannot be taken or restored inside a run: do it between runs")]
     InsideRun,
+    /// A transient entity was to be unloaded, or written to a scene's file.
+    #[error("entity {0} is transient, so no chunk or file can hold it: leave it out")]
+    Transient(Entity),
+    /// An ordinary entity has a transient parent.
+    #[error(
+        "entity {child} would lose its parent {parent}, which is transient: detach it, or spawn it with \
+         the tag `Transient` too"
+    )]
+    TransientParent { child: Entity, parent: Entity },
+    /// An ordinary entity has a relation to a transient one.
+    #[error(
+        "entity {entity} would lose the target of its `{relation}`, as {target} is transient: point it \
+         at an ordinary entity, or mark `{relation}` only `transient`"
+    )]
+    TransientTarget { entity: Entity, relation: String, target: Entity },
+    /// An entity that is transient without the tag has gained a component that would be kept.
+    #[error(
+        "the `{component}` of entity {entity} would be lost, as the entity was spawned with only transient \
+         components: give it `{component}` at its spawn to keep it, or the tag `Transient` to drop it"
+    )]
+    KeptOnTransient { entity: Entity, component: String },
+    /// A file of the world would be of no use without a chunk that is in no file.
+    #[error(
+        "entity {0} is unloaded, and its chunk has never been saved: save or reload the chunk first"
+    )]
+    UnsavedChunk(Entity),
+    /// A chunk is not the one that last took its entities from this world.
+    #[error(
+        "the chunk is not out of this world: it has been reloaded already, is of an earlier unload, or is \
+         of another game; give the one from the last `unload` of its entities"
+    )]
+    WrongChunk,
+    /// A snapshot is from before an unload or a reload.
+    #[error(
+        "entities were unloaded or reloaded since the snapshot: take a new one after each of those calls"
+    )]
+    AcrossUnload,
     /// Two saved types share a name.
     #[error(
         "two types are saved as `{0}`: give one another name with `name = \"..\"` in its \

@@ -4,6 +4,7 @@ mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod file;
+mod transient;
 
 pub(crate) use columns::on_thread_of;
 pub use error::SaveError;
@@ -13,7 +14,7 @@ pub use file::Format;
 pub(crate) use file::{ListedEntity, ListedScene, SceneOutline};
 
 use crate::component::{ComponentIdx, Descriptor};
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::ArchetypeIdx;
 use crate::world::World;
 
 /// Which types one way of saving covers.
@@ -82,24 +83,5 @@ impl World {
         covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
         covered.sort_by(|&one, &other| info(one).saved_name().cmp(info(other).saved_name()));
         covered
-    }
-
-    /// Those whose components would all be lost. One that has children stays, for their sake.
-    pub(crate) fn transient_entities(
-        &self,
-        coverage: Coverage,
-    ) -> std::collections::BTreeSet<Entity> {
-        let storage = self.storage();
-        let Some(at) = storage.bare_archetype() else {
-            return Default::default();
-        };
-        let owners = |component| storage.owners(at, component);
-        let mut entities =
-            std::collections::BTreeSet::from_iter(self.held_in(at).into_iter().flat_map(owners));
-        for saved in self.covered(at, coverage).into_iter().flat_map(owners) {
-            entities.remove(&saved);
-        }
-        entities.retain(|entity| !storage.hierarchy.is_linked(entity.index()));
-        entities
     }
 }

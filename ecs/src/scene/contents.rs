@@ -1,7 +1,7 @@
 //! What a scene holds.
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
-use crate::component::{ComponentInfo, Required, WORLD_THREAD};
+use crate::component::{ComponentInfo, Makeup, Required, WORLD_THREAD};
 use crate::entity::{Bookmark, Entities, Entity, Moment, Survey, Visit};
 use crate::save::{SaveError, on_thread_of};
 use crate::storage::transfer::{Owners, Placement};
@@ -47,6 +47,8 @@ pub(super) struct Roster {
     /// By the handle that the entity had.
     pub positions: foldhash::HashMap<Entity, u32>,
     pub roots: Vec<u32>,
+    /// The positions of the transient entities, ascending.
+    pub transient: Vec<u32>,
     /// For each entity, how many of its siblings come before it. Without it, they come as listed.
     pub elders: Vec<u32>,
     pub types: Vec<(ComponentInfo, Owners)>,
@@ -72,7 +74,14 @@ pub(super) struct Plan {
 }
 
 impl Scene {
-    pub(super) fn new(roster: Roster, values: Vec<Values>, home: HomeThread) -> Self {
+    pub(super) fn new(mut roster: Roster, values: Vec<Values>, home: HomeThread) -> Self {
+        // A file's entity is transient if one of its components requires the tag.
+        let requires_tag =
+            |info: &ComponentInfo| Makeup::EMPTY.with_required(info.requires.clone()).has_tag();
+        let tagged = roster.types.iter().filter(|(info, _)| requires_tag(info));
+        roster.transient.extend(tagged.flat_map(|(_, owners)| owners));
+        roster.transient.sort_unstable();
+        roster.transient.dedup();
         Self(Arc::new(Mutex::new(Contents { roster, values, home, plan: None })))
     }
 
@@ -135,10 +144,16 @@ pub(super) fn check_handles(info: &ComponentInfo) -> Result<(), SaveError> {
 }
 
 impl Roster {
-    /// An id for each entity. They ascend, so the copies keep the originals' order.
+    pub fn is_transient(&self, position: u32) -> bool {
+        self.transient.binary_search(&position).is_ok()
+    }
+
+    /// An id for each entity. They ascend in each range, so the copies keep the originals' order.
     pub fn reserve(&self, entities: &Entities, copies: &mut EntityList) {
-        copies.extend((0..self.len).map(|_| entities.reserve()));
+        copies.extend((0..self.len as u32).map(|at| entities.reserve(self.is_transient(at))));
         copies.sort_unstable();
+        let transient = EntityList::from_iter(copies.drain(self.len - self.transient.len()..));
+        (self.transient.iter().zip(transient)).for_each(|(&at, id)| copies.insert(at as usize, id));
     }
 
     pub fn roots_among(&self, copies: &[Entity]) -> Vec<Entity> {

@@ -23,6 +23,11 @@ impl Scene {
     fn write(&self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         let (contents, threads) = (self.lock(), NamedThreads::default());
         let (roster, mut lists) = (&contents.roster, contents.roster.empty_lists());
+        let transient = roster.positions.iter().filter(|(_, at)| roster.is_transient(**at));
+        transient
+            .map(|entry| *entry.0)
+            .min()
+            .map_or(Ok(()), |first| Err(SaveError::Transient(first)))?;
         SaveError::check_marks("save", roster.types.iter().map(|(info, _)| info), |saved| {
             saved.codec.is_some()
         })?;

@@ -1,7 +1,7 @@
 //! Takes entities from a world, as copies or for good.
 
 use super::contents::{Roster, Scene, check_handles, cloned};
-use crate::component::{ComponentIdx, ComponentInfo, Parent, Registry};
+use crate::component::{ComponentIdx, Parent, Registry};
 use crate::entity::Entity;
 use crate::save::SaveError;
 use crate::storage::EntityList;
@@ -27,7 +27,7 @@ struct Selection {
 
 impl World {
     /// Copies some entities and their descendants, with the components that are marked `clone`. One
-    /// that is below another of them is no root.
+    /// that is below another of them is no root. Transient and unloaded descendants are left out.
     ///
     /// # Errors
     /// If one is dead, or they hold a type that is marked neither `clone` nor `transient`, or whose
@@ -63,7 +63,7 @@ impl World {
     /// Moves an entity to another world, with all that a despawn would take along: its descendants,
     /// and those whose relation to one of them has `on_despawn = despawn`. It gives the new handle.
     ///
-    /// Their components need no marks, but transient ones stay behind and are dropped. Handles and
+    /// Their components need no marks, but transient values and children stay behind and are dropped. Handles and
     /// links that point at what stays are cut. To hooks it is a despawn here and a spawn there.
     ///
     /// ```
@@ -79,7 +79,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the entity is dead, or one of them would die without a target that stays, or has a
+    /// If one of them is dead or unloaded, or would die without a target that stays, or has a
     /// component whose handles cannot be reached, or a dynamic one that the other world cannot take.
     /// Nothing has then changed.
     #[track_caller]
@@ -87,17 +87,20 @@ impl World {
         let storage = self.exclusive();
         storage.entities.locate_ordinary(entity).map_err(SaveError::Entity)?;
         let subtree = storage.hierarchy.subtree(entity.index()).into_iter();
-        let mut going = subtree.map(|index| storage.linked(index).0).collect();
+        let mut going = subtree.map(|index| storage.entities.id_at(index)).collect();
         self.gather_fallout(&mut going);
-        let Selection { entities, mut roster, .. } = self.select(&going, RootLinks::Cut)?;
+        let travels = |one: &&Entity| **one == entity || !one.is_transient();
+        let travelling = Vec::from_iter(going.iter().filter(travels).copied());
+        let Selection { entities, mut roster, .. } = self.select(&travelling, RootLinks::Cut)?;
         let is_left = |target| !roster.positions.contains_key(&target);
         if let Some((entity, relation)) =
-            self.first_to_die(&entities, |relation| !stays_behind(relation), is_left)
+            self.first_to_die(&entities, |relation| !relation.descriptor.is_cosmetic(), is_left)
         {
             return Err(SaveError::WouldDie { entity, relation: relation.name.to_string() });
         }
-        let stays = Vec::from_iter(roster.types.iter().map(|(info, _)| stays_behind(info)));
-        roster.types.retain(|(info, _)| !stays_behind(info));
+        let stays =
+            Vec::from_iter(roster.types.iter().map(|(info, _)| info.descriptor.is_cosmetic()));
+        roster.types.retain(|(info, _)| !info.descriptor.is_cosmetic());
         roster.types.iter().try_for_each(|(info, _)| check_handles(info))?;
         let mut plan = other.plan_spawn(&roster)?;
         let mut defaults = other.make_defaults(&plan);
@@ -155,13 +158,16 @@ impl World {
 
     fn select(&self, chosen: &[Entity], links: RootLinks) -> Result<Selection, SaveError> {
         let storage = self.storage();
-        let (mut all, mut open) = (foldhash::HashSet::default(), Default::default());
+        let (mut all, mut open) = (foldhash::HashSet::default(), Vec::new());
+        let is_copied = |&child: &u32| {
+            storage.entities.occupant(child).is_some_and(|row| !row.0.is_transient())
+        };
         for entity in chosen {
             storage.entities.locate_ordinary(*entity).map_err(SaveError::Entity)?;
             let mut next = Some(entity.index());
             while let Some(index) = next {
                 if all.insert(index) {
-                    storage.hierarchy.children_into(index, &mut open);
+                    open.extend(storage.hierarchy.children(index).filter(is_copied));
                 }
                 next = open.pop();
             }
@@ -177,7 +183,8 @@ impl World {
         let roots = roots.map(|root| positions[root]).collect();
         let mut elders = vec![0; entities.len()];
         for parent in &entities {
-            for (count, child) in (0..).zip(storage.hierarchy.children(parent.index())) {
+            let children = storage.hierarchy.children(parent.index());
+            for (count, child) in (0..).zip(children.filter(|child| all.contains(child))) {
                 elders[positions[&storage.linked(child).0] as usize] = count;
             }
         }
@@ -193,6 +200,11 @@ impl World {
             len: entities.len(),
             positions,
             roots,
+            transient: (0..)
+                .zip(&entities)
+                .filter(|one| one.1.is_transient())
+                .map(|one| one.0)
+                .collect(),
             elders,
             types: owners.into_iter().map(typed).collect(),
             without: without.into_iter().map(typed).collect(),
@@ -200,15 +212,6 @@ impl World {
         };
         Ok(Selection { entities, components, roster })
     }
-}
-
-/// Whether a type's values belong to their world, as render handles do.
-fn stays_behind(info: &ComponentInfo) -> bool {
-    #[cfg(feature = "serde")]
-    if info.descriptor.codec.is_some() {
-        return false;
-    }
-    info.descriptor.transient && info.descriptor.clone.is_none()
 }
 
 /// Who lacks each component, though it has another that requires it.

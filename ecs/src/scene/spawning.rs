@@ -83,7 +83,11 @@ impl World {
             branch,
             shared,
             local: infos.filter(|info| info.is_local()).map(|info| info.name.clone()).collect(),
-            placement: self.exclusive().plan_placement(roster.len, &lists, &roster.elders),
+            placement: self.exclusive().plan_placement(
+                (roster.len, &|at| roster.is_transient(at)),
+                &lists,
+                &roster.elders,
+            ),
             defaults: lacking
                 .values()
                 .map(|(required, owners)| (required.clone(), owners.len()))
@@ -92,8 +96,8 @@ impl World {
         }))
     }
 
-    /// This world's number for a scene's type, which it registers if need be.
-    fn adopt(&self, info: &ComponentInfo) -> Result<ComponentIdx, SaveError> {
+    /// This world's number for a type of a scene or a chunk, which it registers if need be.
+    pub(crate) fn adopt(&self, info: &ComponentInfo) -> Result<ComponentIdx, SaveError> {
         let components = &self.storage().components;
         if info.schema.is_none() {
             return Ok(components.described(&info.descriptor));
@@ -192,7 +196,7 @@ impl Commands<'_> {
     /// See [`World::spawn_scene`]. It gives the roots at once, which are dead until it is applied.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Vec<Entity> {
         let (contents, mut copies) = (scene.lock(), EntityList::new());
-        contents.roster.reserve(self.entities, &mut copies);
+        contents.roster.reserve(&self.storage.entities, &mut copies);
         let roots = contents.roster.roots_among(&copies);
         self.queue.borrow_mut().push(Reserved(scene.clone(), copies));
         roots

@@ -43,9 +43,10 @@ impl Archetype {
     pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
         let version = Rc::default();
         let is_tagged_global = components.iter().any(|own| own.0 == ComponentIdx::GLOBAL);
+        let is_tagged_transient = components.iter().any(|part| part.0 == ComponentIdx::TRANSIENT);
         let infos = || components.iter().map(|component| &component.1);
         let column = |(own, info): &(_, Rc<ComponentInfo>)| {
-            Rc::new(Column::new(*own, info.descriptor.item, Rc::clone(&version)))
+            Rc::new(Column::new((*own, &info.descriptor), is_tagged_transient, Rc::clone(&version)))
         };
         let columns: Box<[_]> = components.iter().map(column).collect();
         let local = columns.iter().zip(infos()).filter(|(_, info)| info.is_local());

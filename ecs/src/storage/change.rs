@@ -11,7 +11,7 @@ pub(crate) enum Preview {
     /// It adds the rows of these entities, in any archetypes.
     Place(EntityList),
     Move(Move),
-    /// These go.
+    /// These go. Some may be unloaded.
     Despawn(EntityList),
     Clear,
 }
@@ -198,18 +198,15 @@ pub(crate) struct Despawn(pub Entity);
 impl Despawn {
     #[track_caller]
     fn subtree(&self, storage: &Storage) -> Applied<EntityList> {
-        let at = storage.entities.locate_ordinary(self.0)?;
-        let mut subtree = EntityList::new();
+        storage.entities.check_exists(self.0)?;
+        let root = self.0.index();
         // It saves a tenth of "despawns with a finalizer".
-        if !storage.hierarchy.has_children(self.0.index()) {
-            storage.check_row_thread(at);
-            subtree.push(self.0);
-            return Ok(subtree);
+        if !storage.hierarchy.has_children(root) {
+            return Ok(EntityList::from_slice(&[storage.check_linked_thread(root)]));
         }
-        for index in storage.hierarchy.subtree(self.0.index()) {
-            let (entity, at) = storage.linked(index);
-            storage.check_row_thread(at);
-            subtree.push(entity);
+        let mut subtree = EntityList::new();
+        for index in storage.hierarchy.subtree(root) {
+            subtree.push(storage.check_linked_thread(index));
         }
         Ok(subtree)
     }

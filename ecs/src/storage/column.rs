@@ -4,7 +4,7 @@
 
 use super::dirty::Followers;
 use crate::component::{ComponentIdx, Descriptor, Stored};
-use crate::support::{Buffer, Item, Pages};
+use crate::support::{Buffer, Pages};
 use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
 use std::rc::Rc;
@@ -26,11 +26,18 @@ pub(crate) struct Column {
     pub(super) version: Rc<Cell<u64>>,
     /// For a sparse component: whether an index, a change filter or a reader of removals names it.
     pub(super) followed: Cell<bool>,
+    /// Its entities are tagged `Transient` and the component is not, so `Removed` skips them as a query does.
+    is_skipped: bool,
     pub component: ComponentIdx,
 }
 
 impl Column {
-    pub(super) fn new(component: ComponentIdx, item: Item, version: Rc<Cell<u64>>) -> Self {
+    pub(super) fn new(
+        (component, descriptor): (ComponentIdx, &Descriptor),
+        is_tagged_transient: bool,
+        version: Rc<Cell<u64>>,
+    ) -> Self {
+        let (item, is_skipped) = (descriptor.item, is_tagged_transient && !descriptor.transient);
         let (writes, filters, presence) = Default::default();
         let (values, pages) = (Buffer::new(item), Pages::new(item).into());
         Self {
@@ -41,8 +48,14 @@ impl Column {
             pages,
             version,
             followed: Cell::new(false),
+            is_skipped,
             component,
         }
+    }
+
+    /// Its component, and whether readers of removals hear of the losses here.
+    pub(super) fn heard(&self) -> (ComponentIdx, bool) {
+        (self.component, !self.is_skipped)
     }
 
     /// Empty, unless the component is sparse.

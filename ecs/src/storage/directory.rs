@@ -48,14 +48,22 @@ impl Directory {
         &mut self.0
     }
 
-    /// Tells a component's readers that these entities have lost it.
+    /// Tells a component's readers that these entities have lost it. Readers of removals hear of it only
+    /// if it `is_heard`.
     #[inline]
-    pub fn log_losses(&mut self, component: ComponentIdx, entities: &[Entity], backlog: Backlog) {
+    pub fn log_losses(
+        &mut self,
+        (component, is_heard): (ComponentIdx, bool),
+        entities: &[Entity],
+        backlog: Backlog,
+    ) {
         let Some(readers) = &mut self.0[component.get()].readers else { return };
         for losses in readers.filters.iter().filter_map(|filter| filter.losses.as_ref()) {
             let mut losses = losses.borrow_mut();
-            entities.iter().for_each(|entity| losses.insert(entity.index()));
+            entities.iter().for_each(|entity| losses.insert(entity.packed_index()));
         }
-        readers.removals.extend(entities.iter().copied(), backlog);
+        if is_heard {
+            readers.removals.extend(entities.iter().copied(), backlog);
+        }
     }
 }

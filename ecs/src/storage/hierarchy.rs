@@ -145,6 +145,13 @@ impl Hierarchy {
         self.0[child] = Links { first_child, ..Links::default() };
     }
 
+    /// An ordinary entity that has a transient parent, with that.
+    pub fn first_under_transient(&self) -> Option<(u32, u32)> {
+        self.0.transient_indexes().find_map(|parent| {
+            Some((self.children(parent).find(|&child| child < Entity::FIRST_TRANSIENT)?, parent))
+        })
+    }
+
     /// Each transient entity that has a parent, with that. Siblings come in their order.
     pub fn transient_children(&self) -> Vec<(u32, u32)> {
         let mut parents =

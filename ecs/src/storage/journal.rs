@@ -186,7 +186,7 @@ impl Directory {
             if column.filters.may_have_rows() {
                 column.filters.all().iter().for_each(|rows| _ = rows.swap_remove(row, last));
             }
-            self.log_losses(column.component, &[entity], backlog);
+            self.log_losses(column.heard(), &[entity], backlog);
         }
     }
 }

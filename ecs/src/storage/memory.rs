@@ -61,6 +61,7 @@ impl Storage {
         self.drift.shrink_to_fit(self);
         self.entities.shrink_to_fit();
         self.hierarchy.shrink_to_fit();
+        self.chunks.shrink_to_fit();
         self.index_watchers.get_mut().iter().for_each(|watcher| watcher.shrink_to_fit());
         for readers in self.directory.entries().iter_mut().filter_map(|own| own.readers.as_mut()) {
             readers.filters.iter().for_each(|watcher| watcher.shrink_to_fit());

@@ -8,6 +8,7 @@ mod archetype;
 mod archetype_map;
 mod bulk;
 pub(crate) mod change;
+mod chunks;
 mod column;
 mod directory;
 mod dirty;
@@ -42,6 +43,7 @@ mod world_state;
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_map::{ArchetypeMap, ArchetypeMapRef};
 pub(crate) use bulk::ColumnReader;
+pub(crate) use chunks::{ChunkId, Chunks, Receipt};
 pub(crate) use column::{Column, split};
 pub(crate) use event_log::{AnyLog, EventLog};
 pub(crate) use filter::RowFilter;
@@ -75,6 +77,7 @@ pub(crate) struct Storage {
     pub components: Registry,
     pub entities: Entities,
     pub hierarchy: Hierarchy,
+    pub chunks: Chunks,
     pub home: HomeThread,
     pub backlog: Backlog,
     pub timeline: RefCell<Timeline>,
@@ -120,6 +123,7 @@ impl Storage {
             components: Registry::new(),
             entities: Entities::new(),
             hierarchy: Hierarchy::default(),
+            chunks: Chunks::default(),
             home: HomeThread::default(),
             backlog: Backlog::default(),
             timeline: RefCell::default(),
@@ -174,9 +178,20 @@ impl Storage {
         passing
     }
 
-    /// That of the ordinary entities which have only sparse components.
-    pub fn bare_archetype(&self) -> Option<ArchetypeIdx> {
-        self.by_components[0].get(&[][..]).copied()
+    /// The archetypes that have transient entities without the tag.
+    pub fn untagged_transient(&self) -> Vec<ArchetypeIdx> {
+        let mut all = Vec::from_iter(self.by_components[1].values().copied());
+        all.retain(|&at| {
+            self.archetype(at).len() > 0 && !self.archetype(at).has(ComponentIdx::TRANSIENT)
+        });
+        all.sort_unstable();
+        all
+    }
+
+    /// The parent of an ordinary entity, if that is transient.
+    pub fn transient_parent_of(&self, child: Entity) -> Option<Entity> {
+        let parent = self.entities.id_at(self.hierarchy.parent(child.index())?);
+        (parent.is_transient() && !child.is_transient()).then_some(parent)
     }
 
     /// The archetypes that have rows, in the order in which queries visit them.
@@ -228,6 +243,16 @@ impl Storage {
     #[inline]
     pub fn linked(&self, index: u32) -> (Entity, Location) {
         self.entities.occupant(index).expect("a linked entity is live")
+    }
+
+    /// The entity, alive or unloaded, that the hierarchy knows by this index. It panics if one of its
+    /// values may not be touched on this thread.
+    #[track_caller]
+    pub fn check_linked_thread(&self, index: u32) -> Entity {
+        if let Some((_, at)) = self.entities.occupant(index) {
+            self.check_row_thread(at);
+        }
+        self.entities.id_at(index)
     }
 
     /// Panics if an archetype's columns, apart from the sparse ones, may not be changed on this thread.

@@ -59,6 +59,9 @@ impl Storage {
             Direction::Add => self.adding_route(components, Some(from)),
             Direction::Remove => self.route(components, direction, from.archetype),
         };
+        if route.changes_transient {
+            return Err(EntityError::TransientForLife(entity));
+        }
         if let Components::Bundle(bundle) = components
             && bundle.is_lone_sparse()
         {
@@ -123,7 +126,7 @@ impl Storage {
         let target = &mut self.archetypes[archetype.get()];
         let entity = match reserved {
             Some(entity) => entity,
-            None => self.entities.reserve_as(target.is_transient),
+            None => self.entities.reserve(target.is_transient),
         };
         debug_assert_eq!(entity.is_transient(), target.is_transient);
         let at = Location { archetype, row: target.push(entity) };
@@ -281,7 +284,10 @@ impl Storage {
     #[inline(always)]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity, panics: &mut Panics) -> Result<(), EntityError> {
-        let at = self.entities.locate_ordinary(entity)?;
+        let at = match self.entities.locate_ordinary(entity) {
+            Ok(at) => at,
+            Err(error) => return self.despawn_absent(error),
+        };
         self.check_row_thread(at);
         let archetype = self.archetype(at.archetype);
         // SAFETY: the row is live, and is removed once its values are dropped.
@@ -291,10 +297,18 @@ impl Storage {
             }
             self.remove_row(entity, at, panics);
         }
+        self.entities.free(entity);
         Ok(())
     }
 
-    /// The rest of a despawn. It drops any sparse values.
+    #[cold]
+    fn despawn_absent(&mut self, error: EntityError) -> Result<(), EntityError> {
+        let EntityError::Unloaded(entity) = error else { return Err(error) };
+        self.entities.abandon(entity);
+        Ok(())
+    }
+
+    /// Takes a row away, and drops any sparse values. The entity's slot is the caller's to update.
     ///
     /// # Safety
     /// The entity is at `at`, and its other values have been dropped or taken.
@@ -306,7 +320,6 @@ impl Storage {
             // SAFETY: the last row replaces one that has no values.
             unsafe { column.values.swap_remove(at.row as usize, last, None) };
         }
-        self.entities.free(entity);
         if archetype.followed.get() {
             self.record_despawn(entity, at, panics);
         }

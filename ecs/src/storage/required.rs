@@ -2,11 +2,11 @@
 
 #![allow(unsafe_code, reason = "fills the columns that a bundle leaves open")]
 
-use super::Storage;
 use super::route::{Completion, Components, Direction, Route};
-use crate::component::ComponentIdx;
+use super::{PartialColumn, Storage};
+use crate::component::{ComponentIdx, Descriptor, Required};
 use crate::entity::{ArchetypeIdx, Location};
-use crate::support::Values;
+use crate::support::{Panics, Values};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -69,6 +69,45 @@ impl Storage {
         }
         let variant = completion.variant(&arriving[named..], &mut self.routes.last_variant);
         self.find_route(components, (&defaults, variant), Direction::Add, source)
+    }
+
+    /// The sparse components that one requires, as far as they are `such`.
+    pub(super) fn requirements_among(
+        &self,
+        of: ComponentIdx,
+        such: &dyn Fn(&Descriptor) -> bool,
+    ) -> Vec<(ComponentIdx, Required)> {
+        let info = self.components.info(of);
+        let all = info.requires.iter().map(|one| (self.components.required(one), one.clone()));
+        all.filter(|one| one.0.is_sparse() && such(&self.components.info(one.0).descriptor))
+            .collect()
+    }
+
+    /// Gives their defaults to the rows that lack them, and so on for what those require. It lists
+    /// what it gave.
+    pub fn supply_requirements(
+        &mut self,
+        of: ComponentIdx,
+        rows: &[Location],
+        such: &dyn Fn(&Descriptor) -> bool,
+        panics: &mut Panics,
+    ) -> Vec<(ComponentIdx, Location)> {
+        let mut supplied = Vec::new();
+        for (component, required) in self.requirements_among(of, such) {
+            let lacking =
+                Vec::from_iter(rows.iter().copied().filter(|&at| !self.row_has(at, component)));
+            let (info, count) = (self.components.info(component), lacking.len());
+            let make = || {
+                info.is_local().then(|| self.home.settle_here(&info.name));
+                required.make(count)
+            };
+            let Some(values) = (count > 0).then(|| panics.catch(make)).flatten() else { continue };
+            let owners = lacking.iter().map(|&at| self.entity_at(at)).collect();
+            self.give(PartialColumn { component, owners, values }, panics);
+            supplied.extend(lacking.iter().map(|&at| (component, at)));
+            supplied.extend(self.supply_requirements(component, &lacking, such, panics));
+        }
+        supplied
     }
 
     /// # Safety

@@ -43,6 +43,8 @@ pub(crate) struct Route {
     pub(super) lacking: Option<&'static str>,
     /// How to make the values of the required components.
     pub(super) defaults: Box<[Required]>,
+    /// Whether a row would gain or lose `Transient`, which is refused.
+    pub(super) changes_transient: bool,
     /// Whether `Global` is gained or lost.
     pub(super) changes_global: bool,
 }
@@ -146,6 +148,9 @@ pub(super) struct Routes {
     /// By the type of a lone sparse component's bundle and an archetype, its column there.
     pub lone_sparse: Memo<*const Column, u32>,
     pub completions: foldhash::HashMap<(TypeId, u32), Rc<Completion>>,
+    /// Whether a bundle that has requirements spawns a transient entity. Besides the storage's owner,
+    /// only `Commands` ask, and two of those never overlap.
+    pub spawns_transient: Memo<bool>,
     /// Completions number their variants on from those of single components.
     pub last_variant: u32,
 }
@@ -158,6 +163,7 @@ impl Routes {
             all,
             lone_sparse: Memo::new(std::ptr::null()),
             completions,
+            spawns_transient: Memo::new(false),
             last_variant: 2 * Registry::MAX as u32,
         }
     }

@@ -47,6 +47,23 @@ impl Storage {
         (route.is_plain && self.archetype(route.target).spare() > 0).then_some((from, route))
     }
 
+    /// Whether an entity that is spawned with this bundle is transient.
+    #[inline(always)]
+    pub fn spawns_transient(&self, bundle: &BundleInfo) -> bool {
+        match bundle.has_requirements {
+            true => self.completed_is_transient(bundle),
+            false => bundle.makeup.is_transient(),
+        }
+    }
+
+    fn completed_is_transient(&self, bundle: &BundleInfo) -> bool {
+        self.routes.spawns_transient.get_or(bundle.item.id, || {
+            let mut required = Vec::new();
+            bundle.each(|part, _| required.extend(part.requires.iter().flat_map(|list| list())));
+            bundle.makeup.with_required(required).is_transient()
+        })
+    }
+
     /// The route of some components, followed by those that they require, which have this variant.
     #[track_caller]
     pub(super) fn find_route<'a>(
@@ -92,7 +109,11 @@ impl Storage {
             components.extend(bundle.iter().filter(|own| !own.is_sparse()));
             components.sort_unstable();
         }
-        let target = self.archetype_for(&components, self.archetype(source).is_transient);
+        let is_transient = match given {
+            Components::Bundle(bundle) if source == Route::NOWHERE => self.spawns_transient(bundle),
+            _ => self.archetype(source).is_transient,
+        };
+        let target = self.archetype_for(&components, is_transient);
 
         let holder = if direction == Direction::Add { target } else { source };
         let sparse = bundle.iter().copied().filter(|own| own.is_sparse());
@@ -112,11 +133,15 @@ impl Storage {
             Direction::Add => overwritten.clone().next().is_none(),
             Direction::Remove => lacking.is_none(),
         };
+        let changes_transient = source != Route::NOWHERE
+            && from.has(ComponentIdx::TRANSIENT) != to.has(ComponentIdx::TRANSIENT);
         Route {
             target,
+            changes_transient,
             offsets: offsets.into(),
             values: given.values(&self.components),
             is_plain: changes_all
+                && !changes_transient
                 && source != Route::NOWHERE
                 && from.local.is_empty()
                 && to.local.is_empty(),

@@ -22,7 +22,8 @@ impl Storage {
         let other =
             self.archetypes_having(component).first().and_then(|&at| self.column(component, at));
         let version = other.map_or_else(Rc::default, |other| other.version.clone());
-        let column = Rc::new(Column::new(component, info.descriptor.item, version));
+        let is_tagged = self.archetype(at).has(ComponentIdx::TRANSIENT);
+        let column = Rc::new(Column::new((component, &info.descriptor), is_tagged, version));
         self.archetypes[at.get()].add_sparse(column.clone(), &info);
         self.list_column(at, &column);
         self.log_layout(at);
@@ -61,7 +62,7 @@ impl Storage {
         fn record(storage: &mut Storage, column: &Column, entity: Entity, row: u32) {
             column.filters.unmark(row);
             column.presence.mark(row);
-            storage.directory.log_losses(column.component, &[entity], storage.backlog);
+            storage.directory.log_losses(column.heard(), &[entity], storage.backlog);
         }
         // SAFETY: the storage is borrowed exclusively.
         unsafe { column.pages_mut() }.vacate(row, size);

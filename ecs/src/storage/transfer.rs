@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "moves values between columns and lists")]
 
 use super::change::{Change, Preview};
-use super::{Column, Storage};
+use super::{ChunkId, Column, Storage};
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
 use crate::support::{Panics, Slices, Values};
@@ -71,7 +71,7 @@ impl Storage {
     /// in the order of their `ranks`, and else as they are listed.
     pub fn plan_placement(
         &mut self,
-        count: usize,
+        (count, is_transient): (usize, &dyn Fn(u32) -> bool),
         lists: &[(ComponentIdx, &Owners)],
         ranks: &[u32],
     ) -> Placement {
@@ -91,7 +91,7 @@ impl Storage {
             assert!(components.is_sorted_by(|one, next| one < next));
             end += components.len();
             components.retain(|own| !own.is_sparse());
-            rows.push((self.archetype_with(&components), end));
+            rows.push((self.archetype_for(&components, is_transient(entity)), end));
         }
         let parents = lists.iter().position(|list| list.0 == ComponentIdx::PARENT);
         let parents = parents.map(|list| {
@@ -106,6 +106,68 @@ impl Storage {
             parents,
         }
     }
+
+    /// The same for unloaded entities, which have their places in the hierarchy.
+    pub fn plan_return(&mut self, count: usize, lists: &[(ComponentIdx, &Owners)]) -> Placement {
+        Placement { parents: None, ..self.plan_placement((count, &|_| false), lists, &[]) }
+    }
+
+    /// Takes live entities into a chunk, and gives the values of [`Self::owners_among`]. The caller has
+    /// checked the thread.
+    pub fn unload(
+        &mut self,
+        entities: &[Entity],
+        chunk: ChunkId,
+        panics: &mut Panics,
+    ) -> Vec<Values> {
+        let lists = self.take_rows(entities, panics);
+        entities.iter().for_each(|&entity| self.entities.unload(entity, chunk.number()));
+        lists
+    }
+
+    /// Removes the rows of some live entities, the last first, and gives the values of
+    /// [`Self::owners_among`]. Their slots are the caller's to update.
+    fn take_rows(&mut self, entities: &[Entity], panics: &mut Panics) -> Vec<Values> {
+        let mut copies = ManuallyDrop::new(Vec::new());
+        for (component, owners) in self.owners_among(entities) {
+            let item = self.components.info(component).descriptor.item;
+            let mut list = ManuallyDrop::new(Values::empty(item));
+            for owner in owners {
+                let (column, row) = self.column_of(entities[owner as usize], component);
+                // SAFETY: the value is live. The list is not dropped until the row has been forgotten.
+                unsafe { list.append(column.at(row), 1) };
+            }
+            copies.push(ManuallyDrop::into_inner(list));
+        }
+        for &entity in entities.iter().rev() {
+            let at = self.linked(entity.index()).1;
+            for column in
+                self.archetype(at.archetype).sparse.clone().iter().filter(|one| one.has(at.row))
+            {
+                self.lose_sparse(column, entity, at.row, column.size());
+            }
+            // SAFETY: the row's values have been taken.
+            unsafe { self.remove_row(entity, at, panics) };
+        }
+        ManuallyDrop::into_inner(copies)
+    }
+}
+
+/// The values for which `keep` gives `true`. It drops the others.
+pub(crate) fn sift(
+    values: Values,
+    keep: &mut dyn Iterator<Item = bool>,
+    panics: &mut Panics,
+) -> Values {
+    let (count, mut lists) = (values.len(), [values.item(); 2].map(Values::empty));
+    let source = values.into_buffer();
+    for (row, keep) in (0..count).zip(keep) {
+        // SAFETY: each value is moved once, and `source` only frees its memory.
+        unsafe { lists[usize::from(keep)].append(source.at(row), 1) };
+    }
+    let [mut dropped, kept] = lists;
+    dropped.clear(panics);
+    kept
 }
 
 /// Spawns entities with reserved ids, and empties the lists into them. Each parent in those is one of
@@ -182,7 +244,7 @@ impl Change for Place<'_> {
 pub(crate) struct Extract<'a> {
     /// Whole subtrees, in the order in which finalizers meet them.
     pub going: &'a [Entity],
-    /// The same entities, in the order of the lists.
+    /// Those among them whose values are kept, in the order of the lists.
     pub listed: &'a [Entity],
     /// It gets the values of [`Storage::owners_among`]. It is no output, which a hook's panic would drop.
     pub lists: &'a mut Option<Vec<Values>>,
@@ -200,30 +262,10 @@ impl Change for Extract<'_> {
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Result<(), EntityError> {
         self.preview(storage)?;
         let Self { going, listed, lists } = self;
-        let mut copies = ManuallyDrop::new(Vec::new());
-        for (component, owners) in storage.owners_among(listed) {
-            let mut list = ManuallyDrop::new(Values::empty(
-                storage.components.info(component).descriptor.item,
-            ));
-            for owner in owners {
-                let (column, row) = storage.column_of(listed[owner as usize], component);
-                // SAFETY: the value is live. The list is not dropped until the row has been forgotten.
-                unsafe { list.append(column.at(row), 1) };
-            }
-            copies.push(ManuallyDrop::into_inner(list));
-        }
-        for &entity in going.iter().rev() {
-            storage.hierarchy.cut(entity.index());
-            let at = storage.linked(entity.index()).1;
-            for column in
-                storage.archetype(at.archetype).sparse.clone().iter().filter(|own| own.has(at.row))
-            {
-                storage.lose_sparse(column, entity, at.row, column.values.item.size());
-            }
-            // SAFETY: the row's values have been taken.
-            unsafe { storage.remove_row(entity, at, panics) };
-        }
-        *lists = Some(ManuallyDrop::into_inner(copies));
+        going.iter().rev().for_each(|gone| storage.hierarchy.cut(gone.index()));
+        *lists = Some(storage.take_rows(listed, panics));
+        listed.iter().rev().for_each(|&gone| storage.entities.free(gone));
+        going.iter().rev().for_each(|&left| _ = storage.despawn(left, panics));
         Ok(())
     }
 }

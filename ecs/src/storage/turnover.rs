@@ -1,8 +1,8 @@
 //! A load or a restore as an ordinary change: who stays in place, who moves, and who comes or goes.
 
 use super::patch::TablePatch;
-use super::{PartialColumn, Replacement, Storage};
-use crate::component::{ComponentIdx, Descriptor, Required};
+use super::{Replacement, Storage};
+use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity, Location, Moment};
 use crate::support::Panics;
 use std::collections::BTreeMap;
@@ -19,6 +19,8 @@ pub(crate) struct Turnover {
     /// For each component that is followed, those who may gain or lose it: first the ones that had it.
     had: BTreeMap<ComponentIdx, Vec<Entity>>,
     gained: foldhash::HashMap<ComponentIdx, Vec<Location>>,
+    /// The transient entities that go, as their parent or their target does not survive.
+    pub orphans: foldhash::HashSet<Entity>,
     /// The transient values that were given as requirements.
     supplied: Vec<(ComponentIdx, Location)>,
 }
@@ -83,12 +85,12 @@ impl Turnover {
             }
             Replacement::Whole(_) => None,
         };
-        let (had, gained, supplied) = Default::default();
-        let mut turnover = Self { covers, moments, patched, had, gained, supplied };
+        let (had, gained, orphans, supplied) = Default::default();
+        let mut turnover = Self { covers, moments, patched, had, gained, orphans, supplied };
         let requirers = storage.components.iter().filter(|(_, info)| !info.requires.is_empty());
         let requirers = requirers.map(|(component, _)| component).filter(|&component| {
             !turnover.is_transient(storage, component)
-                && !turnover.transient_requirements(storage, component).is_empty()
+                && !storage.requirements_among(component, &|required| !covers(required)).is_empty()
         });
         for component in requirers.chain(followed(&turnover)).collect::<Vec<_>>() {
             let owners =
@@ -98,16 +100,6 @@ impl Turnover {
         turnover
     }
 
-    fn transient_requirements(
-        &self,
-        storage: &Storage,
-        of: ComponentIdx,
-    ) -> Vec<(ComponentIdx, Required)> {
-        let info = storage.components.info(of);
-        let all = info.requires.iter().map(|one| (storage.components.required(one), one.clone()));
-        all.filter(|one| one.0.is_sparse() && self.is_transient(storage, one.0)).collect()
-    }
-
     pub fn is_transient(&self, storage: &Storage, component: ComponentIdx) -> bool {
         !(self.covers)(&storage.components.info(component).descriptor)
     }
@@ -115,8 +107,10 @@ impl Turnover {
     /// Whether an entity of the old state is the very one that has its id in the new.
     pub fn survives(&self, entity: Entity) -> bool {
         let has = |moment: &Arc<Moment>| moment.vouches_for(entity);
-        entity.is_transient()
-            || self.moments.as_ref().is_some_and(|moments| moments.iter().all(has))
+        match entity.is_transient() {
+            true => !self.orphans.contains(&entity),
+            false => self.moments.as_ref().is_some_and(|moments| moments.iter().all(has)),
+        }
     }
 
     /// The rows that have a component, without those that are sure to have it in both states. It
@@ -182,36 +176,19 @@ impl Turnover {
                 let at = storage.entities.locate(entity).ok().filter(|_| self.survives(entity));
                 at.filter(|&at| storage.row_has(at, component)).map(|at| kept.insert(at)).is_none()
             });
-            storage.directory.log_losses(component, &had, storage.backlog);
+            storage.directory.log_losses((component, true), &had, storage.backlog);
             let gained =
                 Vec::from_iter(self.owners(storage, component).filter(|at| !kept.contains(at)));
             if !self.is_transient(storage, component) {
-                self.meet_requirements(storage, component, &gained, panics);
+                let is_left_out = |required: &Descriptor| !(self.covers)(required);
+                self.supplied.extend(storage.supply_requirements(
+                    component,
+                    &gained,
+                    &is_left_out,
+                    panics,
+                ));
             }
             self.gained.insert(component, gained);
-        }
-    }
-
-    fn meet_requirements(
-        &mut self,
-        storage: &mut Storage,
-        of: ComponentIdx,
-        rows: &[Location],
-        panics: &mut Panics,
-    ) {
-        for (component, required) in self.transient_requirements(storage, of) {
-            let lacking =
-                Vec::from_iter(rows.iter().copied().filter(|&at| !storage.row_has(at, component)));
-            let (info, count) = (storage.components.info(component), lacking.len());
-            let make = || {
-                info.is_local().then(|| storage.home.settle_here(&info.name));
-                required.make(count)
-            };
-            let Some(values) = (count > 0).then(|| panics.catch(make)).flatten() else { continue };
-            let owners = lacking.iter().map(|&at| storage.entity_at(at)).collect();
-            storage.give(PartialColumn { component, owners, values }, panics);
-            self.supplied.extend(lacking.iter().map(|&at| (component, at)));
-            self.meet_requirements(storage, component, &lacking, panics);
         }
     }
 

@@ -40,6 +40,13 @@ impl Storage {
         }
     }
 
+    /// After an entity has come back to its place in the hierarchy.
+    pub fn refresh_global(&mut self, index: u32) {
+        if !self.archetypes_having(ComponentIdx::GLOBAL).is_empty() {
+            self.update_marks(self.hierarchy.children(index).chain([index]).collect());
+        }
+    }
+
     /// After an entity has gained or lost `Global`.
     pub(super) fn pass_global_down(&mut self, index: u32) {
         self.update_marks(self.hierarchy.children(index).collect());
@@ -48,9 +55,11 @@ impl Storage {
     /// Marks these entities as their parents say, and goes on below each whose mark changes.
     fn update_marks(&mut self, mut open: Indexes) {
         while let Some(index) = open.pop() {
-            let at = self.linked(index).1;
-            let parent = self.hierarchy.parent(index);
-            let under = parent.is_some_and(|parent| self.is_global(self.linked(parent).1));
+            // No mark passes through an unloaded entity.
+            let Some((_, at)) = self.entities.occupant(index) else { continue };
+            let parent =
+                self.hierarchy.parent(index).and_then(|parent| self.entities.occupant(parent));
+            let under = parent.is_some_and(|parent| self.is_global(parent.1));
             let was_under = self.archetypes[at.archetype.get()].under_global.remove(at.row);
             if under {
                 self.mark_under_global(at);
@@ -135,11 +144,10 @@ impl Visibility {
                 );
                 if any_has_children {
                     let parents = children.filter(|&child| storage.hierarchy.has_children(child));
-                    open.extend(
-                        parents.filter(|&own| {
-                            !storage.is_tagged_global(storage.linked(own).1.archetype)
-                        }),
-                    );
+                    open.extend(parents.filter(|&own| {
+                        let row = storage.entities.occupant(own);
+                        row.is_none_or(|row| !storage.is_tagged_global(row.1.archetype))
+                    }));
                 }
             }
         }

@@ -57,15 +57,21 @@ impl Storage {
     pub(super) fn clear(&mut self, panics: &mut Panics) {
         self.check_all_threads();
         self.hierarchy = Hierarchy::default();
+        if !self.chunks.is_empty() {
+            let unloaded = Vec::from_iter(self.entities.unloaded());
+            unloaded.into_iter().rev().for_each(|(entity, _)| self.entities.abandon(entity));
+        }
         // Last first, so that the next spawns get ascending ids.
         for table in self.evacuate().into_iter().rev() {
             table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
+            let origin = &self.archetypes[table.origin.expect("it is this storage's").get()];
+            let column = |component| &**origin.column(component).expect("it held the values");
             for (component, mut values) in table.columns {
-                self.directory.log_losses(component, &table.entities, self.backlog);
+                self.directory.log_losses(column(component).heard(), &table.entities, self.backlog);
                 values.clear(panics);
             }
             for PartialColumn { component, owners, mut values } in table.partial {
-                self.directory.log_losses(component, &owners, self.backlog);
+                self.directory.log_losses(column(component).heard(), &owners, self.backlog);
                 values.clear(panics);
             }
         }

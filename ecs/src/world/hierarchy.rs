@@ -28,9 +28,9 @@ impl World {
         Hierarchy(self.storage()).parent(child)
     }
 
-    /// Whether an entity is alive and has a child. It takes constant time.
+    /// Whether [`children`](Self::children) would list any, without listing them.
     pub fn has_children(&self, parent: Entity) -> bool {
-        self.contains(parent) && self.storage().hierarchy.has_children(parent.index())
+        Hierarchy(self.storage()).children(parent).next().is_some()
     }
 
     /// An entity's children, in the order in which they were attached. The list is a copy, so the

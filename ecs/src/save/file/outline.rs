@@ -15,6 +15,10 @@ impl World {
         mut store: impl FnMut(Column<'w>) -> Result<(Stored, V), SaveError>,
     ) -> Result<Node<V>, SaveError> {
         self.check_coverage(Coverage::FILE)?;
+        self.check_transient(Coverage::FILE)?;
+        self.storage()
+            .first_unsaved()
+            .map_or(Ok(()), |entity| Err(SaveError::UnsavedChunk(entity)))?;
         self.scheduler.check_saveable(&self.shared)?;
         SavedTypes::of(self)?;
         let mut entry = |at, component, depth| {
@@ -23,9 +27,9 @@ impl World {
             Ok::<_, SaveError>((column.heading(stored).into(), Node::Values(values)))
         };
         let (storage, mut unsaid) = (self.storage(), Unsaid::new());
-        let left_out = self.transient_entities(Coverage::FILE);
-        let (free, retired) = storage.entities.vacancies(left_out.iter().copied());
-        let ids = storage.entities.len() - left_out.len() + free.len() + retired.len();
+        let (free, retired) = storage.entities.vacancies();
+        let ids =
+            storage.entities.len() - storage.entities.transient_len() + free.len() + retired.len();
         let (free, retired) = (unsaid.runs(free), unsaid.runs(retired));
 
         let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
@@ -34,11 +38,9 @@ impl World {
         let table =
             |ids, values| Node::map([("entities", Node::Ids(ids)), ("values", Node::Map(values))]);
         let mut tables = Vec::new();
-        for at in storage.occupied() {
+        for at in storage.occupied_ordinary() {
             let archetype = storage.archetype(at);
-            let may_leave_out = archetype.components().next().is_none();
-            let is_kept = |entity: &&Entity| !may_leave_out || !left_out.contains(entity);
-            let rows = archetype.len() - if may_leave_out { left_out.len() } else { 0 };
+            let rows = archetype.len();
             let (mut whole, mut partial) = (Vec::new(), Vec::new());
             for component in self.covered(at, Coverage::FILE) {
                 match component.is_sparse().then(|| storage.owners(at, component)) {
@@ -48,12 +50,11 @@ impl World {
                     _ => whole.push(entry(at, component, 6)?),
                 }
             }
-            let mut table =
-                table(unsaid.runs(archetype.entities().iter().filter(is_kept).copied()), whole);
+            let mut table = table(unsaid.runs(archetype.entities().iter().copied()), whole);
             if let (Node::Map(fields), false) = (&mut table, partial.is_empty()) {
                 fields.push(("partial".into(), Node::List(partial)));
             }
-            tables.extend((rows > 0).then_some(table));
+            tables.push(table);
         }
         let children = unsaid.runs(self.reordered_children());
         let fields = [

@@ -1,0 +1,77 @@
+//! What a world knows of the chunks that are out of it.
+
+use super::Storage;
+use crate::entity::Entity;
+use crate::support::unique_serial;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Tells one unload from every other, in any world and any process. It is random, since two games with
+/// one history would count alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ChunkId(pub u64);
+
+impl ChunkId {
+    /// What the slots of its entities hold. No two chunks that are out of a world share it.
+    pub fn number(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// What a world and one of its chunks share.
+pub(crate) struct Receipt {
+    pub id: ChunkId,
+    /// Whether the chunk has been written to a file.
+    pub is_saved: AtomicBool,
+}
+
+#[derive(Default)]
+pub(crate) struct Chunks {
+    /// By number.
+    out: foldhash::HashMap<u32, Arc<Receipt>>,
+    /// Changes whenever a chunk leaves or returns.
+    pub epoch: u64,
+}
+
+impl Chunks {
+    pub fn is_empty(&self) -> bool {
+        self.out.is_empty()
+    }
+
+    /// For a chunk that is about to leave.
+    pub fn issue(&mut self) -> Arc<Receipt> {
+        let mut random =
+            std::iter::repeat_with(|| ChunkId(RandomState::new().hash_one(unique_serial())));
+        let id = random.find(|id| !self.out.contains_key(&id.number())).expect("there is no end");
+        let receipt = Arc::new(Receipt { id, is_saved: false.into() });
+        self.out.insert(id.number(), receipt.clone());
+        self.epoch = unique_serial();
+        receipt
+    }
+
+    pub fn is_out(&self, id: ChunkId) -> bool {
+        self.out.get(&id.number()).is_some_and(|receipt| receipt.id == id)
+    }
+
+    /// The chunk has returned.
+    pub fn cancel(&mut self, id: ChunkId) {
+        self.out.remove(&id.number());
+        self.epoch = unique_serial();
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.out.shrink_to_fit();
+    }
+}
+
+impl Storage {
+    /// An unloaded entity whose chunk has never been saved.
+    #[cfg(feature = "serde")]
+    pub fn first_unsaved(&self) -> Option<Entity> {
+        let is_unsaved = |receipt: &Arc<Receipt>| !receipt.is_saved.load(Relaxed);
+        self.chunks.out.values().find(|receipt| is_unsaved(receipt))?;
+        let mut unloaded = self.entities.unloaded();
+        Some(unloaded.find(|(_, number)| is_unsaved(&self.chunks.out[number]))?.0)
+    }
+}
