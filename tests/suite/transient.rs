@@ -146,7 +146,7 @@ fn the_game_does_not_meet_a_tagged_one_by_chance() {
     assert_eq!(world.lookup::<Pilots, Entity>().len(), 1);
     assert_eq!(list(world.lookup::<WithPreviews, Entity>().find(Pilot(1))), [pilot, preview]);
 
-    [preview, pilot].map(|one| world.despawn(one).unwrap());
+    [preview, pilot].into_iter().for_each(|one| world.despawn(one).unwrap());
     world.tick().unwrap();
     assert_eq!(seen(&world), [pilot]);
 }

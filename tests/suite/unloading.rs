@@ -111,7 +111,7 @@ fn what_is_despawned_meanwhile_is_left_out_and_cleaned_up() {
         (world.spawn((Feeds(bin), Counted(drops.token()))), world.spawn(Feeds(load)));
     let chunk = world.unload([load, lone, tower, furnace]).unwrap();
 
-    [ground, bin, cart, lone].map(|one| world.despawn(one).unwrap());
+    [ground, bin, cart, lone].into_iter().for_each(|one| world.despawn(one).unwrap());
     assert_eq!(log(&world), [("loot", ground), ("loot", bin), ("loot", cart)]);
     assert!(!world.is_unloaded(load) && !world.has::<Feeds>(belt));
     let stranger = world.spawn(Ore(6));

@@ -1,6 +1,6 @@
 //! The rows of all entities that have one set of components.
 
-use super::Column;
+use super::column::{Column, InUse};
 use super::dirty::Followers;
 use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entities, Entity};
@@ -16,6 +16,9 @@ pub(crate) struct Archetype {
     pub(super) capacity: usize,
     /// By component, those of the sparse components that its rows have had.
     pub(super) sparse: Vec<Rc<Column>>,
+    pub(super) in_use: Rc<InUse>,
+    /// Counts the rows that have left, so that `in_use` is weeded now and then.
+    pub(super) departures: u8,
     /// Indexes, which are told of each row that comes, goes or takes another's place.
     pub(super) moves: Followers,
     /// Whether its entities are. They share no archetype with ordinary ones, whose order they would affect.
@@ -41,12 +44,16 @@ pub(crate) struct Archetype {
 
 impl Archetype {
     pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
-        let version = Rc::default();
+        let (version, in_use) = (Rc::default(), Rc::default());
         let is_tagged_global = components.iter().any(|own| own.0 == ComponentIdx::GLOBAL);
         let is_tagged_transient = components.iter().any(|part| part.0 == ComponentIdx::TRANSIENT);
         let infos = || components.iter().map(|component| &component.1);
         let column = |(own, info): &(_, Rc<ComponentInfo>)| {
-            Rc::new(Column::new((*own, &info.descriptor), is_tagged_transient, Rc::clone(&version)))
+            Rc::new(Column::new(
+                (*own, &info.descriptor),
+                is_tagged_transient,
+                (Rc::clone(&version), Rc::clone(&in_use)),
+            ))
         };
         let columns: Box<[_]> = components.iter().map(column).collect();
         let local = columns.iter().zip(infos()).filter(|(_, info)| info.is_local());
@@ -55,6 +62,8 @@ impl Archetype {
             entities: Vec::new(),
             columns,
             sparse: Vec::new(),
+            in_use,
+            departures: 0,
             capacity: 0,
             moves: Followers::default(),
             under_global: BitSet::default(),

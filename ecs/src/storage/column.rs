@@ -5,7 +5,7 @@
 use super::dirty::Followers;
 use crate::component::{ComponentIdx, Descriptor, Stored};
 use crate::support::{Buffer, Pages};
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -26,16 +26,22 @@ pub(crate) struct Column {
     pub(super) version: Rc<Cell<u64>>,
     /// For a sparse component: whether an index, a change filter or a reader of removals names it.
     pub(super) followed: Cell<bool>,
+    /// For a sparse component: its archetype's list, and whether it is on that.
+    pub(super) in_use: (Rc<InUse>, Cell<bool>),
     /// Its entities are tagged `Transient` and the component is not, so `Removed` skips them as a query does.
     is_skipped: bool,
     pub component: ComponentIdx,
 }
 
+/// An archetype's sparse components that may have values, ascending. A row that leaves looks at these, and
+/// not at all that the archetype has ever had.
+pub(super) type InUse = RefCell<Vec<ComponentIdx>>;
+
 impl Column {
     pub(super) fn new(
         (component, descriptor): (ComponentIdx, &Descriptor),
         is_tagged_transient: bool,
-        version: Rc<Cell<u64>>,
+        (version, in_use): (Rc<Cell<u64>>, Rc<InUse>),
     ) -> Self {
         let (item, is_skipped) = (descriptor.item, is_tagged_transient && !descriptor.transient);
         let (writes, filters, presence) = Default::default();
@@ -48,6 +54,7 @@ impl Column {
             pages,
             version,
             followed: Cell::new(false),
+            in_use: (in_use, Cell::new(false)),
             is_skipped,
             component,
         }
@@ -56,6 +63,21 @@ impl Column {
     /// Its component, and whether readers of removals hear of the losses here.
     pub(super) fn heard(&self) -> (ComponentIdx, bool) {
         (self.component, !self.is_skipped)
+    }
+
+    /// Whoever gives a sparse column a value calls this.
+    #[inline]
+    pub(super) fn note_use(&self) {
+        #[cold]
+        fn list(column: &Column) {
+            let mut list = column.in_use.0.borrow_mut();
+            let at = list.partition_point(|&listed| listed < column.component);
+            list.insert(at, column.component);
+            column.in_use.1.set(true);
+        }
+        if !self.in_use.1.get() {
+            list(self);
+        }
     }
 
     /// Empty, unless the component is sparse.

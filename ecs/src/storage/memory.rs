@@ -2,7 +2,7 @@
 //! them together keep only what the largest population needs, however many it passes through.
 
 use super::event_log::AnyLog;
-use super::{Budget, Storage};
+use super::{Budget, Routes, Storage};
 use crate::entity::ArchetypeIdx;
 
 impl Storage {
@@ -57,7 +57,7 @@ impl Storage {
     pub fn shrink_to_fit(&mut self) {
         (0..self.archetypes.len() as u32).for_each(|at| self.shrink(ArchetypeIdx(at)));
         self.shrink_sparse();
-        self.budget = Budget::default();
+        (self.budget, self.routes) = (Budget::default(), Routes::new());
         self.drift.shrink_to_fit(self);
         self.entities.shrink_to_fit();
         self.hierarchy.shrink_to_fit();

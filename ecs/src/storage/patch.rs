@@ -166,6 +166,7 @@ unsafe fn fill(column: &Column, Piece { rows, block, clones }: Piece<'_>, is_who
         if column.component.is_sparse() {
             // SAFETY: the caller's promise.
             run.clone().for_each(|row| take(1, unsafe { column.pages_mut() }.occupy(row, size)));
+            column.note_use();
             column.presence.mark_range(run.clone(), false);
         } else {
             take(run.len(), column.at(run.start));

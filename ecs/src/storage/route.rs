@@ -141,7 +141,7 @@ impl Completion {
     }
 }
 
-/// The routes that have been worked out. Each lives as long as its storage, and never moves.
+/// The routes that have been worked out. None moves or goes during a change.
 pub(super) struct Routes {
     pub memo: Memo<*const Route, u64>,
     pub all: Vec<Rc<Route>>,

@@ -14,7 +14,7 @@ fn number(variant: u32, direction: Direction, source: ArchetypeIdx) -> u64 {
     u64::from(variant) << 33 | u64::from(source.0) << 1 | direction as u64
 }
 
-/// A route that these give is used only while the storage lives.
+/// A route that these give is used only during one change.
 impl Storage {
     #[inline(always)]
     #[track_caller]
@@ -26,7 +26,7 @@ impl Storage {
     ) -> &'a Route {
         let (id, variant) = components.key();
         match self.routes.memo.peek(id, number(variant, direction, source)) {
-            // SAFETY: a storage keeps its routes, unchanged.
+            // SAFETY: a storage keeps its routes, unchanged, until it is shrunk.
             Some(route) => unsafe { &*route },
             None => self.find_route(components, (&[], variant), direction, source),
         }

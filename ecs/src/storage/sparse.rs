@@ -23,7 +23,11 @@ impl Storage {
             self.archetypes_having(component).first().and_then(|&at| self.column(component, at));
         let version = other.map_or_else(Rc::default, |other| other.version.clone());
         let is_tagged = self.archetype(at).has(ComponentIdx::TRANSIENT);
-        let column = Rc::new(Column::new((component, &info.descriptor), is_tagged, version));
+        let column = Rc::new(Column::new(
+            (component, &info.descriptor),
+            is_tagged,
+            (version, self.archetype(at).in_use.clone()),
+        ));
         self.archetypes[at.get()].add_sparse(column.clone(), &info);
         self.list_column(at, &column);
         self.log_layout(at);
@@ -48,6 +52,7 @@ impl Storage {
         }
         // SAFETY: the storage is borrowed exclusively.
         let room = unsafe { column.pages_mut() }.occupy(row, size);
+        column.note_use();
         self.record_presence(column);
         if column.followed.get() {
             record(column, row);
@@ -101,10 +106,35 @@ impl Storage {
         }
     }
 
+    /// For a row that leaves.
+    #[inline]
+    fn count_in_use(&mut self, at: ArchetypeIdx) -> usize {
+        let archetype = &mut self.archetypes[at.get()];
+        archetype.departures = archetype.departures.wrapping_add(1);
+        let mut in_use = archetype.in_use.borrow_mut();
+        if archetype.departures == 0 {
+            in_use.retain(|&component| {
+                let column = archetype.column(component).expect("it is the archetype's");
+                column.in_use.1.set(!column.is_empty());
+                column.in_use.1.get()
+            });
+        }
+        in_use.len()
+    }
+
+    #[inline]
+    fn in_use(&self, at: ArchetypeIdx, position: usize) -> Rc<Column> {
+        let archetype = self.archetype(at);
+        archetype
+            .column(archetype.in_use.borrow()[position])
+            .expect("it is the archetype's")
+            .clone()
+    }
+
     /// Drops all the sparse values of a row that is despawned, and fills its gap.
     pub(super) fn despawn_sparse(&mut self, entity: Entity, at: Location, panics: &mut Panics) {
-        for position in 0..self.archetype(at.archetype).sparse.len() {
-            let column = self.archetype(at.archetype).sparse[position].clone();
+        for position in 0..self.count_in_use(at.archetype) {
+            let column = self.in_use(at.archetype, position);
             self.drop_sparse(&column, entity, at.row, panics);
             self.fill_sparse_gap(&column, at);
         }
@@ -112,8 +142,8 @@ impl Storage {
 
     /// Takes a row's sparse values along to where it has moved, and fills its gap.
     pub(super) fn move_sparse(&mut self, from: Location, to: Location) {
-        for position in 0..self.archetype(from.archetype).sparse.len() {
-            let source = self.archetype(from.archetype).sparse[position].clone();
+        for position in 0..self.count_in_use(from.archetype) {
+            let source = self.in_use(from.archetype, position);
             if source.has(from.row) {
                 let target = self.sparse_column(to.archetype, source.component);
                 // SAFETY: the columns differ and are of one type, and the row is new in the target.
@@ -125,6 +155,7 @@ impl Storage {
                         source.size(),
                     )
                 };
+                target.note_use();
                 source.filters.carry_value(from.row, &target.filters, to.row);
                 self.record_presence(&source);
             }

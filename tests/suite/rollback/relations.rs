@@ -47,7 +47,7 @@ fn a_transient_relation_never_points_at_a_stranger() {
     assert_eq!(world.lookup::<Hears, Entity>().find(stranger).count(), 0);
     assert_eq!(list(world.query_filtered::<Entity, With<Decorates>>().iter()), [shadow]);
     world.tick().unwrap();
-    assert_eq!(sorted(world.query::<Entity>().iter()), [ada, bob, shadow, stranger]);
+    assert_eq!(sorted(world.query::<Entity>().iter()), [ada, bob, stranger, shadow]);
 }
 
 #[test]

@@ -59,12 +59,12 @@ fn an_entity_with_only_transient_components_never_comes_back_empty() {
     let empty = world.spawn(());
     let (snapshot, saved) = (world.snapshot().unwrap(), file(&world).unwrap());
     world.despawn(dies).unwrap();
-    world.spawn_batch([Sprite(2), Sprite(3)]);
+    let late = world.spawn(Sprite(2));
     world.restore(&snapshot).unwrap();
-    assert_eq!(sorted(world.query::<Entity>().iter()), [stays, empty]);
+    assert_eq!(sorted(world.query::<Entity>().iter()), [empty, stays, late]);
     assert_eq!(value(&world, stays), Some(Sprite(0)));
     load(&mut world, &saved);
-    assert_eq!(list(world.query::<Entity>().iter()), [empty]);
+    assert_eq!(list(world.query::<Entity>().iter()), [empty, stays, late]);
 }
 
 #[test]

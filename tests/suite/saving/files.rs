@@ -129,24 +129,24 @@ fn a_file_does_not_record_that_a_type_is_sparse() {
 }
 
 #[test]
-fn an_entity_with_only_transient_components_is_a_free_id() {
+fn a_transient_entity_is_in_no_file_and_takes_none_of_its_ids() {
     #[derive(Component)]
     #[component(transient)]
     struct Spark;
 
     for format in Format::ALL {
         let mut world = World::new();
-        let (spark, bare) = (world.spawn(Spark), world.spawn(()));
-        let (burning, parent) = (world.spawn((Spark, Sparse(1))), world.spawn(Spark));
-        let (child, gone) = (world.spawn(Hero), world.spawn(()));
-        world.set_parent(child, parent).unwrap();
+        let (_spark, bare) = (world.spawn(Spark), world.spawn(()));
+        let (burning, gone) = (world.spawn((Spark, Sparse(1))), world.spawn(()));
+        world.spawn_child(burning, (Hero, Transient)).unwrap();
         world.despawn(gone).unwrap();
         let file = format.save(&world).unwrap();
+        let mut world = World::new();
+        world.register_bundle::<(Hero, Sparse)>();
         format.load(&mut world, &file).unwrap();
-        assert_eq!(sorted(&world.query::<Entity>()), [bare, burning, parent, child]);
+        assert_eq!(Vec::from_iter(world.entities()), [bare, burning]);
         assert_eq!(world.get::<Sparse>(burning).unwrap().0, 1);
-        assert_eq!(format!("{:?}", world.spawn_batch([(); 3])), "[6v2, 1v2, 7v1]");
-        assert!(!world.contains(spark));
+        assert_eq!(format!("{:?}", world.spawn_batch([(); 2])), "[3v2, 4v1]");
     }
 }
 

@@ -130,7 +130,7 @@ fn only_a_restore_keeps_the_transient_components_of_survivors() {
     in_each_medium(decorated, |mut world, kept| {
         let ada = named(&world, "ada").unwrap();
         world.get_mut::<Sprite>(ada).unwrap().0 = 2;
-        world.spawn(Sprite(3));
+        world.spawn((Sprite(3), Name("late".into())));
         kept.rewind(&mut world).unwrap();
         let sprites = world.query::<(Entity, &Sprite)>();
         let sprites = Vec::from_iter(sprites.iter().map(|(entity, sprite)| (entity, sprite.0)));
