@@ -29,10 +29,10 @@ impl Names {
     }
 
     /// Brings in `private` and its fallbacks for the rest of a block. The time of `cargo check`
-    /// follows the number of tokens.
+    /// follows the number of tokens and items, and a `use` with braces is one item more.
     pub fn import(&self) -> TokenStream {
         let Self { ecs, private, .. } = self;
-        quote!(use #ecs::__private::{self as #private, Otherwise as _};)
+        quote!(use #ecs::__private as #private; use #private::Otherwise as _;)
     }
 
     /// For an item or a variable.
@@ -50,9 +50,14 @@ impl Names {
         Lifetime::new(&self.shown(&format!("'__{name}")), Span::call_site())
     }
 
+    /// A quick test, which also finds a word inside another.
+    pub fn may_mention(&self, word: &str) -> bool {
+        self.input.contains(word)
+    }
+
     /// For a type or a lifetime that messages show: `name` itself, unless the input mentions it.
     pub fn shown(&self, name: &str) -> String {
-        if self.input.contains(name) { format!("{name}{:x}", self.hash) } else { name.into() }
+        if self.may_mention(name) { format!("{name}{:x}", self.hash) } else { name.into() }
     }
 }
 

@@ -17,17 +17,11 @@ pub fn call_at(at: &impl ToTokens, function: TokenStream, arguments: TokenStream
     let (first, last) = ends(at);
     let mut arguments = Group::new(proc_macro2::Delimiter::Parenthesis, arguments);
     arguments.set_span(last);
-    let function = located(function, first);
-    quote!(#function #arguments)
-}
-
-/// The same tokens, shown at `span`.
-pub fn located(tokens: TokenStream, span: Span) -> TokenStream {
-    let move_to = |mut token: TokenTree| {
-        token.set_span(span);
+    let move_to_first = |mut token: TokenTree| {
+        token.set_span(first);
         token
     };
-    tokens.into_iter().map(move_to).collect()
+    function.into_iter().map(move_to_first).chain([arguments.into()]).collect()
 }
 
 /// Tokens as a person would have typed them.
@@ -42,9 +36,11 @@ pub fn spelled(tokens: &impl ToTokens) -> String {
         ("& ", "&"),
         ("r#", ""),
     ];
-    tight.iter().fold(tokens.to_token_stream().to_string(), |text, (loose, tight)| {
-        text.replace(loose, tight)
-    })
+    let text = tokens.to_token_stream().to_string();
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return text;
+    }
+    tight.iter().fold(text, |text, (loose, tight)| text.replace(loose, tight))
 }
 
 /// Whether any identifier among the tokens is one that `wanted` picks.

@@ -10,7 +10,7 @@ mod demands;
 mod handles;
 
 pub use self::demands::*;
-pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank, with_handles};
+pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank};
 #[cfg(feature = "serde")]
 pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields, SavedType};
 pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
@@ -20,7 +20,8 @@ pub use crate::index::{
     TotalOf, amount_kind,
 };
 pub use crate::key::{
-    Elements, ElementsOf, Facts, Key, Schema, Sink, Text, Variant, encode_variant, variant_rank,
+    Elements, ElementsOf, Facts, FieldKind, Fields, Key, Schema, Sink, Text, Variant,
+    encode_variant, facts_of, schemas_of, struct_facts, variant_rank,
 };
 pub use crate::param::{Needs, Source};
 pub use crate::query::Columns;
@@ -68,7 +69,9 @@ pub struct Same<A: ?Sized, B: ?Sized>(PhantomData<A>, PhantomData<B>);
 /// The answers where no inherent item applies.
 pub trait Otherwise<T: ?Sized> {
     const KEY_FACTS: Facts = Facts::NOT_DATA;
+    const FIELD: FieldKind = FieldKind::OPAQUE;
     const IS_ARC: bool = false;
+    const IS_COMPONENT: bool = false;
     const DERIVES_COMPONENT: bool = false;
     const COMPONENT: Option<&'static Descriptor> = None;
     const READER: Option<Reader> = None;
@@ -80,10 +83,6 @@ pub trait Otherwise<T: ?Sized> {
     const AS_SERIALIZE: Option<AsSerialize> = None;
     #[cfg(feature = "serde")]
     const AS_DEBUG: Option<AsDebug> = None;
-
-    fn schema() -> Schema {
-        Schema::Opaque
-    }
 
     fn key_value(_: &T) -> Option<&dyn KeyField> {
         None
@@ -106,10 +105,7 @@ impl<A: ?Sized, B: ?Sized> Otherwise<A> for Same<A, B> {}
 
 impl<T: Key> Type<T> {
     pub const KEY_FACTS: Facts = T::FACTS;
-
-    pub fn schema() -> Schema {
-        T::schema()
-    }
+    pub const FIELD: FieldKind = FieldKind(T::FACTS, T::schema);
 
     pub fn key_value(value: &T) -> Option<&dyn KeyField> {
         Some(value)
@@ -117,7 +113,9 @@ impl<T: Key> Type<T> {
 
     #[inline(always)]
     pub fn encode(value: &T, sink: &mut impl Sink) {
-        value.encode(sink);
+        if const { !T::FACTS.is_refused() } {
+            value.encode(sink);
+        }
     }
 }
 
@@ -145,11 +143,7 @@ impl<T: AnyComponent> Type<T> {
 }
 
 impl<T: Key + Copy> Unaligned<T> {
-    pub const KEY_FACTS: Facts = T::FACTS;
-
-    pub fn schema() -> Schema {
-        T::schema()
-    }
+    pub const FIELD: FieldKind = FieldKind(T::FACTS, T::schema);
 
     #[inline]
     pub fn encode_field<const N: usize, S: PackedField<N>>(packed: &S, sink: &mut impl Sink) {
@@ -163,7 +157,12 @@ pub trait PackedField<const N: usize> {
 }
 
 impl<T: Component> Type<T> {
-    pub const DERIVES_COMPONENT: bool = T::DERIVED;
+    pub const IS_COMPONENT: bool = true;
+}
+
+/// The marker alone can be implemented by hand. Only the derive of `Key` cannot ask for its own trait.
+impl<T: Component + Key> Type<T> {
+    pub const DERIVES_COMPONENT: bool = true;
 }
 
 #[allow(drop_bounds, reason = "it asks for the impl, and not for drop glue")]
@@ -211,20 +210,15 @@ impl<T: ?Sized> Same<T, T> {
     pub const SAME: bool = true;
 }
 
-pub const fn field_facts(name: &'static str, facts: Facts, is_arc: bool) -> Facts {
-    let facts = if is_arc && facts.not_data { Facts::SHARED } else { facts };
-    Facts { field: if facts.is_refused() { Some(name) } else { None }, ..facts }
+/// For a field that is known to be a key value.
+#[inline(always)]
+pub fn encode(value: &impl Key, sink: &mut impl Sink) {
+    value.encode(sink);
 }
 
 /// Of what the function in `#[key(with = ..)]` returns.
-pub const fn returned<'a, T: 'a + ?Sized, K: Key>(
-    _: &impl Fn(&'a T) -> K,
-) -> (Facts, fn() -> Schema) {
-    (K::FACTS, K::schema)
-}
-
-pub fn struct_schema<const N: usize>(fields: [Schema; N]) -> Schema {
-    Schema::of_fields(fields.into())
+pub const fn returned<'a, T: 'a + ?Sized, K: Key>(_: &impl Fn(&'a T) -> K) -> FieldKind {
+    FieldKind(K::FACTS, K::schema)
 }
 
 /// Each variant comes with its rank.
@@ -286,20 +280,31 @@ impl<T: Key + 'static> Type<T> {
     pub const KEYED: Option<Keyed<T>> = Some(Keyed(Encoder::of::<T>(), PhantomData));
 }
 
-/// Lets indexes declared at run time read a component if it is a key value, and its elements if it
-/// wraps some.
-pub const fn with_key<T>(
-    mut describe: Describe<T>,
-    keyed: Option<Keyed<T>>,
-    elements: Option<Keyed<T>>,
-) -> Describe<T> {
-    if let Some(Keyed(encoder, _)) = keyed {
-        describe.0.key = Some(encoder);
+impl<T> Describe<T> {
+    /// Lets indexes declared at run time read a component, if it is a key value.
+    pub const fn with_key(mut self, keyed: Option<Keyed<T>>) -> Self {
+        if let Some(Keyed(encoder, _)) = keyed {
+            self.0.key = Some(encoder);
+        }
+        self
     }
-    if let Some(Keyed(encoder, _)) = elements {
-        describe.0.elements = Some(encoder);
+
+    /// The same for its elements, if it wraps some.
+    pub const fn with_elements(mut self, elements: Option<Keyed<T>>) -> Self {
+        if let Some(Keyed(encoder, _)) = elements {
+            self.0.elements = Some(encoder);
+        }
+        self
     }
-    describe
+}
+
+impl<T: Key + 'static> Describe<T> {
+    /// For a struct whose key has each field as it is, and so serves reflection too.
+    pub const fn outlined_by_key(self) -> Self {
+        self.outlined(|values| {
+            Outline::of_key(T::FIELDS, &|mut sink| first::<T>(values).encode(&mut sink))
+        })
+    }
 }
 
 /// `#[component(save)]`, with a clear error where the feature is off.

@@ -6,7 +6,7 @@ use crate::syntax::{call_at, nested, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Data, DeriveInput, ExprPath, Ident, Type};
 
 options! {
@@ -74,7 +74,7 @@ pub(super) fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream
         impl #ecs::Index for #ident {
             type Key = #private::Checked<{ #errors }, Self>;
             const DECLARED: #private::Declared =
-                #private::Declared { name: "", key: &[], with: &[], not: &[], allow: &[], relation: false, sorted: true, unique: true, spatial: false, sum: false };
+                #private::Declared { sorted: true, unique: true, ..#private::Declared::PLAIN };
             const FILTER: #private::Access = #private::Access::NONE;
         }
         impl #ecs::Summed for #ident {
@@ -126,8 +126,11 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
     let conversions = demands.iter().flatten();
     let (with, not): (Vec<_>, Vec<_>) =
         (options.with.iter().map(component).collect(), options.not.iter().map(component).collect());
-    let allow =
-        options.allow.iter().map(|ty| call_at(ty, quote!(#private::allowed::<#ty>), quote!()));
+    let allow: Vec<_> = options
+        .allow
+        .iter()
+        .map(|ty| call_at(ty, quote!(#private::allowed::<#ty>), quote!()))
+        .collect();
     let (place, earlier) = match key.split_last() {
         Some((place, earlier)) if spatial => (Some(place), earlier),
         _ => (None, &[][..]),
@@ -143,32 +146,34 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
         let earlier = earlier.iter().map(|_| quote!(()));
         quote!((#private::DeclaredPlace<#({ #private::place_arguments(#facts).#arguments }),*>, (#(#earlier,)*)))
     });
+    let lists = [("with", &with), ("not", &not), ("allow", &allow)]
+        .into_iter()
+        .filter(|list| !list.1.is_empty());
+    let lists = lists.map(|(name, list)| {
+        let name = format_ident!("{name}");
+        quote!(#name: &[#(#list),*],)
+    });
+    let flags = [("sorted", sorted), ("unique", unique), ("spatial", spatial), ("sum", sum)]
+        .into_iter()
+        .filter(|flag| flag.1);
+    let flags = flags.map(|(name, _)| format_ident!("{name}")).map(|name| quote!(#name: true,));
     let each = key.iter().any(|part| part.each);
     let ordered = sorted || key.is_empty();
     // A unit struct is only ever named, and would be reported as never built.
     let used = is_unit.then(|| quote!(let _ = || #ident {};));
     quote! {
-        #[automatically_derived]
         impl #ecs::Index for #ident {
             type Key = #private::DeclaredKey<Self, #unique, #sorted, #ordered, #each, #space>;
             const DECLARED: #private::Declared = #private::Declared {
                 name: #name,
                 key: &[#(#parts),*],
-                with: &[#(#with),*],
-                not: &[#(#not),*],
-                allow: &[#(#allow),*],
-                relation: false,
-                sorted: #sorted,
-                unique: #unique,
-                spatial: #spatial,
-                sum: #sum,
+                #(#lists)* #(#flags)* ..#private::Declared::PLAIN
             };
             const FILTER: #private::Access =
                 #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
         }
         #summed
         #(#key_values)*
-        #[automatically_derived]
         impl #private::PlaceValue<#place_value> for #ident {}
         #used
         #(#conversions;)*
@@ -229,7 +234,6 @@ fn values(ident: &Ident, implemented: TokenStream, key: &[Part], names: &Names) 
     let (parameter, bound) =
         list.map(|list| (&element, quote!(#list: #private::ElementsOf<#element>))).unzip();
     quote! {
-        #[automatically_derived]
         impl<#parameter> #private::#implemented<#values, #shown> for #ident where #bound {}
     }
 }
@@ -291,8 +295,8 @@ fn verdict(key: &[Part], options: &IndexOptions, names: &Names) -> TokenStream {
         .map(|part| part.tokens.clone())
         .chain(with.iter().chain(not).map(ToTokens::to_token_stream));
     let flags = [
-        quote_spanned!(options.unique.span()=> unique),
-        quote_spanned!(options.spatial.span()=> spatial),
+        unique.then(|| quote_spanned!(options.unique.span()=> unique)),
+        spatial.then(|| quote_spanned!(options.spatial.span()=> spatial)),
     ];
-    raise(names, refusal, items.chain(flags))
+    raise(names, refusal, items.chain(flags.map(Option::unwrap_or_default)))
 }

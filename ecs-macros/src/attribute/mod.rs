@@ -16,14 +16,15 @@ use crate::syntax::call_at;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// Statements that fail the build at the item that `refusal` blames, if it is `Some`.
+/// Statements that fail the build at the item that `refusal` blames, if it is `Some`. An empty item is
+/// never to blame.
 fn raise(
     names: &Names,
     refusal: TokenStream,
     items: impl Iterator<Item = TokenStream>,
 ) -> TokenStream {
     let (private, verdict) = (&names.private, names.own("refusal"));
-    let raises = items.enumerate().map(|(number, item)| {
+    let raises = items.enumerate().filter(|(_, item)| !item.is_empty()).map(|(number, item)| {
         call_at(&item, quote!(#private::Refusal::raise), quote!(#verdict, #number))
     });
     quote! {

@@ -133,14 +133,8 @@ fn expand(
                     reader: ::core::option::Option::Some(#private::Related::<Self>::READER),
                     descending: false,
                 }],
-                with: &[],
-                not: &[],
-                allow: &[],
                 relation: true,
-                sorted: false,
-                unique: false,
-                spatial: false,
-                sum: false,
+                ..#private::Declared::PLAIN
             };
             const FILTER: #private::Access = #private::Access::NONE;
         }

@@ -78,14 +78,14 @@ options! {
 
 impl SystemOptions {
     /// The options that filter the rows, each with its types and the filter that it stands for.
-    fn filters(&self) -> [(&'static str, &[Type], TokenStream); 6] {
+    fn filters(&self) -> [(&'static str, &[Type], &'static str); 6] {
         [
-            ("with", &self.with, quote!(With)),
-            ("not", &self.not, quote!(Without)),
-            ("allow", &self.allow, quote!(Allow)),
-            ("added", &self.added, quote!(Added)),
-            ("changed", &self.changed, quote!(Changed)),
-            ("touched", &self.touched, quote!(Touched)),
+            ("with", &self.with, "With"),
+            ("not", &self.not, "Without"),
+            ("allow", &self.allow, "Allow"),
+            ("added", &self.added, "Added"),
+            ("changed", &self.changed, "Changed"),
+            ("touched", &self.touched, "Touched"),
         ]
     }
 }
@@ -197,24 +197,24 @@ fn expand(
     let signature = &function.sig;
     let names = Names::new(options.ecs.as_ref(), &quote!(#tokens #signature));
     let ecs = &names.ecs;
-    let private = quote!(#ecs::__private);
     let items = option_items(options, &names);
     let has_options = kind != Kind::System || !items.is_empty();
     errors.keep(validate(&function.sig, has_options));
     if !errors.is_empty() {
         return quote!(#item #errors);
     }
-    let check =
-        is_concrete(&function.sig).then(|| check(kind, &function.sig, options, &items, &names));
+    let check = is_concrete(&function.sig, &names)
+        .then(|| check(kind, &function.sig, options, &items, &names));
 
     let body = function.body.clone();
     let block = if !has_options {
         function.block(quote!(#check #body))
     } else {
-        let filters = options
-            .filters()
-            .into_iter()
-            .flat_map(|(_, types, filter)| types.iter().map(move |ty| quote!(#ecs::#filter<#ty>)));
+        let private = quote!(#ecs::__private);
+        let filters = options.filters().into_iter().flat_map(|(_, types, filter)| {
+            let filter = format_ident!("{filter}");
+            types.iter().map(move |ty| quote!(#ecs::#filter<#ty>))
+        });
         let filter = nested(filters);
         let order = match (&options.order, &options.due) {
             (Some(index), _) => quote!(#private::InOrder<#index>),
@@ -295,11 +295,12 @@ fn returned(signature: &Signature) -> Type {
 }
 
 /// Whether a constant can name all its types. If not, the first run does the same check.
-fn is_concrete(signature: &Signature) -> bool {
-    let is_open = |word: &syn::Ident| word == "impl" || word == "Self" || word == "cfg";
+fn is_concrete(signature: &Signature, names: &Names) -> bool {
+    const OPEN: [&str; 3] = ["impl", "Self", "cfg"];
+    let is_open = |word: &syn::Ident| OPEN.iter().any(|open| word == open);
     !(has_type_or_const_params(&signature.generics)
-        || mentions(&signature.inputs, &is_open)
-        || mentions(&signature.output, &is_open))
+        || OPEN.iter().any(|open| names.may_mention(open))
+            && (mentions(&signature.inputs, &is_open) || mentions(&signature.output, &is_open)))
 }
 
 /// What a refusal calls something, where it points, and the access tree.
@@ -320,7 +321,7 @@ fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
     let lists = filters
         .into_iter()
         .chain([("order", options.order.as_slice()), ("due", options.due.as_slice())]);
-    let typed = lists.flat_map(|(option, types)| {
+    let typed = lists.filter(|list| !list.1.is_empty()).flat_map(|(option, types)| {
         let function = format_ident!("{option}");
         types.iter().map(move |ty| {
             item(
@@ -362,28 +363,28 @@ fn check(
     let nodes =
         items().map(|Item { name, access, .. }| quote!(#private::Access::Named(#name, &#access)));
 
-    let output = with_lifetime(&returned(signature), &signature.generics, "'_");
     // With options, the signature has already demanded an outcome.
     let role = match kind {
         Kind::Initializer { .. } => quote!(#private::Role::Initializer),
         Kind::Finalizer { .. } => quote!(#private::Role::Finalizer),
         Kind::Observer => quote!(#private::Role::Observer),
-        Kind::System if option_items.is_empty() => {
+        Kind::System
+            if option_items.is_empty() && matches!(signature.output, ReturnType::Type(..)) =>
+        {
+            let output = with_lifetime(&returned(signature), &signature.generics, "'_");
             call_at(&output, quote!(#private::role::<#output>), quote!())
         }
         Kind::System if options.parallel.is_present() => quote!(#private::Role::Parallel),
         Kind::System => quote!(#private::Role::System),
     };
     let name = spelled(&signature.ident);
-    let (import, tree) = (names.import(), names.own("TREE"));
-    let refusal = quote!(#role.refusal::<{ #tree.size() }>(#name, &#tree));
+    let refusal = quote!(#role.refusal(#name, &#private::Access::All(&[#(#nodes),*])));
     // An observer can be wrong for what it lacks, and then its name is to blame.
     let whole = (kind == Kind::Observer).then(|| signature.ident.to_token_stream());
     let raises = raise(names, refusal, items().map(|item| item.at.clone()).chain(whole));
     quote! {
         const _: () = {
-            #import
-            const #tree: #private::Access = #private::Access::All(&[#(#nodes),*]);
+            use #ecs::__private as #private;
             #raises
         };
     }

@@ -1,5 +1,6 @@
 //! The code that describes and encodes a key value's fields.
 
+use super::handles::is_number;
 use crate::names::Names;
 use crate::syntax::{call_at, ends, spelled};
 use proc_macro2::TokenStream;
@@ -14,10 +15,12 @@ pub struct Field<'a> {
     pub with: Option<ExprPath>,
 }
 
-/// The three items of the impl, for a whole type or for some fields.
+/// The items of the impl. Without `facts` and `schema`, those follow from the list of `fields`.
+#[derive(Default)]
 pub struct Encoding {
-    pub facts: TokenStream,
-    pub schema: TokenStream,
+    pub fields: Option<TokenStream>,
+    pub facts: Option<TokenStream>,
+    pub schema: Option<TokenStream>,
     pub encode: TokenStream,
 }
 
@@ -29,47 +32,58 @@ pub struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    /// In a packed struct the field is read from `self`, and elsewhere from its binding.
-    fn field(&self, number: usize, Field { member, binding, ty, with }: &Field<'_>) -> Encoding {
-        let (private, sink) = (&self.names.private, &self.sink);
+    /// Appends a field to the list of them, and to the statements that `encode` them. A struct's field is
+    /// read from `self`, and a variant's from its binding.
+    fn field(
+        &self,
+        (number, field): (usize, &Field<'_>),
+        is_bound: bool,
+        [list, encode]: &mut [TokenStream; 2],
+    ) {
+        let (Field { member, binding, ty, with }, private, sink) =
+            (field, &self.names.private, &self.sink);
+        let name = spelled(member);
+        let borrowed = || match (is_bound, self.packed) {
+            (true, _) => quote!(#binding),
+            (_, true) => quote!(&{ self.#member }),
+            _ => quote!(&self.#member),
+        };
         if let Some(with) = with {
-            let ask = quote!(#private::returned::<#ty, _>);
+            let (ask, borrowed) = (quote!(#private::returned::<#ty, _>), borrowed());
             let mut value = self.names.own("value");
             value.set_span(ends(with).0);
             // The same call each time, so that the compiler reports a mistake once.
             let returned = call_at(with, ask, quote!(&|#value| #with(#value)));
-            let field = if self.packed { quote!(&{ self.#member }) } else { quote!(#binding) };
-            return Encoding {
-                facts: quote!(#returned.0),
-                schema: quote!(#returned.1()),
-                encode: quote!({ let #value = #field; let #value = #with(#value); #private::Key::encode(&#value, #sink) }),
-            };
+            list.extend(quote!((#name, #returned),));
+            return encode.extend(quote!({ let #value = #borrowed; let #value = #with(#value); #private::Key::encode(&#value, #sink) };));
         }
-        let (questions, encode) = match self.packed {
-            true => (
-                quote!(Unaligned),
-                quote!(#private::Unaligned::<#ty>::encode_field::<#number, _>(self, #sink)),
+        let shared = (!is_number(ty)).then(|| quote!(.shared_if(#private::Type::<#ty>::IS_ARC)));
+        let (item, statement) = match (self.packed, &shared) {
+            (true, _) => (
+                quote!((#name, #private::Unaligned::<#ty>::FIELD #shared),),
+                quote!(#private::Unaligned::<#ty>::encode_field::<#number, _>(self, #sink);),
             ),
-            false => (quote!(Type), quote!(#private::Type::<#ty>::encode(#binding, #sink))),
+            (_, None) if !is_bound => (
+                quote!((#name, #private::Type::<#ty>::FIELD),),
+                quote!(#private::encode(&self.#member, #sink);),
+            ),
+            _ => {
+                let borrowed = borrowed();
+                (
+                    quote!((#name, #private::Type::<#ty>::FIELD #shared),),
+                    quote!(#private::Type::<#ty>::encode(#borrowed, #sink);),
+                )
+            }
         };
-        let name = spelled(member);
-        let facts = quote!(#private::field_facts(#name, #private::#questions::<#ty>::KEY_FACTS, #private::Type::<#ty>::IS_ARC));
-        Encoding { facts, schema: quote!(#private::#questions::<#ty>::schema()), encode }
+        list.extend([item]);
+        encode.extend([statement]);
     }
 
-    /// The schemas come as an array.
-    fn fields(&self, fields: &[Field<'_>]) -> Encoding {
-        let private = &self.names.private;
-        let each: Vec<_> =
-            fields.iter().enumerate().map(|(number, field)| self.field(number, field)).collect();
-        let facts = each.iter().map(|own| &own.facts);
-        let schemas = each.iter().map(|own| &own.schema);
-        let encodes = each.iter().map(|own| &own.encode);
-        Encoding {
-            facts: quote!(#private::Facts::of_fields(&[#(#facts),*])),
-            schema: quote!([#(#schemas),*]),
-            encode: quote!(#(#encodes;)*),
-        }
+    /// The items of their list, and the statements that encode them.
+    fn fields(&self, fields: &[Field<'_>], are_bound: bool) -> [TokenStream; 2] {
+        let mut both = Default::default();
+        fields.iter().enumerate().for_each(|field| self.field(field, are_bound, &mut both));
+        both
     }
 
     /// Copies each field of a packed struct out, if it is `Copy`.
@@ -139,14 +153,8 @@ impl Expander<'_> {
     }
 
     pub fn of_struct(&self, fields: &[Field<'_>]) -> Encoding {
-        let private = &self.names.private;
-        let Encoding { facts, schema, encode } = self.fields(fields);
-        let pattern = Self::pattern(if self.packed { &[] } else { fields });
-        Encoding {
-            facts: if fields.is_empty() { quote!(#private::Facts::NOT_DATA) } else { facts },
-            schema: quote!(#private::struct_schema(#schema)),
-            encode: quote!(let Self #pattern = self; #encode),
-        }
+        let [list, encode] = self.fields(fields, false);
+        Encoding { fields: Some(list), encode, ..Encoding::default() }
     }
 
     /// `ranks` names the constant of the discriminants, if any is written out.
@@ -162,7 +170,9 @@ impl Expander<'_> {
         let mut schemas = Vec::new();
         let mut arms = Vec::new();
         for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
-            let Encoding { facts, schema, encode } = self.fields(fields);
+            let [list, encode] = self.fields(fields, true);
+            let (facts, schema) =
+                (quote!(#private::facts_of(&[#list])), quote!(#private::schemas_of(&[#list])));
             let pattern = Self::pattern(fields);
             let (ident, name) = (&variant.ident, spelled(&variant.ident));
             let rank = if let Some(ranks) = ranks {
@@ -180,8 +190,9 @@ impl Expander<'_> {
         // `Self::FACTS` would give a second error where `Key` is derived beside `Component`.
         let encode = quote!(let #whole = const { #facts }; match self { #(#arms)* });
         Encoding {
-            facts,
-            schema: quote!(#private::enum_schema([#(#schemas),*])),
+            fields: None,
+            facts: Some(facts),
+            schema: Some(quote!(#private::enum_schema([#(#schemas),*]))),
             encode: if count == 0 { quote!() } else { encode },
         }
     }

@@ -216,6 +216,11 @@ fn is_spelled_with(ty: &Type, others: &[&str]) -> bool {
     }
 }
 
+/// Or a `bool` or a `char`.
+pub(super) fn is_number(ty: &Type) -> bool {
+    matches!(ty, Type::Path(path) if !path.path.is_ident("str")) && is_spelled_with(ty, &[])
+}
+
 /// The types that a type is spelled with.
 fn parts(ty: &Type) -> Vec<&Type> {
     match ty {

@@ -4,6 +4,7 @@
 //! that uses the type is refused.
 
 use super::encoding::{Encoding, Expander, Field, impl_if};
+use super::handles::is_number;
 use super::not_component::unless_component;
 use super::repr::{discriminants, is_packed};
 use crate::errors::Errors;
@@ -69,7 +70,7 @@ fn keyed_fields<'a>(fields: &'a Fields, names: &Names, errors: &mut Errors) -> V
 pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let options = KeyOptions::read_all(ON_TYPE, &input.attrs, errors);
     let names = Names::new(options.ecs.as_ref(), input);
-    let generics = unless_component(input, &names, quote!(KeyAlone));
+    let generics = unless_component(input, &names, quote!(KeyAlone), quote!(IS_COMPONENT));
     let handles = super::handles::map_fields(input, &generics, &names, errors);
     [names.import(), handles, implement(input, generics, &options, &names, errors)]
         .into_iter()
@@ -80,6 +81,16 @@ pub fn key(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 pub(super) fn of_component(input: &DeriveInput, names: &Names, errors: &mut Errors) -> TokenStream {
     let options = KeyOptions::read_all(ON_TYPE, &input.attrs, errors);
     implement(input, input.generics.clone(), &options, names, errors)
+}
+
+/// Whether no field has `skip` or `with`.
+pub(super) fn keys_every_field(input: &DeriveInput) -> bool {
+    let is_keyed = |field: &syn::Field| !field.attrs.iter().any(|one| one.path().is_ident("key"));
+    match &input.data {
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).all(is_keyed),
+        Data::Struct(data) => data.fields.iter().all(is_keyed),
+        Data::Union(_) => false,
+    }
 }
 
 fn implement(
@@ -125,25 +136,26 @@ fn implement(
             return TokenStream::new();
         }
     }
-    let is_keyed = |field: &syn::Field| !field.attrs.iter().any(|one| one.path().is_ident("key"));
-    let is_whole = match &input.data {
-        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).all(is_keyed),
-        Data::Struct(data) => data.fields.iter().all(is_keyed),
-        Data::Union(_) => false,
-    };
-    encoding.facts.extend((!is_whole).then(|| quote!(.in_part())));
-    if options.unordered.is_present() {
-        let Encoding { facts, schema, .. } = &encoding;
-        encoding = Encoding {
-            facts: quote!(#facts.without_order()),
-            schema: quote!(#private::unordered_schema(#schema)),
-            ..encoding
-        };
+    let (is_whole, is_unordered) = (keys_every_field(input), options.unordered.is_present());
+    if !is_whole || is_unordered {
+        let facts = encoding
+            .facts
+            .get_or_insert_with(|| quote!(#private::struct_facts(<Self as #private::Key>::FIELDS)));
+        facts.extend((!is_whole).then(|| quote!(.in_part())));
+        facts.extend(is_unordered.then(|| quote!(.without_order())));
+    }
+    if is_unordered {
+        let of_struct = || quote!(#private::Schema::of_fields(#private::schemas_of(<Self as #private::Key>::FIELDS)));
+        let schema = encoding.schema.unwrap_or_else(of_struct);
+        encoding.schema = Some(quote!(#private::unordered_schema(#schema)));
     }
 
     let mut conditional = TokenStream::new();
     if let (Data::Struct(_), [fields]) = (&input.data, &variants[..]) {
-        if let [ref field @ Field { with: None, ty, .. }] = fields[..] {
+        // A number is no string, and has no elements.
+        if let [ref field @ Field { with: None, ty, .. }] = fields[..]
+            && !is_number(ty)
+        {
             // A wrapper is a string if its field is.
             conditional = impl_if(
                 ident,
@@ -164,25 +176,23 @@ fn implement(
     let is_parameter =
         |word: &Ident| input.generics.type_params().any(|parameter| parameter.ident == *word);
     let copy = expander.packed.then(|| quote!(+ ::core::marker::Copy));
-    for Field { ty, .. } in variants
-        .iter()
-        .flatten()
-        .filter(|field| field.with.is_none() && mentions(field.ty, &is_parameter))
-    {
+    for Field { ty, .. } in variants.iter().flatten().filter(|field| {
+        !input.generics.params.is_empty()
+            && field.with.is_none()
+            && mentions(field.ty, &is_parameter)
+    }) {
         generics.make_where_clause().predicates.push(parse_quote!(#ty: #private::Key #copy));
     }
     let (sink, sink_type) = (&expander.sink, names.own("Sink"));
-    let Encoding { facts, schema, encode } = encoding;
+    let Encoding { fields, facts, schema, encode } = encoding;
+    let fields = fields.map(|fields| quote!(const FIELDS: #private::Fields = &[#fields];));
+    let facts = facts.map(|facts| quote!(const FACTS: #private::Facts = #facts;));
+    let schema = schema.map(|schema| quote!(fn schema() -> #private::Schema { #schema }));
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
         #constants
-        #[automatically_derived]
         impl #parameters #private::Key for #ident #arguments #predicates {
-            const FACTS: #private::Facts = #facts;
-
-            fn schema() -> #private::Schema {
-                #schema
-            }
+            #fields #facts #schema
 
             #[inline]
             fn encode<#sink_type: #private::Sink>(&self, #sink: &mut #sink_type) {

@@ -1,5 +1,6 @@
 //! The list of a stored type's fields, for reflection.
 
+use super::key::keys_every_field;
 use super::repr::is_packed;
 use crate::names::Names;
 use crate::syntax::spelled;
@@ -8,7 +9,11 @@ use quote::quote;
 use syn::{Data, DeriveInput, Fields};
 
 /// A call on the type's `Describe`. `None` where fields cannot be borrowed.
-pub fn outline(input: &DeriveInput, names: &Names) -> Option<TokenStream> {
+pub fn outline(input: &DeriveInput, names: &Names, derives_key: bool) -> Option<TokenStream> {
+    let is_plain_struct = matches!(input.data, Data::Struct(_)) && input.generics.params.is_empty();
+    if derives_key && is_plain_struct && keys_every_field(input) && !is_packed(input) {
+        return Some(quote!(.outlined_by_key()));
+    }
     let (private, values) = (&names.private, names.own("values"));
     let arm = |path: TokenStream, variant: TokenStream, fields: &Fields| {
         let (members, bindings) = (fields.members(), names.bindings(fields.len()));

@@ -1,5 +1,6 @@
 //! `#[derive(Component)]` and `#[derive(Resource)]`.
 
+use super::handles::is_number;
 use super::not_component::unless_component;
 use super::outline::outline;
 use super::saved_fields::list_fields;
@@ -9,7 +10,7 @@ use crate::options::{self, Options, Requirement, options};
 use crate::syntax::{call_at, has_type_or_const_params, spelled};
 use darling::FromMeta;
 use darling::util::Flag;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, ExprPath, Generics, Ident, LitStr, Meta, Type, parse_quote};
 
@@ -57,20 +58,20 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let private = &names.private;
     let mut generics = input.generics.clone();
-    let describe = describe(input, &options, &names, &mut generics);
-    let describe = quote!(#private::with_key(#describe, #private::Type::<Self>::KEYED, #private::Each::<Self>::KEYED));
-    let describe = quote!(#private::with_handles(#describe, #private::Type::<Self>::MAPPED));
-    let describe = quote!(#describe.related(#private::Type::<Self>::RELATED));
-    let kind = (
-        quote!(Component),
-        quote!(
-            const DERIVED: ::core::primitive::bool = true;
-        ),
-    );
-    let mut items = implement(&input.ident, &generics, &names, &describe, kind);
+    let describe = describe(input, &options, &names, &mut generics, true);
+    let is_union = matches!(input.data, Data::Union(_));
+    let key = (is_union || !input.generics.params.is_empty())
+        .then(|| quote!(#private::Type::<Self>::KEYED));
+    // A question costs `cargo check` time, so these are not asked of a struct of numbers.
+    let may_wrap = matches!(&input.data, Data::Struct(data) if !data.fields.iter().all(|field| is_number(&field.ty)));
+    let wrapped = may_wrap.then(|| quote!(.with_elements(#private::Each::<Self>::KEYED).related(#private::Type::<Self>::RELATED)));
+    let keyed = Ident::new(if key.is_some() { "with_key" } else { "keyed" }, Span::call_site());
+    let describe =
+        quote!(#describe.#keyed(#key).with_handles(#private::Type::<Self>::MAPPED) #wrapped);
+    let mut items = implement(&input.ident, &generics, &names, &describe, "Component");
     items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
-    if !matches!(input.data, Data::Union(_)) {
+    if !is_union {
         items.extend(super::key::of_component(input, &names, errors));
     }
     items
@@ -86,16 +87,16 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             .map_or_else(|| quote_spanned!(options.sparse.span()=> sparse), |ty| quote!(#ty));
         errors.add(at, "`sparse` and `requires` are options of a component, and a resource is on no entity\nremove the option");
     }
-    let mut generics = unless_component(input, &names, quote!(ResourceAlone));
-    let describe = describe(input, &options, &names, &mut generics);
+    let mut generics =
+        unless_component(input, &names, quote!(ResourceAlone), quote!(DERIVES_COMPONENT));
+    let describe = describe(input, &options, &names, &mut generics, false);
     let mut describe = quote!(#describe.resource());
     let mut items = TokenStream::new();
     if options.state.is_present() {
         describe.extend(quote!(.state()));
         items = state(input, &options, &names, &mut generics);
     }
-    let kind = (quote!(Resource), quote!());
-    items.extend(implement(&input.ident, &generics, &names, &describe, kind));
+    items.extend(implement(&input.ident, &generics, &names, &describe, "Resource"));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
     items
 }
@@ -171,6 +172,7 @@ fn describe(
     options: &StoredOptions,
     names: &Names,
     generics: &mut Generics,
+    derives_key: bool,
 ) -> TokenStream {
     let Names { ecs, private, .. } = names;
     let ident = &input.ident;
@@ -212,7 +214,7 @@ fn describe(
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
     // A saved type is reflected through its serde code.
     if !options.save.is_present() {
-        describe.extend(outline(input, names));
+        describe.extend(outline(input, names, derives_key));
     } else {
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
@@ -250,26 +252,23 @@ fn earlier_forms(
     Some(quote!(.was(const { &[#(#forms),*] })))
 }
 
-/// `kind` is the trait `Component` or `Resource`, with its items.
+/// `kind` is the trait `Component` or `Resource`.
 fn implement(
     ident: &Ident,
     generics: &Generics,
     names: &Names,
     describe: &TokenStream,
-    (kind, kind_items): (TokenStream, TokenStream),
+    kind: &str,
 ) -> TokenStream {
     let Names { ecs, private, .. } = names;
-    let import = names.import();
+    let (import, kind) = (names.import(), Ident::new(kind, Span::call_site()));
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote! {
         #import
-        #[automatically_derived]
         unsafe impl #parameters #ecs::Stored for #ident #arguments #predicates {
             const DESCRIBE: #private::Describe<Self> = #describe;
         }
-        #[automatically_derived]
-        impl #parameters #ecs::#kind for #ident #arguments #predicates { #kind_items }
-        #[automatically_derived]
+        impl #parameters #ecs::#kind for #ident #arguments #predicates {}
         impl #parameters #ecs::Mutable for #ident #arguments #predicates {}
     }
 }

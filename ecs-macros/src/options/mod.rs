@@ -50,6 +50,9 @@ pub trait Options: FromMeta + Default {
     /// The options among `tokens` that can be understood. Only the first mistake is reported, as
     /// the others may follow from it.
     fn read(site: Site, tokens: TokenStream, errors: &mut Errors) -> Self {
+        if tokens.is_empty() {
+            return Self::default();
+        }
         let (mut options, mut understood, mut mistake) = (Self::default(), Vec::new(), None);
         for item in list::split(tokens) {
             let added = item.and_then(|item| {

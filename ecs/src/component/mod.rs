@@ -66,10 +66,7 @@ pub unsafe trait Stored: Sized + 'static {
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it; a resource is reached with `Res` or `ResMut`"
 )]
-pub trait Component: Mutable {
-    #[doc(hidden)]
-    const DERIVED: bool = false;
-}
+pub trait Component: Mutable {}
 
 /// A [`Component`](trait@Component), or [`Parent`]: what a query can read, and a filter or an index
 /// can name.

@@ -1,6 +1,6 @@
 //! The fields of a type that has no serde code, as its derive lists them.
 
-use crate::key::{Bytes, Key, Packer, Schema, Sink, Value};
+use crate::key::{Bytes, FieldKind, Fields, Key, Packer, Schema, Sink, Value};
 
 /// A copy of a struct's fields, or of those of an enum's present variant.
 pub struct Outline {
@@ -34,5 +34,24 @@ impl KeyValue {
         encode(&mut encoded);
         let value = schema.decode(&mut encoded.key.iter())?;
         Some(Self(schema, value))
+    }
+}
+
+impl Outline {
+    /// From the encoding of a struct, in which the fields that keys refuse have no part.
+    pub(crate) fn of_key(fields: Fields, encode: &dyn Fn(&mut dyn Sink)) -> Self {
+        let mut encoded = Packer::<Bytes>::default();
+        encode(&mut encoded);
+        let mut bytes = encoded.key.iter();
+        let fields = fields.iter().map(|&(name, FieldKind(facts, schema))| {
+            let schema = (!facts.is_refused()).then(schema);
+            (
+                name,
+                schema.and_then(|schema| {
+                    schema.decode(&mut bytes).map(|value| KeyValue(schema, value))
+                }),
+            )
+        });
+        Self { variant: None, fields: fields.collect() }
     }
 }

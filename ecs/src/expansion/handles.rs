@@ -115,16 +115,15 @@ impl<T: MapEntities + 'static> super::Type<T> {
     pub const MAPPED: Option<Mapped<T>> = Some(Mapped(Describe::<T>::MAP_VALUES, PhantomData));
 }
 
-/// Lets scenes reach a component's handles: by its `MapEntities`, or else through its fields.
-pub const fn with_handles<T: MapFields + 'static>(
-    mut describe: Describe<T>,
-    mapped: Option<Mapped<T>>,
-) -> Describe<T> {
-    describe.0.handles = match mapped {
-        Some(Mapped(visit, _)) => Some(visit),
-        None => const { through_fields::<T>() },
-    };
-    describe
+impl<T: MapFields + 'static> Describe<T> {
+    /// Lets scenes reach a component's handles: by its `MapEntities`, or else through its fields.
+    pub const fn with_handles(mut self, mapped: Option<Mapped<T>>) -> Self {
+        self.0.handles = match mapped {
+            Some(Mapped(visit, _)) => Some(visit),
+            None => const { through_fields::<T>() },
+        };
+        self
+    }
 }
 
 const fn through_fields<T: MapFields + 'static>() -> Option<fn(Visit<'_, Values>)> {

@@ -45,6 +45,20 @@ pub struct Declared {
 }
 
 impl Declared {
+    /// With no options.
+    pub const PLAIN: Self = Self {
+        name: "",
+        key: &[],
+        with: &[],
+        not: &[],
+        allow: &[],
+        relation: false,
+        sorted: false,
+        unique: false,
+        spatial: false,
+        sum: false,
+    };
+
     pub(crate) const fn layout(&self) -> Layout {
         let mut layout = Layout::new(self.sorted, self.unique);
         let mut parts = self.key;

@@ -7,6 +7,7 @@ mod bytes;
 mod elements;
 mod encoding;
 mod facts;
+mod fields;
 mod impls;
 mod numbers;
 mod packed;
@@ -18,6 +19,7 @@ pub(crate) use elements::encode_element;
 pub use elements::{Elements, ElementsOf};
 pub(crate) use encoding::Integer;
 pub use facts::Facts;
+pub use fields::{FieldKind, Fields, facts_of, schemas_of, struct_facts};
 pub use numbers::Coordinates;
 pub(crate) use numbers::{Arrangement, Number, Numbers};
 pub(crate) use packed::{Packed, Packer, Rest, Tag};
@@ -35,11 +37,16 @@ use crate::entity::Entity;
     note = "derive `Key` for it, or `Component` if it is a component"
 )]
 pub trait Key {
+    /// Of a derived struct.
     #[doc(hidden)]
-    const FACTS: Facts;
+    const FIELDS: Fields = &[];
+    #[doc(hidden)]
+    const FACTS: Facts = struct_facts(Self::FIELDS);
 
     /// The shape of the value, as dynamic lookups see it.
-    fn schema() -> Schema;
+    fn schema() -> Schema {
+        Schema::of_fields(schemas_of(Self::FIELDS))
+    }
 
     #[doc(hidden)]
     fn encode<S: Sink>(&self, sink: &mut S);

@@ -79,15 +79,24 @@ const fn flatten<'a>(nodes: &mut [Node<'a>], at: usize, mut node: Node<'a>) -> u
 }
 
 impl Role {
-    /// For the attribute macros. The root of `tree` lists the items, and `SIZE` is its size.
-    pub const fn refusal<const SIZE: usize>(
+    /// For the attribute macros. The root of `tree` lists the items. A constant has no heap, so a tree
+    /// that is larger than any array here is left to the first run.
+    pub const fn refusal(self, function: &str, tree: &Access) -> Option<Refusal> {
+        match tree.size() {
+            0..=64 => self.refusal_within::<64>(function, tree),
+            65..=4096 => self.refusal_within::<4096>(function, tree),
+            _ => None,
+        }
+    }
+
+    const fn refusal_within<const SIZE: usize>(
         self,
         function: &str,
         tree: &Access,
     ) -> Option<Refusal> {
         let mut nodes = [ROOT; SIZE];
         flatten(&mut nodes, 0, Node { access: tree, ..ROOT });
-        Signature { function, role: self, nodes: &nodes }.refusal()
+        Signature { function, role: self, nodes: nodes.split_at(tree.size()).0 }.refusal()
     }
 
     pub(crate) fn check(self, function: &str, tree: &Access) -> Result<(), String> {

@@ -193,7 +193,6 @@ impl<K: Mirrored> Mirror<K> {
         let position = positions.get(at.row);
         if stamps.is_watched() && (new.is_some() || position.is_some()) {
             stamps.mark(position.unwrap_or(seen.len()));
-            new.is_none().then(|| stamps.mark(seen.len() - 1));
         }
         match (new, position) {
             (Some(new), Some(position)) => Some(std::mem::replace(&mut seen[position], new)),
