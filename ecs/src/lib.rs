@@ -30,6 +30,7 @@
 //! | point at other entities | [`#[relation]`](macro@relation) |
 //! | run logic | [`#[system]`](macro@system), [`Query`], [`Commands`], [`#[schedule]`](macro@schedule), [`#[finalizer]`](macro@finalizer) |
 //! | react to changes | [`Changed`], [`Removed`], [`EventReader`] |
+//! | have a menu, timers and instant reactions | [`State`], [`Tick`], [`when`], [`#[observer]`](macro@observer) |
 //! | split a world into rooms | [`World::set_parent`], [`Scope`] |
 //! | register types at run time | [`dynamic`] |
 //! | copy entities | [`Scene`], [`World::clone_entity`] |

@@ -4,11 +4,9 @@ use super::events::Event;
 use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
 use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
-use crate::component::{AnyComponent, ComponentIdx, Resource};
-use crate::index::{Index, KeyClaim, Lookup};
-use crate::query::{
-    Filter, Passing, PlainFilter, PlanBuilder, PlanRef, Query, Request, Row, Selection,
-};
+use crate::component::{ComponentIdx, Descriptor, Registry};
+use crate::index::{Indexes, WorldIndex};
+use crate::query::{Passing, PlanBuilder, PlanRef, Request, Selection};
 use crate::rules::Mode;
 use crate::storage::{RowFilter, Subscription};
 
@@ -28,16 +26,15 @@ pub struct Needs<'a> {
     pub(crate) subscription: Subscription,
 }
 
+/// `Indexes::of` for one index.
+type IndexOf = for<'a> fn(&'a Indexes, &Registry) -> &'a WorldIndex;
+
 impl Needs<'_> {
     pub(crate) fn add(&mut self, need: ParamState) {
         self.slots.push(ParamSlot { parameter: self.parameter, need, single: None });
     }
 
-    pub(crate) fn rows<Q: Row, F: Filter>(&mut self) {
-        self.rows_by(Query::<Q, F>::ask);
-    }
-
-    fn rows_by(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+    pub(crate) fn rows(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
         let mut builder = PlanBuilder::new(&self.world.data);
         if self.always_rows {
             // To a hook, a disabled entity is like any other.
@@ -53,9 +50,9 @@ impl Needs<'_> {
         self.rows = Some(SystemRows { plan: self.add_query(request, change_filters), ordering });
     }
 
-    pub(crate) fn order<I: Index>(&mut self) {
+    pub(crate) fn order(&mut self, index: IndexOf) {
         let Shared { data, indexes, .. } = &*self.world;
-        let index = indexes.of::<I>(&data.storage.components);
+        let index = index(indexes, &data.storage.components);
         self.ordering = Some(RowOrdering {
             index: index.position,
             keys: index.keys_plan(data),
@@ -93,17 +90,17 @@ impl Needs<'_> {
         plan
     }
 
-    pub(crate) fn lookup<I: Index, Q: Row, F: PlainFilter, C: KeyClaim>(&mut self) {
+    pub(crate) fn lookup(&mut self, index: IndexOf, ask: fn(&mut PlanBuilder<'_>, &WorldIndex)) {
         let Shared { data, indexes, .. } = &*self.world;
-        let index = indexes.of::<I>(&data.storage.components);
+        let index = index(indexes, &data.storage.components);
         let mut builder = PlanBuilder::new(data);
-        Lookup::<I, Q, F, C>::ask(&mut builder, index);
+        ask(&mut builder, index);
         let plan = data.intern_plan(builder.request);
         self.add(ParamState::Lookup { plan, index: index.position, seen: None, changed: true });
     }
 
-    pub(crate) fn resource<T: Resource>(&mut self, mode: Mode, optional: bool) {
-        let component = self.world.data.storage.components.of::<T>();
+    pub(crate) fn resource(&mut self, resource: &Descriptor, mode: Mode, optional: bool) {
+        let component = self.world.data.storage.components.described(resource);
         let (seen, news) = (ResourceSeen::NEVER, ResourceNews::Added);
         self.add(ParamState::Resource { component, mode, optional, seen, news });
     }
@@ -118,8 +115,8 @@ impl Needs<'_> {
         self.reader(LogId::Events(channel));
     }
 
-    pub(crate) fn removals<T: AnyComponent>(&mut self) {
-        self.reader(LogId::Removals(self.world.data.storage.components.of::<T>()));
+    pub(crate) fn removals(&mut self, component: &Descriptor) {
+        self.reader(LogId::Removals(self.world.data.storage.components.described(component)));
     }
 
     fn reader(&mut self, log: LogId) {

@@ -12,10 +12,10 @@ use super::single::Single;
 use super::source::Source;
 use super::state::{LogId, ParamState};
 use crate::command::Commands;
-use crate::component::{AnyComponent, Component, Resource};
+use crate::component::{AnyComponent, Component, Descriptor, Resource};
 use crate::entity::Entity;
-use crate::index::{Index, KeyClaim, Lookup, Opened};
-use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row, View};
+use crate::index::{Index, Indexes, KeyClaim, Lookup, Opened};
+use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
 use std::any::{Any, TypeId};
@@ -119,6 +119,7 @@ macro_rules! params {
 
             #[inline]
             unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+                #[allow(irrefutable_let_patterns)]
                 let ($world, $need) = source.next() else { unreachable!("the slot is of another parameter") };
                 $(let $piece = source.piece;)?
                 $fetch
@@ -132,10 +133,7 @@ params! {
     Access::Select(&Access::All(&[Q::ACCESS, F::ACCESS])),
     |needs| needs.query(Query::<Q, F>::ask),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
-    |world, ParamState::Query { plan, selection }| unsafe {
-        let listed = selection.as_ref().map(|selection| &selection.spans[..]);
-        Query::claimed(View::new(&world.data, plan.get(&world.data), listed))
-    };
+    |world, query| unsafe { Query::claimed(query.view(&world.data)) };
 
     [Q: Row, F: Filter] Option<Single<'_, Q, F>> => Option<Single<'a, Q, F>>,
     Query::<Q, F>::ACCESS,
@@ -153,7 +151,7 @@ params! {
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS, F::ACCESS])),
     ]),
-    |needs| needs.lookup::<I, Q, F, C>(),
+    |needs| needs.lookup(Indexes::of::<I>, Lookup::<I, Q, F, C>::ask),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
     |world, &ParamState::Lookup { plan, index, changed, .. }| unsafe {
@@ -192,7 +190,7 @@ params! {
 
     [T: AnyComponent] Removed<'_, T> => Removed<'a, T>,
     Access::Effect(Effect::State),
-    |needs| needs.removals::<T>(),
+    |needs| needs.removals(Descriptor::of::<T>()),
     |world, ParamState::Reader { log: LogId::Removals(component), reader, .. }| Removed::new(&world.data.storage, *component, reader);
 }
 
@@ -218,7 +216,7 @@ macro_rules! resource_params {
         params! {
             [T: Resource] Option<$name<'_, T>> => Option<$name<'a, T>>,
             Access::Value(Access::label::<T>(), Mode::$mode, Purpose::Resource),
-            |needs| needs.resource::<T>(Mode::$mode, true),
+            |needs| needs.resource(Descriptor::of::<T>(), Mode::$mode, true),
             // SAFETY: it is the number of `T`, which is claimed in this mode.
             |world, &ParamState::Resource { component, news, .. }| unsafe {
                 $name::claimed(&world.data.storage, component, news)
@@ -232,7 +230,7 @@ macro_rules! resource_params {
             const ACCESS: Access = <Option<Self>>::ACCESS;
 
             fn declare(needs: &mut Needs<'_>) {
-                needs.resource::<T>(Mode::$mode, false);
+                needs.resource(Descriptor::of::<T>(), Mode::$mode, false);
             }
 
             #[inline]
@@ -277,7 +275,7 @@ unsafe impl Param for Hierarchy<'_> {
     const ACCESS: Access = Access::Select(&Access::NONE);
 
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> Hierarchy<'a> {
-        Hierarchy(&source.shared.expect("it does not stand beside the world").data.storage)
+        Hierarchy(&source.world().data.storage)
     }
 }
 

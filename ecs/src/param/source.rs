@@ -5,7 +5,8 @@ use super::parallel_output::PieceOutput;
 use super::shared::Shared;
 use super::state::{ParamSlot, ParamState};
 use crate::entity::Entity;
-use crate::query::{PlanRef, Span};
+use crate::query::{Plan, Span};
+use crate::storage::Storage;
 use crate::world::World;
 use std::any::Any;
 
@@ -16,7 +17,7 @@ pub struct Source<'a> {
     pub(crate) slots: std::slice::Iter<'a, ParamSlot>,
     /// Takes the commands and events, where a `parallel` system's rows are split.
     pub(crate) piece: Option<&'a PieceOutput>,
-    pub(crate) rows: Option<(PlanRef, Option<&'a [Span]>)>,
+    pub(crate) rows: Option<(&'a Plan, Option<&'a [Span]>)>,
     pub(crate) hook: Option<&'a HookInput<'a>>,
 }
 
@@ -34,6 +35,19 @@ impl<'a> Source<'a> {
         'a: 'p,
     {
         Source { exclusive: None, slots: self.slots.clone(), piece: Some(piece), ..*self }
+    }
+
+    #[inline]
+    pub(crate) fn world(&self) -> &'a Shared {
+        self.shared.expect("only an exclusive system does not share the world")
+    }
+
+    /// A row system's plan, and the rows that it is called for.
+    #[inline]
+    pub(crate) fn rows(&self) -> (&'a Storage, &'a Plan, &'a [Span]) {
+        let (plan, listed) = self.rows.expect("a row system declared its rows");
+        let storage = &self.world().data.storage;
+        (storage, plan, listed.unwrap_or_else(|| plan.rows(storage)))
     }
 
     #[inline]

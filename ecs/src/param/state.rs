@@ -145,12 +145,13 @@ impl RowOrdering {
 }
 
 impl ParamState {
-    /// How many rows a query has, once it has caught up.
-    pub fn row_count(&self, data: &WorldData) -> usize {
-        let Self::Query { plan, selection } = self else { return 0 };
+    /// The rows of a query that has caught up.
+    #[inline]
+    pub fn view<'a>(&'a self, data: &'a WorldData) -> View<'a> {
+        let Self::Query { plan, selection } = self else { unreachable!("the slot is no query's") };
         let listed = selection.as_ref().map(|selection| &selection.spans[..]);
         // SAFETY: the plan is this world's, and `data` stays borrowed.
-        View::new(data, unsafe { plan.get(data) }, listed).len()
+        View::new(data, unsafe { plan.get(data) }, listed)
     }
 
     /// The system's claims stand.

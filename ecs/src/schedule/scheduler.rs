@@ -7,7 +7,7 @@ use super::bodies::{Bodies, KeptBody};
 use super::named_lists::Schedules;
 use super::program::{Program, Programs, SharedProgram};
 use super::state_values::StateValues;
-use super::system_list::{KnownItem, ListItem, Systems};
+use super::system_list::{KnownItem, ListItem};
 use crate::failure::Failure;
 use crate::param::Shared;
 use crate::rules::Role;
@@ -59,7 +59,7 @@ pub(crate) struct Scheduler {
     passed: Vec<Passed>,
     /// The list of the run that began last.
     items: Vec<KnownItem>,
-    spare_items: Vec<ListItem>,
+    given: Vec<ListItem>,
 
     /// For the current run, or the next.
     pub failures: Vec<Failure>,
@@ -102,7 +102,7 @@ impl Scheduler {
         self.bodies.0.truncate(self.states.len());
         self.states.iter_mut().for_each(SystemState::shrink_to_fit);
         self.programs.forget_idle();
-        (self.items, self.spare_items) = Default::default();
+        (self.items, self.given) = Default::default();
         self.states.shrink_to_fit();
         self.bodies.0.shrink_to_fit();
         self.vacant.shrink_to_fit();
@@ -219,10 +219,15 @@ impl Scheduler {
         self.vacant.push(state);
     }
 
-    pub fn list<M>(&mut self, systems: impl Systems<M>) -> Vec<ListItem> {
-        let mut items = std::mem::take(&mut self.spare_items);
-        systems.list(&mut items);
-        items
+    /// An empty list for the systems that a call is given. Filling it in place is all that is
+    /// compiled for their type.
+    pub fn given(&mut self) -> &mut Vec<ListItem> {
+        self.given.clear();
+        &mut self.given
+    }
+
+    pub fn take_given(&mut self) -> Vec<ListItem> {
+        std::mem::take(&mut self.given)
     }
 
     /// Takes in what a run was given, and finds the place of its program.
@@ -241,7 +246,7 @@ impl Scheduler {
             let known = self.meet(world, item, retention);
             self.items.push(known);
         }
-        self.spare_items = given;
+        self.given = given;
         if retention == Retention::Once || self.items.is_empty() && self.is_running() {
             return (start, SharedProgram::default());
         }

@@ -49,9 +49,23 @@ impl SystemInfo {
 }
 
 pub(crate) trait SystemBody: Send {
+    /// Gives a condition's answer, and `true` for anything else.
+    ///
     /// # Safety
     /// The source is of a state that this function's `SystemInfo` declared, with its claims standing.
-    unsafe fn call(&mut self, source: &mut Source<'_>) -> Verdict;
+    unsafe fn call(&mut self, source: &mut Source<'_>, first_error: &mut Option<String>) -> bool;
+}
+
+impl dyn SystemBody + '_ {
+    /// # Safety
+    /// As for [`SystemBody::call`].
+    #[inline(always)]
+    pub unsafe fn verdict(&mut self, source: &mut Source<'_>) -> Verdict {
+        let mut error = None;
+        // SAFETY: the caller's promise.
+        let answer = unsafe { self.call(source, &mut error) };
+        error.map_or(Ok(answer), Err)
+    }
 }
 
 /// One function, and once a world has met it, the position of its state.
@@ -64,11 +78,15 @@ pub struct ErasedSystem {
 }
 
 impl ErasedSystem {
-    pub(crate) fn new(
-        info: &'static SystemInfo,
-        address: usize,
-        body: Box<dyn SystemBody>,
-    ) -> Self {
+    /// # Safety
+    /// `info` and `body` are of one function, which is the first thing in `body`.
+    pub(super) unsafe fn new(info: &'static SystemInfo, body: Box<dyn SystemBody>) -> Self {
+        // No trait bound picks out function pointers, but no other type's name starts like theirs.
+        let is_pointer = size_of_val(&*body) == size_of::<fn()>()
+            && ["fn(", "for<"].iter().any(|start| (info.name)().starts_with(start));
+        let function = std::ptr::from_ref(&*body).cast::<*const ()>();
+        // SAFETY: it is a function pointer.
+        let address = if is_pointer { unsafe { function.read() }.addr() } else { 0 };
         Self { info, body, address, state: usize::MAX }
     }
 }

@@ -23,8 +23,9 @@ pub trait Outcome: Sealed {
     #[doc(hidden)]
     fn with<O>(self) -> Self::With<O>;
 
+    /// Keeps the text of its error, unless there is one already.
     #[doc(hidden)]
-    fn error(self) -> Option<String>;
+    fn report(self, first_error: &mut Option<String>);
 }
 
 /// What a finalizer, or a function with system options, returns in place of `()`.
@@ -62,9 +63,7 @@ macro_rules! successes {
             }
 
             #[inline]
-            fn error(self) -> Option<String> {
-                None
-            }
+            fn report(self, _: &mut Option<String>) {}
         }
     )*};
 }
@@ -87,8 +86,16 @@ impl<T: Outcome, E: fmt::Display> Outcome for Result<T, E> {
     }
 
     #[inline]
-    fn error(self) -> Option<String> {
-        // The alternate form is where error libraries print their chain of causes.
-        self.map_or_else(|error| Some(format!("{error:#}")), T::error)
+    fn report(self, first_error: &mut Option<String>) {
+        match self {
+            Ok(inner) => inner.report(first_error),
+            Err(error) => keep_first(first_error, &error),
+        }
     }
+}
+
+#[cold]
+fn keep_first(first_error: &mut Option<String>, error: &dyn fmt::Display) {
+    // The alternate form is where error libraries print their chain of causes.
+    first_error.get_or_insert_with(|| format!("{error:#}"));
 }

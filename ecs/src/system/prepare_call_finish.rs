@@ -115,7 +115,7 @@ impl SystemState {
         for slot in &mut self.slots {
             let Some(row) = slot.single else { continue };
             slot.need.catch_up(world, self.info.name, failures);
-            let found = slot.need.row_count(&world.data);
+            let found = slot.need.view(&world.data).len();
             if found != 1 {
                 let row = disqualified::ShortName(row()).to_string();
                 failures.push(Failure::NotSingle { system: (self.info.name)(), row, found });
@@ -171,11 +171,12 @@ impl SystemState {
                 (_, Some(ordering)) => Some(&ordering.spans[..]),
                 (_, None) => SystemRows::selected(&self.slots),
             };
-            (rows.plan, listed)
+            // SAFETY: the plan is this world's, which stays borrowed.
+            (unsafe { rows.plan.get(&world.data) }, listed)
         });
         // SAFETY: the caller's promise.
         unsafe {
-            body.call(&mut Source {
+            body.verdict(&mut Source {
                 shared: Some(world),
                 exclusive: None,
                 slots: self.slots.iter(),
@@ -258,6 +259,6 @@ impl SystemState {
             hook: None,
         };
         // SAFETY: this source gives nothing but the world.
-        unsafe { body.call(&mut source) }
+        unsafe { body.verdict(&mut source) }
     }
 }

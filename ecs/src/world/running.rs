@@ -49,24 +49,23 @@ impl World {
     /// system's own panic resumes here, and the run's unapplied commands are discarded.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
-        let entries = self.scheduler.list(systems);
-        self.run_entries(entries, Retention::ByOccurrence)
+        systems.list(self.scheduler.given());
+        self.run_given(Retention::ByOccurrence)
     }
 
     /// A [`run`](Self::run) that keeps no state: each system starts afresh, and nothing is kept for
     /// it afterwards. A schedule among them has its own states, as always.
     #[track_caller]
     pub fn run_once<M>(&mut self, systems: impl Systems<M>) -> Result<(), RunError> {
-        let entries = self.scheduler.list(systems);
-        self.run_entries(entries, Retention::Once)
+        systems.list(self.scheduler.given());
+        self.run_given(Retention::Once)
     }
 
     /// A [`run`](Self::run) of all that [`add_systems`](Self::add_systems) has added.
     #[track_caller]
     pub fn tick(&mut self) -> Result<(), RunError> {
-        let mut entries = self.scheduler.list(());
-        entries.push(ListItem::Schedule(ScheduleInfo::TICK));
-        self.run_entries(entries, Retention::ByOccurrence)
+        self.scheduler.given().push(ListItem::Schedule(ScheduleInfo::TICK));
+        self.run_given(Retention::ByOccurrence)
     }
 
     /// Starts or stops timing each system's calls, for [`schedules`](Self::schedules). It is off at
@@ -101,7 +100,8 @@ impl World {
     }
 
     #[track_caller]
-    fn run_entries(&mut self, given: Vec<ListItem>, retention: Retention) -> Result<(), RunError> {
+    fn run_given(&mut self, retention: Retention) -> Result<(), RunError> {
+        let given = self.scheduler.take_given();
         self.exclusive();
         if self.is_inside_run() {
             let earlier = self.failures_so_far();

@@ -1,7 +1,7 @@
 //! Adding systems to schedules, and removing them.
 
 use super::World;
-use crate::schedule::{ListItem, ScheduleInfo, ScheduleLabel, SystemList, Systems};
+use crate::schedule::{ListItem, ScheduleInfo, ScheduleLabel, Systems};
 use crate::support::Panics;
 
 impl World {
@@ -9,7 +9,8 @@ impl World {
     /// with its own state. Readers of events and removals subscribe now.
     #[track_caller]
     pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
-        self.add_entries(ScheduleInfo::TICK, SystemList::new(systems).0);
+        systems.list(self.scheduler.given());
+        self.add_given(ScheduleInfo::TICK);
     }
 
     /// Appends systems to a [`#[schedule]`](macro@crate::schedule), which owns their states. Readers
@@ -20,11 +21,13 @@ impl World {
     /// Nothing is added.
     #[track_caller]
     pub fn add_systems_to<L: ScheduleLabel, M>(&mut self, _schedule: L, systems: impl Systems<M>) {
-        self.add_entries(ScheduleInfo::of::<L>(L::TRANSIENT), SystemList::new(systems).0);
+        systems.list(self.scheduler.given());
+        self.add_given(ScheduleInfo::of::<L>(L::TRANSIENT));
     }
 
     #[track_caller]
-    pub(super) fn add_entries(&mut self, schedule: ScheduleInfo, entries: Vec<ListItem>) {
+    pub(super) fn add_given(&mut self, schedule: ScheduleInfo) {
+        let entries = self.scheduler.take_given();
         self.exclusive();
         let schedules = &mut self.scheduler.schedules;
         let target = schedules.position(schedule);

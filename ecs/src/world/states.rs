@@ -4,7 +4,7 @@ use super::World;
 use crate::component::{ComponentIdx, Descriptor, State, StateValue};
 use crate::entity::Entity;
 use crate::failure::{Failure, RunError};
-use crate::schedule::{ListItem, Retention, ScheduleInfo, SystemList, Systems};
+use crate::schedule::{ListItem, Retention, ScheduleInfo, Systems};
 use crate::support::{Panics, UnderWay, Values};
 use std::collections::VecDeque;
 
@@ -25,7 +25,8 @@ impl World {
     #[track_caller]
     pub fn on_enter<S: State, M>(&mut self, value: S, systems: impl Systems<M>) {
         let list = ScheduleInfo::of_state::<OnEnter, OnEnter<S>>(self.state_number(value));
-        self.add_entries(list, SystemList::new(systems).0);
+        systems.list(self.scheduler.given());
+        self.add_given(list);
     }
 
     /// Adds systems that run each time a [`State`] is about to lose this value. They still see it,
@@ -33,7 +34,8 @@ impl World {
     #[track_caller]
     pub fn on_exit<S: State, M>(&mut self, value: S, systems: impl Systems<M>) {
         let list = ScheduleInfo::of_state::<OnExit, OnExit<S>>(self.state_number(value));
-        self.add_entries(list, SystemList::new(systems).0);
+        systems.list(self.scheduler.given());
+        self.add_given(list);
     }
 
     fn state_number<S: State>(&mut self, value: S) -> usize {
