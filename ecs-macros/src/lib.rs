@@ -23,6 +23,7 @@ use proc_macro::TokenStream;
 /// | `was = (A, B)` | files may hold these earlier forms, oldest first. Each is `Deserialize`, and `Into` the next |
 /// | `clone` | snapshots and scenes copy it. It implements `Clone` |
 /// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
+/// | `label` | errors, printouts and the inspector show it beside the entity's id. The type has `Display`, or wraps a string |
 /// | `sparse` | adding or removing it moves no row. A `transient` component always is |
 /// | `requires = (A, B = B(3))` | these are added wherever it arrives without them: their defaults, or the values given |
 /// | `name = ".."` | its name in saved files. The default is the type's, without the module path |

@@ -14,6 +14,7 @@ pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, ra
 #[cfg(feature = "serde")]
 pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields, SavedType};
 pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
+pub use crate::component::{LabelSource, LabelsByField, NoField};
 pub use crate::entity::{Map, MapFields, Survey, Visit};
 pub use crate::index::{
     AmountOf, Declared, DeclaredKey, DeclaredPlace, EarlierValues, KeyValues, Part, PlaceValue,
@@ -25,7 +26,7 @@ pub use crate::key::{
 };
 pub use crate::param::{Needs, Source};
 pub use crate::query::Columns;
-pub use crate::relation::{OnDespawn, Related, Relation, TargetField};
+pub use crate::relation::{OnDespawn, Related, Relates, TargetField};
 pub use crate::rules::{
     Access, Declaration, Effect, Mention, PartFacts, Refusal, Role, SourceFacts,
 };
@@ -202,7 +203,7 @@ pub const fn place_arguments(facts: Facts) -> PlaceArguments {
     PlaceArguments(place.number as u8, place.count as usize, place.corners(), is_vector)
 }
 
-impl<T: Relation + Component> Type<T> {
+impl<T: Relates + Component> Type<T> {
     pub const RELATED: Option<Related<T>> = Some(Related::OF);
 }
 

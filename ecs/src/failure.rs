@@ -56,27 +56,41 @@ pub enum Failure {
 
 /// All that went wrong in a run or a tick.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RunError(Vec<Failure>);
+pub struct RunError {
+    failures: Box<[Failure]>,
+    /// What it prints, if labels make that differ from the failures.
+    labelled: Option<Box<str>>,
+}
 
 impl RunError {
-    pub(crate) fn check(failures: Vec<Failure>) -> Result<(), Self> {
-        if failures.is_empty() { Ok(()) } else { Err(Self(failures)) }
+    /// `labelled` adds the entities' labels to a text.
+    #[cold]
+    pub(crate) fn new(failures: Vec<Failure>, labelled: &dyn Fn(&str) -> String) -> Self {
+        let error = Self { failures: failures.into(), labelled: None };
+        let plain = error.to_string();
+        Self {
+            labelled: Some(labelled(&plain)).filter(|text| *text != plain).map(Box::from),
+            ..error
+        }
     }
 
     /// At least one, in system order. Those from before the run come first.
     pub fn failures(&self) -> &[Failure] {
-        &self.0
+        &self.failures
     }
 }
 
-/// A line for each of the first twenty failures.
+/// A line for each of the first twenty failures, with the entities' labels.
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 20;
-        let lines: Vec<_> = self.0.iter().take(SHOWN).map(Failure::to_string).collect();
+        if let Some(text) = &self.labelled {
+            return f.write_str(text);
+        }
+        let lines: Vec<_> = self.failures.iter().take(SHOWN).map(Failure::to_string).collect();
         f.write_str(&lines.join("\n"))?;
-        if self.0.len() > SHOWN {
-            write!(f, "\nand {} more failures", self.0.len() - SHOWN)?;
+        if self.failures.len() > SHOWN {
+            write!(f, "\nand {} more failures", self.failures.len() - SHOWN)?;
         }
         Ok(())
     }

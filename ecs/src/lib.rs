@@ -135,6 +135,7 @@ pub use query::{
     Query, QueryOne, ReadOnlyRow, Ref, RefMut, Row, SingleError, SliceRow, Ticket, Touched, With,
     Within, Without,
 };
+pub use relation::Relation;
 pub use rollback::Snapshot;
 pub use rules::Mode;
 #[cfg(feature = "serde")]

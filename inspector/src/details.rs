@@ -3,10 +3,11 @@
 use crate::copies::Copies;
 use crate::edit::Subject;
 use crate::editor::{Editor, Input, named};
+use crate::rows;
 use crate::text::{hint, show_error};
 use crate::writing::Writing;
 use ecs::dynamic::{Reflected, TypeInfo};
-use ecs::{Entity, World};
+use ecs::{Disabled, Entity, World};
 use egui::{CollapsingHeader, Id, RichText, ScrollArea, Ui};
 
 #[derive(Default)]
@@ -15,12 +16,23 @@ pub struct Details {
     pub copies: Copies,
     pub input: Input,
     pub writing: Writing,
+    /// An entity, and whether the user wants it disabled or enabled.
+    pub switched: Option<(Entity, bool)>,
 }
 
 impl Details {
     pub fn entity(&mut self, ui: &mut Ui, world: &World, entity: Entity) {
         ui.add_space(ui.spacing().item_spacing.y);
-        ui.strong(format!("Entity {entity}"));
+        ui.horizontal(|ui| {
+            ui.strong(format!("Entity {}", rows::title(world, entity)));
+            let is_disabled = world.has::<Disabled>(entity);
+            if world.contains(entity) && entity != world.resource_entity() {
+                let button = ui.button(if is_disabled { "Enable" } else { "Disable" });
+                if button.on_hover_text("With all its descendants").clicked() {
+                    self.switched = Some((entity, !is_disabled));
+                }
+            }
+        });
         ScrollArea::both().id_salt("components").auto_shrink(false).show(ui, |ui| {
             let components = match world.components_of(entity) {
                 Ok(components) => components,

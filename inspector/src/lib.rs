@@ -114,8 +114,8 @@ impl State {
     }
 
     /// Edits are made last, when it is known whether the user has left a field.
-    fn end_frame(&mut self, ui: &Ui, world: &World) {
-        let Details { selected, copies, input, writing } = &mut self.details;
+    fn end_frame(&mut self, ui: &Ui, world: &mut World) {
+        let Details { selected, copies, input, writing, switched } = &mut self.details;
         let is_confirmed = std::mem::take(&mut input.is_confirmed);
         if is_confirmed {
             writing.forget_refusal();
@@ -130,6 +130,11 @@ impl State {
         }
         writing.end_frame(world, is_confirmed);
         copies.end_frame();
+        if let Some((entity, disable)) = switched.take() {
+            // It was alive when its button was drawn.
+            _ = if disable { world.disable(entity) } else { world.enable(entity) };
+            ui.request_repaint();
+        }
         if let Some(entity) = input.followed.take() {
             *selected = Some(entity);
             self.entities.reveal(world, entity);

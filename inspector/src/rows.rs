@@ -1,6 +1,6 @@
 //! Long lists of entities, of which only the rows in view are drawn.
 
-use ecs::{Entity, World};
+use ecs::{Disabled, Entity, World};
 use egui::{AtomExt, Button, RichText, ScrollArea, Ui};
 
 /// Calls `row` with the position of each row that is in view.
@@ -10,14 +10,27 @@ pub fn scroll(ui: &mut Ui, area: ScrollArea, count: usize, mut row: impl FnMut(&
     });
 }
 
-/// An entity's id and the names of its components. A click selects it.
+/// An entity's id and label, and in brackets how it differs from an ordinary one.
+pub fn title(world: &World, entity: Entity) -> String {
+    let kinds = [
+        (entity.is_transient(), " [transient]"),
+        (world.has::<Disabled>(entity), " [disabled]"),
+        (world.is_unloaded(entity), " [unloaded]"),
+        (!world.contains(entity) && !world.is_unloaded(entity), " [dead]"),
+    ];
+    let mut title = world.labelled(entity);
+    title.extend(kinds.into_iter().filter_map(|(applies, kind)| applies.then_some(kind)));
+    title
+}
+
+/// An entity's title and the names of its components. A click selects it.
 pub fn entity(ui: &mut Ui, world: &World, entity: Entity, selected: &mut Option<Entity>) {
-    let summary = world.components_of(entity).map_or("dead".into(), |components| {
-        let names = components.into_iter().filter_map(|id| Some(world.type_info(id)?.name));
-        names.collect::<Vec<_>>().join(", ")
-    });
-    let text =
-        (RichText::new(entity.to_string()).monospace(), RichText::new(summary).atom_shrink(true));
+    let components = world.components_of(entity).into_iter().flatten();
+    let names: Vec<_> = components.filter_map(|id| Some(world.type_info(id)?.name)).collect();
+    let text = (
+        RichText::new(title(world, entity)).monospace(),
+        RichText::new(names.join(", ")).atom_shrink(true),
+    );
     if ui.add(Button::selectable(*selected == Some(entity), text).truncate()).clicked() {
         *selected = Some(entity);
     }

@@ -25,7 +25,7 @@ pub struct Draft {
 impl Draft {
     pub fn into_edit(self, world: &World) -> Option<Edit> {
         let value = parse(&self.typed?, &self.like).and_then(|value| match value {
-            Value::Entity(entity) if !world.contains(entity) => {
+            Value::Entity(entity) if !world.contains(entity) && !world.is_unloaded(entity) => {
                 Err(format!("no living entity has the id {entity}"))
             }
             value => Ok(Change::Set(Reflected::Scalar(value))),

@@ -71,7 +71,7 @@ where
                 (_, _) = (values.remove(&entity), last_reported.remove(&entity));
             }
             6 => {
-                world.query::<&mut T>().for_each(|_| ());
+                world.query_filtered::<&mut T, Allow<Disabled>>().for_each(|_| ());
                 touched.extend(values.keys());
             }
             7 | 8 => world.insert(entity, H::default()).unwrap(),
@@ -154,4 +154,10 @@ fn a_hidden_row_is_neither_cloned_nor_compared() {
         reported::<(Changed<Costly>, Without<Asleep>, Without<Stunned>)>(&mut world);
     }
     assert_eq!(CALLS.load(Relaxed), 3);
+}
+
+#[test]
+fn a_change_to_a_disabled_entity_is_reported_once_it_is_enabled() {
+    agrees_with_a_model::<Iron, Disabled, ()>(Iron, false);
+    agrees_with_a_model::<Rust, Disabled, ()>(Rust, false);
 }

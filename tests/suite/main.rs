@@ -17,6 +17,7 @@ mod indexes;
 mod initializers;
 mod inner_runs;
 mod keys;
+mod labels;
 mod ledger;
 mod limits;
 mod macros;

@@ -243,3 +243,16 @@ fn a_query_finds_values_however_often_their_memory_has_moved_since_its_last_use(
         assert_eq!(rows(&world), [(plain, 3), (tagged, 2)]);
     }
 }
+
+#[test]
+fn get_many_is_get_for_each_entity() {
+    for count in if cfg!(miri) { [3, 40] } else { [40, 140_000] } {
+        let mut world = World::new();
+        let mut entities = list((0..count).map(|number| world.spawn(A(number))));
+        entities.extend([dead_entity(&mut world), world.spawn(()), world.spawn((A(1), Transient))]);
+        let query = world.query::<(Entity, &A)>();
+        for asked in [&entities[..], &entities[..3], &[]] {
+            assert!(query.get_many(asked).eq(asked.iter().map(|&entity| query.get(entity))));
+        }
+    }
+}

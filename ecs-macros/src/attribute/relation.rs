@@ -109,7 +109,7 @@ fn expand(
     quote! {
         const #passed: ::core::primitive::bool = { #field; #component; true };
         #[automatically_derived]
-        impl #private::Relation for #ident {
+        impl #private::Relates for #ident {
             type Field = #private::Checked<#passed, #ty>;
             const ON_DESPAWN: #private::OnDespawn = #private::OnDespawn::#policy;
 

@@ -28,6 +28,8 @@ options! {
         sparse: Flag,
         #[darling(with = options::flag)]
         state: Flag,
+        #[darling(with = options::flag)]
+        label: Flag,
         #[darling(with = options::requirements)]
         requires: Vec<Requirement>,
         #[darling(with = options::types)]
@@ -79,6 +81,10 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 
 pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (options, names) = read(input, "resource", errors);
+    if options.label.is_present() {
+        let message = "a `label` names an entity, and a resource is on none\nremove the option";
+        errors.add(quote_spanned!(options.label.span()=> label), message);
+    }
     if options.sparse.is_present() || !options.requires.is_empty() {
         let at = options
             .requires
@@ -211,6 +217,9 @@ fn describe(
             });
         describe.extend(quote!(.requires(|| ::std::vec![#(#required),*])));
     }
+    if options.label.is_present() {
+        describe.extend(label_text(input, options.label.span(), names));
+    }
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
     // A saved type is reflected through its serde code.
     if !options.save.is_present() {
@@ -228,6 +237,23 @@ fn describe(
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #bounds));
     }
     describe
+}
+
+/// The call that makes a type a label. An error points `at` the option.
+fn label_text(input: &DeriveInput, at: Span, Names { private, .. }: &Names) -> TokenStream {
+    let field = match &input.data {
+        Data::Struct(data) if data.fields.len() == 1 => {
+            let member = data.fields.members();
+            quote!(|value| #(&value.#member)*)
+        }
+        _ => quote!(|_| &#private::NoField),
+    };
+    let text = quote_spanned!(at=> .text());
+    quote!(.labelled(|values| {
+        #[allow(unused_imports)]
+        use #private::LabelsByField as _;
+        #private::LabelSource::<Self, _>::new(values, #field) #text
+    }))
 }
 
 /// The call that lists a type's earlier forms, if it has any. Their bounds are added to `generics`.

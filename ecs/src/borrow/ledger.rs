@@ -1,6 +1,6 @@
 //! Filing and releasing claims. A lone holder costs a few stores, and is compared with nothing.
 
-use super::claim::{ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
+use super::claim::{Claim, ClaimSet, Holder, Parameter, SetIdx, Site, Summary, Wants};
 use super::report;
 use super::tally::Tally;
 use crate::storage::Storage;
@@ -131,6 +131,20 @@ impl Ledger {
     #[cold]
     #[track_caller]
     fn check(&self, storage: &Storage, holder: Holder) {
+        if let Some((other, (wanted, held))) = self.conflict(storage, holder) {
+            let message = report::conflict(storage, (holder.site, wanted), (other.site, held));
+            std::panic::panic_any(self.labelled(storage, &message));
+        }
+    }
+
+    /// [`Self::file`], or `None` where that would panic.
+    pub(super) fn try_file(&self, storage: &Storage, wants: Wants, site: Site) -> Option<Hold<'_>> {
+        let is_free = self.conflict(storage, Holder { wants, site }).is_none();
+        is_free.then(|| self.file(storage, wants, site))
+    }
+
+    /// A holder that is in the way, with the wanted claim and the held one.
+    fn conflict(&self, storage: &Storage, holder: Holder) -> Option<(Holder, (Claim, Claim))> {
         let (sets, tally) = (self.sets.borrow(), self.tally.borrow());
         let world = (sets.as_slice(), storage);
         let against = |other: Holder| Some((other, holder.wants.conflict(other.wants, world)?));
@@ -141,10 +155,7 @@ impl Ledger {
         {
             conflict = tally.holders().find_map(against);
         }
-        if let Some((other, (wanted, held))) = conflict {
-            let message = report::conflict(storage, (holder.site, wanted), (other.site, held));
-            std::panic::panic_any(message);
-        }
+        conflict
     }
 
     #[cold]
@@ -179,6 +190,12 @@ impl Ledger {
             let claims = holder.wants.claims((&sets, storage));
             claims.map(move |claim| report::ClaimInfo::new(storage, holder.site, claim))
         };
-        report::Claims(self.in_slots().chain(tally.holders()).flat_map(of_holder).collect())
+        let mut claims: Vec<_> =
+            self.in_slots().chain(tally.holders()).flat_map(of_holder).collect();
+        drop((sets, tally));
+        for claim in &mut claims {
+            claim.label = claim.entity.and_then(|entity| self.label(storage, entity));
+        }
+        report::Claims(claims)
     }
 }

@@ -5,6 +5,7 @@
 
 mod archetype_set;
 mod claim;
+mod labels;
 mod ledger;
 mod report;
 mod tally;

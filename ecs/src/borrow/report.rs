@@ -17,6 +17,8 @@ pub struct ClaimInfo {
     pub mode: Mode,
     /// The entity of a row claim. `None` for a claim on all rows of the archetype.
     pub entity: Option<Entity>,
+    /// That entity's [label](crate::World::label).
+    pub label: Option<String>,
     /// The names of the archetype's components.
     pub archetype: String,
     /// Where the holder was created.
@@ -38,6 +40,7 @@ impl ClaimInfo {
             component,
             mode: claim.mode,
             entity: claim.row,
+            label: None,
             archetype: archetype.into(),
             location,
             system,
@@ -47,7 +50,10 @@ impl ClaimInfo {
     fn rows(&self) -> String {
         match self.entity {
             Some(Entity::RESOURCES) => "the resource entity".into(),
-            Some(entity) => format!("entity {entity}"),
+            Some(entity) => match &self.label {
+                Some(label) => format!("entity {entity} {label:?}"),
+                None => format!("entity {entity}"),
+            },
             None => format!("all rows of ({})", self.archetype),
         }
     }

@@ -46,6 +46,8 @@ pub struct Descriptor {
     pub(crate) elements: Option<Encoder>,
     /// Of the first value.
     pub(crate) outline: Option<fn(&Values) -> Outline>,
+    /// Of the first value, if the component is a label.
+    pub(crate) label_text: Option<fn(&Values) -> String>,
     pub(crate) clone: Option<fn(&Values) -> Values>,
     pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
     /// Whether it is `Copy`. It says no for a type that is neither cloned nor saved.
@@ -219,6 +221,7 @@ impl<T: 'static> Describe<T> {
             key: None,
             elements: None,
             outline: None,
+            label_text: None,
             clone: None,
             clone_into: None,
             is_copy: || false,

@@ -8,9 +8,11 @@ mod encoder;
 #[cfg(feature = "serde")]
 mod fields;
 mod idx;
+mod label_text;
 mod makeup;
 mod outline;
 mod part;
+mod pinned;
 mod reader;
 mod registry;
 
@@ -31,9 +33,11 @@ pub(crate) use encoder::Targets;
 #[cfg(feature = "serde")]
 pub use fields::{AsDebug, AsSerialize, FieldMut, ListFields};
 pub(crate) use idx::ComponentIdx;
+pub use label_text::{LabelSource, LabelsByField, NoField};
 pub(crate) use makeup::Makeup;
 pub use outline::{KeyField, KeyValue, Outline};
 pub(crate) use part::{PartReader, Readable, Rows};
+pub(crate) use pinned::on_thread_of;
 pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};
 #[cfg(feature = "serde")]

@@ -25,6 +25,7 @@ pub struct ComponentSpec {
     clone: bool,
     transient: bool,
     sparse: bool,
+    label: bool,
     requires: Vec<Required>,
     requires_dynamic: Vec<(ComponentId, Value)>,
 }
@@ -42,6 +43,7 @@ impl ComponentSpec {
             clone: false,
             transient: false,
             sparse: false,
+            label: false,
             requires: Vec::new(),
             requires_dynamic: Vec::new(),
         }
@@ -86,6 +88,11 @@ impl ComponentSpec {
         Self { sparse: true, ..self }
     }
 
+    /// Errors, printouts and the inspector show its value beside its entity's id.
+    pub fn label(self) -> Self {
+        Self { label: true, ..self }
+    }
+
     /// `T::default()` is added wherever it arrives without a `T`.
     pub fn requires<T: Component + Default>(mut self) -> Self {
         self.requires.push(Required::of(T::default));
@@ -106,6 +113,12 @@ impl ComponentSpec {
             describe = describe.saved();
         }
         debug_assert!(cfg!(feature = "serde") || !self.save);
+        if self.label {
+            describe = describe.labelled(|values| match &values.as_slice::<Dynamic>()[0].0 {
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            });
+        }
         if self.clone {
             describe = describe.cloned();
         }

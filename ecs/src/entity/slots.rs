@@ -144,6 +144,12 @@ impl Entities {
         Some(self.slot_of(entity)?.location)
     }
 
+    /// Starts to load what [`Self::locate`] reads.
+    #[inline]
+    pub fn prefetch(&self, entity: Entity) {
+        crate::support::prefetch(self.slots.ordinary.as_ptr().wrapping_add(entity.index as usize));
+    }
+
     /// [`Self::locate`] for calls that do not apply to the resource entity.
     #[inline]
     pub fn locate_ordinary(&self, entity: Entity) -> Result<Location, EntityError> {

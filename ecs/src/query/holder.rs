@@ -1,12 +1,14 @@
 //! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
+use super::ahead::Ahead;
 use super::iter::Chunks;
 use super::{
     Filter, Iter, Matched, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View, WorldData,
 };
 use crate::borrow::Hold;
 use crate::entity::{Entity, EntityError};
+use std::borrow::Borrow;
 use std::marker::PhantomData;
 
 /// The rows `Q` of all entities that pass `F`: a system parameter, and what
@@ -140,6 +142,28 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         let at = self.view.locate(entity, Self::MAY_BE_SPARSE)?;
         // SAFETY: the row is in the view, and is only read while `self` is borrowed.
         Ok(unsafe { self.view.finder.row::<Q::ReadOnly>(at) })
+    }
+
+    /// [`get`](Self::get) for each entity. In a large world it loads several rows at a time, so it is
+    /// faster than a loop.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Weight(u32);
+    ///
+    /// let mut world = World::new();
+    /// let bag = [world.spawn(Weight(3)), world.spawn(()), world.spawn(Weight(4))];
+    /// let weights = world.query::<&Weight>();
+    /// assert_eq!(weights.get_many(bag).flatten().map(|weight| weight.0).sum::<u32>(), 7);
+    /// ```
+    #[inline]
+    pub fn get_many(
+        &self,
+        entities: impl IntoIterator<Item: Borrow<Entity>>,
+    ) -> impl Iterator<Item = Result<<Q::ReadOnly as Row>::Item<'_>, EntityError>> {
+        let mut entities = entities.into_iter().map(|entity| *entity.borrow()).fuse();
+        let mut ahead = Ahead::new(&self.view);
+        std::iter::from_fn(move || Some(self.get(ahead.next(&mut entities)?)))
     }
 
     /// One entity's row, in constant time. Only that row counts as handed out.

@@ -4,6 +4,7 @@
 //! resulting plan is filed in the ledger. Column pointers come only from that plan, so nothing can
 //! be reached that was not claimed.
 
+mod ahead;
 mod builder;
 mod changes;
 mod column_table;

@@ -6,7 +6,7 @@
 use crate::component::{Component, Describe, Descriptor, Reader, Registry, Targets};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
-use crate::index::{Index, Indexes, WorldIndex};
+use crate::index::{DeclaredKey, Index, Indexes, KeyValues, WorldIndex};
 use crate::storage::change::{Change, Discard};
 use crate::storage::{Components, Storage};
 use crate::support::Panics;
@@ -21,8 +21,54 @@ pub enum OnDespawn {
     Despawn,
 }
 
+/// A component that is declared with [`#[relation]`](macro@crate::relation), for generic code.
+///
+/// ```
+/// use ecs::{Relation, prelude::*};
+///
+/// #[relation] #[derive(Component)] struct Likes(Vec<Entity>);
+///
+/// fn is_mutual<R: Relation>(world: &World, one: Entity) -> bool {
+///     let (relation, sources) = (world.get::<R>(one).unwrap(), world.lookup::<R, Entity>());
+///     sources.find(one).any(|source| relation.targets().contains(&source))
+/// }
+///
+/// let mut world = World::new();
+/// let ada = world.spawn(());
+/// let bob = world.spawn(Likes(vec![ada]));
+/// world.insert(ada, Likes(vec![bob]))?;
+/// assert!(is_mutual::<Likes>(&world, ada));
+/// # Ok::<(), EntityError>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    note = "put `#[relation]` on the component"
+)]
+pub trait Relation:
+    Component
+    + Index<Key = DeclaredKey<Self, false, false, false, true, ()>>
+    + KeyValues<(Entity, ()), Entity>
+{
+    /// The entities that it points at.
+    fn targets(&self) -> &[Entity];
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Relation for T
+where
+    T: Relates
+        + Component
+        + Index<Key = DeclaredKey<T, false, false, false, true, ()>>
+        + KeyValues<(Entity, ()), Entity>,
+{
+    #[inline]
+    fn targets(&self) -> &[Entity] {
+        self.field().targets()
+    }
+}
+
 /// Soundness does not rest on it: a wrong one only leaves handles dangling.
-pub trait Relation: Index + Sized {
+pub trait Relates: Index + Sized {
     type Field: TargetField;
     const ON_DESPAWN: OnDespawn;
 
@@ -99,7 +145,7 @@ impl Calls {
         relation.relation.and_then(|calls| calls().downcast_ref()).expect("it is a relation")
     }
 
-    const fn of<T: Relation + Component>() -> Self {
+    const fn of<T: Relates + Component>() -> Self {
         let removal = if T::Field::CAN_BE_EMPTY {
             Removal::Entries(|value, gone| {
                 // SAFETY: see `Removal::Entries`.
@@ -126,16 +172,16 @@ impl Calls {
 /// The calls of exactly `T`.
 pub struct Related<T: ?Sized>(fn() -> &'static dyn Any, PhantomData<fn(&T) -> &T>);
 
-impl<T: Relation + Component> Related<T> {
+impl<T: Relates + Component> Related<T> {
     pub const OF: Self = Self(|| const { &Calls::of::<T>() }, PhantomData);
 }
 
-impl<T: Relation> Related<T> {
+impl<T: Relates> Related<T> {
     /// For its index's only key part.
     pub const READER: Reader = Reader::targets::<Self>(T::Field::CAN_BE_EMPTY);
 }
 
-impl<T: Relation> Targets for Related<T> {
+impl<T: Relates> Targets for Related<T> {
     type Holder = T;
 
     #[inline]

@@ -12,4 +12,4 @@ mod to_transient;
 mod tracker;
 
 pub(crate) use cleanup::{Fallout, Relations};
-pub use declare::{OnDespawn, Related, Relation, TargetField};
+pub use declare::{OnDespawn, Related, Relates, Relation, TargetField};

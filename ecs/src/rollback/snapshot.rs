@@ -2,10 +2,10 @@
 #![allow(unsafe_code, reason = "a snapshot is `Send`")]
 
 use super::rewind::Memories;
-use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
+use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD, on_thread_of};
 use crate::entity::ArchetypeIdx;
 use crate::key::Schema;
-use crate::save::{Coverage, SaveError, on_thread_of};
+use crate::save::{Coverage, SaveError};
 use crate::storage::{Baseline, HomeThread, Image, Replacement, WorldState};
 use crate::support::{NamedThreads, Panics, Values};
 use crate::world::World;

@@ -2,10 +2,10 @@
 #![allow(unsafe_code, reason = "columns cross threads")]
 
 use crate::borrow::{Site, Wants};
-use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
+use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
-use crate::support::{AssertShared, NamedThreads, Slices, Values};
+use crate::support::{Slices, Values};
 use crate::world::World;
 
 impl World {
@@ -87,21 +87,4 @@ impl World {
         let _hold = data.ledger.file(&data.storage, wants, Site::caller());
         read()
     }
-}
-
-/// Calls `read` on the thread where the values live. `V` is a reference to values of the component,
-/// and `R` is plain data, or more of them.
-pub(crate) fn on_thread_of<V, R>(
-    info: &ComponentInfo,
-    threads: &NamedThreads,
-    values: V,
-    read: impl FnOnce(V) -> R + Send,
-) -> R {
-    let Some(thread) = info.named_thread() else {
-        return read(values);
-    };
-    // SAFETY: values that live on a named thread are `Send`, and this thread waits.
-    let values = unsafe { AssertShared::new(values) };
-    // SAFETY: so is what is made of them.
-    threads.get(thread).run(|| unsafe { AssertShared::new(read(values.into_inner())) }).into_inner()
 }

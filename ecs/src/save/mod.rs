@@ -6,7 +6,6 @@ mod error;
 mod file;
 mod transient;
 
-pub(crate) use columns::on_thread_of;
 pub use error::SaveError;
 #[cfg(feature = "serde")]
 pub use file::Format;

@@ -1,9 +1,9 @@
 //! What a scene holds.
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
-use crate::component::{ComponentInfo, Makeup, Required, WORLD_THREAD};
+use crate::component::{ComponentInfo, Makeup, Required, WORLD_THREAD, on_thread_of};
 use crate::entity::{Bookmark, Entities, Entity, Moment, Survey, Visit};
-use crate::save::{SaveError, on_thread_of};
+use crate::save::SaveError;
 use crate::storage::transfer::{Owners, Placement};
 use crate::storage::{EntityList, HomeThread};
 use crate::support::{NamedThreads, Panics, Slices, Values};

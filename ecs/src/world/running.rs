@@ -139,11 +139,12 @@ impl World {
         outcome: Option<()>,
     ) -> Result<(), RunError> {
         let failures = &mut self.scheduler.failures;
-        RunError::check(match outcome {
-            Some(()) if failures.len() <= earlier => Vec::new(),
+        let failures = match outcome {
+            Some(()) if failures.len() <= earlier => return Ok(()),
             Some(()) => failures.split_off(earlier),
             None => vec![Failure::WorldReplaced],
-        })
+        };
+        Err(RunError::new(failures, &|text| self.labelled(text)))
     }
 
     /// One run, which leaves its failures with the scheduler. `None` if the world was replaced.

@@ -90,6 +90,7 @@ impl<'w> Scope<'w> {
 
 impl std::fmt::Debug for Scope<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Scope").field("root", &self.root()).finish()
+        let root = self.world.labelled(self.root());
+        f.debug_struct("Scope").field("root", &format_args!("{root}")).finish()
     }
 }

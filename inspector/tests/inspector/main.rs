@@ -341,3 +341,28 @@ fn an_index_shows_its_groups_and_totals() {
     click(&mut window, "7: 2 members");
     assert!(shows(&window, "2 found, Health 30 in all") && shows(&window, "3v1"));
 }
+
+#[test]
+fn each_kind_of_entity_is_told_apart_and_one_is_disabled_and_enabled() {
+    #[derive(Component)]
+    #[component(label)]
+    struct Name(&'static str);
+
+    let mut world = World::new();
+    let (ada, cave) = (world.spawn(Name("Ada")), world.spawn(()));
+    let hat = world.spawn_child(ada, ()).unwrap();
+    world.insert(ada, Friend(cave)).unwrap();
+    world.spawn(Transient);
+    let _chunk = world.unload([cave]).unwrap();
+    let mut window = open(world);
+    assert!(shows(&window, "[transient]"));
+    click(&mut window, "1v1 \"Ada\"");
+    for (button, expected) in [("Disable", true), ("Enable", false)] {
+        window.get_by_role_and_label(Role::Button, button).click();
+        window.run();
+        assert_eq!(window.state().has::<Disabled>(hat), expected);
+        assert_eq!(shows(&window, "[disabled]"), expected);
+    }
+    click(&mut window, "show");
+    assert!(shows(&window, "Entity 2v1 [unloaded]"));
+}

@@ -1,11 +1,10 @@
 //! The world's calls.
 
 use super::Reflected;
-use crate::component::{ComponentInfo, Dynamic};
+use crate::component::{ComponentInfo, Dynamic, on_thread_of};
 use crate::dynamic::component::{check_value, named};
 use crate::dynamic::{ComponentId, DynamicError};
 use crate::entity::Entity;
-use crate::save::on_thread_of;
 use crate::support::Values;
 use crate::world::World;
 

@@ -2,9 +2,8 @@
 
 use super::collector::{Collector, Strictness, codec};
 use crate::binary::{Encoded, Encoder};
-use crate::component::{ComponentInfo, Descriptor};
+use crate::component::{ComponentInfo, Descriptor, on_thread_of};
 use crate::save::SaveError;
-use crate::save::columns::on_thread_of;
 use crate::support::{NamedThreads, Slices, Values};
 use std::ops::Range;
 
