@@ -36,7 +36,7 @@ pub(crate) use idx::ComponentIdx;
 pub use label_text::{LabelSource, LabelsByField, NoField};
 pub(crate) use makeup::Makeup;
 pub use outline::{KeyField, KeyValue, Outline};
-pub(crate) use part::{PartReader, Readable, Rows};
+pub(crate) use part::{Destination, PartReader, Readable, Rows};
 pub(crate) use pinned::on_thread_of;
 pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};

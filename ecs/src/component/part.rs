@@ -88,6 +88,45 @@ macro_rules! readable {
 }
 readable!(u64: word, u128: wide, Bytes: bytes);
 
+/// What a part is read into.
+#[derive(Clone, Copy)]
+pub(crate) enum Destination {
+    Word,
+    Wide,
+    Bytes,
+    Place,
+}
+
+impl PartReader {
+    /// In a constant, it has a program compile only the loop that is needed.
+    pub const fn only_for(self, destination: Destination) -> Self {
+        const OTHER: &str = "the layout chose the loop";
+        let Self::Compiled { word, wide, bytes, places } = self else { return self };
+        Self::Compiled {
+            word: if let Destination::Word = destination {
+                word
+            } else {
+                |_, _, _, _| unreachable!("{OTHER}")
+            },
+            wide: if let Destination::Wide = destination {
+                wide
+            } else {
+                |_, _, _, _| unreachable!("{OTHER}")
+            },
+            bytes: if let Destination::Bytes = destination {
+                bytes
+            } else {
+                |_, _, _, _| unreachable!("{OTHER}")
+            },
+            places: if let Destination::Place = destination {
+                places
+            } else {
+                |_, _, _| unreachable!("{OTHER}")
+            },
+        }
+    }
+}
+
 /// Each call is for a part with this `schema`.
 ///
 /// # Safety

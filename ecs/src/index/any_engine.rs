@@ -98,7 +98,7 @@ impl<'a, K: Packed> Keyed<'a, K> {
 
     /// The member with a whole key, in a unique index. A declared index's layout is a constant here,
     /// which leaves one branch.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn find_unique(&self, layout: Layout, key: &K) -> Option<Entry> {
         match layout.sorted {
             true => self.table.find_unique(self.mirror, key),
@@ -147,7 +147,7 @@ impl AnyEngine {
     }
 
     /// It calls `otherwise` unless this is the form of its keys, and they have an `each(..)` or not as said.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn keyed<K: Readable>(&self, has_each: bool, otherwise: fn() -> !) -> Keyed<'_, K> {
         if has_each {
             let each = &self.downcast::<Engine<EachTable<K>>>(otherwise).contents;

@@ -1,7 +1,7 @@
 //! What an index is, as the constants that `#[index]` writes.
 
-use super::spec::{Layout, Membership, Source, Spec, SpecPart};
-use crate::component::{Descriptor, Reader, Registry};
+use super::spec::Layout;
+use crate::component::{Descriptor, Reader};
 use crate::rules::{Access, Declaration, Mode, Purpose};
 
 /// A type that is declared with [`#[index]`](macro@crate::index).
@@ -22,6 +22,7 @@ pub trait Index: 'static {
 
 /// One part of a declared key. A `None` stands for a mistake that the rules have reported.
 #[allow(missing_docs)]
+#[derive(Clone, Copy)]
 pub struct Part {
     pub components: &'static [Option<&'static Descriptor>],
     pub reader: Option<Reader>,
@@ -30,6 +31,7 @@ pub struct Part {
 
 /// The options of `#[index]`.
 #[allow(missing_docs)]
+#[derive(Clone, Copy)]
 pub struct Declared {
     pub name: &'static str,
     /// With `sum`, the last is the amount.
@@ -95,30 +97,5 @@ impl Declared {
             parts = later;
         }
         nodes
-    }
-
-    pub(crate) fn spec(&self, registry: &Registry) -> Spec {
-        const CHECKED: &str = "`#[index]` has checked the declaration";
-        let component = |own: &Option<&Descriptor>| registry.described(own.expect(CHECKED));
-        let mut sources = Vec::new();
-        let part = |part: &Part| {
-            let (reader, first) = (part.reader.expect(CHECKED), sources.len());
-            let source = |own: &Option<&Descriptor>| Source {
-                component: component(own),
-                item: own.expect(CHECKED).item.id,
-            };
-            sources.extend(part.components.iter().map(source));
-            assert!(sources[first..].iter().map(|own| &own.item).eq(reader.sources), "{CHECKED}");
-            let Reader { read, schema, facts, .. } = reader;
-            SpecPart { sources: first..sources.len(), reader: read, schema: schema(), facts }
-        };
-        let parts = self.key.iter().map(part).collect();
-        let membership = Membership {
-            with: self.with.iter().map(component).collect(),
-            not: self.not.iter().map(component).collect(),
-            allow: self.allow.iter().map(|tag| registry.described(tag)).collect(),
-            is_relation: self.relation,
-        };
-        Spec::new(self.name.into(), (parts, sources), membership, self.layout(), registry)
     }
 }

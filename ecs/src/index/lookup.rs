@@ -6,8 +6,8 @@ use super::any_engine::Keyed;
 use super::probe::{FoundBy, FoundOnceBy, Whole};
 use super::table::{EntryRows, Found};
 use super::{
-    Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique, WorldIndex,
-    with_table,
+    Blueprint, Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique,
+    WorldIndex, with_table,
 };
 use crate::component::ComponentIdx;
 use crate::component::Readable;
@@ -51,31 +51,35 @@ unsafe impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Sync for Lookup<'_, I
 
 pub(super) type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
 
+fn ask<Q: Row, F: PlainFilter, C: KeyClaim>(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
+    Q::plan(builder);
+    let filter = F::filter(builder);
+    builder.require(filter);
+    index.ask(builder, C::MODE);
+    if index.spec.layout.unique {
+        builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
+    }
+    builder.skip_unnamed();
+}
+
 impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     pub(super) const LAYOUT: Layout = I::DECLARED.layout();
 
-    pub(crate) fn ask(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
-        Q::plan(builder);
-        let filter = F::filter(builder);
-        builder.require(filter);
-        index.ask(builder, C::MODE);
-        if index.spec.layout.unique {
-            builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
-        }
-        builder.skip_unnamed();
-    }
+    /// Shared by the lookups of all indexes.
+    pub(crate) const ASK: fn(&mut PlanBuilder<'_>, &WorldIndex) = ask::<Q, F, C>;
 
     /// `indexes` are those of `data`'s world.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn new(data: &'w WorldData, indexes: &'w Indexes, scope: Option<Entity>) -> Self {
-        let (index, plan) = indexes.with_plan::<I>(typeid::of::<Self>(), data, Self::ask);
-        // SAFETY: the plan is this world's and that of `ask`, and it is claimed for this lookup.
+        let (index, plan) =
+            indexes.with_plan((typeid::of::<Self>(), Blueprint::of::<I>()), data, Self::ASK);
+        // SAFETY: the plan is this world's and that of `ASK`, and it is claimed for this lookup.
         unsafe { Self::claimed(Opened::new(data, plan.get(data), index, scope), true) }
     }
 
     /// # Safety
-    /// `opened` is `I`'s, its plan is that of `ask`, and nothing else hands out what it writes.
+    /// `opened` is `I`'s, its plan is that of `ASK`, and nothing else hands out what it writes.
     #[inline]
     pub(crate) unsafe fn claimed(opened: Opened<'w>, changed: bool) -> Self {
         let opened =
@@ -346,7 +350,7 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Within for Lookup<'_, I, Q, 
 impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> std::fmt::Debug for Lookup<'_, I, Q, F, C> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Lookup")
-            .field("index", &I::DECLARED.name)
+            .field("index", &const { I::DECLARED.name })
             .field("members", &self.len())
             .finish()
     }

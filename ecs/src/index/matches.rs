@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 impl Opened<'_> {
     /// # Safety
     /// As for `row`, for each member found. `rows` are the index's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn rows<'a, Q: Row>(
         &'a self,
         found: Found<'a>,

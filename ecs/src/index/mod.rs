@@ -6,6 +6,7 @@
 
 mod abilities;
 mod any_engine;
+mod blueprint;
 mod changes;
 pub mod cmp;
 mod contents;
@@ -33,6 +34,7 @@ mod upkeep;
 
 pub use abilities::{DeclaredKey, KeyValues, Ordered, RowOrder, Sorted, Unique};
 pub(crate) use any_engine::{AnyEngine, MakeEngine, with_engine, with_table};
+pub(crate) use blueprint::Blueprint;
 pub use declare::{Declared, Index, Part};
 pub use engine::IndexStats;
 pub(crate) use engine::Upkeep;

@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code, reason = "lends indexes while others are added")]
 
-use super::any_engine::{AnyEngine, MakeEngine};
+use super::any_engine::MakeEngine;
 use super::contents::Duplicate;
 use super::engine::IndexStats;
 use super::memory::IndexesMemory;
 use super::spec::Identity;
-use super::{Index, Spec, WorldIndex, totals_maker};
+use super::{Blueprint, Index, Spec, WorldIndex};
 use crate::component::Registry;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::storage::{Storage, Turnover};
@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// An index never moves, and goes only through `&mut self`.
 pub(crate) struct Indexes {
-    all: UnsafeCell<Vec<Option<Slot>>>,
+    all: UnsafeCell<Vec<Option<Record>>>,
     vacant: Vec<usize>,
     by_type: Memo<NonNull<UnsafeCell<WorldIndex>>>,
     /// For each type of lookup.
@@ -30,7 +30,7 @@ pub(crate) struct Indexes {
     has_duplicates: Rc<AtomicBool>,
 }
 
-struct Slot {
+struct Record {
     index: Rc<UnsafeCell<WorldIndex>>,
     /// Tells it from any other index that has had its position, in any world.
     serial: u64,
@@ -58,18 +58,18 @@ impl Indexes {
         }
     }
 
-    fn slot(&self, spec: Spec, make: MakeEngine, position: usize) -> Slot {
+    fn record(&self, spec: Spec, make: MakeEngine, position: usize) -> Record {
         let index = WorldIndex::new(make(spec.layout), spec, position, self.has_duplicates.clone());
-        Slot { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
+        Record { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
     }
 
     /// It only reads, so systems on several threads may call it.
     #[inline]
     fn get(&self, position: usize) -> Option<(&WorldIndex, u64)> {
-        // SAFETY: the list changes through `&self` only in `cell_of`, which calls no other code meanwhile.
+        // SAFETY: the list changes through `&self` only in `add`, which calls no other code meanwhile.
         unsafe {
-            let slot = (&*self.all.get()).get(position)?.as_ref()?;
-            Some((&*slot.index.get(), slot.serial))
+            let record = (&*self.all.get()).get(position)?.as_ref()?;
+            Some((&*record.index.get(), record.serial))
         }
     }
 
@@ -95,43 +95,45 @@ impl Indexes {
 
     fn iter_mut(&mut self) -> impl Iterator<Item = &mut WorldIndex> {
         // SAFETY: `&mut self` shows that no index is lent.
-        self.all.get_mut().iter().flatten().map(|slot| unsafe { &mut *slot.index.get() })
+        self.all.get_mut().iter().flatten().map(|record| unsafe { &mut *record.index.get() })
     }
 
     #[inline]
-    pub fn of<I: Index>(&self, components: &Registry) -> &WorldIndex {
+    pub fn of(&self, blueprint: &Blueprint, components: &Registry) -> &WorldIndex {
         // SAFETY: an index of a type stays for good.
-        unsafe { &*self.cell_of::<I>(components).as_ref().get() }
+        unsafe { &*self.cell_of(blueprint, components).as_ref().get() }
     }
 
     #[inline]
-    fn cell_of<I: Index>(&self, components: &Registry) -> NonNull<UnsafeCell<WorldIndex>> {
-        self.by_type.get_or(TypeId::of::<I>(), || {
-            let make = const { AnyEngine::maker(I::DECLARED.layout()) };
-            let spec = I::DECLARED
-                .spec(components)
-                .with_totals(const { totals_maker(I::DECLARED.layout()) });
-            let slot = self.slot(spec, make, self.len());
-            let index = NonNull::from(&*slot.index);
-            // SAFETY: no reference into the list is alive, only ones to the indexes.
-            unsafe { &mut *self.all.get() }.push(Some(slot));
-            index
-        })
-    }
-
-    /// `I`, and the plan that `ask` makes for the type of lookup `id`. `data` is of the same world.
-    #[inline]
-    pub fn with_plan<I: Index>(
+    fn cell_of(
         &self,
-        id: TypeId,
+        blueprint: &Blueprint,
+        components: &Registry,
+    ) -> NonNull<UnsafeCell<WorldIndex>> {
+        self.by_type.get_or(blueprint.id, || self.add(blueprint, components))
+    }
+
+    fn add(&self, blueprint: &Blueprint, components: &Registry) -> NonNull<UnsafeCell<WorldIndex>> {
+        let record = self.record(blueprint.spec(components), blueprint.engine, self.len());
+        let index = NonNull::from(&*record.index);
+        // SAFETY: no reference into the list is alive, only ones to the indexes.
+        unsafe { &mut *self.all.get() }.push(Some(record));
+        index
+    }
+
+    /// An index, and the plan that `ask` makes for the type of lookup `id`. `data` is of the same world.
+    #[inline]
+    pub fn with_plan(
+        &self,
+        (id, blueprint): (TypeId, &Blueprint),
         data: &WorldData,
         ask: fn(&mut PlanBuilder<'_>, &WorldIndex),
     ) -> (&WorldIndex, PlanRef) {
         let (index, plan) = self.with_plans.get_or(id, move || {
             let components = &data.storage.components;
             let builder =
-                PlanBuilder::asked(data, |builder| ask(builder, self.of::<I>(components)));
-            (self.cell_of::<I>(components), data.intern_plan(builder.request))
+                PlanBuilder::asked(data, |builder| ask(builder, self.of(blueprint, components)));
+            (self.cell_of(blueprint, components), data.intern_plan(builder.request))
         });
         // SAFETY: as in `of`.
         (unsafe { &*index.as_ref().get() }, plan)
@@ -147,17 +149,17 @@ impl Indexes {
         let identity = spec.identity();
         let position = self.by_identity.get(&identity).copied().unwrap_or_else(|| {
             let position = self.vacant.pop().unwrap_or(self.len());
-            let slot = Some(self.slot(spec, make, position));
+            let record = Some(self.record(spec, make, position));
             match self.all.get_mut().get_mut(position) {
-                Some(vacant) => *vacant = slot,
-                None => self.all.get_mut().push(slot),
+                Some(vacant) => *vacant = record,
+                None => self.all.get_mut().push(record),
             }
             self.by_identity.insert(identity, position);
             position
         });
-        let slot = self.all.get_mut()[position].as_mut().expect("it is declared");
-        slot.declarations += 1;
-        IndexId { position, serial: slot.serial }
+        let record = self.all.get_mut()[position].as_mut().expect("it is declared");
+        record.declarations += 1;
+        IndexId { position, serial: record.serial }
     }
 
     /// `None` if the id is of another world, or its index was dropped.
@@ -170,9 +172,9 @@ impl Indexes {
     /// and for the index of a type.
     pub fn undeclare(&mut self, id: IndexId, storage: &mut Storage) -> Option<()> {
         let identity = self.declared(id)?.spec.identity();
-        let slot = self.all.get_mut()[id.position].as_mut()?;
-        slot.declarations = slot.declarations.checked_sub(1)?;
-        if slot.declarations == 0 {
+        let record = self.all.get_mut()[id.position].as_mut()?;
+        record.declarations = record.declarations.checked_sub(1)?;
+        if record.declarations == 0 {
             self.at(id.position).stop_watching(storage);
             self.all.get_mut()[id.position] = None;
             self.by_identity.remove(&identity);
@@ -214,7 +216,8 @@ impl Indexes {
 
     /// One that the memory lacks has reported nothing.
     pub fn rewind(&mut self, mut memory: IndexesMemory, storage: &Storage, turnover: &Turnover) {
-        let serials: Vec<_> = self.all.get_mut().iter().flatten().map(|slot| slot.serial).collect();
+        let serials: Vec<_> =
+            self.all.get_mut().iter().flatten().map(|record| record.serial).collect();
         for (index, serial) in self.iter_mut().zip(serials) {
             if !index.is_transient(storage, turnover) {
                 index.rewind(memory.0.remove(&serial).unwrap_or_default());

@@ -36,8 +36,9 @@ pub struct Search<'a, K: Packed> {
     gaps: Vec<Range<u32>>,
 }
 
+// A debug build would copy what is `inline(always)` into each caller, and gain nothing.
 impl<'a, K: Packed> Search<'a, K> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(keyed: &Keyed<'a, K>, entities: &'a Entities, layout: Layout) -> Self {
         let Keyed { table, mirror } = *keyed;
         let prefix = Prefix::new(entities);
@@ -104,7 +105,7 @@ impl<'a, K: Packed> Search<'a, K> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn all(&mut self) -> Found<'a> {
         if self.prefix.hopeless || !self.layout.sorted {
             return self.table.members(self.layout.unique, self.hit());

@@ -4,8 +4,8 @@ use super::events::Event;
 use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
 use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
-use crate::component::{ComponentIdx, Descriptor, Registry};
-use crate::index::{Indexes, WorldIndex};
+use crate::component::{ComponentIdx, Descriptor};
+use crate::index::{Blueprint, WorldIndex};
 use crate::query::{Passing, PlanBuilder, PlanRef, Request, Selection};
 use crate::rules::Mode;
 use crate::storage::{RowFilter, Subscription};
@@ -25,9 +25,6 @@ pub struct Needs<'a> {
     pub(crate) observed: Option<std::any::TypeId>,
     pub(crate) subscription: Subscription,
 }
-
-/// `Indexes::of` for one index.
-type IndexOf = for<'a> fn(&'a Indexes, &Registry) -> &'a WorldIndex;
 
 impl Needs<'_> {
     pub(crate) fn add(&mut self, need: ParamState) {
@@ -50,9 +47,9 @@ impl Needs<'_> {
         self.rows = Some(SystemRows { plan: self.add_query(request, change_filters), ordering });
     }
 
-    pub(crate) fn order(&mut self, index: IndexOf) {
+    pub(crate) fn order(&mut self, index: &Blueprint) {
         let Shared { data, indexes, .. } = &*self.world;
-        let index = index(indexes, &data.storage.components);
+        let index = indexes.of(index, &data.storage.components);
         self.ordering = Some(RowOrdering {
             index: index.position,
             keys: index.keys_plan(data),
@@ -90,9 +87,9 @@ impl Needs<'_> {
         plan
     }
 
-    pub(crate) fn lookup(&mut self, index: IndexOf, ask: fn(&mut PlanBuilder<'_>, &WorldIndex)) {
+    pub(crate) fn lookup(&mut self, index: &Blueprint, ask: fn(&mut PlanBuilder<'_>, &WorldIndex)) {
         let Shared { data, indexes, .. } = &*self.world;
-        let index = index(indexes, &data.storage.components);
+        let index = indexes.of(index, &data.storage.components);
         let mut builder = PlanBuilder::new(data);
         ask(&mut builder, index);
         let plan = data.intern_plan(builder.request);

@@ -14,7 +14,7 @@ use super::state::{LogId, ParamState};
 use crate::command::Commands;
 use crate::component::{AnyComponent, Component, Descriptor, Resource};
 use crate::entity::Entity;
-use crate::index::{Index, Indexes, KeyClaim, Lookup, Opened};
+use crate::index::{Blueprint, Index, KeyClaim, Lookup, Opened};
 use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
@@ -151,7 +151,7 @@ params! {
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(C::MODE, Purpose::Key))])),
         Access::Select(&Access::All(&[I::FILTER, Access::All(&I::DECLARED.access(Mode::Read, Purpose::Order)), Q::ACCESS, F::ACCESS])),
     ]),
-    |needs| needs.lookup(Indexes::of::<I>, Lookup::<I, Q, F, C>::ask),
+    |needs| needs.lookup(Blueprint::of::<I>(), Lookup::<I, Q, F, C>::ASK),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
     |world, &ParamState::Lookup { plan, index, changed, .. }| unsafe {

@@ -6,7 +6,7 @@
 use crate::component::{Component, Describe, Descriptor, Reader, Registry, Targets};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
-use crate::index::{DeclaredKey, Index, Indexes, KeyValues, WorldIndex};
+use crate::index::{Blueprint, DeclaredKey, Index, Indexes, KeyValues, WorldIndex};
 use crate::storage::change::{Change, Discard};
 use crate::storage::{Components, Storage};
 use crate::support::Panics;
@@ -158,7 +158,7 @@ impl Calls {
         };
         Self {
             on_despawn: T::ON_DESPAWN,
-            index: |indexes, components| indexes.of::<T>(components),
+            index: |indexes, components| indexes.of(Blueprint::of::<T>(), components),
             // SAFETY: see `targets`.
             targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
             removal,

@@ -1,7 +1,7 @@
 //! The options of `#[system(..)]` and of the hooks' attributes, as types.
 
 use super::outcome::{Outcome, Sealed};
-use crate::index::{Index, Indexes, RowOrder};
+use crate::index::{Blueprint, Index, RowOrder};
 use crate::param::Needs;
 use crate::query::Filter;
 use crate::rules::{Access, Effect, Mode, Purpose, Role};
@@ -70,7 +70,7 @@ impl<I: RowOrder> Order for InOrder<I> {
     const ACCESS: Access = Due::<I>::KEYS;
 
     fn declare(needs: &mut Needs<'_>) {
-        needs.order(Indexes::of::<I>);
+        needs.order(Blueprint::of::<I>());
     }
 }
 
@@ -87,7 +87,7 @@ impl<I: Index> Order for Due<I> {
         if let Some(refusal) = const { I::DECLARED.refusal_of_due() } {
             panic!("{refusal}");
         }
-        needs.order(Indexes::of::<I>);
+        needs.order(Blueprint::of::<I>());
         needs.only_due();
     }
 }

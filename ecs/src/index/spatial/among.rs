@@ -168,6 +168,6 @@ impl<'a, I: Located, Q: Row> Among<'a, I, Q> {
 
 impl<I: Index, Q> std::fmt::Debug for Among<'_, I, Q> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Among").field("index", &I::DECLARED.name).finish_non_exhaustive()
+        f.debug_struct("Among").field("index", &const { I::DECLARED.name }).finish_non_exhaustive()
     }
 }
