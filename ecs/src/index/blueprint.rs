@@ -23,6 +23,8 @@ impl Blueprint {
         const { &Self::new(TypeId::of::<I>(), I::DECLARED) }
     }
 
+    /// Without `inline`, the library itself would compile every engine, which doubles its code.
+    #[inline]
     const fn new(id: TypeId, declared: Declared) -> Self {
         let layout = declared.layout();
         let (mut parts, mut at) = ([None; Declaration::MAX_PARTS], 0);
