@@ -10,7 +10,6 @@ use crate::storage::{Components, Storage};
 use crate::support::Panics;
 use crate::world::HookCommands::Leave;
 use crate::world::World;
-use std::any::TypeId;
 use std::cell::RefCell;
 
 /// Structural changes that wait for the next sync point, where they are applied in the order
@@ -146,7 +145,7 @@ struct Trigger<E>(Option<Entity>, E);
 impl<E: Send + Sync + 'static> Command for Trigger<E> {
     #[inline]
     fn apply(self, world: &mut World) {
-        let outcome = world.call_observers((TypeId::of::<E>(), &self.1), self.0, Leave);
+        let outcome = world.observe(&self.1, self.0, Leave);
         world.report_refusal(outcome);
     }
 }

@@ -4,7 +4,7 @@ use crate::command::Queue;
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::failure::Failure;
-use crate::param::{Cause, HookInput, Shared};
+use crate::param::{Cause, Shared};
 use crate::query::{Plan, Span};
 use crate::rules::Role;
 use crate::storage::change::{Move, Preview};
@@ -19,14 +19,13 @@ use std::ops::Range;
 pub(crate) struct Hooks {
     initializers: Vec<ErasedSystem>,
     finalizers: Vec<ErasedSystem>,
-    /// By the type of their event.
-    pub(super) observers: foldhash::HashMap<std::any::TypeId, Vec<ErasedSystem>>,
+    pub(super) observers: Option<Box<super::observers::Observers>>,
     /// Whether there is an initializer or a finalizer.
     any: bool,
     /// The direct calls that are applying hooks' commands.
     applying: UnderWay,
     /// The rows that one hook is being called for.
-    pub(super) due: Vec<Span>,
+    due: Vec<Span>,
 }
 
 impl Hooks {
@@ -247,15 +246,10 @@ impl World {
                 relations.prune(&mut world.data.storage);
             }
             aftermath.expect_commands(state, world);
-            let rows =
-                due.iter().flat_map(|span| (span.start..span.end).map(|row| Some(span.row(row))));
-            let input = (rows, &HookInput { cause, trigger: None });
-            state.call_hook(
-                &mut *step.body,
-                world,
-                input,
-                (&mut scheduler.failures, &mut aftermath.panics),
-            );
+            let call =
+                || state.call_hook(&mut *step.body, world, (due, cause), &mut scheduler.failures);
+            let panics = aftermath.panics.catch(call);
+            aftermath.panics.append(panics.unwrap_or_default());
         }
     }
 

@@ -1,14 +1,37 @@
 //! Calling the observers of an event, at once.
 
 use super::calling::Aftermath;
-use crate::entity::{Entity, EntityError};
+use crate::entity::{Entity, EntityError, Location};
 use crate::param::{Cause, HookInput};
-use crate::query::{Plan, Span};
+use crate::query::Span;
 use crate::rules::Role;
-use crate::storage::Storage;
-use crate::system::Observer;
+use crate::support::Memo;
+use crate::system::{ErasedSystem, Observer, SystemState};
 use crate::world::{HookCommands, World};
-use std::any::{Any, TypeId};
+use std::any::TypeId;
+use std::ptr::NonNull;
+
+/// A list for each type of event.
+pub(super) struct Observers {
+    positions: Memo<usize>,
+    lists: Vec<Vec<ErasedSystem>>,
+}
+
+impl Default for Observers {
+    fn default() -> Self {
+        Self { positions: Memo::new(0), lists: Vec::new() }
+    }
+}
+
+impl Observers {
+    #[inline]
+    fn position(&mut self, event: TypeId) -> usize {
+        self.positions.get_or(event, || {
+            self.lists.push(Vec::new());
+            self.lists.len() - 1
+        })
+    }
+}
 
 impl World {
     /// Adds a function that [`trigger`](Self::trigger) and [`trigger_on`](Self::trigger_on) call for
@@ -21,14 +44,16 @@ impl World {
         let observer = self.admit_hook(observer.erase(), Role::Observer);
         let event =
             self.scheduler.states[observer.state].observed.expect("the rules demand an `On`");
-        self.hooks.observers.entry(event).or_default().push(observer);
+        let observers = self.hooks.observers.get_or_insert_default();
+        let position = observers.position(event);
+        observers.lists[position].push(observer);
     }
 
     /// Calls the observers of this type of event that have no row, in the order added, and then
     /// applies their commands. Like any hook's, their failures are reported by the next run.
     #[inline]
     pub fn trigger<E: Send + Sync + 'static>(&mut self, event: E) {
-        _ = self.call_observers((TypeId::of::<E>(), &event), None, HookCommands::Apply);
+        _ = self.observe(&event, None, HookCommands::Apply);
     }
 
     /// A [`trigger`](Self::trigger) that also calls the observers whose row the target matches.
@@ -41,44 +66,62 @@ impl World {
         target: Entity,
         event: E,
     ) -> Result<(), EntityError> {
-        self.call_observers((TypeId::of::<E>(), &event), Some(target), HookCommands::Apply)
+        self.observe(&event, Some(target), HookCommands::Apply)
     }
 
-    pub(crate) fn call_observers(
+    #[inline(always)]
+    pub(crate) fn observe<E: Send + Sync + 'static>(
         &mut self,
-        (kind, event): (TypeId, &(dyn Any + Sync)),
+        event: &E,
         target: Option<Entity>,
         then: HookCommands,
     ) -> Result<(), EntityError> {
         let entities = &self.exclusive().entities;
-        let at = target.map(|target| entities.locate_ordinary(target)).transpose()?;
-        let Self { scheduler, hooks, shared: world, .. } = self;
-        let Some(observers) = hooks.observers.get_mut(&kind) else { return Ok(()) };
-        let input = HookInput { cause: Cause::Triggered, trigger: Some((event, target)) };
-        let mut aftermath = Aftermath::default();
-        for observer in observers {
-            let (state, mut row) = (&mut scheduler.states[observer.state], None);
-            if observer.info.has_row {
-                let plan = state.row_plan(&world.data).expect("a hook has rows");
-                row = at.and_then(|at| plan.span(at.archetype, at.row..at.row + 1));
-                if !row.is_some_and(|row| passes(plan, row, &world.data.storage, &mut hooks.due)) {
-                    continue;
-                }
-            }
-            aftermath.expect_commands(state, world);
-            let outputs = (&mut scheduler.failures, &mut aftermath.panics);
-            state.call_hook(&mut *observer.body, world, (std::iter::once(row), &input), outputs);
+        let at = target.map_or(Ok(Location::NONE), |target| entities.locate_ordinary(target))?;
+        if let Some(observers) = &mut self.hooks.observers {
+            let list = observers.position(TypeId::of::<E>());
+            self.call_observers(list, NonNull::from(event).cast(), (target, at), then);
         }
-        self.conclude(aftermath, then);
         Ok(())
     }
-}
 
-/// Whether a row of one of the plan's archetypes has the right sparse components too.
-#[inline]
-fn passes(plan: &Plan, row: Span, storage: &Storage, scratch: &mut Vec<Span>) -> bool {
-    scratch.clear();
-    scratch.push(row);
-    plan.narrow(scratch, storage);
-    !scratch.is_empty()
+    /// `event` is of the list's type. Without a target, `at` is nowhere.
+    fn call_observers(
+        &mut self,
+        list: usize,
+        event: NonNull<()>,
+        (target, at): (Option<Entity>, Location),
+        then: HookCommands,
+    ) {
+        let mut input =
+            HookInput { cause: Cause::Triggered, row: None, trigger: Some((event, target)) };
+        let Self { scheduler, hooks, shared: world, .. } = self;
+        let Some(observers) = &mut hooks.observers else { return };
+        let mut aftermath = Aftermath::default();
+        for observer in &mut observers.lists[list] {
+            let state = &mut scheduler.states[observer.state];
+            if observer.info.has_row {
+                let plan = state.row_plan(&world.data).expect("a hook has rows");
+                let Some(found) = plan.finder(&world.data.storage).find(at, true) else { continue };
+                input.row = Some((plan.into(), Span::of(found)));
+            }
+            aftermath.expect_commands(state, world);
+            let (body, failures) = (&mut *observer.body, &mut scheduler.failures);
+            if aftermath
+                .panics
+                .catch(
+                    #[inline(always)]
+                    || state.run(body, world, Some(&input), failures),
+                )
+                .is_none()
+            {
+                world.data.ledger.reset();
+                aftermath.panics.catch(|| state.on_its_thread(world, SystemState::finish));
+            }
+        }
+        if aftermath.has_commands() || !scheduler.failures.is_empty() {
+            return self.conclude(aftermath, then);
+        }
+        aftermath.panics.resume();
+    }
 }

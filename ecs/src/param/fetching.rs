@@ -18,7 +18,7 @@ use crate::index::{Blueprint, Index, KeyClaim, Lookup, Opened};
 use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -303,10 +303,9 @@ unsafe impl<E: Event> Param for On<'_, E> {
 
     #[inline]
     unsafe fn fetch<'a>(source: &mut Source<'a>) -> On<'a, E> {
-        let trigger = source.hook.and_then(|hook| hook.trigger);
-        let typed = trigger.and_then(|(event, target)| {
-            Some(On { event: <dyn Any>::downcast_ref(event)?, target })
-        });
-        typed.expect("an observer is given its type of event")
+        let (event, target) =
+            source.hook.and_then(|hook| hook.trigger).expect("an observer is given its event");
+        // SAFETY: an observer has one `On`, and is called only for the type that this has declared.
+        On { event: unsafe { event.cast().as_ref() }, target }
     }
 }

@@ -53,7 +53,7 @@ impl<'w> Hierarchy<'w> {
     /// All that is below an entity, depth first: each child is followed by its own descendants.
     #[inline]
     pub fn descendants(&self, root: Entity) -> impl Iterator<Item = Entity> + use<'w> {
-        self.entities(root, self.0.hierarchy.walk(root.index()).skip(1))
+        self.entities(root, self.0.hierarchy.descendants(root.index()))
     }
 
     /// Nothing if `start` is dead, as its index may be another's by now.

@@ -1,14 +1,16 @@
 //! What a system is called with.
 
+#![allow(unsafe_code, reason = "lends the plans that the world keeps")]
+
 use super::cause::Cause;
 use super::parallel_output::PieceOutput;
 use super::shared::Shared;
 use super::state::{ParamSlot, ParamState};
 use crate::entity::Entity;
-use crate::query::{Plan, Span};
+use crate::query::{Plan, PlanRef, Span};
 use crate::storage::Storage;
 use crate::world::World;
-use std::any::Any;
+use std::ptr::NonNull;
 
 /// Where a system's parameters come from, one slot after another.
 pub struct Source<'a> {
@@ -17,15 +19,18 @@ pub struct Source<'a> {
     pub(crate) slots: std::slice::Iter<'a, ParamSlot>,
     /// Takes the commands and events, where a `parallel` system's rows are split.
     pub(crate) piece: Option<&'a PieceOutput>,
-    pub(crate) rows: Option<(&'a Plan, Option<&'a [Span]>)>,
-    pub(crate) hook: Option<&'a HookInput<'a>>,
+    /// A row system's plan, and its rows if they are not all of the plan's.
+    pub(crate) rows: Option<(PlanRef, Option<&'a [Span]>)>,
+    pub(crate) hook: Option<&'a HookInput>,
 }
 
 /// What a hook or an observer is called for.
-pub(crate) struct HookInput<'a> {
+pub(crate) struct HookInput {
     pub cause: Cause,
-    /// An observer's event and target.
-    pub trigger: Option<(&'a (dyn Any + Sync), Option<Entity>)>,
+    /// One row that the hook's plan matches, with that plan, which is up to date.
+    pub row: Option<(NonNull<Plan>, Span)>,
+    /// An observer's event, which has the type in its `On`, and the target.
+    pub trigger: Option<(NonNull<()>, Option<Entity>)>,
 }
 
 impl<'a> Source<'a> {
@@ -45,9 +50,22 @@ impl<'a> Source<'a> {
     /// A row system's plan, and the rows that it is called for.
     #[inline]
     pub(crate) fn rows(&self) -> (&'a Storage, &'a Plan, &'a [Span]) {
-        let (plan, listed) = self.rows.expect("a row system declared its rows");
-        let storage = &self.world().data.storage;
-        (storage, plan, listed.unwrap_or_else(|| plan.rows(storage)))
+        let data = &self.world().data;
+        let Some((plan, listed)) = self.rows else {
+            let (plan, row) = self.hook_row();
+            return (&data.storage, plan, std::slice::from_ref(row));
+        };
+        // SAFETY: the plan is this world's, and was brought up to date before the call.
+        let plan = unsafe { plan.get(data) };
+        (&data.storage, plan, listed.unwrap_or_else(|| plan.rows(&data.storage)))
+    }
+
+    #[inline]
+    pub(crate) fn hook_row(&self) -> (&'a Plan, &'a Span) {
+        let (plan, row) =
+            self.hook.and_then(|hook| hook.row.as_ref()).expect("a hook is given its row");
+        // SAFETY: the world keeps its plans, and stays borrowed.
+        (unsafe { plan.as_ref() }, row)
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Stretches of rows, and sorted lists of them.
 
+use super::Matched;
 use crate::entity::{ArchetypeIdx, Location};
 use crate::storage::{Archetype, Storage};
 use std::ops::Range;
@@ -23,6 +24,20 @@ impl Span {
     /// One of its rows.
     pub fn row(self, row: u32) -> Self {
         self.rows(row..row + 1)
+    }
+
+    /// Of that one row.
+    #[inline]
+    pub fn of(Matched { at, columns }: Matched) -> Self {
+        Self { archetype: at.archetype, columns, start: at.row, end: at.row + 1 }
+    }
+
+    #[inline]
+    pub fn first(self) -> Matched {
+        Matched {
+            at: Location { archetype: self.archetype, row: self.start },
+            columns: self.columns,
+        }
     }
 
     /// Other rows of its archetype.

@@ -51,7 +51,7 @@ impl Scheduler {
                 (true, true) => self.run_one(world, call.state),
                 (true, false) => {
                     let body = self.bodies.get(call.state);
-                    self.states[call.state].run(body, world, &mut self.failures)
+                    self.states[call.state].run(body, world, None, &mut self.failures)
                 }
             });
         }
@@ -60,7 +60,8 @@ impl Scheduler {
     /// [`SystemState::run`], timed if that is asked for.
     fn run_one(&mut self, world: &mut Shared, state: usize) -> Option<bool> {
         let start = self.is_timing.then(Instant::now);
-        let answer = self.states[state].run(self.bodies.get(state), world, &mut self.failures);
+        let answer =
+            self.states[state].run(self.bodies.get(state), world, None, &mut self.failures);
         self.states[state].last_time = start.map(|start| start.elapsed());
         answer
     }

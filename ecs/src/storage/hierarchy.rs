@@ -95,17 +95,24 @@ impl Hierarchy {
     /// `root` and its descendants, depth first and without allocating.
     #[inline]
     pub fn walk(&self, root: u32) -> impl Iterator<Item = u32> {
-        let mut last = None;
+        std::iter::once(root).chain(self.descendants(root))
+    }
+
+    /// Depth first, and without allocating.
+    #[inline]
+    pub fn descendants(&self, root: u32) -> impl Iterator<Item = u32> {
+        let mut coming = self.links(root).first_child;
         std::iter::from_fn(move || {
-            last = Some(match last {
-                None => root,
-                Some(index) if self.has_children(index) => self.links(index).first_child,
-                Some(index) => {
-                    let below_root = self.lineage(index).take_while(|&index| index != root);
-                    below_root.map(|index| self.links(index).next).find(|&next| next != NONE)?
+            let index = (coming != NONE).then_some(coming)?;
+            let mut links = self.links(index);
+            coming = links.first_child;
+            if coming == NONE {
+                while links.next == NONE && links.parent != root {
+                    links = self.links(links.parent);
                 }
-            });
-            last
+                coming = links.next;
+            }
+            Some(index)
         })
     }
 

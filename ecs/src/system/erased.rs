@@ -44,7 +44,12 @@ impl SystemInfo {
     /// Gives a condition's answer.
     #[inline]
     pub fn record(&self, verdict: Verdict, failures: &mut Vec<Failure>) -> Option<bool> {
-        verdict.map_err(|error| failures.push(Failure::System { name: (self.name)(), error })).ok()
+        verdict.map_err(|error| self.fail(error, failures)).ok()
+    }
+
+    #[cold]
+    fn fail(&self, error: String, failures: &mut Vec<Failure>) {
+        failures.push(Failure::System { name: (self.name)(), error });
     }
 }
 

@@ -10,8 +10,9 @@ use super::state::SystemState;
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::failure::Failure;
-use crate::param::{HookInput, ParamState, Shared, Source, SystemRows};
+use crate::param::{Cause, HookInput, ParamState, Shared, Source, SystemRows};
 use crate::world::World;
+use std::ptr::NonNull;
 
 use crate::query::{Span, WorldData};
 use crate::support::{AssertShared, Panics};
@@ -149,7 +150,7 @@ impl SystemState {
         Failure::MissingResource { system: self.name(), resource }
     }
 
-    /// A hook is given its input, and its one row if it has one.
+    /// A hook is given its input.
     ///
     /// # Safety
     /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no
@@ -160,19 +161,17 @@ impl SystemState {
         &mut self,
         body: &mut dyn SystemBody,
         world: &Shared,
-        hook: Option<(&[Span], &HookInput<'_>)>,
+        hook: Option<&HookInput>,
     ) -> Verdict {
         #[cfg(feature = "tracing")]
         let _span = self.info.span();
-        let rows = self.rows.as_ref().map(|rows| {
-            let listed = match (hook, &rows.ordering) {
-                (Some((row, _)), _) => Some(row),
+        let rows = self.rows.as_ref().filter(|_| hook.is_none()).map(|rows| {
+            let listed = match &rows.ordering {
                 _ if !self.has_prologue => None,
-                (_, Some(ordering)) => Some(&ordering.spans[..]),
-                (_, None) => SystemRows::selected(&self.slots),
+                Some(ordering) => Some(&ordering.spans[..]),
+                None => SystemRows::selected(&self.slots),
             };
-            // SAFETY: the plan is this world's, which stays borrowed.
-            (unsafe { rows.plan.get(&world.data) }, listed)
+            (rows.plan, listed)
         });
         // SAFETY: the caller's promise.
         unsafe {
@@ -182,7 +181,7 @@ impl SystemState {
                 slots: self.slots.iter(),
                 piece: None,
                 rows,
-                hook: hook.map(|(_, input)| input),
+                hook,
             })
         }
     }
@@ -194,58 +193,77 @@ impl SystemState {
         }
     }
 
-    /// All three steps, alone. It gives a condition's answer, if that could run.
+    /// All three steps, alone. It gives a condition's answer, if that could run. An observer
+    /// is given its input, which must be as [`HookInput`] says.
     #[inline(always)]
     pub fn run(
         &mut self,
         body: &mut dyn SystemBody,
         world: &mut Shared,
+        hook: Option<&HookInput>,
         failures: &mut Vec<Failure>,
     ) -> Option<bool> {
-        self.on_its_thread(
-            world,
-            #[inline(always)]
-            |state, world| {
-                if !state.prepare(world, failures) {
-                    return None;
-                }
-                // SAFETY: it was just prepared, it is on its thread, and it has the world to
-                // itself.
-                let verdict = unsafe { state.call(body, world, None) };
-                world.data.ledger.reset();
-                state.finish(world);
-                state.info.record(verdict, failures)
-            },
-        )
+        // Not `on_its_thread`, whose closure would keep the arguments in memory ("`trigger_on`").
+        match self.pinned {
+            None => self.run_here(body, world, hook, failures),
+            Some(_) => self.run_pinned(body, world, hook, failures),
+        }
     }
 
-    /// Calls a hook for each of these rows, which its plan matches, whatever some calls do. `None`
-    /// stands for an observer's call without a row.
-    #[inline]
+    #[cold]
+    fn run_pinned(
+        &mut self,
+        body: &mut dyn SystemBody,
+        world: &mut Shared,
+        hook: Option<&HookInput>,
+        failures: &mut Vec<Failure>,
+    ) -> Option<bool> {
+        self.on_pinned_thread(world, |state, world| state.run_here(body, world, hook, failures))
+    }
+
+    #[inline(always)]
+    fn run_here(
+        &mut self,
+        body: &mut dyn SystemBody,
+        world: &mut Shared,
+        hook: Option<&HookInput>,
+        failures: &mut Vec<Failure>,
+    ) -> Option<bool> {
+        if !self.prepare(world, failures) {
+            return None;
+        }
+        // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
+        let verdict = unsafe { self.call(body, world, hook) };
+        world.data.ledger.reset();
+        self.finish(world);
+        self.info.record(verdict, failures)
+    }
+
+    /// Calls a hook for each of these rows, which its plan matches, whatever some calls do.
     pub fn call_hook(
         &mut self,
         body: &mut dyn SystemBody,
         world: &mut Shared,
-        (rows, input): (impl Iterator<Item = Option<Span>>, &HookInput<'_>),
-        (failures, panics): (&mut Vec<Failure>, &mut Panics),
-    ) {
-        let calls = |state: &mut Self, world: &mut Shared| {
+        (rows, cause): (&[Span], Cause),
+        failures: &mut Vec<Failure>,
+    ) -> Panics {
+        self.on_its_thread(world, |state, world| {
             let mut panics = Panics::default();
-            if state.prepare(world, failures) {
-                for row in rows {
+            if panics.catch(|| state.prepare(world, failures)) == Some(true) {
+                let plan = NonNull::from(state.row_plan(&world.data).expect("a hook has rows"));
+                for row in
+                    rows.iter().flat_map(|span| (span.start..span.end).map(|row| span.row(row)))
+                {
+                    let input = HookInput { cause, row: Some((plan, row)), trigger: None };
                     // SAFETY: it is prepared and on its thread, and has the world to itself.
-                    let verdict = panics.catch(|| unsafe {
-                        state.call(body, world, Some((row.as_slice(), input)))
-                    });
+                    let verdict = panics.catch(|| unsafe { state.call(body, world, Some(&input)) });
                     verdict.map(|verdict| state.info.record(verdict, failures));
                 }
                 panics.catch(|| state.finish(world));
             }
+            world.data.ledger.reset();
             panics
-        };
-        let of_calls = panics.catch(|| self.on_its_thread(world, calls));
-        world.data.ledger.reset();
-        panics.append(of_calls.unwrap_or_default());
+        })
     }
 
     /// The function's one parameter is the world.

@@ -71,6 +71,10 @@ where
         unsafe {
             if const { !P::PER_ROW } {
                 self.0.invoke_once(source).report(first_error);
+            } else if const { WayOf::<R>::ROLE.is_hook() || P::ACCESS.has(Effect::Trigger) } {
+                let (plan, row) = source.hook_row();
+                let row = plan.finder(&source.world().data.storage).row::<P::Rows>(row.first());
+                self.0.invoke(&P::hold(source), row).report(first_error);
             } else if const { WayOf::<R>::COPY.is_some() } {
                 *first_error = split_rows(&self.0, source);
             } else {

@@ -121,10 +121,24 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
             return first;
         }
         let equal = match keys.get(first + 1) {
-            Some(next) if next == key => keys[first..].partition_point(|own| own == key),
+            Some(_) if keys.last() == Some(key) => keys.len() - first,
+            Some(next) if next == key => keys[first..].partition_point(|other| other == key),
             _ => 1,
         };
-        first + self.ties[first..first + equal].partition_point(|&own| own < tie)
+        // Timers leave at the front of their key's entries, and arrive at the end ("timers: 1M").
+        first
+            + match &self.ties[first..first + equal] {
+                [lowest, ..] if tie <= *lowest => 0,
+                [.., highest] if tie > *highest => equal,
+                ties => ties.partition_point(|&other| other < tie),
+            }
+    }
+
+    /// Whether its last entry is not below this one.
+    #[inline]
+    pub fn reaches(&self, key: &K, tie: u32) -> bool {
+        let last = self.len.wrapping_sub(1) % WIDTH;
+        (key, tie) <= (&self.keys[last], self.ties[last]) && self.len > 0
     }
 
     /// The child that holds this entry, if any does. A level's first bound is below every entry.

@@ -131,6 +131,10 @@ impl<K: TreeKey> Tree<K> {
     #[inline(never)]
     pub fn path(&self, key: &K, tie: u32) -> Path {
         let mut turns = Path::default().turns;
+        // Timers leave from the first leaf, which never moves ("timers: 1M").
+        if self.leaves.get(0).reaches(key, tie) {
+            return Path { outline: self.outline, leaf: 0, turns };
+        }
         let leaf = self.descend(key, tie, |level, _, taken| turns[level] = taken as u8);
         prefetch_all(self.leaves.get(leaf));
         Path { outline: self.outline, leaf, turns }
