@@ -62,8 +62,15 @@ impl<'de> Decoder<'de> {
     /// How many of the next rows, up to a limit, are sure to have this one's shape and to be allowed it.
     fn repeats(&self) -> usize {
         const MOST: usize = 256;
-        let is_same = |&&position: &&u8| position < 0x80 && usize::from(position) == self.position;
-        let repeats = self.rows.iter().take(MOST).take_while(is_same).count();
+        let next = &self.rows[..self.rows.len().min(MOST)];
+        let Ok(position @ ..0x80) = u8::try_from(self.position) else { return 0 };
+        // A comparison of whole words is quicker, and most runs are whole.
+        let is_whole = next == &[position; MOST][..next.len()];
+        let repeats = if is_whole {
+            next.len()
+        } else {
+            next.iter().take_while(|&&row| row == position).count()
+        };
         if repeats * self.tags.len() <= self.allowance { repeats } else { 0 }
     }
 

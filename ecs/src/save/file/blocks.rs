@@ -1,6 +1,7 @@
 //! The outside of a `Binary` file: a signature, and blocks with checksums. An empty block ends it.
 
 use crate::save::SaveError;
+use crate::support::reserve_large;
 use std::io::{self, Read, Write};
 
 /// As in PNG, the odd bytes show up a transfer that took the file for text.
@@ -47,44 +48,47 @@ impl Write for Blocks<'_> {
     }
 }
 
-/// The contents of all the blocks.
+/// The contents of all the blocks. Each is checked while it is in the cache.
 pub(super) fn read(from: &mut dyn Read) -> Result<Vec<u8>, SaveError> {
-    let mut file = Vec::new();
-    from.take(SIGNATURE.len() as u64).read_to_end(&mut file).map_err(SaveError::io)?;
-    if !SIGNATURE.starts_with(&file) {
-        return Err(SaveError::Format(
-            "the file does not start as `Format::Binary` does: load it in the format that it was \
-             saved in, or with `load` if `save` wrote it"
+    let bad = |why: String| Err(SaveError::Format(format!("the file {why}")));
+    let (mut contents, mut header, mut checksum) =
+        (Vec::new(), Vec::new(), crc32fast::Hasher::new());
+    let mut append = |to: &mut Vec<u8>, length: usize| {
+        reserve_large(to, length);
+        from.take(length as u64).read_to_end(to).map_err(SaveError::io)
+    };
+    let mut end = append(&mut header, SIGNATURE.len())?;
+    if !SIGNATURE.starts_with(&header) {
+        return bad(
+            "does not start as `Format::Binary` does: load it in the format that it was saved \
+                    in, or with `load` if `save` wrote it"
                 .into(),
-        ));
+        );
     }
-    from.read_to_end(&mut file).map_err(SaveError::io)?;
-    let length = join(&mut file).map_err(|why| SaveError::Format(format!("the file {why}")))?;
-    file.truncate(length);
-    Ok(file)
-}
-
-/// Checks the blocks, moves their contents to the front, and says how long those are.
-fn join(file: &mut [u8]) -> Result<usize, String> {
-    let cut_short = format!("is cut short at byte {}", file.len());
-    let (mut start, mut joined, mut checksum) = (SIGNATURE.len(), 0, crc32fast::Hasher::new());
     loop {
-        let number = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?));
-        let (length, expected) = number(start).zip(number(start + 4)).ok_or(&cut_short)?;
-        let content = start + 8..start + 8 + MAX_BLOCK.min(length as usize);
-        checksum.update(file.get(content.clone()).ok_or(&cut_short)?);
-        let end = content.end;
-        if length as usize > MAX_BLOCK || checksum.clone().finalize() != expected {
-            return Err(format!(
+        header.clear();
+        let (start, joined) = (end, contents.len());
+        end += append(&mut header, 8)?;
+        let [length, expected] = *header.as_chunks().0 else {
+            return bad(format!("is cut short at byte {end}"));
+        };
+        let length = u32::from_le_bytes(length) as usize;
+        end += append(&mut contents, length.min(MAX_BLOCK))?;
+        checksum.update(&contents[joined..]);
+        if contents.len() - joined < length.min(MAX_BLOCK) {
+            return bad(format!("is cut short at byte {end}"));
+        } else if length > MAX_BLOCK || checksum.clone().finalize() != u32::from_le_bytes(expected)
+        {
+            return bad(format!(
                 "is damaged between bytes {start} and {end}: its checksum does not match"
             ));
-        }
-        file.copy_within(content, joined);
-        (start, joined) = (end, joined + length as usize);
-        match length {
-            0 if end == file.len() => return Ok(joined),
-            0 => return Err(format!("goes on past its end at byte {end}")),
-            _ => {}
+        } else if length == 0 {
+            let goes_on = append(&mut header, 1)? > 0;
+            return if goes_on {
+                bad(format!("goes on past its end at byte {end}"))
+            } else {
+                Ok(contents)
+            };
         }
     }
 }
