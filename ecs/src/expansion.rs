@@ -12,7 +12,9 @@ mod handles;
 pub use self::demands::*;
 pub use self::handles::{DerivedMapping, Mapped, NoParts, Parts, out_of_reach, rank};
 #[cfg(feature = "serde")]
-pub use crate::component::{AsDebug, AsSerialize, FieldMut, Form, ListFields, SavedType};
+pub use crate::component::{
+    AsDebug, AsSerialize, FieldMut, Form, ListFields, ReplicatedType, SavedType,
+};
 pub use crate::component::{BundleTree, Describe, Descriptor, Reader};
 pub use crate::component::{LabelSource, LabelsByField, NoField};
 pub use crate::entity::{Map, MapFields, Survey, Visit};

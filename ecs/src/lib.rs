@@ -100,6 +100,9 @@ mod scene;
 
 mod unloading;
 
+#[cfg(feature = "serde")]
+pub mod mirror;
+
 #[doc(hidden)]
 #[path = "expansion.rs"]
 #[allow(missing_docs)]

@@ -30,6 +30,10 @@ options! {
         state: Flag,
         #[darling(with = options::flag)]
         label: Flag,
+        #[darling(with = audience)]
+        replicate: Option<Audience>,
+        #[darling(with = options::flag)]
+        replica: Flag,
         #[darling(with = options::requirements)]
         requires: Vec<Requirement>,
         #[darling(with = options::types)]
@@ -43,6 +47,21 @@ options! {
     }
 }
 
+/// The option `replicate`, and whether it has the value `"owner"`.
+struct Audience {
+    option: syn::Path,
+    is_private: bool,
+}
+
+fn audience(item: &Meta) -> darling::Result<Option<Audience>> {
+    let is_private = !matches!(item, Meta::Path(_));
+    if is_private && !String::from_meta(item).is_ok_and(|value| value == "owner") {
+        let usage = "write `replicate` for all who see the entity, or `replicate = \"owner\"` for its owner";
+        return Err(darling::Error::custom(usage).with_span(item));
+    }
+    Ok(Some(Audience { option: item.path().clone(), is_private }))
+}
+
 fn a_name(item: &Meta) -> darling::Result<Option<LitStr>> {
     match options::text(item)? {
         Some(name) if name.value().is_empty() || name.value().contains('\0') => {
@@ -54,9 +73,13 @@ fn a_name(item: &Meta) -> darling::Result<Option<LitStr>> {
 
 pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (options, names) = read(input, "component", errors);
-    if options.state.is_present() {
-        let message = "`state` is an option of a resource\nderive `Resource`, or remove the option";
-        errors.add(quote_spanned!(options.state.span()=> state), message);
+    for (flag, option) in [(options.state, "state"), (options.replica, "replica")] {
+        if flag.is_present() {
+            let message = format!(
+                "`{option}` is an option of a resource\nderive `Resource`, or remove the option"
+            );
+            errors.add(Ident::new(option, flag.span()), message);
+        }
     }
     let private = &names.private;
     let mut generics = input.generics.clone();
@@ -73,6 +96,7 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let mut items = implement(&input.ident, &generics, &names, &describe, "Component");
     items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
+    items.extend(replicated_items(input, &options, &names));
     if !is_union {
         items.extend(super::key::of_component(input, &names, errors));
     }
@@ -93,6 +117,9 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             .map_or_else(|| quote_spanned!(options.sparse.span()=> sparse), |ty| quote!(#ty));
         errors.add(at, "`sparse` and `requires` are options of a component, and a resource is on no entity\nremove the option");
     }
+    if let Some(Audience { option, is_private: true }) = &options.replicate {
+        errors.add(option, "a resource has no owner\nwrite `replicate`, or make it a component of the owner's entity");
+    }
     let mut generics =
         unless_component(input, &names, quote!(ResourceAlone), quote!(DERIVES_COMPONENT));
     let describe = describe(input, &options, &names, &mut generics, false);
@@ -104,6 +131,7 @@ pub fn resource(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     items.extend(implement(&input.ident, &generics, &names, &describe, "Resource"));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
+    items.extend(replicated_items(input, &options, &names));
     items
 }
 
@@ -113,6 +141,18 @@ fn saved_items(input: &DeriveInput, names: &Names) -> TokenStream {
     let submission = input.generics.params.is_empty().then(|| submission(quote!(#ident), names));
     let fields = list_fields(input, names);
     quote!(#fields #submission)
+}
+
+/// Lets protocols find a type that is marked `replicate`.
+fn replicated_items(
+    input: &DeriveInput,
+    options: &StoredOptions,
+    names: &Names,
+) -> Option<TokenStream> {
+    let (Names { ecs, private, .. }, ident) = (names, &input.ident);
+    let marked = quote!(#private::ReplicatedType(#private::Descriptor::of::<#ident>()));
+    (options.replicate.is_some() && input.generics.params.is_empty())
+        .then(|| quote!(#ecs::__if_serde! {{ #private::submit!(#marked); } else {}}))
 }
 
 /// Lets files find a type without its registration.
@@ -231,6 +271,15 @@ fn describe(
         saved.extend(earlier_forms(&options.was, quote!(of), names, generics));
         let refused = quote_spanned!(span=> ::core::compile_error!("`save` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
         describe = quote!(#ecs::__if_serde!({ #saved } else { #refused }));
+    }
+
+    describe.extend(options.replica.is_present().then(|| quote!(.replica())));
+    if let Some(Audience { option, is_private }) = &options.replicate {
+        let span = syn::spanned::Spanned::span(option);
+        bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
+        let marked = quote_spanned!(span=> #describe.replicated::<#is_private>());
+        let refused = quote_spanned!(span=> ::core::compile_error!("`replicate` needs the feature `serde` of keyed-ecs: turn it on in Cargo.toml"));
+        describe = quote!(#ecs::__if_serde!({ #marked } else { #refused }));
     }
 
     if !generics.params.is_empty() {

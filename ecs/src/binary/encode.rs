@@ -34,7 +34,7 @@ pub(crate) struct Encoder {
     /// The last row's shape, its length, and its position in the column.
     shape: Vec<u8>,
     shape_len: usize,
-    position: usize,
+    pub(super) position: usize,
     known: foldhash::HashMap<Vec<u8>, usize>,
 }
 

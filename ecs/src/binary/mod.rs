@@ -10,11 +10,13 @@ mod cursor;
 mod decode;
 mod encode;
 mod expect;
+mod lone;
 mod tree;
 
 pub(crate) use cursor::Decoder;
 pub(crate) use encode::{Encoded, Encoder};
 pub(crate) use expect::{ReadRun, read_run};
+pub(crate) use lone::read_lone;
 pub(crate) use tree::Tree;
 
 use crate::support::{CACHE_LINE, prefetch};

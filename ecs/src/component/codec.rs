@@ -50,7 +50,7 @@ pub(crate) struct Parser {
 }
 
 impl Parser {
-    const fn of<T: DeserializeOwned + 'static>() -> Self {
+    pub const fn of<T: DeserializeOwned + 'static>() -> Self {
         fn read<T: DeserializeOwned + 'static>(
             input: Input<'_, '_>,
             values: &mut Values,

@@ -62,6 +62,10 @@ pub struct Descriptor {
     /// The forms that it had before, oldest first.
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
+    #[cfg(feature = "serde")]
+    pub(crate) replication: Option<&'static super::Replication>,
+    /// It is a resource whose world is to be a replica.
+    pub(crate) makes_replica: bool,
     pub(crate) transient: bool,
     /// It has no say in whether an entity is transient.
     pub(crate) neutral: bool,
@@ -163,6 +167,8 @@ impl std::fmt::Debug for Required {
 pub struct Describe<T>(pub(crate) Descriptor, PhantomData<fn(T) -> T>);
 
 impl<T: 'static> Describe<T> {
+    pub(super) const IS_COPY: fn() -> bool = is_copy::<T>;
+
     /// A component that any thread may use. It is told from others by its name, its module, and
     /// where this is called.
     #[track_caller]
@@ -232,6 +238,9 @@ impl<T: 'static> Describe<T> {
             fields: None,
             #[cfg(feature = "serde")]
             was: &[],
+            #[cfg(feature = "serde")]
+            replication: None,
+            makes_replica: false,
             transient: false,
             neutral: false,
             state: None,
@@ -268,7 +277,7 @@ impl<T: 'static> Describe<T> {
     where
         T: Clone,
     {
-        self.0.is_copy = is_copy::<T>;
+        self.0.is_copy = Self::IS_COPY;
         self.0.clone = Some(Values::cloned::<T>);
         self.0.clone_into = Some(Values::clone_into::<T>);
         self
@@ -280,7 +289,7 @@ impl<T: 'static> Describe<T> {
     where
         T: serde::Serialize + serde::de::DeserializeOwned,
     {
-        self.0.is_copy = is_copy::<T>;
+        self.0.is_copy = Self::IS_COPY;
         self.0.codec = Some(const { &super::Codec::of::<T>() });
         self
     }
@@ -306,6 +315,12 @@ impl<T: 'static> Describe<T> {
     pub const fn transient(mut self) -> Self {
         self.0.transient = true;
         self.sparse()
+    }
+
+    /// A world that has this resource spawns only transient entities.
+    pub const fn replica(mut self) -> Self {
+        self.0.makes_replica = true;
+        self
     }
 
     pub(crate) const fn neutral(mut self) -> Self {

@@ -15,6 +15,8 @@ mod part;
 mod pinned;
 mod reader;
 mod registry;
+#[cfg(feature = "serde")]
+mod replication;
 
 mod short_name;
 mod state;
@@ -40,6 +42,10 @@ pub(crate) use part::{Destination, PartReader, Readable, Rows};
 pub(crate) use pinned::on_thread_of;
 pub use reader::{Combines, Reader};
 pub(crate) use registry::{ComponentInfo, Registry};
+#[cfg(feature = "serde")]
+pub use replication::ReplicatedType;
+#[cfg(feature = "serde")]
+pub(crate) use replication::Replication;
 #[cfg(feature = "serde")]
 pub(crate) use short_name::short_name;
 pub(crate) use state::StateInfo;
@@ -124,7 +130,7 @@ unsafe impl Stored for Parent {
     const DESCRIBE: Describe<Self> = {
         let keyed = Describe::component("Parent", module_path!(), false).keyed().cloned().mapped();
         #[cfg(feature = "serde")]
-        let keyed = keyed.saved();
+        let keyed = keyed.saved().replicated::<false>();
         keyed.named("ecs::Parent").neutral()
     };
 }

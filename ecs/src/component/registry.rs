@@ -103,6 +103,8 @@ pub(crate) struct Registry {
     by_type: Memo<ComponentIdx>,
     infos: RefCell<Vec<Rc<ComponentInfo>>>,
     relations: RefCell<Vec<ComponentIdx>>,
+    /// Those that are marked `replicate`.
+    replicated: RefCell<Vec<ComponentIdx>>,
     /// With how many of `infos` it covers. Filled only when a name is searched.
     by_name: RefCell<(foldhash::HashMap<String, ComponentIdx>, usize)>,
     /// The saved names that a load skips.
@@ -119,6 +121,7 @@ impl Registry {
             by_type: Memo::new(ComponentIdx(0)),
             infos: RefCell::default(),
             relations: RefCell::default(),
+            replicated: RefCell::default(),
             by_name: RefCell::default(),
             #[cfg(feature = "serde")]
             ignored: RefCell::default(),
@@ -167,10 +170,18 @@ impl Registry {
         let is_relation = info.descriptor.relation.is_some();
         infos.push(Rc::new(info));
         let component = Self::numbered(infos.len() - 1, &infos);
+        #[cfg(feature = "serde")]
+        if infos[component.get()].descriptor.replication.is_some() {
+            self.replicated.borrow_mut().push(component);
+        }
         if is_relation {
             self.relations.borrow_mut().push(component);
         }
         component
+    }
+
+    pub fn replicated(&self) -> std::cell::Ref<'_, Vec<ComponentIdx>> {
+        self.replicated.borrow()
     }
 
     /// How many of its components are relations.

@@ -80,17 +80,18 @@ macro_rules! tag {
         impl Component for $tag {}
         impl Mutable for $tag {}
     };
-    ($tag:ident) => {
-        tag!($tag, |describe| {
-            #[cfg(feature = "serde")]
-            let describe = describe.saved();
-            describe.neutral()
-        });
-    };
 }
 
-tag!(Global);
-tag!(Disabled);
+tag!(Global, |describe| {
+    #[cfg(feature = "serde")]
+    let describe = describe.saved();
+    describe.neutral()
+});
+tag!(Disabled, |describe| {
+    #[cfg(feature = "serde")]
+    let describe = describe.saved().replicated::<false>();
+    describe.neutral()
+});
 tag!(Transient, |describe| {
     // Unlike other transient components it is not sparse: its entities have archetypes of their own.
     let mut describe = describe.transient();

@@ -19,6 +19,11 @@ pub enum EntityError {
          the entity is spawned"
     )]
     TransientForLife(Entity),
+    /// A replica was to be despawned, moved or given another parent.
+    #[error(
+        "entity {0} is a replica, which only its server despawns or links: send the server a message"
+    )]
+    Replica(Entity),
     /// The entity lacks a component.
     #[error("entity {entity} has no `{component}`: insert it first, or ask for an `Option`")]
     Missing { entity: Entity, component: &'static str },

@@ -1,8 +1,10 @@
 //! Twelve bytes a slot. The free list is threaded through the dead slots.
 
 mod copy;
+mod replica;
 
 pub(crate) use copy::SlotsCopy;
+pub(crate) use replica::Role;
 
 use super::{ByIndex, Entity, EntityError};
 use crate::support::{Stamps, reserve_large};
@@ -80,6 +82,7 @@ pub(crate) struct Entities {
     slots: ByIndex<Slot>,
     /// The ordinary ones, and the transient ones.
     ids: [Ids; 2],
+    pub role: Role,
 }
 
 impl Entities {
@@ -93,6 +96,7 @@ impl Entities {
         Self {
             slots: ByIndex { ordinary, ..ByIndex::default() },
             ids: [Ids::from(1), Ids::from(Entity::FIRST_TRANSIENT)],
+            role: Role::Original,
         }
     }
 
@@ -125,9 +129,7 @@ impl Entities {
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
         match self.slot_of(entity) {
             Some(slot) if slot.is_live() => Ok(slot.location),
-            Some(slot) if slot.location.archetype == ArchetypeIdx::UNLOADED => {
-                Err(EntityError::Unloaded(entity))
-            }
+            _ if self.exists(entity) => Err(EntityError::Unloaded(entity)),
             _ => Err(EntityError::Dead(entity)),
         }
     }
@@ -167,6 +169,14 @@ impl Entities {
     #[inline]
     pub fn exists(&self, entity: Entity) -> bool {
         self.slot_of(entity).is_some_and(|slot| slot.location.archetype != ArchetypeIdx::NONE)
+            || self.is_out_of_view(entity)
+    }
+
+    /// Refuses an entity that only its original's world may despawn or link.
+    #[inline]
+    pub fn check_not_replicated(&self, entity: Entity) -> Result<(), EntityError> {
+        let is_replica = self.is_replicated(entity) && self.exists(entity);
+        if is_replica { Err(EntityError::Replica(entity)) } else { Ok(()) }
     }
 
     /// Refuses a dead entity, and the resource entity.

@@ -27,6 +27,8 @@ pub enum Cause {
     /// A load or a restore drops a transient value that the finalizer reads, or has made the entity
     /// match an initializer whose `not` names one.
     Rewound,
+    /// The entity is a replica, and has left the view of its client.
+    Hidden,
     /// An observer's event has been triggered.
     Triggered,
 }

@@ -25,7 +25,12 @@ impl Shared {
         wanted: impl Fn(usize) -> bool,
         failures: &mut Vec<Failure>,
     ) {
+        let entities = &self.data.storage.entities;
         for (index, found) in self.indexes.take_duplicates(wanted) {
+            // Replicas may be from different ticks.
+            if entities.is_replicated(found.kept) && entities.is_replicated(found.hidden) {
+                continue;
+            }
             failures.push(Failure::Duplicate {
                 index,
                 key: found.key,

@@ -83,11 +83,14 @@ impl World {
                 children.into_iter().for_each(|child| goes_too(storage.entities.id_at(child)));
             }
             for (position, tracker) in relations.trackers.iter().enumerate() {
-                tracker.holders_of(target, world, |holder, at| match tracker.calls.on_despawn {
-                    OnDespawn::Despawn => goes_too(holder),
-                    OnDespawn::Remove => {
-                        storage.check_row_thread(at);
-                        bereft.push((position, holder));
+                tracker.holders_of(target, world, |holder, at| {
+                    match tracker.policy(holder, storage) {
+                        None => {}
+                        Some(OnDespawn::Despawn) => goes_too(holder),
+                        Some(OnDespawn::Remove) => {
+                            storage.check_row_thread(at);
+                            bereft.push((position, holder));
+                        }
                     }
                 });
             }
@@ -200,7 +203,8 @@ impl World {
         let is_dead = |target, storage: &Storage| {
             !(storage.entities.exists(target) || may_spawn && storage.entities.is_unspawned(target))
         };
-        if tracker.calls.on_despawn == OnDespawn::Remove {
+        let Some(policy) = tracker.policy(holder, storage) else { return };
+        if policy == OnDespawn::Remove {
             self.remove_targets((position, holder), is_dead, aftermath);
         } else if storage
             .entities

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "reads columns under `&mut World`")]
 
-use super::declare::{Calls, Removal};
+use super::declare::{Calls, OnDespawn, Removal};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{Entity, Location};
 use crate::param::Shared;
@@ -104,6 +104,16 @@ impl Tracker {
         let seen = self.to_transient.stretches().flatten();
         let seen = seen.filter_map(|index| Some(storage.entities.occupant(index)?.0));
         (!self.all_written).then(|| seen.chain(Marks::of(&self.writes).entities(storage)).collect())
+    }
+
+    /// What becomes of an entity whose target is dead. A replica goes, or loses a relation that its original
+    /// has, only on that one's word.
+    #[inline]
+    pub fn policy(&self, source: Entity, storage: &Storage) -> Option<OnDespawn> {
+        match storage.entities.is_replicated(source) {
+            true => (!storage.is_replicated(self.component)).then_some(OnDespawn::Remove),
+            false => Some(self.calls.on_despawn),
+        }
     }
 
     pub fn is_settled(&self) -> bool {

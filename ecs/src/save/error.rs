@@ -92,6 +92,11 @@ pub enum SaveError {
         "entities were unloaded or reloaded since the snapshot: take a new one after each of those calls"
     )]
     AcrossUnload,
+    /// The world is a client's, which has only a view of its server's.
+    #[error(
+        "the world is a replica, whose entities are its server's: do this on the server, or `clear` it first"
+    )]
+    Replica,
     /// Two saved types share a name.
     #[error(
         "two types are saved as `{0}`: give one another name with `name = \"..\"` in its \

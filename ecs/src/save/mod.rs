@@ -35,6 +35,9 @@ impl World {
     /// Refuses a world in which something would be lost without a word.
     pub(crate) fn check_coverage(&self, coverage: Coverage) -> Result<(), SaveError> {
         let storage = self.storage();
+        if storage.entities.is_replica() {
+            return Err(SaveError::Replica);
+        }
         let commands = self.shared.queue.borrow().len();
         if self.lending.count() > 0 {
             return Err(SaveError::LentResource);

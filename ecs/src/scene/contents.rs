@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
 use crate::component::{ComponentInfo, Makeup, Required, WORLD_THREAD, on_thread_of};
-use crate::entity::{Bookmark, Entities, Entity, Moment, Survey, Visit};
+use crate::entity::{Bookmark, Entities, Entity, Moment, Role, Survey, Visit};
 use crate::save::SaveError;
 use crate::storage::transfer::{Owners, Placement};
 use crate::storage::{EntityList, HomeThread};
@@ -144,14 +144,20 @@ pub(super) fn check_handles(info: &ComponentInfo) -> Result<(), SaveError> {
 }
 
 impl Roster {
-    pub fn is_transient(&self, position: u32) -> bool {
-        self.transient.binary_search(&position).is_ok()
+    /// Whether the copy of an entity is, in a world of this role.
+    pub fn is_transient(&self, position: u32, role: Role) -> bool {
+        role != Role::Original || self.transient.binary_search(&position).is_ok()
     }
 
     /// An id for each entity. They ascend in each range, so the copies keep the originals' order.
     pub fn reserve(&self, entities: &Entities, copies: &mut EntityList) {
-        copies.extend((0..self.len as u32).map(|at| entities.reserve(self.is_transient(at))));
+        copies.extend(
+            (0..self.len as u32).map(|at| entities.reserve(self.is_transient(at, entities.role))),
+        );
         copies.sort_unstable();
+        if entities.role != Role::Original {
+            return;
+        }
         let transient = EntityList::from_iter(copies.drain(self.len - self.transient.len()..));
         (self.transient.iter().zip(transient)).for_each(|(&at, id)| copies.insert(at as usize, id));
     }

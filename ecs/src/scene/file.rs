@@ -23,7 +23,8 @@ impl Scene {
     fn write(&self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         let (contents, threads) = (self.lock(), NamedThreads::default());
         let (roster, mut lists) = (&contents.roster, contents.roster.empty_lists());
-        let transient = roster.positions.iter().filter(|(_, at)| roster.is_transient(**at));
+        let transient =
+            roster.positions.iter().filter(|(_, at)| roster.transient.binary_search(at).is_ok());
         transient
             .map(|entry| *entry.0)
             .min()

@@ -86,6 +86,7 @@ impl World {
     pub fn move_to(&mut self, entity: Entity, other: &mut Self) -> Result<Entity, SaveError> {
         let storage = self.exclusive();
         storage.entities.locate_ordinary(entity).map_err(SaveError::Entity)?;
+        storage.entities.check_not_replicated(entity).map_err(SaveError::Entity)?;
         let subtree = storage.hierarchy.subtree(entity.index()).into_iter();
         let mut going = subtree.map(|index| storage.entities.id_at(index)).collect();
         self.gather_fallout(&mut going);

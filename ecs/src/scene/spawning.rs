@@ -77,14 +77,14 @@ impl World {
         let infos = lists.iter().map(|list| self.storage().components.info(list.0));
         let timeline = self.storage().timeline.borrow();
         let shared = roster.origin.as_ref().and_then(|origin| timeline.shared_with(origin));
-        let branch = timeline.branch;
+        let (branch, role) = (timeline.branch, self.storage().entities.role);
         drop(timeline);
         Ok(Box::new(Plan {
             branch,
             shared,
             local: infos.filter(|info| info.is_local()).map(|info| info.name.clone()).collect(),
             placement: self.exclusive().plan_placement(
-                (roster.len, &|at| roster.is_transient(at)),
+                (roster.len, &|at| roster.is_transient(at, role)),
                 &lists,
                 &roster.elders,
             ),

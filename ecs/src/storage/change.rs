@@ -151,6 +151,7 @@ impl SetParent {
         let &Self { child, parent } = self;
         storage.entities.locate_ordinary(child)?;
         storage.entities.locate_ordinary(parent)?;
+        storage.entities.check_not_replicated(child)?;
         let cycle = storage.hierarchy.would_cycle(child.index(), parent.index());
         if cycle { Err(EntityError::Cycle { child, parent }) } else { Ok(()) }
     }
@@ -161,16 +162,33 @@ impl Change for SetParent {
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
         self.check(storage)?;
-        storage.preview_move(self.child, PARENT, Direction::Add)
+        Link(self.child, self.parent).preview(storage)
     }
 
     #[inline(always)]
     fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
         self.check(storage)?;
-        if let Some(parent) = storage.try_insert(self.child, Unchecked(Parent(self.parent))) {
-            erased(parent, |values| storage.insert(self.child, PARENT, values, panics))?;
+        Link(self.child, self.parent).apply(storage, panics)
+    }
+}
+
+/// Gives a child a parent, which the caller has checked.
+pub(crate) struct Link(pub Entity, pub Entity);
+
+impl Change for Link {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.preview_move(self.0, PARENT, Direction::Add)
+    }
+
+    #[inline(always)]
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        let Self(child, parent) = self;
+        if let Some(value) = storage.try_insert(child, Unchecked(Parent(parent))) {
+            erased(value, |values| storage.insert(child, PARENT, values, panics))?;
         }
-        storage.link(self.child, self.parent);
+        storage.link(child, parent);
         Ok(())
     }
 }
@@ -178,6 +196,23 @@ impl Change for SetParent {
 pub(crate) struct Detach(pub Entity);
 
 impl Change for Detach {
+    type Output = ();
+
+    fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.entities.check_not_replicated(self.0)?;
+        Unlink(self.0).preview(storage)
+    }
+
+    fn apply(self, storage: &mut Storage, panics: &mut Panics) -> Applied<()> {
+        storage.entities.check_not_replicated(self.0)?;
+        Unlink(self.0).apply(storage, panics)
+    }
+}
+
+/// [`Detach`], for a replica too.
+pub(crate) struct Unlink(pub Entity);
+
+impl Change for Unlink {
     type Output = ();
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
@@ -226,6 +261,7 @@ impl Change for Despawn {
     const DESPAWNS: bool = true;
 
     fn preview(&self, storage: &mut Storage) -> Applied<Preview> {
+        storage.entities.check_not_replicated(self.0)?;
         self.subtree(storage).map(Preview::Despawn)
     }
 

@@ -27,6 +27,7 @@ mod reallocations;
 mod record;
 mod required;
 mod resources;
+mod role;
 mod route;
 mod routing;
 mod shared_events;
@@ -99,6 +100,8 @@ pub(crate) struct Storage {
     directory: Directory,
     routes: Routes,
     resources: Vec<(ComponentIdx, Values)>,
+    /// How many of those are marked `replica`.
+    replica_resources: usize,
     index_watchers: RefCell<Vec<Rc<Watcher>>>,
     /// The rows that each initializer is about.
     initializers: Vec<RowFilter>,
@@ -139,6 +142,7 @@ impl Storage {
             directory: Directory::default(),
             routes: Routes::new(),
             resources: Vec::new(),
+            replica_resources: 0,
             index_watchers: RefCell::default(),
             initializers: Vec::new(),
         }

@@ -8,6 +8,8 @@
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Room, Storage};
 use crate::component::BundleInfo;
+#[cfg(feature = "serde")]
+use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
 use crate::support::{Panics, Values};
 use std::mem::MaybeUninit;
@@ -221,20 +223,36 @@ impl Storage {
                     false => overwritten.next_if(|next| Rc::ptr_eq(next, column)).is_some(),
                 };
                 if has {
-                    let stored = column.at(row).cast::<MaybeUninit<u8>>();
-                    if column.values.item.needs_drop() {
-                        ptr::swap_nonoverlapping(value.cast(), stored, column.size());
-                        column.values.drop_value(value, panics);
-                    } else {
-                        stored.copy_from_nonoverlapping(value.cast(), column.size());
-                    }
-                    column.writes.mark(row);
+                    exchange(column, row, value, panics);
                 } else {
                     self.fill(column, row, value);
                 }
             }
         }
         Ok(())
+    }
+
+    /// Takes the only one of the values in place of a row's, unless the row has none. The caller has
+    /// checked the thread.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn overwrite(
+        &mut self,
+        at: Location,
+        component: ComponentIdx,
+        values: &mut Values,
+        panics: &mut Panics,
+    ) -> bool {
+        let has_row = (at.row as usize) < self.archetype(at.archetype).len();
+        let Some(column) =
+            self.column(component, at.archetype).filter(|column| has_row && column.has(at.row))
+        else {
+            return false;
+        };
+        assert!(column.values.item.id == values.item().id);
+        // SAFETY: the row has a value, and the list has let go of one of that type.
+        unsafe { exchange(column, at.row, values.release_one(), panics) };
+        true
     }
 
     /// Removes all the components or none, and moves their values out.
@@ -362,4 +380,23 @@ unsafe fn drop_row(columns: &[Rc<Column>], row: u32, panics: &mut Panics) {
         // SAFETY: the caller's promise.
         unsafe { values.drop_value(values.at(row as usize), panics) };
     }
+}
+
+/// Moves a value in place of a row's, and drops that one.
+///
+/// # Safety
+/// Both are live and of the column's type, nothing else uses them, and `value` is forgotten.
+#[inline]
+unsafe fn exchange(column: &Column, row: u32, value: *mut u8, panics: &mut Panics) {
+    let stored = column.at(row).cast::<MaybeUninit<u8>>();
+    // SAFETY: the caller's promise. The old value is dropped where the new one was.
+    unsafe {
+        if column.values.item.needs_drop() {
+            ptr::swap_nonoverlapping(value.cast(), stored, column.size());
+            column.values.drop_value(value, panics);
+        } else {
+            stored.copy_from_nonoverlapping(value.cast(), column.size());
+        }
+    }
+    column.writes.mark(row);
 }

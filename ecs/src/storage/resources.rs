@@ -32,6 +32,10 @@ impl Storage {
         if known.is_none() {
             entry.arrival = entry.version.get();
         }
+        if info.descriptor.makes_replica {
+            self.replica_resources += usize::from(value.is_some());
+            self.replica_resources -= usize::from(known.is_some());
+        }
         let old = known.map(|at| self.resources.remove(at).1);
         self.resources.extend(value.map(|value| (resource, value)));
         old

@@ -5,7 +5,7 @@
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Storage};
 use crate::component::{BundleInfo, ComponentIdx, Required};
-use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::entity::{ArchetypeIdx, Entity, Location, Role};
 use std::rc::Rc;
 
 /// Tells apart the routes whose values have one type.
@@ -51,6 +51,7 @@ impl Storage {
     #[inline(always)]
     pub fn spawns_transient(&self, bundle: &BundleInfo) -> bool {
         match bundle.has_requirements {
+            _ if self.entities.role != Role::Original => true,
             true => self.completed_is_transient(bundle),
             false => bundle.makeup.is_transient(),
         }

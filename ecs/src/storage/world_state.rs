@@ -2,7 +2,7 @@
 
 use super::{Hierarchy, Restoring, Storage, Turnover};
 use crate::component::{ComponentIdx, Descriptor};
-use crate::entity::{ArchetypeIdx, Entities, Entity, Location};
+use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Role};
 use crate::support::{Panics, Values};
 
 /// An archetype's rows, outside any world.
@@ -74,6 +74,9 @@ impl Storage {
                 self.directory.log_losses(column(component).heard(), &owners, self.backlog);
                 values.clear(panics);
             }
+        }
+        if self.entities.is_replica() {
+            self.forget_ordinary(Role::Joining);
         }
     }
 

@@ -59,6 +59,7 @@ impl World {
         let storage = self.exclusive();
         for &root in roots {
             storage.entities.locate_ordinary(root).map_err(SaveError::Entity)?;
+            storage.entities.check_not_replicated(root).map_err(SaveError::Entity)?;
             if root.is_transient() {
                 return Err(SaveError::Transient(root));
             }

@@ -161,7 +161,10 @@ impl World {
 
     #[inline]
     fn has_consequences<C: Change>(&self) -> bool {
-        !self.hooks.is_empty() || C::DESPAWNS && self.storage().components.relations() > 0
+        !self.hooks.is_empty()
+            || C::DESPAWNS
+                && (self.storage().components.relations() > 0
+                    || self.storage().entities.is_replica())
     }
 
     /// Makes a change, or a part of one, and leaves its hooks' commands to the caller.

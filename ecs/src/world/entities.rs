@@ -122,6 +122,7 @@ impl World {
         self.drive(Clear, HookCommands::Discard).expect("it names no entity");
         let mut panics = Panics::default();
         self.discard_commands(&mut panics);
+        self.follow_resources();
         panics.resume();
     }
 }

@@ -45,6 +45,8 @@ pub struct World {
     state_changes: states::StateChanges,
     /// The calls of `resource_scope`.
     pub(crate) lending: UnderWay,
+    #[cfg(feature = "serde")]
+    pub(crate) mirroring: crate::mirror::Mirroring,
 }
 
 // SAFETY: every `Rc` and pointer inside leads to something that the same world owns. Systems,
@@ -64,7 +66,17 @@ impl World {
             named_threads,
         };
         let (scheduler, hooks, relations, spawned, state_changes, lending) = Default::default();
-        Self { scheduler, hooks, relations, shared, spawned, state_changes, lending }
+        Self {
+            scheduler,
+            hooks,
+            relations,
+            shared,
+            spawned,
+            state_changes,
+            lending,
+            #[cfg(feature = "serde")]
+            mirroring: Default::default(),
+        }
     }
 
     /// Every call on `&mut World` starts here: no holder is left, so forgotten claims end.

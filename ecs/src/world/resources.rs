@@ -35,15 +35,29 @@ impl World {
     }
 
     #[track_caller]
-    fn replace_erased(&mut self, resource: ComponentIdx, value: Option<Values>) -> Option<Values> {
+    pub(crate) fn replace_erased(
+        &mut self,
+        resource: ComponentIdx,
+        value: Option<Values>,
+    ) -> Option<Values> {
         let storage = self.exclusive();
         let Some(state) = storage.state_info(resource) else {
-            return storage.replace_resource(resource, value);
+            let old = storage.replace_resource(resource, value);
+            self.follow_resources();
+            return old;
         };
         let old =
             storage.resources().find(|held| held.0 == resource).map(|held| (state.clone)(&held.1));
         self.change_state(resource, value);
         old
+    }
+
+    /// After a resource has come or gone, and again whenever no command is waiting.
+    #[inline]
+    pub(super) fn follow_resources(&mut self) {
+        if self.shared.queue.get_mut().len() == 0 {
+            self.exclusive().follow_resources();
+        }
     }
 
     /// Inserts `R::default()`, unless the world has an `R` already.

@@ -255,6 +255,7 @@ impl World {
         self.apply_commands(serial)?;
         if self.storage().components.relations() > 0 {
             self.settle_relations(|world| world.apply_commands(serial))?;
+            self.follow_resources();
         }
         self.resume_after_user_code(serial, false)
     }

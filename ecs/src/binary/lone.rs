@@ -1,0 +1,64 @@
+//! Values that travel one at a time, in packets.
+
+use super::cursor::malformed;
+use super::expect::Run;
+use super::{Decoder, Encoder};
+use crate::component::Parser;
+use crate::input::{Checks, Error, Input};
+use crate::support::Values;
+
+/// Appends the value that has this shape and stands at the start of `data`, and passes it.
+#[inline]
+pub(crate) fn read_lone(
+    parser: &Parser,
+    shape: &str,
+    data: &mut &[u8],
+    values: &mut Values,
+) -> Result<(), Error> {
+    let before = values.len();
+    let left =
+        (parser.read_run)(Run { tags: shape.as_bytes(), data, rows: 1, by_name: false }, values)
+            .len();
+    *data = &data[data.len() - left..];
+    if values.len() > before { Ok(()) } else { read_with_care(parser, shape, data, values) }
+}
+
+#[inline(never)]
+fn read_with_care(
+    parser: &Parser,
+    shape: &str,
+    data: &mut &[u8],
+    values: &mut Values,
+) -> Result<(), Error> {
+    let (shapes, mut checks) = ([shape.into()], Checks::default());
+    let mut decoder = Decoder::new(&shapes, &[0], data);
+    checks.is_human_readable = true;
+    decoder.next_row()?;
+    (parser.read)(Input { source: &mut decoder, checks: &mut checks }, values)?;
+    if decoder.peek().is_some() {
+        return Err(malformed());
+    }
+    // Other values may follow.
+    *data = &data[decoder.take(0)?.as_ptr().addr() - data.as_ptr().addr()..];
+    Ok(())
+}
+
+impl Encoder {
+    /// The shape and the data of the value that `write` appends. It forgets the one before.
+    #[inline]
+    pub fn lone(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(&str, &[u8]), Error> {
+        /// Lists of many lengths have as many shapes.
+        const MOST_SHAPES: usize = 16;
+        if self.column.shapes.len() > MOST_SHAPES {
+            *self = Self::default();
+        }
+        // One row stays, so that the next is compared with its shape.
+        self.column.rows.truncate(1);
+        self.column.data.clear();
+        write(self).inspect_err(|_| *self = Self::default())?;
+        Ok((&self.column.shapes[self.position], &self.column.data))
+    }
+}
