@@ -90,8 +90,12 @@ impl World {
             storage.supply_requirements(component, &rows, &is_dropped, &mut aftermath.panics);
         }
         self.call_transient_hooks(Role::Initializer, &places, is_dropped, &mut aftermath);
-        self.clean_up_relations(&entities, &mut aftermath);
-        self.conclude(aftermath, HookCommands::Apply);
+        // Their commands come first, or a value for an entity that the clean-up takes would be lost
+        // without its finalizer.
+        let mut clean_up = Aftermath::default();
+        clean_up.panics.catch(|| self.conclude(aftermath, HookCommands::Apply));
+        self.clean_up_relations(&entities, &mut clean_up);
+        self.conclude(clean_up, HookCommands::Apply);
     }
 }
 
