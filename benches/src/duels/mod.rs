@@ -13,6 +13,7 @@ mod relations;
 mod rollback;
 mod saving;
 mod scheduling;
+mod sleeping;
 mod sparse;
 mod threads;
 mod totals;
@@ -63,6 +64,7 @@ pub fn features() -> Vec<Duel> {
         relations::features(),
         saving::features(),
         rollback::features(),
+        sleeping::features(),
         scheduling::features(),
         prefabs::features(),
         everyday::features(),
