@@ -37,9 +37,11 @@ pub(super) struct IndexMemory {
 #[derive(Clone, Default)]
 pub(crate) struct IndexesMemory(pub(super) foldhash::HashMap<u64, IndexMemory>);
 
+/// The time of a look at the mirror's stamps, and the members that it had then.
+type Dated<K> = (u64, Blocks<Vec<Seen<K>>>);
+
 struct Copied<K> {
-    /// Each with the time of its look at the mirror's stamps.
-    archetypes: foldhash::HashMap<ArchetypeIdx, (u64, Blocks<Vec<Seen<K>>>)>,
+    archetypes: foldhash::HashMap<ArchetypeIdx, Dated<K>>,
     len: usize,
     /// The [legend](Contents::legend) of their keys.
     legend: Vec<Option<Bytes>>,

@@ -143,6 +143,7 @@ impl WorldData {
     }
 
     /// The same, to change it. `write` leaves the list's length alone.
+    #[cfg(feature = "serde")]
     #[track_caller]
     pub fn write_erased<R>(
         &self,

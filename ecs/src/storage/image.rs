@@ -271,19 +271,19 @@ impl Storage {
         let late = self.drift.record.borrow_mut().look(self);
         let transient_children = self.hierarchy.transient_children();
         self.entities.restore(&image.slots, &base.slots, [changes.slots, late.slots].concat());
-        let mut has_moved =
-            self.hierarchy.restore(&image.links, &base.links, [changes.links, late.links].concat());
+        let has_globals = !self.archetypes_having(ComponentIdx::GLOBAL).is_empty();
+        let marks = has_globals.then(|| self.lift_marks(&tables));
+        self.hierarchy.restore(&image.links, &base.links, [changes.links, late.links].concat());
         for table in tables {
-            has_moved |= !table.entities.is_empty() || table.len != self.archetype(table.at).len();
             // SAFETY: the image is of this storage, and the plan has each block that differs from it.
             unsafe { self.patch(table, panics) };
         }
-        self.drift.record.borrow_mut().look(self);
+        let written = self.drift.record.borrow_mut().look(self);
         baseline.set(image);
         panics.catch(|| drop(base));
         self.hierarchy.relink_transient(transient_children);
-        if has_moved {
-            self.mark_all_under_global();
+        if let Some(marks) = marks {
+            self.put_marks_back(marks, written, image.slots.extent());
         }
     }
 }

@@ -7,6 +7,9 @@ use std::sync::Arc;
 /// Blocks are shared in groups too, so that a clone takes a pointer for every so many.
 const GROUP: usize = 32;
 
+/// Stretches of rows may reach past the end of their list.
+pub(crate) const ALL_ROWS: Range<usize> = 0..usize::MAX;
+
 type Group<B> = SmallVec<[Option<Arc<B>>; 2]>;
 
 /// The logarithm of the rows to a block, for values of this size: 64 to 2,048 rows, of at most 32 KiB
@@ -114,7 +117,7 @@ impl<B> Blocks<B> {
         base: Option<&Self>,
         changed: impl IntoIterator<Item = Range<usize>>,
     ) -> impl Iterator<Item = (Range<usize>, Option<&B>)> {
-        let mut rows = base.map_or_else(|| [0..usize::MAX].into(), |base| self.differences(base));
+        let mut rows = base.map_or_else(|| vec![ALL_ROWS], |base| self.differences(base));
         rows.extend(changed.into_iter().chain(self.ragged_end(len)));
         rows.extend(base.and_then(|base| base.ragged_end(len)));
         self.covering(rows).map(|rows| (rows.clone(), self.at(rows.start)))

@@ -1,5 +1,6 @@
 //! When each block of a list was last written, for any number of readers.
 
+use super::blocks::ALL_ROWS;
 use super::unique_serial;
 use std::cell::Cell;
 use std::ops::Range;
@@ -42,7 +43,7 @@ impl Stamps {
         let since = std::mem::replace(last, now);
         self.looks.set((if first == 0 { now } else { first }, now));
         if first == 0 || since < first {
-            return [0..usize::MAX].into();
+            return vec![ALL_ROWS];
         }
         let blocks = if self.latest < since { &[][..] } else { &self.blocks };
         let written = blocks.iter().enumerate().filter(|&(_, &stamp)| stamp >= since);

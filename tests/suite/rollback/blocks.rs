@@ -61,6 +61,8 @@ struct FullCopy {
     rows: Vec<(Entity, u64)>,
     /// The members of some indexes, which must hear of what a restore writes.
     members: [Vec<Entity>; 3],
+    /// What a scope sees, which is mostly what is under a `Global`.
+    in_scope: Vec<Entity>,
 }
 
 fn full_copy(world: &World) -> FullCopy {
@@ -88,7 +90,8 @@ fn full_copy(world: &World) -> FullCopy {
         list(world.lookup::<AllRare, Entity>().iter()),
         list(world.lookup::<AllWide, Entity>().iter()),
     ];
-    FullCopy { rows: rows.collect(), members }
+    let scope = world.scope(members[0][0]).unwrap();
+    FullCopy { rows: rows.collect(), members, in_scope: list(scope.query::<Entity>().iter()) }
 }
 
 fn mana(world: &World) -> ComponentId {
@@ -117,6 +120,7 @@ fn populate(world: &mut World) {
         )
     };
     let rich = world.spawn_batch((0..200).map(rich)).to_vec();
+    world.insert(plain[1], Global).unwrap();
     for (at, &entity) in rich.iter().enumerate().step_by(10) {
         world.set_parent(entity, plain[at % 3]).unwrap();
         world.insert(plain[5 * at], (Counter(0, 0.into()), Sprite)).unwrap();
@@ -201,6 +205,11 @@ const ACTIONS: &[Action] = &[
     },
     |world, rng| _ = world.clone_entity(with::<Text>(world, rng)),
     |world, rng| _ = world.move_to(with::<Text>(world, rng), &mut World::new()),
+    |world, rng| {
+        let parents = list(world.query::<&Parent>().iter().map(Parent::get));
+        let Some(parent) = rng.choice(parents) else { return };
+        _ = world.remove::<Global>(parent).map_err(|_| world.insert(parent, Global));
+    },
     |world, _| world.shrink_to_fit(),
     |world, _| {
         let mut file = Vec::new();

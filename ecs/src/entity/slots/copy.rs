@@ -28,6 +28,11 @@ impl SlotsCopy {
         self.ids.live
     }
 
+    /// Dead slots too.
+    pub fn extent(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Whether the entity is alive or unloaded.
     #[inline]
     pub fn has(&self, entity: Entity) -> bool {
