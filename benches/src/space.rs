@@ -93,11 +93,7 @@ fn table<const D: usize>(title: &str, works: &[Work], ours: fn(Work) -> Step, on
 }
 
 /// How long the second of each two workloads takes, beside the first.
-fn times_as_long(
-    title: &str,
-    works: impl IntoIterator<Item = (Work, Work)>,
-    only: &str,
-) {
+fn times_as_long(title: &str, works: impl IntoIterator<Item = (Work, Work)>, only: &str) {
     let wanted = works.into_iter().filter(|works| is_wanted(title, works.0, only));
     for (row, (usual, other)) in wanted.enumerate() {
         if row == 0 {

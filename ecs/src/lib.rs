@@ -141,9 +141,9 @@ pub use query::{
 pub use relation::Relation;
 pub use rollback::Snapshot;
 pub use rules::Mode;
-#[cfg(feature = "serde")]
-pub use save::Format;
 pub use save::SaveError;
+#[cfg(feature = "serde")]
+pub use save::{Difference, Format};
 pub use schedule::{
     Condition, Conditional, ItemKind, RunIf, Schedule, ScheduleItem, ScheduleLabel, SyncPoint,
     SystemList, Systems,
@@ -154,8 +154,6 @@ pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.
 pub mod prelude {
-    #[cfg(feature = "serde")]
-    pub use crate::Format;
     pub use crate::{
         Added, Allow, Bundle, Cause, Changed, Commands, Component, Condition, DespawnOnExit,
         Disabled, Entity, EntityError, EventReader, EventWriter, Failure, Global, Has, Hierarchy,
@@ -164,5 +162,7 @@ pub mod prelude {
         RunIf, SaveError, Scene, Scope, Scratch, Single, SingleError, Snapshot, SyncPoint,
         SystemList, Touched, Transient, Unloaded, With, Within, Without, World,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::{Difference, Format};
     pub use ecs_macros::{finalizer, index, initializer, observer, relation, schedule, system};
 }

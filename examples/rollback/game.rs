@@ -1,11 +1,11 @@
 //! The game: players walk around an arena that wraps, and shoot crates and each other.
 //!
-//! Whatever is marked `clone` is rolled back, and so are events, change filters and `Local`s. A
-//! snapshot refuses a type that has no mark, so none can be forgotten.
+//! Whatever is marked `clone` is rolled back, and so are events, change filters and `Local`s.
+//! Whatever is marked `save` is in the checksum. A type that lacks a mark is refused, so none can be
+//! forgotten.
 
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub const PLAYERS: usize = 2;
 const ARENA_SIZE: i32 = 16;
@@ -13,7 +13,7 @@ const ARENA_SIZE: i32 = 16;
 const SHOT_LIFE: u32 = 8;
 const CRATE_LIFE: u32 = 60;
 
-#[derive(Clone, Copy, Default, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 enum Direction {
     #[default]
     North,
@@ -42,12 +42,12 @@ impl Input {
 #[resource(transient)]
 struct Inputs([Input; PLAYERS]);
 
-#[derive(Resource, Clone, Hash)]
-#[resource(clone)]
+#[derive(Resource, Clone, Serialize, Deserialize)]
+#[resource(clone, save)]
 struct Clock(u32);
 
-#[derive(Component, Clone, Copy, PartialEq, Hash)]
-#[component(clone)]
+#[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[component(clone, save)]
 pub struct Pos(i32, i32);
 
 impl Pos {
@@ -62,24 +62,24 @@ impl Pos {
     }
 }
 
-#[derive(Component, Clone, Hash)]
-#[component(clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(clone, save)]
 struct Player(usize);
 
-#[derive(Component, Clone, PartialEq, Hash)]
-#[component(clone)]
+#[derive(Component, Clone, PartialEq, Serialize, Deserialize)]
+#[component(clone, save)]
 pub struct Score(pub u32);
 
-#[derive(Component, Clone, Hash)]
-#[component(clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(clone, save)]
 struct Shot {
     shooter: Entity,
     direction: Direction,
 }
 
 /// The frame on which a shot or a crate goes.
-#[derive(Component, Clone, Hash)]
-#[component(clone)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(clone, save)]
 #[index(sorted)]
 struct Expiry(u32);
 
@@ -183,20 +183,9 @@ pub fn scores(world: &World) -> Vec<u32> {
     world.query::<&Score>().iter().map(|score| score.0).collect()
 }
 
-/// A hash of the whole state. Nothing is sorted first: ids and iteration order must match too.
-pub fn checksum(world: &World) -> u64 {
-    type Everything<'a> = (
-        Entity,
-        Option<&'a Pos>,
-        Option<&'a Player>,
-        Option<&'a Score>,
-        Option<&'a Shot>,
-        Option<&'a Expiry>,
-    );
-    let mut hasher = DefaultHasher::new();
-    world.resource::<Clock>().as_deref().hash(&mut hasher);
-    for row in &world.query::<Everything>() {
-        row.hash(&mut hasher);
-    }
-    hasher.finish()
+/// A planted fault. A `Scratch` is not rolled back, so game state must not be kept in one.
+#[system]
+pub fn pay_for_time_played(score: &mut Score, mut calls: Scratch<u32>) {
+    *calls += 1;
+    score.0 += *calls;
 }

@@ -2,7 +2,8 @@
 //! world back when it guessed wrong.
 //!
 //! `game.rs` is the game, and knows nothing of ggrs. `session.rs` joins the two, with one
-//! `snapshot` and one `restore`. `view.rs` gives each entity a render handle, which is transient.
+//! `snapshot`, one `checksum` and one `restore`.
+//! `view.rs` gives each entity a render handle, which is transient.
 
 #[path = "../cli.rs"]
 mod cli;
@@ -23,15 +24,19 @@ rolls back on every frame and checks that the replay gives the same world.
 Usage: cargo run --release --example rollback -- [flags]
 
   --frames N   how many to play [default: 10000]
-  --udp        play as two peers over UDP on 127.0.0.1, and compare their worlds";
+  --udp        play as two peers over UDP on 127.0.0.1, and compare their worlds
+  --fault      add a system that is not rolled back, to see the sync test name what differs";
 
 fn main() -> ExitCode {
     cli::run(HELP, |mut flags| {
         let frames = flags.value("--frames")?.unwrap_or(10_000);
         let udp = flags.switch("--udp");
+        let fault = flags.switch("--fault");
         flags.finish()?;
 
-        if udp {
+        if udp && fault {
+            return Err("--fault is for the sync test: leave out --udp".into());
+        } else if udp {
             let machines = peers::play(frames)?;
             for (player, machine) in machines.iter().enumerate() {
                 let (checksum, rollbacks) = (machine.checksums[frames], machine.rollbacks);
@@ -39,11 +44,15 @@ fn main() -> ExitCode {
             }
             println!("the peers agree on all {frames} frames");
         } else {
-            let Machine { world, rollbacks, .. } = session::sync_test(game::new(), frames)?;
+            let mut world = game::new();
+            if fault {
+                world.add_systems(game::pay_for_time_played);
+            }
+            let Machine { world, rollbacks, .. } = session::sync_test(world, frames)?;
             println!("{frames} frames, {rollbacks} rollbacks of {CHECK_DISTANCE}: no mismatch");
             let created = world.resource::<view::Renderer>().map_or(0, |own| own.created);
             println!("{created} sprites created, and none leaked");
-            println!("scores {:?}, checksum {:016x}", game::scores(&world), game::checksum(&world));
+            println!("scores {:?}, checksum {:016x}", game::scores(&world), world.checksum()?);
         }
         Ok(())
     })

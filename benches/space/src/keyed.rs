@@ -80,13 +80,18 @@ macro_rules! contender {
             fn world_of(agents: &[Agent<$dimensions>]) -> (World, Vec<Entity>) {
                 let mut world = World::new();
                 world.set_threads(1);
-                let bundle = |own: &Agent<_>| (Pos(own.at), Vel(own.by), Half(own.half), Mass(own.mass));
+                let bundle =
+                    |own: &Agent<_>| (Pos(own.at), Vel(own.by), Half(own.half), Mass(own.mass));
                 let entities = world.spawn_batch(agents.iter().map(bundle)).to_vec();
                 (world, entities)
             }
 
             /// A step in which one in so many moves, and then `count` gives the checksum.
-            fn some_move(agents: &[Agent<$dimensions>], one_in: usize, count: impl Fn(&World) -> u64 + 'static) -> Step {
+            fn some_move(
+                agents: &[Agent<$dimensions>],
+                one_in: usize,
+                count: impl Fn(&World) -> u64 + 'static,
+            ) -> Step {
                 let ((world, entities), mut step) = (world_of(agents), 0);
                 Box::new(move || {
                     let mut bodies = world.query::<(&mut Pos, &Vel)>();
@@ -120,14 +125,21 @@ macro_rules! contender {
                     }
                     Work::Pairs(n, spread) => {
                         let (mut world, _) = world_of(&agents(n, spread));
-                        world.add_systems((pace, move |near: Lookup<Near, &Mass>, mut tally: ResMut<Tally>| {
-                            tally.sum = near.pairs(SIGHT).map(masses).sum();
-                        }));
+                        world.add_systems((
+                            pace,
+                            move |near: Lookup<Near, &Mass>, mut tally: ResMut<Tally>| {
+                                tally.sum = near.pairs(SIGHT).map(masses).sum();
+                            },
+                        ));
                         ticking(world)
                     }
                     Work::Nearest(n, spread) => {
                         let (mut world, entities) = world_of(&agents(n, spread));
-                        entities.iter().skip(1).step_by(2).for_each(|&odd| world.insert(odd, Odd).unwrap());
+                        entities
+                            .iter()
+                            .skip(1)
+                            .step_by(2)
+                            .for_each(|&odd| world.insert(odd, Odd).unwrap());
                         world.add_systems((pace, aim));
                         ticking(world)
                     }
@@ -136,18 +148,23 @@ macro_rules! contender {
                         let regions = regions(&agents);
                         some_move(&agents, 100, move |world| {
                             let near = world.lookup::<Near, &Mass>();
-                            let inside = regions.iter().flat_map(|&(low, high)| near.in_box(low, high));
+                            let inside =
+                                regions.iter().flat_map(|&(low, high)| near.in_box(low, high));
                             inside.map(|mass| u64::from(mass.0)).sum()
                         })
                     }
-                    Work::Overlaps(n) => some_move(&agents(n, crate::Spread::Even), 10, move |world| {
-                        world.lookup::<Solids, &Mass>().pairs(0.0).map(masses).sum()
-                    }),
+                    Work::Overlaps(n) => {
+                        some_move(&agents(n, crate::Spread::Even), 10, move |world| {
+                            world.lookup::<Solids, &Mass>().pairs(0.0).map(masses).sum()
+                        })
+                    }
                     Work::Rays(n) => {
                         let rays = rays::<$dimensions>(n);
                         some_move(&agents(n, crate::Spread::Even), 100, move |world| {
                             let solids = world.lookup::<Solids, Entity>();
-                            let first = rays.iter().filter_map(|&(from, by)| solids.ray(from, by, RAY_LENGTH).next());
+                            let first = rays
+                                .iter()
+                                .filter_map(|&(from, by)| solids.ray(from, by, RAY_LENGTH).next());
                             first.map(|(distance, _)| hit(distance)).sum()
                         })
                     }

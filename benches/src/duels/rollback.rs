@@ -116,7 +116,7 @@ pub fn moving_among(still: usize) -> World {
     world
 }
 
-/// A wrong guess is taken back, and the tick is played again.
+/// A wrong guess is taken back, and the tick is played again and summed up.
 fn frame(still: usize) -> Step {
     let world = moving_among(still);
     let first = world.snapshot().unwrap();
@@ -125,6 +125,7 @@ fn frame(still: usize) -> Step {
         world.restore(kept).unwrap();
         world.tick().unwrap();
         *kept = world.snapshot().unwrap();
+        black_box(world.checksum().unwrap());
     };
     writing((world, first), frame, |(world, _)| {
         digest(world.query::<(&Part<0>, &Part<1>)>().iter().flat_map(|row| row.0.0))

@@ -163,12 +163,25 @@ fn snapshot() -> [Step; 2] {
     [ours, theirs]
 }
 
+/// Every value is handed out mutably first, so that all are read again.
+fn checksum() -> [Step; 2] {
+    let ours = step(worlds().0, |world| {
+        let mut all =
+            world.query::<(&mut Transform, &mut Position, &mut Rotation, &mut Velocity)>();
+        all.iter_mut().for_each(drop);
+        drop(all);
+        world.checksum().unwrap()
+    });
+    [ours, step(worlds().0, |world| our_file(Format::Binary, world).len() as u64)]
+}
+
 pub fn features() -> Vec<Duel> {
     let mut duels = vec![Duel::new(
         "a first `snapshot` of 100,000, with the handles",
         "cloning the `Vec`s",
         snapshot,
     )];
+    duels.push(Duel::new("a full `checksum` of 100,000", "`save_as`, `Binary`", checksum).unlike());
     let peers = [(Format::Binary, "hecs columns, postcard"), (Format::Json, "hecs columns, JSON")];
     for (format, peer) in peers {
         let name = |call| format!("`{call}` of 100,000, `{format:?}`");

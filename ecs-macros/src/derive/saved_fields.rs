@@ -2,7 +2,7 @@
 
 use super::repr::is_packed;
 use crate::names::Names;
-use crate::syntax::spelled;
+use crate::syntax::{mentions, spelled};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -49,6 +49,11 @@ pub(super) fn list_fields(input: &DeriveInput, names: &Names) -> TokenStream {
             quote!(_ => ::std::vec![#whole],)
         }
     };
+    let holds_hash_set = holds_hash_set(input).then(|| {
+        quote!(
+            const HOLDS_HASH_SET: ::core::primitive::bool = true;
+        )
+    });
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
@@ -56,9 +61,31 @@ pub(super) fn list_fields(input: &DeriveInput, names: &Names) -> TokenStream {
     let (parameters, arguments, predicates) = generics.split_for_impl();
     quote!(#ecs::__if_serde! {{
         impl #parameters #private::ListFields for #ident #arguments #predicates {
+            #holds_hash_set
             fn fields(&mut self) -> ::std::vec::Vec<#private::FieldMut<'_>> { match *self { #arms } }
         }
     } else {}})
+}
+
+fn holds_hash_set(input: &DeriveInput) -> bool {
+    let is_written = |attributes: &[Attribute]| {
+        !has_serde_option(
+            attributes,
+            &["skip", "skip_serializing", "with", "serialize_with", "into"],
+        )
+    };
+    let holds = |fields: &Fields| {
+        let mut written = fields.iter().filter(|field| is_written(&field.attrs));
+        written.any(|field| mentions(&field.ty, &|word| word == "HashSet"))
+    };
+    is_written(&input.attrs)
+        && match &input.data {
+            Data::Struct(data) => holds(&data.fields),
+            Data::Enum(data) => {
+                data.variants.iter().any(|one| is_written(&one.attrs) && holds(&one.fields))
+            }
+            Data::Union(_) => false,
+        }
 }
 
 /// Whether a `#[serde(..)]` has one of these. Its mistakes are for serde to report.

@@ -42,6 +42,11 @@ impl<'de> Decoder<'de> {
         }
     }
 
+    /// At the start of one row.
+    pub(super) fn of_row(shape: &'de str, data: &'de [u8]) -> Self {
+        Self { shape, tags: shape.as_bytes(), ..Self::new(&[], &[], data) }
+    }
+
     /// Reads the row in hand, and some of the next that have its shape. It gives `false` if it has
     /// stopped at one that is not just what the type asks for, which is then in hand.
     pub fn read_run(&mut self, read_run: ReadRun, values: &mut Values) -> bool {

@@ -29,8 +29,8 @@ impl Encoded {
 #[derive(Default)]
 pub(crate) struct Encoder {
     pub column: Encoded,
-    /// Whether any float was NaN or infinite.
-    pub non_finite: bool,
+    /// If the values are to be compared: for each row, the position of its shape and where its data ends.
+    ends: Option<Vec<(usize, usize)>>,
     /// The last row's shape, its length, and its position in the column.
     shape: Vec<u8>,
     shape_len: usize,
@@ -39,6 +39,15 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
+    /// It writes all NaNs alike, and refuses a `HashSet`.
+    pub fn for_comparison() -> Self {
+        Self { ends: Some(Vec::new()), ..Self::default() }
+    }
+
+    pub fn row_ends(&self) -> &[(usize, usize)] {
+        self.ends.as_deref().unwrap_or_default()
+    }
+
     pub fn append<T: Serialize>(&mut self, values: &[T], rows: Range<usize>) -> Result<(), Error> {
         let mut row = self.begin(rows.len(), size_of::<T>());
         for at in rows {
@@ -55,6 +64,7 @@ impl Encoder {
     fn begin(&mut self, rows: usize, size: usize) -> Row {
         reserve_large(&mut self.column.data, rows * size);
         reserve_large(&mut self.column.rows, rows);
+        self.ends.iter_mut().for_each(|ends| ends.reserve(rows));
         let (shape, data, text) =
             (take(&mut self.shape), take(&mut self.column.data), String::new());
         Row {
@@ -62,7 +72,7 @@ impl Encoder {
             len: 0,
             shape,
             data,
-            non_finite: false,
+            is_compared: self.ends.is_some(),
             text,
         }
     }
@@ -75,12 +85,14 @@ impl Encoder {
             (row.is_as_last, self.shape_len) = (true, row.len);
         }
         push_varint(&mut self.column.rows, self.position);
+        if let Some(ends) = &mut self.ends {
+            ends.push((self.position, row.data.len()));
+        }
     }
 
     #[inline]
     fn end(&mut self, row: Row) {
         (self.column.data, self.shape) = (row.data, row.shape);
-        self.non_finite |= row.non_finite;
     }
 
     fn find_shape(&mut self, shape: &[u8], shares: bool) -> usize {
@@ -94,7 +106,7 @@ impl Encoder {
     }
 }
 
-/// The serializer of a value. No call is given a reference into it, so that it can stay in registers.
+/// The serializer of a value.
 struct Row {
     /// It starts as the last row's. Most rows repeat that, which then is only read.
     shape: Vec<u8>,
@@ -103,16 +115,12 @@ struct Row {
     is_as_last: bool,
     /// The column's.
     data: Vec<u8>,
-    non_finite: bool,
+    is_compared: bool,
     text: String,
 }
 
-/// Puts `piece` in place of all from `at` on.
-#[cold]
-fn ending_in(mut bytes: Vec<u8>, at: usize, piece: &[u8]) -> Vec<u8> {
-    bytes.truncate(at);
-    bytes.extend_from_slice(piece);
-    bytes
+pub(crate) fn holds_hash_set() -> Error {
+    Error::new("it holds a `HashSet`, whose order differs from run to run: use a `BTreeSet`")
 }
 
 impl Row {
@@ -129,28 +137,24 @@ impl Row {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&mut self, piece: &[u8]) {
         let (at, end) = (self.len, self.len + piece.len());
-        match self.shape.get_mut(at..end) {
-            Some(last) if last == piece => {}
-            Some(last) => {
-                last.copy_from_slice(piece);
-                self.is_as_last = false;
-            }
-            None => {
-                self.shape = ending_in(take(&mut self.shape), at, piece);
-                self.is_as_last = false;
-            }
+        if self.shape.get(at..end) != Some(piece) {
+            self.diverge(piece);
         }
         self.len = end;
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(&mut self, data: &[u8]) {
-        let len = self.data.len();
-        if data.len() <= self.data.capacity() - len {
-            self.data.extend_from_slice(data);
-        } else {
-            self.data = ending_in(take(&mut self.data), len, data);
-        }
+        self.data.extend_from_slice(data);
+    }
+
+    /// Where the shape differs from the last row's.
+    #[inline(never)]
+    fn diverge(&mut self, piece: &[u8]) {
+        let end = self.len + piece.len();
+        self.shape.resize(self.shape.len().max(end), 0);
+        self.shape[self.len..end].copy_from_slice(piece);
+        self.is_as_last = false;
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -160,13 +164,14 @@ impl Row {
         Ok(())
     }
 
+    /// `None` for a NaN that is to be written as all others are.
     #[inline]
-    fn float(&mut self, tag: u8, data: &[u8], is_finite: bool) -> Result<(), Error> {
-        if !is_finite {
+    fn distinct<T>(&self, bits: T, is_nan: bool) -> Option<T> {
+        if is_nan {
             std::hint::cold_path();
-            self.non_finite = true;
+            return (!self.is_compared).then_some(bits);
         }
-        self.leaf(tag, data)
+        Some(bits)
     }
 
     #[inline]
@@ -225,8 +230,10 @@ impl ser::Serializer for &mut Row {
         serialize_u64(value: u64) => self.leaf(tag::U64, &value.to_le_bytes());
         serialize_i128(value: i128) => self.leaf(tag::I128, &value.to_le_bytes());
         serialize_u128(value: u128) => self.leaf(tag::U128, &value.to_le_bytes());
-        serialize_f32(value: f32) => self.float(tag::F32, &value.to_le_bytes(), value.is_finite());
-        serialize_f64(value: f64) => self.float(tag::F64, &value.to_le_bytes(), value.is_finite());
+        serialize_f32(value: f32) =>
+            self.leaf(tag::F32, &self.distinct(value.to_le_bytes(), value.is_nan()).unwrap_or([!0; 4]));
+        serialize_f64(value: f64) =>
+            self.leaf(tag::F64, &self.distinct(value.to_le_bytes(), value.is_nan()).unwrap_or([!0; 8]));
         serialize_char(value: char) => self.leaf(tag::CHAR, &u32::from(value).to_le_bytes());
         serialize_str(value: &str) => self.sized(tag::STR, value.as_bytes());
         serialize_bytes(value: &[u8]) => self.sized(tag::BYTES, value);
@@ -247,6 +254,20 @@ impl ser::Serializer for &mut Row {
             self.name(tag::VARIANT, name)?.open(tag::TUPLE);
         serialize_struct_variant(_: Name, _: u32, name: Name, _: usize) =>
             self.name(tag::VARIANT, name)?.open(tag::STRUCT);
+    }
+
+    /// serde writes a set as it does a list, but shows its type here. That finds those which the derive
+    /// cannot see, behind an alias or in another type.
+    #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, list: I) -> Result<(), Error> {
+        if self.is_compared && std::any::type_name::<I>().contains("::HashSet<") {
+            return Err(holds_hash_set());
+        }
+        self.open(tag::SEQ)?;
+        for element in list {
+            element.serialize(&mut *self)?;
+        }
+        self.leaf(tag::END, &[])
     }
 
     /// Without the default's allocation, as each handle comes this way.

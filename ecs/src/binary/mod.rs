@@ -14,7 +14,7 @@ mod lone;
 mod tree;
 
 pub(crate) use cursor::Decoder;
-pub(crate) use encode::{Encoded, Encoder};
+pub(crate) use encode::{Encoded, Encoder, holds_hash_set};
 pub(crate) use expect::{ReadRun, read_run};
 pub(crate) use lone::read_lone;
 pub(crate) use tree::Tree;

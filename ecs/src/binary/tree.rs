@@ -3,6 +3,8 @@
 use super::cursor::malformed;
 use super::{Decoder, Encoded, tag};
 use crate::input::{Error, with_numbers};
+use std::borrow::Cow;
+use std::fmt;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Tree<'a> {
@@ -26,7 +28,7 @@ impl Encoded {
     pub fn has_same_members(&self, other: &Self) -> bool {
         fn sorted(row: Result<Tree<'_>, Error>) -> Option<Tree<'_>> {
             let mut row = row.ok()?;
-            row.sort(&[tag::SEQ, tag::MAP]);
+            row.sort_members();
             Some(row)
         }
         let mut others = other.trees().map(sorted);
@@ -35,13 +37,21 @@ impl Encoded {
     }
 }
 
-impl Tree<'_> {
-    /// Sorts the members of the values that have one of these tags, at every depth.
-    fn sort(&mut self, tags: &[u8]) {
-        self.members.iter_mut().for_each(|member| member.sort(tags));
-        if tags.contains(&self.tag) {
+impl<'a> Tree<'a> {
+    pub fn parse(shape: &'a str, data: &'a [u8]) -> Result<Self, Error> {
+        Decoder::of_row(shape, data).tree()
+    }
+
+    fn sort_members(&mut self) {
+        self.members.iter_mut().for_each(Self::sort_members);
+        if let tag::SEQ | tag::MAP = self.tag {
             self.members.sort();
         }
+    }
+
+    /// Of a field or a variant.
+    pub fn name(&self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes)
     }
 
     pub fn as_float(&self) -> Option<f64> {
@@ -49,6 +59,32 @@ impl Tree<'_> {
             tag::F32 => self.bytes.try_into().ok().map(|bytes| f32::from_le_bytes(bytes).into()),
             tag::F64 => self.bytes.try_into().ok().map(f64::from_le_bytes),
             _ => None,
+        }
+    }
+}
+
+/// On one line, much as Rust would write it.
+impl fmt::Display for Tree<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, members) =
+            (self.name(), Vec::from_iter(self.members.iter().map(Self::to_string)));
+        let all = members.join(if self.tag == tag::ENTRY { ": " } else { ", " });
+        match self.tag {
+            tag::UNIT | tag::TUPLE => write!(f, "({all})"),
+            tag::NONE => write!(f, "None"),
+            tag::SOME => write!(f, "Some({all})"),
+            tag::SEQ => write!(f, "[{all}]"),
+            tag::MAP | tag::STRUCT => write!(f, "{{{all}}}"),
+            tag::ENTRY => write!(f, "{all}"),
+            tag::FIELD => write!(f, "{name}: {all}"),
+            tag::UNIT_VARIANT => write!(f, "{name}"),
+            tag::VARIANT if all.starts_with(['(', '{']) => write!(f, "{name}{all}"),
+            tag::VARIANT => write!(f, "{name}({all})"),
+            tag::STR => write!(f, "{name:?}"),
+            tag::BYTES => write!(f, "{:?}", self.bytes),
+            number => Decoder::of_row("", self.bytes)
+                .scalar(number)
+                .map_or(Ok(()), |number| number.fmt(f)),
         }
     }
 }

@@ -59,6 +59,8 @@ pub struct Descriptor {
     /// Of the first value.
     #[cfg(feature = "serde")]
     pub(crate) fields: Option<fn(&mut Values) -> Vec<super::FieldMut<'_>>>,
+    #[cfg(feature = "serde")]
+    pub(crate) holds_hash_set: bool,
     /// The forms that it had before, oldest first.
     #[cfg(feature = "serde")]
     pub(crate) was: &'static [super::Form],
@@ -237,6 +239,8 @@ impl<T: 'static> Describe<T> {
             #[cfg(feature = "serde")]
             fields: None,
             #[cfg(feature = "serde")]
+            holds_hash_set: false,
+            #[cfg(feature = "serde")]
             was: &[],
             #[cfg(feature = "serde")]
             replication: None,
@@ -300,6 +304,7 @@ impl<T: 'static> Describe<T> {
     where
         T: super::ListFields,
     {
+        self.0.holds_hash_set = T::HOLDS_HASH_SET;
         self.0.fields = Some(|values| values.as_mut_slice::<T>()[0].fields());
         self
     }

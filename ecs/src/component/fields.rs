@@ -5,6 +5,9 @@ use std::fmt::Debug;
 
 /// What the derives implement for a type that is marked `save`.
 pub trait ListFields {
+    /// Whether a field that serde writes as it is names that type.
+    const HOLDS_HASH_SET: bool = false;
+
     /// Those of the present variant. A type whose fields cannot be borrowed is its own only one.
     fn fields(&mut self) -> Vec<FieldMut<'_>>;
 }

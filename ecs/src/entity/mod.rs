@@ -21,4 +21,4 @@ pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location, Role, SlotsCopy};
 pub(crate) use timeline::{Bookmark, Moment, Timeline};
 #[cfg(feature = "serde")]
-pub(crate) use {spelling::IdRun, words::Words};
+pub(crate) use {slots::Occupancy, spelling::IdRun, words::Words};

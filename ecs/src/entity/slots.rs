@@ -377,18 +377,49 @@ impl Entities {
     }
 }
 
+/// What a slot holds.
+#[cfg(feature = "serde")]
+pub(crate) enum Occupancy {
+    Alive,
+    Unloaded,
+    /// With the slot that is reused after it. One in its last generation may be retired, and gives none.
+    Free {
+        next: u32,
+    },
+}
+
 #[cfg(feature = "serde")]
 impl Entities {
+    pub fn ordinary_slots(&self) -> usize {
+        self.slots.ordinary.len()
+    }
+
+    #[inline]
+    pub fn occupancy(&self, index: u32) -> Occupancy {
+        let Slot { generation, location } = self.slots[index];
+        match location.archetype {
+            ArchetypeIdx::NONE if generation == NonZeroU32::MAX => Occupancy::Free { next: 0 },
+            ArchetypeIdx::NONE => Occupancy::Free { next: location.row },
+            ArchetypeIdx::UNLOADED => Occupancy::Unloaded,
+            _ => Occupancy::Alive,
+        }
+    }
+
+    /// The ids that the next spawns will get, up to the first in a new slot.
+    pub fn future_ids(&self) -> impl Iterator<Item = Entity> {
+        let free = |index| self.slots.ordinary.get(index as usize).map(|slot| (index, slot));
+        let first = free(self.ids[0].first_free.get());
+        let all = std::iter::successors(first, move |(_, slot)| free(slot.location.row));
+        let new = Entity { index: self.ids[0].first_unused.get(), generation: NonZeroU32::MIN };
+        all.map(|(index, slot)| Entity { index, generation: slot.generation }).chain([new])
+    }
+
     /// The ids that the next ordinary spawns will get, in order, and the last ids of retired slots.
     pub fn vacancies(&self) -> (Vec<Entity>, Vec<Entity>) {
-        let mut free = Vec::new();
+        let mut free = Vec::from_iter(self.future_ids());
+        free.pop();
         let mut listed = vec![false; self.slots.ordinary.len()];
-        let mut index = self.ids[0].first_free.get();
-        while let Some(slot) = self.slots.ordinary.get(index as usize) {
-            free.push(Entity { index, generation: slot.generation });
-            listed[index as usize] = true;
-            index = slot.location.row;
-        }
+        free.iter().for_each(|id| listed[id.index as usize] = true);
         let retired = |&index: &u32| !listed[index as usize] && !self.exists(self.id_at(index));
         let last_id = |index| Entity { index, generation: NonZeroU32::MAX };
         let retired =

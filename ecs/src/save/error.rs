@@ -124,6 +124,9 @@ pub enum SaveError {
     /// A value would not load as it is.
     #[error("a `{name}` cannot be saved: {why}")]
     Unsavable { name: String, why: String },
+    /// Equal worlds could get different checksums from these values.
+    #[error("a `{name}` has no checksum: {why}")]
+    Incomparable { name: String, why: String },
     /// The format changed values as it wrote a file of version 1.
     #[error(
         "the world had {saved} values that some formats cannot hold (NaN, infinity, `Some` of an empty \

@@ -1,16 +1,24 @@
 //! Saving to files, and which types a file or a snapshot covers.
 
+#[cfg(feature = "serde")]
+mod checksum;
 mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod file;
 mod transient;
 
+#[cfg(feature = "serde")]
+pub(crate) use checksum::Checksum;
+#[cfg(feature = "serde")]
+pub use checksum::Difference;
 pub use error::SaveError;
 #[cfg(feature = "serde")]
 pub use file::Format;
 #[cfg(feature = "serde")]
-pub(crate) use file::{ListedEntity, ListedScene, SceneOutline};
+pub(crate) use file::{
+    ChunkOutline, ListedChunk, ListedEntity, ListedScene, SceneOutline, fingerprint,
+};
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;

@@ -1,11 +1,11 @@
 //! What a world knows of the chunks that are out of it.
 
 use super::Storage;
+#[cfg(feature = "serde")]
 use crate::entity::Entity;
 use crate::support::unique_serial;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// Tells one unload from every other, in any world and any process. It is random, since two games with
 /// one history would count alike.
@@ -22,8 +22,9 @@ impl ChunkId {
 /// What a world and one of its chunks share.
 pub(crate) struct Receipt {
     pub id: ChunkId,
-    /// Whether the chunk has been written to a file.
-    pub is_saved: AtomicBool,
+    /// Of its entities, once it has been written to a file.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub fingerprint: OnceLock<u32>,
 }
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ impl Chunks {
         let mut random =
             std::iter::repeat_with(|| ChunkId(RandomState::new().hash_one(unique_serial())));
         let id = random.find(|id| !self.out.contains_key(&id.number())).expect("there is no end");
-        let receipt = Arc::new(Receipt { id, is_saved: false.into() });
+        let receipt = Arc::new(Receipt { id, fingerprint: OnceLock::new() });
         self.out.insert(id.number(), receipt.clone());
         self.epoch = unique_serial();
         receipt
@@ -60,8 +61,36 @@ impl Chunks {
         self.epoch = unique_serial();
     }
 
+    /// Takes those of a loaded world in place of its own.
+    pub(super) fn replace(&mut self, loaded: Self) {
+        if !self.is_empty() || !loaded.is_empty() {
+            *self = Self { epoch: unique_serial(), ..loaded };
+        }
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.out.shrink_to_fit();
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Chunks {
+    /// It says whether the chunk's number is new.
+    pub fn insert(&mut self, receipt: Receipt) -> bool {
+        self.out.insert(receipt.id.number(), Arc::new(receipt)).is_none()
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = u32> {
+        self.out.keys().copied()
+    }
+
+    /// Only an edited world's file leaves an entity in a chunk that is not out.
+    pub fn id(&self, number: u32) -> ChunkId {
+        self.out.get(&number).map_or(ChunkId(number.into()), |receipt| receipt.id)
+    }
+
+    pub fn fingerprint(&self, id: ChunkId) -> Option<u32> {
+        self.out.get(&id.number())?.fingerprint.get().copied()
     }
 }
 
@@ -69,9 +98,9 @@ impl Storage {
     /// An unloaded entity whose chunk has never been saved.
     #[cfg(feature = "serde")]
     pub fn first_unsaved(&self) -> Option<Entity> {
-        let is_unsaved = |receipt: &Arc<Receipt>| !receipt.is_saved.load(Relaxed);
+        let is_unsaved = |receipt: &Arc<Receipt>| receipt.fingerprint.get().is_none();
         self.chunks.out.values().find(|receipt| is_unsaved(receipt))?;
         let mut unloaded = self.entities.unloaded();
-        Some(unloaded.find(|(_, number)| is_unsaved(&self.chunks.out[number]))?.0)
+        Some(unloaded.find(|(_, number)| self.chunks.out.get(number).is_some_and(is_unsaved))?.0)
     }
 }

@@ -159,6 +159,27 @@ impl Hierarchy {
         })
     }
 
+    #[cfg(feature = "serde")]
+    pub fn ordinary_slots(&self) -> usize {
+        self.0.ordinary.len()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn next_ordinary_sibling(&self, child: u32) -> Option<u32> {
+        let mut next = self.links(child).next;
+        while next >= Entity::FIRST_TRANSIENT {
+            next = self.links(next).next;
+        }
+        (next != NONE).then_some(next)
+    }
+
+    /// The ordinary entities whose next sibling is transient.
+    #[cfg(feature = "serde")]
+    pub fn before_transient(&self) -> impl Iterator<Item = u32> {
+        let previous = self.0.transient_indexes().map(|index| self.links(index).previous);
+        previous.filter(|&at| at < Entity::FIRST_TRANSIENT && self.links(at).next != NONE)
+    }
+
     /// Each transient entity that has a parent, with that. Siblings come in their order.
     pub fn transient_children(&self) -> Vec<(u32, u32)> {
         let mut parents =

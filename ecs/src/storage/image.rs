@@ -139,7 +139,7 @@ impl Image {
             tables.push(RowBatch { origin: None, entities, columns, partial });
         }
         let (entities, hierarchy) = (self.slots.to_table(), self.links.to_hierarchy());
-        Ok(WorldState { entities, hierarchy, tables, resources: Vec::new() })
+        Ok(WorldState { entities, hierarchy, tables, resources: Vec::new(), chunks: None })
     }
 }
 

@@ -37,6 +37,8 @@ pub(crate) struct WorldState {
     pub hierarchy: Hierarchy,
     pub tables: Vec<RowBatch>,
     pub resources: Vec<(ComponentIdx, Values)>,
+    /// Those that are out, if they are to change too.
+    pub chunks: Option<super::Chunks>,
 }
 
 /// What takes the place of the ordinary entities, and of the resources.
@@ -119,7 +121,8 @@ impl Storage {
                 self.restore(restoring, panics);
                 resources
             }
-            Replacement::Whole(WorldState { entities, hierarchy, tables, resources }) => {
+            Replacement::Whole(WorldState { entities, hierarchy, tables, resources, chunks }) => {
+                chunks.into_iter().for_each(|chunks| self.chunks.replace(chunks));
                 let old = self.evacuate_except(self.occupied_ordinary(), &transient);
                 dropped
                     .extend(old.into_iter().flat_map(RowBatch::into_values).map(|column| column.1));

@@ -1,6 +1,8 @@
 //! Entities that leave the world for a while, and keep their ids.
 
 mod chunk;
+#[cfg(feature = "serde")]
+mod file;
 mod reload;
 mod unload;
 

@@ -42,6 +42,8 @@ pub struct World {
     pub(crate) shared: Shared,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
+    #[cfg(feature = "serde")]
+    pub(crate) checksum: std::cell::RefCell<crate::save::Checksum>,
     state_changes: states::StateChanges,
     /// The calls of `resource_scope`.
     pub(crate) lending: UnderWay,
@@ -74,6 +76,8 @@ impl World {
             spawned,
             state_changes,
             lending,
+            #[cfg(feature = "serde")]
+            checksum: crate::save::Checksum::new().into(),
             #[cfg(feature = "serde")]
             mirroring: Default::default(),
         }
@@ -132,6 +136,8 @@ impl World {
         self.relations.shrink_to_fit();
         data.storage.timeline.get_mut().prune();
         self.spawned = Vec::new();
+        #[cfg(feature = "serde")]
+        self.checksum.get_mut().forget(&data.storage);
         self.scheduler.shrink_to_fit();
     }
 }

@@ -1,6 +1,8 @@
 //! Saving to files, and rolling back in memory.
 
 mod bad_files;
+mod checksums;
+mod chunks;
 mod evolving;
 mod files;
 mod fixtures;

@@ -2,6 +2,7 @@
 
 use super::VERSION;
 use super::checks::Checks;
+use super::chunk::FileChunk;
 use super::collector::Strictness;
 use super::layout::FileWorld;
 use super::listing::Listing;
@@ -17,6 +18,7 @@ pub(super) struct Contents {
     version: Option<u32>,
     world: Option<FileWorld>,
     scene: Option<Vec<ListedEntity>>,
+    chunk: Option<FileChunk>,
     checks: Option<Checks>,
     version1: Option<Version1>,
 }
@@ -39,6 +41,12 @@ impl Fields for Contents {
                 self.begin(reading, FileKind::Scene).map_err(|error| reading.fail(error))?;
                 self.scene = Some(entry.list()?);
             }
+            "chunk" => {
+                self.begin(reading, FileKind::Chunk).map_err(|error| reading.fail(error))?;
+                self.chunk = Some(entry.fields(FileChunk::default())?);
+            }
+            // It was checked before the file was parsed.
+            "checksum" => _ = entry.map.next_value::<u32>()?,
             "checks" => self.checks = Some(entry.map.next_value()?),
             _ => self.version1.get_or_insert_default().read(entry)?,
         }
@@ -76,6 +84,7 @@ impl Contents {
             _ if kind == reading.expected => return Ok(()),
             FileKind::World => "it is a saved world: read it with `load_as`",
             FileKind::Scene => "it has a scene: read it with `load_scene`",
+            FileKind::Chunk => "it has a chunk: read it with `reload_from`",
         };
         Err(SaveError::Invalid(why.into()))
     }
@@ -86,6 +95,13 @@ impl Contents {
         }
         reading.doubts.take().settle(self.checks)?;
         required(self.scene, "scene")
+    }
+
+    pub fn into_chunk(self, reading: &Reading<'_>) -> Result<FileChunk, SaveError> {
+        if self.version == Some(1) {
+            self.begin(reading, FileKind::World)?;
+        }
+        required(self.chunk, "chunk")
     }
 
     pub fn into_listing(self, reading: &Reading<'_>) -> Result<Listing, SaveError> {

@@ -1,11 +1,12 @@
 //! Reads the layout of a world since version 2.
 
+use super::chunk::FileChunk;
 use super::collection::{Count, read_entry};
 use super::ids::{Unsaid, count};
 use super::listing::{Listing, add_column, add_partial, check_columns};
 use super::reading::{Entry, Fields, Reading, required};
 use crate::component::{ComponentIdx, Kind};
-use crate::entity::IdRun;
+use crate::entity::{Entity, IdRun};
 use crate::save::SaveError;
 use crate::storage::{PartialColumn, RowBatch};
 use crate::support::Values;
@@ -20,6 +21,7 @@ pub(super) struct FileWorld {
     retired: Option<Vec<IdRun>>,
     ids: Option<u32>,
     children: Vec<IdRun>,
+    unloaded: Vec<FileChunk>,
 }
 
 impl Fields for FileWorld {
@@ -34,6 +36,7 @@ impl Fields for FileWorld {
             "free" => self.free = Some(entry.map.next_value()?),
             "retired" => self.retired = Some(entry.map.next_value()?),
             "children" => self.children = entry.map.next_value()?,
+            "unloaded" => self.unloaded = entry.list()?,
             "ids" => self.ids = Some(entry.map.next_value()?),
             _ => return Err(entry.unknown::<Self>()),
         }
@@ -44,13 +47,13 @@ impl Fields for FileWorld {
     fn check(&mut self, reading: &Reading<'_>) -> Result<(), SaveError> {
         check_columns(reading.world, &required(self.resources.as_ref(), "resources")?.all, 1)?;
         let live = required(self.tables.as_ref(), "tables")?.iter().map(FileTable::rows);
-        let listed = live.sum::<u64>()
+        let listed = live.chain(self.unloaded.iter().map(FileChunk::rows)).sum::<u64>()
             + count(required(self.free.as_ref(), "free")?)
             + count(required(self.retired.as_ref(), "retired")?);
         match required(self.ids, "ids")? {
             ids if u64::from(ids) == listed => Ok(()),
             ids => Err(SaveError::Invalid(format!(
-                "`ids` is {ids}, but `tables`, `free` and `retired` list {listed}"
+                "`ids` is {ids}, but `tables`, `unloaded`, `free` and `retired` list {listed}"
             ))),
         }
     }
@@ -66,7 +69,10 @@ impl FileWorld {
         let tables = tables.collect::<Result<_, _>>()?;
         let retired = retired.iter().map(|id| id.index()).collect();
         let children = unsaid.ids(&self.children)?;
-        Ok(Listing { tables, resources: Columns::all(self.resources), free, retired, children })
+        let unloaded = self.unloaded.into_iter().map(|chunk| chunk.into_absent(&mut unsaid));
+        let (unloaded, resources) =
+            (unloaded.collect::<Result<_, _>>()?, Columns::all(self.resources));
+        Ok(Listing { tables, resources, free, retired, children, unloaded })
     }
 }
 
@@ -80,7 +86,16 @@ struct FileTable {
 
 /// A table that has no parts of its own.
 #[derive(Default)]
-struct Part(FileTable);
+pub(super) struct Part(FileTable);
+
+type Lists = Vec<(ComponentIdx, Values)>;
+
+impl Part {
+    /// Its entities, and a value of each type for each.
+    pub fn into_columns(self, unsaid: &mut Unsaid) -> Result<(Vec<Entity>, Lists), SaveError> {
+        Ok((unsaid.ids(&self.0.entities.unwrap_or_default())?, Columns::all(self.0.values)))
+    }
+}
 
 impl Fields for Part {
     const WHAT: &str = "a part of a table";
@@ -103,9 +118,9 @@ impl FileTable {
             columns: Columns::all(self.values),
             partial: Vec::new(),
         };
-        for Part(part) in self.partial {
-            let owners = unsaid.ids(&part.entities.unwrap_or_default())?;
-            for (component, values) in Columns::all(part.values) {
+        for part in self.partial {
+            let (owners, lists) = part.into_columns(unsaid)?;
+            for (component, values) in lists {
                 add_partial(
                     world,
                     &mut table,
@@ -153,7 +168,7 @@ impl Fields for FileTable {
 pub(super) struct Columns {
     kind: Kind,
     count: Count,
-    all: Vec<(ComponentIdx, Values)>,
+    all: Lists,
 }
 
 impl Columns {
@@ -161,7 +176,7 @@ impl Columns {
         Self { kind, count, all: Vec::new() }
     }
 
-    pub fn all(columns: Option<Self>) -> Vec<(ComponentIdx, Values)> {
+    pub fn all(columns: Option<Self>) -> Lists {
         columns.map(|columns| columns.all).unwrap_or_default()
     }
 }

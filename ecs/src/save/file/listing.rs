@@ -1,9 +1,10 @@
 //! What a file of any version describes, and the checks that make it a world.
 
+use super::chunk::AbsentChunk;
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::{Entities, Entity};
 use crate::save::SaveError;
-use crate::storage::{Hierarchy, PartialColumn, RowBatch, WorldState};
+use crate::storage::{Chunks, Hierarchy, PartialColumn, RowBatch, WorldState};
 use crate::support::Values;
 use crate::world::World;
 
@@ -15,6 +16,7 @@ pub(super) struct Listing {
     pub retired: Vec<u32>,
     /// They follow their other siblings, which are in entity order.
     pub children: Vec<Entity>,
+    pub unloaded: Vec<AbsentChunk>,
 }
 
 pub(super) fn check_columns(
@@ -76,25 +78,37 @@ pub(super) fn add_partial(
 
 impl Listing {
     pub fn into_state(self) -> Result<WorldState, SaveError> {
-        let Self { mut tables, resources, free, retired, children } = self;
+        let Self { mut tables, resources, free, retired, children, unloaded } = self;
         tables.retain(|table| !table.entities.is_empty());
         let live = tables.iter().map(|table| &table.entities[..]);
-        let entities = Entities::rebuild(live, &free, &retired).map_err(SaveError::Invalid)?;
-        Ok(WorldState {
-            hierarchy: link(&tables, &entities, &children)?,
-            entities,
-            tables,
-            resources,
-        })
+        let existing = live.chain(unloaded.iter().map(|chunk| &chunk.entities[..]));
+        let mut entities =
+            Entities::rebuild(existing, &free, &retired).map_err(SaveError::Invalid)?;
+        let (mut chunks, mut links) = (Chunks::default(), Vec::new());
+        for AbsentChunk { receipt, entities: taken, links: of_chunk } in unloaded {
+            let number = receipt.id.number();
+            taken.into_iter().for_each(|entity| entities.unload(entity, number));
+            let is_inside = |link: &(Entity, _)| entities.chunk_of(link.0) == Some(number);
+            if !chunks.insert(receipt) || !of_chunk.iter().all(is_inside) {
+                let why =
+                    "a chunk is there twice, or has `children` that are not among its `entities`";
+                return Err(SaveError::Invalid(why.into()));
+            }
+            links.extend(of_chunk);
+        }
+        let hierarchy = link(&tables, &entities, links, &children)?;
+        Ok(WorldState { entities, hierarchy, tables, resources, chunks: Some(chunks) })
     }
 }
 
+/// `links` are those of the unloaded children.
 fn link(
     tables: &[RowBatch],
     entities: &Entities,
+    mut links: Vec<(Entity, Entity)>,
     ordered: &[Entity],
 ) -> Result<Hierarchy, SaveError> {
-    let (mut hierarchy, mut links) = (Hierarchy::default(), Vec::new());
+    let mut hierarchy = Hierarchy::default();
     for table in tables {
         let parents = table.columns.iter().filter(|column| column.0 == ComponentIdx::PARENT);
         let parents = parents.flat_map(|column| column.1.as_slice::<Parent>());
@@ -102,7 +116,7 @@ fn link(
     }
     links.sort_by_key(|link| link.0);
     for (child, parent) in links {
-        if entities.locate_ordinary(parent).is_err() {
+        if !entities.exists(parent) || parent == Entity::RESOURCES {
             return Err(SaveError::Invalid(format!(
                 "the parent of entity {child}, {parent}, is not in it"
             )));
@@ -115,7 +129,7 @@ fn link(
         hierarchy.link(child.index(), parent.index());
     }
     for &child in ordered {
-        let parent = entities.locate_ordinary(child).ok().and(hierarchy.parent(child.index()));
+        let parent = hierarchy.parent(child.index()).filter(|_| entities.exists(child));
         let stray = || SaveError::Invalid(format!("`children` has {child}, which is no child"));
         hierarchy.link(child.index(), parent.ok_or_else(stray)?);
     }

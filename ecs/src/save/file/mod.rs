@@ -5,6 +5,7 @@
 
 mod blocks;
 mod checks;
+mod chunk;
 mod collection;
 mod collector;
 mod column;
@@ -28,7 +29,9 @@ mod text;
 mod trial;
 mod version1;
 
+pub(crate) use chunk::{ChunkOutline, ListedChunk, fingerprint};
 pub use format::Format;
+pub(super) use names::SavedTypes;
 pub(crate) use scene_layout::{ListedEntity, ListedScene};
 pub(crate) use scene_outline::SceneOutline;
 

@@ -1,5 +1,6 @@
 //! What a file calls a column, and which of a world's types that is.
 
+use super::chunk::ColumnRef;
 use crate::component::{ComponentIdx, ComponentInfo, SavedType, short_name};
 use crate::save::SaveError;
 use crate::world::World;
@@ -53,8 +54,17 @@ impl fmt::Display for Heading<'_> {
     }
 }
 
+/// Puts columns in the order that files have them in.
+pub(super) fn sort_by_name(columns: &mut [ColumnRef<'_>]) -> Result<(), SaveError> {
+    columns.sort_by_key(|column| column.0.saved_name());
+    let mut names = columns.array_windows().map(|pair| pair.map(|column| column.0.saved_name()));
+    names
+        .find(|[one, next]| one == next)
+        .map_or(Ok(()), |[name, _]| Err(SaveError::NameClash(name.into())))
+}
+
 /// The known types that are marked `save`, by name.
-pub(super) struct SavedTypes<'w> {
+pub(in crate::save) struct SavedTypes<'w> {
     world: &'w World,
     by_name: RefCell<HashMap<String, ComponentIdx>>,
     /// The names that `register_as` replaced. One that two types had stands for neither.

@@ -1,5 +1,6 @@
 //! Writes the layout of a world.
 
+use super::chunk::id_node;
 use super::column::Column;
 use super::document::Node;
 use super::ids::Unsaid;
@@ -7,6 +8,7 @@ use super::names::{SavedTypes, Stored};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::save::{Coverage, SaveError};
 use crate::world::World;
+use std::collections::BTreeMap;
 
 impl World {
     /// The layout, with each column as `store` gives it.
@@ -28,8 +30,7 @@ impl World {
         };
         let (storage, mut unsaid) = (self.storage(), Unsaid::new());
         let (free, retired) = storage.entities.vacancies();
-        let ids =
-            storage.entities.len() - storage.entities.transient_len() + free.len() + retired.len();
+        let ids = storage.entities.ordinary_slots() - 1;
         let (free, retired) = (unsaid.runs(free), unsaid.runs(retired));
 
         let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
@@ -65,17 +66,39 @@ impl World {
             ("ids", Node::Number(ids as u32)),
         ];
         let children = (!children.is_empty()).then_some(("children", Node::Ids(children)));
-        Ok(Node::map(fields.into_iter().chain(children)))
+        let unloaded =
+            (!storage.chunks.is_empty()).then(|| ("unloaded", self.chunks_node(&mut unsaid)));
+        Ok(Node::map(fields.into_iter().chain(children).chain(unloaded)))
     }
 
     /// The children of each parent that has them in another order than entity order.
     fn reordered_children(&self) -> impl Iterator<Item = Entity> {
-        let (storage, hierarchy) = (self.storage(), &self.storage().hierarchy);
-        let ordinary = move |index: &u32| !storage.entities.id_at(*index).is_transient();
-        let children = move |parent: &Entity| hierarchy.children(parent.index()).filter(ordinary);
-        let all =
-            storage.occupied_ordinary().into_iter().flat_map(|at| storage.archetype(at).entities());
-        let reordered = all.filter(move |parent| !children(parent).is_sorted());
-        reordered.flat_map(children).map(|child| storage.entities.id_at(child))
+        let (entities, hierarchy) = (&self.storage().entities, &self.storage().hierarchy);
+        let children =
+            |parent| hierarchy.children(parent).filter(|&at| at < Entity::FIRST_TRANSIENT);
+        let parents = 0..hierarchy.ordinary_slots() as u32;
+        let reordered = parents.filter(move |&parent| !children(parent).is_sorted());
+        reordered.flat_map(children).map(|child| entities.id_at(child))
+    }
+
+    fn chunks_node<V>(&self, unsaid: &mut Unsaid) -> Node<V> {
+        let storage = self.storage();
+        let mut taken = BTreeMap::from_iter(storage.chunks.numbers().map(|at| (at, Vec::new())));
+        storage
+            .entities
+            .unloaded()
+            .for_each(|(entity, at)| taken.entry(at).or_default().push(entity));
+        let parent =
+            |child: Entity| Some(storage.entities.id_at(storage.hierarchy.parent(child.index())?));
+        let chunk = |(number, entities): (u32, Vec<Entity>)| {
+            let id = storage.chunks.id(number);
+            let links = entities.iter().filter_map(|&child| Some((child, parent(child)?)));
+            let (children, parents): (Vec<_>, Vec<_>) = links.unzip();
+            let lists = [("entities", entities), ("children", children), ("parents", parents)];
+            let lists = lists.map(|(key, ids)| (key, Node::Ids(unsaid.runs(ids))));
+            let id = id_node(id, storage.chunks.fingerprint(id).unwrap_or(0));
+            Node::map([("id", id)].into_iter().chain(lists))
+        };
+        Node::List(taken.into_iter().map(chunk).collect())
     }
 }

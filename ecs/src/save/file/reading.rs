@@ -15,6 +15,7 @@ use std::marker::PhantomData;
 pub(super) enum FileKind {
     World,
     Scene,
+    Chunk,
 }
 
 pub(super) struct Reading<'w> {

@@ -1,21 +1,21 @@
 //! Writes the layout of a scene.
 
+use super::chunk::ColumnRef;
 use super::document::Node;
 use super::format::{Format, write_binary};
-use super::names::{Heading, Stored};
+use super::names::{Heading, Stored, sort_by_name};
 use super::trial::{Failure, Trial, encode};
 use crate::component::{ComponentInfo, Parent};
 use crate::entity::Entity;
 use crate::save::SaveError;
-use crate::support::{NamedThreads, Slices, Values};
+use crate::support::{NamedThreads, Slices};
 use std::io::Write;
 
 pub(crate) struct SceneOutline<'a> {
     pub ids: &'a [Entity],
     /// Each entity's place among its siblings, or none where they come as listed.
     pub ranks: &'a [u32],
-    /// Each type, the positions of the entities that have it, and their values.
-    pub columns: Vec<(&'a ComponentInfo, &'a [u32], &'a Values)>,
+    pub columns: Vec<ColumnRef<'a>>,
     pub without: &'a [(ComponentInfo, Vec<u32>)],
     pub threads: &'a NamedThreads,
 }
@@ -25,12 +25,7 @@ type Store<'a, V> = &'a (dyn Fn(Trial<'_>) -> Result<Vec<V>, Failure> + Sync);
 
 impl SceneOutline<'_> {
     pub fn write(mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
-        self.columns.sort_by_key(|column| column.0.saved_name());
-        let mut names =
-            self.columns.array_windows().map(|pair| pair.map(|column| column.0.saved_name()));
-        if let Some([name, _]) = names.find(|[one, next]| one == next) {
-            return Err(SaveError::NameClash(name.into()));
-        }
+        sort_by_name(&mut self.columns)?;
         #[cfg(any(feature = "json", feature = "ron"))]
         if let Some(syntax) = format.syntax() {
             let scene = self.document(Stored::Natively, &|trial| {

@@ -1,5 +1,6 @@
 //! `Json` and `Ron`. Both spell maps, lists and strings alike, so they differ only in the values.
 
+use super::chunk::checksums;
 use super::collector::{Collector, codec};
 use super::contents::Contents;
 use super::document::Node;
@@ -120,6 +121,20 @@ impl Syntax {
         printer.node(document)?;
         printer.to.write_all(b"\n")?;
         printer.to.flush()
+    }
+
+    /// Writes a file that must not be edited.
+    pub fn write_sealed(
+        self,
+        body: (&'static str, Node<Lines>),
+        to: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut text = Vec::new();
+        self.write(&Node::file([("checksum", Node::Number(0)), body]), &mut text)?;
+        let text = String::from_utf8(text).map_err(io::Error::other)?;
+        let line = format!("\"checksum\": {}", checksums(&text).1);
+        to.write_all(text.replacen("\"checksum\": 0", &line, 1).as_bytes())?;
+        to.flush()
     }
 
     pub fn parse(self, reading: &Reading<'_>, text: &str) -> Result<Contents, SaveError> {

@@ -70,7 +70,14 @@ impl Version1 {
             }
         }
         let (free, retired) = (required(self.free, "free")?, required(self.retired, "retired")?);
-        Ok(Listing { tables, resources: resources.all, free, retired, children: Vec::new() })
+        Ok(Listing {
+            tables,
+            resources: resources.all,
+            free,
+            retired,
+            children: Vec::new(),
+            unloaded: Vec::new(),
+        })
     }
 }
 

@@ -52,8 +52,8 @@ fn headless(mut flags: Flags, seed: u64, steps: usize) -> Result {
     } else {
         (0..steps).try_for_each(|_| world.tick())?;
     }
-    let (time, digest) = (start.elapsed(), replay::digest(&world)?);
-    println!("{steps} steps in {time:.2?}: {} entities, digest {digest:016x}", world.len());
+    let (time, checksum) = (start.elapsed(), world.checksum()?);
+    println!("{steps} steps in {time:.2?}: {} entities, checksum {checksum:016x}", world.len());
     Ok(())
 }
 

@@ -1,0 +1,212 @@
+//! The layout of a chunk's file, and of what a world's file says of the chunks that are out.
+
+use super::document::Node;
+use super::format::{Format, write_binary};
+use super::ids::{Unsaid, count};
+use super::layout::Part;
+use super::names::{Heading, Stored, sort_by_name};
+use super::reading::{Entry, Fields, FileKind, Reading, required};
+use super::trial::{Failure, Trial};
+use crate::component::{ComponentIdx, ComponentInfo};
+use crate::entity::{Entity, IdRun};
+use crate::save::SaveError;
+use crate::storage::{ChunkId, Receipt};
+use crate::support::{NamedThreads, Slices, Values};
+use crate::world::World;
+use serde::de::MapAccess;
+use std::io::{Read, Write};
+
+/// A type, the positions of the entities that have it, and their values.
+pub(crate) type ColumnRef<'a> = (&'a ComponentInfo, &'a [u32], &'a Values);
+
+/// What a world remembers of a saved chunk's entities, so as to know that a file has just those.
+pub(crate) fn fingerprint(entities: &[Entity]) -> u32 {
+    let mut checksum = crc32fast::Hasher::new();
+    entities.iter().for_each(|entity| checksum.update(&entity.to_bits().to_le_bytes()));
+    checksum.finalize()
+}
+
+/// The checksum that a text states on a line of its own, and the one that it has. That leaves out this
+/// line, the line ends and the indentation, which an editor may change.
+pub(super) fn checksums(text: &str) -> (Option<u32>, u32) {
+    let (mut stated, mut actual) = (None, crc32fast::Hasher::new());
+    for line in text.split(['\n', '\r']).map(str::trim_ascii) {
+        match line.strip_prefix("\"checksum\": ").filter(|_| stated.is_none()) {
+            Some(number) => stated = number.trim_end_matches(',').parse().ok(),
+            None => actual.update(line.as_bytes()),
+        }
+    }
+    (stated, actual.finalize())
+}
+
+/// It is a text, as not every format has 64 bits to a number.
+pub(super) fn id_node<V>(id: ChunkId, fingerprint: u32) -> Node<V> {
+    Node::Name(format!("{:016x}-{fingerprint:08x}", id.0))
+}
+
+pub(crate) struct ChunkOutline<'a> {
+    pub id: ChunkId,
+    pub entities: &'a [Entity],
+    pub columns: Vec<ColumnRef<'a>>,
+}
+
+impl ChunkOutline<'_> {
+    pub fn write(mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
+        sort_by_name(&mut self.columns)?;
+        #[cfg(any(feature = "json", feature = "ron"))]
+        if let Some(syntax) = format.syntax() {
+            let chunk = self.document(Stored::Natively, &|trial| syntax.spell(&trial, 6))?;
+            return syntax.write_sealed(("chunk", chunk), to).map_err(SaveError::io);
+        }
+        debug_assert_eq!(format, Format::Binary);
+        let chunk =
+            self.document(Stored::Encoded, &|trial| trial.try_encoded().map(|_| trial.encoded))?;
+        write_binary(&Node::file([("chunk", chunk)]), to).map_err(SaveError::io)
+    }
+
+    fn document<V: Send>(
+        &self,
+        stored: Stored,
+        store: &(dyn Fn(Trial<'_>) -> Result<V, Failure> + Sync),
+    ) -> Result<Node<V>, SaveError> {
+        let (threads, mut unsaid, mut columns) =
+            (NamedThreads::default(), Unsaid::new(), Vec::new());
+        let entities = Node::Ids(unsaid.runs(self.entities.iter().copied()));
+        for &(info, owners, values) in &self.columns {
+            let owners = unsaid.runs(owners.iter().map(|&owner| self.entities[owner as usize]));
+            let values = Node::Values(Trial::run(info, &threads, &Slices::of(values), store)?);
+            let values = Node::Map(vec![(Heading::of(info, stored).to_string().into(), values)]);
+            columns.push(Node::map([("entities", Node::Ids(owners)), ("values", values)]));
+        }
+        let id = id_node(self.id, fingerprint(self.entities));
+        Ok(Node::map([("id", id), ("entities", entities), ("columns", Node::List(columns))]))
+    }
+}
+
+/// A chunk's file, whose links are yet to be checked.
+pub(crate) struct ListedChunk {
+    pub id: ChunkId,
+    pub entities: Vec<Entity>,
+    /// Each with the positions of its owners, which ascend.
+    pub columns: Vec<(ComponentIdx, Vec<u32>, Values)>,
+}
+
+impl ListedChunk {
+    pub fn read(world: &World, format: Format, from: &mut dyn Read) -> Result<Self, SaveError> {
+        let file = format.open(from)?;
+        let changed = || {
+            let why = "its `checksum` does not match, so it was cut short or changed: to edit a chunk, \
+                       reload the original and change the world";
+            Err(SaveError::Invalid(why.into()))
+        };
+        let (stated, actual) = checksums(file.text());
+        if stated.is_some_and(|stated| stated != actual) {
+            return changed();
+        }
+        let reading = Reading::new(world, FileKind::Chunk, file.text())?;
+        let FileChunk { id, entities, columns: parts, .. } =
+            file.parse(&reading)?.into_chunk(&reading)?;
+        if stated.is_none() && !file.text().is_empty() {
+            return changed();
+        }
+        let (id, mut unsaid) = (required(id, "id")?.0, Unsaid::new());
+        let entities = unsaid.ids(&entities)?;
+        let positions = foldhash::HashMap::from_iter(entities.iter().copied().zip(0..));
+        let is_whole = world.storage().chunks.fingerprint(id) == Some(fingerprint(&entities));
+        if !is_whole || positions.len() < entities.len() {
+            return Err(SaveError::Invalid(
+                "its `entities` are not those that were unloaded".into(),
+            ));
+        }
+        let mut columns = Vec::<(ComponentIdx, _, _)>::new();
+        for part in parts {
+            let (owners, lists) = part.into_columns(&mut unsaid)?;
+            let owners = owners.iter().map(|owner| positions.get(owner).copied());
+            let owners = owners.collect::<Option<Vec<u32>>>();
+            let owners = owners.filter(|all| all.is_sorted_by(|one, next| one < next));
+            for (component, values) in lists {
+                let is_new = columns.iter().all(|column| column.0 != component);
+                let Some(owners) = owners.clone().filter(|_| is_new) else {
+                    return Err(SaveError::Invalid(format!(
+                        "`{}` is there twice, or on others than its `entities` in their order",
+                        world.storage().components.info(component).saved_name()
+                    )));
+                };
+                columns.push((component, owners, values));
+            }
+        }
+        Ok(Self { id, entities, columns })
+    }
+}
+
+/// A chunk's own file has `columns`. A world's has `children` and their `parents` instead.
+#[derive(Default)]
+pub(super) struct FileChunk {
+    id: Option<(ChunkId, u32)>,
+    entities: Vec<IdRun>,
+    columns: Vec<Part>,
+    children: Vec<IdRun>,
+    parents: Vec<IdRun>,
+}
+
+impl Fields for FileChunk {
+    const WHAT: &str = "a chunk";
+
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        let reading = entry.reading;
+        match (entry.key, reading.expected) {
+            ("id", kind) => {
+                let text: String = entry.map.next_value()?;
+                let id = text.split_once('-').and_then(|(id, fingerprint)| {
+                    let id = ChunkId(u64::from_str_radix(id, 16).ok()?);
+                    Some((id, u32::from_str_radix(fingerprint, 16).ok()?))
+                });
+                let id =
+                    id.ok_or_else(|| reading.invalid(format!("`{text}` is no chunk's `id`")))?;
+                // At once, as the types of another game would be a misleading error.
+                if kind == FileKind::Chunk && !reading.world.storage().chunks.is_out(id.0) {
+                    return Err(reading.fail(SaveError::WrongChunk));
+                }
+                self.id = Some(id);
+            }
+            ("entities", _) => self.entities = entry.map.next_value()?,
+            ("columns", FileKind::Chunk) => self.columns = entry.list()?,
+            ("children", FileKind::World) => self.children = entry.map.next_value()?,
+            ("parents", FileKind::World) => self.parents = entry.map.next_value()?,
+            _ => return Err(entry.unknown::<Self>()),
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, _: &Reading<'_>) -> Result<(), SaveError> {
+        if count(&self.children) != count(&self.parents) {
+            return Err(SaveError::Invalid("a chunk needs as many `parents` as `children`".into()));
+        }
+        Ok(())
+    }
+}
+
+/// A chunk that is out of a saved world.
+pub(super) struct AbsentChunk {
+    pub receipt: Receipt,
+    pub entities: Vec<Entity>,
+    /// Children, each with its parent.
+    pub links: Vec<(Entity, Entity)>,
+}
+
+impl FileChunk {
+    pub fn rows(&self) -> u64 {
+        count(&self.entities)
+    }
+
+    pub fn into_absent(self, unsaid: &mut Unsaid) -> Result<AbsentChunk, SaveError> {
+        let ((id, fingerprint), entities) = (required(self.id, "id")?, unsaid.ids(&self.entities)?);
+        let links =
+            unsaid.ids(&self.children)?.into_iter().zip(unsaid.ids(&self.parents)?).collect();
+        Ok(AbsentChunk {
+            receipt: Receipt { id, fingerprint: fingerprint.into() },
+            entities,
+            links,
+        })
+    }
+}

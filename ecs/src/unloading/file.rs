@@ -1,0 +1,115 @@
+//! Chunks in files.
+
+use super::chunk::{Column, Contents, Unloaded};
+use crate::component::{ComponentIdx, Parent, WORLD_THREAD, on_thread_of};
+use crate::entity::{Entity, Visit};
+use crate::save::{ChunkOutline, Format, ListedChunk, SaveError, fingerprint};
+use crate::storage::{HomeThread, Receipt};
+use crate::support::NamedThreads;
+use crate::world::World;
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+impl Unloaded {
+    /// Writes the chunk, whose types must be marked `save`. Then it can be dropped, and its world can
+    /// be saved. [`World::reload_from`] reads it, in this world or in one that was loaded from such a save.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] struct Gold(u32);
+    ///
+    /// let (mut world, mut file) = (World::new(), Vec::new());
+    /// let chest = world.spawn(Gold(7));
+    /// world.unload([chest])?.save_as(Format::Binary, &mut file)?;
+    ///
+    /// world.reload_from(Format::Binary, &file[..])?;
+    /// assert_eq!(world.get::<Gold>(chest).unwrap().0, 7);
+    /// # Ok::<(), SaveError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`World::save_as`]. The chunk can then still be reloaded.
+    #[track_caller]
+    pub fn save_as(&self, format: Format, mut writer: impl Write) -> Result<(), SaveError> {
+        self.lock().write(format, &mut writer)
+    }
+}
+
+impl Contents {
+    #[track_caller]
+    fn write(&mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
+        let types = self.columns.iter().map(|column| &column.info);
+        SaveError::check_marks("save", types, |descriptor| descriptor.is_saved())?;
+        for column in &mut self.columns {
+            if column.info.is_local() {
+                self.home.check_borrow(&column.info.name, WORLD_THREAD);
+            }
+            column.check_targets()?;
+        }
+        let columns = self.columns.iter().map(|one| (&one.info, &one.owners[..], &one.values));
+        let (id, entities, columns) = (self.receipt.id, &self.entities[..], columns.collect());
+        ChunkOutline { id, entities, columns }.write(format, to)?;
+        self.receipt.fingerprint.get_or_init(|| fingerprint(entities));
+        Ok(())
+    }
+}
+
+impl Column {
+    /// The id of a transient entity means nothing to the process that reads the file.
+    fn check_targets(&mut self) -> Result<(), SaveError> {
+        let (info, mut transient) = (&self.info, None);
+        if let (Some(visit), Some(_)) = (info.descriptor.handles, info.descriptor.relation) {
+            let note = &mut |handle: Entity| {
+                transient = transient.or(handle.is_transient().then_some(handle));
+                handle
+            };
+            let threads = &NamedThreads::default();
+            on_thread_of(info, threads, &mut self.values, |list| visit(Visit::Value(list, note)));
+        }
+        let Some(target) = transient else { return Ok(()) };
+        let why =
+            format!("it points at the transient entity {target}: reload the chunk, and remove it");
+        Err(SaveError::Unsavable { name: info.saved_name().into(), why })
+    }
+}
+
+impl World {
+    /// [`reload`](Self::reload) for a chunk that [`Unloaded::save_as`] wrote, which has an example.
+    ///
+    /// # Errors
+    /// If the file is cut short or was edited, or is not of the chunk that last took its entities from
+    /// this world. Nothing has then changed.
+    #[track_caller]
+    pub fn reload_from(&mut self, format: Format, mut reader: impl Read) -> Result<(), SaveError> {
+        let chunk = self.chunk_from(ListedChunk::read(self, format, &mut reader)?)?;
+        Ok(self.reload(chunk)?)
+    }
+
+    fn chunk_from(&self, file: ListedChunk) -> Result<Unloaded, SaveError> {
+        let (storage, ListedChunk { id, entities, columns }) = (self.storage(), file);
+        let mut parents = vec![None; entities.len()];
+        for (_, children, values) in columns.iter().filter(|one| one.0 == ComponentIdx::PARENT) {
+            for (&child, parent) in children.iter().zip(values.as_slice::<Parent>()) {
+                parents[child as usize] = Some(parent.0);
+            }
+        }
+        for (&entity, parent) in entities.iter().zip(parents) {
+            let actual = || Some(storage.entities.id_at(storage.hierarchy.parent(entity.index())?));
+            if storage.entities.exists(entity) && parent != actual() {
+                let why = format!("it gives entity {entity} another parent than this world does");
+                return Err(SaveError::Invalid(why));
+            }
+        }
+        let home = HomeThread::default();
+        let column = |(component, owners, values)| {
+            let info = (*storage.components.info(component)).clone();
+            if info.is_local() {
+                home.settle_here(&info.name);
+            }
+            Column { info, owners, values }
+        };
+        let columns = columns.into_iter().map(column).collect();
+        let receipt = Arc::new(Receipt { id, fingerprint: Default::default() });
+        Ok(Unloaded::new(Contents { receipt, entities, columns, home }))
+    }
+}
