@@ -18,6 +18,7 @@ pages! {
     borrowing "../docs/borrowing.md"
     changes "../docs/changes.md"
     dynamic "../docs/dynamic.md"
+    entities "../docs/entities.md"
     getting_started "../docs/getting-started.md"
     indexes "../docs/indexes.md"
     relations "../docs/relations.md"

@@ -87,11 +87,30 @@ pub fn derive_row(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::row)
 }
 
-/// Makes a struct of system parameters one parameter, as in
-/// `struct Tools<'w> { commands: Commands<'w>, time: Res<'w, Time> }`. It takes
-/// `#[param(crate = path)]`.
+/// Makes a struct of system parameters one parameter, for systems that need the same things.
 ///
-/// It may wrap any parameter: `struct Counted<'w, P: Param> { inner: P, runs: Local<'w, u32> }`.
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Arrow;
+/// #[derive(Resource)] struct Quiver(u32);
+///
+/// #[derive(Param)]
+/// struct Bow<'w> { quiver: ResMut<'w, Quiver>, commands: Commands<'w> }
+///
+/// fn shoot(mut bow: Bow) {
+///     bow.quiver.0 -= 1;
+///     bow.commands.spawn(Arrow);
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(Quiver(5));
+/// world.run(shoot)?;
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), RunError>(())
+/// ```
+///
+/// It may wrap any parameter: `struct Counted<'w, P: Param> { inner: P, runs: Local<'w, u32> }`. Its
+/// one option, `#[param(crate = path)]`, says where keyed-ecs is, if not at `::ecs`.
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::param)
@@ -142,13 +161,26 @@ pub fn relation(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::relation(options.into(), item.into()).into()
 }
 
-/// Declares a schedule, a named list of systems, on a unit struct. `World::add_systems_to` fills it,
-/// and it can stand wherever a system can.
+/// Declares a schedule, a named list of systems, on a unit struct. It can stand wherever a system can.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[schedule] struct Physics;
+/// #[schedule(transient)] struct Draw;
+/// # fn fall() {}
+/// # fn paint() {}
+///
+/// let mut world = World::new();
+/// world.add_systems_to(Physics, fall);
+/// world.add_systems_to(Draw, paint);
+/// world.run((Physics, Physics, Draw))?;
+/// # Ok::<(), RunError>(())
+/// ```
 ///
 /// | Option | Does |
 /// |---|---|
 /// | `transient` | its systems keep their states through `restore` and `load`, as drawing must |
-/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+/// | `crate = path` | says where keyed-ecs is, if not at `::ecs` |
 #[proc_macro_attribute]
 pub fn schedule(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::schedule(options.into(), item.into()).into()
@@ -156,14 +188,32 @@ pub fn schedule(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Checks a system's parameters at compile time, and gives a row system its options.
 ///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Health(u32);
+/// #[derive(Component)] struct Poisoned;
+///
+/// #[system(with = Poisoned)]
+/// fn poison(health: &mut Health) {
+///     health.0 -= 1;
+/// }
+///
+/// let mut world = World::new();
+/// let rat = world.spawn((Health(3), Poisoned));
+/// world.run(poison)?;
+/// assert_eq!(world.get::<Health>(rat).unwrap().0, 2);
+/// # Ok::<(), RunError>(())
+/// ```
+///
 /// | Option | Does |
 /// |---|---|
-/// | `with = (A, B)`, `not = (A, B)` | filters the rows |
+/// | `with = (A, B)`, `not = (A, B)` | keeps the rows that have, or lack, these components |
+/// | `allow = (Disabled, Transient)` | also visits the entities that have these tags |
 /// | `added = ..`, `changed = ..`, `touched = ..` | keeps the rows that pass `Added`, `Changed` or `Touched` of each type |
 /// | `order = Index` | visits that sorted index's members, in the order that they have at the start |
 /// | `due = Index` | the same for the members whose key starts with a `Tick` that is not in the future |
-/// | `parallel` | splits the rows over threads. With `order`, each thread takes stretches of it |
-/// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
+/// | `parallel` | splits the rows over threads. With `order` or `due`, each thread takes stretches of that order |
+/// | `crate = path` | says where keyed-ecs is, if not at `::ecs` |
 ///
 /// The function stays callable. With options, it returns a zero-sized `Done` in place of `()`.
 #[proc_macro_attribute]
@@ -171,30 +221,94 @@ pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::system(options.into(), item.into()).into()
 }
 
-/// Checks a function for `World::add_finalizer`. It takes the `with`, `not` and `crate` of
-/// [`#[system]`](macro@system). With `replaced`, it is also called before `insert` overwrites a
-/// component of its row.
+/// Checks a function for `World::add_finalizer`. That calls it once for each entity that stops
+/// matching it, just before the change.
 ///
-/// It has a row system's read-only parameters, plus `ResMut`, `Commands` and `Cause`. It is called
-/// once for each entity that stops matching, just before the change. It returns a zero-sized `Done`
-/// in place of `()`, by which the compiler refuses it as a system.
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Gold(u32);
+/// #[derive(Component)] struct Monster;
+///
+/// #[finalizer(with = Monster)]
+/// fn drop_loot(gold: &Gold, mut commands: Commands) {
+///     commands.spawn(Gold(gold.0));
+/// }
+///
+/// let mut world = World::new();
+/// world.add_finalizer(drop_loot);
+/// let orc = world.spawn((Monster, Gold(7)));
+/// world.despawn(orc)?;
+/// assert_eq!(world.query::<&Gold>().single().unwrap().0, 7);
+/// # Ok::<(), EntityError>(())
+/// ```
+///
+/// It can take a row system's read-only parameters, and `ResMut`, `Commands` and `Cause`.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `with = (A, B)`, `not = (A, B)` | an entity matches only if it has, or lacks, these components |
+/// | `allow = Transient` | it may have that tag |
+/// | `replaced` | also calls it before `insert` overwrites a component of its row |
+/// | `crate = path` | says where keyed-ecs is, if not at `::ecs` |
+///
+/// It returns a zero-sized `Done` in place of `()`, by which the compiler refuses it as a system.
 #[proc_macro_attribute]
 pub fn finalizer(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::finalizer(options.into(), item.into()).into()
 }
 
-/// Checks a function for `World::add_initializer`. It takes the options of
-/// [`#[finalizer]`](macro@finalizer).
+/// Checks a function for `World::add_initializer`. That calls it once for each entity that starts
+/// matching it, just after the change.
 ///
-/// It has a row system's parameters, and `Cause`. It is called once for each entity that starts
-/// matching, just after the change, and with `replaced` also after `insert` has overwritten a
-/// component of its row.
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Level(u32);
+/// #[derive(Component)] struct Health(u32);
+///
+/// #[initializer(not = Health)]
+/// fn give_health(unit: Entity, level: &Level, mut commands: Commands) {
+///     commands.insert(unit, Health(10 * level.0));
+/// }
+///
+/// let mut world = World::new();
+/// world.add_initializer(give_health);
+/// let troll = world.spawn(Level(3));
+/// assert_eq!(world.get::<Health>(troll)?.0, 30);
+/// # Ok::<(), EntityError>(())
+/// ```
+///
+/// It can take a row system's parameters, and `Cause`.
+///
+/// | Option | Does |
+/// |---|---|
+/// | `with = (A, B)`, `not = (A, B)` | an entity matches only if it has, or lacks, these components |
+/// | `allow = Transient` | it may have that tag |
+/// | `replaced` | also calls it after `insert` overwrites a component of its row |
+/// | `crate = path` | says where keyed-ecs is, if not at `::ecs` |
 #[proc_macro_attribute]
 pub fn initializer(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::initializer(options.into(), item.into()).into()
 }
 
 /// Checks a function for `World::add_observer`, which `trigger` and `trigger_on` then call at once.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Health(u32);
+/// struct Hit { damage: u32 }
+///
+/// #[observer]
+/// fn hurt(hit: On<Hit>, health: &mut Health) {
+///     health.0 -= hit.damage;
+/// }
+///
+/// let mut world = World::new();
+/// world.add_observer(hurt);
+/// let orc = world.spawn(Health(9));
+/// world.trigger_on(orc, Hit { damage: 4 })?;
+/// assert_eq!(world.get::<Health>(orc)?.0, 5);
+/// # Ok::<(), EntityError>(())
+/// ```
 ///
 /// It takes `On<E>`, which dereferences to the event, and any parameter of an initializer. A row's
 /// parameter gives it the row of the event's target. It is then skipped unless there is a target

@@ -55,6 +55,14 @@ pub enum Failure {
 }
 
 /// All that went wrong in a run or a tick.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Resource)] struct Map;
+///
+/// let error = World::new().run(|_: Res<Map>| {}).unwrap_err();
+/// assert!(matches!(error.failures(), [Failure::MissingResource { .. }]));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunError {
     failures: Box<[Failure]>,

@@ -130,8 +130,8 @@ pub use failure::{Failure, RunError};
 pub use index::{KeyClaim, ReadKeys, WriteKeys};
 pub use key::Key;
 pub use param::{
-    Cause, EventReader, EventWriter, Hierarchy, Local, On, Param, Removed, Res, ResMut, Scratch,
-    Single, Tick,
+    Cause, EventReader, EventWriter, Hierarchy, Local, On, Param, Removed, Res, ResMut, Rewindable,
+    Scratch, Single, Tick,
 };
 pub use query::{
     Added, Allow, Changed, Filter, Has, Iter, Or, PlainFilter, PlanBuilder, Planned, PlannedRow,

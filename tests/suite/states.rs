@@ -201,6 +201,14 @@ fn clicks_in_the_menu_never_reach_the_game_and_hold_up_no_save() {
 }
 
 #[test]
+fn an_event_that_no_state_listens_to_is_dropped_at_once() {
+    let (mut world, drops) = (World::new(), Drops::default());
+    world.add_systems((|_: EventReader<DropToken>| {}).in_state(Playing));
+    world.send(drops.token());
+    assert_eq!(drops.count(), 1);
+}
+
+#[test]
 fn what_was_sent_in_the_state_waits_through_a_pause_and_a_restore() {
     let mut world = quiet_world();
     world.add_systems(read_one_click.in_state(Playing));

@@ -142,3 +142,18 @@ fn a_condition_that_cannot_run_lets_nothing_run_unless_it_is_not_asked() {
     let failed = failures(world.run(never.run_if(when::not(is_zero))));
     assert!(matches!(failed[..], [Failure::MissingResource { .. }]));
 }
+
+#[test]
+fn a_printed_schedule_spells_joined_conditions_out() {
+    fn awake() -> bool {
+        true
+    }
+    fn hungry() -> bool {
+        true
+    }
+    fn work() {}
+
+    let mut world = World::new();
+    world.add_systems(work.run_if(awake.and(when::not(hungry)).or(when::exists::<Total>)));
+    assert_mentions(world.schedule(), &["work, if (awake and (not hungry)) or exists<Total>"]);
+}

@@ -241,7 +241,10 @@ fn expand(
     };
     let Function { attrs, vis, sig, .. } = function;
     // So that a row loop in another crate or codegen unit can take the body in, and vectorise.
-    let inline = attrs.iter().all(|own| !own.path().is_ident("inline")).then(|| quote!(#[inline]));
+    let inline = attrs
+        .iter()
+        .all(|attribute| !attribute.path().is_ident("inline"))
+        .then(|| quote!(#[inline]));
     quote!(#(#attrs)* #inline #vis #sig #block)
 }
 

@@ -72,13 +72,13 @@ pub fn param(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 /// bounded by `Param`, or is a field's type.
 fn is_a_param(Struct { input, fields, .. }: &Struct<'_>, parameter: &Ident) -> bool {
     let is_it = |ty: &syn::Type| spelled(ty) == spelled(parameter);
-    let inline = input.generics.type_params().filter(|own| own.ident == *parameter);
+    let inline = input.generics.type_params().filter(|declared| declared.ident == *parameter);
     let predicates = input.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let in_clause = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(own) if is_it(&own.bounded_ty) => Some(&own.bounds),
+        WherePredicate::Type(declared) if is_it(&declared.bounded_ty) => Some(&declared.bounds),
         _ => None,
     });
-    let mut bounds = inline.map(|own| &own.bounds).chain(in_clause);
+    let mut bounds = inline.map(|declared| &declared.bounds).chain(in_clause);
     bounds.any(|bounds| mentions(bounds, &|word| word == "Param"))
         || fields.iter().any(|field| is_it(&field.ty))
 }

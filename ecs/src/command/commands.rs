@@ -15,6 +15,23 @@ use std::cell::RefCell;
 /// Structural changes that wait for the next sync point, where they are applied in the order
 /// issued.
 ///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Egg;
+/// #[derive(Component)] struct Chick;
+///
+/// fn hatch(egg: Entity, _: &Egg, mut commands: Commands) {
+///     commands.despawn(egg);
+///     commands.spawn(Chick);
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([Egg, Egg]);
+/// world.run(hatch)?;
+/// assert_eq!(world.query::<&Chick>().len(), 2);
+/// # Ok::<(), RunError>(())
+/// ```
+///
 /// One that is aimed at a dead entity is dropped. Any other that is refused is a
 /// [`Failure::Command`]. Systems with `Commands` never overlap, so that ids do not depend on
 /// threads.

@@ -1,12 +1,13 @@
 //! Calling the observers of an event, at once.
 
-use super::calling::Aftermath;
+use super::aftermath::Aftermath;
+use super::registry::Hook;
 use crate::entity::{Entity, EntityError, Location};
 use crate::param::{Cause, HookInput};
 use crate::query::Span;
 use crate::rules::Role;
 use crate::support::Memo;
-use crate::system::{ErasedSystem, Observer, SystemState};
+use crate::system::{Observer, SystemState};
 use crate::world::{HookCommands, World};
 use std::any::TypeId;
 use std::ptr::NonNull;
@@ -14,7 +15,7 @@ use std::ptr::NonNull;
 /// A list for each type of event.
 pub(super) struct Observers {
     positions: Memo<usize>,
-    lists: Vec<Vec<ErasedSystem>>,
+    lists: Vec<Vec<Hook>>,
 }
 
 impl Default for Observers {

@@ -1,6 +1,5 @@
 //! A system's first meeting with a world: each parameter says what it needs.
 
-use super::events::Event;
 use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
 use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
@@ -102,12 +101,12 @@ impl Needs<'_> {
         self.add(ParamState::Resource { component, mode, optional, seen, news });
     }
 
-    pub(crate) fn event_writer<E: Event>(&mut self) {
+    pub(crate) fn event_writer<E: Send + Sync + 'static>(&mut self) {
         let channel = self.world.events.open::<E>();
         self.add(ParamState::EventWriter { channel });
     }
 
-    pub(crate) fn event_reader<E: Event>(&mut self) {
+    pub(crate) fn event_reader<E: Send + Sync + 'static>(&mut self) {
         let channel = self.world.events.open::<E>();
         self.reader(LogId::Events(channel));
     }

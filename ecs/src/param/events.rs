@@ -8,10 +8,6 @@ use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
-/// Any value that threads can share.
-pub trait Event: Send + Sync + 'static {}
-impl<E: Send + Sync + 'static> Event for E {}
-
 struct Channel<E> {
     log: EventLog<E>,
     /// What the running system has sent. Its own readers may be borrowing the log.
@@ -31,7 +27,7 @@ pub(crate) trait AnyChannel: Any {
     fn shrink_to_fit(&mut self);
 }
 
-impl<E: Event> AnyChannel for Channel<E> {
+impl<E: Send + Sync + 'static> AnyChannel for Channel<E> {
     fn name(&self) -> String {
         disqualified::ShortName::of::<E>().to_string()
     }
@@ -73,7 +69,7 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    pub fn open<E: Event>(&mut self) -> usize {
+    pub fn open<E: Send + Sync + 'static>(&mut self) -> usize {
         *self.by_type.entry(TypeId::of::<E>()).or_insert_with(|| {
             self.channels.push(Box::new(Channel::<E> {
                 log: EventLog::default(),
@@ -95,22 +91,22 @@ impl Events {
         &mut self.channels
     }
 
-    fn typed<E: Event>(&self, channel: usize) -> &Channel<E> {
+    fn typed<E: Send + Sync + 'static>(&self, channel: usize) -> &Channel<E> {
         <dyn Any>::downcast_ref(&*self.channels[channel]).expect("the channel's own type")
     }
 
-    pub fn send<E: Event>(&mut self, event: E, backlog: Backlog) {
+    pub fn send<E: Send + Sync + 'static>(&mut self, event: E, backlog: Backlog) {
         let channel = self.open::<E>();
         let channel: &mut Channel<E> =
             <dyn Any>::downcast_mut(self.channel_mut(channel)).expect("the channel's own type");
         channel.log.extend(std::iter::once(event), backlog);
     }
 
-    pub fn writer<E: Event>(&self, channel: usize) -> EventWriter<'_, E> {
+    pub fn writer<E: Send + Sync + 'static>(&self, channel: usize) -> EventWriter<'_, E> {
         EventWriter(&self.typed(channel).outbox)
     }
 
-    pub fn reader<'a, E: Event>(
+    pub fn reader<'a, E: Send + Sync + 'static>(
         &'a self,
         channel: usize,
         position: &'a ReadPosition,
@@ -193,6 +189,18 @@ impl<E: Send + Sync + 'static> EventReader<'_, E> {
 
 /// The entities that lost a `T`, by removal, despawn or `clear`, since this system was added or
 /// first run.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Shield;
+///
+/// let mut world = World::new();
+/// let knight = world.spawn(Shield);
+/// world.add_systems(move |mut broken: Removed<Shield>| assert!(broken.read().eq([knight])));
+/// world.remove::<Shield>(knight)?;
+/// world.tick()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Removed<'w, T>(EventReader<'w, Entity>, PhantomData<fn() -> T>);
 
 impl<'w, T> Removed<'w, T> {
@@ -232,7 +240,7 @@ impl<E> fmt::Debug for EventWriter<'_, E> {
     }
 }
 
-impl<E: Event> fmt::Debug for EventReader<'_, E> {
+impl<E: Send + Sync + 'static> fmt::Debug for EventReader<'_, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EventReader").field("unread", &self.len()).finish()
     }

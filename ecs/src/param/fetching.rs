@@ -3,7 +3,7 @@
 
 use super::cause::Cause;
 use super::declaring::Needs;
-use super::events::{Event, EventReader, EventWriter, Removed};
+use super::events::{EventReader, EventWriter, Removed};
 use super::hierarchy::Hierarchy;
 use super::local::{Local, LocalValue, Rewindable, Scratch};
 use super::on::On;
@@ -173,9 +173,9 @@ params! {
     [const IDS: bool] Commands<'_, IDS> => Commands<'a, IDS>,
     Access::Effect(if IDS { Effect::Commands } else { Effect::ParCommands }),
     |needs| needs.add(ParamState::Commands),
-    |world, ParamState::Commands, piece| Commands::new(&world.data.storage, piece.map_or(&world.queue, |own| &own.queue));
+    |world, ParamState::Commands, piece| Commands::new(&world.data.storage, piece.map_or(&world.queue, |piece| &piece.queue));
 
-    [E: Event] EventWriter<'_, E> => EventWriter<'a, E>,
+    [E: Send + Sync + 'static] EventWriter<'_, E> => EventWriter<'a, E>,
     Access::Effect(Effect::SendsEvents),
     |needs| needs.event_writer::<E>(),
     |world, &ParamState::EventWriter { channel }, piece| match piece {
@@ -183,7 +183,7 @@ params! {
         None => world.events.writer(channel),
     };
 
-    [E: Event] EventReader<'_, E> => EventReader<'a, E>,
+    [E: Send + Sync + 'static] EventReader<'_, E> => EventReader<'a, E>,
     Access::Effect(Effect::State),
     |needs| needs.event_reader::<E>(),
     |world, ParamState::Reader { log: LogId::Events(channel), reader, .. }| world.events.reader(*channel, reader);
@@ -292,7 +292,7 @@ unsafe impl Param for Cause {
 }
 
 // SAFETY: it has no slot.
-unsafe impl<E: Event> Param for On<'_, E> {
+unsafe impl<E: Send + Sync + 'static> Param for On<'_, E> {
     type Item<'a> = On<'a, E>;
     type Row = ();
     const ACCESS: Access = Access::Effect(Effect::Trigger);

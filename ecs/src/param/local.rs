@@ -4,8 +4,20 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-/// A value that one system keeps from run to run. It starts as `T::default()`. A snapshot holds a
-/// clone of it, so `T` is `Clone`.
+/// A value that one system keeps from run to run. It starts as `T::default()`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// fn every_other(mut is_odd: Local<bool>) -> bool {
+///     *is_odd = !*is_odd;
+///     *is_odd
+/// }
+/// # fn blink() {}
+/// World::new().add_systems(blink.run_if(every_other));
+/// ```
+///
+/// A snapshot holds a clone of it, so `T` is `Clone`. A file cannot hold it, so saving is refused while
+/// an added system has one. In a game that is saved, keep such a value in a resource.
 #[derive(Debug)]
 pub struct Local<'w, T>(pub(crate) &'w mut T);
 
@@ -35,6 +47,7 @@ macro_rules! deref {
 }
 deref!(Local Scratch);
 
+/// What a [`Local`] can hold: any `Clone` type.
 #[diagnostic::on_unimplemented(
     message = "`Local<{Self}>` needs `Clone`, so that a snapshot can hold it",
     label = "`{Self}` is not `Clone`",

@@ -26,6 +26,7 @@ pub use events::{EventReader, EventWriter, Removed};
 pub use fetching::Param;
 pub use hierarchy::Hierarchy;
 pub(crate) use local::LocalValue;
+pub use local::Rewindable;
 pub use local::{Local, Scratch};
 pub use on::On;
 pub(crate) use parallel_output::{ParallelOutput, PieceOutput};

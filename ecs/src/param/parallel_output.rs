@@ -30,7 +30,9 @@ impl PieceOutput {
     /// Two writers of one type share the first.
     pub fn outbox<E: 'static>(&self, channel: usize) -> &RefCell<Vec<E>> {
         let outbox = self.outboxes.iter().find(|outbox| outbox.0 == channel);
-        outbox.and_then(|own| own.1.downcast_ref()).expect("each writer has an outbox of its type")
+        outbox
+            .and_then(|outbox| outbox.1.downcast_ref())
+            .expect("each writer has an outbox of its type")
     }
 
     /// The system has the world's queue if it issued commands, and the channels that it writes.

@@ -60,7 +60,9 @@ impl LogId {
     pub fn of(self, world: &Shared) -> &dyn AnyLog {
         match self {
             Self::Events(channel) => world.events.channel(channel).log(),
-            Self::Removals(own) => world.data.storage.removals(own).expect("it has a reader"),
+            Self::Removals(component) => {
+                world.data.storage.removals(component).expect("it has a reader")
+            }
         }
     }
 
@@ -78,8 +80,8 @@ impl LogId {
     pub fn name(self, world: &Shared) -> String {
         match self {
             Self::Events(channel) => world.events.channel(channel).name(),
-            Self::Removals(own) => {
-                format!("Removed<{}>", world.data.storage.components.info(own).name)
+            Self::Removals(component) => {
+                format!("Removed<{}>", world.data.storage.components.info(component).name)
             }
         }
     }

@@ -44,9 +44,9 @@ impl ParamState {
     fn remember(&self, world: &Shared) -> ParamMemory {
         let storage = &world.data.storage;
         match self {
-            Self::Query { selection: Some(selection), .. } => {
-                ParamMemory::Filters(selection.filters.iter().map(|own| own.remember()).collect())
-            }
+            Self::Query { selection: Some(selection), .. } => ParamMemory::Filters(
+                selection.filters.iter().map(|filter| filter.remember()).collect(),
+            ),
             &Self::Lookup { seen: Some(seen), .. } => ParamMemory::IndexVersion(seen),
             &Self::Resource { component, seen, .. } => {
                 ParamMemory::Resource(seen, seen.news(storage, component))
@@ -74,7 +74,7 @@ impl ParamState {
             (Self::Query { selection: Some(selection), .. }, memory) => {
                 let is_rewound = memory.is_some();
                 let mut saved =
-                    if let Some(ParamMemory::Filters(own)) = memory { own } else { vec![] }
+                    if let Some(ParamMemory::Filters(saved)) = memory { saved } else { vec![] }
                         .into_iter();
                 for filter in &mut selection.filters {
                     let saved = saved.next();
@@ -105,10 +105,13 @@ impl ParamState {
             (Self::Local(local), Some(ParamMemory::Local(saved))) => *local = saved,
             (Self::Local(local), Some(_)) if local.is_rewound() => _ = local.value.take(),
             (Self::Reader { log, reader, parked, .. }, Some(memory))
-                if log.component().is_none_or(|own| !outside(storage, own)) =>
+                if log.component().is_none_or(|component| !outside(storage, component)) =>
             {
-                let waiting =
-                    if let ParamMemory::Reader(own) = memory { own } else { Waiting::default() };
+                let waiting = if let ParamMemory::Reader(saved) = memory {
+                    saved
+                } else {
+                    Waiting::default()
+                };
                 *parked = None;
                 let backlog = storage.backlog;
                 let log = log.of_mut(world);
@@ -156,7 +159,8 @@ impl Scheduler {
 
     /// Whether a system that is rewound would be told that an index has not changed.
     pub(crate) fn has_seen(&self, world: &Shared) -> foldhash::HashSet<usize> {
-        let slots = self.states.iter().filter(|own| !own.is_transient).flat_map(|own| &own.slots);
+        let slots =
+            self.states.iter().filter(|state| !state.is_transient).flat_map(|state| &state.slots);
         let current = |need: &ParamState| match *need {
             ParamState::Lookup { index, seen, .. } => {
                 (seen == Some(world.indexes.at(index).version())).then_some(index)
@@ -175,9 +179,9 @@ impl Scheduler {
         let mut followed = Vec::new();
         for state in &self.states {
             let all = state.slots.iter().flat_map(|slot| slot.need.followed());
-            followed.extend(
-                all.filter(|&own| state.is_transient || turnover.is_transient(storage, own)),
-            );
+            followed.extend(all.filter(|&component| {
+                state.is_transient || turnover.is_transient(storage, component)
+            }));
         }
         followed.sort_unstable();
         followed.dedup();
@@ -209,7 +213,8 @@ impl Scheduler {
         panics: &mut Panics,
     ) {
         let is_file = matches!(to, Destination::File);
-        let outside = |storage: &Storage, own| !is_file && turnover.is_transient(storage, own);
+        let outside =
+            |storage: &Storage, component| !is_file && turnover.is_transient(storage, component);
         for state in self.states.iter_mut().filter(|state| state.has_memory()) {
             let saved = match &mut to {
                 Destination::Snapshot(memory) => memory.states.remove(&state.serial),

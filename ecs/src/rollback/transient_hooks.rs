@@ -1,14 +1,13 @@
-//! The hooks that keep transient values in step with a load, a restore, an unload or a reload.
+//! The hooks that keep transient values in added with a load, a restore, an unload or a reload.
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{Entity, Location};
-use crate::hook::{Aftermath, Occasion, sparse_concerns};
+use crate::hook::{Aftermath, Hook, Occasion, sparse_concerns};
 use crate::param::Cause;
 use crate::query::{Plan, Spans};
 use crate::rules::Role;
 use crate::storage::Turnover;
 use crate::support::Panics;
-use crate::system::ErasedSystem;
 use crate::world::World;
 
 /// The initializers that a rewind may call, each with the entities that matched it before.
@@ -21,10 +20,10 @@ impl World {
 
     /// The states of a role's hooks that concern transient components, with those components.
     fn transient_hooks(&self, role: Role, turnover: &Turnover) -> Vec<(usize, Vec<ComponentIdx>)> {
-        let transient = |step: &ErasedSystem| {
-            let mut components = sparse_concerns(role, self.hook_plan(step.state));
-            components.retain(|&own| turnover.is_transient(self.storage(), own));
-            (!components.is_empty()).then_some((step.state, components))
+        let transient = |added: &Hook| {
+            let mut components = sparse_concerns(role, self.hook_plan(added.state));
+            components.retain(|&component| turnover.is_transient(self.storage(), component));
+            (!components.is_empty()).then_some((added.state, components))
         };
         self.hooks.of(role).iter().filter_map(transient).collect()
     }
@@ -43,8 +42,7 @@ impl World {
         aftermath: &mut Aftermath,
     ) {
         let rows = &rows.iter().map(|at| at.as_rows()).collect::<Vec<_>>();
-        let cause =
-            &|step: &ErasedSystem, _: &_, _: &_| (step.state == hook).then_some(Cause::Rewound);
+        let cause = &|added: &Hook, _: &_, _: &_| (added.state == hook).then_some(Cause::Rewound);
         self.call_hooks(Occasion { role, rows, cause }, aftermath);
     }
 
@@ -61,10 +59,13 @@ impl World {
         self.finalize(&Vec::from_iter(rows), Cause::Rewound, &mut aftermath);
         for (hook, components) in self.transient_hooks(Role::Finalizer, turnover) {
             let storage = self.storage();
-            let owners = components.iter().flat_map(|&own| turnover.owners(storage, own));
+            let owners =
+                components.iter().flat_map(|&component| turnover.owners(storage, component));
             let mut rows: Vec<_> =
                 owners.filter(|&at| !turnover.survives(storage.entity_at(at))).collect();
-            rows.extend(others.iter().filter(|own| components.contains(&own.0)).map(|own| own.1));
+            rows.extend(
+                others.iter().filter(|other| components.contains(&other.0)).map(|other| other.1),
+            );
             rows.sort_unstable_by_key(|at| (storage.archetype(at.archetype).rank, at.row));
             rows.dedup();
             self.call_rewound((Role::Finalizer, hook), &rows, &mut aftermath);

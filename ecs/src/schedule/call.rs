@@ -55,6 +55,24 @@ impl Guard {
         }
     }
 
+    /// In words, given the name of each call.
+    pub fn describe(&self, name: &impl Fn(usize) -> String) -> String {
+        let inner = |guard: &Self| match guard {
+            Self::Condition(_) => guard.describe(name),
+            _ => format!("({})", guard.describe(name)),
+        };
+        match self {
+            &Self::Condition(at) => name(at),
+            Self::Not(guard) => match &**guard {
+                Self::And(both) if let [Self::Not(first), Self::Not(second)] = &**both => {
+                    format!("{} or {}", inner(first), inner(second))
+                }
+                guard => format!("not {}", inner(guard)),
+            },
+            Self::And(both) => format!("{} and {}", inner(&both[0]), inner(&both[1])),
+        }
+    }
+
     fn last_condition(&self) -> usize {
         match self {
             &Self::Condition(at) => at,

@@ -6,7 +6,7 @@ use std::any::TypeId;
 
 pub(crate) struct NamedList {
     pub info: ScheduleInfo,
-    pub entries: Vec<KnownItem>,
+    pub items: Vec<KnownItem>,
 }
 
 /// None contains itself, and none is ever taken away.
@@ -32,7 +32,7 @@ impl Schedules {
     /// One that is new starts empty.
     pub fn position(&mut self, info: ScheduleInfo) -> usize {
         *self.by_type.entry(info.id).or_insert_with(|| {
-            self.all.push(NamedList { info, entries: Vec::new() });
+            self.all.push(NamedList { info, items: Vec::new() });
             self.all.len() - 1
         })
     }
@@ -43,13 +43,13 @@ impl Schedules {
         let mut open = vec![outer];
         while let Some(next) = open.pop() {
             if next == inner {
-                let up = std::iter::successors(Some(inner), |own| reached_from.get(own).copied());
+                let up = std::iter::successors(Some(inner), |list| reached_from.get(list).copied());
                 let mut way: Vec<_> = up.collect();
                 way.reverse();
                 return Some(way);
             }
-            for entry in &self.all[next].entries {
-                if let &ListItem::Schedule(nested) = entry
+            for item in &self.all[next].items {
+                if let &ListItem::Schedule(nested) = item
                     && reached_from.insert(nested, next).is_none()
                 {
                     open.push(nested);
@@ -59,21 +59,21 @@ impl Schedules {
         None
     }
 
-    /// Visits the entries in order, with each schedule's own in its place. `within` lists the
-    /// schedules that an entry stands in, outermost first.
+    /// Visits the items in order, with each schedule's own in its place. `within` lists the
+    /// schedules that an item stands in, outermost first.
     pub fn walk(
         &self,
-        entries: &[KnownItem],
+        items: &[KnownItem],
         within: &mut Vec<usize>,
         visit: &mut impl FnMut(KnownItem, &[usize]),
     ) {
-        for &entry in entries {
-            if let ListItem::Schedule(nested) = entry {
+        for &item in items {
+            if let ListItem::Schedule(nested) = item {
                 within.push(nested);
-                self.walk(&self.all[nested].entries, within, visit);
+                self.walk(&self.all[nested].items, within, visit);
                 within.pop();
             } else {
-                visit(entry, within);
+                visit(item, within);
             }
         }
     }

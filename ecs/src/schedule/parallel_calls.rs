@@ -38,9 +38,9 @@ impl ParallelCall<'_> {
         let call = |job: AssertShared<&mut ParallelCall<'_>>| {
             let job = job.into_inner();
             // SAFETY: as above, and it is passed on only to its named thread.
-            let own = unsafe { AssertShared::new((&mut *job.state, &mut *job.body)) };
+            let system = unsafe { AssertShared::new((&mut *job.state, &mut *job.body)) };
             let call = || {
-                let (state, body) = own.into_inner();
+                let (state, body) = system.into_inner();
                 // SAFETY: it is prepared and claimed, and on its thread.
                 unsafe { state.call(body, shared.get(), None) }
             };

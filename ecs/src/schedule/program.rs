@@ -25,7 +25,7 @@ pub(crate) enum Part {
 impl Program {
     /// `nesting` hears which schedules each call stands in.
     pub fn new(
-        entries: &[KnownItem],
+        items: &[KnownItem],
         schedules: &Schedules,
         states: &[SystemState],
         mut nesting: impl FnMut(&[usize]),
@@ -34,8 +34,8 @@ impl Program {
         let mut program = Self::default();
         // Those of the open `If`s, and the one that is being put together.
         let (mut guards, mut latest) = (Vec::new(), None);
-        schedules.walk(entries, &mut Vec::new(), &mut |entry, within| {
-            let (kind, state) = match entry {
+        schedules.walk(items, &mut Vec::new(), &mut |item, within| {
+            let (kind, state) = match item {
                 ListItem::System(state) => (ItemKind::System, state),
                 ListItem::Condition(state) => (ItemKind::Condition, state),
                 ListItem::SyncPoint => (ItemKind::SyncPoint, usize::MAX),

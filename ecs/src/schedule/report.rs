@@ -27,6 +27,8 @@ pub struct ScheduleItem {
     pub within: Vec<String>,
     /// The position of the innermost condition that it is under.
     pub condition: Option<usize>,
+    /// The same in words, with the conditions that it is joined to, as in `awake and (not hungry)`.
+    pub only_if: Option<String>,
     /// Counted from 0.
     pub stage: usize,
     /// The positions of the items of the stage before that it waits for, and why.
@@ -98,8 +100,8 @@ impl fmt::Display for Schedule {
             writeln!(f, "stage {number}")?;
             for item in stage {
                 write!(f, "  {item}")?;
-                if let Some(condition) = item.condition {
-                    write!(f, ", if {}", self.items[condition].name)?;
+                if let Some(condition) = &item.only_if {
+                    write!(f, ", if {condition}")?;
                 }
                 for (earlier, reason) in &item.waits {
                     write!(f, ", after {} ({reason})", self.items[*earlier].name)?;

@@ -44,12 +44,12 @@ impl World {
 
     fn describe(&self, info: ScheduleInfo) -> Schedule {
         let Scheduler { schedules, states, .. } = &self.scheduler;
-        let entries = schedules.find(info).map_or(&[][..], |at| &schedules.all[at].entries);
+        let list = schedules.find(info).map_or(&[][..], |at| &schedules.all[at].items);
         let mut nesting = Vec::new();
-        let Program { calls, parts } = Program::new(entries, schedules, states, |within| {
+        let Program { calls, parts } = Program::new(list, schedules, states, |within| {
             nesting.push(within.iter().map(|&at| schedules.all[at].info.name()).collect());
         });
-        let mut items = Vec::new();
+        let mut items = Vec::<ScheduleItem>::new();
         for (call, within) in calls.iter().zip(nesting) {
             let state = states.get(call.state);
             items.push(ScheduleItem {
@@ -58,6 +58,10 @@ impl World {
                 kind: call.kind,
                 within,
                 condition: call.condition(),
+                only_if: call
+                    .guard
+                    .as_ref()
+                    .map(|guard| guard.describe(&|at| items[at].name.clone())),
                 stage: 0,
                 waits: Vec::new(),
                 last_time: state.and_then(|state| state.last_time),
@@ -79,8 +83,9 @@ impl World {
                         }
                         _ => "`&World`",
                     };
-                    let last = part_before.filter(|&own| items[own].stage + 1 == next_stage);
-                    items[at].waits = last.map(|own| (own, reason.into())).collect();
+                    let last =
+                        part_before.filter(|&earlier| items[earlier].stage + 1 == next_stage);
+                    items[at].waits = last.map(|earlier| (earlier, reason.into())).collect();
                     items[at].stage = next_stage;
                     at..at + 1
                 }

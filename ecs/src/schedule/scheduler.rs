@@ -191,13 +191,13 @@ impl Scheduler {
         for state in items.iter().filter_map(KnownItem::state) {
             self.states[state].is_transient = list.info.transient;
         }
-        list.entries.append(&mut items);
+        list.items.append(&mut items);
         self.edition += 1;
         self.route_events(world);
     }
 
     pub fn empty(&mut self, world: &mut Shared, schedule: usize, panics: &mut Panics) {
-        let items = std::mem::take(&mut self.schedules.all[schedule].entries);
+        let items = std::mem::take(&mut self.schedules.all[schedule].items);
         self.removed.extend(items.iter().filter_map(KnownItem::state));
         self.edition += 1;
         self.release_removed(world, panics);

@@ -114,7 +114,9 @@ impl Stages {
             let mut stage = guard.map_or(0, |guard| of_call[guard]);
             for &(what, how) in &uses {
                 let users = latest.entry(what).or_default();
-                for (free, earlier) in how.follows().iter().filter_map(|&own| users[own as usize]) {
+                for (free, earlier) in
+                    how.follows().iter().filter_map(|&before| users[before as usize])
+                {
                     stage = stage.max(free);
                     waits(position, earlier, what);
                 }
@@ -148,7 +150,9 @@ fn list_uses(state: &SystemState, data: &WorldData, uses: &mut Vec<(Contested, U
     for slot in &state.slots {
         match &slot.need {
             ParamState::Query { selection: Some(selection), .. } => {
-                uses.extend(selection.observed().map(|own| (Contested::Marks(own), Use::Read)));
+                uses.extend(
+                    selection.observed().map(|component| (Contested::Marks(component), Use::Read)),
+                );
             }
             &ParamState::Resource { component, mode, .. } => {
                 uses.push((Contested::Column(component, ArchetypeIdx::RESOURCES), Use::of(mode)));

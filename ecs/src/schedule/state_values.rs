@@ -70,7 +70,7 @@ impl Scheduler {
         }
         let holds = Vec::from_iter(values.iter().map(|value| world.data.storage.is_in(value)));
         // A schedule that stands nowhere yet may be run at any time.
-        let nested = self.schedules.all.iter().flat_map(|list| &list.entries);
+        let nested = self.schedules.all.iter().flat_map(|list| &list.items);
         let placed =
             foldhash::HashSet::from_iter(nested.chain(passed.iter().map(|place| &place.0)));
         let schedules = (0..self.schedules.all.len()).map(ListItem::Schedule);

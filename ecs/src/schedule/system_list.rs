@@ -42,14 +42,14 @@ impl KnownItem {
 )]
 pub trait Systems<M> {
     #[doc(hidden)]
-    fn list(self, entries: &mut Vec<ListItem>);
+    fn list(self, items: &mut Vec<ListItem>);
 }
 
 pub struct One<M>(M);
 
 impl<M, S: System<M>> Systems<One<M>> for S {
-    fn list(self, entries: &mut Vec<ListItem>) {
-        entries.push(ListItem::System(self.erase()));
+    fn list(self, items: &mut Vec<ListItem>) {
+        items.push(ListItem::System(self.erase()));
     }
 }
 
@@ -66,12 +66,12 @@ pub trait ScheduleLabel: Systems<Labelled> + 'static {
 /// Marks the `Systems` of a schedule.
 pub struct Labelled;
 
-/// Nothing outside this crate can make an entry.
+/// Nothing outside this crate can make an item.
 pub type Entries = Vec<ListItem>;
 
 /// For `#[schedule]`. A blanket implementation would blur the errors about systems.
-pub fn list_schedule<L: ScheduleLabel>(entries: &mut Entries) {
-    entries.push(ListItem::Schedule(ScheduleInfo::of::<L>(L::TRANSIENT)));
+pub fn list_schedule<L: ScheduleLabel>(items: &mut Entries) {
+    items.push(ListItem::Schedule(ScheduleInfo::of::<L>(L::TRANSIENT)));
 }
 
 /// In a tuple of systems: the commands issued so far are applied here.
@@ -80,15 +80,15 @@ pub struct SyncPoint;
 
 #[diagnostic::do_not_recommend]
 impl Systems<SyncPoint> for SyncPoint {
-    fn list(self, entries: &mut Vec<ListItem>) {
-        entries.push(ListItem::SyncPoint);
+    fn list(self, items: &mut Vec<ListItem>) {
+        items.push(ListItem::SyncPoint);
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<M, S: Systems<M>> Systems<Vec<M>> for Vec<S> {
-    fn list(self, entries: &mut Vec<ListItem>) {
-        self.into_iter().for_each(|systems| systems.list(entries));
+    fn list(self, items: &mut Vec<ListItem>) {
+        self.into_iter().for_each(|systems| systems.list(items));
     }
 }
 
@@ -102,8 +102,8 @@ macro_rules! tuple {
     (@ [$($name:ident $position:tt $marker:ident)*]; $($unused:ident)*) => {
         impl<$($marker, $name: Systems<$marker>),*> Systems<($($marker,)*)> for ($($name,)*) {
             #[allow(unused_variables)]
-            fn list(self, entries: &mut Vec<ListItem>) {
-                $(self.$position.list(entries);)*
+            fn list(self, items: &mut Vec<ListItem>) {
+                $(self.$position.list(items);)*
             }
         }
     };
@@ -148,7 +148,7 @@ impl SystemList {
 
 #[diagnostic::do_not_recommend]
 impl Systems<SystemList> for SystemList {
-    fn list(mut self, entries: &mut Vec<ListItem>) {
-        entries.append(&mut self.0);
+    fn list(mut self, items: &mut Vec<ListItem>) {
+        items.append(&mut self.0);
     }
 }

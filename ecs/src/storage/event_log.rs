@@ -42,7 +42,7 @@ impl<T: Send + Sync + 'static> EventLog<T> {
 
     #[inline]
     pub fn extend(&mut self, events: impl ExactSizeIterator<Item = T>, backlog: Backlog) {
-        if self.readers.is_empty() || events.len() == 0 {
+        if !self.readers.is_heard() || events.len() == 0 {
             return;
         }
         let (starts_run, count) = (self.readers.note_run(backlog), events.len());

@@ -27,7 +27,7 @@ impl Storage {
                 .all(|value| value.len() == 1 && value.item().id == info.descriptor.item.id)
         );
         let entry = self.directory.entry(resource);
-        entry.resource = value.as_ref().and_then(|own| NonNull::new(own.start()));
+        entry.resource = value.as_ref().and_then(|value| NonNull::new(value.start()));
         *entry.version.get_mut() += 1;
         if known.is_none() {
             entry.arrival = entry.version.get();

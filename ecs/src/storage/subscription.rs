@@ -114,9 +114,10 @@ impl Default for Readers {
 }
 
 impl Readers {
+    /// Whether any reader would get a new event.
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.all.is_empty()
+    pub(super) fn is_heard(&self) -> bool {
+        self.all.iter().any(|reader| reader.next.get() != u64::MAX)
     }
 
     pub fn subscribe(&mut self, subscription: Subscription) -> ReadPosition {

@@ -27,7 +27,8 @@ impl NamedThreads {
             return NamedThread(None);
         }
         let mut threads = self.0.borrow_mut();
-        if let Some((known, _)) = threads.iter().find(|(_, own)| own.thread().name() == Some(name))
+        if let Some((known, _)) =
+            threads.iter().find(|(_, handle)| handle.thread().name() == Some(name))
         {
             return known.clone();
         }

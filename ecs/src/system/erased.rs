@@ -73,13 +73,12 @@ impl dyn SystemBody + '_ {
     }
 }
 
-/// One function, and once a world has met it, the position of its state.
+/// One function.
 pub struct ErasedSystem {
     pub(crate) info: &'static SystemInfo,
     pub(crate) body: Box<dyn SystemBody>,
     /// Tells function pointers of one type apart. Zero for anything else.
     pub(crate) address: usize,
-    pub(crate) state: usize,
 }
 
 impl ErasedSystem {
@@ -92,7 +91,7 @@ impl ErasedSystem {
         let function = std::ptr::from_ref(&*body).cast::<*const ()>();
         // SAFETY: it is a function pointer.
         let address = if is_pointer { unsafe { function.read() }.addr() } else { 0 };
-        Self { info, body, address, state: usize::MAX }
+        Self { info, body, address }
     }
 }
 

@@ -9,14 +9,14 @@ use crate::rules::{Access, Effect};
 use crate::support::for_each_tuple;
 use std::mem::MaybeUninit;
 
-/// What a system, an initializer and a finalizer have in common.
+/// What systems, hooks and observers have in common.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "put `#[system]` on the function to see which parameter is wrong",
     note = "a system is `Send + 'static` (so a closure needs `move`), and its parameters have types",
     note = "a hook is one function, not a tuple"
 )]
-pub trait Hook<M>: Send + 'static {
+pub trait SystemFn<M>: Send + 'static {
     /// Nothing outside this crate can name `ErasedSystem`, which seals this trait.
     #[doc(hidden)]
     fn erase(self) -> ErasedSystem;
@@ -30,17 +30,17 @@ pub trait System<M>: Finalizer<M> {}
 /// A [`#[finalizer]`](macro@crate::finalizer), or a system without options. `M` is inferred. It is
 /// sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a finalizer")]
-pub trait Finalizer<M>: Hook<M> {}
+pub trait Finalizer<M>: SystemFn<M> {}
 
 /// An [`#[initializer]`](macro@crate::initializer), or a system without options. `M` is inferred.
 /// It is sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an initializer")]
-pub trait Initializer<M>: Hook<M> {}
+pub trait Initializer<M>: SystemFn<M> {}
 
 /// An [`#[observer]`](macro@crate::observer), or a function without options that takes an
 /// [`On`](crate::On). `M` is inferred. It is sealed.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an observer")]
-pub trait Observer<M>: Hook<M> {}
+pub trait Observer<M>: SystemFn<M> {}
 
 /// A function's parameters, as a tuple.
 pub trait Params {

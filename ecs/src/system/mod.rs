@@ -9,6 +9,7 @@ mod state;
 mod typed_call;
 
 pub use erased::ErasedSystem;
+pub(crate) use erased::SystemInfo;
 pub(crate) use erased::{SystemBody, Verdict};
 pub use function::Observer;
 pub use function::{Finalizer, Function, Initializer, Params, System};

@@ -114,7 +114,7 @@ impl SystemState {
             claimed_at: 0,
         };
         state.may_conflict =
-            world.data.ledger.may_conflict(state.wants(&world.data).map(|own| own.1));
+            world.data.ledger.may_conflict(state.wants(&world.data).map(|wanted| wanted.1));
         let of_plans = state.plans(&world.data).flat_map(|plan| plan.pinned.clone());
         let infos =
             state.resources().map(|(resource, _)| world.data.storage.components.info(resource));
@@ -154,13 +154,14 @@ impl SystemState {
 
     /// Every plan that it claims at some point.
     pub fn plans<'a>(&'a self, data: &'a WorldData) -> impl Iterator<Item = &'a Plan> {
-        let own = self.rows.iter().map(|rows| rows.ordering.as_ref().map(|own| own.keys));
+        let keys =
+            self.rows.iter().map(|rows| rows.ordering.as_ref().map(|ordering| ordering.keys));
         let parameters = self.slots.iter().map(|slot| match slot.need {
             ParamState::Query { plan, .. } | ParamState::Lookup { plan, .. } => Some(plan),
             _ => None,
         });
         // SAFETY: the plans are this world's, and `data` stays borrowed.
-        own.chain(parameters).flatten().map(|plan| unsafe { plan.get(data) })
+        keys.chain(parameters).flatten().map(|plan| unsafe { plan.get(data) })
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "calls a function with what its state has claimed")]
 
 use super::erased::{ErasedSystem, SystemBody, SystemInfo};
-use super::function::{Finalizer, Function, Hook, Initializer, Observer, Params, System};
+use super::function::{Finalizer, Function, Initializer, Observer, Params, System, SystemFn};
 use super::options::{
     FinalizerWay, InitializerWay, ObserverWay, Order, OrderOf, RowOptions, SystemWay, Way, WayFor,
     WayOf,
@@ -20,14 +20,17 @@ use std::marker::PhantomData;
 #[repr(transparent)]
 struct Typed<F, P, R>(F, PhantomData<fn(P) -> R>);
 
-impl<F: Hook<fn(P) -> R>, P, R: Outcome> System<fn(P) -> R> for F where WayOf<R>: SystemWay {}
-impl<F: Hook<fn(P) -> R>, P, R: Outcome> Finalizer<fn(P) -> R> for F where WayOf<R>: FinalizerWay {}
-impl<F: Hook<fn(P) -> R>, P, R: Outcome> Initializer<fn(P) -> R> for F where WayOf<R>: InitializerWay
+impl<F: SystemFn<fn(P) -> R>, P, R: Outcome> System<fn(P) -> R> for F where WayOf<R>: SystemWay {}
+impl<F: SystemFn<fn(P) -> R>, P, R: Outcome> Finalizer<fn(P) -> R> for F where WayOf<R>: FinalizerWay
 {}
-impl<F: Hook<fn(P) -> R>, P, R: Outcome> Observer<fn(P) -> R> for F where WayOf<R>: ObserverWay {}
+impl<F: SystemFn<fn(P) -> R>, P, R: Outcome> Initializer<fn(P) -> R> for F where
+    WayOf<R>: InitializerWay
+{
+}
+impl<F: SystemFn<fn(P) -> R>, P, R: Outcome> Observer<fn(P) -> R> for F where WayOf<R>: ObserverWay {}
 
 #[diagnostic::do_not_recommend]
-impl<F, P, R> Hook<fn(P) -> R> for F
+impl<F, P, R> SystemFn<fn(P) -> R> for F
 where
     F: Function<P, R>,
     P: Params + 'static,

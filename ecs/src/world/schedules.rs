@@ -27,12 +27,12 @@ impl World {
 
     #[track_caller]
     pub(super) fn add_given(&mut self, schedule: ScheduleInfo) {
-        let entries = self.scheduler.take_given();
+        let items = self.scheduler.take_given();
         self.exclusive();
         let schedules = &mut self.scheduler.schedules;
         let target = schedules.position(schedule);
-        for entry in &entries {
-            let &ListItem::Schedule(nested) = entry else { continue };
+        for item in &items {
+            let &ListItem::Schedule(nested) = item else { continue };
             if schedule.transient && !nested.transient {
                 let (outer, inner) = (schedule.name(), nested.name());
                 panic!(
@@ -51,7 +51,7 @@ impl World {
                 );
             }
         }
-        self.scheduler.append(&mut self.shared, target, entries);
+        self.scheduler.append(&mut self.shared, target, items);
     }
 
     /// Empties a schedule. Its systems are dropped with their states, and nothing more is kept for
