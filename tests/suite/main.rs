@@ -46,6 +46,7 @@ mod sparseness;
 mod systems;
 mod threads;
 mod transient;
+mod twins;
 mod unloading;
 mod web;
 mod world;

@@ -80,23 +80,21 @@ impl<T: Copy> ByIndex<T> {
     }
 
     /// Makes the ordinary values equal to a copy, given that they are equal to `base` but for some
-    /// `changed` ones. It gives whether it called `write`.
+    /// `changed` ones.
     pub fn restore(
         &mut self,
         [copy, base]: [&Blocks<Vec<T>>; 2],
         changed: Vec<Range<usize>>,
         filler: T,
         write: impl Fn(&mut [T], &[T]),
-    ) -> bool {
-        let (before, mut any) = (self.ordinary.len(), false);
+    ) {
+        let before = self.ordinary.len();
         self.stamps.mark_range(copy.len()..before);
         self.ordinary.resize(copy.len(), filler);
         for (rows, block) in copy.lacking_in(before, Some(base), changed) {
             self.stamps.mark_range(rows.clone());
             write(&mut self.ordinary[rows], block.expect("each row has a value"));
-            any = true;
         }
-        any || copy.len() != before
     }
 
     #[inline(never)]

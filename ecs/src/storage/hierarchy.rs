@@ -199,21 +199,20 @@ impl Hierarchy {
         self.relink_transient(kept);
     }
 
-    /// Returns to a copy, from `base` with some `changed` links, and gives whether any differed.
-    /// [`Self::relink_transient`] is due.
+    /// Returns to a copy, from `base` with some `changed` links. [`Self::relink_transient`] is due.
     pub(super) fn restore(
         &mut self,
         copy: &LinksCopy,
         base: &LinksCopy,
         changed: Vec<Range<usize>>,
-    ) -> bool {
+    ) {
         self.0.transient.clone_from(&copy.transient);
         self.0.restore(
             [&copy.ordinary, &base.ordinary],
             changed,
             Links::default(),
             <[_]>::copy_from_slice,
-        )
+        );
     }
 
     /// Leaves transient entities no parents but these.

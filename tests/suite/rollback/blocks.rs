@@ -63,6 +63,8 @@ struct FullCopy {
     members: [Vec<Entity>; 3],
     /// What a scope sees, which is mostly what is under a `Global`.
     in_scope: Vec<Entity>,
+    /// It keeps a record of its own, which must hear of what a restore writes too.
+    checksum: u64,
 }
 
 fn full_copy(world: &World) -> FullCopy {
@@ -91,7 +93,8 @@ fn full_copy(world: &World) -> FullCopy {
         list(world.lookup::<AllWide, Entity>().iter()),
     ];
     let scope = world.scope(members[0][0]).unwrap();
-    FullCopy { rows: rows.collect(), members, in_scope: list(scope.query::<Entity>().iter()) }
+    let (in_scope, checksum) = (list(scope.query::<Entity>().iter()), world.checksum().unwrap());
+    FullCopy { rows: rows.collect(), members, in_scope, checksum }
 }
 
 fn mana(world: &World) -> ComponentId {
@@ -367,4 +370,18 @@ fn after_a_restore_a_lookup_has_changed_just_where_its_members_have() {
             assert_eq!(has_changed(&mut world), [false; 2], "way {number}");
         }
     }
+}
+
+#[test]
+fn a_checksum_hears_of_slots_that_a_restore_cut_off_and_spawns_made_again() {
+    let (mut world, mut steady) = (World::new(), World::new());
+    let empty = world.snapshot().unwrap();
+    let guessed = world.spawn_batch((0..5000).map(Number)).to_vec();
+    world.despawn(guessed[2500]).unwrap();
+    world.checksum().unwrap();
+    world.restore(&empty).unwrap();
+    for world in [&mut world, &mut steady] {
+        world.spawn_batch((0..5000).map(Number));
+    }
+    assert_eq!(world.checksum(), steady.checksum());
 }
