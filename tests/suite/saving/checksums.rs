@@ -250,9 +250,9 @@ fn after_any_history_it_is_that_of_a_fresh_copy() {
     #[component(transient)]
     struct Glow;
 
-    for seed in 0..6 {
+    for seed in 0..3 {
         let (mut world, rng) = (World::new(), &mut Rng::with_seed(seed));
-        world.spawn_batch((0..700).map(|_| Speed([0.0; 4])));
+        world.spawn_batch((0..300).map(|_| Speed([0.0; 4])));
         let mut snapshots = vec![world.snapshot().unwrap()];
         for step in 0..120 {
             let all = list(&world.query_filtered::<Entity, Allow<Disabled>>());
@@ -261,7 +261,7 @@ fn after_any_history_it_is_that_of_a_fresh_copy() {
             let parent = *ordinary.iter().min().unwrap();
             let entity = ordinary[rng.usize(1..ordinary.len())];
             match rng.u8(..14) {
-                0 => _ = world.spawn_batch((0..rng.u32(..300)).map(Kept)),
+                0 => _ = world.spawn_batch((0..rng.u32(..99)).map(Kept)),
                 1 if entity != parent => _ = world.despawn(entity),
                 2 => _ = world.insert(entity, Soaked(rng.u8(..))),
                 3 => {

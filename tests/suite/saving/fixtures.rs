@@ -170,14 +170,56 @@ fn version_one_loads_whole_in_every_format() {
 #[test]
 fn version_two_loads_whole_in_every_format() {
     for format in Format::USUAL.into_iter().chain(Format::NAMED) {
-        let world = || {
-            let mut world = world(format != JSON);
-            let burning =
-                Vec::from_iter(world.query_filtered::<Entity, With<Serial>>().iter().step_by(400));
-            burning.into_iter().for_each(|entity| world.insert(entity, Burning(2)).unwrap());
-            world
-        };
-        assert_loads(format, path(2, format), world());
+        assert_loads(format, path(2, format), second_world(format));
+    }
+}
+
+/// Version 2 added sparse components.
+fn second_world(format: Format) -> World {
+    let mut world = world(format != JSON);
+    let burning =
+        Vec::from_iter(world.query_filtered::<Entity, With<Serial>>().iter().step_by(400));
+    burning.into_iter().for_each(|entity| world.insert(entity, Burning(2)).unwrap());
+    world
+}
+
+/// A load compares them to tell whether a format has changed any value.
+#[test]
+fn the_digests_are_those_of_version_two() {
+    let checks =
+        |file: &[u8]| serde_json::from_slice::<serde_json::Value>(file).unwrap()["checks"].take();
+    let now = checks(&Format::Json.save(&second_world(Format::Json)).unwrap());
+    assert_eq!(now, checks(&std::fs::read(path(2, Format::Json)).unwrap()));
+    assert!(now["types"]["Pos"]["digest"].is_u64());
+}
+
+/// Version 3 added the order of children, disabled and unloaded entities, and the clock. The last
+/// child of `ada` is a cave with two children, which the files have in a chunk.
+fn third_world(format: Format) -> (World, Entity) {
+    let mut world = second_world(format);
+    let named = |name| world.lookup::<Name, Entity>().find(name).next().unwrap();
+    let [ada, flea] = ["ada", "flea"].map(named);
+    let cave = world.spawn_child(ada, Name("cave".into())).unwrap();
+    let bats = [7, 8].map(|serial| world.spawn((Serial(serial), Order::Follow(ada))));
+    bats.into_iter().rev().for_each(|bat| world.set_parent(bat, cave).unwrap());
+    world.insert(bats[0], Burning(1)).unwrap();
+    world.disable(flea).unwrap();
+    world.insert_resource(ecs::Tick(u64::MAX));
+    (world, cave)
+}
+
+#[test]
+fn version_three_loads_whole_in_every_format() {
+    for format in Format::USUAL.into_iter().chain(Format::NAMED) {
+        let (mut loaded, (mut expected, cave)) = (blank(), third_world(format));
+        let of_chunk = if let Format::Named(named) = format { named } else { ecs::Format::Binary };
+        let (chunk, path) = (expected.unload([cave]).unwrap(), path(3, format));
+        format.load(&mut loaded, &std::fs::read(&path).unwrap()).unwrap();
+        assert_eq!(loaded.diff(&expected), Ok(vec![]), "{format:?}");
+        loaded.reload_from(of_chunk, std::fs::File::open(path + ".chunk").unwrap()).unwrap();
+        expected.reload(chunk).unwrap();
+        assert_eq!(loaded.diff(&expected), Ok(vec![]), "{format:?}");
+        assert_eq!(contents(loaded), contents(expected), "{format:?}");
     }
 }
 

@@ -196,10 +196,21 @@ fn a_file_keeps_orders_and_what_an_entity_lacks() {
     let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|number| world.spawn(Brick(number)));
     [d, a, c].into_iter().for_each(|child| world.set_parent(child, b).unwrap());
     world.remove::<Blocking>(c).unwrap();
-    for format in FORMATS {
-        let (mut file, mut other) = (Vec::new(), World::new());
+    let saved = FORMATS.map(|format| {
+        let mut file = Vec::new();
         world.scene([e, b]).unwrap().save_as(format, &mut file).unwrap();
-        let roots = other.spawn_scene(&other.load_scene(format, &file[..]).unwrap());
+        file
+    });
+    // Files of version 3 that hold this scene. They must always load.
+    let released: [&[u8]; 3] = [
+        include_bytes!("../../fixtures/v3/scene.binary"),
+        include_bytes!("../../fixtures/v3/scene.json"),
+        include_bytes!("../../fixtures/v3/scene.ron"),
+    ];
+    let files = saved.iter().map(Vec::as_slice).chain(released);
+    for (format, file) in FORMATS.into_iter().cycle().zip(files) {
+        let mut other = World::new();
+        let roots = other.spawn_scene(&other.load_scene(format, file).unwrap());
         assert_eq!((list(other.children(b)), roots), (vec![d, a, c], vec![e, b]));
         let blocking = [a, b, c, d, e].map(|copy| other.has::<Blocking>(copy));
         assert_eq!(blocking, [true, true, false, true, true]);
