@@ -226,7 +226,7 @@ pub const fn returned<'a, T: 'a + ?Sized, K: Key>(_: &impl Fn(&'a T) -> K) -> Fi
 
 /// Each variant comes with its rank.
 pub fn enum_schema<const N: usize>(mut variants: [(usize, Variant); N]) -> Schema {
-    variants.sort_by_key(|variant| variant.0);
+    crate::support::sort_seldom(&mut variants, |one, other| one.0.cmp(&other.0));
     Schema::Enum(variants.map(|variant| variant.1).into())
 }
 

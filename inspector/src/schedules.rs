@@ -11,7 +11,7 @@ pub fn ui(ui: &mut Ui, world: &mut World) {
         for (position, schedule) in world.schedules().iter().enumerate() {
             let times = schedule.items().iter().filter_map(|item| item.last_time);
             let title =
-                format!("{}  {}", schedule.name(), time(times.reduce(|sum, own| sum + own)));
+                format!("{}  {}", schedule.name(), time(times.reduce(|sum, time| sum + time)));
             let header = CollapsingHeader::new(title.trim_end())
                 .id_salt(position)
                 .default_open(position == 0);

@@ -18,9 +18,9 @@ pub struct Encoder {
 
 /// How to read the targets of a relation.
 pub(crate) trait Targets {
-    type Holder: 'static;
+    type Relation: 'static;
 
-    fn of(holder: &Self::Holder) -> &[Entity];
+    fn of(source: &Self::Relation) -> &[Entity];
 }
 
 /// An encoder for a column of `$component`, whose body has `$value` and `$sink`.
@@ -52,7 +52,7 @@ impl Encoder {
 
     /// For each target of a relation.
     pub(crate) const fn targets<T: Targets>() -> Self {
-        encoder!([T] T::Holder where [T: Targets], Entity::FACTS, Entity::schema, |value, sink| {
+        encoder!([T] T::Relation where [T: Targets], Entity::FACTS, Entity::schema, |value, sink| {
             T::of(value).iter().for_each(|target| encode_element(target, sink));
         })
     }

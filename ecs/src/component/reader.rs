@@ -61,7 +61,7 @@ struct OnlyTarget<T>(T);
 
 impl<T: Targets> Convert for OnlyTarget<T> {
     type Value = Entity;
-    const SOURCES: &'static [TypeId] = &[TypeId::of::<T::Holder>()];
+    const SOURCES: &'static [TypeId] = &[TypeId::of::<T::Relation>()];
 
     #[inline]
     unsafe fn encode(columns: &[*const u8], row: usize, sink: &mut impl Sink) {
@@ -123,7 +123,7 @@ impl Reader {
     /// For the targets of a relation. Without `several`, it always has one.
     pub(crate) const fn targets<T: Targets>(several: bool) -> Self {
         match several {
-            true => Self::each::<T::Holder>(Encoder::targets::<T>()),
+            true => Self::each::<T::Relation>(Encoder::targets::<T>()),
             false => Self::compiled::<OnlyTarget<T>>(),
         }
     }

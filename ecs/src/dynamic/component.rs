@@ -266,8 +266,11 @@ impl World {
     /// The components that an entity has.
     pub fn components_of(&self, entity: Entity) -> Result<Vec<ComponentId>, EntityError> {
         let at = self.storage().entities.locate_ordinary(entity)?;
-        let columns =
-            self.storage().archetype(at.archetype).all_columns().filter(|own| own.has(at.row));
+        let columns = self
+            .storage()
+            .archetype(at.archetype)
+            .all_columns()
+            .filter(|column| column.has(at.row));
         Ok(columns.map(|column| self.shared.data.id(column.component)).collect())
     }
 

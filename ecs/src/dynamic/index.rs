@@ -187,8 +187,8 @@ impl World {
             |ids: &[ComponentId]| ids.iter().map(|&id| Named::new(self, id)).collect::<Vec<_>>();
         let key = named(&spec.key.iter().map(|part| part.component).collect::<Vec<_>>());
         let (with, not) = (named(&spec.with), named(&spec.not));
-        let shown = |(own, part): (&Named, &KeyPart)| {
-            if part.each { format!("each({})", own.name) } else { own.name.clone() }
+        let shown = |(named, part): (&Named, &KeyPart)| {
+            if part.each { format!("each({})", named.name) } else { named.name.clone() }
         };
         let names: Vec<_> = key.iter().zip(&spec.key).map(shown).collect();
         let sources: Vec<_> = key.iter().map(Named::source_facts).collect();

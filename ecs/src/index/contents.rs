@@ -115,7 +115,7 @@ pub(crate) trait Contents: 'static {
 
     /// The duplicates that `report` has given, and that still stand.
     fn reported(&self) -> Reported {
-        Reported::new()
+        Reported::default()
     }
 
     fn set_reported(&mut self, _reported: Reported) {}

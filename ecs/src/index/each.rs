@@ -33,7 +33,7 @@ impl<K: PartialEq> PartialEq for Keys<K> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.0.len() == other.0.len()
-            && self.0.iter().zip(&other.0).all(|(own, other)| own == other)
+            && self.0.iter().zip(&other.0).all(|(one, other)| one == other)
     }
 }
 

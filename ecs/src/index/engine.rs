@@ -166,8 +166,8 @@ impl<T: Contents> Upkeep for Engine<T> {
     }
 
     fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage) {
-        let is_same =
-            members.is_some_and(|own| has_members(&self.mirror, &self.contents, &own, storage));
+        let is_same = members
+            .is_some_and(|members| has_members(&self.mirror, &self.contents, &members, storage));
         self.version = version + u64::from(!is_same);
     }
 

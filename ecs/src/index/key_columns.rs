@@ -101,8 +101,8 @@ impl KeyRows<'_> {
     ) -> R {
         let mut columns = [std::ptr::null(); Declaration::MAX_PARTS];
         let columns = &mut columns[..spec.sources.len()];
-        for (own, source) in columns.iter_mut().zip(&spec.sources) {
-            *own = column(source);
+        for (start, source) in columns.iter_mut().zip(&spec.sources) {
+            *start = column(source);
         }
         read(&KeyRows { spec, columns, rows, len })
     }

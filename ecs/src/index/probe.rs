@@ -109,25 +109,25 @@ pub trait Exact<V, M> {
 }
 
 macro_rules! exact {
-    ($($marker:ident [$($generics:tt)*] $given:ty => $value:ty, |$own:ident| $key:expr;)*) => {$(
+    ($($marker:ident [$($generics:tt)*] $given:ty => $value:ty, |$this:ident| $key:expr;)*) => {$(
         pub struct $marker;
 
         impl<$($generics)*> Exact<$value, $marker> for $given {
             #[inline(always)]
             fn encode(&self, sink: &mut impl Sink) {
-                let $own = self;
+                let $this = self;
                 Key::encode($key, sink);
             }
         }
     )*};
 }
 exact! {
-    ByValue [V: Key] V => V, |own| own;
-    ByReference [V: Key] &V => V, |own| *own;
-    ByMutableReference [V: Key] &mut V => V, |own| &**own;
-    ByStr [V: Text] &str => V, |own| own;
-    ByEntity [] Entity => Parent, |own| own;
-    ByEntityReference [] &Entity => Parent, |own| *own;
+    ByValue [V: Key] V => V, |given| given;
+    ByReference [V: Key] &V => V, |given| *given;
+    ByMutableReference [V: Key] &mut V => V, |given| &**given;
+    ByStr [V: Text] &str => V, |given| given;
+    ByEntity [] Entity => Parent, |given| given;
+    ByEntityReference [] &Entity => Parent, |given| *given;
 }
 
 /// Conditions on a part of type `V`.

@@ -11,7 +11,7 @@ use super::{Blueprint, Index, Spec, WorldIndex};
 use crate::component::Registry;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::storage::{Storage, Turnover};
-use crate::support::{Memo, unique_serial};
+use crate::support::{Memo, sort_seldom, unique_serial};
 use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
@@ -201,7 +201,7 @@ impl Indexes {
             left |= !index.duplicates().is_empty();
         }
         self.has_duplicates.store(left, Relaxed);
-        taken.sort_by(|one, other| one.0.cmp(&other.0));
+        sort_seldom(&mut taken, |one, other| one.0.cmp(&other.0));
         taken
     }
 

@@ -30,8 +30,8 @@ pub enum RekeyError {
 #[inline]
 fn find<B: Bundle>(id: TypeId) -> (usize, usize) {
     let mut found = (0, 0);
-    BundleInfo::of::<B>().each(|own, offset| {
-        if own.item.id == id {
+    BundleInfo::of::<B>().each(|given, offset| {
+        if given.item.id == id {
             found = (found.0 + 1, offset);
         }
     });
@@ -52,18 +52,18 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
         let Opened { data, index, .. } = &self.opened;
         let storage = self.opened.storage();
         let start = (&raw mut parts).cast::<u8>();
-        let component_of = |own: &Descriptor| {
-            let source = index.spec.all_sources().find(|source| source.item == own.item.id);
+        let component_of = |given: &Descriptor| {
+            let source = index.spec.all_sources().find(|source| source.item == given.item.id);
             source.map(|source| source.component)
         };
         let mut count = 0;
-        BundleInfo::of::<B>().each(|own, _| {
-            let (name, index_name) = (own.label.name, &index.spec.name);
+        BundleInfo::of::<B>().each(|given, _| {
+            let (name, index_name) = (given.label.name, &index.spec.name);
             assert!(
-                component_of(own).is_some(),
+                component_of(given).is_some(),
                 "`{name}` is not a key part of `{index_name}`: `set` takes only key parts, so write it through the row"
             );
-            assert!(find::<B>(own.item.id).0 == 1, "the bundle names `{name}` twice: remove one");
+            assert!(find::<B>(given.item.id).0 == 1, "the bundle names `{name}` twice: remove one");
             count += 1;
         });
         let at = self.opened.member(entity).ok_or(RekeyError::NotMember)?;
@@ -79,13 +79,13 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
         // ones' places in the bundle, and are dropped with it.
         let rekeyed = unsafe {
             index.rekey(data, at, value, || {
-                BundleInfo::of::<B>().each(|own, offset| {
+                BundleInfo::of::<B>().each(|given, offset| {
                     let column =
-                        component_of(own).and_then(|own| storage.column(own, at.archetype));
+                        component_of(given).and_then(|given| storage.column(given, at.archetype));
                     let column = column.expect("a member has every part");
                     column.writes.mark(at.row);
                     let new = start.add(offset).cast::<MaybeUninit<u8>>();
-                    std::ptr::swap_nonoverlapping(new, column.at(at.row).cast(), own.item.size());
+                    std::ptr::swap_nonoverlapping(new, column.at(at.row).cast(), given.item.size());
                 });
             })
         };

@@ -165,7 +165,7 @@ impl WorldIndex {
             #[cfg(feature = "tracing")]
             let _span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
             let (version, rewound) = (engine.version(), afresh.then(|| self.rewound.take()).flatten());
-            let was_trusted = rewound.as_ref().is_some_and(|own| own.was_trusted);
+            let was_trusted = rewound.as_ref().is_some_and(|rewound| rewound.was_trusted);
             engine.catch_up(columns, watcher, afresh && !was_trusted);
             if let Some(Rewound { members, .. }) = rewound {
                 engine.compare_with(version, members, columns.storage());
@@ -263,7 +263,7 @@ impl WorldIndex {
 
     /// Whether a transient component decides its members or their keys.
     pub fn is_transient(&self, storage: &Storage, turnover: &Turnover) -> bool {
-        self.spec.members.sparse().into_iter().any(|own| turnover.is_transient(storage, own))
+        self.spec.members.sparse().into_iter().any(|sparse| turnover.is_transient(storage, sparse))
     }
 
     /// `None` if it has not been used.
@@ -282,7 +282,7 @@ impl WorldIndex {
                     copy
                 }),
             };
-            let count = self.rewound.borrow().as_ref().map_or(engine.members(), |own| own.count);
+            let count = self.rewound.borrow().as_ref().map_or(engine.members(), |rewound| rewound.count);
             let amounts = self.amounts().and_then(|amounts| amounts.remember(with_members)).map(Box::new);
             Some(IndexMemory { history: engine.history(), members, count, amounts })
         })
@@ -295,7 +295,8 @@ impl WorldIndex {
         }
         let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
         let was_trusted = self.trusted.replace(false) || before;
-        self.copy.replace(members.as_ref().map(|own| (history.version, Arc::downgrade(own))));
+        self.copy
+            .replace(members.as_ref().map(|members| (history.version, Arc::downgrade(members))));
         self.is_awaited.set(members.is_some());
         self.rewound.replace(Some(Rewound { was_trusted, members, count }));
         self.has_duplicates.fetch_or(!history.unreported.is_empty(), Relaxed);

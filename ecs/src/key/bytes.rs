@@ -127,8 +127,9 @@ impl Bytes {
         let pair = u128::from(bytes) << 64 >> (8 * (offset % 8));
         let [first, second] = [(pair >> 64) as u64, pair as u64];
         // No indexing by `at`, so that the head can stay in registers.
-        for (own, word) in self.head.iter_mut().enumerate() {
-            *word |= if own == at { first } else { 0 } | if own == at + 1 { second } else { 0 };
+        for (position, word) in self.head.iter_mut().enumerate() {
+            *word |= if position == at { first } else { 0 }
+                | if position == at + 1 { second } else { 0 };
         }
         [first, second]
     }

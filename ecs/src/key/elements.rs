@@ -50,7 +50,7 @@ impl Schema {
             Self::List(item) | Self::Set(item) => Some(item),
             Self::Unordered(inner) => inner.element(),
             Self::Tuple(fields) => {
-                fields.first().filter(|first| fields.iter().all(|own| own == *first))
+                fields.first().filter(|first| fields.iter().all(|field| field == *first))
             }
             Self::Enum(variants) => match &variants[..] {
                 [none, some] if none.fields.is_empty() && some.fields.len() == 1 => {

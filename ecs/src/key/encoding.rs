@@ -98,13 +98,15 @@ impl Schema {
                 return values.iter().try_for_each(|value| corner.encode(value, sink));
             }
             (Self::Enum(variants), Value::Variant(name, values)) => {
-                let fits = |own: &Variant| own.name == *name && own.fields.len() == values.len();
+                let fits = |variant: &Variant| {
+                    variant.name == *name && variant.fields.len() == values.len()
+                };
                 let rank =
                     variants.iter().position(fits).ok_or_else(|| ValueError::new(self, value))?;
                 let whole = (self.facts(), variants.len());
-                let own = (variants[rank].facts(), rank);
+                let variant = (variants[rank].facts(), rank);
                 let fields = &variants[rank].fields;
-                encode_variant(sink, whole, own, |sink| outcome = all(fields, values, sink));
+                encode_variant(sink, whole, variant, |sink| outcome = all(fields, values, sink));
             }
             (Self::List(item), Value::List(values)) => encode_list(values, sink, |value, sink| {
                 outcome =

@@ -59,9 +59,9 @@ impl Facts {
     /// The same, with its numbers in another form, and so many times as many. A box stays as it is.
     const fn formed(self, form: Arrangement, times: usize) -> Self {
         let numbers = match self.numbers {
-            Some(own) if own.is_box() && times == 1 => Some(own),
-            Some(own) if !own.is_box() && times <= 3 => {
-                Some(Numbers { count: own.count.saturating_mul(times as u8), form, ..own })
+            Some(numbers) if numbers.is_box() && times == 1 => Some(numbers),
+            Some(numbers) if !numbers.is_box() && times <= 3 => {
+                Some(Numbers { count: numbers.count.saturating_mul(times as u8), form, ..numbers })
             }
             _ => None,
         };
@@ -85,7 +85,7 @@ impl Facts {
     pub(crate) const fn and(self, other: Self) -> Self {
         Self {
             width: match (self.width, other.width) {
-                (Some(own), Some(other)) => own.checked_add(other),
+                (Some(one), Some(other)) => one.checked_add(other),
                 _ => None,
             },
             holds_string: self.holds_string || other.holds_string,
@@ -97,7 +97,7 @@ impl Facts {
             partial: self.partial || other.partial,
             field: if other.gravity() > self.gravity() { other.field } else { self.field },
             numbers: match (self.numbers, other.numbers) {
-                (Some(own), Some(other)) => own.and(other),
+                (Some(one), Some(other)) => one.and(other),
                 _ => None,
             },
         }
@@ -140,9 +140,9 @@ impl Facts {
 
     /// The zeros that follow the variant with the fields `own`, in the enum with these facts.
     #[inline]
-    pub(crate) fn padding(self, variants: usize, own: Self) -> usize {
-        let both = self.width.zip(own.width);
-        both.map_or(0, |(whole, own)| whole - own - Self::rank_width(variants))
+    pub(crate) fn padding(self, variants: usize, variant: Self) -> usize {
+        let both = self.width.zip(variant.width);
+        both.map_or(0, |(whole, variant)| whole - variant - Self::rank_width(variants))
     }
 
     pub(crate) const fn repeated(self, count: usize) -> Self {

@@ -109,12 +109,12 @@ impl Sink for &mut dyn Sink {
 pub fn encode_variant<S: Sink>(
     sink: &mut S,
     (whole, variants): (Facts, usize),
-    (own, rank): (Facts, usize),
+    (variant, rank): (Facts, usize),
     fields: impl FnOnce(&mut S),
 ) {
     sink.bits(rank as u64, Facts::rank_width(variants));
     fields(sink);
-    (0..whole.padding(variants, own)).for_each(|_| sink.bits(0, 1));
+    (0..whole.padding(variants, variant)).for_each(|_| sink.bits(0, 1));
 }
 
 /// The position of `discriminants[variant]` in their ascending order.

@@ -84,8 +84,8 @@ pub struct Coordinates {
 impl Coordinates {
     #[inline]
     fn push(&mut self, value: f64) {
-        if let Some(own) = self.values.get_mut(self.len) {
-            *own = value;
+        if let Some(next) = self.values.get_mut(self.len) {
+            *next = value;
         }
         self.len += 1;
     }

@@ -120,12 +120,12 @@ impl Value {
     #[inline]
     pub(crate) fn assign(&mut self, new: Self) {
         match (self, &new) {
-            (Self::F64(own), &Self::F64(new)) => *own = new,
-            (Self::I64(own), &Self::I64(new)) => *own = new,
-            (Self::U64(own), &Self::U64(new)) => *own = new,
-            (own, _) => {
+            (Self::F64(old), &Self::F64(new)) => *old = new,
+            (Self::I64(old), &Self::I64(new)) => *old = new,
+            (Self::U64(old), &Self::U64(new)) => *old = new,
+            (old, _) => {
                 std::hint::cold_path();
-                return *own = new;
+                return *old = new;
             }
         }
         std::mem::forget(new);

@@ -10,7 +10,7 @@ use crate::hook::Aftermath;
 use crate::param::Shared;
 use crate::storage::change::{Change, Despawn};
 use crate::storage::{EntityList, Storage};
-use crate::support::{BitSet, Panics};
+use crate::support::{BitSet, Panics, sort_seldom};
 use crate::world::World;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(crate) struct Fallout {
     /// The slots of all that go.
     going: BitSet,
     /// Those that go because their target does, with their descendants.
-    holders: Vec<Entity>,
+    sources: Vec<Entity>,
     /// Those that lose a target, each with its tracker's position.
     bereft: Vec<(usize, Entity)>,
 }
@@ -41,7 +41,8 @@ impl Relations {
             while let Some(new) = world.data.storage.components.relation(trackers.len()) {
                 trackers.push(Tracker::new(new, world));
             }
-            trackers.sort_by_key(|own| (own.info.descriptor.label.type_name)());
+            let name = |tracker: &Tracker| (tracker.info.descriptor.label.type_name)();
+            sort_seldom(trackers, |one, other| name(one).cmp(name(other)));
         }
         if self.trackers.len() != world.data.storage.components.relations() {
             meet(&mut self.trackers, world);
@@ -83,20 +84,20 @@ impl World {
                 children.into_iter().for_each(|child| goes_too(storage.entities.id_at(child)));
             }
             for (position, tracker) in relations.trackers.iter().enumerate() {
-                tracker.holders_of(target, world, |holder, at| {
-                    match tracker.policy(holder, storage) {
+                tracker.sources_of(target, world, |source, at| {
+                    match tracker.policy(source, storage) {
                         None => {}
-                        Some(OnDespawn::Despawn) => goes_too(holder),
+                        Some(OnDespawn::Despawn) => goes_too(source),
                         Some(OnDespawn::Remove) => {
                             storage.check_row_thread(at);
-                            bereft.push((position, holder));
+                            bereft.push((position, source));
                         }
                     }
                 });
             }
             next += 1;
         }
-        fallout.holders.extend(&going[given..]);
+        fallout.sources.extend(&going[given..]);
         if going.len() > 1 {
             fallout.bereft.sort_unstable();
             fallout.bereft.dedup();
@@ -106,15 +107,15 @@ impl World {
 
     /// Once the subtrees have gone, and the finalizers of all that go have run.
     pub(crate) fn apply_fallout(&mut self, mut fallout: Box<Fallout>, aftermath: &mut Aftermath) {
-        let Fallout { going, holders, bereft } = &mut *fallout;
-        for holder in holders.drain(..) {
+        let Fallout { going, sources, bereft } = &mut *fallout;
+        for source in sources.drain(..) {
             // It is dead already if an ancestor came before it.
-            _ = Despawn(holder).apply(self.exclusive(), &mut aftermath.panics);
+            _ = Despawn(source).apply(self.exclusive(), &mut aftermath.panics);
         }
         self.relations.put_off_long_lists(bereft, going, &mut self.shared.data.storage);
         // A dead target of another slot may be one that a command has yet to spawn.
         let is_gone = |target: Entity, _: &Storage| going.contains(target.packed_index());
-        bereft.drain(..).for_each(|holder| self.remove_targets(holder, is_gone, aftermath));
+        bereft.drain(..).for_each(|source| self.remove_targets(source, is_gone, aftermath));
         going.drain(drop);
         self.relations.spare = Some(fallout);
     }
@@ -122,22 +123,22 @@ impl World {
     #[inline]
     fn remove_targets(
         &mut self,
-        (position, holder): (usize, Entity),
+        (position, source): (usize, Entity),
         is_gone: impl Fn(Entity, &Storage) -> bool + Copy,
         aftermath: &mut Aftermath,
     ) {
         let (tracker, storage) =
             (&mut self.relations.trackers[position], &mut self.shared.data.storage);
         // A hook may have given it another target.
-        let found = storage.entities.locate(holder).ok();
+        let found = storage.entities.locate(source).ok();
         let Some(at) = found.filter(|&at| tracker.holds(storage, at, is_gone)) else { return };
         match tracker.calls.removal {
             Removal::Entries(_) => tracker.remove_entries(storage, at, is_gone),
             Removal::Component(remove) => {
                 // If a finalizer cannot run on this thread, the next sync point tries again.
                 let mut refusal = Panics::default();
-                if refusal.catch(|| remove(self, holder, aftermath)).is_none() {
-                    self.relations.trackers[position].suspects.insert(holder.packed_index());
+                if refusal.catch(|| remove(self, source, aftermath)).is_none() {
+                    self.relations.trackers[position].suspects.insert(source.packed_index());
                     aftermath.panics.append(refusal);
                 }
             }
@@ -194,7 +195,7 @@ impl World {
     /// With `may_spawn`, an id that has never lived is no dead target.
     fn drop_dead_targets(
         &mut self,
-        (position, holder): (usize, Entity),
+        (position, source): (usize, Entity),
         may_spawn: bool,
         aftermath: &mut Aftermath,
     ) {
@@ -203,29 +204,29 @@ impl World {
         let is_dead = |target, storage: &Storage| {
             !(storage.entities.exists(target) || may_spawn && storage.entities.is_unspawned(target))
         };
-        let Some(policy) = tracker.policy(holder, storage) else { return };
+        let Some(policy) = tracker.policy(source, storage) else { return };
         if policy == OnDespawn::Remove {
-            self.remove_targets((position, holder), is_dead, aftermath);
+            self.remove_targets((position, source), is_dead, aftermath);
         } else if storage
             .entities
-            .locate(holder)
+            .locate(source)
             .is_ok_and(|at| tracker.holds(storage, at, is_dead))
         {
-            _ = self.change_within(Despawn(holder), aftermath);
+            _ = self.change_within(Despawn(source), aftermath);
         }
     }
 
     fn settle(&mut self, relation: ComponentIdx, slot: u32, may_spawn: bool) {
         let position = self.relations.trackers.iter().position(|known| known.component == relation);
         let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
-        if let Some((holder, _)) = self.storage().entities.occupant(Entity::unpack_index(slot)) {
-            self.drop_dead_targets((position, holder), may_spawn, &mut aftermath);
+        if let Some((source, _)) = self.storage().entities.occupant(Entity::unpack_index(slot)) {
+            self.drop_dead_targets((position, source), may_spawn, &mut aftermath);
         }
         self.count_towards_chain(&mut aftermath);
         aftermath.panics.resume();
         let trackers = self.relations.trackers.iter_mut();
         trackers
-            .filter(|own| own.component == relation)
-            .for_each(|own| _ = own.suspects.remove(slot));
+            .filter(|tracker| tracker.component == relation)
+            .for_each(|tracker| _ = tracker.suspects.remove(slot));
     }
 }

@@ -128,11 +128,11 @@ pub(super) struct Calls {
     /// The pointer is to a value of the relation, which nothing writes while the result is in use.
     pub targets: unsafe fn(*const u8) -> *const [Entity],
     pub removal: Removal,
-    /// Drops a holder's value, and calls no hook.
+    /// Drops a source's value, and calls no hook.
     pub discard: fn(&mut Storage, Entity, &mut Panics),
 }
 
-/// How a target is taken from its holder.
+/// How a target is taken from its source.
 pub(super) enum Removal {
     /// # Safety
     /// The pointer is to a value of the relation, which nothing else uses.
@@ -152,8 +152,8 @@ impl Calls {
                 unsafe { &mut *value.cast::<T>() }.field_mut().forget(gone)
             })
         } else {
-            Removal::Component(|world, holder, aftermath| {
-                _ = world.change_within(Discard(holder, Components::of::<T>()), aftermath);
+            Removal::Component(|world, source, aftermath| {
+                _ = world.change_within(Discard(source, Components::of::<T>()), aftermath);
             })
         };
         Self {
@@ -162,8 +162,8 @@ impl Calls {
             // SAFETY: see `targets`.
             targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
             removal,
-            discard: |storage, holder, panics| {
-                _ = Discard(holder, Components::of::<T>()).apply(storage, panics);
+            discard: |storage, source, panics| {
+                _ = Discard(source, Components::of::<T>()).apply(storage, panics);
             },
         }
     }
@@ -182,7 +182,7 @@ impl<T: Relates> Related<T> {
 }
 
 impl<T: Relates> Targets for Related<T> {
-    type Holder = T;
+    type Relation = T;
 
     #[inline]
     fn of(value: &T) -> &[Entity] {

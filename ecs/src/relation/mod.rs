@@ -1,7 +1,8 @@
 //! Relations: components that point at entities, and what becomes of them when those go.
 //!
 //! A relation is an ordinary component with an ordinary index. All that is added here is the
-//! cleaning up.
+//! cleaning up. The entity that has the component is the *source*, and those that it points at are
+//! its *targets*.
 
 mod cleanup;
 mod declare;

@@ -1,4 +1,4 @@
-//! Transient relations through a restore. One may stay with its holder while its target does not, and
+//! Transient relations through a restore. One may stay with its source while its target does not, and
 //! the target's id may then be a stranger's.
 
 use super::cleanup::Relations;
@@ -11,10 +11,10 @@ use crate::storage::{Storage, Turnover};
 use crate::support::Panics;
 use std::cell::RefCell;
 
-/// The holders that stay and lose a target, each with its tracker's position.
+/// The sources that stay and lose a target, each with its tracker's position.
 #[derive(Default)]
 pub(crate) struct Stranded {
-    holders: Vec<(usize, Entity)>,
+    sources: Vec<(usize, Entity)>,
     /// The values that go as a whole, where they are before the restore.
     pub dropped: Vec<(ComponentIdx, Location)>,
 }
@@ -32,10 +32,10 @@ impl Relations {
         }));
         for tracker in self.trackers.iter().filter(|one| one.calls.on_despawn == OnDespawn::Despawn)
         {
-            for holder in holders(tracker, storage, false) {
-                let (at, found) = (storage.linked(holder.index()).1, RefCell::new(&mut ties));
+            for source in sources(tracker, storage, false) {
+                let (at, found) = (storage.linked(source.index()).1, RefCell::new(&mut ties));
                 tracker.holds(storage, at, |target, _| {
-                    found.borrow_mut().push((target, holder));
+                    found.borrow_mut().push((target, source));
                     false
                 });
             }
@@ -59,12 +59,12 @@ impl Relations {
         let mut stranded = Stranded::default();
         for (position, tracker) in self.trackers.iter().enumerate() {
             let stays = turnover.is_transient(storage, tracker.component);
-            for holder in holders(tracker, storage, stays) {
-                let at = storage.linked(holder.index()).1;
-                if turnover.survives(holder)
+            for source in sources(tracker, storage, stays) {
+                let at = storage.linked(source.index()).1;
+                if turnover.survives(source)
                     && tracker.holds(storage, at, |target, _| !turnover.survives(target))
                 {
-                    stranded.holders.push((position, holder));
+                    stranded.sources.push((position, source));
                     stranded.dropped.extend(
                         (!self.keeps_the_value(position)).then_some((tracker.component, at)),
                     );
@@ -96,20 +96,20 @@ impl Relations {
     ) {
         // Otherwise a dead target can only be in a row that was written, and so is marked.
         self.trackers.iter_mut().for_each(|tracker| tracker.all_written |= !was_settled);
-        for &(position, holder) in &stranded.holders {
+        for &(position, source) in &stranded.sources {
             if self.keeps_the_value(position) {
-                let at = storage.linked(holder.index()).1;
+                let at = storage.linked(source.index()).1;
                 self.trackers[position]
-                    .remove_entries(storage, at, |own, _| !turnover.survives(own));
+                    .remove_entries(storage, at, |target, _| !turnover.survives(target));
             } else {
-                (self.trackers[position].calls.discard)(storage, holder, panics);
+                (self.trackers[position].calls.discard)(storage, source, panics);
             }
         }
     }
 }
 
 /// The transient entities that have a relation, and with `ordinary_too` all that have it.
-fn holders(tracker: &Tracker, storage: &Storage, ordinary_too: bool) -> Vec<Entity> {
+fn sources(tracker: &Tracker, storage: &Storage, ordinary_too: bool) -> Vec<Entity> {
     let archetypes = storage.archetypes_having(tracker.component).iter();
     let wanted = archetypes.filter(|&&at| ordinary_too || storage.archetype(at).is_transient);
     wanted.flat_map(|&at| storage.owners(at, tracker.component)).collect()

@@ -21,7 +21,7 @@ pub(super) struct Tracker {
     /// Whether any row may have been written, whatever `writes` says.
     pub all_written: bool,
     /// Whether a value was given a target since the index was last made to catch up. Until one is,
-    /// the entities that the index last saw include all holders, wherever their rows have moved. So
+    /// the entities that the index last saw include all sources, wherever their rows have moved. So
     /// a run of despawns costs it no upkeep.
     has_new_targets: bool,
     /// The slots of those that were seen to hold a dead target. It may yet be spawned by a command.
@@ -145,14 +145,14 @@ impl Tracker {
             let len = archetype.len() as u32;
             for row in listed.chain(dirty.tail..len).filter(|&row| row < len) {
                 let Some(targets) = self.targets(storage, column, row) else { continue };
-                let holder = archetype.entities()[row as usize];
+                let source = archetype.entities()[row as usize];
                 if !targets.iter().all(|&target| storage.entities.exists(target)) {
-                    self.suspects.insert(holder.packed_index());
+                    self.suspects.insert(source.packed_index());
                 }
-                if !holder.is_transient() && targets.iter().any(|target| target.is_transient()) {
-                    self.to_transient.insert(holder.index());
+                if !source.is_transient() && targets.iter().any(|target| target.is_transient()) {
+                    self.to_transient.insert(source.index());
                 } else {
-                    self.to_transient.remove(holder.index());
+                    self.to_transient.remove(source.index());
                 }
                 self.has_new_targets = true;
             }
@@ -160,7 +160,7 @@ impl Tracker {
         self.all_written = false;
     }
 
-    /// Makes `holders_of` right, until a value is written.
+    /// Makes `sources_of` right, until a value is written.
     ///
     /// To `Lookup::changed` this always counts as a use of the index, or a replay could tell whether
     /// it was one. So the index also catches up until that has a change to report.
@@ -180,18 +180,18 @@ impl Tracker {
 
     /// Calls `each` for those that hold a living target, in entity order.
     #[inline]
-    pub fn holders_of(
+    pub fn sources_of(
         &self,
         target: Entity,
         world: &Shared,
         mut each: impl FnMut(Entity, Location),
     ) {
         let storage = &world.data.storage;
-        world.indexes.at(self.index).last_seen_with(target, &storage.entities, |holder| {
-            if let Ok(at) = storage.entities.locate(holder)
+        world.indexes.at(self.index).last_seen_with(target, &storage.entities, |source| {
+            if let Ok(at) = storage.entities.locate(source)
                 && storage.row_has(at, self.component)
             {
-                each(holder, at);
+                each(source, at);
             }
         });
     }

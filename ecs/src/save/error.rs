@@ -2,6 +2,7 @@
 
 use crate::component::{ComponentInfo, Descriptor};
 use crate::entity::{Entity, EntityError};
+use crate::support::sort_seldom;
 
 /// Why a world could not be saved, loaded, copied or restored. It is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -151,7 +152,7 @@ impl SaveError {
     ) -> Result<(), Self> {
         let unmarked = types.filter(|info| !covers(&info.descriptor) && !info.descriptor.transient);
         let mut types: Vec<_> = unmarked.map(|info| info.name.to_string()).collect();
-        types.sort_unstable();
+        sort_seldom(&mut types, Ord::cmp);
         types.dedup();
         if types.is_empty() { Ok(()) } else { Err(Self::Unmarked { types, option }) }
     }

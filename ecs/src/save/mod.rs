@@ -22,6 +22,7 @@ pub(crate) use file::{
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;
+use crate::support::sort_seldom;
 use crate::world::World;
 
 /// Which types one way of saving covers.
@@ -91,7 +92,9 @@ impl World {
         let info = |component| self.storage().components.info(component);
         let mut covered = self.held_in(at);
         covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
-        covered.sort_by(|&one, &other| info(one).saved_name().cmp(info(other).saved_name()));
+        sort_seldom(&mut covered, |&one, &other| {
+            info(one).saved_name().cmp(info(other).saved_name())
+        });
         covered
     }
 }

@@ -13,14 +13,14 @@ const STEP: usize = 8;
 
 /// A member, or a subtree with the bounds and the least tie of its members.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Entry<F, const D: usize, const C: usize, T> {
+pub(crate) struct Placed<F, const D: usize, const C: usize, T> {
     pub place: Place<F, D, C>,
     /// Of a member, the entity's index.
     pub tie: u32,
     pub item: T,
 }
 
-impl<F: Float, const D: usize, const C: usize, T> Entry<F, D, C, T> {
+impl<F: Float, const D: usize, const C: usize, T> Placed<F, D, C, T> {
     /// That of a subtree is in every cell that holds all its members.
     #[inline]
     pub(super) fn position(&self) -> Position<D> {
@@ -29,8 +29,8 @@ impl<F: Float, const D: usize, const C: usize, T> Entry<F, D, C, T> {
 }
 
 /// A block's entries while there are too many of them.
-pub(super) type Entries<F, const D: usize, const C: usize, T> =
-    SmallVec<[Entry<F, D, C, T>; LANES + 1]>;
+pub(super) type PlacedList<F, const D: usize, const C: usize, T> =
+    SmallVec<[Placed<F, D, C, T>; LANES + 1]>;
 
 /// At most `LANES` consecutive slots.
 #[derive(Clone, Copy, Default)]
@@ -159,13 +159,13 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
     }
 
     #[inline]
-    pub fn get(&self, block: Block, lane: usize) -> Entry<F, D, C, T> {
+    pub fn get(&self, block: Block, lane: usize) -> Placed<F, D, C, T> {
         let slot = block.start + lane;
-        Entry { place: self.lanes(block).get(lane), tie: self.ties[slot], item: self.items[slot] }
+        Placed { place: self.lanes(block).get(lane), tie: self.ties[slot], item: self.items[slot] }
     }
 
     #[inline]
-    pub fn set(&mut self, block: Block, lane: usize, entry: &Entry<F, D, C, T>) {
+    pub fn set(&mut self, block: Block, lane: usize, entry: &Placed<F, D, C, T>) {
         self.slots(block.start).set(block.room(), lane, entry);
     }
 
@@ -181,14 +181,14 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         }
     }
 
-    pub fn store(&mut self, entries: &[Entry<F, D, C, T>]) -> Block {
+    pub fn store(&mut self, entries: &[Placed<F, D, C, T>]) -> Block {
         let block = self.allocate(entries.len());
         entries.iter().enumerate().for_each(|(lane, entry)| self.set(block, lane, entry));
         block
     }
 
     /// Frees a block, and gives its entries.
-    pub fn take(&mut self, block: Block) -> Entries<F, D, C, T> {
+    pub fn take(&mut self, block: Block) -> PlacedList<F, D, C, T> {
         self.free(block);
         (0..block.len).map(|lane| self.get(block, lane)).collect()
     }
@@ -198,7 +198,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         &mut self,
         old: Block,
         lanes: Range<usize>,
-        entries: &[Entry<F, D, C, T>],
+        entries: &[Placed<F, D, C, T>],
     ) -> Block {
         let mut new = Block { len: old.len + entries.len() - lanes.len(), ..old };
         if new.room() != old.room() {
@@ -245,7 +245,7 @@ impl<F: Float, T: Copy> Slots<'_, F, T> {
         &mut self,
         room: usize,
         lane: usize,
-        entry: &Entry<F, D, C, T>,
+        entry: &Placed<F, D, C, T>,
     ) {
         for (number, &value) in entry.place.0.as_flattened().iter().enumerate() {
             self.coordinates[number * room + lane] = value;

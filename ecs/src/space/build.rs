@@ -5,7 +5,7 @@ use super::curve::Depth;
 use super::float::Float;
 use super::lanes::LANES;
 use super::sort::{Item, Sorter, share};
-use super::tree::{Branch, Group, Link, Member, Tree};
+use super::tree::{Branch, GroupIdx, Link, Member, Tree};
 use crate::entity::Location;
 use crate::support::{Threads, bytes_of};
 
@@ -43,7 +43,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     pub fn rebuild(
         &mut self,
         (numbers, len, groups): (impl Iterator<Item = u32>, usize, usize),
-        mut member: impl FnMut(u32) -> (Group, Member<F, D, C>) + Clone + Sync,
+        mut member: impl FnMut(u32) -> (GroupIdx, Member<F, D, C>) + Clone + Sync,
         scratch: &mut Scratch<F, D>,
         threads: Threads,
     ) {
@@ -54,9 +54,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         let Scratch { sorter, leaves, branches, runs } = scratch;
         leaves.clear();
         self.leaves.reset(len);
-        let mut own = filed.clone();
+        let mut read = filed.clone();
         let position = move |number| {
-            let (root, member) = own(number);
+            let (root, member) = read(number);
             (root, member.position())
         };
         sorter.sort(numbers, self.leaves.spare_items(len), position, threads, |root, len| {
@@ -120,7 +120,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
                 (second.start..branches.len(), second.height),
                 (first.start..second.start, first.height),
             ];
-            let lanes = parts.iter().map(|(part, own)| if *own < height { 1 } else { part.len() });
+            let lanes = parts
+                .iter()
+                .map(|(part, its_height)| if *its_height < height { 1 } else { part.len() });
             first.height = height + u32::from(lanes.sum::<usize>() > LANES);
             for (part, _) in parts.into_iter().filter(|part| part.1 < first.height) {
                 branches[part.start] = self.join(&branches[part.clone()]);
@@ -147,13 +149,13 @@ fn fill<F: Float, const D: usize, const C: usize>(
     }
     if !in_order {
         let order = &mut [0; LANES][..items.len()];
-        for (own, item) in order.iter_mut().zip(items) {
-            *own = u64::from(member(item.number).tie) << 32 | u64::from(item.number);
+        for (word, item) in order.iter_mut().zip(items) {
+            *word = u64::from(member(item.number).tie) << 32 | u64::from(item.number);
         }
         order.sort_unstable();
         order
             .iter()
             .enumerate()
-            .for_each(|(lane, &own)| slots.set(room, lane, &member(own as u32)));
+            .for_each(|(lane, &word)| slots.set(room, lane, &member(word as u32)));
     }
 }

@@ -1,10 +1,10 @@
 //! The members in the order of a metric. After the [first](super::first), they come from a queue
 //! that holds, for each leaf and node that has been opened, the closest lane that is left.
 
-use super::first::{Found, Rank};
+use super::first::{Candidate, Rank};
 use super::float::{Bits, Float};
 use super::lanes::{LANES, Mask, Metric, least};
-use super::tree::{Group, Link, Tree};
+use super::tree::{GroupIdx, Link, Tree};
 use crate::entity::Location;
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -63,14 +63,14 @@ pub struct Closest<'a, F: Float, const D: usize, const C: usize, M> {
     /// `None` once nothing more will be found.
     root: Option<Link>,
     metric: M,
-    given: Option<Found<F>>,
+    given: Option<Candidate<F>>,
     /// Without capacity until the second member.
     queue: Queue,
 }
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     #[inline]
-    pub fn closest<M: Metric<F, D>>(&self, group: Group, metric: M) -> Closest<'_, F, D, C, M> {
+    pub fn closest<M: Metric<F, D>>(&self, group: GroupIdx, metric: M) -> Closest<'_, F, D, C, M> {
         let root = self.root(group).filter(|_| metric.limit() >= F::ZERO);
         Closest { tree: self, root, metric, given: None, queue: Queue::default() }
     }
@@ -78,11 +78,11 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     #[inline(never)]
     fn after(
         &self,
-        (measure, slot): Found<F>,
+        (measure, slot): Candidate<F>,
         root: Link,
         metric: impl Metric<F, D>,
         queue: &mut Queue,
-    ) -> Option<Found<F>> {
+    ) -> Option<Candidate<F>> {
         let past_given = (measure, self.leaves.all_ties()[slot] + 1);
         // A leaf starts after the members that were given. A node may have more under any lane.
         let start = |block: Link| if block.is_node() { (F::ZERO.bits(), 0) } else { past_given };

@@ -51,11 +51,11 @@ impl<const D: usize> Position<D> {
     fn compare(&self, other: &Self) -> u32 {
         let by_tie = Self::TIE + (self.tie ^ other.tie).leading_zeros();
         let mut first = 2 * by_tie + u32::from(self.tie > other.tie);
-        for (axis, (own, other)) in (0..).zip(self.point.into_iter().zip(other.point)) {
-            let (is_greater, own, other) = (own > other, own.to_bits(), other.to_bits());
-            let by_magnitude = Self::MAGNITUDES + fork(own, other) * Self::AXES + axis;
+        for (axis, (one, other)) in (0..).zip(self.point.into_iter().zip(other.point)) {
+            let (is_greater, one, other) = (one > other, one.to_bits(), other.to_bits());
+            let by_magnitude = Self::MAGNITUDES + fork(one, other) * Self::AXES + axis;
             first = first
-                .min(2 * pick((own ^ other) < SIGN, by_magnitude, axis) + u32::from(is_greater));
+                .min(2 * pick((one ^ other) < SIGN, by_magnitude, axis) + u32::from(is_greater));
         }
         first
     }
@@ -73,9 +73,9 @@ impl<const D: usize> Extent<D> {
 
     #[inline]
     pub fn with(mut self, Position { point, .. }: Position<D>) -> Self {
-        for (axis, own) in point.into_iter().enumerate() {
-            self.low[axis] = self.low[axis].at_most(own.abs());
-            self.high[axis] = self.high[axis].at_least(own.abs());
+        for (axis, value) in point.into_iter().enumerate() {
+            self.low[axis] = self.low[axis].at_most(value.abs());
+            self.high[axis] = self.high[axis].at_least(value.abs());
         }
         self
     }
@@ -99,7 +99,7 @@ impl<const D: usize> Extent<D> {
 /// As two factors, since it may be out of range.
 fn power_of_two(power: i32) -> [f64; 2] {
     [power / 2, power - power / 2]
-        .map(|own| f64::from_bits(((own + f64::MAX_EXP - 1) as u64) << FRACTION))
+        .map(|exponent| f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << FRACTION))
 }
 
 /// Works out one piece of the positions of an [`Extent`]. None of its steps rounds.
@@ -129,14 +129,14 @@ impl<const D: usize> Coder<D> {
         /// A whole number that is added to this shows in the low bits.
         const WHOLE: f64 = (1_u64 << FRACTION) as f64;
         let mut woven = 0;
-        for (own, origin) in position.point.into_iter().zip(self.origin) {
-            let scaled = (own.abs() - origin) * self.scale[0] * self.scale[1];
+        for (value, origin) in position.point.into_iter().zip(self.origin) {
+            let scaled = (value.abs() - origin) * self.scale[0] * self.scale[1];
             // An infinite magnitude gives the last piece, which no other of its extent has.
             let scaled = f64::from((1 << Self::BITS) - 1).at_most(scaled);
             let nearest = scaled + WHOLE;
             let piece = nearest.to_bits() as usize - usize::from(nearest - WHOLE > scaled);
             let sign = 1 << Self::BITS;
-            let bits = (piece ^ pick(own >= 0.0, sign, sign - 1)) & 0xFFFF;
+            let bits = (piece ^ pick(value >= 0.0, sign, sign - 1)) & 0xFFFF;
             woven = woven << 1 | Self::SPREAD[bits >> 8] << (8 * D) | Self::SPREAD[bits & 0xFF];
         }
         woven << (u32::BITS % D as u32)

@@ -11,7 +11,7 @@ use crate::support::pick;
 pub(super) type Rank<F> = (<F as Float>::Bits, u32);
 
 /// A member: the bits of its measure, and its slot.
-pub(super) type Found<F> = (<F as Float>::Bits, usize);
+pub(super) type Candidate<F> = (<F as Float>::Bits, usize);
 
 struct Search<'a, F: Float, const D: usize, const C: usize, M> {
     tree: &'a Tree<F, D, C>,
@@ -27,7 +27,7 @@ const NO_SLOT: usize = usize::MAX;
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// The metric's limit is not negative.
     #[inline]
-    pub(super) fn first(&self, root: Link, metric: impl Metric<F, D>) -> Option<Found<F>> {
+    pub(super) fn first(&self, root: Link, metric: impl Metric<F, D>) -> Option<Candidate<F>> {
         let measure = metric.limit().bits();
         let mut search = Search { tree: self, metric, measure, best: NO_SLOT };
         search.visit(root);

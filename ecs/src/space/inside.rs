@@ -3,7 +3,7 @@
 use super::float::Float;
 use super::lanes::{LANES, Mask, Region};
 use super::regions::Everywhere;
-use super::tree::{Group, Tree};
+use super::tree::{GroupIdx, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
 use crate::support::prefetch;
@@ -44,13 +44,13 @@ pub struct Inside<'a, F, const D: usize, const C: usize, R> {
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     #[inline]
-    pub fn inside<R: Region<F, D>>(&self, group: Group, region: R) -> Inside<'_, F, D, C, R> {
+    pub fn inside<R: Region<F, D>>(&self, group: GroupIdx, region: R) -> Inside<'_, F, D, C, R> {
         let (walk, hits) = (Walk::new(self.root(group)), Hits::NONE);
         Inside { tree: self, region, walk, hits, tested: [hits; AHEAD], waiting: 0..0 }
     }
 
     /// All members of a group, neighbours together, and those that no search finds last.
-    pub fn members(&self, group: Group, mut each: impl FnMut(&[Location])) {
+    pub fn members(&self, group: GroupIdx, mut each: impl FnMut(&[Location])) {
         for root in group.roots() {
             Walk::new(self.roots.get(root).copied()).advance(self, &Everywhere, |leaf| {
                 each(&self.leaves.items(leaf)[..leaf.len]);

@@ -98,8 +98,8 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
         let coordinates = &coordinates[..C * D * LANES];
         let array = |start: usize| coordinates[start..].first_chunk().expect("it is long enough");
         let mut arrays = [[array(0); D]; C];
-        for (number, own) in arrays.as_flattened_mut().iter_mut().enumerate() {
-            *own = array(number * stride);
+        for (number, start) in arrays.as_flattened_mut().iter_mut().enumerate() {
+            *start = array(number * stride);
         }
         Self { arrays, len }
     }
@@ -112,9 +112,9 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Place<F, D, C> {
         let mut place = [[F::ZERO; D]; C];
-        for (corner, own) in place.iter_mut().enumerate() {
-            for (axis, own) in own.iter_mut().enumerate() {
-                *own = self.arrays[corner][axis][lane];
+        for (corner, point) in place.iter_mut().enumerate() {
+            for (axis, coordinate) in point.iter_mut().enumerate() {
+                *coordinate = self.arrays[corner][axis][lane];
             }
         }
         Place(place)

@@ -33,4 +33,4 @@ pub(crate) use inside::Inside;
 pub(crate) use pairs::Pairs;
 pub(crate) use place::Place;
 pub(crate) use regions::{Around, Ray, Touching};
-pub(crate) use tree::{Group, Member, Tree};
+pub(crate) use tree::{GroupIdx, Member, Tree};

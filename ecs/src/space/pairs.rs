@@ -5,7 +5,7 @@ use super::float::Float;
 use super::lanes::{LANES, Mask, Region};
 use super::place::Place;
 use super::regions::{Around, Everywhere};
-use super::tree::{Group, Link, Tree};
+use super::tree::{GroupIdx, Link, Tree};
 use super::walk::Walk;
 use crate::entity::Location;
 use crate::support::pick;
@@ -35,7 +35,7 @@ pub struct Pairs<'a, F, const D: usize, const C: usize> {
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     #[inline]
-    pub fn pairs(&self, group: Group, distance: F) -> Pairs<'_, F, D, C> {
+    pub fn pairs(&self, group: GroupIdx, distance: F) -> Pairs<'_, F, D, C> {
         Pairs {
             tree: self,
             leaves: Walk::new(self.root(group).filter(|_| distance >= F::ZERO)),
@@ -75,11 +75,11 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
         (self.untested, self.compared) = match self.neighbours.next_leaf(tree, &hull) {
             Some(other) => {
                 let around_other = self.surroundings.moved(self.neighbours.bounds(tree));
-                let own = leaves.lanes(self.leaf).select(&around_other.hull());
+                let ones = leaves.lanes(self.leaf).select(&around_other.hull());
                 let others = leaves.lanes(other).select(&hull);
                 // Where one leaf holds a large box, few of its members are near the other.
-                let is_fewer = own.len() <= others.len();
-                pick(is_fewer, (own, [self.leaf, other]), (others, [other, self.leaf]))
+                let is_fewer = ones.len() <= others.len();
+                pick(is_fewer, (ones, [self.leaf, other]), (others, [other, self.leaf]))
             }
             None => {
                 self.leaf = self.leaves.next_leaf(tree, &Everywhere)?;
@@ -96,14 +96,14 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
     #[inline(always)]
     fn compare(&mut self, mut len: usize) -> usize {
         let [one, other] = self.compared;
-        let (own, others) = (self.tree.leaves.lanes(one), self.tree.leaves.lanes(other));
+        let (ones, others) = (self.tree.leaves.lanes(one), self.tree.leaves.lanes(other));
         let (surroundings, mut untested) = (self.surroundings, self.untested);
         // Within one leaf, only later lanes are partners.
         let any = if one.start == other.start { 0 } else { u64::MAX };
         while len < ENOUGH
             && let Some(lane) = untested.next()
         {
-            let around = surroundings.moved(own.get(lane));
+            let around = surroundings.moved(ones.get(lane));
             let mut partners = others.select(&around).0 & (any | !1 << lane);
             let end = len + partners.count_ones() as usize;
             loop {

@@ -1,10 +1,10 @@
 //! Changing one member. The leaves that result are those that a build would make.
 
-use super::blocks::{Block, Entries, Entry};
+use super::blocks::{Block, Placed, PlacedList};
 use super::curve::{Depth, Position};
 use super::float::Float;
 use super::lanes::{LANES, Mask};
-use super::tree::{Branch, Group, Link, Member, Tree};
+use super::tree::{Branch, GroupIdx, Link, Member, Tree};
 use crate::support::prefetch_all;
 use smallvec::{SmallVec, smallvec};
 
@@ -13,7 +13,7 @@ type Branches<F, const D: usize> = SmallVec<[Branch<F, D>; 2]>;
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// No other member has its tie.
-    pub fn insert(&mut self, (group, member): (Group, Member<F, D, C>)) {
+    pub fn insert(&mut self, (group, member): (GroupIdx, Member<F, D, C>)) {
         let (root, member) = group.file(member);
         if self.roots.len() <= root {
             self.roots.resize(root + 1, Link::default());
@@ -22,7 +22,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         self.roots[root] = self.join(&branches).item;
     }
 
-    pub fn remove(&mut self, (group, member): (Group, Member<F, D, C>)) {
+    pub fn remove(&mut self, (group, member): (GroupIdx, Member<F, D, C>)) {
         let (root, member) = group.file(member);
         self.roots[root] = self.without(self.roots[root], &member);
     }
@@ -30,8 +30,8 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// Replaces a member by one with the same tie.
     pub fn replace(
         &mut self,
-        (from, old): (Group, Member<F, D, C>),
-        (to, new): (Group, Member<F, D, C>),
+        (from, old): (GroupIdx, Member<F, D, C>),
+        (to, new): (GroupIdx, Member<F, D, C>),
     ) {
         let ((root, filed), (new_root, new_filed)) = (from.file(old), to.file(new));
         if root != new_root || self.overwrite(self.roots[root], &filed, &new_filed).is_none() {
@@ -41,7 +41,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     /// Starts loading the ties of the leaf that a member is probably in.
-    pub fn prefetch(&self, (group, member): (Group, Member<F, D, C>)) {
+    pub fn prefetch(&self, (group, member): (GroupIdx, Member<F, D, C>)) {
         let mut link = self.root(group).unwrap_or_default();
         while link.is_node() {
             link = self.nodes.items(link.block())[self.lane_below(link.block(), &member)];
@@ -161,7 +161,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     #[inline]
     fn lane_by_tie(&self, leaf: Block, tie: u32) -> usize {
         let ties = &self.leaves.ties(leaf)[..leaf.len];
-        ties.iter().map(|&own| u32::from(own < tie)).sum::<u32>() as usize
+        ties.iter().map(|&listed| u32::from(listed < tie)).sum::<u32>() as usize
     }
 
     /// The last lane of a node whose lowest corner and tie are nowhere above a member's. No later
@@ -177,9 +177,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
                 let below = Mask::of(
                     #[inline(always)]
                     |lane| {
-                        let own = lanes.get(lane).min();
+                        let lowest = lanes.get(lane).min();
                         (0..D).fold(ties[lane] <= tie, |so_far, axis| {
-                            so_far & (own[axis] <= corner[axis])
+                            so_far & (lowest[axis] <= corner[axis])
                         })
                     },
                 );
@@ -222,8 +222,9 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// Where a lane parts from the last of the others.
     #[inline]
     fn fork_of(&self, node: Block, lane: usize) -> Depth {
-        let own = self.position(node, lane);
-        let fork = |other| if other < node.len { own.fork(&self.position(node, other)) } else { 0 };
+        let here = self.position(node, lane);
+        let fork =
+            |other| if other < node.len { here.fork(&self.position(node, other)) } else { 0 };
         fork(lane.wrapping_sub(1)).max(fork(lane + 1))
     }
 
@@ -235,12 +236,12 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
 /// Divides entries between the halves of the smallest cell that holds them, keeping their order.
 fn halves<F: Float, const D: usize, const C: usize, T: Copy>(
-    entries: Entries<F, D, C, T>,
-) -> [Entries<F, D, C, T>; 2] {
+    entries: PlacedList<F, D, C, T>,
+) -> [PlacedList<F, D, C, T>; 2] {
     let first = entries[0].position();
-    let fork = |entry: &Entry<F, D, C, T>| first.fork(&entry.position());
+    let fork = |entry: &Placed<F, D, C, T>| first.fork(&entry.position());
     let middle = entries.iter().map(fork).min();
-    let (other, own): (Entries<F, D, C, T>, _) =
+    let (other, kept): (PlacedList<F, D, C, T>, _) =
         entries.iter().copied().partition(|entry| Some(fork(entry)) == middle);
-    if first.precedes(&other[0].position()) { [own, other] } else { [other, own] }
+    if first.precedes(&other[0].position()) { [kept, other] } else { [other, kept] }
 }

@@ -15,9 +15,9 @@ impl<F: Float, const D: usize, const C: usize> Place<F, D, C> {
     #[inline]
     pub(crate) fn of(coordinates: &Coordinates) -> Self {
         let mut place = Self::ORIGIN;
-        for (own, &value) in place.0.as_flattened_mut().iter_mut().zip(&coordinates.values) {
+        for (coordinate, &value) in place.0.as_flattened_mut().iter_mut().zip(&coordinates.values) {
             // Adding zero turns -0 into +0.
-            *own = F::rounded(value) + F::ZERO;
+            *coordinate = F::rounded(value) + F::ZERO;
         }
         place
     }

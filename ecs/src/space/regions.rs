@@ -131,11 +131,11 @@ pub struct Ray<F, const D: usize> {
 impl<F: Float, const D: usize> Ray<F, D> {
     #[inline]
     pub(crate) fn new(origin: [F; D], direction: [F; D], length: F) -> Self {
-        let is_finite = origin.iter().chain(&direction).all(|&own| own.into().is_finite());
+        let is_finite = origin.iter().chain(&direction).all(|&value| value.into().is_finite());
         // A box beside a ray that is parallel to it is entered at infinity, which must be too far.
         let length = if is_finite { length.at_most(F::MAX) } else { F::NAN };
         // Adding zero turns -0 into +0.
-        Self { origin, direction: direction.map(|own| own + F::ZERO), length: length + F::ZERO }
+        Self { origin, direction: direction.map(|value| value + F::ZERO), length: length + F::ZERO }
     }
 }
 

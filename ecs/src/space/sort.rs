@@ -56,10 +56,10 @@ impl Sorter {
         mut leaf: impl FnMut(usize, usize),
     ) {
         resize(&mut self.items, spare.len());
-        let (items, mut own) = (&mut self.items[..], member.clone());
+        let (items, mut read) = (&mut self.items[..], member.clone());
         let (extent, roots) =
             numbers.enumerate().fold((Extent::EMPTY, 0), move |so_far, (at, number)| {
-                let (root, position) = own(number);
+                let (root, position) = read(number);
                 items[at].number = number;
                 (so_far.0.with(position), so_far.1 | root as u32)
             });
@@ -70,19 +70,19 @@ impl Sorter {
             self.cells.push(Cell { items: 0..spare.len(), position_bits });
         }
         while let Some(cell) = self.cells.pop() {
-            let (items, mut own) = (&mut self.items[cell.items.clone()], member.clone());
+            let (items, mut read) = (&mut self.items[cell.items.clone()], member.clone());
             let differing = items.iter().fold(0, |bits, item| bits | item.code ^ items[0].code);
             if items.len() <= LANES && differing.unbounded_shr(cell.position_bits) == 0 {
-                leaf(own(items[0].number).0, items.len());
+                leaf(read(items[0].number).0, items.len());
             } else if let Some(top) = differing.checked_ilog2() {
                 self.divide(cell, top, spare);
             } else {
                 let extent = items
                     .iter()
-                    .fold(Extent::EMPTY, |so_far, item| so_far.with(own(item.number).1));
+                    .fold(Extent::EMPTY, |so_far, item| so_far.with(read(item.number).1));
                 encode(items, (extent, u32::BITS), &member, threads);
                 if extent.is_point() && items.iter().all(|item| item.code == items[0].code) {
-                    items.iter_mut().for_each(|item| item.code = own(item.number).1.tie);
+                    items.iter_mut().for_each(|item| item.code = read(item.number).1.tie);
                 }
                 self.cells.push(Cell { position_bits: u32::BITS, ..cell });
             }

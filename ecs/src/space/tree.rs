@@ -1,20 +1,20 @@
 //! The tree's parts, and what all its operations share.
 
-use super::blocks::{Block, Blocks, Entry};
+use super::blocks::{Block, Blocks, Placed};
 use super::float::Float;
 use super::lanes::LANES;
 use super::place::Place;
 use crate::entity::Location;
 use crate::support::{Vectors, bytes_of};
 
-pub(crate) type Member<F, const D: usize, const C: usize> = Entry<F, D, C, Location>;
-pub(super) type Branch<F, const D: usize> = Entry<F, D, 2, Link>;
+pub(crate) type Member<F, const D: usize, const C: usize> = Placed<F, D, C, Location>;
+pub(super) type Branch<F, const D: usize> = Placed<F, D, 2, Link>;
 
 /// Members that are searched together. Groups are numbered from zero, with few gaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Group(pub u32);
+pub(crate) struct GroupIdx(pub u32);
 
-impl Group {
+impl GroupIdx {
     /// That of all members, where they are not divided.
     pub const ONLY: Self = Self(0);
     /// One that has no member.
@@ -102,7 +102,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         self.leaves.is_oversized()
     }
 
-    pub fn is_empty(&self, group: Group) -> bool {
+    pub fn is_empty(&self, group: GroupIdx) -> bool {
         group
             .roots()
             .iter()
@@ -117,7 +117,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
     /// The members of a group that searches can find.
     #[inline]
-    pub(super) fn root(&self, group: Group) -> Option<Link> {
+    pub(super) fn root(&self, group: GroupIdx) -> Option<Link> {
         self.roots.get(group.roots()[0]).copied()
     }
 

@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
                 },
                 None => {}
             }
-            next = rest.lanes.next().inspect(|&own| lane = own).map(|lane| rest.links[lane]);
+            next = rest.lanes.next().inspect(|&taken| lane = taken).map(|lane| rest.links[lane]);
         }
         (self.lowest, self.lane) = (rest, lane);
     }

@@ -7,6 +7,7 @@
 use super::Archetype;
 use crate::component::ComponentInfo;
 use crate::entity::ArchetypeIdx;
+use crate::support::sort_seldom;
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -27,12 +28,12 @@ impl SortKey {
         is_transient: bool,
     ) -> Self {
         let mut names: Vec<_> = components.clone().map(ComponentInfo::declared_name).collect();
-        names.sort_unstable();
+        sort_seldom(&mut names, Ord::cmp);
         let identity = |info: &ComponentInfo| {
             ((info.descriptor.label.type_name)(), info.name.clone(), info.descriptor.label.id)
         };
         let mut types: Box<[_]> = components.map(identity).collect();
-        types.sort_unstable();
+        sort_seldom(&mut types, Ord::cmp);
         Self { is_transient, names: names.join(", ").into(), types }
     }
 }

@@ -4,7 +4,7 @@ use super::patch::TablePatch;
 use super::{Replacement, Storage};
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity, Location, Moment};
-use crate::support::Panics;
+use crate::support::{Panics, sort_seldom};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -169,7 +169,8 @@ impl Turnover {
     /// who have gained one the transient components that it requires.
     pub(super) fn finish(&mut self, storage: &mut Storage, panics: &mut Panics) {
         let mut all = Vec::from_iter(std::mem::take(&mut self.had));
-        all.sort_by_key(|&(component, _)| self.is_transient(storage, component));
+        let is_transient = |component| self.is_transient(storage, component);
+        sort_seldom(&mut all, |one, other| is_transient(one.0).cmp(&is_transient(other.0)));
         for (component, mut had) in all {
             let mut kept = foldhash::HashSet::default();
             had.retain(|&entity| {

@@ -29,6 +29,11 @@ pub(crate) struct Blocks<B> {
     groups: SmallVec<[Arc<Group<B>>; 1]>,
 }
 
+/// Outside the generic code, so that it is compiled once.
+fn sort_by_start(rows: &mut [Range<usize>]) {
+    rows.sort_unstable_by_key(|rows| rows.start);
+}
+
 impl<B> Clone for Blocks<B> {
     fn clone(&self) -> Self {
         Self { groups: self.groups.clone(), ..*self }
@@ -58,7 +63,7 @@ impl<B> Blocks<B> {
     /// The rows of each block that has some of these rows, or would if it were full, once and ascending.
     fn covering(&self, mut rows: Vec<Range<usize>>) -> impl Iterator<Item = Range<usize>> + use<B> {
         let (len, size, mut next) = (self.len, 1 << self.shift, 0);
-        rows.sort_unstable_by_key(|rows| rows.start);
+        sort_by_start(&mut rows);
         let starts = rows.into_iter().flat_map(move |rows| {
             let starts = (rows.start / size * size).max(next)..rows.end.min(len);
             next = next.max(starts.end.next_multiple_of(size));

@@ -50,9 +50,9 @@ fn content(value: Content<'_>) -> Reflected {
         Content::Bytes(bytes) => Reflected::List(bytes.iter().map(|&byte| byte.into()).collect()),
         Content::Seq(items) => Reflected::List(items.into_iter().map(content).collect()),
         Content::Tuple(values) => data(Data::Tuple { values }),
-        Content::Map(pairs) => {
-            Reflected::Map(pairs.into_iter().map(|own| (content(own.0), content(own.1))).collect())
-        }
+        Content::Map(pairs) => Reflected::Map(
+            pairs.into_iter().map(|pair| (content(pair.0), content(pair.1))).collect(),
+        ),
         Content::Option(inner) => Reflected::Optional(inner.map(|inner| Box::new(content(*inner)))),
         Content::Struct(value) => match &value.data {
             Data::NewType { value: Content::String(text) } if value.name == Entity::TAG => {
@@ -70,7 +70,7 @@ fn data(fields: Data<'_>) -> Reflected {
         Data::NewType { value } => content(value),
         Data::Tuple { values } => Reflected::Tuple(values.into_iter().map(content).collect()),
         Data::Struct { fields } => Reflected::Struct(
-            fields.into_iter().map(|own| (own.0.into(), content(own.1))).collect(),
+            fields.into_iter().map(|pair| (pair.0.into(), content(pair.1))).collect(),
         ),
     }
 }

@@ -48,7 +48,7 @@ fn agree(one: &FieldMut<'_>, other: &FieldMut<'_>) -> bool {
         Some(value) => from_serde::tree(value).ok().map(from_serde::into_canonical_text),
         None => field.debuggable().map(|value| format!("{value:?}")),
     };
-    text(one).is_some_and(|own| Some(own) == text(other))
+    text(one).is_some_and(|line| Some(line) == text(other))
 }
 
 /// The lines of a value's `Debug`. They are sorted, as equal hash maps list their entries in different orders.

@@ -73,12 +73,12 @@ impl<'de> Deserializer<'de> for Reading<'_> {
                 SeqDeserializer::new(items.iter_mut().map(Reading::new)).deserialize_any(visitor)
             }
             Reflected::Struct(fields) => {
-                let fields = fields.iter_mut().map(|(name, own)| (&**name, Reading::new(own)));
+                let fields = fields.iter_mut().map(|(name, value)| (&**name, Reading::new(value)));
                 MapDeserializer::new(fields).deserialize_any(visitor)
             }
             Reflected::Map(pairs) => {
                 let pairs =
-                    pairs.iter_mut().map(|(key, own)| (Reading::new(key), Reading::new(own)));
+                    pairs.iter_mut().map(|(key, value)| (Reading::new(key), Reading::new(value)));
                 MapDeserializer::new(pairs).deserialize_any(visitor)
             }
             Reflected::Optional(None) => visitor.visit_none(),

@@ -69,7 +69,8 @@ impl Reflected {
     /// The way back from [`new`](Self::new). `None` if it has another shape than the schema. Its
     /// scalars are not checked: [`Schema::check`] does that.
     pub fn to_value(&self, schema: &Schema) -> Option<Value> {
-        let all = |items: &[Self], item| items.iter().map(move |own| own.to_value(item)).collect();
+        let all =
+            |items: &[Self], item| items.iter().map(move |part| part.to_value(item)).collect();
         let variant = |variants: &[Variant], name: &str, fields: &Self| {
             let variant = variants.iter().find(|variant| variant.name == name)?;
             let values = match &variant.fields[..] {
@@ -95,7 +96,7 @@ impl Reflected {
             (Self::Variant { name, fields, .. }, Schema::Enum(all)) => variant(all, name, fields),
             (Self::Blank, Schema::Enum(all)) => variant(all, &all.first()?.name, self),
             (Self::Map(pairs), Schema::Map(key, item)) => {
-                let pair = |own: &(Self, Self)| own.0.to_value(key).zip(own.1.to_value(item));
+                let pair = |pair: &(Self, Self)| pair.0.to_value(key).zip(pair.1.to_value(item));
                 pairs.iter().map(pair).collect::<Option<_>>().map(Value::Map)
             }
             (Self::Blank, _) => blank(schema),
@@ -128,7 +129,7 @@ impl Reflected {
         let fields = fields.into_iter().map(|(name, value)| {
             (
                 name.into(),
-                value.map_or(Self::Opaque, |KeyValue(schema, own)| Self::new(&schema, own)),
+                value.map_or(Self::Opaque, |KeyValue(schema, value)| Self::new(&schema, value)),
             )
         });
         let fields = match named {
@@ -162,7 +163,10 @@ fn corners(corner: &Schema) -> Schema {
 }
 
 fn is_option(variants: &[Variant]) -> bool {
-    variants.iter().map(|own| (&*own.name, own.fields.len())).eq([("None", 0), ("Some", 1)])
+    variants
+        .iter()
+        .map(|variant| (&*variant.name, variant.fields.len()))
+        .eq([("None", 0), ("Some", 1)])
 }
 
 fn blank(schema: &Schema) -> Option<Value> {

@@ -5,20 +5,20 @@ use crate::entity::Location;
 use crate::index::AnyEngine;
 use crate::index::engine::Engine;
 use crate::key::{Coordinates, Packed};
-use crate::space::{Around, Closest, Float, Group, Inside, Pairs, Place, Ray, Touching, Tree};
+use crate::space::{Around, Closest, Float, GroupIdx, Inside, Pairs, Place, Ray, Touching, Tree};
 
 /// Which members a search is among.
 #[derive(Clone, Copy)]
 pub struct Searched<'a> {
     engine: &'a AnyEngine,
-    group: Group,
+    group: GroupIdx,
 }
 
 impl<'a> Searched<'a> {
     /// Of an index whose only part is its place.
     #[inline]
     pub(crate) fn all(engine: &'a AnyEngine) -> Self {
-        Self { engine, group: Group::ONLY }
+        Self { engine, group: GroupIdx::ONLY }
     }
 
     #[inline]
@@ -72,7 +72,7 @@ impl<F: Float, const D: usize, const C: usize> Geometry for Place<F, D, C> {
     #[inline]
     fn among(all: Searched<'_>, key: Option<impl Packed>) -> Searched<'_> {
         let Some(groups) = &all.table::<F, D, C>().groups else { return all };
-        Searched { group: key.and_then(|key| groups.get(&key)).unwrap_or(Group::NONE), ..all }
+        Searched { group: key.and_then(|key| groups.get(&key)).unwrap_or(GroupIdx::NONE), ..all }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
 /// What a search finds each time, and what is handed out for it.
-pub trait Hit: Sized {
+pub trait Finding: Sized {
     type Item<'a, Q: Row>;
 
     /// # Safety
@@ -22,7 +22,7 @@ pub trait Hit: Sized {
 #[derive(Clone, Copy)]
 pub struct Claimed<'a>(pub(super) &'a Opened<'a>);
 
-impl Hit for Location {
+impl Finding for Location {
     type Item<'a, Q: Row> = Q::Item<'a>;
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl Hit for Location {
     }
 }
 
-impl<F: Float> Hit for (F, Location) {
+impl<F: Float> Finding for (F, Location) {
     type Item<'a, Q: Row> = (F, Q::Item<'a>);
 
     #[inline]
@@ -42,7 +42,7 @@ impl<F: Float> Hit for (F, Location) {
     }
 }
 
-impl Hit for (Location, Location) {
+impl Finding for (Location, Location) {
     type Item<'a, Q: Row> = (Q::Item<'a>, Q::Item<'a>);
 
     #[inline(always)]
@@ -73,8 +73,8 @@ impl<'a, Q, S> Nearby<'a, Q, S> {
     }
 }
 
-impl<'a, Q: Row, S: Iterator<Item: Hit>> Iterator for Nearby<'a, Q, S> {
-    type Item = <S::Item as Hit>::Item<'a, Q>;
+impl<'a, Q: Row, S: Iterator<Item: Finding>> Iterator for Nearby<'a, Q, S> {
+    type Item = <S::Item as Finding>::Item<'a, Q>;
 
     /// Inlined, so that a search can stay in registers (`Nearest`).
     #[inline(always)]
@@ -97,7 +97,7 @@ impl<'a, Q: Row, S: Iterator<Item: Hit>> Iterator for Nearby<'a, Q, S> {
     }
 }
 
-impl<Q: Row, S: Iterator<Item: Hit>> FusedIterator for Nearby<'_, Q, S> {}
+impl<Q: Row, S: Iterator<Item: Finding>> FusedIterator for Nearby<'_, Q, S> {}
 
 impl<Q, S> std::fmt::Debug for Nearby<'_, Q, S> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

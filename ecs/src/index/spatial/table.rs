@@ -1,13 +1,13 @@
 //! The contents of a spatial index.
 
-use super::groups::{BATCH, Groups};
+use super::groups::{BATCH, GroupKeys};
 use crate::entity::Location;
 use crate::index::Layout;
 use crate::index::contents::Contents;
 use crate::index::key_columns::KeyRows;
 use crate::index::table::{Member, Mirror, Mirrored, Stretch};
 use crate::key::{Bytes, Coordinates};
-use crate::space::{self, Float, Group, Place, Scratch, Tree};
+use crate::space::{self, Float, GroupIdx, Place, Scratch, Tree};
 use crate::support::Threads;
 use smallvec::SmallVec;
 use std::cmp::Ordering;
@@ -15,14 +15,14 @@ use std::cmp::Ordering;
 /// A member's earlier parts, and its place.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot<F, const D: usize, const C: usize> {
-    group: Group,
+    group: GroupIdx,
     place: Place<F, D, C>,
 }
 
 impl<F: Float, const D: usize, const C: usize> Default for Spot<F, D, C> {
     #[inline]
     fn default() -> Self {
-        Self { group: Group::ONLY, place: Place::ORIGIN }
+        Self { group: GroupIdx::ONLY, place: Place::ORIGIN }
     }
 }
 
@@ -41,7 +41,7 @@ impl<F: Float, const D: usize, const C: usize> Mirrored for Spot<F, D, C> {
 
 impl<F: Float, const D: usize, const C: usize> Member<Spot<F, D, C>> {
     #[inline]
-    fn in_tree(&self) -> (Group, space::Member<F, D, C>) {
+    fn in_tree(&self) -> (GroupIdx, space::Member<F, D, C>) {
         (self.key.group, space::Member { place: self.key.place, tie: self.tie, item: self.at })
     }
 }
@@ -49,17 +49,17 @@ impl<F: Float, const D: usize, const C: usize> Member<Spot<F, D, C>> {
 pub struct SpaceTable<F, const D: usize, const C: usize> {
     pub(super) tree: Tree<F, D, C>,
     /// `None` if the place is the only part.
-    pub(super) groups: Option<Groups>,
+    pub(super) groups: Option<GroupKeys>,
     scratch: Scratch<F, D>,
 }
 
 impl<F: Float, const D: usize, const C: usize> SpaceTable<F, D, C> {
     fn group_count(&self) -> usize {
-        self.groups.as_ref().map_or(1, Groups::end)
+        self.groups.as_ref().map_or(1, GroupKeys::end)
     }
 
     /// Frees the numbers of those groups that have no member, and memory that is far from needed.
-    fn tidy(&mut self, mirror: &Mirror<Spot<F, D, C>>, candidates: impl Iterator<Item = Group>) {
+    fn tidy(&mut self, mirror: &Mirror<Spot<F, D, C>>, candidates: impl Iterator<Item = GroupIdx>) {
         if let Some(groups) = &mut self.groups {
             candidates
                 .filter(|&group| self.tree.is_empty(group))
@@ -75,7 +75,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
     type Key = Spot<F, D, C>;
 
     fn new(layout: Layout) -> Self {
-        let groups = (layout.parts > 1).then(|| Groups::new(layout));
+        let groups = (layout.parts > 1).then(|| GroupKeys::new(layout));
         Self { tree: Tree::new(), groups, scratch: Scratch::default() }
     }
 
@@ -86,7 +86,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
             rows.places(&mut places[..spots.len()]);
             spots.iter_mut().zip(&places).for_each(|(spot, place)| spot.place = Place::of(place));
             if let Some(groups) = &mut self.groups {
-                let read = &mut [Group::ONLY; BATCH][..spots.len()];
+                let read = &mut [GroupIdx::ONLY; BATCH][..spots.len()];
                 groups.read(&rows, read);
                 spots.iter_mut().zip(read).for_each(|(spot, group)| spot.group = *group);
             }
@@ -134,7 +134,7 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
             &mut self.scratch,
             threads,
         );
-        self.tidy(mirror, (0..groups as u32).map(Group));
+        self.tidy(mirror, (0..groups as u32).map(GroupIdx));
     }
 
     fn release_scratch(&mut self) {
@@ -145,12 +145,12 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         self.tree = Tree::new();
         self.rebuild(mirror, Threads::ONE);
         self.release_scratch();
-        self.groups.iter_mut().for_each(Groups::shrink_to_fit);
+        self.groups.iter_mut().for_each(GroupKeys::shrink_to_fit);
         self.tree.shrink_to_fit(self.group_count());
     }
 
     fn bytes(&self) -> usize {
-        self.tree.bytes() + self.scratch.bytes() + self.groups.as_ref().map_or(0, Groups::bytes)
+        self.tree.bytes() + self.scratch.bytes() + self.groups.as_ref().map_or(0, GroupKeys::bytes)
     }
 
     fn legend(&self) -> &[Option<Bytes>] {
@@ -163,14 +163,14 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         earlier: &Self::Key,
         legend: &[Option<Bytes>],
     ) -> bool {
-        let [now, then] = [spot, earlier].map(|own| own.group.0 as usize);
+        let [now, then] = [spot, earlier].map(|spot| spot.group.0 as usize);
         self.legend().get(now) == legend.get(then) && spot.place.is_same(&earlier.place)
     }
 
     fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
         match &self.groups {
             Some(groups) => groups.iter().for_each(|group| self.tree.members(group, &mut *each)),
-            None => self.tree.members(Group::ONLY, each),
+            None => self.tree.members(GroupIdx::ONLY, each),
         }
     }
 }
@@ -181,7 +181,7 @@ fn paired<'a, K>(
     mut gone: &'a [Member<K>],
     mut arrived: &'a [Member<K>],
 ) -> impl Iterator<Item = (Option<&'a Member<K>>, Option<&'a Member<K>>)> {
-    let order = |own: &Member<K>| (own.at.archetype, own.at.row, own.tie);
+    let order = |member: &Member<K>| (member.at.archetype, member.at.row, member.tie);
     std::iter::from_fn(move || {
         let first = match (gone.first(), arrived.first()) {
             (Some(old), Some(new)) => order(old).cmp(&order(new)),

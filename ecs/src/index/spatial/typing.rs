@@ -190,26 +190,26 @@ pub trait Vector<const D: usize> {
 }
 
 macro_rules! vector {
-    ([$($generics:tt)*] $type:ty, $element:ty, $len:tt, |$own:ident, $sink:ident| $encode:expr) => {
+    ([$($generics:tt)*] $type:ty, $element:ty, $len:tt, |$vector:ident, $sink:ident| $encode:expr) => {
         impl<$($generics)*> Vector<$len> for $type {
             type Element = $element;
 
             #[inline]
             fn encode(&self, $sink: &mut Coordinates) {
-                let $own = self;
+                let $vector = self;
                 $encode
             }
         }
     };
 }
-vector!([T: Key, const D: usize] [T; D], T, D, |own, sink| Key::encode(own, sink));
-vector!([V: Vector<D>, const D: usize] &V, V::Element, D, |own, sink| V::encode(own, sink));
-vector!([V: Vector<D>, const D: usize] &mut V, V::Element, D, |own, sink| V::encode(own, sink));
+vector!([T: Key, const D: usize] [T; D], T, D, |vector, sink| Key::encode(vector, sink));
+vector!([V: Vector<D>, const D: usize] &V, V::Element, D, |vector, sink| V::encode(vector, sink));
+vector!([V: Vector<D>, const D: usize] &mut V, V::Element, D, |vector, sink| V::encode(vector, sink));
 
 #[cfg(feature = "glam")]
 macro_rules! glam_vectors {
     ($($element:ty: $($vector:ident $len:tt)*;)*) => {$($(
-        vector!([] glam::$vector, $element, $len, |own, sink| Key::encode(own, sink));
+        vector!([] glam::$vector, $element, $len, |vector, sink| Key::encode(vector, sink));
     )*)*};
 }
 #[cfg(feature = "glam")]

@@ -3,8 +3,8 @@
 use crate::key::{Rest, Tag};
 use crate::support::pick;
 
-pub(super) const SLOTS: usize = 4;
-const LAST: usize = SLOTS - 1;
+pub(super) const SEATS: usize = 4;
+const LAST: usize = SEATS - 1;
 /// The one value that cannot be stored.
 pub(super) const VACANT: u64 = 0;
 /// Set in a full bucket's last value if an entry may have overflowed past it.
@@ -19,9 +19,9 @@ impl<R, B: Iterator<Item: Iterator<Item = (Tag<R>, u64)>>> Batches<R> for B {}
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub(super) struct Bucket<R> {
-    words: [u64; SLOTS],
-    values: [u64; SLOTS],
-    pub rests: [R; SLOTS],
+    words: [u64; SEATS],
+    values: [u64; SEATS],
+    pub rests: [R; SEATS],
 }
 
 impl<R: Rest> Bucket<R> {
@@ -42,37 +42,37 @@ impl<R: Rest> Bucket<R> {
     }
 
     #[inline]
-    pub fn entry(&self, slot: usize) -> (Tag<R>, u64) {
-        (Tag { word: self.words[slot], rest: self.rests[slot] }, self.values[slot] & !PASSED)
+    pub fn entry(&self, seat: usize) -> (Tag<R>, u64) {
+        (Tag { word: self.words[seat], rest: self.rests[seat] }, self.values[seat] & !PASSED)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (Tag<R>, u64)> {
-        (0..SLOTS).map(|slot| self.entry(slot)).take_while(|entry| entry.1 != VACANT)
+        (0..SEATS).map(|seat| self.entry(seat)).take_while(|entry| entry.1 != VACANT)
     }
 
-    /// Writes a slot, and leaves the length as it is.
+    /// Writes a seat, and leaves the length as it is.
     #[inline]
-    pub fn put(&mut self, slot: usize, (tag, value): (Tag<R>, u64)) {
-        (self.words[slot], self.rests[slot], self.values[slot]) = (tag.word, tag.rest, value);
+    pub fn put(&mut self, seat: usize, (tag, value): (Tag<R>, u64)) {
+        (self.words[seat], self.rests[seat], self.values[seat]) = (tag.word, tag.rest, value);
     }
 
     #[inline]
-    pub fn set_value(&mut self, slot: usize, value: u64) {
-        self.values[slot] = self.values[slot] & PASSED | value;
+    pub fn set_value(&mut self, seat: usize, value: u64) {
+        self.values[seat] = self.values[seat] & PASSED | value;
     }
 
-    /// The first slot whose word and value pass the test, or `SLOTS`. It is written out, since a debug
-    /// build would call an iterator for each slot.
+    /// The first seat whose word and value pass the test, or `SEATS`. It is written out, since a debug
+    /// build would call an iterator for each seat.
     #[inline]
     pub fn first(&self, test: impl Fn(u64, u64) -> bool) -> usize {
         let Self { words, values, .. } = self;
-        let slot = pick(test(words[3], values[3] & !PASSED), 3, SLOTS);
-        let slot = pick(test(words[2], values[2]), 2, slot);
-        let slot = pick(test(words[1], values[1]), 1, slot);
-        pick(test(words[0], values[0]), 0, slot)
+        let seat = pick(test(words[3], values[3] & !PASSED), 3, SEATS);
+        let seat = pick(test(words[2], values[2]), 2, seat);
+        let seat = pick(test(words[1], values[1]), 1, seat);
+        pick(test(words[0], values[0]), 0, seat)
     }
 
-    /// The value in the first slot with this word. Vacant slots come last, so one is picked only if no
+    /// The value in the first seat with this word. Vacant seats come last, so one is picked only if no
     /// entry has the word.
     #[inline(always)]
     pub fn value_with(&self, word: u64) -> u64 {
@@ -83,18 +83,18 @@ impl<R: Rest> Bucket<R> {
         pick(words[0] == word, values[0], value) & !PASSED
     }
 
-    /// The first slot after this one that has the word, or `SLOTS`.
+    /// The first seat after this one that has the word, or `SEATS`.
     #[inline]
     pub fn next_with(&self, word: u64, after: usize) -> usize {
-        (after + 1..SLOTS).find(|&slot| self.words[slot] == word).unwrap_or(SLOTS)
+        (after + 1..SEATS).find(|&seat| self.words[seat] == word).unwrap_or(SEATS)
     }
 
     #[inline]
-    pub fn take(&mut self, slot: usize) -> (Tag<R>, u64) {
-        let len = pick(self.is_full(), SLOTS, self.words[LAST] as usize);
-        let last = len.wrapping_sub(1) % SLOTS;
-        let taken = self.entry(slot);
-        self.put(slot, self.entry(last));
+    pub fn take(&mut self, seat: usize) -> (Tag<R>, u64) {
+        let len = pick(self.is_full(), SEATS, self.words[LAST] as usize);
+        let last = len.wrapping_sub(1) % SEATS;
+        let taken = self.entry(seat);
+        self.put(seat, self.entry(last));
         (self.words[last], self.values[last]) = (0, VACANT);
         self.words[LAST] = last as u64;
         taken
@@ -103,9 +103,9 @@ impl<R: Rest> Bucket<R> {
     /// It is not full.
     #[inline]
     pub fn push(&mut self, entry: (Tag<R>, u64)) {
-        let slot = self.words[LAST] as usize % SLOTS;
+        let seat = self.words[LAST] as usize % SEATS;
         self.words[LAST] += 1;
-        self.put(slot, entry);
+        self.put(seat, entry);
     }
 
     /// Leaves just these entries in the buckets. It gives the values of those on which `push_new` gives up.

@@ -3,7 +3,7 @@
 //! A probe reads one bucket, which can be prefetched, and picks among its four tags without a branch.
 //! A full bucket overflows into the next. Removal moves overflow back, so there are no tombstones.
 
-use super::bucket::{Batches, Bucket, SLOTS, VACANT};
+use super::bucket::{Batches, Bucket, SEATS, VACANT};
 use crate::key::{Packed, Rest, Tag};
 use crate::support::{Threads, bytes_of, prefetch, prefetch_all, reserve_tight};
 use foldhash::fast::RandomState;
@@ -12,7 +12,7 @@ use std::sync::Mutex;
 
 /// Where an entry is, until the next change.
 #[derive(Clone, Copy)]
-pub(super) struct Slot(usize, usize);
+pub(super) struct Seat(usize, usize);
 
 /// Takes a tag to its bucket.
 #[derive(Clone, Copy)]
@@ -132,21 +132,21 @@ impl<R: Rest> Buckets<R> {
 
     /// The first entry with this tag that `accept` takes.
     #[inline(always)]
-    pub fn find(&self, tag: Tag<R>, accept: impl Fn(u64) -> bool) -> Option<(Slot, u64)> {
+    pub fn find(&self, tag: Tag<R>, accept: impl Fn(u64) -> bool) -> Option<(Seat, u64)> {
         let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
             if size_of::<R>() > 0 {
                 prefetch(&bucket.rests);
             }
-            let mut slot = bucket.first(|word, _| word == tag.word);
-            while slot < SLOTS {
-                let (own, value) = bucket.entry(slot);
-                if own.rest == tag.rest && value != VACANT && accept(value) {
-                    return Some((Slot(at, slot), value));
+            let mut seat = bucket.first(|word, _| word == tag.word);
+            while seat < SEATS {
+                let (stored, value) = bucket.entry(seat);
+                if stored.rest == tag.rest && value != VACANT && accept(value) {
+                    return Some((Seat(at, seat), value));
                 }
                 std::hint::cold_path();
-                slot = bucket.next_with(tag.word, slot);
+                seat = bucket.next_with(tag.word, seat);
             }
             if !bucket.is_passed() {
                 return None;
@@ -157,13 +157,13 @@ impl<R: Rest> Buckets<R> {
 
     /// Where an entry is that the table has. No other entry has its value.
     #[inline]
-    pub fn slot_of(&self, tag: Tag<R>, value: u64) -> Slot {
+    pub fn slot_of(&self, tag: Tag<R>, value: u64) -> Seat {
         let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
-            let slot = bucket.first(|_, own| own == value);
-            if slot < SLOTS {
-                return Slot(at, slot);
+            let seat = bucket.first(|_, stored| stored == value);
+            if seat < SEATS {
+                return Seat(at, seat);
             }
             assert!(bucket.is_passed(), "an index lost a member");
             at = self.after(at);
@@ -171,8 +171,8 @@ impl<R: Rest> Buckets<R> {
     }
 
     #[inline]
-    pub fn set(&mut self, Slot(bucket, slot): Slot, value: u64) {
-        self.buckets[bucket].set_value(slot, value);
+    pub fn set(&mut self, Seat(bucket, seat): Seat, value: u64) {
+        self.buckets[bucket].set_value(seat, value);
     }
 
     #[inline]
@@ -212,10 +212,10 @@ impl<R: Rest> Buckets<R> {
     }
 
     #[inline]
-    pub fn remove(&mut self, Slot(at, slot): Slot) {
+    pub fn remove(&mut self, Seat(at, seat): Seat) {
         let bucket = &mut self.buckets[at];
         let was_passed = bucket.is_passed();
-        bucket.take(slot);
+        bucket.take(seat);
         self.len -= 1;
         if was_passed {
             self.refill(at);
@@ -230,10 +230,10 @@ impl<R: Rest> Buckets<R> {
             let bucket = &self.buckets[at];
             let goes_on = bucket.is_passed();
             let behind = |from: usize| if from <= at { at - from } else { at + homes.count - from };
-            let slot = bucket
+            let seat = bucket
                 .first(|word, value| (value != VACANT) & (behind(homes.of(word)) >= behind(gap)));
-            if slot < SLOTS {
-                let entry = self.buckets[at].take(slot);
+            if seat < SEATS {
+                let entry = self.buckets[at].take(seat);
                 self.buckets[gap].push(entry);
                 self.buckets[gap].pass();
                 gap = at;
@@ -257,15 +257,15 @@ fn fill_by_regions<R: Rest>(
     /// Odd, so that the regions' ends do not meet in the same sets of the cache.
     const REGION: usize = 2039;
     let (mut regions, mut left_out): (Vec<_>, _) =
-        (buckets.chunks_mut(REGION).map(|own| (own, 0)).collect(), Vec::new());
+        (buckets.chunks_mut(REGION).map(|region| (region, 0)).collect(), Vec::new());
     for batch in entries {
         for entry in batch {
             let (region, count) = &mut regions[homes.of(entry.0.word) / REGION];
-            let Some(bucket) = region.get_mut(*count / SLOTS) else {
+            let Some(bucket) = region.get_mut(*count / SEATS) else {
                 left_out.push(entry.1);
                 continue;
             };
-            bucket.put(*count % SLOTS, entry);
+            bucket.put(*count % SEATS, entry);
             *count += 1;
             prefetch(std::ptr::from_ref(bucket).wrapping_add(2));
         }
@@ -274,10 +274,11 @@ fn fill_by_regions<R: Rest>(
     let left_out = Mutex::new(left_out);
     let regions = regions.into_iter().zip((0..).step_by(REGION));
     threads.for_each(regions.map(|region| (false, region)), |((region, count), first)| {
-        let appended = region[..count.div_ceil(SLOTS)].to_vec();
-        let entries = (0..count).map(|at| appended[at / SLOTS].entry(at % SLOTS));
-        let own = Bucket::fill(region, std::iter::once(entries), |word| homes.of(word) - first);
-        left_out.lock().expect("nothing panics here").extend(own);
+        let appended = region[..count.div_ceil(SEATS)].to_vec();
+        let entries = (0..count).map(|at| appended[at / SEATS].entry(at % SEATS));
+        let overflow =
+            Bucket::fill(region, std::iter::once(entries), |word| homes.of(word) - first);
+        left_out.lock().expect("nothing panics here").extend(overflow);
     });
     left_out.into_inner().expect("nothing panics here")
 }

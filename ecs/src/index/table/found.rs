@@ -2,6 +2,7 @@
 
 use super::Entry;
 use crate::entity::Location;
+use crate::support::sort_seldom;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::slice;
@@ -57,7 +58,7 @@ impl<'a> Found<'a> {
         mut ranks: Range<u32>,
         mut gaps: Vec<Range<u32>>,
     ) -> Self {
-        gaps.sort_unstable_by_key(|gap| gap.start);
+        sort_seldom(&mut gaps, |one, other| one.start.cmp(&other.start));
         let mut pieces = VecDeque::new();
         for gap in gaps {
             pieces.push_back(ranks.start..gap.start.min(ranks.end));
@@ -85,9 +86,9 @@ impl<'a> Found<'a> {
                 stretch[at] == member
             }
         };
-        let mut kept: Vec<_> = members.filter(is_found).map(|(rank, _)| rank..rank + 1).collect();
-        kept.sort_unstable_by_key(|ranks| ranks.start);
-        self.later = Some(Box::new(kept.into()));
+        let mut kept: Vec<_> = members.filter(is_found).map(|(rank, _)| rank).collect();
+        kept.sort_unstable();
+        self.later = Some(Box::new(kept.into_iter().map(|rank| rank..rank + 1).collect()));
     }
 
     /// Takes up to `most` of the first ranks that are left, at least one, if any is.

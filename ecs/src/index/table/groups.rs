@@ -17,12 +17,12 @@ const CLASSES: usize = LONGEST_RUN.ilog2() as usize + 1;
 const IN_TREE: u32 = LONGEST_RUN + 1;
 
 #[derive(Clone, Copy)]
-struct Group {
+struct MemberList {
     start: u32,
     len: u32,
 }
 
-impl Group {
+impl MemberList {
     /// `VACANT` is the empty group.
     #[inline]
     fn unpack(value: u64) -> Self {
@@ -110,8 +110,8 @@ impl<R: Rest> Groups<R> {
 
     #[inline]
     pub fn members(&self, group: u64) -> Found<'_> {
-        match Group::unpack(group) {
-            group @ Group { len: IN_TREE, .. } => {
+        match MemberList::unpack(group) {
+            group @ MemberList { len: IN_TREE, .. } => {
                 Found::ranked(self.tree(group), 0..self.tree(group).len())
             }
             group => Found::listed(&self.places[group.range()]),
@@ -120,22 +120,22 @@ impl<R: Rest> Groups<R> {
 
     /// The position of a member in its group, if that is a tree.
     pub fn rank(&self, group: u64, tie: u32) -> Option<u32> {
-        let group = Group::unpack(group);
+        let group = MemberList::unpack(group);
         (group.len == IN_TREE).then(|| self.tree(group).rank(&(), tie))
     }
 
     #[inline]
-    fn tree(&self, group: Group) -> &Tree<()> {
+    fn tree(&self, group: MemberList) -> &Tree<()> {
         self.trees[group.start as usize].as_ref().expect("a group's tree")
     }
 
-    fn tree_mut(&mut self, group: Group) -> &mut Tree<()> {
+    fn tree_mut(&mut self, group: MemberList) -> &mut Tree<()> {
         self.trees[group.start as usize].as_mut().expect("a group's tree")
     }
 
     /// Makes a group of members that are in order.
     #[inline]
-    fn store(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> Group {
+    fn store(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> MemberList {
         if members.len() > LONGEST_RUN as usize {
             return self.store_in_tree(members);
         }
@@ -146,7 +146,10 @@ impl<R: Rest> Groups<R> {
         group
     }
 
-    fn store_in_tree(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> Group {
+    fn store_in_tree(
+        &mut self,
+        members: impl ExactSizeIterator<Item = (u32, Location)>,
+    ) -> MemberList {
         let mut tree = Tree::new();
         tree.rebuild(members.map(|(tie, at)| Member { key: (), tie, at }));
         let start = self.free_trees.pop().unwrap_or_else(|| {
@@ -154,11 +157,11 @@ impl<R: Rest> Groups<R> {
             self.trees.len() as u32 - 1
         });
         self.trees[start as usize] = Some(tree);
-        Group { start, len: IN_TREE }
+        MemberList { start, len: IN_TREE }
     }
 
     #[cold]
-    fn plant(&mut self, run: Group) -> Group {
+    fn plant(&mut self, run: MemberList) -> MemberList {
         let members: Vec<_> =
             run.range().map(|position| (self.ties[position], self.places[position])).collect();
         self.release(run);
@@ -166,7 +169,7 @@ impl<R: Rest> Groups<R> {
     }
 
     #[cold]
-    fn fell(&mut self, tree: Group) -> Group {
+    fn fell(&mut self, tree: MemberList) -> MemberList {
         let members: Vec<_> = self.tree(tree).members().collect();
         self.trees[tree.start as usize] = None;
         self.free_trees.push(tree.start);
@@ -175,9 +178,9 @@ impl<R: Rest> Groups<R> {
 
     /// Keeps the members that fit.
     #[inline]
-    fn resize(&mut self, old: Group, len: u32) -> Group {
-        if Group::class(len) == Group::class(old.len) {
-            return Group { len, ..old };
+    fn resize(&mut self, old: MemberList, len: u32) -> MemberList {
+        if MemberList::class(len) == MemberList::class(old.len) {
+            return MemberList { len, ..old };
         }
         let new = self.allocate(len);
         for (from, to) in old.range().zip(new.range()) {
@@ -188,8 +191,8 @@ impl<R: Rest> Groups<R> {
     }
 
     #[inline]
-    fn allocate(&mut self, len: u32) -> Group {
-        let start = self.free_runs[Group::class(len)].pop().unwrap_or_else(|| {
+    fn allocate(&mut self, len: u32) -> MemberList {
+        let start = self.free_runs[MemberList::class(len)].pop().unwrap_or_else(|| {
             let start = self.ties.len();
             let room = len.next_power_of_two() as usize;
             self.reserve(room);
@@ -197,12 +200,12 @@ impl<R: Rest> Groups<R> {
             self.places.resize(start + room, Location::NONE);
             u32::try_from(start).expect("an index holds too many members")
         });
-        Group { start, len }
+        MemberList { start, len }
     }
 
     #[inline]
-    fn release(&mut self, run: Group) {
-        self.free_runs[Group::class(run.len)].push(run.start);
+    fn release(&mut self, run: MemberList) {
+        self.free_runs[MemberList::class(run.len)].push(run.start);
     }
 
     #[inline]
@@ -222,7 +225,7 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
         let tag = self.buckets.prefetch(key, false);
         // Where the groups are trees there are few, so their buckets are in the cache.
         let mostly_trees = self.trees.len() * 4 > self.buckets.len();
-        match mostly_trees.then(|| Group::unpack(self.buckets.get(tag))) {
+        match mostly_trees.then(|| MemberList::unpack(self.buckets.get(tag))) {
             Some(group) if group.len == IN_TREE => (tag, self.tree(group).path(&(), tie)),
             _ => (tag, Path::default()),
         }
@@ -230,16 +233,16 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
 
     #[inline]
     fn remove(&mut self, &(tag, ref path): &Self::Aim, &Member { ref key, tie, .. }: &Member<K>) {
-        let holds = |group: Group| match group.len {
+        let holds = |group: MemberList| match group.len {
             _ if key.fits_tag() => true,
             IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
             _ => self.ties[group.range()].contains(&tie),
         };
         let (slot, group) = self
             .buckets
-            .find(tag, |group| holds(Group::unpack(group)))
+            .find(tag, |group| holds(MemberList::unpack(group)))
             .expect("an index lost a member");
-        let group = Group::unpack(group);
+        let group = MemberList::unpack(group);
         self.len -= 1;
         if group.len == IN_TREE {
             self.tree_mut(group).remove(path, &(), tie);
@@ -251,7 +254,7 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
         }
         let ties = &mut self.ties[group.range()];
         let places = &mut self.places[group.range()];
-        let at = ties.iter().filter(|&&own| own < tie).count();
+        let at = ties.iter().filter(|&&listed| listed < tie).count();
         assert!(ties.get(at) == Some(&tie), "an index lost a member");
         for next in at + 1..ties.len() {
             (ties[next - 1], places[next - 1]) = (ties[next], places[next]);
@@ -280,7 +283,7 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
             let group = self.store([(tie, at)].into_iter());
             return self.buckets.insert(tag, group.pack());
         };
-        let old = Group::unpack(old);
+        let old = MemberList::unpack(old);
         let group = if old.len == LONGEST_RUN { self.plant(old) } else { old };
         let grown = if group.len == IN_TREE {
             self.tree_mut(group).insert(path, Member { key: (), tie, at });

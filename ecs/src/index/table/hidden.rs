@@ -5,20 +5,20 @@
 use super::{Member, Mirror};
 use crate::entity::{Entity, Location};
 use crate::key::{Bytes, Packed};
+use crate::support::sort_seldom;
 use std::collections::BTreeMap;
 
-/// A key and a tie.
-type Entry = (Bytes, u32);
+type KeyAndTie = (Bytes, u32);
 
-pub(crate) type Reported = BTreeMap<Entry, Entity>;
+pub(crate) type Reported = foldhash::HashMap<KeyAndTie, Entity>;
 
 #[derive(Default)]
 pub(crate) struct Hidden {
-    members: BTreeMap<Entry, Location>,
+    members: BTreeMap<KeyAndTie, Location>,
     /// Those whose duplicate was reported, and still stands.
     reported: Reported,
     /// Those that were hidden or revealed since the last report. A row that moves is both.
-    news: Vec<Entry>,
+    news: Vec<KeyAndTie>,
 }
 
 impl Hidden {
@@ -28,7 +28,7 @@ impl Hidden {
     }
 
     pub fn bytes(&self) -> usize {
-        (self.members.len() + self.reported.len()) * size_of::<(Entry, Location)>()
+        (self.members.len() + self.reported.len()) * size_of::<(KeyAndTie, Location)>()
     }
 
     pub fn contains(&self, key: &impl Packed, tie: u32) -> bool {
@@ -42,9 +42,9 @@ impl Hidden {
 
     #[cold]
     pub fn insert(&mut self, member: &Member<impl Packed>) {
-        let entry = (Bytes::of(&member.key), member.tie);
-        self.news.push(entry.clone());
-        self.members.insert(entry, member.at);
+        let hidden = (Bytes::of(&member.key), member.tie);
+        self.news.push(hidden.clone());
+        self.members.insert(hidden, member.at);
     }
 
     /// Hides one of two members with the same key, and gives back the other.
@@ -66,8 +66,8 @@ impl Hidden {
     }
 
     #[cold]
-    fn take(&mut self, entry: Entry) -> Option<Location> {
-        self.members.remove(&entry).inspect(|_| self.news.push(entry))
+    fn take(&mut self, member: KeyAndTie) -> Option<Location> {
+        self.members.remove(&member).inspect(|_| self.news.push(member))
     }
 
     pub fn clear(&mut self) {
@@ -93,14 +93,14 @@ impl Hidden {
     pub fn take_news(&mut self, mirror: &Mirror<impl Packed>) -> Vec<Location> {
         let mut news = std::mem::take(&mut self.news);
         let mut unreported = Vec::new();
-        news.sort_unstable();
-        for entry in news {
-            match self.members.get(&entry) {
-                None => _ = self.reported.remove(&entry),
+        sort_seldom(&mut news, Ord::cmp);
+        for member in news {
+            match self.members.get(&member) {
+                None => _ = self.reported.remove(&member),
                 Some(&at) => {
                     let entity = mirror[at].entity;
                     unreported.extend(
-                        (self.reported.insert(entry, entity) != Some(entity)).then_some(at),
+                        (self.reported.insert(member, entity) != Some(entity)).then_some(at),
                     );
                 }
             }

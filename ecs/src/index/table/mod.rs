@@ -215,13 +215,13 @@ impl<K: Packed> Table<K> {
 
     /// The mirror already shows the state after the changes.
     pub fn patch(&mut self, mirror: &Mirror<K>, gone: &[Member<K>], arrived: &[Member<K>]) {
-        with_structure!(&mut self.visible, own => own.patch(gone, arrived, mirror, &mut self.hidden));
+        with_structure!(&mut self.visible, visible => visible.patch(gone, arrived, mirror, &mut self.hidden));
     }
 
     /// [`Self::patch`] for one member, whose old key is `old`.
     #[inline]
     pub fn rekey(&mut self, mirror: &Mirror<K>, old: K, new: Member<K>) {
-        with_structure!(&mut self.visible, own => own.rekey(old, new, mirror, &mut self.hidden));
+        with_structure!(&mut self.visible, visible => visible.rekey(old, new, mirror, &mut self.hidden));
     }
 
     #[inline(never)]

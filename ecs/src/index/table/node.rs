@@ -115,7 +115,7 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
         let first = if K::PADDING.is_some() {
             count_below(&self.keys, key)
         } else {
-            keys.partition_point(|own| own < key)
+            keys.partition_point(|listed| listed < key)
         };
         if tie == 0 || keys.get(first) != Some(key) {
             return first;
@@ -250,10 +250,10 @@ impl<K: TreeKey, V: Counted> Nodes<K, V> {
     }
 
     fn share(&mut self, left: u32, right: u32, keep: usize) -> Shared<K> {
-        let [own, other] =
+        let [one, other] =
             self.all.get_disjoint_mut([left as usize, right as usize]).expect("two nodes");
-        own.share(other, keep);
-        let shared = (own.count_before(keep), (other.len > 0).then(|| other.entry(right)));
+        one.share(other, keep);
+        let shared = (one.count_before(keep), (other.len > 0).then(|| other.entry(right)));
         self.free.extend(shared.1.is_none().then_some(right));
         shared
     }

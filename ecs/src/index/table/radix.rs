@@ -36,7 +36,7 @@ impl Scale {
     ) -> Option<Self> {
         let digits = keys.map(|key| key.digits(offset).unwrap_or(0));
         let (least, most) =
-            digits.fold((u64::MAX, 0), |(least, most), own| (own.min(least), own.max(most)));
+            digits.fold((u64::MAX, 0), |(least, most), digit| (digit.min(least), digit.max(most)));
         let shift = (most.checked_sub(least)?.checked_ilog2()? + 1).saturating_sub(bits);
         Some(Self { offset, least, most, shift })
     }
@@ -190,7 +190,8 @@ fn sort_piece<K: Packed>(
         sorted[end..].array_windows().position(|&[one, next]| agree(one, next))
     {
         let start = end + decided;
-        end = start + sorted[start..].iter().take_while(|&&own| agree(own, sorted[start])).count();
+        end =
+            start + sorted[start..].iter().take_while(|&&next| agree(next, sorted[start])).count();
         sort_piece(
             &mut members[start..end],
             (spare, &mut sorted[start..end], halfway),

@@ -40,11 +40,12 @@ impl<K: Packed> Single<K> {
     #[inline(never)]
     fn insert_contested(&mut self, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
         let tag = member.key.tag(&self.0.hasher);
-        let has_key = |own| member.key.fits_tag() || mirror[Hit(own).location()].key == member.key;
+        let has_key =
+            |found| member.key.fits_tag() || mirror[Hit(found).location()].key == member.key;
         match self.0.find(tag, has_key) {
             None => self.0.insert(tag, Hit::of(member.at).0),
-            Some((slot, own)) => {
-                let kept = hidden.contest(member.clone(), mirror.member(Hit(own).location()));
+            Some((slot, found)) => {
+                let kept = hidden.contest(member.clone(), mirror.member(Hit(found).location()));
                 self.0.set(slot, Hit::of(kept.at).0);
             }
         }

@@ -36,15 +36,15 @@ pub(super) trait Structure<K: Packed> {
         hidden: &mut Hidden,
     ) {
         // Removals come first, so that two members that swap keys never meet.
-        self.each_aimed(gone, |own, aim, member| {
+        self.each_aimed(gone, |this, aim, member| {
             if !hidden.remove(member) {
-                own.remove(aim, member);
+                this.remove(aim, member);
             }
         });
         if !hidden.is_empty() {
             self.promote_heirs(gone, mirror, hidden);
         }
-        self.each_aimed(arrived, |own, aim, member| own.insert(aim, member, mirror, hidden));
+        self.each_aimed(arrived, |this, aim, member| this.insert(aim, member, mirror, hidden));
     }
 
     /// Gives each key that has lost its visible member to the hidden one that is next in line.

@@ -48,7 +48,7 @@ impl<K: TreeKey> Tree<K> {
         self.leaves.all.shrink_to(members.len() / SPARSE + 1);
         const COUNTED: &str = "as many entries as were counted";
         let leaves = self.leaves.pack(members.len(), |_| {
-            members.next().map(|own| (own.key, own.tie, own.at)).expect(COUNTED)
+            members.next().map(|member| (member.key, member.tie, member.at)).expect(COUNTED)
         });
         let mut nodes = leaves.clone();
         let mut level = self.branches.pack(leaves.len(), |_| {
