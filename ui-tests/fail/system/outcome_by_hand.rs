@@ -8,9 +8,7 @@ impl ecs::Outcome for Score {
         self
     }
 
-    fn error(self) -> Option<String> {
-        None
-    }
+    fn report(self, _: &mut Option<String>) {}
 }
 
 fn main() {}
