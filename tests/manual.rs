@@ -1,4 +1,4 @@
-//! Runs the examples in the README and in `docs/` as doctests.
+//! Runs the examples in the README and in `docs/` as doctests. The tutorial's are in `examples/tutorial`.
 
 /// Stands in for `#[test]` when the suite runs on the web.
 #[cfg(target_family = "wasm")]
@@ -15,11 +15,14 @@ macro_rules! pages {
 #[cfg(doctest)]
 pages! {
     readme "../README.md"
+    bevy "../docs/bevy.md"
     borrowing "../docs/borrowing.md"
     changes "../docs/changes.md"
+    cookbook "../docs/cookbook.md"
     dynamic "../docs/dynamic.md"
     entities "../docs/entities.md"
     getting_started "../docs/getting-started.md"
+    hierarchy "../docs/hierarchy.md"
     indexes "../docs/indexes.md"
     relations "../docs/relations.md"
     rollback "../docs/rollback.md"
