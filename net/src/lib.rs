@@ -67,3 +67,7 @@ pub mod prelude {
         Public, Server, client, server,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/replication.md")]
+mod manual {}

@@ -29,7 +29,9 @@ fn exchange(world: &mut World, replicas: &mut [World], cost: &mut Cost) {
     for (id, replica) in (0..).map(ClientId).zip(replicas) {
         while let Some((_, packet)) = packets.next_if(|(to, _)| *to == id) {
             cost.bytes += packet.bytes().len();
-            timed(&mut cost.clients, || replica.resource_mut::<Client>().unwrap().push(packet.bytes()));
+            timed(&mut cost.clients, || {
+                replica.resource_mut::<Client>().unwrap().push(packet.bytes())
+            });
         }
         timed(&mut cost.clients, || replica.tick().unwrap());
         for packet in replica.resource_mut::<Client>().unwrap().drain() {
@@ -60,7 +62,8 @@ pub fn ticker(work: Work) -> Ticker {
         replica
     }));
     exchange(&mut world, &mut replicas, &mut Cost::default());
-    let all = world.spawn_batch((0..work.entities).map(|i| (Pos(work.start(i)), Health(i as u32), Look(7))));
+    let all = world
+        .spawn_batch((0..work.entities).map(|i| (Pos(work.start(i)), Health(i as u32), Look(7))));
     let all = all.to_vec();
 
     Box::new(move |tick| {
@@ -74,8 +77,9 @@ pub fn ticker(work: Work) -> Ticker {
             let mut server = world.resource_mut::<Server>().unwrap();
             match work.sight.map(|sight| (sight, world.lookup::<Near, Entity>())) {
                 None => ids(&work).for_each(|id| server.show_all(id)),
-                Some((sight, near)) => ids(&work)
-                    .for_each(|id| server.show(id, near.near(&Pos(work.eye(id.0 as usize, tick)), sight))),
+                Some((sight, near)) => ids(&work).for_each(|id| {
+                    server.show(id, near.near(&Pos(work.eye(id.0 as usize, tick)), sight))
+                }),
             }
         });
         timed(&mut cost.sending, || server::send(&mut world).unwrap());

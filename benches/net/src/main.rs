@@ -36,11 +36,14 @@ fn micros(time: Duration) -> f64 {
 }
 
 fn table(title: &str, works: &[Work], only: &str) {
-    println!("\n| {title} | Server, µs | Peer's | Ratio | Clients | Bytes, of the peer's | Joining: server | clients |");
+    println!(
+        "\n| {title} | Server, µs | Peer's | Ratio | Clients | Bytes, of the peer's | Joining: server | clients |"
+    );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     let mut logs = Vec::new();
     for &work in works.iter().filter(|work| work.name.contains(only)) {
-        let Race { first, usual: [ours, peer] } = race([keyed::ticker(work), replicon::ticker(work)]);
+        let Race { first, usual: [ours, peer] } =
+            race([keyed::ticker(work), replicon::ticker(work)]);
         let server = peer.server.div_duration_f64(ours.server);
         logs.push(server.ln());
         println!(
@@ -54,13 +57,20 @@ fn table(title: &str, works: &[Work], only: &str) {
             first[1].clients.div_duration_f64(first[0].clients),
         );
     }
-    println!("| geometric mean | | | {:.1}x | | | | |", (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+    println!(
+        "| geometric mean | | | {:.1}x | | | | |",
+        (logs.iter().sum::<f64>() / logs.len() as f64).exp()
+    );
 }
 
 /// Ours alone, in worlds that are too large for the peer.
 fn growth() {
-    println!("\n| Entities | Clients | Server, µs | Of that, `send` | Bytes |\n|--:|--:|--:|--:|--:|");
-    for (entities, clients) in [(100_000, 8), (1_000_000, 8), (100_000, 64), (1_000_000, 64), (1_000_000, 1_000)] {
+    println!(
+        "\n| Entities | Clients | Server, µs | Of that, `send` | Bytes |\n|--:|--:|--:|--:|--:|"
+    );
+    for (entities, clients) in
+        [(100_000, 8), (1_000_000, 8), (100_000, 64), (1_000_000, 64), (1_000_000, 1_000)]
+    {
         let work = Work { name: "", entities, one_in: 10, clients, sight: Some(18.0) };
         let cost = match clients {
             ..=8 => race([keyed::ticker(work), scan(work)]).usual[0],

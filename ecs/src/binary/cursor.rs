@@ -92,6 +92,11 @@ impl<'de> Decoder<'de> {
         Ok(true)
     }
 
+    /// After a row that other data may follow: how many bytes of that there are.
+    pub(super) fn end_row_among_others(&self) -> Result<usize, Error> {
+        self.tags.is_empty().then_some(self.data.len()).ok_or_else(malformed)
+    }
+
     #[inline]
     pub(super) fn peek(&self) -> Option<u8> {
         self.tags.first().copied()

@@ -1,6 +1,5 @@
 //! Values that travel one at a time, in packets.
 
-use super::cursor::malformed;
 use super::expect::Run;
 use super::{Decoder, Encoder};
 use crate::component::Parser;
@@ -35,11 +34,7 @@ fn read_with_care(
     checks.is_human_readable = true;
     decoder.next_row()?;
     (parser.read)(Input { source: &mut decoder, checks: &mut checks }, values)?;
-    if decoder.peek().is_some() {
-        return Err(malformed());
-    }
-    // Other values may follow.
-    *data = &data[decoder.take(0)?.as_ptr().addr() - data.as_ptr().addr()..];
+    *data = &data[data.len() - decoder.end_row_among_others()?..];
     Ok(())
 }
 

@@ -9,10 +9,17 @@ use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
+use std::thread::LocalKey;
 
 /// `"7v2"` in a human-readable format, and in any other the pair of index and generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.is_transient() && IS_FOR_ELSEWHERE.get() {
+            return Err(serde::ser::Error::custom(format_args!(
+                "it has a handle to the transient entity {self}, which would mean another in any other world: \
+                 make that entity ordinary, or keep the handle in a transient component"
+            )));
+        }
         if !serializer.is_human_readable() {
             (self.index, self.generation).serialize(serializer)
         } else if IS_TAGGED.get() {
@@ -23,7 +30,24 @@ impl Serialize for Entity {
     }
 }
 
-thread_local!(static IS_TAGGED: Cell<bool> = const { Cell::new(false) });
+thread_local! {
+    static IS_TAGGED: Cell<bool> = const { Cell::new(false) };
+    static IS_FOR_ELSEWHERE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Sets a flag for the time of a job.
+#[inline]
+fn with_flag<R>(flag: &'static LocalKey<Cell<bool>>, job: impl FnOnce() -> R) -> R {
+    struct Restore(&'static LocalKey<Cell<bool>>, bool);
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            self.0.set(self.1);
+        }
+    }
+    let _restore = Restore(flag, flag.replace(true));
+    job()
+}
 
 impl Entity {
     /// A name that no Rust type has.
@@ -32,14 +56,13 @@ impl Entity {
     /// Within `serialize`, each handle's text is wrapped in a struct named [`Self::TAG`]. serde has no
     /// other way to tell it from a string, and in a file the wrapper would show.
     pub(crate) fn tagged<R>(serialize: impl FnOnce() -> R) -> R {
-        struct Restore(bool);
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                IS_TAGGED.set(self.0);
-            }
-        }
-        let _restore = Restore(IS_TAGGED.replace(true));
-        serialize()
+        with_flag(&IS_TAGGED, serialize)
+    }
+
+    /// Within `serialize`, a handle to a transient entity is an error.
+    #[inline]
+    pub(crate) fn for_elsewhere<R>(serialize: impl FnOnce() -> R) -> R {
+        with_flag(&IS_FOR_ELSEWHERE, serialize)
     }
 
     /// The way back from `Display`.

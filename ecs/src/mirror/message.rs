@@ -3,13 +3,16 @@
 use super::MirrorError;
 use crate::binary::{Encoder, read_lone};
 use crate::component::Parser;
+use crate::entity::Entity;
 use crate::support::Values;
 use serde::{Serialize, de::DeserializeOwned};
 
 /// A value's shape, which is a text of its fields' names and types, and its data. Together they hold
-/// whatever serde can describe.
+/// whatever serde can describe, but for handles to transient entities.
 pub fn encode<T: Serialize>(value: &T) -> Result<(String, Vec<u8>), MirrorError> {
-    match Encoder::default().lone(|to| to.append(std::slice::from_ref(value), 0..1)) {
+    match Encoder::default()
+        .lone(|to| Entity::for_elsewhere(|| to.append(std::slice::from_ref(value), 0..1)))
+    {
         Ok((shape, data)) => Ok((shape.into(), data.into())),
         Err(why) => Err(MirrorError::Unwritable { name: name::<T>(), why: why.to_string() }),
     }

@@ -130,12 +130,13 @@ impl Source {
         let value = &*unsafe { Values::borrowed((address, 1), marked.0.item) };
         let (encode, world) = (marked.replication().codec.encode, changes.world);
         let encoded = encoder.lone(|to| {
+            let mut encode = |value: &Values| Entity::for_elsewhere(|| encode(value, 0..1, to));
             if marked.0.label.thread.is_none() {
-                return encode(value, 0..1, to);
+                return encode(value);
             }
             let info = world.storage().components.info(component);
             info.is_local().then(|| world.storage().home.check_borrow(&info.name, WORLD_THREAD));
-            on_thread_of(&info, &world.shared.named_threads, value, |value| encode(value, 0..1, to))
+            on_thread_of(&info, &world.shared.named_threads, value, encode)
         });
         encoded.map(Some).map_err(|why| marked.unwritable(why))
     }

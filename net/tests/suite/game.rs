@@ -67,7 +67,11 @@ pub struct Chat(pub String);
 pub struct Behold(pub u64, pub Vec<Entity>);
 
 pub fn protocol() -> Protocol {
-    Protocol::new("tests").to_server::<Step>().to_server::<Chat>().to_clients::<Chat>().to_clients::<Behold>()
+    Protocol::new("tests")
+        .to_server::<Step>()
+        .to_server::<Chat>()
+        .to_clients::<Chat>()
+        .to_clients::<Behold>()
 }
 
 /// All that can be sent of an entity.

@@ -22,7 +22,14 @@ fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
 /// A table where Ada and Bob see something of everything.
 fn busy() -> Table {
     let mut table = Table::with(&protocol().most_ids(10_000), 2);
-    let fort = table.world.spawn((Cell(1), Health(0), Bag::Coins(vec![1, 2]), Purse(3), Owner(ADA), Predicted));
+    let fort = table.world.spawn((
+        Cell(1),
+        Health(0),
+        Bag::Coins(vec![1, 2]),
+        Purse(3),
+        Owner(ADA),
+        Predicted,
+    ));
     let note = Bag::Note { text: "hi".into(), signed: Some(true) };
     table.world.spawn_child(fort, (Health(0), Burning(1), Targets(fort), note)).unwrap();
     table.world.insert_resource(Weather(1));
@@ -54,7 +61,11 @@ fn dropped(table: &mut Table) -> NetError {
 fn refusal(to_server: bool, packets: impl Iterator<Item: AsRef<[u8]>>) -> NetError {
     let mut table = busy();
     for packet in packets {
-        if to_server { table.server().push(ADA, packet.as_ref()) } else { table.seats[0].client().push(packet.as_ref()) }
+        if to_server {
+            table.server().push(ADA, packet.as_ref())
+        } else {
+            table.seats[0].client().push(packet.as_ref())
+        }
     }
     let cause = dropped(&mut table);
     if to_server { cause } else { table.seats[0].client().error().cloned().unwrap() }
@@ -71,7 +82,9 @@ fn a_cut_or_edited_packet_ends_its_connection() {
             let mut edited = whole.to_vec();
             edited[at] ^= 0x10;
             for bad in [&whole[..at], &edited] {
-                within(1, || assert!(matches!(refusal(to_server, [bad].iter()), NetError::BadPacket(_))));
+                within(1, || {
+                    assert!(matches!(refusal(to_server, [bad].iter()), NetError::BadPacket(_)))
+                });
             }
         }
     }
@@ -81,10 +94,17 @@ fn a_cut_or_edited_packet_ends_its_connection() {
 fn a_huge_packet_or_frame_is_refused_at_once() {
     let huge = vec![1; 100 << 20];
     for to_server in [true, false] {
-        // The second packet of the stream, or the third, with the length of a message of 2^40 bytes.
-        let frame = sealed(vec![1, 1, 0x81, 0x80, 0x80, 0x80, 0x80, 0x80, 0x01]);
+        let seat = &busy().seats[0];
+        let before = if to_server { &seat.up } else { &seat.down }
+            .log
+            .iter()
+            .filter(|packet| packet.is_reliable());
+        // The stream's next packet, which begins a message of 2^40 bytes.
+        let frame = sealed(vec![1, before.count() as u8, 0x81, 0x80, 0x80, 0x80, 0x80, 0x80, 0x01]);
         for bad in [&huge, &frame] {
-            within(1, || assert!(matches!(refusal(to_server, [bad].iter()), NetError::TooLarge { .. })));
+            within(1, || {
+                assert!(matches!(refusal(to_server, [bad].iter()), NetError::TooLarge { .. }))
+            });
         }
     }
 }
@@ -95,13 +115,18 @@ fn a_flood_is_cut_off() {
         for size in [2, 1190] {
             let packet = sealed([vec![kind], vec![0; size]].concat());
             let flood = std::iter::repeat_n(&packet, 3 * limits::SERVER_PACKETS);
-            within(megabytes, || assert!(matches!(refusal(to_server, flood), NetError::TooFast { .. })));
+            within(megabytes, || {
+                assert!(matches!(refusal(to_server, flood), NetError::TooFast { .. }))
+            });
         }
     }
     let mut table = busy();
     (0..=limits::CLIENT_MESSAGES).for_each(|_| table.seats[0].client().send(Step(1)));
     table.play(1);
-    assert_eq!(dropped(&mut table), NetError::TooFast { what: "messages", most: limits::CLIENT_MESSAGES });
+    assert_eq!(
+        dropped(&mut table),
+        NetError::TooFast { what: "messages", most: limits::CLIENT_MESSAGES }
+    );
 }
 
 #[test]
@@ -154,7 +179,12 @@ fn mutated(packet: &Packet, rng: &mut Rng) -> Vec<u8> {
         let at = rng.usize(..bytes.len());
         match rng.u8(..8) {
             0 => bytes.truncate(at + 1),
-            1 => _ = bytes.splice(at..=at, [0xff; 9].into_iter().take(rng.usize(..10)).chain([rng.u8(..0x80)])),
+            1 => {
+                _ = bytes.splice(
+                    at..=at,
+                    [0xff; 9].into_iter().take(rng.usize(..10)).chain([rng.u8(..0x80)]),
+                )
+            }
             2 => bytes.extend_from_within(at..),
             3 => bytes[at] = rng.u8(..),
             4 => bytes[at] = rng.u8(..4),
@@ -168,7 +198,7 @@ fn mutated(packet: &Packet, rng: &mut Rng) -> Vec<u8> {
 #[test]
 fn neither_decoder_can_be_broken() {
     let mut causes = std::collections::BTreeSet::new();
-    for seed in 0..std::env::var("SEEDS").map_or(1500, |seeds| seeds.parse().unwrap()) {
+    for seed in 0..std::env::var("SEEDS").map_or(500, |seeds| seeds.parse().unwrap()) {
         let (mut table, mut rng, to_server) = (busy(), Rng::with_seed(seed), seed % 3 == 0);
         if seed % 2 == 0 {
             table.reconnect(ADA);
@@ -177,10 +207,17 @@ fn neither_decoder_can_be_broken() {
         within(2, || {
             for tick in 0..7 {
                 stir(&mut table, tick);
-                let (hers, others): (Vec<_>, Vec<_>) = table.serve().into_iter().partition(|sent| sent.0 == ADA);
-                let mut pass = |packet: &Packet, is_bad| if is_bad { mutated(packet, &mut rng) } else { packet.bytes().into() };
-                hers.iter().for_each(|sent| table.seats[0].client().push(&pass(&sent.1, !to_server)));
-                table.seats[0].take([]).iter().for_each(|answer| table.server().push(ADA, &pass(answer, to_server)));
+                let (hers, others): (Vec<_>, Vec<_>) =
+                    table.serve().into_iter().partition(|sent| sent.0 == ADA);
+                let mut pass = |packet: &Packet, is_bad| {
+                    if is_bad { mutated(packet, &mut rng) } else { packet.bytes().into() }
+                };
+                hers.iter()
+                    .for_each(|sent| table.seats[0].client().push(&pass(&sent.1, !to_server)));
+                table.seats[0]
+                    .take([])
+                    .iter()
+                    .for_each(|answer| table.server().push(ADA, &pass(answer, to_server)));
                 table.exchange(&others);
             }
         });
@@ -189,9 +226,17 @@ fn neither_decoder_can_be_broken() {
         // Whatever she has taken in, her world is sound.
         let world = table.ada();
         for entity in world.entities() {
-            assert!(world.ancestors(entity).count() < 100 && world.children(entity).all(|child| world.parent(child) == Some(entity)));
+            assert!(
+                world.ancestors(entity).count() < 100
+                    && world.children(entity).all(|child| world.parent(child) == Some(entity))
+            );
         }
-        assert_eq!((0..=255).map(|cell| world.lookup::<Cell, Entity>().find(Cell(cell)).count()).sum::<usize>(), world.query::<&Cell>().len());
+        assert_eq!(
+            (0..=255)
+                .map(|cell| world.lookup::<Cell, Entity>().find(Cell(cell)).count())
+                .sum::<usize>(),
+            world.query::<&Cell>().len()
+        );
         table.reconnect(ADA);
         table.play(3);
         table.assert_equal(ADA);

@@ -17,15 +17,24 @@ fn both_sides_hear_of_joining_and_of_leaving_after_the_last_words() {
     table.seats[1].client().disconnect();
     table.play(3);
     assert_eq!(heard::<Chat>(table.ada()), [Chat("go".into())]);
-    assert_eq!(heard::<FromClient<Chat>>(&table.world), [FromClient { client: BOB, message: Chat("bye".into()) }]);
+    assert_eq!(
+        heard::<FromClient<Chat>>(&table.world),
+        [FromClient { client: BOB, message: Chat("bye".into()) }]
+    );
     let left = [ADA, BOB].map(|id| Left(id, NetError::Disconnected));
     assert_eq!(heard::<Left>(&table.world), left);
-    assert_eq!(Vec::from_iter(table.seats.iter().flat_map(|seat| heard::<Left>(&seat.world))), left);
+    assert_eq!(
+        Vec::from_iter(table.seats.iter().flat_map(|seat| heard::<Left>(&seat.world))),
+        left
+    );
 }
 
 #[test]
 fn another_protocol_is_refused_and_told_the_difference() {
-    let others = [(Protocol::new("tests 2"), "the name `tests 2`"), (protocol().to_clients::<Step>(), "the message `Step` to clients")];
+    let others = [
+        (Protocol::new("tests 2"), "the name `tests 2`"),
+        (protocol().to_clients::<Step>(), "the message `Step` to clients"),
+    ];
     for (other, difference) in others {
         let mut table = Table::new(1);
         table.world.spawn(Health(1));
@@ -33,7 +42,10 @@ fn another_protocol_is_refused_and_told_the_difference() {
         table.server().connect(BOB);
         table.play(3);
         let cause = table.seats[1].client().error().cloned().unwrap();
-        assert!(matches!(&cause, NetError::Mismatch(text) if text.contains(&format!("only the client has {difference}"))), "{cause}");
+        assert!(
+            matches!(&cause, NetError::Mismatch(text) if text.contains(&format!("only the client has {difference}"))),
+            "{cause}"
+        );
         assert_eq!(heard::<Left>(&table.world), [Left(BOB, cause)]);
         assert!(table.seats[1].replicas().is_empty());
         table.assert_equal(ADA);

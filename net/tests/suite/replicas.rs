@@ -129,7 +129,9 @@ fn replicas_of_different_ticks_may_share_a_unique_key_or_form_a_cycle() {
     table.world.insert(upper, Cell(1)).unwrap();
     table.world.insert(lower, Cell(0)).unwrap();
     // Each takes a tick.
-    [upper, lower].into_iter().for_each(|entity| table.world.insert(entity, Bag::Coins(vec![u32::MAX; 30])).unwrap());
+    [upper, lower]
+        .into_iter()
+        .for_each(|entity| table.world.insert(entity, Bag::Coins(vec![u32::MAX; 30])).unwrap());
     table.server().set_budget(ADA, 300);
     let mut was_shared = false;
     for _ in 0..6 {
@@ -144,14 +146,19 @@ fn replicas_of_different_ticks_may_share_a_unique_key_or_form_a_cycle() {
 fn filters_see_only_what_the_server_has_changed() {
     let mut table = Table::new(1);
     let [orc, _] = [1, 2].map(|health| table.world.spawn((Health(health), Cell(0))));
-    table.ada().add_systems(|changed: Query<Entity, Changed<Health>>, mut out: EventWriter<Behold>| {
-        out.send(Behold(0, changed.iter().collect()));
-    });
+    table.ada().add_systems(
+        |changed: Query<Entity, Changed<Health>>, mut out: EventWriter<Behold>| {
+            out.send(Behold(0, changed.iter().collect()));
+        },
+    );
     table.play(3);
     heard::<Behold>(table.ada());
     table.world.insert(orc, Health(7)).unwrap();
     table.play(3);
-    assert_eq!(Vec::from_iter(heard::<Behold>(table.ada()).into_iter().flat_map(|changed| changed.1)), [orc]);
+    assert_eq!(
+        Vec::from_iter(heard::<Behold>(table.ada()).into_iter().flat_map(|changed| changed.1)),
+        [orc]
+    );
 }
 
 #[test]
@@ -194,4 +201,29 @@ fn a_hook_that_panics_ends_the_connection_and_the_client_can_come_back() {
     table.reconnect(ADA);
     table.play(3);
     table.assert_equal(ADA);
+}
+
+#[test]
+fn a_handle_to_a_transient_entity_is_refused() {
+    let mut table = Table::new(1);
+    let spark = table.world.spawn(Sprite(0));
+    let orc = table.world.spawn((Health(1), Public));
+    for is_relation in [true, false] {
+        match is_relation {
+            true => table.world.insert(orc, Targets(spark)).unwrap(),
+            false => table.world.set_parent(orc, spark).unwrap(),
+        }
+        assert!(
+            server::send(&mut table.world)
+                .unwrap_err()
+                .to_string()
+                .contains("make that entity ordinary")
+        );
+        table.world.remove::<Targets>(orc).ok();
+    }
+    table.world.detach(orc).unwrap();
+    table.play(1);
+    table.assert_equal(ADA);
+    table.server().send(ADA, Behold(0, vec![spark]));
+    assert!(!table.server().is_connected(ADA));
 }

@@ -18,7 +18,10 @@ fn packets_do_not_depend_on_what_is_hidden() {
         table.seats[0].view = Some(vec![seen]);
         table.play(1);
         for tick in 0..80 {
-            table.world.insert(seen, (Health(tick / 3), Secret(rng.u64(..)), Purse(rng.u64(..)))).unwrap();
+            table
+                .world
+                .insert(seen, (Health(tick / 3), Secret(rng.u64(..)), Purse(rng.u64(..))))
+                .unwrap();
             table.world.insert(hidden, (Health(rng.u64(..)), Burning(rng.u8(..)))).unwrap();
             match rng.u8(..5) {
                 0 => _ = table.world.remove::<Burning>(hidden),
@@ -44,11 +47,19 @@ fn values_written_out_of_view_are_in_no_packet_even_after_losses() {
     let all = table.world.spawn_batch((0..20).map(|_| note("open"))).to_vec();
     for tick in 0..200 {
         let view = &all[tick % 15..][..5];
-        all.iter().for_each(|e| table.world.insert(*e, note(if view.contains(e) { "open" } else { "closed" })).unwrap());
+        all.iter().for_each(|e| {
+            table.world.insert(*e, note(if view.contains(e) { "open" } else { "closed" })).unwrap()
+        });
         table.seats[0].view = Some(view.into());
         table.play(1);
     }
-    let has = |word: &[u8]| table.seats[0].down.log.iter().any(|packet| packet.bytes().windows(word.len()).any(|part| part == word));
+    let has = |word: &[u8]| {
+        table.seats[0]
+            .down
+            .log
+            .iter()
+            .any(|packet| packet.bytes().windows(word.len()).any(|part| part == word))
+    };
     assert!(has(b"open") && !has(b"closed"));
 }
 

@@ -15,7 +15,9 @@ struct Heard<E: Send + Sync + 'static>(Vec<E>);
 
 pub fn listen<E: Clone + Send + Sync + 'static>(world: &mut World) {
     world.insert_resource(Heard::<E>(Vec::new()));
-    world.add_systems(|mut events: EventReader<E>, mut heard: ResMut<Heard<E>>| heard.0.extend(events.read().cloned()));
+    world.add_systems(|mut events: EventReader<E>, mut heard: ResMut<Heard<E>>| {
+        heard.0.extend(events.read().cloned())
+    });
 }
 
 /// Those since the last call.
@@ -39,7 +41,9 @@ impl Link {
     fn carry(&mut self, now: u64, packets: impl Iterator<Item = Packet>) -> Vec<Packet> {
         for packet in packets {
             self.log.push(packet.clone());
-            let mut draw = |among: &[u64], sure| self.chance.as_mut().map_or(sure, |rng| *rng.choice(among).unwrap());
+            let mut draw = |among: &[u64], sure| {
+                self.chance.as_mut().map_or(sure, |rng| *rng.choice(among).unwrap())
+            };
             if packet.is_reliable() {
                 self.reliable.push_back((now + draw(&[0, 0, 0, 1, 5], 0), packet));
             } else {
@@ -161,10 +165,15 @@ impl Table {
     pub fn exchange(&mut self, packets: &[(ClientId, Packet)]) {
         let now = self.server().tick();
         for (id, seat) in self.ids().zip(&mut self.seats) {
-            let arrived = seat.down.carry(now, packets.iter().filter(|sent| sent.0 == id).map(|sent| sent.1.clone()));
+            let arrived = seat
+                .down
+                .carry(now, packets.iter().filter(|sent| sent.0 == id).map(|sent| sent.1.clone()));
             let answers = seat.take(arrived);
             let mut server = self.world.resource_mut::<Server>().unwrap();
-            seat.up.carry(now, answers.into_iter()).iter().for_each(|answer| server.push(id, answer.bytes()));
+            seat.up
+                .carry(now, answers.into_iter())
+                .iter()
+                .for_each(|answer| server.push(id, answer.bytes()));
         }
     }
 
@@ -178,7 +187,9 @@ impl Table {
     /// With a seed the links are bad, and without one perfect.
     pub fn set_links(&mut self, seed: Option<u64>) {
         let links = self.seats.iter_mut().flat_map(|seat| [&mut seat.down, &mut seat.up]);
-        (0..).zip(links).for_each(|(n, link)| link.chance = seed.map(|seed| fastrand::Rng::with_seed(seed * 100 + n)));
+        (0..).zip(links).for_each(|(n, link)| {
+            link.chance = seed.map(|seed| fastrand::Rng::with_seed(seed * 100 + n))
+        });
     }
 
     /// Begins a new connection for a client that keeps its world.
@@ -209,7 +220,9 @@ impl Table {
         assert_eq!(seat.client().error(), None);
         let replicas = seat.replicas();
         assert_eq!(Vec::from_iter(replicas.keys()), Vec::from_iter(expected.keys()));
-        replicas.iter().for_each(|(entity, values)| assert_eq!(values, &expected[entity], "{entity}"));
+        replicas
+            .iter()
+            .for_each(|(entity, values)| assert_eq!(values, &expected[entity], "{entity}"));
         let weather = |world: &World| world.resource::<Weather>().map(|weather| weather.clone());
         assert_eq!(weather(&seat.world), weather(&self.world));
     }

@@ -12,7 +12,12 @@ fn serving(transport: ServerTransport) -> World {
     let mut world = World::new();
     world.insert_resource(Server::new(&protocol()));
     world.insert_resource(transport);
-    world.add_systems((ServerTransport::receive, server::receive, server::send, ServerTransport::send));
+    world.add_systems((
+        ServerTransport::receive,
+        server::receive,
+        server::send,
+        ServerTransport::send,
+    ));
     listen::<Left>(&mut world);
     listen::<FromClient<Chat>>(&mut world);
     world
@@ -22,7 +27,12 @@ fn joining(transport: ClientTransport, protocol: &Protocol) -> World {
     let mut world = World::new();
     world.insert_resource(Client::new(protocol));
     world.insert_resource(transport);
-    world.add_systems((ClientTransport::receive, client::receive, client::send, ClientTransport::send));
+    world.add_systems((
+        ClientTransport::receive,
+        client::receive,
+        client::send,
+        ClientTransport::send,
+    ));
     world
 }
 
@@ -43,7 +53,9 @@ fn play_until(worlds: &mut [World], is_done: impl Fn(&[World]) -> bool) {
 fn clients_join_talk_and_leave_and_a_stranger_is_told_why_not() {
     let transport = ServerTransport::on_loopback(0, 4).unwrap();
     let port = transport.address().port();
-    let join = |id, protocol| joining(ClientTransport::on_loopback(port, ClientId(id)).unwrap(), &protocol);
+    let join = |id, protocol| {
+        joining(ClientTransport::on_loopback(port, ClientId(id)).unwrap(), &protocol)
+    };
     let mut worlds = vec![serving(transport), join(1, Protocol::new("other")), join(2, protocol())];
     let hoard = Bag::Note { text: "x".repeat(100_000), signed: None };
     let orc = worlds[0].spawn((Health(1), hoard.clone(), Public));
@@ -52,16 +64,24 @@ fn clients_join_talk_and_leave_and_a_stranger_is_told_why_not() {
     play_until(&mut worlds, |worlds| get(&worlds[2], orc) == Some(Health(2)));
     worlds[2].resource_mut::<Client>().unwrap().send(Chat("hi".into()));
     play_until(&mut worlds, |worlds| !heard::<FromClient<Chat>>(&worlds[0]).is_empty());
-    play_until(&mut worlds, |worlds| matches!(worlds[1].resource::<Client>().unwrap().error(), Some(NetError::Mismatch(_))));
+    play_until(&mut worlds, |worlds| {
+        matches!(worlds[1].resource::<Client>().unwrap().error(), Some(NetError::Mismatch(_)))
+    });
     worlds.pop();
-    play_until(&mut worlds, |worlds| heard::<Left>(&worlds[0]).iter().any(|left| left.0 == ClientId(2)));
+    play_until(&mut worlds, |worlds| {
+        heard::<Left>(&worlds[0]).iter().any(|left| left.0 == ClientId(2))
+    });
 }
 
 #[test]
 fn a_secure_server_admits_only_the_tokens_of_its_key() {
     let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let address = socket.local_addr().unwrap();
-    let join = |key, id| ClientTransport::secure(token(&[key; 32], address, ClientId(id), Duration::from_secs(60)).unwrap());
+    let join = |key, id| {
+        ClientTransport::secure(
+            token(&[key; 32], address, ClientId(id), Duration::from_secs(60)).unwrap(),
+        )
+    };
     let tries = [join(2, 1), ClientTransport::on_loopback(address.port(), ClientId(2)), join(1, 3)];
     let mut worlds = vec![serving(ServerTransport::secure(socket, address, [1; 32], 4).unwrap())];
     worlds.extend(tries.map(|transport| joining(transport.unwrap(), &protocol())));

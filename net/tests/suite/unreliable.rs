@@ -112,7 +112,8 @@ fn a_small_budget_serves_every_entity_in_turn() {
     table.server().set_budget(ADA, budget);
     for _ in 0..60 {
         assert!(tick(&mut table) <= budget);
-        let oldest = all.iter().map(|&entity| table.seats[0].client().tick_of(entity).unwrap()).min();
+        let oldest =
+            all.iter().map(|&entity| table.seats[0].client().tick_of(entity).unwrap()).min();
         assert!(table.server().tick() - oldest.unwrap() <= 12);
     }
 }
