@@ -16,9 +16,7 @@ pub use error::SaveError;
 #[cfg(feature = "serde")]
 pub use file::Format;
 #[cfg(feature = "serde")]
-pub(crate) use file::{
-    ChunkOutline, ListedChunk, ListedEntity, ListedScene, SceneOutline, fingerprint,
-};
+pub(crate) use file::{ChunkOutline, ListedChunk, ListedEntity, ListedScene, SceneOutline};
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;

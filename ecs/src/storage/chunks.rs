@@ -22,9 +22,9 @@ impl ChunkId {
 /// What a world and one of its chunks share.
 pub(crate) struct Receipt {
     pub id: ChunkId,
-    /// Of its entities, once it has been written to a file.
+    /// Of its entities and values, once it has been written to a file.
     #[cfg_attr(not(feature = "serde"), allow(dead_code))]
-    pub fingerprint: OnceLock<u32>,
+    pub fingerprint: OnceLock<u64>,
 }
 
 #[derive(Default)]
@@ -89,8 +89,8 @@ impl Chunks {
         self.out.get(&number).map_or(ChunkId(number.into()), |receipt| receipt.id)
     }
 
-    pub fn fingerprint(&self, id: ChunkId) -> Option<u32> {
-        self.out.get(&id.number())?.fingerprint.get().copied()
+    pub fn fingerprint(&self, id: ChunkId) -> Option<u64> {
+        self.out.get(&id.number()).filter(|receipt| receipt.id == id)?.fingerprint.get().copied()
     }
 }
 

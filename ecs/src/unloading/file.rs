@@ -3,7 +3,7 @@
 use super::chunk::{Column, Contents, Unloaded};
 use crate::component::{ComponentIdx, Parent, WORLD_THREAD, on_thread_of};
 use crate::entity::{Entity, Visit};
-use crate::save::{ChunkOutline, Format, ListedChunk, SaveError, fingerprint};
+use crate::save::{ChunkOutline, Format, ListedChunk, SaveError};
 use crate::storage::{HomeThread, Receipt};
 use crate::support::NamedThreads;
 use crate::world::World;
@@ -47,10 +47,12 @@ impl Contents {
             column.check_targets()?;
         }
         let columns = self.columns.iter().map(|one| (&one.info, &one.owners[..], &one.values));
-        let (id, entities, columns) = (self.receipt.id, &self.entities[..], columns.collect());
-        ChunkOutline { id, entities, columns }.write(format, to)?;
-        self.receipt.fingerprint.get_or_init(|| fingerprint(entities));
-        Ok(())
+        ChunkOutline {
+            receipt: &self.receipt,
+            entities: &self.entities,
+            columns: columns.collect(),
+        }
+        .write(format, to)
     }
 }
 

@@ -137,6 +137,19 @@ fn only_the_file_of_the_last_unload_is_taken_and_only_once() {
     }
 }
 
+/// On the web, the ids of chunks repeat from one process to the next.
+#[test]
+fn an_older_file_is_refused_though_it_has_the_same_id() {
+    let (mut world, Factory { regions: [_, east], chest, .. }) = factory();
+    let older = String::from_utf8(unload(&mut world, east, Format::Json)).unwrap();
+    world.reload_from(Format::Json, older.as_bytes()).unwrap();
+    world.get_mut::<Coffer>(chest).unwrap().0 = 0;
+    let last = String::from_utf8(unload(&mut world, east, Format::Json)).unwrap();
+    let id = |file: &str| file.split_once("\"id\": \"").unwrap().1[..16].to_owned();
+    let older = resealed(older.replace(&id(&older), &id(&last)).as_bytes());
+    assert_eq!(refusal(&mut world, Format::Json, &older), SaveError::WrongChunk);
+}
+
 #[test]
 fn a_load_takes_the_chunks_of_its_file_in_place_of_the_worlds() {
     let (mut world, Factory { regions: [west, east], .. }) = factory();

@@ -56,7 +56,8 @@ fn a_designer_can_write_one() {
             {"id": "40v1", "components": {"Name": "hull"}},
             {},
         ]}"#;
-    let mut world = blank();
+    let (mut world, with_old_line_ends) = (blank(), file.replace('\n', "\r"));
+    assert_eq!(world.load_scene(Format::Ron, with_old_line_ends.as_bytes()).unwrap().len(), 3);
     let roots = world.spawn_scene(&world.load_scene(Format::Ron, file.as_bytes()).unwrap());
     assert_eq!((roots.len(), world.get::<Name>(roots[0]).unwrap().0.as_str()), (2, "hull"));
     assert_eq!(
@@ -80,7 +81,7 @@ fn a_designers_mistakes_are_named() {
         (r#"{"id": "1v1", "parent": "2v1"}, {"id": "2v1", "parent": "1v1"}"#, &["cycle"]),
         (r#"{"id": "a", "parent": "a"}"#, &["cycle", "\"a\"", "line 2"]),
         (r#"{"id": "hull"}, {"id": "hull"}"#, &["two", "\"hull\"", "line 2"]),
-        (r#"{"id": "hull"}, {"parent": "hul"}"#, &["\"hul\"", "`id`", "line 2"]),
+        (r#"{"id": "hull"}, {"parent": "hul"}"#, &["`parent`", "\"hul\"", "`id`", "line 2"]),
         (r#"{"components": {"Aim": "hul"}}"#, &["`Aim`", "\"hul\"", "`id`", "line 2"]),
         (r#"{"without": ["Nmae"]}"#, &["unknown type `Nmae`", "line 2"]),
         (r#"{"id": 1}"#, &["\"7v1\"", "line 2"]),

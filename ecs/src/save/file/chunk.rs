@@ -7,6 +7,7 @@ use super::layout::Part;
 use super::names::{Heading, Stored, sort_by_name};
 use super::reading::{Entry, Fields, FileKind, Reading, required};
 use super::trial::{Failure, Trial};
+use crate::binary::Encoded;
 use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entity, IdRun};
 use crate::save::SaveError;
@@ -19,8 +20,10 @@ use std::io::{Read, Write};
 /// A type, the positions of the entities that have it, and their values.
 pub(crate) type ColumnRef<'a> = (&'a ComponentInfo, &'a [u32], &'a Values);
 
-/// What a world remembers of a saved chunk's entities, so as to know that a file has just those.
-pub(crate) fn fingerprint(entities: &[Entity]) -> u32 {
+/// The low half of a saved chunk's fingerprint, by which its world knows that a file has just these
+/// entities. The high half is of its values. It tells two chunks apart where their ids do not, as the
+/// standard library has no random numbers on the web.
+fn checksum_of(entities: &[Entity]) -> u32 {
     let mut checksum = crc32fast::Hasher::new();
     entities.iter().for_each(|entity| checksum.update(&entity.to_bits().to_le_bytes()));
     checksum.finalize()
@@ -40,12 +43,12 @@ pub(super) fn checksums(text: &str) -> (Option<u32>, u32) {
 }
 
 /// It is a text, as not every format has 64 bits to a number.
-pub(super) fn id_node<V>(id: ChunkId, fingerprint: u32) -> Node<V> {
-    Node::Name(format!("{:016x}-{fingerprint:08x}", id.0))
+pub(super) fn id_node<V>(id: ChunkId, fingerprint: u64) -> Node<V> {
+    Node::Name(format!("{:016x}-{fingerprint:016x}", id.0))
 }
 
 pub(crate) struct ChunkOutline<'a> {
-    pub id: ChunkId,
+    pub receipt: &'a Receipt,
     pub entities: &'a [Entity],
     pub columns: Vec<ColumnRef<'a>>,
 }
@@ -53,33 +56,61 @@ pub(crate) struct ChunkOutline<'a> {
 impl ChunkOutline<'_> {
     pub fn write(mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         sort_by_name(&mut self.columns)?;
+        let fingerprint = self.write_sorted(format, to)?;
+        self.receipt.fingerprint.get_or_init(|| fingerprint);
+        Ok(())
+    }
+
+    fn write_sorted(&self, format: Format, to: &mut dyn Write) -> Result<u64, SaveError> {
         #[cfg(any(feature = "json", feature = "ron"))]
         if let Some(syntax) = format.syntax() {
-            let chunk = self.document(Stored::Natively, &|trial| syntax.spell(&trial, 6))?;
-            return syntax.write_sealed(("chunk", chunk), to).map_err(SaveError::io);
+            let (chunk, fingerprint) =
+                self.document(Stored::Natively, &|trial| syntax.spell(&trial, 6))?;
+            return syntax
+                .write_sealed(("chunk", chunk), to)
+                .map(|()| fingerprint)
+                .map_err(SaveError::io);
         }
         debug_assert_eq!(format, Format::Binary);
-        let chunk =
+        let (chunk, fingerprint) =
             self.document(Stored::Encoded, &|trial| trial.try_encoded().map(|_| trial.encoded))?;
-        write_binary(&Node::file([("chunk", chunk)]), to).map_err(SaveError::io)
+        write_binary(&Node::file([("chunk", chunk)]), to)
+            .map(|()| fingerprint)
+            .map_err(SaveError::io)
     }
 
     fn document<V: Send>(
         &self,
         stored: Stored,
         store: &(dyn Fn(Trial<'_>) -> Result<V, Failure> + Sync),
-    ) -> Result<Node<V>, SaveError> {
+    ) -> Result<(Node<V>, u64), SaveError> {
         let (threads, mut unsaid, mut columns) =
             (NamedThreads::default(), Unsaid::new(), Vec::new());
         let entities = Node::Ids(unsaid.runs(self.entities.iter().copied()));
+        let mut of_values = crc32fast::Hasher::new();
         for &(info, owners, values) in &self.columns {
             let owners = unsaid.runs(owners.iter().map(|&owner| self.entities[owner as usize]));
-            let values = Node::Values(Trial::run(info, &threads, &Slices::of(values), store)?);
+            let values = Node::Values(Trial::run(info, &threads, &Slices::of(values), |trial| {
+                let Encoded { shapes, rows, data } = &trial.encoded;
+                shapes
+                    .iter()
+                    .map(String::as_bytes)
+                    .chain([&rows[..], data])
+                    .for_each(|part| of_values.update(part));
+                store(trial)
+            })?);
             let values = Node::Map(vec![(Heading::of(info, stored).to_string().into(), values)]);
             columns.push(Node::map([("entities", Node::Ids(owners)), ("values", values)]));
         }
-        let id = id_node(self.id, fingerprint(self.entities));
-        Ok(Node::map([("id", id), ("entities", entities), ("columns", Node::List(columns))]))
+        let fingerprint =
+            u64::from(of_values.finalize()) << 32 | u64::from(checksum_of(self.entities));
+        let fingerprint = self.receipt.fingerprint.get().copied().unwrap_or(fingerprint);
+        let fields = [
+            ("id", id_node(self.receipt.id, fingerprint)),
+            ("entities", entities),
+            ("columns", Node::List(columns)),
+        ];
+        Ok((Node::map(fields), fingerprint))
     }
 }
 
@@ -109,10 +140,10 @@ impl ListedChunk {
         if stated.is_none() && !file.text().is_empty() {
             return changed();
         }
-        let (id, mut unsaid) = (required(id, "id")?.0, Unsaid::new());
+        let ((id, fingerprint), mut unsaid) = (required(id, "id")?, Unsaid::new());
         let entities = unsaid.ids(&entities)?;
         let positions = foldhash::HashMap::from_iter(entities.iter().copied().zip(0..));
-        let is_whole = world.storage().chunks.fingerprint(id) == Some(fingerprint(&entities));
+        let is_whole = fingerprint as u32 == checksum_of(&entities);
         if !is_whole || positions.len() < entities.len() {
             return Err(SaveError::Invalid(
                 "its `entities` are not those that were unloaded".into(),
@@ -142,7 +173,7 @@ impl ListedChunk {
 /// A chunk's own file has `columns`. A world's has `children` and their `parents` instead.
 #[derive(Default)]
 pub(super) struct FileChunk {
-    id: Option<(ChunkId, u32)>,
+    id: Option<(ChunkId, u64)>,
     entities: Vec<IdRun>,
     columns: Vec<Part>,
     children: Vec<IdRun>,
@@ -159,12 +190,14 @@ impl Fields for FileChunk {
                 let text: String = entry.map.next_value()?;
                 let id = text.split_once('-').and_then(|(id, fingerprint)| {
                     let id = ChunkId(u64::from_str_radix(id, 16).ok()?);
-                    Some((id, u32::from_str_radix(fingerprint, 16).ok()?))
+                    Some((id, u64::from_str_radix(fingerprint, 16).ok()?))
                 });
                 let id =
                     id.ok_or_else(|| reading.invalid(format!("`{text}` is no chunk's `id`")))?;
                 // At once, as the types of another game would be a misleading error.
-                if kind == FileKind::Chunk && !reading.world.storage().chunks.is_out(id.0) {
+                if kind == FileKind::Chunk
+                    && reading.world.storage().chunks.fingerprint(id.0) != Some(id.1)
+                {
                     return Err(reading.fail(SaveError::WrongChunk));
                 }
                 self.id = Some(id);

@@ -29,7 +29,7 @@ mod text;
 mod trial;
 mod version1;
 
-pub(crate) use chunk::{ChunkOutline, ListedChunk, fingerprint};
+pub(crate) use chunk::{ChunkOutline, ListedChunk};
 pub use format::Format;
 pub(super) use names::SavedTypes;
 pub(crate) use scene_layout::{ListedEntity, ListedScene};

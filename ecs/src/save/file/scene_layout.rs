@@ -68,7 +68,10 @@ impl Fields for ListedEntity {
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
         match entry.key {
             "id" => self.id = Some(entry.map.next_value()?),
-            "parent" => self.parent = Some(entry.map.next_value()?),
+            "parent" => {
+                let wrong = |error| entry.reading.invalid(format!("a `parent` is wrong: {error}"));
+                self.parent = Some(entry.map.next_value().map_err(wrong)?);
+            }
             "rank" => self.rank = entry.map.next_value()?,
             "without" => self.without_names = entry.map.next_value()?,
             "components" => {

@@ -178,7 +178,8 @@ pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
             before.split('\n').count()
         )));
     }
-    Ok(text.into_owned())
+    // The parsers count lines, and end comments, only at a line feed.
+    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
 }
 
 /// What a document has in place of a type's values.
