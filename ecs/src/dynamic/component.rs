@@ -14,6 +14,18 @@ use crate::world::{HookCommands, World};
 use std::rc::Rc;
 
 /// A component whose values are [`Value`]s. Its options are those of `#[component(..)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// use ecs::dynamic::{ComponentSpec, Schema, Value};
+///
+/// let mut world = World::new();
+/// let mana = world.register_dynamic(ComponentSpec::new("mana", Schema::F64).cloned())?;
+/// let wizard = world.spawn(());
+/// world.insert_dynamic(wizard, mana, Value::F64(8.0))?;
+/// assert_eq!(world.get_dynamic(wizard, mana)?, Value::F64(8.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ComponentSpec {
     name: String,

@@ -9,6 +9,17 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 ///
 /// Handles order by index, then generation. That is spawn order only until a slot is reused.
 /// [Transient](Self::is_transient) entities come after all others.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// let mut world = World::new();
+/// let first = world.spawn(());
+/// world.despawn(first)?;
+/// let second = world.spawn(());
+/// assert_eq!(first.index(), second.index());
+/// assert!(!world.contains(first) && world.contains(second));
+/// # Ok::<(), EntityError>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity {
     pub(super) index: u32,

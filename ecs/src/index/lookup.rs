@@ -235,6 +235,21 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     /// A sorted index also takes a prefix, whose last part may be a range or a comparison from
     /// [`cmp`](crate::cmp). The rows then come in key order, ties in entity order. A key or a
     /// prefix that holds a dead handle finds nothing.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// use ecs::cmp::ge;
+    ///
+    /// #[derive(Component)] enum Team { Red, Blue }
+    /// #[derive(Component)] struct Score(u32);
+    /// #[index(key = (Team, Score), sorted)] struct Ladder;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([(Team::Red, Score(30)), (Team::Blue, Score(20)), (Team::Red, Score(10))]);
+    /// let ladder = world.lookup::<Ladder, &Score>();
+    /// assert!(ladder.find(Team::Red).map(|score| score.0).eq([10, 30]));
+    /// assert_eq!(ladder.find((Team::Red, ge(Score(25)))).count(), 1);
+    /// ```
     #[inline(always)]
     pub fn find<M, P: Probe<I, M>>(&self, key: P) -> Matches<'_, Q::ReadOnly>
     where

@@ -92,6 +92,19 @@ filter! {
     ///
     /// It claims a read, keeps a clone of every `T`, and compares those that were handed out
     /// mutably.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Clone, PartialEq)] struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (ada, _bob) = (world.spawn(Health(5)), world.spawn(Health(5)));
+    /// for expected in [2, 1, 0] {
+    ///     world.run(move |bars: Query<&Health, Changed<Health>>| assert_eq!(bars.len(), expected))?;
+    ///     world.get_mut::<Health>(ada).unwrap().0 = 4;
+    /// }
+    /// # Ok::<(), RunError>(())
+    /// ```
     Changed [+ Clone + PartialEq],
     Access::Value(Access::label::<T>(), Mode::Read, Purpose::Comparison),
     |builder| builder.change_filter::<T>(Passing::Changed(Box::<Clones<T>>::default()))
@@ -102,6 +115,18 @@ impl<T: AnyComponent> PlainFilter for Without<T> {}
 impl<T: Skipped> PlainFilter for Allow<T> {}
 
 /// Entities that pass at least one filter of the tuple.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Burning;
+/// #[derive(Component)] struct Poisoned;
+///
+/// let mut world = World::new();
+/// world.spawn(Burning);
+/// world.spawn(Poisoned);
+/// world.spawn(());
+/// assert_eq!(world.query_filtered::<Entity, Or<(With<Burning>, With<Poisoned>)>>().len(), 2);
+/// ```
 #[derive(Debug)]
 pub struct Or<Filters>(PhantomData<fn() -> Filters>);
 

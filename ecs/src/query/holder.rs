@@ -129,6 +129,18 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// The rows as slices, a stretch of one archetype at a time. The body of its
     /// [`for_each`](Iterator::for_each) gets AVX2 as [that of rows](Self::for_each) does, and the body of a
     /// `for` loop cannot.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Heat(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([Heat(1.0), Heat(2.0)]);
+    /// for heats in world.query::<&mut Heat>().chunks_mut() {
+    ///     heats.fill_with(|| Heat(0.0));
+    /// }
+    /// assert!(world.query::<&Heat>().iter().all(|heat| heat.0 == 0.0));
+    /// ```
     pub fn chunks_mut(&mut self) -> impl Iterator<Item = Q::Slices<'_>>
     where
         Q: SliceRow,
@@ -173,6 +185,19 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     }
 
     /// The rows of several different entities at once.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Gold(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (thief, victim) = (world.spawn(Gold(1)), world.spawn(Gold(9)));
+    /// let mut purses = world.query::<&mut Gold>();
+    /// let [to, from] = purses.get_disjoint_mut([thief, victim])?;
+    /// to.0 += std::mem::take(&mut from.0);
+    /// assert_eq!(purses.get(thief)?.0, 10);
+    /// # Ok::<(), EntityError>(())
+    /// ```
     #[inline]
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,

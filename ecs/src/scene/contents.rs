@@ -12,6 +12,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// A copy of some entities with their descendants, outside any world: a prefab, a part of a map, a
 /// clipboard. [`World::scene`](crate::World::scene) makes one, and
 /// [`World::spawn_scene`](crate::World::spawn_scene) spawns it. Cloning it is cheap, and shares the copy.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Clone)] #[component(clone)] struct Wheel;
+///
+/// let mut workshop = World::new();
+/// let bike = workshop.spawn(());
+/// workshop.spawn_child(bike, Wheel)?;
+/// let prefab: Scene = workshop.scene([bike])?;
+///
+/// let mut street = World::new();
+/// street.spawn_scene(&prefab);
+/// assert_eq!(street.query::<&Wheel>().len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Scene(Arc<Mutex<Contents>>);
 

@@ -16,6 +16,17 @@ use crate::query::{PlainFilter, PlanBuilder, Query, QueryOne, Ref, RefMut, Row};
 /// `Q` reaches a component twice, once writing.
 impl World {
     /// One entity's component, for reading. It claims that row only.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (orc, rock) = (world.spawn(Health(5)), world.spawn(()));
+    /// assert_eq!(world.get::<Health>(orc)?.0, 5);
+    /// assert!(world.get::<Health>(rock).is_err());
+    /// # Ok::<(), EntityError>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn get<T: Stored>(&self, entity: Entity) -> Result<Ref<'_, T>, EntityError> {
@@ -23,6 +34,17 @@ impl World {
     }
 
     /// One entity's component, for writing. It claims that row only.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn(Health(5));
+    /// world.get_mut::<Health>(orc)?.0 -= 1;
+    /// assert_eq!(world.get::<Health>(orc)?.0, 4);
+    /// # Ok::<(), EntityError>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn get_mut<T: Mutable>(&self, entity: Entity) -> Result<RefMut<'_, T>, EntityError> {
@@ -36,6 +58,20 @@ impl World {
     }
 
     /// Several of one entity's components. It claims that row only.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Health(u32);
+    /// #[derive(Component)] struct Armour(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(9), Armour(2)));
+    /// let mut row = world.query_one::<(&mut Health, &Armour)>(orc)?;
+    /// let (health, armour) = row.get();
+    /// health.0 -= 5 - armour.0;
+    /// assert_eq!(health.0, 6);
+    /// # Ok::<(), EntityError>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
@@ -44,6 +80,16 @@ impl World {
 
     /// The rows of all entities that match `Q`. The world keeps the plan, so this takes constant
     /// time.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Gold(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([Gold(1), Gold(20)]);
+    /// world.query::<&mut Gold>().for_each(|gold| gold.0 *= 2);
+    /// assert_eq!(world.query::<&Gold>().iter().map(|gold| gold.0).sum::<u32>(), 42);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn query<Q: Row>(&self) -> Query<'_, Q> {
@@ -51,6 +97,16 @@ impl World {
     }
 
     /// The rows of all entities that match `Q` and pass `F`.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Unit;
+    /// #[derive(Component)] struct Busy;
+    ///
+    /// let mut world = World::new();
+    /// let (idle, _) = (world.spawn(Unit), world.spawn((Unit, Busy)));
+    /// assert!(world.query_filtered::<Entity, (With<Unit>, Without<Busy>)>().iter().eq([idle]));
+    /// ```
     #[inline]
     #[track_caller]
     pub fn query_filtered<Q: Row, F: PlainFilter>(&self) -> Query<'_, Q, F> {
@@ -59,6 +115,16 @@ impl World {
 
     /// Finds entities by key. The first use builds the index, and each later one brings it up to
     /// date, in time proportional to the rows that were moved or handed out mutably since.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] #[index(unique)] struct Name(String);
+    /// #[derive(Component)] struct Level(u8);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn((Name("Ada".into()), Level(3)));
+    /// assert_eq!(world.lookup::<Name, &Level>().get("Ada").unwrap().0, 3);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn lookup<I: Index, Q: Row>(&self) -> Lookup<'_, I, Q> {

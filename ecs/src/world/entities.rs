@@ -11,6 +11,16 @@ use crate::support::Panics;
 impl World {
     /// Creates an entity with the bundle's components.
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Health(u32);
+    /// #[derive(Component)] struct Hostile;
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Hostile));
+    /// assert!(world.has::<Hostile>(orc));
+    /// ```
+    ///
     /// # Panics
     /// If the bundle names a component twice. Nothing changes.
     #[inline]
@@ -47,6 +57,16 @@ impl World {
     /// Spawns an entity for each bundle, several times faster than one at a time, and gives them in
     /// input order. If the iterator panics, those that it gave stay.
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Lane(u32);
+    ///
+    /// let mut world = World::new();
+    /// let last = world.spawn_batch((0..8).map(Lane))[7];
+    /// assert_eq!(world.get::<Lane>(last)?.0, 7);
+    /// # Ok::<(), EntityError>(())
+    /// ```
+    ///
     /// # Panics
     /// If the bundle names a component twice. Nothing changes.
     #[track_caller]
@@ -68,6 +88,16 @@ impl World {
     }
 
     /// Removes an entity and all its descendants. The finalizers of all of them run first.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let mast = world.spawn_child(ship, ())?;
+    /// world.despawn(ship)?;
+    /// assert!(!world.contains(mast) && world.despawn(ship).is_err());
+    /// # Ok::<(), EntityError>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityError> {
@@ -75,6 +105,18 @@ impl World {
     }
 
     /// Adds the bundle's components to an entity, and overwrites those that it has.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Level(u8);
+    /// #[derive(Component)] struct Veteran;
+    ///
+    /// let mut world = World::new();
+    /// let ada = world.spawn(Level(1));
+    /// world.insert(ada, (Level(2), Veteran))?;
+    /// assert_eq!(world.get::<Level>(ada)?.0, 2);
+    /// # Ok::<(), EntityError>(())
+    /// ```
     ///
     /// # Panics
     /// If the bundle names a component twice. Nothing changes.
@@ -85,6 +127,17 @@ impl World {
     }
 
     /// Takes the bundle's components from an entity: all of them, or if one is missing, none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Gold(u32);
+    ///
+    /// let mut world = World::new();
+    /// let chest = world.spawn(Gold(7));
+    /// let Gold(loot) = world.remove(chest)?;
+    /// assert!(loot == 7 && !world.has::<Gold>(chest));
+    /// # Ok::<(), EntityError>(())
+    /// ```
     ///
     /// # Panics
     /// If the bundle names a component twice. Nothing changes.

@@ -9,6 +9,16 @@ use crate::storage::change::{Detach, SetParent};
 impl World {
     /// Makes `child` the last child of `parent`, in place of any parent that it had.
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let (hero, sword) = (world.spawn(()), world.spawn(()));
+    /// world.set_parent(sword, hero)?;
+    /// assert_eq!(world.parent(sword), Some(hero));
+    /// assert!(world.set_parent(hero, sword).is_err());
+    /// # Ok::<(), EntityError>(())
+    /// ```
+    ///
     /// # Errors
     /// If either is dead or the resource entity, or `parent` is `child` or one of its descendants.
     #[inline]

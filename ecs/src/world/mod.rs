@@ -34,6 +34,19 @@ use crate::support::{Panics, UnderWay};
 /// from the scheduler.
 ///
 /// After a panic in any user code, `Drop` included, the world is consistent and usable.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Pos(f32);
+/// #[derive(Component)] struct Vel(f32);
+///
+/// let mut world = World::new();
+/// let ball = world.spawn((Pos(0.0), Vel(2.0)));
+/// world.add_systems(|pos: &mut Pos, vel: &Vel| pos.0 += vel.0);
+/// world.tick()?;
+/// assert_eq!(world.get::<Pos>(ball).unwrap().0, 2.0);
+/// # Ok::<(), RunError>(())
+/// ```
 pub struct World {
     pub(crate) scheduler: Scheduler,
     pub(crate) hooks: Hooks,

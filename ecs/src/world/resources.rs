@@ -17,6 +17,16 @@ impl World {
     ///
     /// For a [`State`](crate::State) it is [`set_state`](Self::set_state), except that the next run
     /// reports the failures.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Resource)] struct Score(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Score(1));
+    /// world.resource_mut::<Score>().unwrap().0 += 1;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 2);
+    /// ```
     #[track_caller]
     pub fn insert_resource<T: Resource>(&mut self, resource: T) -> Option<T> {
         self.replace_resource(Some(Values::from_vec(vec![resource])))

@@ -62,6 +62,19 @@ impl World {
     }
 
     /// A [`run`](Self::run) of all that [`add_systems`](Self::add_systems) has added.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Fuel(u32);
+    ///
+    /// let mut world = World::new();
+    /// let rocket = world.spawn(Fuel(10));
+    /// world.add_systems(|fuel: &mut Fuel| fuel.0 -= 1);
+    /// world.tick()?;
+    /// world.tick()?;
+    /// assert_eq!(world.get::<Fuel>(rocket).unwrap().0, 8);
+    /// # Ok::<(), RunError>(())
+    /// ```
     #[track_caller]
     pub fn tick(&mut self) -> Result<(), RunError> {
         self.scheduler.given().push(ListItem::Schedule(ScheduleInfo::TICK));

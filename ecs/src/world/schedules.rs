@@ -7,6 +7,19 @@ use crate::support::Panics;
 impl World {
     /// Appends systems to those of [`tick`](Self::tick). One that is added twice runs twice, each
     /// with its own state. Readers of events and removals subscribe now.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] struct Egg;
+    ///
+    /// fn lay(mut commands: Commands) { commands.spawn(Egg); }
+    /// fn count(eggs: Query<&Egg>) { assert_eq!(eggs.len(), 1) }
+    ///
+    /// let mut world = World::new();
+    /// world.add_systems((lay, SyncPoint, count));
+    /// world.tick()?;
+    /// # Ok::<(), RunError>(())
+    /// ```
     #[track_caller]
     pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
         systems.list(self.scheduler.given());

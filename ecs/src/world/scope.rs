@@ -12,6 +12,17 @@ use crate::storage::Visibility;
 ///
 /// Its calls are the [`World`]'s, and claim and panic as those do. A query costs in proportion to
 /// the scope, but claims whole archetypes.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Lamp;
+///
+/// let mut world = World::new();
+/// let (hall, _street_lamp) = (world.spawn(()), world.spawn(Lamp));
+/// world.spawn_child(hall, Lamp)?;
+/// assert_eq!(world.scope(hall)?.query::<&Lamp>().len(), 1);
+/// # Ok::<(), EntityError>(())
+/// ```
 pub struct Scope<'w> {
     world: &'w World,
     visibility: Visibility,

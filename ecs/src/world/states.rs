@@ -48,6 +48,18 @@ impl World {
     ///
     /// During another change of state it returns at once, and its own change follows that one.
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Resource, Clone, PartialEq)] #[resource(state)] struct Level(u8);
+    ///
+    /// let mut world = World::new();
+    /// world.set_state(Level(1))?;
+    /// let boss = world.spawn(DespawnOnExit(Level(1)));
+    /// world.set_state(Level(2))?;
+    /// assert!(!world.contains(boss));
+    /// # Ok::<(), RunError>(())
+    /// ```
+    ///
     /// # Errors
     /// If any of those systems or their hooks failed. The state has changed all the same.
     #[track_caller]

@@ -86,6 +86,18 @@ impl<I: Located, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     ///
     /// Both `distance` and `length` are in multiples of `direction`, and a box that holds the origin
     /// is at 0. An origin or a direction that is not finite finds nothing.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// use ecs::space::Aabb;
+    ///
+    /// #[derive(Component)] #[index(spatial)] struct Wall(Aabb<f32, 2>);
+    ///
+    /// let mut world = World::new();
+    /// let wall = world.spawn(Wall(Aabb { min: [4.0, -1.0], max: [5.0, 1.0] }));
+    /// let walls = world.lookup::<Wall, Entity>();
+    /// assert_eq!(walls.ray([0.0, 0.0], [1.0, 0.0], 10.0).next(), Some((4.0, wall)));
+    /// ```
     #[inline]
     pub fn ray<M, N>(
         &self,
@@ -101,6 +113,15 @@ impl<I: Located, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
 
     /// The rows of each two members that are at most `distance` apart, once, read-only. At 0, they
     /// touch.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)] #[index(spatial)] struct Pos(f32, f32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([Pos(0.0, 0.0), Pos(1.0, 0.0), Pos(9.0, 0.0)]);
+    /// assert_eq!(world.lookup::<Pos, Entity>().pairs(2.0).count(), 1);
+    /// ```
     #[inline]
     pub fn pairs(&self, distance: Distance<I>) -> Pairs<'_, I, Q::ReadOnly>
     where
