@@ -55,6 +55,16 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// | `#[key(crate = path)]` | the type | says where keyed-ecs is, if not at `::ecs` |
 ///
 /// In a packed struct, only `Copy` fields are key values.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Key)] enum Suit { Hearts, Spades }
+/// #[derive(Component)] #[index] struct Card { suit: Suit, #[key(skip)] is_worn: bool }
+///
+/// let mut world = World::new();
+/// let card = world.spawn(Card { suit: Suit::Spades, is_worn: true });
+/// assert!(world.lookup::<Card, Entity>().find(Card { suit: Suit::Spades, is_worn: false }).eq([card]));
+/// ```
 #[proc_macro_derive(Key, attributes(key, entities))]
 pub fn derive_key(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::key)
@@ -127,6 +137,7 @@ pub fn derive_param(input: TokenStream) -> TokenStream {
 /// | `sum = A`, `sum = A as B` | keeps the total of that number for each key, for `total` and `grand_total` |
 /// | `with = (A, B)` | members have these too |
 /// | `not = (A, B)` | members have none of these |
+/// | `allow = (Disabled, Transient)` | such entities are members too |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
 /// | Part | Keys by |
@@ -138,6 +149,21 @@ pub fn derive_param(input: TokenStream) -> TokenStream {
 /// | `desc(part)` | the part, high values first |
 ///
 /// A list of one needs no parentheses.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] #[index(unique)] struct NetId(u64);
+/// #[derive(Component)] struct Score(u32);
+/// #[derive(Component)] struct Spectator;
+///
+/// #[index(key = desc(Score), sorted, not = Spectator)]
+/// struct Ladder;
+///
+/// let mut world = World::new();
+/// let (ada, bob) = (world.spawn((NetId(7), Score(10))), world.spawn((NetId(8), Score(30))));
+/// assert_eq!(world.lookup::<NetId, Entity>().get(NetId(7)), Some(ada));
+/// assert!(world.lookup::<Ladder, Entity>().iter().eq([bob, ada]));
+/// ```
 #[proc_macro_attribute]
 pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::index(options.into(), item.into()).into()
@@ -152,10 +178,24 @@ pub fn index(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | When a target is despawned | |
 /// |---|---|
 /// | `on_despawn = remove` (the default) | the component is removed, or set to `None`, or the list loses each such entry |
-/// | `on_despawn = despawn` | the holder is despawned too |
+/// | `on_despawn = despawn` | the entity that points at it is despawned too |
 ///
 /// That happens before the despawn returns, and hooks run as for any other change. A relation that
-/// is given a dead target gets the same treatment by the end of the next sync point.
+/// is given a dead target gets the same treatment by the end of the next sync point. The only other option
+/// is `crate = path`, which says where keyed-ecs is, if not at `::ecs`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] #[relation(on_despawn = despawn)] struct CarriedBy(Entity);
+///
+/// let mut world = World::new();
+/// let orc = world.spawn(());
+/// let axe = world.spawn(CarriedBy(orc));
+/// assert!(world.lookup::<CarriedBy, Entity>().find(orc).eq([axe]));
+/// world.despawn(orc)?;
+/// assert!(!world.contains(axe));
+/// # Ok::<(), EntityError>(())
+/// ```
 #[proc_macro_attribute]
 pub fn relation(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::relation(options.into(), item.into()).into()

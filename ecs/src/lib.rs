@@ -24,7 +24,7 @@
 //! | To | See |
 //! |---|---|
 //! | store entities and resources | [`World`], [`Component`](derive@Component), [`Resource`](derive@Resource) |
-//! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`] |
+//! | find entities by value | [`#[index]`](macro@index), [`Lookup`], [`cmp`], [`bounds`] |
 //! | keep sums | [`Lookup::total`], [`Lookup::groups`] |
 //! | find what is near | [`Lookup::near`], [`Lookup::nearest`], [`Lookup::pairs`], [`space`] |
 //! | point at other entities | [`#[relation]`](macro@relation) |
@@ -120,7 +120,7 @@ pub use ecs_macros::{
 pub use entity::{Entity, EntityError, MapEntities};
 pub use index::{
     Among, Distance, Group, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe,
-    Rekey, RekeyError, Sorted, Spatial, Summed, Total, Unfiltered, Unique, cmp,
+    Rekey, RekeyError, Sorted, Spatial, Summed, Total, Unfiltered, Unique, bounds, cmp,
 };
 pub use scene::Scene;
 // The signatures of `Lookup` and `Rekey` name these.

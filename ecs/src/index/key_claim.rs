@@ -12,16 +12,17 @@ pub(super) mod sealed {
     pub trait Sealed {}
     impl Sealed for super::ReadKeys {}
     impl Sealed for super::WriteKeys {}
-
-    #[diagnostic::on_unimplemented(
-        message = "a `Lookup` only reads the key parts, so it cannot `set` them",
-        label = "needs a `Rekey`",
-        note = "take a `Rekey` in its place, or call `world.rekey`"
-    )]
-    pub trait Writes {}
-    #[diagnostic::do_not_recommend]
-    impl Writes for super::WriteKeys {}
 }
+
+/// The last parameter of a [`Rekey`](crate::Rekey), which a plain lookup does not have.
+#[diagnostic::on_unimplemented(
+    message = "a `Lookup` only reads the key parts, so it cannot `set` them",
+    label = "needs a `Rekey`",
+    note = "take a `Rekey` in its place, or call `world.rekey`"
+)]
+pub trait Writes {}
+#[diagnostic::do_not_recommend]
+impl Writes for WriteKeys {}
 
 /// What a `Lookup` does.
 #[doc(hidden)]

@@ -7,6 +7,7 @@
 mod abilities;
 mod any_engine;
 mod blueprint;
+pub mod bounds;
 mod changes;
 pub mod cmp;
 mod contents;

@@ -55,6 +55,7 @@ impl<T, P: Parts<Values, E, M>, I, Shown, Values, E, M> Accepts<P, I, Shown, Val
 /// Reads from a probe's marker whether it is a [`WholeKey`] or a [`PrefixOrComparison`]. As an item
 /// of `Probe`, that would give a second error for every key of the wrong type.
 pub trait Reach<M> {
+    /// One of the two.
     type Extent;
 }
 
@@ -62,7 +63,11 @@ impl<P: ?Sized, E, Values, M> Reach<(E, Values, M)> for P {
     type Extent = E;
 }
 
+/// The extent of a probe that gives every part of the key.
+#[derive(Debug)]
 pub struct WholeKey;
+/// The extent of any other probe.
+#[derive(Debug)]
 pub struct PrefixOrComparison;
 
 /// An extent of key that the index `I` can find.
@@ -89,6 +94,7 @@ impl<I> FoundOnceBy<I> for WholeKey {}
 #[diagnostic::do_not_recommend]
 impl<I: OneKey> FoundOnceBy<I> for PrefixOrComparison {}
 
+/// The extent [`WholeKey`].
 #[diagnostic::on_unimplemented(
     message = "this call takes a whole key, not a prefix or a comparison",
     label = "not a whole key",

@@ -1,7 +1,7 @@
 //! Changing a member's key and its index at once.
 #![allow(unsafe_code, reason = "swaps values in the key columns that it has claimed")]
 
-use super::key_claim::{KeyClaim, WriteKeys, sealed};
+use super::key_claim::{KeyClaim, WriteKeys, Writes};
 use super::{Index, Lookup, Opened, Source};
 use crate::component::{Bundle, BundleInfo, Descriptor};
 use crate::entity::Entity;
@@ -47,7 +47,7 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     #[track_caller]
     pub fn set<B: Bundle>(&mut self, entity: Entity, mut parts: B) -> Result<(), RekeyError>
     where
-        C: sealed::Writes,
+        C: Writes,
     {
         let Opened { data, index, .. } = &self.opened;
         let storage = self.opened.storage();

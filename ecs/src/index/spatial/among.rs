@@ -43,11 +43,16 @@ impl<I: Located, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     }
 }
 
-pub(super) type Near<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Near<'a>>;
-pub(super) type InBox<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::InBox<'a>>;
-pub(super) type Nearest<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Nearest<'a>>;
-pub(super) type Ray<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Ray<'a>>;
-pub(super) type Pairs<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Pairs<'a>>;
+/// What [`Lookup::near`] gives.
+pub type Near<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Near<'a>>;
+/// What [`Lookup::in_box`] gives.
+pub type InBox<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::InBox<'a>>;
+/// What [`Lookup::nearest`] gives.
+pub type Nearest<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Nearest<'a>>;
+/// What [`Lookup::ray`] gives.
+pub type Ray<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Ray<'a>>;
+/// What [`Lookup::pairs`] gives.
+pub type Pairs<'a, I, Q> = Nearby<'a, Q, <PlaceOf<I> as Geometry>::Pairs<'a>>;
 
 impl<'a, I: Located, Q: Row> Among<'a, I, Q> {
     /// # Safety

@@ -8,9 +8,12 @@ mod nearby;
 mod table;
 mod typing;
 
-pub use among::Among;
+pub use among::{Among, InBox, Near, Nearest, Pairs, Ray};
 pub use geometry::Geometry;
 pub(crate) use geometry::{Searched, with_place};
 pub use nearby::Nearby;
 pub(super) use table::SpaceTable;
-pub use typing::{DeclaredPlace, Distance, EarlierValues, PlaceValue, Point, Spatial};
+pub use typing::{
+    DeclaredPlace, Distance, EarlierParts, EarlierValues, Located, OfBoxes, PlaceValue, Point,
+    Spatial, Ungrouped,
+};

@@ -93,6 +93,7 @@ impl<I: Located<Key: HasSpace<Space: IsSpace>>> Spatial for I {}
 pub trait IsSpace {}
 impl<Place, Earlier> IsSpace for (Place, Earlier) {}
 
+/// A spatial index whose place is its only part.
 #[diagnostic::on_unimplemented(
     message = "the key of `{Self}` has parts before its place, so it is searched through `among`",
     label = "needs `among(..)` first",
@@ -106,6 +107,7 @@ pub trait OnePart {}
 impl OnePart for () {}
 impl<Place> OnePart for (Place, ()) {}
 
+/// A spatial index whose places are boxes.
 #[diagnostic::on_unimplemented(
     message = "`ray` needs an index of boxes, and the places of `{Self}` are points",
     label = "a ray cannot hit a point",
@@ -226,6 +228,7 @@ glam_vectors! {
 
 /// Values for all the parts of `I`'s key before its place: one alone, or several as a tuple.
 pub trait EarlierParts<I, M> {
+    #[doc(hidden)]
     fn encode(&self, sink: &mut impl Sink);
 }
 
