@@ -59,11 +59,17 @@ fn a_late_input_brings_a_sunken_boat_back() {
 #[test]
 fn a_child_keeps_its_twin_when_a_replay_replaces_its_parent() {
     let mut app = headless();
-    frame(&mut app, &[(LAUNCH_BARGE, 0)]);
+    // With an earlier parent, the replay overwrites `Parent` and does not add it.
+    let raft = Boat("raft");
+    let launch_raft = Order::Launch { boat: raft, speed: 0.0 };
+    frame(
+        &mut app,
+        &[(LAUNCH_BARGE, 0), (launch_raft, 0), (Order::Tow { boat: BARGE, by: raft }, 0)],
+    );
     frame(&mut app, &[(LAUNCH_TUG, 0), (TOW, 0)]);
     let (barge, tug) = (twin_of(&mut app, BARGE), twin_of(&mut app, TUG));
     let idle = Order::Sink(Boat("nobody"));
-    assert_eq!(frame(&mut app, &[(idle, 1)]), [("barge", 4.0), ("tug", 6.0)]);
+    assert_eq!(frame(&mut app, &[(idle, 1)]), [("barge", 4.0), ("raft", 0.0), ("tug", 6.0)]);
     assert_eq!(twin_of(&mut app, BARGE), barge);
     assert_ne!(twin_of(&mut app, TUG), tug);
 }
