@@ -17,12 +17,28 @@ use proc_macro::TokenStream;
 
 /// Makes a `Send + Sync + 'static` type a component, and a key value if its fields are.
 ///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Default)] struct Health(u32);
+///
+/// #[derive(Component)]
+/// #[component(label, requires = Health)]
+/// struct Name(String);
+///
+/// let mut world = World::new();
+/// let ada = world.spawn(Name("Ada".into()));
+/// assert!(world.has::<Health>(ada));
+/// assert_eq!(world.label(ada).unwrap(), "Ada");
+/// ```
+///
 /// | `#[component(..)]` | Does |
 /// |---|---|
 /// | `save` | `World::save_as` writes it. It implements serde's traits; feature `serde` |
 /// | `was = (A, B)` | files may hold these earlier forms, oldest first. Each is `Deserialize`, and `Into` the next |
 /// | `clone` | snapshots and scenes copy it. It implements `Clone` |
-/// | `transient` | whichever of the two does not cover it leaves it out, instead of refusing |
+/// | `transient` | it is no part of the game, so files and snapshots leave it out, unless it has their mark too |
+/// | `replicate` | `keyed-ecs-net` sends it to the clients that see its entity. It implements serde's traits; feature `serde` |
+/// | `replicate = "owner"` | the same, but only to the client that owns the entity |
 /// | `label` | errors, printouts and the inspector show it beside the entity's id. The type has `Display`, or wraps a string |
 /// | `sparse` | adding or removing it moves no row. A `transient` component always is |
 /// | `requires = (A, B = B(3))` | these are added wherever it arrives without them: their defaults, or the values given |
@@ -38,8 +54,27 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::component)
 }
 
-/// Makes a type a resource. `#[resource(..)]` takes the options of [`Component`](derive@Component),
-/// and `state`, which makes a `Clone + PartialEq` type a `State`.
+/// Makes a type a resource: a value that a world has once.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Resource, Clone, Default)]
+/// #[resource(clone)]
+/// struct Score(u32);
+///
+/// let mut world = World::new();
+/// world.init_resource::<Score>();
+/// world.run(|mut score: ResMut<Score>| score.0 += 10)?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 10);
+/// # Ok::<(), RunError>(())
+/// ```
+///
+/// | `#[resource(..)]` | Does |
+/// |---|---|
+/// | `save`, `was`, `name`, `clone`, `transient`, `thread`, `crate` | the same as for a [`Component`](derive@Component) |
+/// | `state` | makes it a `State`, which `set_state` changes. It implements `Clone` and `PartialEq` |
+/// | `replicate` | `keyed-ecs-net` sends it to every client. It implements serde's traits; feature `serde` |
+/// | `replica` | a world that has it mirrors another, which gives out the ids. So it spawns only transient entities |
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive::expand(input, derive::resource)
@@ -73,6 +108,21 @@ pub fn derive_key(input: TokenStream) -> TokenStream {
 /// Lets scenes reach the handles in a type that is neither a `Component` nor a `Key`. Its type
 /// parameters must implement the trait too. It takes `#[map_entities(crate = path)]`.
 ///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(MapEntities, Clone)] struct Joint { other: Entity, stiffness: f32 }
+/// #[derive(Component, Clone)] #[component(clone)] struct Rig(Vec<Joint>);
+///
+/// let mut world = World::new();
+/// let arm = world.spawn(());
+/// let hand = world.spawn_child(arm, ())?;
+/// world.insert(arm, Rig(vec![Joint { other: hand, stiffness: 1.0 }]))?;
+///
+/// let copy = world.clone_entity(arm)?;
+/// assert_eq!(world.parent(world.get::<Rig>(copy)?.0[0].other), Some(copy));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// A field that is marked `#[entities(skip)]` is copied as it is, here and in a `Component` or a `Key`.
 #[proc_macro_derive(MapEntities, attributes(map_entities, entities))]
 pub fn derive_map_entities(input: TokenStream) -> TokenStream {
@@ -80,6 +130,20 @@ pub fn derive_map_entities(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a struct of components and bundles a bundle. It takes `#[bundle(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Health(u32);
+/// #[derive(Component)] struct Speed(f32);
+///
+/// #[derive(Bundle)]
+/// struct Monster { health: Health, speed: Speed }
+///
+/// let mut world = World::new();
+/// let rat = world.spawn(Monster { health: Health(2), speed: Speed(4.0) });
+/// assert_eq!(world.get::<Health>(rat)?.0, 2);
+/// # Ok::<(), EntityError>(())
+/// ```
 ///
 /// A world takes it apart, so it cannot be packed or implement `Drop`.
 #[proc_macro_derive(Bundle, attributes(bundle))]
@@ -89,6 +153,23 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 
 /// Makes a struct a query's row, as in `struct Mover<'a> { pos: &'a mut Pos, vel: &'a Vel }`. It
 /// takes `#[row(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Pos(f32);
+/// #[derive(Component)] struct Vel(f32);
+///
+/// #[derive(Row)]
+/// struct Mover<'a> { pos: &'a mut Pos, vel: Option<&'a Vel> }
+///
+/// let mut world = World::new();
+/// let ball = world.spawn((Pos(0.0), Vel(2.0)));
+/// for mover in &mut world.query::<Mover>() {
+///     mover.pos.0 += mover.vel.map_or(0.0, |vel| vel.0);
+/// }
+/// assert_eq!(world.get::<Pos>(ball)?.0, 2.0);
+/// # Ok::<(), EntityError>(())
+/// ```
 ///
 /// Where a field can write, calls on `&Query` yield a twin of the struct, whose fields have the
 /// same names and only read.
@@ -137,7 +218,7 @@ pub fn derive_param(input: TokenStream) -> TokenStream {
 /// | `sum = A`, `sum = A as B` | keeps the total of that number for each key, for `total` and `grand_total` |
 /// | `with = (A, B)` | members have these too |
 /// | `not = (A, B)` | members have none of these |
-/// | `allow = (Disabled, Transient)` | such entities are members too |
+/// | `allow = (Disabled, Transient)` | members may have these tags. A `unique` index keeps disabled ones anyway |
 /// | `crate = path` | where keyed-ecs is, if not at `::ecs` |
 ///
 /// | Part | Keys by |

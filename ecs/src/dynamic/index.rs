@@ -12,6 +12,20 @@ use crate::world::World;
 use std::rc::Rc;
 
 /// The options of `#[index]`, with ids for types. Each list grows with each call.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// use ecs::dynamic::{IndexSpec, Value};
+///
+/// #[derive(Component)] struct Level(u8);
+///
+/// let mut world = World::new();
+/// let ada = world.spawn(Level(3));
+/// let level = world.register::<Level>();
+/// let index = world.declare_index(IndexSpec::new().key([level]).unique())?;
+/// assert_eq!(world.lookup_dynamic(index)?.get(&[Value::U64(3)])?, Some(ada));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct IndexSpec {
     name: Option<String>,

@@ -10,6 +10,19 @@ use std::any::TypeId;
 use std::mem::MaybeUninit;
 
 /// A [`Lookup`] that claims the key parts for writing, and has [`set`](Lookup::set).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] #[index(unique)] struct Seat(u8);
+///
+/// let mut world = World::new();
+/// let (ada, bob) = (world.spawn(Seat(1)), world.spawn(Seat(2)));
+/// let mut seats = world.rekey::<Seat, Entity>();
+/// assert_eq!(seats.set(ada, Seat(2)), Err(RekeyError::Taken(bob)));
+/// seats.set(ada, Seat(3))?;
+/// assert_eq!(seats.get(Seat(3)), Some(ada));
+/// # Ok::<(), RekeyError>(())
+/// ```
 pub type Rekey<'w, I, Q = Entity, F = ()> = Lookup<'w, I, Q, F, WriteKeys>;
 
 /// Why [`Rekey::set`](Lookup::set) changed nothing.

@@ -87,6 +87,18 @@ pub unsafe trait SliceRow: Row {
 /// Whether the entity has a `T`, as a `bool`. It claims nothing.
 ///
 /// As a field of a derived row it keeps its type, and dereferences to the `bool`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)] struct Shielded;
+///
+/// let mut world = World::new();
+/// let knight = world.spawn(Shielded);
+/// world.spawn(());
+/// for (entity, is_shielded) in &world.query::<(Entity, Has<Shielded>)>() {
+///     assert_eq!(is_shielded, entity == knight);
+/// }
+/// ```
 pub struct Has<T>(bool, PhantomData<fn() -> T>);
 
 impl<T> From<bool> for Has<T> {
