@@ -209,8 +209,7 @@ impl<'a, 'de> Fields<'a, 'de> {
 
     pub fn next_name(&mut self) -> Result<Option<Identifier<'de>>, Error> {
         self.end_field();
-        loop {
-            let Some(field) = self.input.member(&Request::Next, AnyIdentifier)? else { break };
+        while let Some(field) = self.input.member(&Request::Next, AnyIdentifier)? {
             if let Some(name) = field.among(self.accepted) {
                 self.given.push(name);
                 self.input.checks.path.push(name);

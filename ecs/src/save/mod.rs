@@ -89,7 +89,7 @@ impl World {
     pub(crate) fn covered(&self, at: ArchetypeIdx, coverage: Coverage) -> Vec<ComponentIdx> {
         let info = |component| self.storage().components.info(component);
         let mut covered = self.held_in(at);
-        covered.retain(|&own| (coverage.covers)(&info(own).descriptor));
+        covered.retain(|&held| (coverage.covers)(&info(held).descriptor));
         sort_seldom(&mut covered, |&one, &other| {
             info(one).saved_name().cmp(info(other).saved_name())
         });

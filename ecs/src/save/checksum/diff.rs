@@ -161,7 +161,7 @@ impl World {
             for component in self.covered(at, Coverage::FILE) {
                 let (info, rows) =
                     (storage.components.info(component), 0..storage.archetype(at).len());
-                self.encode_rows(at, component, rows, &mut |owners, values| {
+                self.encode_rows(at, component, rows, |owners, values| {
                     let column = (owners.to_vec(), values.column, info.descriptor.is_dynamic());
                     columns.entry(info.saved_name().into()).or_default().push(column);
                     Ok(())

@@ -174,7 +174,7 @@ impl World {
         rows: Range<usize>,
     ) -> Result<u64, SaveError> {
         let (mut sum, info) = (0, self.storage().components.info(component));
-        self.encode_rows(at, component, rows, &mut |owners, encoder| {
+        self.encode_rows(at, component, rows, |owners, encoder| {
             sum = value_terms(owners, &encoder, info.descriptor.is_dynamic())
                 .map_err(|why| incomparable(info.saved_name(), why))?;
             Ok(())
@@ -190,7 +190,7 @@ impl World {
         at: ArchetypeIdx,
         component: ComponentIdx,
         rows: Range<usize>,
-        take: &mut dyn FnMut(&[Entity], Encoder) -> Result<(), SaveError>,
+        take: impl FnOnce(&[Entity], Encoder) -> Result<(), SaveError>,
     ) -> Result<(), SaveError> {
         let (archetype, info) =
             (self.storage().archetype(at), self.storage().components.info(component));
