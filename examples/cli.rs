@@ -38,6 +38,17 @@ impl Flags {
         self.0.contains(name)
     }
 
+    /// The argument that belongs to no flag, if there is one. Read all the flags first.
+    #[allow(dead_code, reason = "not every example has such an argument")]
+    pub fn free<T: FromStr<Err: Display>>(&mut self, what: &str) -> Result<Option<T>> {
+        let parse = |text: String| {
+            let help = "see --help for the flags";
+            text.parse()
+                .map_err(|error| format!("`{text}` is no flag, and no {what} ({error}): {help}"))
+        };
+        Ok(self.0.opt_free_from_str()?.map(parse).transpose()?)
+    }
+
     /// Refuses whatever is left.
     pub fn finish(self) -> Result {
         let Some(extra) = self.0.finish().into_iter().next() else { return Ok(()) };

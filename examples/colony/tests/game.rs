@@ -3,6 +3,7 @@
 use colony::rules::combat::Target;
 use colony::rules::economy::{Deposit, LOAD, RECRUIT_COST, Stock};
 use colony::rules::map::{Kind, Roster, Team, Tile, Tiles};
+use colony::rules::movement::Order;
 use colony::rules::prefabs::Prefabs;
 use colony::rules::status::Burning;
 use colony::rules::units::Health;
@@ -42,6 +43,37 @@ fn a_bomb_burns_every_enemy_near_its_target_and_the_dead_are_no_targets() -> Res
         play(&mut world, 1)?;
     }
     assert_eq!((world.len(), world.query::<&Target>().single()?.0), (2, None));
+    Ok(())
+}
+
+#[test]
+fn a_crowd_arrives_where_it_is_sent_or_at_the_wall_that_stands_there() -> Result {
+    let crowd = (0..20).map(|at| (Kind::Archer, Team::Amber, 60.0 + at as f32 * 0.5));
+    let outposts = [(Kind::Outpost, Team::Amber, 50.5), (Kind::Outpost, Team::Azure, 200.5)];
+    let units = Vec::from_iter(crowd.chain(outposts));
+    // Past the outpost, into it, and all to one corner.
+    for (place, reach) in
+        [(vec2(30.0, 50.5), 0.5), (vec2(46.0, 50.5), 3.2), (vec2(-99.0, -99.0), 0.6)]
+    {
+        let mut world = world_of(&units)?;
+        let archers = world.lookup::<Roster, (Entity, &Pos)>();
+        let crowd = Vec::from_iter(
+            archers.find((Team::Amber, Kind::Archer)).map(|(unit, pos)| (unit, pos.0)),
+        );
+        drop(archers);
+        let mut orders = Vec::from_iter(Order::for_all(&crowd, place));
+        orders.iter().try_for_each(|&(unit, order)| world.insert(unit, order))?;
+        for _ in 0..1000 {
+            play(&mut world, 1)?;
+            for (unit, order) in orders.extract_if(.., |(unit, _)| !world.has::<Order>(*unit)) {
+                assert!(world.get::<Pos>(unit)?.0.distance(order.0) < reach);
+            }
+            if orders.is_empty() {
+                break;
+            }
+        }
+        assert_eq!(orders.len(), 0, "on the way to {place}");
+    }
     Ok(())
 }
 

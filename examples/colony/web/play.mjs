@@ -76,11 +76,37 @@ const step = async () => Number((await widget("Slider", "step")).value);
 const health = async () => (await widget("TextInput", "Health")).value;
 const shoot = (name) => page.screenshot({ path: resolve(folder, `${name}.png`) });
 
+const fillStorage = () => page.evaluate(() => {
+  for (let size = 1 << 23; size > 1; size >>= 1) {
+    try { localStorage.setItem(size, "x".repeat(size)); } catch {}
+  }
+});
+
+// While a file is on its way the page says so, and if it never comes, that too.
+async function openOnBadLinks(address) {
+  for (const file of ["**/colony.js", "**/*.wasm"]) {
+    const tab = await browser.newPage();
+    let hold;
+    const held = new Promise((resolve) => (hold = resolve));
+    await tab.route(file, hold);
+    await tab.goto(address, { waitUntil: "commit" });
+    await tab.getByText("Loading").waitFor();
+    await (await held).abort();
+    await tab.getByText("The game cannot be loaded").waitFor();
+    await tab.close();
+  }
+}
+
 try {
   await page.addInitScript(() => (globalThis.widgets = []));
-  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  const address = `http://127.0.0.1:${server.address().port}/`;
+  await openOnBadLinks(address);
+  await page.goto(address);
   while ((await step()) < 12) await frames();
-  await page.keyboard.press("Space");
+  assert.equal(await page.getByRole("status").count(), 0);
+  // A key that is held goes down again and again.
+  for (let repeat = 0; repeat < 2; repeat++) await page.keyboard.down("Space").then(frames);
+  await page.keyboard.up("Space");
   await widget("Button", "Play");
   const paused = await step();
 
@@ -96,8 +122,12 @@ try {
   await enter("Health", "9999");
   assert.equal(await health(), "9999");
   await shoot("edited");
+  await fillStorage();
   await click("Button", "Save");
-  await widget("Label", "Saved");
+  assert.match((await widget("Label", "storage is full")).value, /^.{0,99}$/);
+  await page.evaluate(() => localStorage.clear());
+  await click("Button", "Save");
+  await widget("Label", `Saved step ${paused}`);
 
   await click("Button", "Indexes");
   await click("Button|DisclosureTriangle", "^Roster");
@@ -133,6 +163,15 @@ try {
   await click("Button", "Play");
   await widget("Label", "[1-9][\\d.]* ms");
   await shoot("timed");
+  await page.keyboard.press("Space");
+  for (const width of [1024, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.waitForFunction((width) => widgets.some((one) => one[1] === "Map" && one[5] === width), width);
+    await shoot(`width-${width}`);
+  }
+  await click("Button", "Inspector");
+  await widget("Button", "Schedules");
+  await shoot("unfolded");
   assert.deepEqual(errors, []);
   console.log(`The colony plays in Chromium. Its screenshots are in ${folder}.`);
 } catch (error) {

@@ -44,12 +44,12 @@ pub struct Reload(pub u64);
 
 /// The enemy that is aimed at. As a relation, it becomes `None` when that dies.
 #[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate = "owner")]
 #[relation]
 pub struct Target(pub Option<Entity>);
 
 /// An event. The rules deal its damage, and the picture shows it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub struct Hit {
     pub step: u64,

@@ -22,7 +22,7 @@ pub const CHOICES: usize = 6;
 
 /// How many crystals are left to take.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 pub struct Deposit(pub u32);
 
 impl Deposit {
@@ -32,12 +32,12 @@ impl Deposit {
 
 /// It takes crystals in, and sends recruits out.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 pub struct Depot;
 
 /// The crystals that a worker has on its back.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone, requires = Errand)]
+#[component(save, clone, requires = Errand, replicate)]
 pub struct Cargo(pub u32);
 
 impl Cargo {

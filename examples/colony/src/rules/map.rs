@@ -10,12 +10,12 @@ pub const SIZE: Vec2 = Vec2::new(256.0, 192.0);
 
 /// Where something is, in tiles.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 pub struct Pos(pub Vec2);
 
 /// The colony that something belongs to.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 pub enum Team {
     /// It lives in the west.
     Amber,
@@ -38,9 +38,18 @@ impl Team {
     }
 }
 
+impl std::str::FromStr for Team {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let is_named = |team: &Self| format!("{team:?}").eq_ignore_ascii_case(name);
+        Self::BOTH.into_iter().find(is_named).ok_or("the colonies are amber and azure")
+    }
+}
+
 /// The prefab that something was made from.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 #[allow(missing_docs, reason = "prefabs.ron describes them")]
 pub enum Kind {
     Worker,

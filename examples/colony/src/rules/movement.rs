@@ -12,7 +12,7 @@ pub const ELBOW_ROOM: f32 = 0.8;
 
 /// How many tiles a unit walks in a step.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone, requires = (Goal, Push))]
+#[component(save, clone, requires = (Goal, Push), replicate = "owner")]
 pub struct Speed(pub f32);
 
 /// Where a unit wants to be.
@@ -22,8 +22,17 @@ pub struct Goal(pub Option<Vec2>);
 
 /// Where the player has sent a unit. It comes before its own goal.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone, sparse)]
+#[component(save, clone, sparse, replicate = "owner")]
 pub struct Order(pub Vec2);
+
+impl Order {
+    /// Sends units to a place in the formation that they have, as far as the map has room.
+    pub fn for_all(units: &[(Entity, Vec2)], place: Vec2) -> impl Iterator<Item = (Entity, Self)> {
+        let middle = units.iter().map(|unit| unit.1).sum::<Vec2>() / units.len() as f32;
+        let order = move |at: Vec2| Self((place + (at - middle)).clamp(Vec2::ZERO, SIZE));
+        units.iter().map(move |&(unit, at)| (unit, order(at)))
+    }
+}
 
 /// How hard the crowd pushes. Whole numbers add up to the same in any order.
 #[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
@@ -51,15 +60,7 @@ pub(super) struct Movement;
 
 pub(super) fn add_to(world: &mut World) {
     world.register_bundle::<(Speed, Goal, Order, Push)>();
-    world.add_systems_to(Movement, (obey, jostle, walk));
-}
-
-#[system]
-fn obey(unit: Entity, pos: &Pos, order: &Order, goal: &mut Goal, mut commands: Commands) {
-    goal.0 = Some(order.0);
-    if pos.0.distance(order.0) < 3.0 {
-        commands.remove::<Order>(unit);
-    }
+    world.add_systems_to(Movement, (jostle, obey, walk));
 }
 
 #[system]
@@ -70,6 +71,28 @@ fn jostle(mut armies: Lookup<Armies, (&Pos, &mut Push)>) {
             on_one.0 += push;
             on_other.0 -= push;
         });
+    }
+}
+
+/// An order ends when the unit is there, or at the wall of a building that stands there.
+#[system]
+fn obey(
+    unit: Entity,
+    pos: &Pos,
+    order: &Order,
+    goal: &mut Goal,
+    push: &mut Push,
+    tiles: Lookup<Tiles>,
+    mut commands: Commands,
+) {
+    goal.0 = Some(order.0);
+    let reach = if tiles.get(Tile::at(order.0)).is_some() { 3.0 } else { 0.25 };
+    let distance = pos.0.distance(order.0);
+    if distance < reach {
+        commands.remove::<Order>(unit);
+    } else if distance < reach + 2.0 * ELBOW_ROOM {
+        // Otherwise those who are sent to one place would keep each other from it.
+        *push = Push::default();
     }
 }
 

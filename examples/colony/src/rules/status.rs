@@ -19,7 +19,7 @@ pub enum Effect {
 
 /// It loses health in every step.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone, sparse)]
+#[component(save, clone, sparse, replicate)]
 #[index(sorted)]
 pub struct Burning {
     /// The step at which it ends.
@@ -28,7 +28,7 @@ pub struct Burning {
 
 /// It walks slowly.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone, sparse)]
+#[component(save, clone, sparse, replicate)]
 #[index(sorted)]
 pub struct Chilled {
     /// The step at which it ends.

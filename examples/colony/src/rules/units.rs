@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// At 0 it dies.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, clone)]
+#[component(save, clone, replicate)]
 pub struct Health(pub i32);
 
 impl Health {

@@ -2,18 +2,22 @@
 
 use super::canvas::{Canvas, Sprite};
 use super::selection::Selected;
+use crate::glide::Glide;
 use crate::rules::combat::{Hit, Target};
 use crate::rules::economy::{Cargo, Deposit, Depot};
 use crate::rules::map::{Kind, Pos, Team};
+use crate::rules::movement::Order;
 use crate::rules::status::{Burning, Chilled, Effect};
 use ecs::Tick;
 use ecs::prelude::*;
 use egui::Color32;
+use glam::Vec2;
 
 pub const GROUND: Color32 = Color32::from_rgb(15, 21, 27);
 pub const CRYSTAL: Color32 = Color32::from_rgb(110, 240, 170);
 const FIRE: Color32 = Color32::from_rgb(255, 84, 40);
 const FROST: Color32 = Color32::from_rgb(190, 170, 255);
+pub const MARK: Color32 = Color32::from_rgb(255, 120, 220);
 
 /// For how many steps a hit is seen.
 const AFTERGLOW: u64 = 9;
@@ -30,7 +34,7 @@ pub struct Draw;
 
 pub fn add_to(world: &mut World, context: &egui::Context) {
     world.insert_resource(Canvas::new(context));
-    world.add_systems_to(Draw, (territory, deposits, units, outposts, hits, selection));
+    world.add_systems_to(Draw, (territory, deposits, units, outposts, hits, orders, selection));
 }
 
 #[system(with = Depot)]
@@ -48,6 +52,7 @@ fn deposits(pos: &Pos, deposit: &Deposit, mut canvas: ResMut<Canvas>) {
 #[system]
 fn units(
     pos: &Pos,
+    glide: Option<&Glide>,
     team: &Team,
     kind: &Kind,
     cargo: Option<&Cargo>,
@@ -68,7 +73,12 @@ fn units(
         Kind::Outpost | Kind::Turret => return,
     };
     let color = burning.map(|_| FIRE).or(chilled.map(|_| FROST)).unwrap_or(color);
-    canvas.sprite(sprite, pos.0, size, color);
+    canvas.sprite(sprite, place(pos, glide), size, color);
+}
+
+/// Where to draw a unit.
+fn place(pos: &Pos, glide: Option<&Glide>) -> Vec2 {
+    glide.map_or(pos.0, Glide::place)
 }
 
 #[system]
@@ -116,10 +126,24 @@ fn hits(
     }
 }
 
+/// Marks where each unit has been sent, until it is there.
+#[system]
+fn orders(order: &Order, mut canvas: ResMut<Canvas>) {
+    canvas.sprite(Sprite::Glow, order.0, 5.0, MARK.gamma_multiply(0.15).additive());
+    canvas.sprite(Sprite::Star, order.0, 1.3, MARK);
+}
+
 #[system(with = Selected)]
-fn selection(pos: &Pos, target: Option<&Target>, places: Query<&Pos>, mut canvas: ResMut<Canvas>) {
+fn selection(
+    pos: &Pos,
+    glide: Option<&Glide>,
+    target: Option<&Target>,
+    places: Query<&Pos>,
+    mut canvas: ResMut<Canvas>,
+) {
+    let at = place(pos, glide);
     if let Some(enemy) = target.and_then(|target| places.get(target.0?).ok()) {
-        canvas.streak(pos.0, enemy.0, Color32::from_white_alpha(70));
+        canvas.streak(at, enemy.0, Color32::from_white_alpha(70));
     }
-    canvas.sprite(Sprite::Ring, pos.0, 1.35, Color32::WHITE);
+    canvas.sprite(Sprite::Ring, at, 1.35, Color32::WHITE);
 }

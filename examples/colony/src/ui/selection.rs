@@ -1,8 +1,8 @@
-//! Picking units, and giving them orders.
+//! Picking units.
 
 use super::camera::Camera;
 use crate::rules::map::{Pos, Team};
-use crate::rules::movement::{Order, Speed};
+use crate::rules::movement::Speed;
 use crate::rules::units::Armies;
 use ecs::prelude::*;
 use egui::{Color32, Painter, PointerButton, Rect, Response, StrokeKind};
@@ -68,15 +68,13 @@ pub fn select(world: &mut World, units: Vec<Entity>) -> Result<(), RunError> {
     })
 }
 
-type Sendable = (With<Selected>, With<Speed>);
+/// The selected ones.
+pub fn selected(world: &World) -> Vec<Entity> {
+    world.query_filtered::<Entity, With<Selected>>().iter().collect()
+}
 
-/// Sends the selected units to a place, in the formation that they have.
-pub fn send_to(world: &mut World, place: Vec2) -> Result<(), RunError> {
-    world.run_once(move |units: Query<(Entity, &Pos), Sendable>, mut commands: Commands| {
-        let middle = units.iter().map(|(_, pos)| pos.0).sum::<Vec2>() / units.len() as f32;
-        for (unit, pos) in &units {
-            let place = (place + pos.0 - middle).clamp(Vec2::ZERO, crate::rules::map::SIZE);
-            commands.insert(unit, Order(place));
-        }
-    })
+/// Those of them that take orders, and where they are. A client is told the `Speed` of its own units only.
+pub fn sendable(world: &World) -> Vec<(Entity, Vec2)> {
+    let units = world.query_filtered::<(Entity, &Pos), (With<Selected>, With<Speed>)>();
+    units.iter().map(|(unit, pos)| (unit, pos.0)).collect()
 }

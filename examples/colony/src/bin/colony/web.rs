@@ -1,9 +1,9 @@
 //! The game on the canvas of `web/index.html`.
 
-use colony::Result;
-use colony::ui::{App, SaveSlot};
+use colony::ui::App;
+use colony::{Result, SaveSlot, rules};
 use eframe::wasm_bindgen::{JsCast, JsValue};
-use eframe::web_sys::js_sys::{Array, Reflect, global};
+use eframe::web_sys::js_sys::{Array, Error, Reflect, global};
 use eframe::web_sys::{self, Storage};
 use egui::accesskit::Node;
 
@@ -16,15 +16,16 @@ pub fn main() {
             if page_asks_for_widgets() {
                 created.egui_ctx.enable_accesskit();
             }
-            let app = App::new(&created.egui_ctx, Box::new(LocalStorage), 1, 0);
+            let app = rules::new_game(1)
+                .and_then(|world| App::new(&created.egui_ctx, Box::new(LocalStorage), world, 0));
             Ok(Box::new(Page(app.map_err(|error| error.to_string())?)) as _)
         };
         let runner = eframe::WebRunner::new();
-        if let Err(error) =
-            runner.start(canvas.unchecked_into(), Default::default(), Box::new(start)).await
-        {
-            let message = format!("The game cannot start: {}", describe(error));
-            page.body().expect("a body").set_text_content(Some(&message));
+        let status = page.get_element_by_id("status").expect("the page has the status line");
+        match runner.start(canvas.unchecked_into(), Default::default(), Box::new(start)).await {
+            Ok(()) => status.remove(),
+            Err(error) => status
+                .set_text_content(Some(&format!("The game cannot start: {}", describe(error)))),
         }
     });
 }
@@ -82,6 +83,13 @@ impl SaveSlot for LocalStorage {
     }
 }
 
+/// In one line, without the stack trace.
 fn describe(error: JsValue) -> String {
-    error.as_string().unwrap_or_else(|| format!("{error:?}"))
+    match error.dyn_ref::<Error>() {
+        Some(error) if error.name() == "QuotaExceededError" => {
+            "the browser's storage is full: clear this site's data, and save again".into()
+        }
+        Some(error) => error.message().into(),
+        None => error.as_string().unwrap_or_else(|| format!("{error:?}")),
+    }
 }
