@@ -1,4 +1,7 @@
 //! Runs the examples in the README and in `docs/` as doctests. The tutorial's are in `examples/tutorial`.
+//!
+//! Doctests share one binary, and so the names of their saved types. One that loads a file into a new
+//! world is marked `standalone_crate`.
 
 /// Stands in for `#[test]` when the suite runs on the web.
 #[cfg(target_family = "wasm")]

@@ -12,13 +12,13 @@
 //! #[component(replicate)]
 //! struct Health(u32);
 //!
-//! let types = [Type::of::<Health>().unwrap()];
+//! let types = [Type::of::<Health>(), Type::of::<Parent>(), Type::of::<Disabled>()].map(Option::unwrap);
 //! let (mut original, mut replica) = (World::new(), World::new());
 //! let orc = original.spawn(Health(7));
 //!
 //! let mut source = Source::new(&types);
 //! let changes = source.look(&mut original)?;
-//! assert_eq!(changes.written(0), [[orc]]);
+//! assert!(changes.written(0).concat().contains(&orc));
 //! let (shape, mut data) = source.encode(&changes, orc, 0)?.unwrap();
 //!
 //! let mut sink = Sink::new(&mut replica, &types, 1000);

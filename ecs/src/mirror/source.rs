@@ -156,6 +156,7 @@ impl<'w> Changes<'w> {
     }
 
     /// Those whose value of a type was handed out mutably, came or went, or can change behind a `&`.
+    /// An entity may be listed more than once.
     pub fn written(&self, number: usize) -> &[&'w [Entity]] {
         &self.written[number]
     }

@@ -19,7 +19,7 @@ impl World {
     ///
     /// To be sure that the file will load, this reads every value back.
     ///
-    /// ```
+    /// ```standalone_crate
     /// # use ecs::prelude::*;
     /// #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] struct Gold(u32);
     ///
