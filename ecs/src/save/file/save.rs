@@ -28,6 +28,7 @@ impl World {
     /// world.save_as(Format::Binary, &mut file)?;
     ///
     /// let mut loaded = World::new();
+    /// # loaded.register::<Gold>();
     /// loaded.load_as(Format::Binary, &file[..])?;
     /// assert_eq!(loaded.get::<Gold>(chest).unwrap().0, 7);
     /// # Ok::<(), SaveError>(())
