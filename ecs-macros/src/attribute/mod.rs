@@ -23,12 +23,12 @@ fn raise(
     refusal: TokenStream,
     items: impl Iterator<Item = TokenStream>,
 ) -> TokenStream {
-    let (private, verdict) = (&names.private, names.own("refusal"));
+    let (ecs, verdict) = (&names.ecs, names.own("refusal"));
     let raises = items.enumerate().filter(|(_, item)| !item.is_empty()).map(|(number, item)| {
-        call_at(&item, quote!(#private::Refusal::raise), quote!(#verdict, #number))
+        call_at(&item, quote!(#ecs::__private::Refusal::raise), quote!(&#verdict, #number))
     });
     quote! {
-        let #verdict = &#refusal;
+        let #verdict = #refusal;
         #(#raises;)*
     }
 }

@@ -314,18 +314,20 @@ struct Item {
 }
 
 fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
-    let private = &names.private;
-    let item = |option: &str, at: TokenStream, access: TokenStream| Item {
-        name: format!("the option `{option}`"),
-        access: quote!(#private::Access::All(&[#private::Access::Effect(#private::Effect::RowOption), #access])),
-        at,
+    let ecs = &names.ecs;
+    let private = || quote!(#ecs::__private);
+    let item = |option: &str, at: TokenStream, access: TokenStream| {
+        let private = private();
+        let effect = quote!(#private::Access::Effect(#private::Effect::RowOption));
+        let access = quote!(#private::Access::All(&[#effect, #access]));
+        Item { name: format!("the option `{option}`"), access, at }
     };
     let filters = options.filters().map(|(option, types, _)| (option, types));
     let lists = filters
         .into_iter()
         .chain([("order", options.order.as_slice()), ("due", options.due.as_slice())]);
     let typed = lists.filter(|list| !list.1.is_empty()).flat_map(|(option, types)| {
-        let function = format_ident!("{option}");
+        let (function, private) = (format_ident!("{option}"), private());
         types.iter().map(move |ty| {
             item(
                 option,
@@ -339,7 +341,7 @@ fn option_items(options: &SystemOptions, names: &Names) -> Vec<Item> {
     typed.chain(parallel).collect()
 }
 
-/// A constant that runs the rules.
+/// A constant that runs the rules. It spells its paths out, as a `use` costs `cargo check` more.
 fn check(
     kind: Kind,
     signature: &Signature,
@@ -347,7 +349,8 @@ fn check(
     option_items: &[Item],
     names: &Names,
 ) -> TokenStream {
-    let Names { ecs, private, .. } = names;
+    let ecs = &names.ecs;
+    let private = quote!(#ecs::__private);
     let parameter = |(number, input): (usize, &FnArg)| {
         let FnArg::Typed(input) = input else { return None };
         let name = match &*input.pat {
@@ -363,8 +366,7 @@ fn check(
     };
     let parameters: Vec<_> = signature.inputs.iter().enumerate().filter_map(parameter).collect();
     let items = || parameters.iter().chain(option_items);
-    let nodes =
-        items().map(|Item { name, access, .. }| quote!(#private::Access::Named(#name, &#access)));
+    let (labels, trees) = (items().map(|item| &item.name), items().map(|item| &item.access));
 
     // With options, the signature has already demanded an outcome.
     let role = match kind {
@@ -381,14 +383,9 @@ fn check(
         Kind::System => quote!(#private::Role::System),
     };
     let name = spelled(&signature.ident);
-    let refusal = quote!(#role.refusal(#name, &#private::Access::All(&[#(#nodes),*])));
+    let refusal = quote!(#role.refusal(#name, [#(#labels),*], [#(#trees),*]));
     // An observer can be wrong for what it lacks, and then its name is to blame.
     let whole = (kind == Kind::Observer).then(|| signature.ident.to_token_stream());
     let raises = raise(names, refusal, items().map(|item| item.at.clone()).chain(whole));
-    quote! {
-        const _: () = {
-            use #ecs::__private as #private;
-            #raises
-        };
-    }
+    quote!(const _: () = { #raises };)
 }

@@ -29,11 +29,13 @@ impl Role {
 #[derive(Clone, Copy)]
 struct Node<'a> {
     access: &'a Access,
+    /// If it is a parameter, an option or a field.
+    name: Option<&'a str>,
     /// Where its subtree ends.
     end: usize,
     /// The node whose conditions its entities meet.
     select: usize,
-    /// The nearest `Named` above it, or the root.
+    /// The nearest node with a name above it, or the root.
     named: usize,
     /// Which child of the root it is under.
     item: usize,
@@ -44,6 +46,7 @@ struct Node<'a> {
 
 const ROOT: Node<'static> = Node {
     access: &Access::NONE,
+    name: None,
     end: 0,
     select: 0,
     named: 0,
@@ -67,7 +70,10 @@ const fn flatten<'a>(nodes: &mut [Node<'a>], at: usize, mut node: Node<'a>) -> u
         (node.identity, node.certain) = (label.fingerprint, !label.generic);
     }
     let select = if matches!(node.access, Access::Select(_)) { at } else { node.select };
-    let named = if matches!(node.access, Access::Named(..)) { at } else { node.named };
+    if let Access::Named(name, _) = node.access {
+        node.name = Some(name);
+    }
+    let named = if node.name.is_some() { at } else { node.named };
     let children = node.access.children();
     node.end = at + 1;
     each!(child in 0, children.len() => {
@@ -79,24 +85,42 @@ const fn flatten<'a>(nodes: &mut [Node<'a>], at: usize, mut node: Node<'a>) -> u
 }
 
 impl Role {
-    /// For the attribute macros. The root of `tree` lists the items. A constant has no heap, so a tree
-    /// that is larger than any array here is left to the first run.
-    pub const fn refusal(self, function: &str, tree: &Access) -> Option<Refusal> {
-        match tree.size() {
-            0..=64 => self.refusal_within::<64>(function, tree),
-            65..=4096 => self.refusal_within::<4096>(function, tree),
-            _ => None,
-        }
-    }
-
-    const fn refusal_within<const SIZE: usize>(
+    /// For the attribute macros, which give each parameter and option with its name. They come by
+    /// value, as each reference in a constant is more work for the compiler.
+    pub const fn refusal<const N: usize>(
         self,
         function: &str,
-        tree: &Access,
+        names: [&str; N],
+        items: [Access; N],
     ) -> Option<Refusal> {
-        let mut nodes = [ROOT; SIZE];
-        flatten(&mut nodes, 0, Node { access: tree, ..ROOT });
-        Signature { function, role: self, nodes: nodes.split_at(tree.size()).0 }.refusal()
+        self.refusal_of_items(function, &names, &items)
+    }
+
+    /// A constant cannot allocate, so there are two sizes of buffer. What outgrows both is left to
+    /// the first run.
+    const fn refusal_of_items(
+        self,
+        function: &str,
+        names: &[&str],
+        items: &[Access],
+    ) -> Option<Refusal> {
+        const USUAL: usize = 64;
+        const HUGE: usize = 4096;
+        let mut size = 1;
+        each!(item in 0, items.len() => { size += 1 + items[item].size(); });
+        let nodes: &mut [Node<'_>] = match size {
+            ..=USUAL => &mut [ROOT; USUAL],
+            _ if size <= HUGE => &mut [ROOT; HUGE],
+            _ => return None,
+        };
+        let (nodes, mut at) = (nodes.split_at_mut(size).0, 1);
+        nodes[0].end = size;
+        each!(item in 0, items.len() => {
+            let end = flatten(nodes, at + 1, Node { access: &items[item], named: at, item, ..ROOT });
+            nodes[at] = Node { name: Some(names[item]), end, item, ..ROOT };
+            at = end;
+        });
+        Signature { function, role: self, nodes }.refusal()
     }
 
     pub(crate) fn check(self, function: &str, tree: &Access) -> Result<(), String> {
@@ -120,11 +144,11 @@ struct Signature<'a> {
 
 impl Signature<'_> {
     const fn refusal(&self) -> Option<Refusal> {
-        if matches!(self.role, Role::Observer) && !self.nodes[0].access.has(Effect::Trigger) {
+        if matches!(self.role, Role::Observer) && !self.has(Effect::Trigger, self.nodes.len()) {
             let remedy =
                 "` has no `On`, so nothing would call it\nadd a parameter `event: On<YourEvent>`";
             // The macro gives the function's name as the item after the last.
-            let culprit = self.nodes[0].access.children().len();
+            let culprit = if let [_, .., last] = self.nodes { last.item + 1 } else { 0 };
             return Some(Refusal {
                 culprit,
                 message: Message::of(&["the observer `", self.function, remedy]),
@@ -134,7 +158,7 @@ impl Signature<'_> {
         each!(at in 0, self.nodes.len() => {
             if matches!(self.nodes[at].access, Access::Effect(Effect::RowOption))
                 && !self.role.is_hook()
-                && !self.nodes[0].access.has(Effect::PerRow)
+                && !self.has(Effect::PerRow, self.nodes.len())
             {
                 return self.blame(at, "applies only to a row system\ntake a `&T`, `&mut T` or `Entity` \
                     parameter, or remove the option: a `Query` has its own filter");
@@ -167,7 +191,7 @@ impl Signature<'_> {
     /// Appends what the parameter that holds a node is called.
     const fn name(&self, message: Message, at: usize) -> Message {
         let named = self.nodes[at].named;
-        let Access::Named(name, _) = *self.nodes[named].access else { return message };
+        let Some(name) = self.nodes[named].name else { return message };
         if self.nodes[named].named == 0 {
             return message.then(&[name]);
         }
@@ -195,7 +219,7 @@ impl Signature<'_> {
             (System | Parallel | Condition, Access::Effect(Cause)) => {
                 "is a `Cause`, which only a hook has\nuse `#[finalizer]` or `#[initializer]`"
             }
-            (Observer, Access::Effect(Trigger)) if self.follows_a_trigger(at) => {
+            (Observer, Access::Effect(Trigger)) if self.has(Trigger, at) => {
                 "is a second `On`, but an observer is called for one event\nwrite an observer for each"
             }
             (System | Parallel | Initializer | Finalizer | Condition, Access::Effect(Trigger)) => {
@@ -241,9 +265,11 @@ impl Signature<'_> {
         })
     }
 
-    const fn follows_a_trigger(&self, at: usize) -> bool {
-        each!(before in 0, at => {
-            if matches!(self.nodes[before].access, Access::Effect(Effect::Trigger)) {
+    /// Whether a node before `end` has this effect. See [`Access::has`].
+    const fn has(&self, effect: Effect, end: usize) -> bool {
+        each!(at in 0, end => {
+            let Node { access, select, .. } = self.nodes[at];
+            if select == 0 && matches!(access, Access::Effect(found) if *found as u8 == effect as u8) {
                 return true;
             }
         });
