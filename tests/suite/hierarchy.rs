@@ -280,3 +280,24 @@ fn scopes_of_every_size_and_depth_agree_with_a_walk_to_the_root() {
         assert_eq!(scope.lookup::<SortedA, Entity>().len(), visible.len());
     }
 }
+
+/// A scope that is asked often enough lists its rows, and stops walking up.
+#[test]
+fn a_scope_answers_the_same_however_often_it_is_asked() {
+    let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(3));
+    let mut all = vec![world.spawn(())];
+    for number in 0..if cfg!(miri) { 60 } else { 600 } {
+        let parent = all[rng.usize(..all.len())];
+        all.push(match rng.u8(..40) {
+            0 => world.spawn(A(number)),
+            1 => world.spawn_child(parent, Global).unwrap(),
+            2..10 => world.spawn_child(parent, ()).unwrap(),
+            _ => world.spawn_child(parent, A(number)).unwrap(),
+        });
+    }
+    for &root in &all[..20] {
+        let afresh = list(all.iter().map(|&it| world.scope(root).unwrap().contains(it)));
+        let scope = world.scope(root).unwrap();
+        (0..4).for_each(|_| assert_eq!(list(all.iter().map(|&it| scope.contains(it))), afresh));
+    }
+}

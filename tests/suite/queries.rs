@@ -246,12 +246,17 @@ fn a_query_finds_values_however_often_their_memory_has_moved_since_its_last_use(
 
 #[test]
 fn get_many_is_get_for_each_entity() {
+    /// So that the larger world outgrows the cache.
+    #[derive(Component, PartialEq)]
+    struct Wide([u64; 32]);
+
     for count in if cfg!(miri) { [3, 40] } else { [40, 140_000] } {
         let mut world = World::new();
-        let mut entities = list((0..count).map(|number| world.spawn(A(number))));
+        let mut entities = list((0..count).map(|number| world.spawn((A(number), Wide([0; 32])))));
         entities.extend([dead_entity(&mut world), world.spawn(()), world.spawn((A(1), Transient))]);
-        let query = world.query::<(Entity, &A)>();
+        let query = world.query::<(Entity, &A, Option<&Wide>)>();
         for asked in [&entities[..], &entities[..3], &[]] {
+            assert_eq!(query.get_many(asked).count(), asked.len());
             assert!(query.get_many(asked).eq(asked.iter().map(|&entity| query.get(entity))));
         }
     }

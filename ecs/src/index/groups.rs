@@ -4,7 +4,7 @@
 
 use super::abilities::ByKey;
 use super::table::Found;
-use super::totals::{Summed, Unfiltered, sealed::Sealed};
+use super::totals::{Summed, Total, Unfiltered, sealed::Sealed};
 use super::{Index, KeyClaim, Lookup, Matches, Opened, with_table};
 use crate::query::{PlainFilter, Row};
 use crate::storage::RowFilter;
@@ -83,9 +83,9 @@ impl<'a, I: Index, Q: Row, F> Group<'a, I, Q, F> {
     }
 
     /// Their total. See [`Lookup::total`].
-    pub fn total(&self) -> I::Total
+    pub fn total<T: Total>(&self) -> T
     where
-        I: Summed,
+        I: Summed<Total = T>,
         F: Unfiltered,
     {
         Sealed::of(&self.opened.total(self.members.0.clone()))

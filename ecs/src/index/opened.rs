@@ -70,8 +70,11 @@ impl<'a> ScopedFinder<'a> {
     #[inline]
     pub fn find<Q: Row>(self, at: Location) -> Option<Matched> {
         #[cold]
+        #[inline(never)]
         fn find_closely(scoped: ScopedFinder<'_>, at: Location) -> bool {
-            scoped.finder.find(at, true).is_some() && scoped.sees(at)
+            let mut scopes = scoped.scopes.unwrap_or_default().iter();
+            scoped.finder.find(at, true).is_some()
+                && scopes.all(|scope| scope.sees(scoped.finder.storage, at))
         }
         if self.scopes.is_some() && !find_closely(self, at) {
             return None;

@@ -4,10 +4,36 @@ use super::View;
 use super::spans::Span;
 use crate::entity::Entity;
 
+/// Some entities, which are fused, in their order.
+pub(super) struct Prefetched<'a, I> {
+    pub entities: I,
+    pub ahead: Option<Box<Ahead<'a>>>,
+}
+
+impl<I: Iterator<Item = Entity>> Iterator for Prefetched<'_, I> {
+    type Item = Entity;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Entity> {
+        match &mut self.ahead {
+            Some(ahead) => ahead.next(&mut self.entities),
+            None => self.entities.next(),
+        }
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Entity) -> B>(self, folded: B, body: F) -> B {
+        let Self { mut entities, ahead } = self;
+        match ahead {
+            Some(mut ahead) => std::iter::from_fn(|| ahead.next(&mut entities)).fold(folded, body),
+            None => entities.fold(folded, body),
+        }
+    }
+}
+
 /// The entities to come. Each has its slot loaded as it enters, and its row when it is halfway through.
 pub(super) struct Ahead<'a> {
     view: &'a View<'a>,
-    is_worthwhile: bool,
     ring: [Entity; Ahead::LEN],
     entered: usize,
     left: usize,
@@ -15,21 +41,28 @@ pub(super) struct Ahead<'a> {
 
 impl<'a> Ahead<'a> {
     const LEN: usize = 32;
-    /// So many entities are likely to be in the cache.
-    const FEW: usize = 1 << 17;
+    /// Within this, a plain loop is faster: the processor overlaps its loads well enough.
+    const CACHE: usize = 24 << 20;
 
+    /// `None` if the slots and the view's columns are likely to be in the cache. It is boxed so that the
+    /// caller's loop keeps all else in registers.
     #[inline]
-    pub fn new(view: &'a View<'a>) -> Self {
-        let is_worthwhile = view.storage().entities.len() > Self::FEW;
-        Self { view, is_worthwhile, ring: [Entity::RESOURCES; Ahead::LEN], entered: 0, left: 0 }
+    pub fn new(view: &'a View<'a>) -> Option<Box<Self>> {
+        if view.storage().entities.len() < 1 << 17 { None } else { Self::in_large_world(view) }
+    }
+
+    fn in_large_world(view: &'a View<'a>) -> Option<Box<Self>> {
+        let storage = view.storage();
+        let infos = view.plan.yielded().map(|component| storage.components.info(component));
+        let row: usize = infos.map(|info| info.descriptor.item.size()).sum();
+        let ring = [Entity::RESOURCES; Ahead::LEN];
+        (storage.entities.bytes() + row * view.len() > Self::CACHE)
+            .then(|| Box::new(Self { view, ring, entered: 0, left: 0 }))
     }
 
     /// The next of `entities`, which are fused.
     #[inline(always)]
-    pub fn next(&mut self, entities: &mut impl Iterator<Item = Entity>) -> Option<Entity> {
-        if !self.is_worthwhile {
-            return entities.next();
-        }
+    fn next(&mut self, entities: &mut impl Iterator<Item = Entity>) -> Option<Entity> {
         while self.entered - self.left < Self::LEN
             && let Some(entity) = entities.next()
         {

@@ -1,7 +1,7 @@
 //! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
-use super::ahead::Ahead;
+use super::ahead::{Ahead, Prefetched};
 use super::iter::Chunks;
 use super::{
     Filter, Iter, Matched, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View, WorldData,
@@ -156,8 +156,8 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         Ok(unsafe { self.view.finder.row::<Q::ReadOnly>(at) })
     }
 
-    /// [`get`](Self::get) for each entity. In a large world it loads several rows at a time, so it is
-    /// faster than a loop.
+    /// [`get`](Self::get) for each entity. Where the rows outgrow the cache it loads several at a time,
+    /// which is faster than a loop.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -173,9 +173,8 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         &self,
         entities: impl IntoIterator<Item: Borrow<Entity>>,
     ) -> impl Iterator<Item = Result<<Q::ReadOnly as Row>::Item<'_>, EntityError>> {
-        let mut entities = entities.into_iter().map(|entity| *entity.borrow()).fuse();
-        let mut ahead = Ahead::new(&self.view);
-        std::iter::from_fn(move || Some(self.get(ahead.next(&mut entities)?)))
+        let entities = entities.into_iter().map(|entity| *entity.borrow()).fuse();
+        Prefetched { entities, ahead: Ahead::new(&self.view) }.map(|entity| self.get(entity))
     }
 
     /// One entity's row, in constant time. Only that row counts as handed out.

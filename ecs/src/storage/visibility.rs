@@ -9,6 +9,7 @@ use super::patch::TablePatch;
 use super::record::{ChangedArchetype, Changes};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
+use crate::support::BitSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -127,10 +128,11 @@ impl Storage {
 /// What one scope sees: its root, the entities tagged `Global`, and the descendants of both.
 pub(crate) struct Visibility {
     pub root: Entity,
-    /// The steps that long walks up the hierarchy have taken.
+    /// The steps that walks up the hierarchy have taken, roughly, if threads share it.
     walked: AtomicUsize,
-    /// The root and its descendants, once listing them is cheaper than those walks were.
-    subtree: OnceLock<foldhash::HashSet<u32>>,
+    /// The rows of the root and its descendants, by archetype, once listing them is no dearer than those
+    /// walks were.
+    subtree: OnceLock<Vec<(ArchetypeIdx, BitSet)>>,
 }
 
 impl Visibility {
@@ -143,35 +145,61 @@ impl Visibility {
     }
 
     /// It takes time in proportion to the row's depth, and many calls no more than the scope's size.
+    #[inline]
     pub fn sees(&self, storage: &Storage, row: Location) -> bool {
-        const SHORT_WALK: usize = 16;
+        let Some(subtree) = self.subtree.get() else { return self.walks_to_root(storage, row) };
+        let found = subtree.binary_search_by_key(&row.archetype, |rows| rows.0);
+        found.is_ok_and(|at| subtree[at].1.contains(row.row)) || storage.is_global(row)
+    }
+
+    fn walks_to_root(&self, storage: &Storage, row: Location) -> bool {
+        const FEW_STEPS: usize = 256;
         let Some(root) = self.live_root(storage).filter(|_| !storage.is_global(row)) else {
             return storage.is_global(row);
         };
-        let index = storage.entity_at(row).index();
-        if let Some(subtree) = self.subtree.get() {
-            return subtree.contains(&index);
-        }
-        let mut steps = 0;
-        let seen = storage.hierarchy.lineage(index).inspect(|_| steps += 1).any(|own| own == root);
-        if steps > SHORT_WALK {
-            let before = self.walked.fetch_add(steps, Relaxed);
-            let doubled = before > 0 && before.ilog2() < (before + steps).ilog2();
-            if doubled && storage.hierarchy.walk(root).nth(before / 4).is_none() {
-                self.subtree.get_or_init(|| storage.hierarchy.walk(root).collect());
-            }
+        let before = self.walked.load(Relaxed);
+        let (mut lineage, mut walked) =
+            (storage.hierarchy.lineage(storage.entity_at(row).index()), before);
+        let seen = lineage.any(|ancestor| {
+            walked += 1;
+            ancestor == root
+        });
+        self.walked.store(walked, Relaxed);
+        if walked >= FEW_STEPS && before.leading_zeros() > walked.leading_zeros() {
+            self.list_subtree(storage, walked);
         }
         seen
     }
 
-    /// The visible rows of the `wanted` archetypes, found by going down from the root. `None` if
-    /// that takes over `most` steps.
-    pub fn list(
+    /// Unless that takes over `most` steps.
+    #[cold]
+    fn list_subtree(&self, storage: &Storage, most: usize) {
+        /// Clearing the bits of so many rows costs about a step.
+        const ROWS_PER_STEP: usize = 512;
+        let Some((stretches, _)) = self.descend(storage, |_| true, most) else { return };
+        let last_row = stretches.iter().map(|stretch| stretch.1.end as usize).max();
+        if last_row.is_none_or(|row| row / ROWS_PER_STEP > most) {
+            return;
+        }
+        let mut subtree = Vec::<(_, BitSet)>::new();
+        for (archetype, rows) in stretches {
+            let at = subtree.binary_search_by_key(&archetype, |rows| rows.0).unwrap_or_else(|at| {
+                subtree.insert(at, (archetype, BitSet::default()));
+                at
+            });
+            subtree[at].1.insert_range(rows);
+        }
+        _ = self.subtree.set(subtree);
+    }
+
+    /// The rows of the `wanted` archetypes at or below the root that are not global, and how many of `most`
+    /// steps are left.
+    fn descend(
         &self,
         storage: &Storage,
         wanted: impl Fn(ArchetypeIdx) -> bool,
         mut most: usize,
-    ) -> Option<Stretches> {
+    ) -> Option<(Stretches, usize)> {
         let mut rows = Stretches::new();
         let root =
             self.live_root(storage).filter(|&root| !storage.is_global(storage.linked(root).1));
@@ -196,7 +224,18 @@ impl Visibility {
                 }
             }
         }
+        Some((rows, most))
+    }
 
+    /// The visible rows of the `wanted` archetypes, found by going down from the root. `None` if
+    /// that takes over `most` steps.
+    pub fn list(
+        &self,
+        storage: &Storage,
+        wanted: impl Fn(ArchetypeIdx) -> bool,
+        most: usize,
+    ) -> Option<Stretches> {
+        let (mut rows, mut most) = self.descend(storage, &wanted, most)?;
         let tagged = storage.archetypes_having(ComponentIdx::GLOBAL).iter().copied();
         rows.extend(
             tagged.filter(|&at| wanted(at)).map(|at| (at, 0..storage.archetype(at).len() as u32)),

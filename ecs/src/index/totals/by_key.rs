@@ -43,7 +43,7 @@ pub(crate) const fn maker(layout: Layout) -> Option<MakeTotals> {
         let (hashed, sorted, grand) = Default::default();
         (
             AnyEngine::boxed::<Amounts>(layout),
-            Box::new(ByKey::<K> { layout, kind, hashed, sorted, grand }),
+            Box::new(KeyTotals::<K> { layout, kind, hashed, sorted, grand }),
         )
     }
     match layout.sum {
@@ -54,7 +54,7 @@ pub(crate) const fn maker(layout: Layout) -> Option<MakeTotals> {
     }
 }
 
-pub(super) struct ByKey<K> {
+pub(super) struct KeyTotals<K> {
     layout: Layout,
     kind: AmountKind,
     /// One of the two is used, as the layout says.
@@ -87,7 +87,7 @@ fn amount(amounts: &Mirror<u64>, at: Location) -> u64 {
     amounts.get(at).map_or(0, |seen| seen.key)
 }
 
-impl<K: Readable> ByKey<K> {
+impl<K: Readable> KeyTotals<K> {
     fn keyed<'a>(&self, keys: &'a AnyEngine) -> Keyed<'a, K> {
         keys.keyed(self.layout.each.is_some(), wrong_engine)
     }
@@ -158,7 +158,7 @@ impl<K: Readable> ByKey<K> {
     }
 }
 
-impl<K: Readable> Totals for ByKey<K> {
+impl<K: Readable> Totals for KeyTotals<K> {
     fn follow_keys(&mut self, keys: &AnyEngine, amounts: &AnyEngine) -> bool {
         let amounts = mirror(amounts);
         with_keys!(self, keys, |engine, keys_of| {

@@ -3,9 +3,9 @@
 #![allow(unsafe_code, reason = "casts the totals to the type that the layout chose")]
 
 use super::Sum;
-use super::by_key::ByKey;
+use super::by_key::KeyTotals;
 use crate::component::Readable;
-use crate::index::abilities::ByKey as SearchedByKey;
+use crate::index::abilities::ByKey;
 use crate::index::probe::FoundBy;
 use crate::index::table::Found;
 use crate::index::{Index, KeyClaim, Lookup, Opened, Probe, with_table};
@@ -127,13 +127,14 @@ impl Opened<'_> {
 /// assert_eq!((wealth.total(Team(1)), wealth.total(Team(2)..), wealth.grand_total()), (13, 100, 113));
 /// # Ok::<(), EntityError>(())
 /// ```
+// They do not return `I::Total`, as an index without one would then get the compiler's own message.
 impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     /// The total of the members that [`find`](Self::find) would give. It takes constant time, or in a
     /// sorted index logarithmic time.
     #[inline]
-    pub fn total<M, P: Probe<I, M>>(&self, key: P) -> I::Total
+    pub fn total<M, P: Probe<I, M>, T: Total>(&self, key: P) -> T
     where
-        I: Summed + SearchedByKey,
+        I: Summed<Total = T> + ByKey,
         F: Unfiltered,
         P::Extent: FoundBy<I>,
     {
@@ -150,7 +151,7 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     fn total_of_key<K: Readable, T: Total>(&self, key: Option<K>) -> T {
         assert!(const { Self::LAYOUT.is_held_in::<K>() });
         // SAFETY: the index is `I`'s, so its totals were made for this layout.
-        let totals = unsafe { &*std::ptr::from_ref(self.opened.totals().0).cast::<ByKey<K>>() };
+        let totals = unsafe { &*std::ptr::from_ref(self.opened.totals().0).cast::<KeyTotals<K>>() };
         match key.and_then(|key| totals.hashed.get(&key)) {
             Some(tally) => T::of(&tally.sum),
             None => T::default(),
@@ -158,9 +159,9 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
     }
 
     /// The total of all members.
-    pub fn grand_total(&self) -> I::Total
+    pub fn grand_total<T: Total>(&self) -> T
     where
-        I: Summed,
+        I: Summed<Total = T>,
         F: Unfiltered,
     {
         sealed::Sealed::of(&self.opened.grand_total())
