@@ -61,7 +61,7 @@ fn a_float_total_is_rounded_once() {
     let mut float = |exponent: u64, spread: u64| {
         let exponent = (exponent + rng.u64(..spread)).min(2046);
         f64::from_bits(
-            rng.u64(..2) << 63 | exponent << 52 | (rng.u64(..) << rng.u32(..52)) % (1 << 52),
+            rng.u64(..2) << 63 | exponent << 52 | ((rng.u64(..) << rng.u32(..52)) % (1 << 52)),
         )
     };
     for exponent in (0..2047).chain(900..1100).chain([0, 2046].repeat(50)) {

@@ -35,8 +35,6 @@ fn solid(min: [f32; 2], max: [f32; 2]) -> Solid {
     Solid(Aabb { min, max })
 }
 
-const SIGHT: f32 = 1.0;
-
 #[index(key = Pos, spatial)]
 struct Near;
 
