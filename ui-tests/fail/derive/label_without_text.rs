@@ -1,0 +1,10 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component(label)]
+struct Name {
+    first: String,
+    last: String,
+}
+
+fn main() {}
