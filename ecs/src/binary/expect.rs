@@ -8,6 +8,7 @@ use crate::input::{Name, Names, with_numbers};
 use crate::support::Values;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use smallvec::SmallVec;
 
 /// Some rows of one shape, and the data from the first of them on.
 pub(crate) struct Run<'de> {
@@ -274,8 +275,13 @@ impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
     }
 }
 
-/// With the tags and the data of each key so far.
-struct Entries<'a, 'de>(&'a mut Expecting<'de>, foldhash::HashSet<[&'de [u8]; 2]>);
+/// With the data and the tags of each key so far.
+struct Entries<'a, 'de>(&'a mut Expecting<'de>, SmallVec<[[&'de [u8]; 2]; 8]>);
+
+fn has_repeats(keys: &mut [[&[u8]; 2]]) -> bool {
+    keys.sort_unstable();
+    keys.array_windows().any(|[one, next]| one == next)
+}
 
 impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
     type Error = Unexpected;
@@ -287,8 +293,8 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
         let Self(row, keys) = self;
         let Expecting { tags, data, .. } = **row;
         let key = de::SeqAccess::next_element_seed(row, seed)?;
-        let passed = [&tags[..tags.len() - row.tags.len()], &data[..data.len() - row.data.len()]];
-        if key.is_none() || keys.insert(passed) { Ok(key) } else { Err(Unexpected) }
+        keys.push([&data[..data.len() - row.data.len()], &tags[..tags.len() - row.tags.len()]]);
+        if key.is_none() && has_repeats(keys) { Err(Unexpected) } else { Ok(key) }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(
