@@ -41,20 +41,45 @@ fn exchange(world: &mut World, replicas: &mut [World], cost: &mut Cost) {
             cost.checksum = cost.checksum.wrapping_add(digest(place.0, health.0));
         }
     }
+    for (id, packet) in packets {
+        cost.bytes += packet.bytes().len();
+        receipt(packet.bytes())
+            .iter()
+            .for_each(|receipt| timed(&mut cost.server, || server.push(id, receipt)));
+    }
 }
 
-pub fn ticker(work: Work) -> Ticker {
+/// Confirms a packet of values, as its client would.
+fn receipt(packet: &[u8]) -> Option<Vec<u8>> {
+    let mut numbers = packet.strip_prefix(&[3])?.split_inclusive(|&byte| byte < 0x80);
+    let bytes = [&[4], numbers.next()?, numbers.nth(1)?].concat();
+    Some([&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat())
+}
+
+/// Only the first so many clients have `worlds`. The others just confirm their packets, as a thousand worlds with
+/// a million ids each would not fit in memory.
+pub fn ticker(work: Work, worlds: usize) -> Ticker {
     let protocol = Protocol::new("race");
     let (mut world, mut server) = (World::new(), Server::new(&protocol));
     for id in ids(&work) {
         server.connect(id);
+        if id.0 >= worlds as u64 {
+            let mut client = World::new();
+            client.insert_resource(Client::new(&protocol));
+            client.run(client::send).unwrap();
+            client
+                .resource_mut::<Client>()
+                .unwrap()
+                .drain()
+                .for_each(|greeting| server.push(id, greeting.bytes()));
+        }
         // The peer has no budget.
         server.set_budget(id, usize::MAX);
     }
     world.set_threads(1);
     world.insert_resource(server);
     world.add_systems(server::receive);
-    let mut replicas = Vec::from_iter(ids(&work).map(|_| {
+    let mut replicas = Vec::from_iter((0..worlds).map(|_| {
         let mut replica = World::new();
         replica.set_threads(1);
         replica.insert_resource(Client::new(&protocol));

@@ -43,7 +43,7 @@ fn table(title: &str, works: &[Work], only: &str) {
     let mut logs = Vec::new();
     for &work in works.iter().filter(|work| work.name.contains(only)) {
         let Race { first, usual: [ours, peer] } =
-            race([keyed::ticker(work), replicon::ticker(work)]);
+            race([keyed::ticker(work, work.clients), replicon::ticker(work)]);
         let server = peer.server.div_duration_f64(ours.server);
         logs.push(server.ln());
         println!(
@@ -72,10 +72,7 @@ fn growth() {
         [(100_000, 8), (1_000_000, 8), (100_000, 64), (1_000_000, 64), (1_000_000, 1_000)]
     {
         let work = Work { name: "", entities, one_in: 10, clients, sight: Some(18.0) };
-        let cost = match clients {
-            ..=8 => race([keyed::ticker(work), scan(work)]).usual[0],
-            _ => race([keyed::ticker(work)]).usual[0],
-        };
+        let [cost, _] = race([keyed::ticker(work, 2), scan(Work { clients: 2, ..work })]).usual;
         let (server, sending) = (micros(cost.server), micros(cost.sending));
         println!("| {entities} | {clients} | {server:.0} | {sending:.0} | {} |", cost.bytes);
     }

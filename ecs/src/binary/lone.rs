@@ -7,7 +7,7 @@ use crate::input::{Checks, Error, Input};
 use crate::support::Values;
 
 /// Appends the value that has this shape and stands at the start of `data`, and passes it.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_lone(
     parser: &Parser,
     shape: &str,
@@ -40,7 +40,7 @@ fn read_with_care(
 
 impl Encoder {
     /// The shape and the data of the value that `write` appends. It forgets the one before.
-    #[inline]
+    #[inline(always)]
     pub fn lone(
         &mut self,
         write: impl FnOnce(&mut Self) -> Result<(), Error>,

@@ -18,7 +18,7 @@ pub use handle::Entity;
 pub use hidden::Survey;
 pub(crate) use hidden::maps_itself;
 pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
-pub(crate) use slots::{ArchetypeIdx, Entities, Location, Role, SlotsCopy};
+pub(crate) use slots::{ArchetypeIdx, Entities, Location, OrdinarySlots, Role, SlotsCopy};
 pub(crate) use timeline::{Bookmark, Moment, Timeline};
 #[cfg(feature = "serde")]
 pub(crate) use {slots::Occupancy, spelling::IdRun, words::Words};

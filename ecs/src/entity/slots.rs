@@ -57,6 +57,29 @@ impl Slot {
     fn is_live(&self) -> bool {
         self.location.archetype < ArchetypeIdx::UNLOADED
     }
+
+    /// Makes it the first free one, or retires it if it is out of generations.
+    #[inline(always)]
+    fn vacate(&mut self, entity: Entity, ids: &mut Ids) {
+        self.location = Location { archetype: ArchetypeIdx::NONE, row: ids.first_free.get() };
+        if let Some(generation) = entity.generation.checked_add(1) {
+            self.generation = generation;
+            ids.first_free.set(entity.index);
+        }
+    }
+}
+
+/// The ordinary slots, which a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct OrdinarySlots<'a>(&'a [Slot]);
+
+impl OrdinarySlots<'_> {
+    /// As [`Entities::locate_loosely`], but `None` for a transient entity.
+    #[inline(always)]
+    pub fn locate_loosely(self, entity: Entity) -> Option<Location> {
+        let slot = self.0.get(entity.index as usize)?;
+        (slot.generation == entity.generation).then_some(slot.location)
+    }
 }
 
 const UNUSED: Slot = Slot { generation: NonZeroU32::MIN, location: Location::NONE };
@@ -129,9 +152,15 @@ impl Entities {
     pub fn locate(&self, entity: Entity) -> Result<Location, EntityError> {
         match self.slot_of(entity) {
             Some(slot) if slot.is_live() => Ok(slot.location),
-            _ if self.exists(entity) => Err(EntityError::Unloaded(entity)),
+            _ if self.is_absent(entity) => Err(EntityError::Unloaded(entity)),
             _ => Err(EntityError::Dead(entity)),
         }
+    }
+
+    /// For an entity that is not alive.
+    #[cold]
+    fn is_absent(&self, entity: Entity) -> bool {
+        self.exists(entity)
     }
 
     #[inline(always)]
@@ -144,6 +173,11 @@ impl Entities {
     #[inline]
     pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
         Some(self.slot_of(entity)?.location)
+    }
+
+    #[inline]
+    pub fn ordinary(&self) -> OrdinarySlots<'_> {
+        OrdinarySlots(&self.slots.ordinary)
     }
 
     /// Starts to load what [`Self::locate`] reads.
@@ -290,15 +324,48 @@ impl Entities {
         &mut self.ids[usize::from(entity.is_transient())]
     }
 
+    /// Brings the next id to life.
+    #[inline(always)]
+    pub fn spawn(&mut self, transient: bool, location: Location) -> Entity {
+        let usual = if transient { None } else { self.try_spawn(location) };
+        usual.unwrap_or_else(|| {
+            let entity = self.reserve(transient);
+            self.place(entity, location);
+            entity
+        })
+    }
+
+    /// The same for an ordinary one, unless the slots must grow or be stamped.
+    #[inline(always)]
+    pub fn try_spawn(&mut self, location: Location) -> Option<Entity> {
+        let (Ids { first_free, first_unused, live }, slots) = (&mut self.ids[0], &mut self.slots);
+        let (free, len, room) = (first_free.get(), slots.ordinary.len(), slots.ordinary.capacity());
+        let entity = if free != END_OF_LIST {
+            let slot =
+                slots.ordinary.get_mut(free as usize).filter(|_| !slots.stamps.is_watched())?;
+            first_free.set(std::mem::replace(&mut slot.location, location).row);
+            Entity { index: free, generation: slot.generation }
+        } else if first_unused.get() as usize == len && len < room && len <= Self::MAX {
+            slots.ordinary.push(Slot { generation: NonZeroU32::MIN, location });
+            Entity { index: first_unused.replace(len as u32 + 1), generation: NonZeroU32::MIN }
+        } else {
+            return None;
+        };
+        *live += 1;
+        Some(entity)
+    }
+
     /// Brings a reserved id, or an unloaded entity, to life.
     #[inline]
     pub fn place(&mut self, entity: Entity, location: Location) {
-        self.ids_of(entity).live += 1;
         let slots = &mut self.slots.ordinary;
         if entity.index as usize == slots.len() && slots.len() < slots.capacity() {
-            return slots.push(Slot { generation: entity.generation, location });
+            slots.push(Slot { generation: entity.generation, location });
+            self.ids[0].live += 1;
+        } else {
+            self.slots.entry(entity.index, UNUSED).location = location;
+            self.ids_of(entity).live += 1;
         }
-        self.slots.entry(entity.index, UNUSED).location = location;
     }
 
     /// Appends `count` new entities to an archetype's list of them.
@@ -310,9 +377,7 @@ impl Entities {
     ) {
         let (end, range) = (rows.len() + count, usize::from(transient));
         while rows.len() < end && self.ids[range].first_free.get() != END_OF_LIST {
-            let entity = self.reserve(transient);
-            self.place(entity, Location { archetype, row: rows.len() as u32 });
-            rows.push(entity);
+            rows.push(self.spawn(transient, Location { archetype, row: rows.len() as u32 }));
         }
         let count = end - rows.len();
         let first = self.reserve_unused(transient, count);
@@ -332,10 +397,20 @@ impl Entities {
     }
 
     /// Ends a live entity.
-    #[inline]
+    #[inline(always)]
     pub fn free(&mut self, entity: Entity) {
-        self.ids_of(entity).live -= 1;
-        self.abandon(entity);
+        #[inline(never)]
+        fn free_any(entities: &mut Entities, entity: Entity) {
+            entities.ids_of(entity).live -= 1;
+            entities.abandon(entity);
+        }
+        match self.slots.ordinary.get_mut(entity.index as usize) {
+            Some(slot) if !self.slots.stamps.is_watched() => {
+                self.ids[0].live -= 1;
+                slot.vacate(entity, &mut self.ids[0]);
+            }
+            _ => free_any(self, entity),
+        }
     }
 
     /// Takes a live entity out of the world, into the chunk of this number. It keeps its id.
@@ -357,16 +432,11 @@ impl Entities {
         }
     }
 
-    /// Gives up a reserved id, or an unloaded entity, for good. A slot that is out of generations is
-    /// retired.
+    /// Gives up a reserved id, or an unloaded entity, for good.
     #[inline]
     pub fn abandon(&mut self, entity: Entity) {
-        let first_free = self.ids[usize::from(entity.is_transient())].first_free.get_mut();
-        let slot = self.slots.entry(entity.index, UNUSED);
-        slot.location = Location { archetype: ArchetypeIdx::NONE, row: *first_free };
-        if let Some(generation) = entity.generation.checked_add(1) {
-            (slot.generation, *first_free) = (generation, entity.index);
-        }
+        let ids = &mut self.ids[usize::from(entity.is_transient())];
+        self.slots.entry(entity.index, UNUSED).vacate(entity, ids);
     }
 
     /// Takes another table's ordinary entities in place of its own, and keeps the transient ones.

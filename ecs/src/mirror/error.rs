@@ -7,10 +7,8 @@ use crate::entity::Entity;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum MirrorError {
-    /// The world has a generic type that is marked `replicate`, and is not among those given.
-    #[error(
-        "`{0}` is marked `replicate`, but is generic: add it to the protocol with `with::<{0}>()`"
-    )]
+    /// The world has a marked type that is not among those given, as [`Type::all`](super::Type::all) lacks generic ones.
+    #[error("`{0}` is marked `replicate`, but the protocol lacks it: add it with `with::<{0}>()`")]
     Unlisted(String),
     /// A type's `Serialize` failed.
     #[error("a `{name}` cannot be sent: {why}")]

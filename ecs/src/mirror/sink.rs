@@ -6,6 +6,7 @@ use crate::component::on_thread_of;
 use crate::component::{ComponentIdx, Parent};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
+use crate::input::Error;
 use crate::storage::Components;
 use crate::storage::change::{Discard, Insert};
 use crate::storage::transfer::{Place, Placement};
@@ -45,12 +46,13 @@ impl<'w> Sink<'w> {
     }
 
     /// Whether the world is a replica: [`reset`](Self::reset) has made it one, and it has not been cleared.
+    #[inline]
     pub fn is_replica(&self) -> bool {
         self.world.storage().entities.is_replica() && self.world.shared.data.serial == self.serial
     }
 
     /// Takes a value from the start of `data`, for the next entity.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &mut self,
         number: usize,
@@ -58,31 +60,34 @@ impl<'w> Sink<'w> {
         data: &mut &[u8],
     ) -> Result<(), MirrorError> {
         let marked = self.types[number];
-        if self.rooms.len() <= number {
-            self.rooms.resize_with(number + 1, || None);
-        }
-        let registry = &self.world.storage().components;
-        let (component, room) = self.rooms[number]
-            .get_or_insert_with(|| (registry.described(marked.0), Values::empty(marked.0.item)));
-        if room.len() > 0 {
-            return Err(MirrorError::Unreadable {
-                name: marked.name(),
-                why: "it is given twice".into(),
-            });
-        }
-        self.staged.push(number);
-        let mut read = |room| read_lone(&marked.replication().codec.parser, shape, data, room);
-        let outcome = if marked.0.label.thread.is_none() {
-            read(room)
-        } else {
-            let info = self.world.storage().components.info(*component);
-            info.is_local().then(|| self.world.storage().home.settle_here(&info.name));
-            on_thread_of(&info, &self.world.shared.named_threads, room, read)
+        let outcome = match self.rooms.get_mut(number) {
+            Some(Some((_, room))) if room.len() == 0 && marked.0.label.thread.is_none() => {
+                self.staged.push(number);
+                read_lone(&marked.replication().codec.parser, shape, data, room)
+            }
+            _ => self.read_any(number, shape, data),
         };
         outcome.map_err(|why| {
             self.skip();
             marked.unreadable(why)
         })
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, number: usize, shape: &str, data: &mut &[u8]) -> Result<(), Error> {
+        let (marked, storage) = (self.types[number], self.world.storage());
+        self.rooms.resize_with(self.rooms.len().max(number + 1), || None);
+        let (component, room) = self.rooms[number].get_or_insert_with(|| {
+            (storage.components.described(marked.0), Values::empty(marked.0.item))
+        });
+        if room.len() > 0 {
+            return Err(Error::new("it is given twice"));
+        }
+        self.staged.push(number);
+        let info = storage.components.info(*component);
+        info.is_local().then(|| storage.home.settle_here(&info.name));
+        let read = |room| read_lone(&marked.replication().codec.parser, shape, data, room);
+        on_thread_of(&info, &self.world.shared.named_threads, room, read)
     }
 
     /// Drops the values that were read.
@@ -101,7 +106,7 @@ impl<'w> Sink<'w> {
 
     /// Gives the values that were read to a replica that the world has, or to the resource entity. It keeps
     /// its others.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, entity: Entity) -> Result<(), MirrorError> {
         let mut panics = Panics::default();
         let is_done =
@@ -116,15 +121,19 @@ impl<'w> Sink<'w> {
     }
 
     /// Writes the values that the entity has already, and tells whether that was all.
-    #[inline]
+    #[inline(always)]
     fn overwrite(&mut self, entity: Entity, panics: &mut Panics) -> bool {
         let storage = self.world.exclusive();
         let Ok(at) = storage.entities.locate_ordinary(entity) else { return false };
         storage.check_row_thread(at);
-        self.staged.retain(|&number| {
-            let (component, room) = self.rooms[number].as_mut().expect("it holds a value");
-            *component == ComponentIdx::PARENT || !storage.overwrite(at, *component, room, panics)
-        });
+        for position in (0..self.staged.len()).rev() {
+            let (component, room) =
+                self.rooms[self.staged[position]].as_mut().expect("it holds a value");
+            if *component != ComponentIdx::PARENT && storage.overwrite(at, *component, room, panics)
+            {
+                self.staged.swap_remove(position);
+            }
+        }
         self.staged.is_empty()
     }
 

@@ -116,7 +116,7 @@ impl Source {
     ///
     /// # Panics
     /// If the type has `thread = "world"`, and this is another thread.
-    #[inline]
+    #[inline(always)]
     pub fn encode(
         &mut self,
         changes: &Changes<'_>,

@@ -10,6 +10,8 @@ use std::rc::Rc;
 pub(super) struct ColumnTable {
     /// Where each archetype's first term is.
     firsts: ArchetypeMap<u32>,
+    /// The same by position, for the archetypes below `DIRECT`. Zero for one that is not listed.
+    direct: Vec<u32>,
     columns: Vec<Option<Rc<Column>>>,
     /// Where the values start. Null for a column that is sparse or absent.
     starts: Vec<*mut u8>,
@@ -20,15 +22,20 @@ pub(super) struct ColumnTable {
 #[derive(Clone, Copy)]
 pub(super) struct ColumnTableRef<'a> {
     pub firsts: ArchetypeMapRef<'a, u32>,
+    pub direct: &'a [u32],
     pub columns: &'a [Option<Rc<Column>>],
     pub starts: &'a [*mut u8],
 }
 
 impl ColumnTable {
+    /// Few worlds have more archetypes, and a plan spends at most 2 KiB on them (`GetRandom`).
+    const DIRECT: usize = 512;
+
     #[inline]
     pub fn as_ref(&self) -> ColumnTableRef<'_> {
         ColumnTableRef {
             firsts: self.firsts.as_ref(),
+            direct: &self.direct,
             columns: &self.columns,
             starts: &self.starts,
         }
@@ -48,6 +55,10 @@ impl ColumnTable {
             self.columns.resize(first + terms.len(), None);
             self.starts.resize(first + terms.len(), std::ptr::null_mut());
             *self.firsts.entry(at) = u32::try_from(first).expect("a plan is too large");
+            if at.get() < Self::DIRECT {
+                self.direct.resize(self.direct.len().max(at.get() + 1), 0);
+                self.direct[at.get()] = first as u32;
+            }
             first as u32
         });
         for (column, &term) in self.columns[first as usize..].iter_mut().zip(terms) {
@@ -63,7 +74,7 @@ impl ColumnTable {
         self.starts[first - 1] = storage.archetype(at).entities_start().cast_mut().cast();
         for term in first..first + self.terms {
             self.starts[term] =
-                self.columns[term].as_ref().map_or(std::ptr::null_mut(), |own| own.start());
+                self.columns[term].as_ref().map_or(std::ptr::null_mut(), |column| column.start());
         }
     }
 }

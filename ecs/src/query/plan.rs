@@ -7,7 +7,7 @@ use super::narrow::narrow;
 use super::request::{Extent, Request, Term};
 use crate::borrow::{ClaimSet, Ledger, SetIdx, Wants};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity, EntityError, Location};
+use crate::entity::{ArchetypeIdx, Entity, EntityError, Location, OrdinarySlots};
 use crate::storage::{Column, RowFilter, Storage};
 use crate::support::{prefetch, recycle};
 use std::ops::Range;
@@ -103,6 +103,7 @@ pub(crate) struct Matched {
 #[derive(Clone, Copy)]
 pub(crate) struct Finder<'a> {
     pub storage: &'a Storage,
+    slots: OrdinarySlots<'a>,
     plan: &'a Plan,
     pub(super) table: ColumnTableRef<'a>,
 }
@@ -111,11 +112,32 @@ impl Finder<'_> {
     /// `may_be_sparse` is a constant where the types tell, and spares other loops the question.
     #[inline]
     pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
-        let columns = *self.table.firsts.get(at.archetype)?;
+        self.check_sparse(at, *self.table.firsts.get(at.archetype)?, may_be_sparse)
+    }
+
+    /// An entity's row. Nothing here is a call, which would cost a loop its registers (`GetRandom`).
+    #[inline(always)]
+    pub fn find_entity(&self, entity: Entity, may_be_sparse: bool) -> Option<Matched> {
+        let usual = self.slots.locate_loosely(entity).and_then(|at| {
+            Some((at, *self.table.direct.get(at.archetype.get()).filter(|&&first| first != 0)?))
+        });
+        let (at, columns) = match usual {
+            Some(found) => found,
+            None => {
+                std::hint::cold_path();
+                let at = self.storage.entities.locate_loosely(entity)?;
+                (at, *self.table.firsts.get(at.archetype)?)
+            }
+        };
+        self.check_sparse(at, columns, may_be_sparse)
+    }
+
+    #[inline]
+    fn check_sparse(&self, at: Location, columns: u32, may_be_sparse: bool) -> Option<Matched> {
         let passes = |sparse: &SparseRows| {
             let checked = &self.table.columns[columns as usize + self.plan.request.terms.len()..];
             let has = |column: &Option<Rc<Column>>| {
-                column.as_ref().is_some_and(|own| own.pages().present().contains(at.row))
+                column.as_ref().is_some_and(|column| column.pages().present().contains(at.row))
             };
             sparse.checks.iter().zip(checked).all(|(check, column)| has(column) == check.1)
                 && sparse
@@ -232,7 +254,12 @@ impl Plan {
 
     #[inline]
     pub fn finder<'a>(&'a self, storage: &'a Storage) -> Finder<'a> {
-        Finder { storage, plan: self, table: self.columns.as_ref() }
+        Finder {
+            storage,
+            slots: storage.entities.ordinary(),
+            plan: self,
+            table: self.columns.as_ref(),
+        }
     }
 
     /// All rows that match, in the order of iteration. A span may reach past its archetype's end.

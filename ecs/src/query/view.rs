@@ -74,20 +74,20 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     pub fn locate(&self, entity: Entity, may_be_sparse: bool) -> Result<Matched, EntityError> {
-        let storage = self.storage();
-        let found = storage
-            .entities
-            .locate_loosely(entity)
-            .and_then(|at| self.finder.find(at, may_be_sparse));
+        let (storage, found) = (self.storage(), self.finder.find_entity(entity, may_be_sparse));
         match (found, &self.listed) {
             (Some(row), None) => Ok(row),
             (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),
-            _ => Err(self.refusal(entity, storage.entities.locate(entity)?)),
+            _ => Err(self.refusal(entity)),
         }
     }
 
     #[cold]
-    fn refusal(&self, entity: Entity, at: Location) -> EntityError {
+    fn refusal(&self, entity: Entity) -> EntityError {
+        let at = match self.storage().entities.locate(entity) {
+            Ok(at) => at,
+            Err(error) => return error,
+        };
         match self.scope {
             _ if entity == Entity::RESOURCES => EntityError::ResourceEntity(entity),
             Some(scope) if !Visibility::new(scope).sees(self.storage(), at) => {

@@ -117,24 +117,56 @@ impl Storage {
     }
 
     /// Adds a row to an archetype. The caller gives it values, before any user code runs.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn push_row(
         &mut self,
         reserved: Option<Entity>,
         archetype: ArchetypeIdx,
     ) -> (Entity, Location) {
+        let entity = match reserved {
+            None => self.push_next_row(archetype),
+            Some(_) => self.push_any_row(reserved, archetype),
+        };
+        (entity, Location { archetype, row: self.archetype(archetype).len() as u32 - 1 })
+    }
+
+    /// The usual spawn, which calls nothing and so saves no registers (`SpawnEach`, `Respawn`).
+    #[inline(never)]
+    #[track_caller]
+    fn push_next_row(&mut self, archetype: ArchetypeIdx) -> Entity {
+        let target = &mut self.archetypes[archetype.get()];
+        let at = Location { archetype, row: target.len() as u32 };
+        let is_usual = target.spare() > 0
+            && target.local.is_empty()
+            && !target.is_transient
+            && !target.followed.get();
+        match is_usual.then(|| self.entities.try_spawn(at)) {
+            Some(Some(entity)) => {
+                target.push(entity);
+                entity
+            }
+            _ => self.push_any_row(None, archetype),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn push_any_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> Entity {
         self.prepare_arrival(archetype);
         let target = &mut self.archetypes[archetype.get()];
+        let at = Location { archetype, row: target.len() as u32 };
         let entity = match reserved {
-            Some(entity) => entity,
-            None => self.entities.reserve(target.is_transient),
+            Some(entity) => {
+                self.entities.place(entity, at);
+                entity
+            }
+            None => self.entities.spawn(target.is_transient, at),
         };
         debug_assert_eq!(entity.is_transient(), target.is_transient);
-        let at = Location { archetype, row: target.push(entity) };
-        self.entities.place(entity, at);
+        target.push(entity);
         target.record_spawns(at.row as usize);
-        (entity, at)
+        entity
     }
 
     /// Gives new entities to the next rows of an archetype, which have values.
@@ -235,7 +267,7 @@ impl Storage {
     /// Takes the only one of the values in place of a row's, unless the row has none. The caller has
     /// checked the thread.
     #[cfg(feature = "serde")]
-    #[inline]
+    #[inline(always)]
     pub fn overwrite(
         &mut self,
         at: Location,

@@ -126,23 +126,23 @@ impl Storage {
             let archetype = route.target;
             let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
             panics.catch(move || {
-                while let Some(mut bundle) = bundles.next() {
+                while let Some(head) = bundles.next() {
                     self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
                     let target = self.archetype(archetype);
                     let (start, spare) = (target.len(), target.spare());
                     // SAFETY: the route is the bundle's.
                     let starts = unsafe { Starts::of(info, route) };
-                    let mut written = Written { storage: self, archetype, count: 0 };
-                    loop {
-                        let (mut moved, row) = (ManuallyDrop::new(bundle), start + written.count);
+                    let write = |bundle: B, row| {
+                        let mut bundle = ManuallyDrop::new(bundle);
                         // SAFETY: the rows up to `spare` were reserved, and `written` adopts them.
-                        unsafe { starts.copy(info, (&raw mut moved).cast(), Direction::Add, row) };
+                        unsafe { starts.copy(info, (&raw mut bundle).cast(), Direction::Add, row) };
+                    };
+                    let mut written = Written { storage: self, archetype, count: 1 };
+                    write(head, start);
+                    while written.count < spare {
+                        let Some(bundle) = bundles.next() else { return };
+                        write(bundle, start + written.count);
                         written.count += 1;
-                        if written.count == spare {
-                            break;
-                        }
-                        let Some(next) = bundles.next() else { return };
-                        bundle = next;
                     }
                 }
             });

@@ -157,7 +157,7 @@ impl Replicas {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(
         &mut self,
         index: u32,
@@ -215,7 +215,7 @@ impl Replicas {
 }
 
 /// Gives a record's values to the sink, and shows `each` the type, the shape and the data of each.
-#[inline]
+#[inline(always)]
 fn read_record(
     record: &mut Reader<'_>,
     (types, shapes): (usize, &[Option<(usize, Box<str>)>]),

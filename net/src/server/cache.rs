@@ -67,6 +67,8 @@ pub(super) struct Value {
     pub shape: Option<u32>,
     pub is_private: bool,
     of: u16,
+    /// With a numbered shape, how many bytes come before its data.
+    head: u8,
 }
 
 /// What a view asks of each entity that it is shown. It is kept apart, as views are large.
@@ -369,19 +371,33 @@ impl Reading<'_> {
         });
         if let Some((text, data)) = encoded {
             let shape = shapes.number(Shape { of, text });
-            scratch.clear();
-            put_value(scratch, Shape { of, text }, shape, data);
-            let value = || Value {
-                bytes: SmallVec::from_slice(scratch),
-                changed: *now,
-                shape,
-                is_private,
-                of: of as u16,
-            };
             match known.map(|known| &mut cached.values[known]) {
-                Some(last) if *last.bytes == **scratch => return,
-                Some(last) => *last = value(),
-                None => cached.values.push(value()),
+                // The usual change keeps the shape and the length.
+                Some(last)
+                    if shape.is_some()
+                        && last.shape == shape
+                        && last.bytes.len() == usize::from(last.head) + data.len() =>
+                {
+                    let stored = &mut last.bytes[last.head.into()..];
+                    if stored == data {
+                        return;
+                    }
+                    stored.copy_from_slice(data);
+                    last.changed = *now;
+                }
+                last => {
+                    scratch.clear();
+                    put_value(scratch, Shape { of, text }, shape, data);
+                    let (bytes, head) =
+                        (SmallVec::from_slice(scratch), (scratch.len() - data.len()) as u8);
+                    let value =
+                        Value { bytes, head, changed: *now, shape, is_private, of: of as u16 };
+                    match last {
+                        Some(last) if last.bytes == value.bytes => return,
+                        Some(last) => *last = value,
+                        None => cached.values.push(value),
+                    }
+                }
             }
         } else {
             let Some(known) = known else { return };

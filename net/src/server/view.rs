@@ -121,11 +121,20 @@ impl View {
     fn follow(&mut self, group: Option<Group>, id: ClientId, cache: &mut Cache) {
         for position in 0..cache.changed(group).len() {
             let cached = cache.changed(group)[position];
-            match self.positions.get(&cached) {
-                Some(&member) => self.enqueue(member),
+            match self.member(cached) {
+                Some(member) => self.enqueue(member),
                 None if self.sees_unshown(id, cached, cache) => _ = self.add(cached, cache),
                 None => {}
             }
+        }
+    }
+
+    /// A view of everything has its members in the cache's order, which spares it the map (`Factory`).
+    #[inline]
+    fn member(&self, cached: CachedIdx) -> Option<MemberIdx> {
+        match self.members.get(cached as usize) {
+            Some(member) if member.cached == cached && member.has_arrived => Some(cached),
+            _ => self.positions.get(&cached).copied(),
         }
     }
 
@@ -208,7 +217,9 @@ impl View {
                     .values
                     .iter()
                     .filter(|value| value.changed > since && (is_owned || !value.is_private));
-                if is_whole || member.owed > since || values.clone().next().is_some() {
+                if !is_whole && writer.append((cached.entity, at), values.clone()) {
+                    member.sent = cache.now;
+                } else if is_whole || member.owed > since || values.clone().next().is_some() {
                     match writer.record((cached.entity, at), is_whole, values, &cache.shapes) {
                         None => return,
                         Some(Way::Unreliable) => member.sent = cache.now,

@@ -88,8 +88,35 @@ impl<'a> Writer<'a> {
         true
     }
 
+    /// Adds some values to the packet in hand, if there are any and that takes them as it is. Nearly all
+    /// take this way, which looks at each once.
+    #[inline(always)]
+    pub fn append<'v>(
+        &mut self,
+        (entity, member): (Entity, MemberIdx),
+        values: impl Iterator<Item = &'v Value>,
+    ) -> bool {
+        let (bytes, indexes) = &mut self.packet;
+        let (before, mut next) = (bytes.len(), *indexes);
+        let most = (before + self.left).min(limits::UNRELIABLE_PACKET - Packet::WRAPPING);
+        put(bytes, next.encode(entity.index()));
+        let mut fits = before > 0;
+        let values = values.map_while(|value| {
+            fits &= value.bytes.len() <= most
+                && value.shape.is_none_or(|shape| self.told[shape as usize] < self.heading.tick);
+            fits.then_some(&value.bytes[..])
+        });
+        if put_record(bytes, values) && fits && bytes.len() <= most {
+            (*indexes, self.left) = (next, self.left - (bytes.len() - before));
+            self.members.push(member);
+            return true;
+        }
+        bytes.truncate(before);
+        false
+    }
+
     /// Writes some of an entity's values, which are all of them if it `is_whole`. `None` if there is no room.
-    #[inline]
+    #[inline(never)]
     pub fn record<'v>(
         &mut self,
         (entity, member): (Entity, MemberIdx),

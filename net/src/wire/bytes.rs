@@ -36,8 +36,19 @@ impl<'a> Reader<'a> {
         Ok(byte)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64, NetError> {
+        match *self.0 {
+            [byte @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                Ok(byte.into())
+            }
+            _ => self.long_number(),
+        }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Result<u64, NetError> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
             let byte = self.byte()?;
@@ -74,7 +85,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Entity indexes, each as its distance from the one before, which mostly takes one byte.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Indexes(u32);
 
 impl Indexes {

@@ -44,9 +44,9 @@ pub(crate) fn put_value(bytes: &mut Vec<u8>, shape: Shape<'_>, number: Option<u3
     bytes.extend_from_slice(data);
 }
 
-/// The values are as [`put_value`] wrote them.
-#[inline]
-pub(crate) fn put_record<'a>(bytes: &mut Vec<u8>, values: impl Iterator<Item = &'a [u8]>) {
+/// The values are as [`put_value`] wrote them. It tells whether there were any.
+#[inline(always)]
+pub(crate) fn put_record<'a>(bytes: &mut Vec<u8>, values: impl Iterator<Item = &'a [u8]>) -> bool {
     let mut last = None;
     for value in values {
         if let Some(before) = last.replace(bytes.len()) {
@@ -57,11 +57,12 @@ pub(crate) fn put_record<'a>(bytes: &mut Vec<u8>, values: impl Iterator<Item = &
     if last.is_none() {
         bytes.push(NO_VALUE as u8);
     }
+    last.is_some()
 }
 
 /// The shape of the next value, whose data follows, and whether another value follows that. `None` if the
 /// record has no values. The protocol has so many `types`.
-#[inline]
+#[inline(always)]
 pub(crate) fn take_shape<'a: 'b, 'b>(
     record: &mut Reader<'a>,
     types: usize,

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+#[component(replicate = "team")]
+struct Broken(u8);
+
+fn main() {}
