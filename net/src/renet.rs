@@ -32,7 +32,9 @@ use netcode::{
     ClientAuthentication, ConnectToken, NetcodeClientTransport, NetcodeServerTransport,
     NetcodeTransportError, ServerAuthentication, ServerConfig,
 };
-use renet::{ConnectionConfig, DefaultChannel, RenetClient, RenetServer, ServerEvent};
+use renet::{
+    ConnectionConfig, DefaultChannel, DisconnectReason, RenetClient, RenetServer, ServerEvent,
+};
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, Instant, SystemTime};
@@ -65,7 +67,8 @@ fn lap(last: &mut Instant) -> Duration {
 }
 
 /// A token that lets one client join a [secure](ServerTransport::secure) server, within some time. Make it where
-/// the key is kept, and give it to that client over a safe way, such as HTTPS.
+/// the key is kept, and give it to that client over a safe way, such as HTTPS. It serves one
+/// connection, so a client that starts again needs a new one.
 pub fn token(
     key: &[u8; 32],
     server: SocketAddr,
@@ -163,7 +166,14 @@ impl ServerTransport {
                     server.connect(ClientId(client_id));
                 }
                 ServerEvent::ClientDisconnected { client_id, reason } => {
-                    server.end(ClientId(client_id), NetError::Transport(reason.to_string()));
+                    let cause = match reason {
+                        // netcode does not tell which.
+                        DisconnectReason::Transport => {
+                            "the client has quit, or has timed out".into()
+                        }
+                        other => other.to_string(),
+                    };
+                    server.end(ClientId(client_id), NetError::Transport(cause));
                 }
             }
         }

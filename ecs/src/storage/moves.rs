@@ -131,19 +131,17 @@ impl Storage {
         (entity, Location { archetype, row: self.archetype(archetype).len() as u32 - 1 })
     }
 
-    /// The usual spawn, which calls nothing and so saves no registers (`SpawnEach`, `Respawn`).
+    /// The usual spawn, which has so little to do that it saves few registers (`SpawnEach`, `Respawn`).
     #[inline(never)]
     #[track_caller]
     fn push_next_row(&mut self, archetype: ArchetypeIdx) -> Entity {
         let target = &mut self.archetypes[archetype.get()];
         let at = Location { archetype, row: target.len() as u32 };
-        let is_usual = target.spare() > 0
-            && target.local.is_empty()
-            && !target.is_transient
-            && !target.followed.get();
+        let is_usual = target.spare() > 0 && target.local.is_empty() && !target.is_transient;
         match is_usual.then(|| self.entities.try_spawn(at)) {
             Some(Some(entity)) => {
                 target.push(entity);
+                target.record_spawns(at.row as usize);
                 entity
             }
             _ => self.push_any_row(None, archetype),

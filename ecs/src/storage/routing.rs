@@ -5,7 +5,7 @@
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Storage};
 use crate::component::{BundleInfo, ComponentIdx, Required};
-use crate::entity::{ArchetypeIdx, Entity, Location, Role};
+use crate::entity::{ArchetypeIdx, Entity, EntityError, Location, Role};
 use std::rc::Rc;
 
 /// Tells apart the routes whose values have one type.
@@ -40,11 +40,29 @@ impl Storage {
         bundle: &BundleInfo,
         direction: Direction,
     ) -> Option<(Location, &'a Route)> {
+        let (from, route) = self.recent_route(entity, bundle, direction)?;
+        (route.is_plain && self.archetype(route.target).spare() > 0).then_some((from, route))
+    }
+
+    #[inline(always)]
+    fn recent_route<'a>(
+        &self,
+        entity: Entity,
+        bundle: &BundleInfo,
+        direction: Direction,
+    ) -> Option<(Location, &'a Route)> {
         let from = self.entities.locate_loosely(entity)?;
         let route = self.routes.memo.peek(bundle.item.id, number(0, direction, from.archetype))?;
         // SAFETY: as in `route`.
-        let route = unsafe { &*route };
-        (route.is_plain && self.archetype(route.target).spare() > 0).then_some((from, route))
+        Some((from, unsafe { &*route }))
+    }
+
+    /// The refusal of a removal that was refused lately, as programs try one to find out (`IndexedChurn`).
+    #[inline(always)]
+    pub fn recent_refusal(&self, entity: Entity, bundle: &BundleInfo) -> Option<EntityError> {
+        let (_, route) = self.recent_route(entity, bundle, Direction::Remove)?;
+        let component = route.lacking.filter(|_| !route.changes_transient)?;
+        Some(EntityError::Missing { entity, component })
     }
 
     /// Whether an entity that is spawned with this bundle is transient.

@@ -92,6 +92,11 @@ impl World {
         components: Components,
         room: Room<'_>,
     ) -> Result<(), EntityError> {
+        if let Components::Bundle(bundle) = components
+            && let Some(refusal) = self.storage().recent_refusal(entity, bundle)
+        {
+            return Err(refusal);
+        }
         self.change(Take(entity, components, room))
     }
 
