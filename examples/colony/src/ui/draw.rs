@@ -50,6 +50,7 @@ fn deposits(pos: &Pos, deposit: &Deposit, mut canvas: ResMut<Canvas>) {
 }
 
 #[system]
+#[allow(clippy::too_many_arguments, reason = "they are a row's components")]
 fn units(
     pos: &Pos,
     glide: Option<&Glide>,
