@@ -41,8 +41,8 @@ pub(super) struct Ahead<'a> {
 
 impl<'a> Ahead<'a> {
     const LEN: usize = 32;
-    /// Within this, a plain loop is faster: the processor overlaps its loads well enough.
-    const CACHE: usize = 24 << 20;
+    /// Within this, the processor overlaps the loads of a plain loop well enough.
+    const CACHE: usize = 12 << 20;
 
     /// `None` if the slots and the view's columns are likely to be in the cache. It is boxed so that the
     /// caller's loop keeps all else in registers.

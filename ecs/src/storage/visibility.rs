@@ -130,7 +130,7 @@ pub(crate) struct Visibility {
     pub root: Entity,
     /// The steps that walks up the hierarchy have taken, roughly, if threads share it.
     walked: AtomicUsize,
-    /// The rows of the root and its descendants, by archetype, once listing them is no dearer than those
+    /// The rows of the root and its descendants, by archetype, once listing them is far cheaper than those
     /// walks were.
     subtree: OnceLock<Vec<(ArchetypeIdx, BitSet)>>,
 }
@@ -166,7 +166,7 @@ impl Visibility {
         });
         self.walked.store(walked, Relaxed);
         if walked >= FEW_STEPS && before.leading_zeros() > walked.leading_zeros() {
-            self.list_subtree(storage, walked);
+            self.list_subtree(storage, walked / 4);
         }
         seen
     }
