@@ -5,6 +5,7 @@ use crate::rules::economy::Stock;
 use crate::rules::empty_world;
 use ecs::Tick;
 use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// Where a platform keeps the saved game.
 pub trait SaveSlot {
@@ -25,9 +26,22 @@ pub fn save(world: &World, slot: &dyn SaveSlot) -> Result {
 /// changes nothing.
 pub fn load(world: &mut World, slot: &dyn SaveSlot) -> Result {
     let (file, mut trial) = (slot.read()?, empty_world()?);
-    trial.load_as(Format::Binary, &file[..])?;
+    read(&mut trial, &file)?;
     if trial.resource::<Tick>().is_none() || trial.resource::<Stock>().is_none() {
         return Err("the saved world is no game of colony".into());
     }
-    Ok(world.load_as(Format::Binary, &file[..])?)
+    read(world, &file)
+}
+
+/// What an older file has in place of `Tick`.
+#[derive(Resource, Serialize, Deserialize)]
+#[resource(save)]
+struct Clock(u32);
+
+fn read(world: &mut World, file: &[u8]) -> Result {
+    world.load_as(Format::Binary, file)?;
+    if let Some(Clock(step)) = world.remove_resource() {
+        world.insert_resource(Tick(step.into()));
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use colony::rules::prefabs::Prefabs;
 use colony::rules::status::Burning;
 use colony::rules::units::Health;
 use colony::rules::{empty_world, map::Pos, new_game};
-use colony::{Result, replay};
+use colony::{Result, SaveSlot, replay};
 use ecs::prelude::*;
 use glam::vec2;
 
@@ -86,6 +86,29 @@ fn a_fire_burns_for_its_duration() -> Result {
     assert!(world.has::<Burning>(outpost));
     play(&mut world, 1)?;
     assert!(world.contains(outpost) && !world.has::<Burning>(outpost));
+    Ok(())
+}
+
+/// The file has seven entities at step 7, and a fire that ends at step 45.
+#[test]
+fn a_game_that_was_saved_with_a_clock_goes_on_from_its_step() -> Result {
+    struct Old;
+    impl SaveSlot for Old {
+        fn write(&self, _: &[u8]) -> Result {
+            Err("it is read only".into())
+        }
+
+        fn read(&self) -> Result<Vec<u8>> {
+            Ok(include_bytes!("clock.save").into())
+        }
+    }
+    let mut world = empty_world()?;
+    colony::load(&mut world, &Old)?;
+    world.snapshot()?;
+    assert_eq!((world.len(), world.query::<&Burning>().single()?.until.0), (7, 45));
+    play(&mut world, 39)?;
+    assert_eq!(world.resource::<ecs::Tick>().unwrap().0, 46);
+    assert_eq!(world.query::<&Burning>().len(), 0);
     Ok(())
 }
 

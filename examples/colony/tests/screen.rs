@@ -187,6 +187,16 @@ fn a_small_window_wraps_the_score_and_folds_the_inspector() {
 }
 
 #[test]
+fn the_inspector_keeps_its_tab_when_it_moves_under_the_map() {
+    let mut window = Window::open(1400.0);
+    window.click("Indexes");
+    window.0.set_size(vec2(390.0, 800.0));
+    window.settle();
+    window.click("Inspector");
+    assert!(window.rect("Roster").top() > window.rect("Map").bottom());
+}
+
+#[test]
 fn space_is_one_pause_however_long_it_is_held_and_whatever_was_used_last() {
     let uses: [fn(&mut Window); 5] = [
         |_| {},

@@ -11,7 +11,7 @@ use crate::{Result, SaveSlot};
 use ecs::Tick;
 use ecs::prelude::*;
 use ecs_egui::Inspector;
-use egui::{Button, Context, Event, Id, Key, Panel, Slider, Ui};
+use egui::{Button, Context, Event, Id, Key, Panel, Slider, Ui, UiBuilder};
 
 /// In a window of less width, the inspector is folded until the player opens it.
 const ROOMY: f32 = 1200.0;
@@ -132,7 +132,9 @@ impl App {
         };
         let shown = panel.show(ui, |ui| {
             ui.add_space(4.0);
-            self.inspector.ui(ui, &mut self.world)
+            // The inspector keeps its state under this id, whichever panel it is in.
+            let scope = UiBuilder::new().scope_id(Id::unique("the inspector"));
+            ui.scope_builder(scope, |ui| self.inspector.ui(ui, &mut self.world)).inner
         });
         let (selected, edited) = (shown.inner.selected, shown.inner.edited);
         if std::mem::replace(&mut self.inspected, selected) != selected
