@@ -75,7 +75,6 @@ pub(super) fn stub(ident: &Ident, names: &Names, errors: &Errors) -> TokenStream
             type Key = #private::Checked<{ #errors }, Self>;
             const DECLARED: #private::Declared =
                 #private::Declared { sorted: true, unique: true, ..#private::Declared::PLAIN };
-            const FILTER: #private::Access = #private::Access::NONE;
         }
         impl #ecs::Summed for #ident {
             type Total = ::core::primitive::i64;
@@ -157,6 +156,12 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
         .into_iter()
         .filter(|flag| flag.1);
     let flags = flags.map(|(name, _)| format_ident!("{name}")).map(|name| quote!(#name: true,));
+    let filter = (!with.is_empty() || !not.is_empty()).then(|| {
+        quote! {
+            const FILTER: #private::Access =
+                #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
+        }
+    });
     let each = key.iter().any(|part| part.each);
     let ordered = sorted || key.is_empty();
     // A unit struct is only ever named, and would be reported as never built.
@@ -169,8 +174,7 @@ fn expand(input: &DeriveInput, options: &IndexOptions, names: &Names) -> TokenSt
                 key: &[#(#parts),*],
                 #(#lists)* #(#flags)* ..#private::Declared::PLAIN
             };
-            const FILTER: #private::Access =
-                #private::Access::All(&[#(#private::filter(#with, true),)* #(#private::filter(#not, false),)*]);
+            #filter
         }
         #summed
         #(#key_values)*

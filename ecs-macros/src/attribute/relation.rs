@@ -136,7 +136,6 @@ fn expand(
                 relation: true,
                 ..#private::Declared::PLAIN
             };
-            const FILTER: #private::Access = #private::Access::NONE;
         }
         #[automatically_derived]
         impl #private::KeyValues<(#ecs::Entity, ()), #ecs::Entity> for #ident {}

@@ -301,8 +301,14 @@ impl Entities {
 
     #[inline]
     fn reserve_unused(&self, transient: bool, count: usize) -> u32 {
+        self.check_unused(transient, count);
         let first_unused = &self.ids[usize::from(transient)].first_unused;
-        let first = first_unused.get();
+        first_unused.replace(first_unused.get() + count as u32)
+    }
+
+    #[inline]
+    fn check_unused(&self, transient: bool, count: usize) {
+        let first = self.ids[usize::from(transient)].first_unused.get();
         if transient {
             let most = Self::MAX_TRANSIENT;
             let fits = count <= (END_OF_LIST - first) as usize;
@@ -310,8 +316,6 @@ impl Entities {
         } else {
             Self::check_count((first as usize - 1).saturating_add(count));
         }
-        first_unused.set(first + count as u32);
-        first
     }
 
     #[inline]
@@ -375,6 +379,8 @@ impl Entities {
         rows: &mut Vec<Entity>,
         count: usize,
     ) {
+        // Before any is placed, as their rows may have no values yet.
+        self.check_unused(transient, count);
         let (end, range) = (rows.len() + count, usize::from(transient));
         while rows.len() < end && self.ids[range].first_free.get() != END_OF_LIST {
             rows.push(self.spawn(transient, Location { archetype, row: rows.len() as u32 }));

@@ -17,7 +17,7 @@ pub trait Index: 'static {
     const DECLARED: Declared;
     /// Its `with` and `not`.
     #[doc(hidden)]
-    const FILTER: Access;
+    const FILTER: Access = Access::NONE;
 }
 
 /// One part of a declared key. A `None` stands for a mistake that the rules have reported.

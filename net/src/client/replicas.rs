@@ -1,6 +1,8 @@
 //! What a client knows of its replicas, and the records that change them.
 
-use crate::wire::{Indexes, Operation, Reader, SHAPE_BYTES, SHAPES_OF_A_TYPE, take_shape};
+use crate::wire::{
+    Indexes, Numbered, Operation, Reader, SHAPE_BYTES, SHAPES_OF_A_TYPE, take_shape,
+};
 use crate::{NetError, Predicted, Protocol};
 use ecs::Entity;
 use ecs::mirror::{Departure, Sink};
@@ -28,8 +30,8 @@ pub(super) struct Replicas {
     /// By index. The resource entity is one.
     all: foldhash::HashMap<u32, Replica>,
     predicted: BTreeMap<u32, Kept>,
-    /// By number, each with its type.
-    shapes: Vec<Option<(usize, Box<str>)>>,
+    /// By number.
+    shapes: Vec<Numbered>,
     /// The most messages that the server is known to have.
     confirmed: u64,
     /// How many types the protocol has, and which of them is `Predicted`.
@@ -218,7 +220,7 @@ impl Replicas {
 #[inline(always)]
 fn read_record(
     record: &mut Reader<'_>,
-    (types, shapes): (usize, &[Option<(usize, Box<str>)>]),
+    (types, shapes): (usize, &[Numbered]),
     sink: &mut Sink<'_>,
     mut each: impl FnMut(usize, &str, &[u8]),
 ) -> Result<(), NetError> {

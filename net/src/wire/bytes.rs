@@ -92,7 +92,7 @@ impl Indexes {
     #[inline]
     pub fn encode(&mut self, index: u32) -> u64 {
         let distance = index.wrapping_sub(std::mem::replace(&mut self.0, index)) as i32;
-        u64::from((distance << 1 ^ distance >> 31) as u32)
+        u64::from(((distance << 1) ^ (distance >> 31)) as u32)
     }
 
     #[inline]

@@ -9,7 +9,7 @@ pub(crate) use bytes::{Indexes, Reader, put, put_text};
 pub use packet::Packet;
 pub(crate) use packet::{Arrivals, Kind};
 pub(crate) use record::{
-    Operation, SHAPE_BYTES, SHAPES_OF_A_TYPE, Shape, put_record, put_value, take_shape,
+    Numbered, Operation, SHAPE_BYTES, SHAPES_OF_A_TYPE, Shape, put_record, put_value, take_shape,
 };
 pub(crate) use stream::{Frame, Inbox, Outbox};
 

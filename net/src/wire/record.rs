@@ -28,6 +28,9 @@ pub(crate) struct Shape<'a> {
     pub text: &'a str,
 }
 
+/// What a client knows of a shape's number: its type and its text.
+pub(crate) type Numbered = Option<(usize, Box<str>)>;
+
 /// A value starts with one of these codes, above a bit that says whether another value follows.
 const NO_VALUE: u64 = 0;
 const UNNUMBERED: u64 = 1;
@@ -66,7 +69,7 @@ pub(crate) fn put_record<'a>(bytes: &mut Vec<u8>, values: impl Iterator<Item = &
 pub(crate) fn take_shape<'a: 'b, 'b>(
     record: &mut Reader<'a>,
     types: usize,
-    numbered: &'b [Option<(usize, Box<str>)>],
+    numbered: &'b [Numbered],
 ) -> Result<Option<(Shape<'b>, bool)>, NetError> {
     let code = record.number()?;
     let shape = match code >> 1 {

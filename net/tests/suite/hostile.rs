@@ -156,7 +156,7 @@ fn a_client_that_never_answers_costs_bounded_memory_and_is_dropped() {
 #[test]
 fn a_client_that_takes_no_messages_is_dropped() {
     let mut table = Table::new(1);
-    within(3 * limits::WAITING_BYTES as u64 >> 20, || {
+    within(3 * (limits::WAITING_BYTES as u64 >> 20), || {
         for _ in 0..200 {
             table.server().send(ADA, Chat("x".repeat(200_000)));
             table.serve();
