@@ -74,11 +74,14 @@ pub fn protocol() -> Protocol {
         .to_clients::<Behold>()
 }
 
+/// The last is whether it is disabled.
+type ForAll = (Option<Cell>, Option<Health>, Option<Burning>, Option<Bag>, Option<Targets>, bool);
+
 /// All that can be sent of an entity.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Values {
     pub parent: Option<Entity>,
-    pub public: (Option<Cell>, Option<Health>, Option<Burning>, Option<Bag>, Option<Targets>, bool),
+    pub public: ForAll,
     pub private: (Option<Purse>, Option<Owner>),
 }
 
