@@ -10,8 +10,11 @@ pub enum EntityError {
     /// The handle is of no live entity.
     #[error("entity {0} is dead: it was despawned, or its spawn command is not applied yet")]
     Dead(Entity),
-    /// The entity is in a chunk that is out of the world.
-    #[error("entity {0} is unloaded: reload its chunk first, or test it with `is_unloaded`")]
+    /// The entity is in a chunk that is out of the world, or out of a client's view.
+    #[error(
+        "entity {0} is unloaded, or out of a client's view: test it with `contains`, or bring it back \
+         with `reload` or the server's `show`"
+    )]
     Unloaded(Entity),
     /// The tag `Transient` was to be inserted or removed.
     #[error(

@@ -33,6 +33,8 @@ fn finalizers_tell_a_death_from_leaving_the_view() {
     let world = table.ada();
     assert_eq!(world.resource::<Causes>().unwrap().0, [Cause::Despawned, Cause::Hidden]);
     assert!(world.is_unloaded(orc) && !world.is_unloaded(rat) && !world.contains(glow));
+    let error = world.get::<Health>(orc).err().unwrap().to_string();
+    assert!(error.contains("out of a client's view"), "{error}");
 }
 
 #[test]
