@@ -109,9 +109,9 @@ pub enum SaveError {
     AmbiguousType(String),
     /// The file or snapshot holds a type that this world does not know.
     #[error(
-        "unknown type `{0}`: check its spelling (`Global` is saved as `ecs::Global`), register it with \
-         `register` or `register_dynamic`, marked `save` or `clone` as it was when saved, or skip it \
-         with `ignore_saved`"
+        "unknown type `{0}`: check its spelling (the library's own have a prefix, as `ecs::Global` and \
+         `ecs_net::Public` do), register it with `register` or `register_dynamic`, marked `save` or `clone` \
+         as it was when saved, or skip it with `ignore_saved`"
     )]
     UnknownType(String),
     /// The file is of a format version that this library does not read.

@@ -88,6 +88,7 @@ fn a_designers_mistakes_are_named() {
         (r#"{"Name": "a"}"#, &["unknown field `Name`", "line 2"]),
         (r#"{"components": {"Name": 1}}"#, &["`Name`", "line 2"]),
         (r#"{"components": {"Nmae": "a"}}"#, &["unknown type `Nmae`", "line 2"]),
+        (r#"{"components": {"Public": null}}"#, &["unknown type `Public`", "`ecs_net::Public`"]),
         (r#"{"components": {"Name": "a", "Name#1": "b"}}"#, &["`Name`", "twice"]),
         (r#"{"components": {"ecs::Parent": "1v1"}}"#, &["`parent`"]),
         (r#"{"components": {"Unique": null}}"#, &["`Unique`", "`clone`", "line 2"]),
