@@ -1,7 +1,7 @@
 //! Values that a world has once.
 
 use super::World;
-use crate::component::{ComponentIdx, Resource};
+use crate::component::{ComponentIdx, Descriptor, Resource};
 use crate::entity::Entity;
 use crate::query::{Ref, RefMut};
 use crate::support::{Panics, Values};
@@ -134,6 +134,13 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn resource_mut<T: Resource>(&self) -> Option<RefMut<'_, T>> {
-        self.get_mut(Entity::RESOURCES).ok()
+        // Not left to `get_mut`: the compiler shows only the call of the function that fails.
+        const {
+            assert!(
+                !Descriptor::of::<T>().label.state,
+                "a state cannot be written in place: call `set_state`"
+            )
+        };
+        self.shared.data.get_mut(Entity::RESOURCES).ok()
     }
 }
