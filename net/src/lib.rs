@@ -69,5 +69,5 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/replication.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 mod manual {}
