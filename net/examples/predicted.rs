@@ -63,7 +63,7 @@ fn play() -> Result<Vec<[Option<i32>; 2]>> {
     let (mut world, mut replica, mut server) = (World::new(), World::new(), Server::new(&protocol));
     server.connect(PLAYER);
     world.insert_resource(server);
-    world.add_systems((server::receive, welcome, obey, SyncPoint, server::send));
+    world.add_systems((server::receive, welcome, SyncPoint, obey, server::send));
     replica.insert_resource(Client::new(&protocol));
     replica.add_systems((client::receive, steer, predict, client::send));
 
