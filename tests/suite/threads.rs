@@ -5,6 +5,7 @@ use ecs::dynamic::{ComponentSpec, Schema, Value};
 use ecs::prelude::*;
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::mpsc;
 use std::thread;
 
 #[derive(Component)]
@@ -220,4 +221,51 @@ fn a_snapshot_reads_a_value_on_its_named_thread() {
     let snapshot = world.snapshot().unwrap();
     world.restore(&snapshot).unwrap();
     assert_eq!(world.remove::<Texture>(entity).unwrap().0, "copied on render render");
+}
+
+// The next three are for the thread sanitizer: a race seldom gives a wrong answer.
+
+/// Calls `read` on two threads at once.
+fn on_two_threads(read: impl Fn() + Sync) {
+    thread::scope(|scope| {
+        scope.spawn(&read);
+        scope.spawn(&read);
+    });
+}
+
+#[test]
+fn threads_can_count_the_members_of_one_filtered_lookup() {
+    let mut world = World::new();
+    world.spawn(A(1));
+    let tagged = world.spawn((A(2), Tag));
+    // The world has yet to meet `B`, so its number is not among the recent ones.
+    let lookup = world.lookup_filtered::<SortedA, Entity, (With<Tag>, Without<B>)>();
+    on_two_threads(|| {
+        assert_eq!((lookup.len(), lookup.rank(tagged), lookup.groups().count()), (1, Some(0), 1));
+    });
+}
+
+#[test]
+fn threads_can_get_many_rows_of_one_query_in_a_large_world() {
+    let mut world = World::new();
+    let last = *world.spawn_batch((0..1 << 17).map(|_| A(7))).last().unwrap();
+    let query = world.query::<&A>();
+    on_two_threads(|| assert!(query.get_many([last]).eq([Ok(&A(7))])));
+}
+
+#[test]
+fn a_command_can_send_the_world_to_another_thread_during_a_dynamic_insert() {
+    #[derive(Component, Default)]
+    struct Caster;
+
+    let (mut world, [entity]) = world_of([A(1)]);
+    let mana = ComponentSpec::new("mana", Schema::Bool).requires::<Caster>();
+    let (mana, (sender, sent)) = (world.register_dynamic(mana).unwrap(), mpsc::channel::<World>());
+    let receiver = thread::spawn(move || sent.recv().unwrap().component_name(mana));
+    world.add_initializer(move |_: &Caster, mut commands: Commands| {
+        let sender = sender.clone();
+        commands.queue(move |world| sender.send(std::mem::take(world)).unwrap());
+    });
+    world.insert_dynamic(entity, mana, Value::Bool(true)).unwrap();
+    assert_eq!(receiver.join().unwrap().unwrap(), "mana");
 }

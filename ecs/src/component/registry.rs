@@ -99,6 +99,8 @@ impl ComponentInfo {
     }
 }
 
+/// Even its reads write cells and counts, so nothing that a `&Query`, a `&Lookup` or a running system
+/// can call may use it: those run on several threads.
 pub(crate) struct Registry {
     by_type: Memo<ComponentIdx>,
     infos: RefCell<Vec<Rc<ComponentInfo>>>,

@@ -297,6 +297,8 @@ impl World {
         self.exclusive();
         let (component, info) = self.shared.data.resolve_dynamic(id)?;
         check_value(&info.name, info.schema(), &value)?;
+        // A hook's command may send the world, which shares this `Rc`, to another thread.
+        drop(info);
         let (one, then) = (Components::One(component), HookCommands::Apply);
         Ok(erased(Dynamic(value), |values| self.insert_erased(entity, one, values, then))?)
     }

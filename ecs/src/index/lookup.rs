@@ -55,7 +55,8 @@ pub(super) type Shared<'a, Q> = <<Q as Row>::ReadOnly as Row>::Item<'a>;
 fn ask<Q: Row, F: PlainFilter, C: KeyClaim>(builder: &mut PlanBuilder<'_>, index: &WorldIndex) {
     Q::plan(builder);
     let filter = F::filter(builder);
-    builder.require(filter);
+    // Wrapped, so that `Opened::counted` can tell it from what `Q` requires.
+    builder.require(RowFilter::All(vec![filter]));
     index.ask(builder, C::MODE);
     if index.spec.layout.unique {
         builder.require(RowFilter::Allow(ComponentIdx::DISABLED));
@@ -143,7 +144,7 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     #[inline]
     pub(super) fn counted(&self) -> Option<RowFilter> {
         let skips = const { I::DECLARED.relation } || typeid::of::<F>() != typeid::of::<()>();
-        if skips { self.opened.counted(F::filter) } else { None }
+        if skips { self.opened.counted() } else { None }
     }
 
     fn everything(&self) -> Found<'_> {

@@ -9,7 +9,7 @@ use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
 use crate::borrow::Hold;
 use crate::component::Readable;
 use crate::entity::{Entity, Location};
-use crate::query::{Finder, Matched, Plan, PlanBuilder, Row, WorldData};
+use crate::query::{Finder, Matched, Plan, Row, WorldData};
 use crate::storage::{RowFilter, Storage, Visibility};
 
 /// An index that is claimed and up to date, so every location in it stands for a live row. A row is listed
@@ -249,16 +249,18 @@ impl<'w> Opened<'w> {
         filter.is_none_or(passes) && self.finder().sees(at)
     }
 
-    /// What a member must pass to be counted, if any may fail: the lookup's `filter`, and the tags that its
-    /// plan skips.
-    pub fn counted(&self, filter: fn(&mut PlanBuilder<'_>) -> RowFilter) -> Option<RowFilter> {
+    /// What a member must pass to be counted, if any may fail: the lookup's filter, and the tags that its
+    /// plan skips. They come from the plan, since a worker cannot ask the registry.
+    pub fn counted(&self) -> Option<RowFilter> {
         let (RowFilter::All(asked), false) =
             (&self.plan.filter, self.plan.matches_every_member(self.storage()))
         else {
             return None;
         };
-        let skipped = asked.iter().filter(|asked| matches!(asked, RowFilter::Without(_))).cloned();
-        Some(RowFilter::All(skipped.chain([filter(&mut PlanBuilder::new(self.data))]).collect()))
+        let counts = |asked: &&RowFilter| {
+            !matches!(asked, RowFilter::With(_)) && **asked != self.index.spec.members
+        };
+        Some(RowFilter::All(asked.iter().filter(counts).cloned().collect()))
     }
 
     /// The rows of those that are found and counted.

@@ -53,8 +53,10 @@ impl<'a> Ahead<'a> {
 
     fn in_large_world(view: &'a View<'a>) -> Option<Box<Self>> {
         let storage = view.storage();
-        let infos = view.plan.yielded().map(|component| storage.components.info(component));
-        let row: usize = infos.map(|info| info.descriptor.item.size()).sum();
+        // A worker cannot ask the registry for the sizes.
+        let at = view.list().first()?.archetype;
+        let columns = view.plan.yielded().filter_map(|component| storage.column(component, at));
+        let row: usize = columns.map(|column| column.size()).sum();
         let ring = [Entity::RESOURCES; Ahead::LEN];
         (storage.entities.bytes() + row * view.len() > Self::CACHE)
             .then(|| Box::new(Self { view, ring, entered: 0, left: 0 }))
