@@ -49,6 +49,7 @@ impl World {
         let orphans = self.relations.orphans(&mut self.shared, &mut turnover);
         let stranded = self.relations.stranded(&mut self.shared.data.storage, &turnover);
 
+        let tied = self.transient_ties();
         let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
         let matching =
             self.hooks_before_rewind(&turnover, (&orphans, &stranded.dropped), &mut panics);
@@ -56,7 +57,6 @@ impl World {
             self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
         of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
 
-        let tied = self.transient_ties();
         let Self { scheduler, shared, relations, .. } = self;
         let storage = &mut shared.data.storage;
         scheduler.before_rewind(storage, &turnover);
