@@ -10,7 +10,7 @@ use crate::rules::Role;
 use crate::storage::Subscription;
 use crate::support::UnderWay;
 use crate::system::{ErasedSystem, Finalizer, Initializer, SystemBody, SystemInfo};
-use crate::world::World;
+use crate::world::{HookCommands, World};
 
 /// An initializer, a finalizer or an observer.
 pub(crate) struct Hook {
@@ -90,9 +90,7 @@ impl World {
         let cause = &|hook: &Hook, _: &_, _: &_| (hook.state == new).then_some(Cause::Existing);
         let rows = &whole_archetypes(self.storage());
         self.call_hooks(Occasion { role: Role::Initializer, rows, cause }, &mut aftermath);
-        self.count_towards_chain(&mut aftermath);
-        self.apply_hook_commands(&mut aftermath);
-        aftermath.panics.resume();
+        self.conclude(aftermath, HookCommands::Apply);
     }
 
     /// Adds a function that is called once for each entity that stops matching it, whatever the

@@ -55,19 +55,14 @@ fn nested<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
 impl Value {
     /// Refuses a map, at any depth, that repeats a key.
     pub(crate) fn check_keys(&self) -> Result<(), String> {
-        match self {
-            Self::Tuple(all) | Self::Variant(_, all) | Self::List(all) | Self::Set(all) => {
-                all.iter().try_for_each(Self::check_keys)
-            }
-            Self::Map(pairs) => {
-                let mut keys = foldhash::HashSet::default();
-                pairs.iter().try_for_each(|(key, item)| match keys.replace(key.to_string()) {
-                    Some(key) => Err(format!("a map has the key {key} twice: remove one")),
-                    None => item.check_keys(),
-                })
-            }
-            _ => Ok(()),
-        }
+        let Self::Map(pairs) = self else {
+            return self.elements().iter().try_for_each(Self::check_keys);
+        };
+        let mut keys = foldhash::HashSet::default();
+        pairs.iter().try_for_each(|(key, item)| match keys.replace(key.to_string()) {
+            Some(key) => Err(format!("a map has the key {key} twice: remove one")),
+            None => key.check_keys().and_then(|()| item.check_keys()),
+        })
     }
 }
 
@@ -129,18 +124,6 @@ impl Value {
             }
         }
         std::mem::forget(new);
-    }
-
-    /// A key that a map inside it has twice.
-    pub(crate) fn repeated_key(&self) -> Option<&Self> {
-        let Self::Map(pairs) = self else {
-            return self.elements().iter().find_map(Self::repeated_key);
-        };
-        let mut keys = foldhash::HashSet::default();
-        pairs.iter().find_map(|(key, item)| match keys.insert(key.to_string()) {
-            true => key.repeated_key().or_else(|| item.repeated_key()),
-            false => Some(key),
-        })
     }
 
     /// The variant and, for a scalar, its content. It never descends, so any depth is fine.

@@ -2,8 +2,7 @@
 
 use super::{Departure, MirrorError, Type};
 use crate::binary::read_lone;
-use crate::component::on_thread_of;
-use crate::component::{ComponentIdx, Parent};
+use crate::component::{ComponentIdx, Parent, on_thread_of};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
 use crate::input::Error;
@@ -85,7 +84,7 @@ impl<'w> Sink<'w> {
         }
         self.staged.push(number);
         let info = storage.components.info(*component);
-        info.is_local().then(|| storage.home.settle_here(&info.name));
+        storage.home.admit(&info);
         let read = |room| read_lone(&marked.replication().codec.parser, shape, data, room);
         on_thread_of(&info, &self.world.shared.named_threads, room, read)
     }
@@ -269,7 +268,7 @@ impl<'w> Sink<'w> {
 
         let (storage, only) = (self.world.exclusive(), vec![0]);
         for info in components.iter().map(|&component| storage.components.info(component)) {
-            info.is_local().then(|| storage.home.settle_here(&info.name));
+            storage.home.admit(&info);
         }
         self.placement.take_if(|last| last.0 != components);
         let (_, placement) = self.placement.get_or_insert_with(|| {

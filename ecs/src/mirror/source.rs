@@ -4,8 +4,7 @@
 
 use super::{MirrorError, Type};
 use crate::binary::Encoder;
-use crate::component::on_thread_of;
-use crate::component::{Component, ComponentIdx, WORLD_THREAD};
+use crate::component::{Component, ComponentIdx, on_thread_of};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::{Record, Storage};
 use crate::support::{Values, unique_serial};
@@ -135,7 +134,7 @@ impl Source {
                 return encode(value);
             }
             let info = world.storage().components.info(component);
-            info.is_local().then(|| world.storage().home.check_borrow(&info.name, WORLD_THREAD));
+            world.storage().home.check(&info);
             on_thread_of(&info, &world.shared.named_threads, value, encode)
         });
         encoded.map(Some).map_err(|why| marked.unwritable(why))

@@ -64,9 +64,7 @@ impl Needs<'_> {
     }
 
     pub(crate) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
-        let mut builder = PlanBuilder::new(&self.world.data);
-        ask(&mut builder);
-        let PlanBuilder { request, change_filters, .. } = builder;
+        let PlanBuilder { request, change_filters, .. } = PlanBuilder::asked(&self.world.data, ask);
         self.add_query(request, change_filters);
     }
 
@@ -89,9 +87,7 @@ impl Needs<'_> {
     pub(crate) fn lookup(&mut self, index: &Blueprint, ask: fn(&mut PlanBuilder<'_>, &WorldIndex)) {
         let Shared { data, indexes, .. } = &*self.world;
         let index = indexes.of(index, &data.storage.components);
-        let mut builder = PlanBuilder::new(data);
-        ask(&mut builder, index);
-        let plan = data.intern_plan(builder.request);
+        let plan = data.intern_plan(PlanBuilder::asked(data, |plan| ask(plan, index)).request);
         self.add(ParamState::Lookup { plan, index: index.position, seen: None, changed: true });
     }
 

@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "a snapshot is `Send`")]
 
 use super::rewind::Memories;
-use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD, on_thread_of};
+use crate::component::{ComponentIdx, ComponentInfo, on_thread_of};
 use crate::entity::ArchetypeIdx;
 use crate::key::Schema;
 use crate::save::{Coverage, SaveError};
@@ -62,9 +62,7 @@ fn cloned(
     home: &HomeThread,
     threads: &NamedThreads,
 ) -> Values {
-    if info.is_local() {
-        home.check_borrow(&info.name, WORLD_THREAD);
-    }
+    home.check(info);
     let clone = info.descriptor.clone.expect("a snapshot holds only what is marked `clone`");
     on_thread_of(info, threads, values, clone)
 }

@@ -1,4 +1,4 @@
-//! The hooks that keep transient values in added with a load, a restore, an unload or a reload.
+//! The hooks that keep transient values in step with a load, a restore, an unload or a reload.
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{Entity, Location};
@@ -8,7 +8,7 @@ use crate::query::{Plan, Spans};
 use crate::rules::Role;
 use crate::storage::Turnover;
 use crate::support::Panics;
-use crate::world::World;
+use crate::world::{HookCommands, World};
 
 /// The initializers that a rewind may call, each with the entities that matched it before.
 pub(crate) struct Matching(Vec<(usize, foldhash::HashSet<Entity>)>);
@@ -113,8 +113,6 @@ impl World {
             let rows: Vec<_> = self.matching(hook).filter(is_new).collect();
             self.call_rewound((Role::Initializer, hook), &rows, &mut aftermath);
         }
-        self.count_towards_chain(&mut aftermath);
-        self.apply_hook_commands(&mut aftermath);
-        panics.append(aftermath.panics);
+        panics.catch(|| self.conclude(aftermath, HookCommands::Apply));
     }
 }

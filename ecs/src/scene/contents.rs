@@ -1,12 +1,12 @@
 //! What a scene holds.
 #![allow(unsafe_code, reason = "a scene is `Send`")]
 
-use crate::component::{ComponentInfo, Makeup, Required, WORLD_THREAD, on_thread_of};
+use crate::component::{ComponentInfo, Makeup, Required, on_thread_of};
 use crate::entity::{Bookmark, Entities, Entity, Moment, Role, Survey, Visit};
 use crate::save::SaveError;
 use crate::storage::transfer::{Owners, Placement};
 use crate::storage::{EntityList, HomeThread};
-use crate::support::{NamedThreads, Panics, Slices, Values};
+use crate::support::{AssertShared, NamedThreads, Panics, Slices, Values};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A copy of some entities with their descendants, outside any world: a prefab, a part of a map, a
@@ -126,9 +126,7 @@ impl Contents {
     #[track_caller]
     pub fn clone_into(&self, threads: &NamedThreads, lists: &mut [Values]) {
         for (((info, _), values), list) in self.roster.types.iter().zip(&self.values).zip(lists) {
-            if info.is_local() {
-                self.home.check_borrow(&info.name, WORLD_THREAD);
-            }
+            self.home.check(info);
             let append = appender(info);
             on_thread_of(info, threads, (values, list), |(values, list)| append(values, list));
         }
@@ -194,14 +192,11 @@ impl Roster {
         shared: Option<&Moment>,
         threads: &NamedThreads,
     ) {
-        /// A moment is only read, and this thread waits while another maps.
-        struct Shared<'a>(Option<&'a Moment>);
-        // SAFETY: see above.
-        unsafe impl Sync for Shared<'_> {}
-        let (positions, shared) = (&self.positions, &Shared(shared));
+        // SAFETY: a moment is only read, and this thread waits while another maps.
+        let (positions, shared) = (&self.positions, unsafe { AssertShared::new(shared) });
         let mut map = move |old: Entity| match positions.get(&old) {
             Some(&position) => copies[position as usize],
-            None if shared.0.is_some_and(|moment| moment.vouches_for(old)) => old,
+            None if shared.get().is_some_and(|moment| moment.vouches_for(old)) => old,
             None => old.foreign(),
         };
         self.map(lists, threads, &mut map);

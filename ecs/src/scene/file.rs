@@ -140,9 +140,7 @@ impl World {
         let (mut types, mut lists, home) = (Vec::new(), Vec::new(), HomeThread::default());
         for (component, (owners, values)) in columns {
             let info = info_of(component);
-            if info.is_local() {
-                home.settle_here(&info.name);
-            }
+            home.admit(&info);
             check_handles(&info)?;
             types.push((info, owners));
             lists.push(values);

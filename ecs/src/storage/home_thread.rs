@@ -39,6 +39,22 @@ impl HomeThread {
         );
     }
 
+    /// [`Self::settle_here`], if the type never leaves the home thread.
+    #[track_caller]
+    pub fn admit(&self, info: &ComponentInfo) {
+        if info.is_local() {
+            self.settle_here(&info.name);
+        }
+    }
+
+    /// Before a value is read here, or is passed on to its named thread.
+    #[track_caller]
+    pub fn check(&self, info: &ComponentInfo) {
+        if info.is_local() {
+            self.check_borrow(&info.name, WORLD_THREAD);
+        }
+    }
+
     /// Drops values, or leaks them if they may not be dropped here.
     pub fn dispose(&self, info: &ComponentInfo, mut values: Values, panics: &mut Panics) {
         if info.is_local() && !self.is_here() {

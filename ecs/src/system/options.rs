@@ -183,24 +183,13 @@ impl SystemWay for Parallel {}
 /// A way to run that the function `F` allows.
 pub trait WayFor<F> {
     /// A function of its own for each thread, if the rows are split.
-    const COPY: Option<fn(&F) -> F>;
-}
-
-impl<F> WayFor<F> for Serial {
     const COPY: Option<fn(&F) -> F> = None;
 }
 
-impl<F, const REPLACED: bool> WayFor<F> for Initializing<REPLACED> {
-    const COPY: Option<fn(&F) -> F> = None;
-}
-
-impl<F, const REPLACED: bool> WayFor<F> for Finalizing<REPLACED> {
-    const COPY: Option<fn(&F) -> F> = None;
-}
-
-impl<F, const FILTERED: bool> WayFor<F> for Observing<FILTERED> {
-    const COPY: Option<fn(&F) -> F> = None;
-}
+impl<F> WayFor<F> for Serial {}
+impl<F, const REPLACED: bool> WayFor<F> for Initializing<REPLACED> {}
+impl<F, const REPLACED: bool> WayFor<F> for Finalizing<REPLACED> {}
+impl<F, const FILTERED: bool> WayFor<F> for Observing<FILTERED> {}
 
 impl<F: Copy + Sync> WayFor<F> for Parallel {
     const COPY: Option<fn(&F) -> F> = Some(|function| *function);

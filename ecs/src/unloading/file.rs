@@ -1,7 +1,7 @@
 //! Chunks in files.
 
 use super::chunk::{Column, Contents, Unloaded};
-use crate::component::{ComponentIdx, Parent, WORLD_THREAD, on_thread_of};
+use crate::component::{ComponentIdx, Parent, on_thread_of};
 use crate::entity::{Entity, Visit};
 use crate::save::{ChunkOutline, Format, ListedChunk, SaveError};
 use crate::storage::{HomeThread, Receipt};
@@ -41,9 +41,7 @@ impl Contents {
         let types = self.columns.iter().map(|column| &column.info);
         SaveError::check_marks("save", types, |descriptor| descriptor.is_saved())?;
         for column in &mut self.columns {
-            if column.info.is_local() {
-                self.home.check_borrow(&column.info.name, WORLD_THREAD);
-            }
+            self.home.check(&column.info);
             column.check_targets()?;
         }
         let columns = self.columns.iter().map(|one| (&one.info, &one.owners[..], &one.values));
@@ -105,9 +103,7 @@ impl World {
         let home = HomeThread::default();
         let column = |(component, owners, values)| {
             let info = (*storage.components.info(component)).clone();
-            if info.is_local() {
-                home.settle_here(&info.name);
-            }
+            home.admit(&info);
             Column { info, owners, values }
         };
         let columns = columns.into_iter().map(column).collect();

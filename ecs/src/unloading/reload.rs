@@ -2,7 +2,7 @@
 
 use super::chunk::{Column, Contents, Unloaded};
 use super::unload::is_dropped;
-use crate::component::{ComponentIdx, WORLD_THREAD};
+use crate::component::ComponentIdx;
 use crate::entity::Entity;
 use crate::hook::Aftermath;
 use crate::rules::Role;
@@ -64,9 +64,9 @@ impl World {
         if !storage.chunks.is_out(id) || chunk.entities.iter().any(is_elsewhere) {
             return Err(SaveError::WrongChunk);
         }
-        for info in chunk.columns.iter().map(|column| &column.info).filter(|info| info.is_local()) {
-            chunk.home.check_borrow(&info.name, WORLD_THREAD);
-            storage.home.settle_here(&info.name);
+        for Column { info, .. } in &chunk.columns {
+            chunk.home.check(info);
+            storage.home.admit(info);
         }
         chunk.columns.iter().map(|column| self.adopt(&column.info)).collect()
     }

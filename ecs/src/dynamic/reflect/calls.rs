@@ -102,9 +102,6 @@ fn build(info: &ComponentInfo, value: Reflected) -> Result<Values, DynamicError>
         let value = value.ok_or_else(|| refused(format!("expected the schema {schema:?}")))?;
         check_value(&info.name, schema, &value)?;
         value.check_keys().map_err(refused)?;
-        if let Some(key) = value.repeated_key() {
-            return Err(refused(format!("a map has the key {key} twice: give each pair its own")));
-        }
         return Ok(Values::from_vec(vec![Dynamic(value)]));
     }
     #[cfg(feature = "serde")]
