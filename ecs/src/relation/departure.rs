@@ -4,26 +4,30 @@ use super::declare::OnDespawn;
 use crate::component::ComponentInfo;
 use crate::entity::Entity;
 use crate::world::World;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 impl World {
-    /// The first of some entities that a relation would despawn for want of a target that `is_left`.
-    /// Only the relations that they `take` count.
-    pub(crate) fn first_to_die(
+    /// Those of some entities that a relation would despawn for want of a target that `is_left`, each
+    /// with that target and the relation. Only the relations that they `take` count.
+    pub(crate) fn dependents_among(
         &mut self,
         entities: &[Entity],
         take: impl Fn(&ComponentInfo) -> bool,
         is_left: impl Fn(Entity) -> bool,
-    ) -> Option<(Entity, Rc<ComponentInfo>)> {
+    ) -> Vec<(Entity, Entity, Rc<ComponentInfo>)> {
         self.relations.meet_new(&mut self.shared);
-        let storage = &mut self.shared.data.storage;
+        let (storage, found) = (&mut self.shared.data.storage, RefCell::new(Vec::new()));
         let trackers = self.relations.trackers.iter().filter(|tracker| take(&tracker.info));
-        let fatal = trackers.filter(|tracker| tracker.calls.on_despawn == OnDespawn::Despawn);
-        let mut pairs = fatal.flat_map(|tracker| entities.iter().map(move |&one| (one, tracker)));
-        let (entity, tracker) = pairs.find(|(entity, tracker)| {
-            let at = storage.linked(entity.index()).1;
-            tracker.holds(storage, at, |target, _| is_left(target))
-        })?;
-        Some((entity, tracker.info.clone()))
+        for tracker in trackers.filter(|tracker| tracker.calls.on_despawn == OnDespawn::Despawn) {
+            for &entity in entities {
+                tracker.holds(storage, storage.linked(entity.index()).1, |target, _| {
+                    let dependent = is_left(target).then(|| (entity, target, tracker.info.clone()));
+                    found.borrow_mut().extend(dependent);
+                    false
+                });
+            }
+        }
+        found.into_inner()
     }
 }

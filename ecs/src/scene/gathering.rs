@@ -2,13 +2,14 @@
 
 use super::contents::{Roster, Scene, check_handles, cloned};
 use crate::component::{ComponentIdx, Parent, Registry};
-use crate::entity::Entity;
+use crate::entity::{Entity, EntityError};
 use crate::save::SaveError;
 use crate::storage::EntityList;
 use crate::storage::transfer::{Extract, Owners};
 use crate::support::{Panics, Values};
 use crate::world::World;
 use std::any::TypeId;
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 /// What becomes of the link from a root to its parent.
@@ -90,13 +91,17 @@ impl World {
         let subtree = storage.hierarchy.subtree(entity.index()).into_iter();
         let mut going = subtree.map(|index| storage.entities.id_at(index)).collect();
         self.gather_fallout(&mut going);
+        self.check_unloaded_dependents(&going)?;
         let travels = |one: &&Entity| **one == entity || !one.is_transient();
         let travelling = Vec::from_iter(going.iter().filter(travels).copied());
         let Selection { entities, mut roster, .. } = self.select(&travelling, RootLinks::Cut)?;
         let is_left = |target| !roster.positions.contains_key(&target);
-        if let Some((entity, relation)) =
-            self.first_to_die(&entities, |relation| !relation.descriptor.is_cosmetic(), is_left)
-        {
+        let doomed = self.dependents_among(
+            &entities,
+            |relation| !relation.descriptor.is_cosmetic(),
+            is_left,
+        );
+        if let Some((entity, _, relation)) = doomed.into_iter().next() {
             return Err(SaveError::WouldDie { entity, relation: relation.name.to_string() });
         }
         let stays =
@@ -131,6 +136,19 @@ impl World {
         other.place(&mut plan, &copies, &mut panics);
         panics.resume();
         Ok(copies[roster.positions[&entity] as usize])
+    }
+
+    /// No index knows the relations of an unloaded entity, whose reload would despawn it.
+    fn check_unloaded_dependents(&self, going: &[Entity]) -> Result<(), SaveError> {
+        let (storage, going) =
+            (self.storage(), LazyCell::new(|| foldhash::HashSet::from_iter(going)));
+        let doomed = storage
+            .chunks
+            .dependents()
+            .filter(|(entity, target)| going.contains(target) && storage.entities.exists(*entity));
+        doomed
+            .min()
+            .map_or(Ok(()), |(first, _)| Err(SaveError::Entity(EntityError::Unloaded(first))))
     }
 
     #[track_caller]

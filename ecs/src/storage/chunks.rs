@@ -1,7 +1,6 @@
 //! What a world knows of the chunks that are out of it.
 
 use super::Storage;
-#[cfg(feature = "serde")]
 use crate::entity::Entity;
 use crate::support::unique_serial;
 use std::hash::{BuildHasher, RandomState};
@@ -25,6 +24,8 @@ pub(crate) struct Receipt {
     /// Of its entities and values, once it has been written to a file.
     #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub fingerprint: OnceLock<u64>,
+    /// Those of its entities that would be despawned with one outside it, each with that target.
+    pub dependents: Vec<(Entity, Entity)>,
 }
 
 #[derive(Default)]
@@ -41,11 +42,11 @@ impl Chunks {
     }
 
     /// For a chunk that is about to leave.
-    pub fn issue(&mut self) -> Arc<Receipt> {
+    pub fn issue(&mut self, dependents: Vec<(Entity, Entity)>) -> Arc<Receipt> {
         let mut random =
             std::iter::repeat_with(|| ChunkId(RandomState::new().hash_one(unique_serial())));
         let id = random.find(|id| !self.out.contains_key(&id.number())).expect("there is no end");
-        let receipt = Arc::new(Receipt { id, fingerprint: OnceLock::new() });
+        let receipt = Arc::new(Receipt { id, fingerprint: OnceLock::new(), dependents });
         self.out.insert(id.number(), receipt.clone());
         self.epoch = unique_serial();
         receipt
@@ -53,6 +54,11 @@ impl Chunks {
 
     pub fn is_out(&self, id: ChunkId) -> bool {
         self.out.get(&id.number()).is_some_and(|receipt| receipt.id == id)
+    }
+
+    /// Those of all the chunks, in no order. Some may have been despawned since.
+    pub fn dependents(&self) -> impl Iterator<Item = (Entity, Entity)> {
+        self.out.values().flat_map(|receipt| receipt.dependents.iter().copied())
     }
 
     /// The chunk has returned.

@@ -107,7 +107,8 @@ impl World {
             Column { info, owners, values }
         };
         let columns = columns.into_iter().map(column).collect();
-        let receipt = Arc::new(Receipt { id, fingerprint: Default::default() });
+        let receipt =
+            Arc::new(Receipt { id, fingerprint: Default::default(), dependents: Vec::new() });
         Ok(Unloaded::new(Contents { receipt, entities, columns, home }))
     }
 }

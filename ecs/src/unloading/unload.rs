@@ -9,6 +9,7 @@ use crate::save::SaveError;
 use crate::storage::change::Despawn;
 use crate::storage::{EntityList, Storage};
 use crate::world::{HookCommands, World};
+use std::cell::LazyCell;
 
 /// Whether an unload drops a type's values, as a save would.
 pub(super) fn is_dropped(descriptor: &Descriptor) -> bool {
@@ -84,8 +85,16 @@ impl World {
         self.discard_hook_commands(&mut of_values);
         aftermath.panics.append(of_values.panics);
 
+        let inside = LazyCell::new(|| foldhash::HashSet::from_iter(&entities));
+        let dependents = self.dependents_among(
+            &entities,
+            |relation| !is_dropped(&relation.descriptor),
+            |target| !inside.contains(&target),
+        );
+        drop(inside);
         let storage = self.exclusive();
-        let (receipt, owners) = (storage.chunks.issue(), storage.owners_among(&entities));
+        let receipt = storage.chunks.issue(dependents.iter().map(|one| (one.0, one.1)).collect());
+        let owners = storage.owners_among(&entities);
         let lists = storage.unload(&entities, receipt.id, &mut aftermath.panics);
         let mut columns = Vec::new();
         for ((component, owners), mut values) in owners.into_iter().zip(lists) {

@@ -118,3 +118,29 @@ fn it_is_refused_if_one_would_die_on_arrival() {
     assert_eq!(town.move_to(hero, &mut cave), Err(refusal));
     assert_eq!((town.len(), cave.len()), (3, 0));
 }
+
+#[test]
+fn an_unloaded_entity_that_would_be_despawned_refuses_the_move() {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    #[component(save)]
+    #[relation(on_despawn = despawn)]
+    struct StoredBy(Entity);
+
+    let (mut world, mut other, mut chunk, mut file) = (World::new(), World::new(), vec![], vec![]);
+    let [hero, stranger] = [(); 2].map(|()| world.spawn(()));
+    let pack = world.spawn_child(hero, ()).unwrap();
+    let [coin, ring] = [pack, stranger].map(|owner| world.spawn(StoredBy(owner)));
+    world.unload([coin, ring]).unwrap().save_as(Format::Json, &mut chunk).unwrap();
+    world.despawn(ring).unwrap();
+    world.move_to(stranger, &mut other).unwrap();
+
+    let refusal = Err(SaveError::Entity(EntityError::Unloaded(coin)));
+    assert_eq!(world.move_to(hero, &mut other), refusal);
+    world.save_as(Format::Json, &mut file).unwrap();
+    let mut loaded = World::new();
+    loaded.load_as(Format::Json, &file[..]).unwrap();
+    assert_eq!(loaded.move_to(hero, &mut other), refusal);
+    loaded.reload_from(Format::Json, &chunk[..]).unwrap();
+    loaded.move_to(hero, &mut other).unwrap();
+    assert_eq!((loaded.len(), other.len()), (0, 4));
+}

@@ -170,7 +170,7 @@ impl ListedChunk {
     }
 }
 
-/// A chunk's own file has `columns`. A world's has `children` and their `parents` instead.
+/// A chunk's own file has `columns`. A world's has the links that lead out of its entities instead.
 #[derive(Default)]
 pub(super) struct FileChunk {
     id: Option<(ChunkId, u64)>,
@@ -178,6 +178,8 @@ pub(super) struct FileChunk {
     columns: Vec<Part>,
     children: Vec<IdRun>,
     parents: Vec<IdRun>,
+    dependents: Vec<IdRun>,
+    targets: Vec<IdRun>,
 }
 
 impl Fields for FileChunk {
@@ -206,14 +208,20 @@ impl Fields for FileChunk {
             ("columns", FileKind::Chunk) => self.columns = entry.list()?,
             ("children", FileKind::World) => self.children = entry.map.next_value()?,
             ("parents", FileKind::World) => self.parents = entry.map.next_value()?,
+            ("dependents", FileKind::World) => self.dependents = entry.map.next_value()?,
+            ("targets", FileKind::World) => self.targets = entry.map.next_value()?,
             _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
 
     fn check(&mut self, _: &Reading<'_>) -> Result<(), SaveError> {
-        if count(&self.children) != count(&self.parents) {
-            return Err(SaveError::Invalid("a chunk needs as many `parents` as `children`".into()));
+        if count(&self.children) != count(&self.parents)
+            || count(&self.dependents) != count(&self.targets)
+        {
+            let why =
+                "a chunk needs as many `parents` as `children`, and `targets` as `dependents`";
+            return Err(SaveError::Invalid(why.into()));
         }
         Ok(())
     }
@@ -234,12 +242,12 @@ impl FileChunk {
 
     pub fn into_absent(self, unsaid: &mut Unsaid) -> Result<AbsentChunk, SaveError> {
         let ((id, fingerprint), entities) = (required(self.id, "id")?, unsaid.ids(&self.entities)?);
-        let links =
-            unsaid.ids(&self.children)?.into_iter().zip(unsaid.ids(&self.parents)?).collect();
-        Ok(AbsentChunk {
-            receipt: Receipt { id, fingerprint: fingerprint.into() },
-            entities,
-            links,
-        })
+        let mut pairs = |first: &[IdRun], second: &[IdRun]| {
+            Ok::<_, SaveError>(unsaid.ids(first)?.into_iter().zip(unsaid.ids(second)?).collect())
+        };
+        let links = pairs(&self.children, &self.parents)?;
+        let dependents = pairs(&self.dependents, &self.targets)?;
+        let receipt = Receipt { id, fingerprint: fingerprint.into(), dependents };
+        Ok(AbsentChunk { receipt, entities, links })
     }
 }

@@ -90,11 +90,20 @@ impl World {
             .for_each(|(entity, at)| taken.entry(at).or_default().push(entity));
         let parent =
             |child: Entity| Some(storage.entities.id_at(storage.hierarchy.parent(child.index())?));
+        let mut dependents = BTreeMap::<_, Vec<_>>::new();
+        for link in storage.chunks.dependents() {
+            dependents.entry(storage.entities.chunk_of(link.0)).or_default().push(link);
+        }
         let chunk = |(number, entities): (u32, Vec<Entity>)| {
             let id = storage.chunks.id(number);
             let links = entities.iter().filter_map(|&child| Some((child, parent(child)?)));
             let (children, parents): (Vec<_>, Vec<_>) = links.unzip();
             let lists = [("entities", entities), ("children", children), ("parents", parents)];
+            let more = dependents.remove(&Some(number)).map(|links| {
+                let (sources, targets) = links.into_iter().unzip();
+                [("dependents", sources), ("targets", targets)]
+            });
+            let lists = lists.into_iter().chain(more.into_iter().flatten());
             let lists = lists.map(|(key, ids)| (key, Node::Ids(unsaid.runs(ids))));
             let id = id_node(id, storage.chunks.fingerprint(id).unwrap_or(0));
             Node::map([("id", id)].into_iter().chain(lists))
