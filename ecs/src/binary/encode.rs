@@ -120,7 +120,21 @@ struct Row {
 }
 
 pub(crate) fn holds_hash_set() -> Error {
-    Error::new("it holds a `HashSet`, whose order differs from run to run: use a `BTreeSet`")
+    Error::new(
+        "it lists a `HashSet` or a `HashMap`, whose order differs from run to run: use a `BTreeSet` \
+         or a `BTreeMap`",
+    )
+}
+
+/// Whether the name of a type has that of a hashed set in it, or of an iterator over a hash table.
+fn has_hashed_order(name: &str) -> bool {
+    let is_hashed = |path: &str| match path.rsplit_once("::") {
+        Some((module, "Iter" | "IntoIter" | "Keys" | "Values")) => {
+            module.split("::").any(|part| matches!(part, "hash" | "hashbrown"))
+        }
+        other => other.is_some_and(|(_, name)| name == "HashSet"),
+    };
+    name.contains("ash") && name.split(['<', ' ']).any(is_hashed)
 }
 
 impl Row {
@@ -260,7 +274,7 @@ impl ser::Serializer for &mut Row {
     /// cannot see, behind an alias or in another type.
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, list: I) -> Result<(), Error> {
-        if self.is_compared && std::any::type_name::<I>().contains("::HashSet<") {
+        if self.is_compared && has_hashed_order(std::any::type_name::<(I, I::IntoIter)>()) {
             return Err(holds_hash_set());
         }
         self.open(tag::SEQ)?;

@@ -191,6 +191,31 @@ fn what_equal_worlds_could_differ_in_is_refused() {
     assert_eq!(differences(&cached(1), &cached(2)), [""; 0]);
 }
 
+#[test]
+fn a_hashed_order_is_refused_under_any_name() {
+    type Set = HashSet<u8>;
+    type Map = HashMap<u8, u8>;
+    fn members<S: serde::Serializer>(set: &Set, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(set.iter().copied())
+    }
+    fn pairs<S: serde::Serializer>(map: &Map, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(map)
+    }
+    components! {
+        struct Aliased(Set);
+        struct Members(#[serde(serialize_with = "members")] Set);
+        struct Pairs(#[serde(serialize_with = "pairs")] Map);
+    }
+    let worlds = [
+        world_of([Aliased([1].into())]).0,
+        world_of([Kept(hashbrown::HashSet::<u8>::from([1]))]).0,
+        world_of([Members([1].into())]).0,
+        world_of([Pairs([(1, 1)].into())]).0,
+    ];
+    assert_eq!(worlds.map(|world| world.checksum().is_err()), [true; 4]);
+    assert!(world_of([Kept(vec![Map::from([(1, 1)])])]).0.checksum().is_ok());
+}
+
 thread_local!(static WRITTEN: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
 
 #[derive(Component, Clone, Copy, Deserialize)]
