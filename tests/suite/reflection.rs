@@ -273,6 +273,46 @@ fn an_edit_that_would_reset_a_deeper_field_is_refused() {
 }
 
 #[test]
+fn an_edit_that_might_reset_a_deeper_field_is_refused() {
+    #[derive(Serialize, Deserialize)]
+    struct Mute {
+        goal: u8,
+        #[serde(skip)]
+        steps: u8,
+    }
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Brief(Route);
+    impl std::fmt::Debug for Brief {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            write!(f, "{:?}", self.0)
+        }
+    }
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Walker {
+        speed: u8,
+        mute: Mute,
+        brief: Brief,
+    }
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(save)]
+    struct Slot<T> {
+        item: T,
+    }
+    let mute = || Mute { goal: 1, steps: 5 };
+    let walker =
+        || Walker { speed: 1, mute: mute(), brief: Brief(Route { goal: 1, steps: vec![5] }) };
+    for path in [&["speed"][..], &["mute", "goal"], &["brief", "goal"]] {
+        let (result, Walker { mute, brief, .. }) = edit(walker(), path, 2.into());
+        assert_eq!((result.is_ok(), mute.steps, brief.0.steps), (path == ["speed"], 5, vec![5]));
+    }
+    let (result, slot) = edit(Slot { item: mute() }, &["item", "goal"], 2.into());
+    assert_eq!((result, slot.item.steps), (Err(DynamicError::WouldReset("Slot.item")), 5));
+    assert_eq!(edit(Slot { item: Some(1_u8) }, &["item"], R::Optional(None)).1.item, None);
+}
+
+#[test]
 fn a_skipped_field_that_deserialize_works_out_follows_the_edit() {
     #[derive(Deserialize)]
     struct Side {

@@ -23,6 +23,8 @@ pub struct FieldMut<'a> {
     pub(crate) name: &'static str,
     /// Its attributes keep it out of serde's sight.
     pub(crate) is_skipped: bool,
+    /// Its type has no part that serde could skip.
+    pub(crate) is_plain: bool,
     value: &'a mut dyn Any,
     as_serialize: Option<AsSerialize>,
     as_debug: Option<AsDebug>,
@@ -43,7 +45,15 @@ impl<'a> FieldMut<'a> {
                 std::mem::swap(one, other);
             }
         };
-        Self { name, is_skipped, value, as_serialize, as_debug, swap }
+        Self {
+            name,
+            is_skipped,
+            is_plain: crate::entity::is_plain::<T>(),
+            value,
+            as_serialize,
+            as_debug,
+            swap,
+        }
     }
 
     pub(crate) fn serializable(&self) -> Option<&dyn erased_serde::Serialize> {

@@ -30,9 +30,10 @@ pub enum DynamicError {
     /// A type's `Deserialize`, or a dynamic component's schema, does not take a reflected value.
     #[error("wrong value for `{component}`: {reason}")]
     Refused { component: String, reason: String },
-    /// An edit concerns a field whose own type holds more than its serde code carries.
+    /// An edit concerns a field whose own type may hold more than its serde code carries.
     #[error(
-        "an edit of `{0}` would reset what serde skips inside it: move that part to a field of the \
+        "the edit might reset what serde skips inside `{0}`: give that field's type `Debug` (as a bound, \
+         for a type parameter) to show that nothing is lost, or move the skipped part to a field of the \
          component itself, where it is kept"
     )]
     WouldReset(&'static str),

@@ -46,7 +46,7 @@ meets_bound!(is_unwind_safe: UnwindSafe);
 meets_bound!(is_mappable: MapEntities);
 meets_bound! {
     /// Whether it is made of std's numbers, texts and containers alone.
-    pub(super) is_plain: Plain
+    pub(crate) is_plain: Plain
 }
 
 /// Whether it has a `MapEntities` that may do something.

@@ -21,4 +21,4 @@ pub use mapping::{Holds, Map, MapEntities, MapFields, Visit};
 pub(crate) use slots::{ArchetypeIdx, Entities, Location, OrdinarySlots, Role, SlotsCopy};
 pub(crate) use timeline::{Bookmark, Moment, Timeline};
 #[cfg(feature = "serde")]
-pub(crate) use {slots::Occupancy, spelling::IdRun, words::Words};
+pub(crate) use {hidden::is_plain, slots::Occupancy, spelling::IdRun, words::Words};

@@ -8,7 +8,7 @@ use crate::component::{Descriptor, FieldMut};
 use crate::support::Values;
 
 /// Exchanges the fields that the edit does not concern between the two values. It fails, and changes
-/// neither, with the name of a field that would lose something.
+/// neither, with the name of a field that might lose something.
 pub(super) fn keep_the_rest(
     descriptor: &Descriptor,
     old: &mut Values,
@@ -26,13 +26,9 @@ pub(super) fn keep_the_rest(
             return Ok(());
         }
         let base = base_fields.get(position).filter(|base| base.name == old.name);
-        let portrait = |field: &FieldMut<'_>| field.debuggable().map(portrait);
         if old.is_skipped || agree(base.unwrap_or(&old), &edited) {
             kept.push((old, edited));
-        } else if let Some(base) = base
-            && let Some(whole) = portrait(&old).filter(|lines| lines.len() > 1)
-            && portrait(base) != Some(whole)
-        {
+        } else if !is_replaceable(&old, base) {
             return Err(old.name);
         }
     }
@@ -41,6 +37,18 @@ pub(super) fn keep_the_rest(
     drop(base);
     kept.iter_mut().for_each(|(old, edited)| old.swap(edited));
     Ok(())
+}
+
+/// Whether serde is known to carry all of a field. Only `Debug` shows what it skips.
+fn is_replaceable(old: &FieldMut<'_>, base: Option<&FieldMut<'_>>) -> bool {
+    let portrait = |field: &FieldMut<'_>| field.debuggable().map(portrait);
+    match (portrait(old), base) {
+        // A single number or text is just what the edit replaces, however it is rounded.
+        (Some(whole), Some(base)) => {
+            old.is_plain && whole.len() == 1 || portrait(base) == Some(whole)
+        }
+        _ => old.is_plain,
+    }
 }
 
 fn agree(one: &FieldMut<'_>, other: &FieldMut<'_>) -> bool {

@@ -29,7 +29,7 @@ pub struct Weapon {
 }
 
 /// A weapon's area damage.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Blast {
     /// In tiles.
     pub radius: f32,

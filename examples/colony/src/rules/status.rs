@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub const DURATION: u64 = 45;
 
 /// What a hit leaves behind.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
     /// See [`Burning`].
     Fire,
