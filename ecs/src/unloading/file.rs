@@ -1,11 +1,9 @@
 //! Chunks in files.
 
 use super::chunk::{Column, Contents, Unloaded};
-use crate::component::{ComponentIdx, Parent, on_thread_of};
-use crate::entity::{Entity, Visit};
+use crate::component::{ComponentIdx, Parent};
 use crate::save::{ChunkOutline, Format, ListedChunk, SaveError};
 use crate::storage::{HomeThread, Receipt};
-use crate::support::NamedThreads;
 use crate::world::World;
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -37,12 +35,11 @@ impl Unloaded {
 
 impl Contents {
     #[track_caller]
-    fn write(&mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
+    fn write(&self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         let types = self.columns.iter().map(|column| &column.info);
         SaveError::check_marks("save", types, |descriptor| descriptor.is_saved())?;
-        for column in &mut self.columns {
+        for column in &self.columns {
             self.home.check(&column.info);
-            column.check_targets()?;
         }
         let columns = self.columns.iter().map(|one| (&one.info, &one.owners[..], &one.values));
         ChunkOutline {
@@ -51,25 +48,6 @@ impl Contents {
             columns: columns.collect(),
         }
         .write(format, to)
-    }
-}
-
-impl Column {
-    /// The id of a transient entity means nothing to the process that reads the file.
-    fn check_targets(&mut self) -> Result<(), SaveError> {
-        let (info, mut transient) = (&self.info, None);
-        if let (Some(visit), Some(_)) = (info.descriptor.handles, info.descriptor.relation) {
-            let note = &mut |handle: Entity| {
-                transient = transient.or(handle.is_transient().then_some(handle));
-                handle
-            };
-            let threads = &NamedThreads::default();
-            on_thread_of(info, threads, &mut self.values, |list| visit(Visit::Value(list, note)));
-        }
-        let Some(target) = transient else { return Ok(()) };
-        let why =
-            format!("it points at the transient entity {target}: reload the chunk, and remove it");
-        Err(SaveError::Unsavable { name: info.saved_name().into(), why })
     }
 }
 

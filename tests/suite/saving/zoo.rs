@@ -92,7 +92,7 @@ animals! { rng;
     [char] => rng.char(..), '\0', '\r', '"';
     [String] => some::<char, _>(rng), "null".into(), "a\r\n\\b".into(), "7v1".into();
     [ByteBuf] => some::<u8, Vec<_>>(rng).into();
-    [Entity] => Entity::from_bits(rng.u64(1 << 32..)).unwrap();
+    [Entity] => Entity::from_bits(rng.u64(1 << 32..) & !(1 << 30)).unwrap();
     [Ipv4Addr] => rng.u32(..).into();
     [()] => ();
     [Unit] => Unit;

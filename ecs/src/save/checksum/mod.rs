@@ -108,7 +108,7 @@ impl World {
     ///
     /// # Errors
     /// If the world has waiting commands, holds a type that is marked neither `save` nor `transient`,
-    /// or holds a `HashSet`, whose order differs from run to run.
+    /// or holds a handle to a transient entity, or a `HashSet`, whose order differs from run to run.
     ///
     /// # Panics
     /// If a holder is writing one of the saved types.
@@ -207,9 +207,8 @@ impl World {
         let encode = |values: &Slices<'_>, rows| {
             on_thread_of(&info, &self.shared.named_threads, values, |values| {
                 let (mut encoder, mut parts) = (Encoder::for_comparison(), values.parts(rows));
-                parts
-                    .try_for_each(|(slice, rows)| (codec.encode)(slice, rows, &mut encoder))
-                    .map(|()| encoder)
+                let append = |(slice, rows)| (codec.encode)(slice, rows, &mut encoder);
+                Entity::for_elsewhere(|| parts.try_for_each(append)).map(|()| encoder)
             })
         };
         let encoded = match some {

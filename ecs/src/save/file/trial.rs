@@ -3,6 +3,7 @@
 use super::collector::{Collector, Strictness, codec};
 use crate::binary::{Encoded, Encoder};
 use crate::component::{ComponentInfo, Descriptor, on_thread_of};
+use crate::entity::Entity;
 use crate::save::SaveError;
 use crate::support::{NamedThreads, Slices, Values};
 use std::ops::Range;
@@ -27,7 +28,7 @@ impl<'a> Trial<'a> {
     ) -> Result<R, SaveError> {
         let (name, descriptor) = (info.saved_name(), &info.descriptor);
         let outcome = on_thread_of(info, threads, values, |values| {
-            let encoded = encode(descriptor, values, 0..values.len());
+            let encoded = Entity::for_elsewhere(|| encode(descriptor, values, 0..values.len()));
             let trial = encoded.map(|encoded| Self { name, descriptor, values, encoded });
             trial.and_then(conduct).map_err(|why| why.to_string())
         });
