@@ -6,15 +6,12 @@ use crate::input::Error;
 use crate::support::Values;
 
 pub(crate) struct Decoder<'de> {
-    shapes: &'de [String],
+    shapes: Vec<&'de str>,
     rows: &'de [u8],
     data: &'de [u8],
-    /// That of the row in hand, its position in `shapes`, and what is left of it.
+    /// That of the row in hand, and what is left of it.
     shape: &'de str,
-    position: usize,
     tags: &'de [u8],
-    /// How many more bytes of shapes the rows may stand for.
-    allowance: usize,
     depth: usize,
     /// Whether a row's fields have failed to match by position.
     by_name: bool,
@@ -25,58 +22,38 @@ pub(super) fn malformed() -> Error {
     Error::new("their encoding is malformed")
 }
 
+/// Whether the rows stand for no more bytes of shapes than their own size allows.
+fn shares_fairly(shapes: &[String], mut rows: &[u8], data: &[u8]) -> bool {
+    let stored: usize = shapes.iter().map(String::len).sum();
+    let allowance = MAX_SHARING.saturating_mul(rows.len() + data.len()).saturating_add(stored);
+    let mut used = std::iter::from_fn(|| shapes.get(take_varint(&mut rows)?));
+    shapes.iter().all(|shape| shape.len() <= MAX_SHARING)
+        || used.try_fold(allowance, |left, shape| left.checked_sub(shape.len())).is_some()
+}
+
 impl<'de> Decoder<'de> {
     pub fn new(shapes: &'de [String], rows: &'de [u8], data: &'de [u8]) -> Self {
-        let stored: usize = shapes.iter().map(String::len).sum();
-        let allowance = MAX_SHARING.saturating_mul(rows.len() + data.len()).saturating_add(stored);
-        Self {
-            shapes,
-            rows,
-            data,
-            shape: "",
-            position: 0,
-            tags: &[],
-            allowance,
-            depth: 0,
-            by_name: false,
-        }
+        // Without its shapes, a column that shares them too widely is malformed.
+        let shapes = if shares_fairly(shapes, rows, data) { shapes } else { &[] };
+        Self { shapes: shapes.iter().map(String::as_str).collect(), rows, ..Self::of_row("", data) }
     }
 
     /// At the start of one row.
     pub(super) fn of_row(shape: &'de str, data: &'de [u8]) -> Self {
-        Self { shape, tags: shape.as_bytes(), ..Self::new(&[], &[], data) }
+        let tags = shape.as_bytes();
+        Self { shapes: Vec::new(), rows: &[], data, shape, tags, depth: 0, by_name: false }
     }
 
-    /// Reads the row in hand, and some of the next that have its shape. It gives `false` if it has
-    /// stopped at one that is not just what the type asks for, which is then in hand.
+    /// Reads some of the next rows. It gives `false` if there is none, or that one is not just what
+    /// the type asks for.
     pub fn read_run(&mut self, read_run: ReadRun, values: &mut Values) -> bool {
-        let (repeats, before) = (self.repeats(), values.len());
-        let Self { tags, data, by_name, .. } = *self;
-        self.data = read_run(Run { tags, data, rows: 1 + repeats, by_name }, values);
-        let read = values.len() - before;
-        self.rows = &self.rows[read.min(repeats)..];
-        self.allowance -= read.min(repeats) * self.tags.len();
-        if read > repeats {
-            self.tags = &[];
-        } else if !std::mem::replace(&mut self.by_name, true) {
-            return self.read_run(read_run, values);
-        }
-        read > repeats
-    }
-
-    /// How many of the next rows, up to a limit, are sure to have this one's shape and to be allowed it.
-    fn repeats(&self) -> usize {
+        /// Room is made for as many values.
         const MOST: usize = 256;
-        let next = &self.rows[..self.rows.len().min(MOST)];
-        let Ok(position @ ..0x80) = u8::try_from(self.position) else { return 0 };
-        // A comparison of whole words is quicker, and most runs are whole.
-        let is_whole = next == &[position; MOST][..next.len()];
-        let repeats = if is_whole {
-            next.len()
-        } else {
-            next.iter().take_while(|&&row| row == position).count()
-        };
-        if repeats * self.tags.len() <= self.allowance { repeats } else { 0 }
+        let Self { rows, data, by_name, .. } = *self;
+        let rows = &rows[..rows.len().min(MOST)];
+        let left = read_run(&Run { shapes: &self.shapes, rows, data, by_name }, values);
+        (self.rows, self.data) = (&self.rows[rows.len() - left.0..], &data[data.len() - left.1..]);
+        left.0 < rows.len() || !std::mem::replace(&mut self.by_name, true)
     }
 
     /// Moves to the next row, if there is one. The last must have been read to its end.
@@ -85,10 +62,9 @@ impl<'de> Decoder<'de> {
             let done = self.tags.is_empty() && self.data.is_empty();
             return if done { Ok(false) } else { Err(malformed()) };
         }
-        self.position = take_varint(&mut self.rows).ok_or_else(malformed)?;
-        self.shape = self.shapes.get(self.position).ok_or_else(malformed)?;
+        let position = take_varint(&mut self.rows).ok_or_else(malformed)?;
+        self.shape = self.shapes.get(position).ok_or_else(malformed)?;
         self.tags = self.shape.as_bytes();
-        self.allowance = self.allowance.checked_sub(self.tags.len()).ok_or_else(malformed)?;
         Ok(true)
     }
 

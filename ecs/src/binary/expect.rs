@@ -10,33 +10,48 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use smallvec::SmallVec;
 
-/// Some rows of one shape, and the data from the first of them on.
-pub(crate) struct Run<'de> {
-    pub(super) tags: &'de [u8],
-    pub(super) data: &'de [u8],
-    pub(super) rows: usize,
+/// Some rows of a column, and the data from the first of them on.
+pub(crate) struct Run<'a> {
+    pub(super) shapes: &'a [&'a str],
+    pub(super) rows: &'a [u8],
+    pub(super) data: &'a [u8],
     /// A struct may lack fields, or have them in another order or under an alias.
     pub(super) by_name: bool,
 }
 
-/// Appends the rows up to the first that does not fit, and gives the data from there on.
-pub(crate) type ReadRun = for<'de> fn(Run<'de>, &mut Values) -> &'de [u8];
+/// Appends the rows up to the first that does not fit, and gives how much of `rows` and `data` is left.
+pub(crate) type ReadRun = fn(&Run<'_>, &mut Values) -> (usize, usize);
 
-pub(crate) fn read_run<'de, T: DeserializeOwned + 'static>(
-    Run { tags, mut data, mut rows, by_name }: Run<'de>,
+pub(crate) fn read_run<T: DeserializeOwned + 'static>(
+    &Run { shapes, mut rows, mut data, by_name }: &Run<'_>,
     values: &mut Values,
-) -> &'de [u8] {
-    let mut push = values.appender::<T>(rows);
-    while rows > 0 {
-        prefetch_ahead(data.as_ptr(), size_of::<T>());
-        let mut row = Expecting { tags, data, depth: 0, by_name };
-        match T::deserialize(&mut row) {
-            Ok(value) if row.tags.is_empty() => push(value),
-            _ => break,
+) -> (usize, usize) {
+    let mut push = values.appender::<T>(rows.len());
+    while let Some((tags, repeated, mut next)) = first_shape(shapes, rows) {
+        // A loop of its own lets the compiler look at a shape's length once.
+        loop {
+            prefetch_ahead(data.as_ptr(), size_of::<T>());
+            let mut row = Expecting { tags, data, depth: 0, by_name };
+            match T::deserialize(&mut row) {
+                Ok(value) if row.tags.is_empty() => push(value),
+                _ => return (rows.len(), data.len()),
+            }
+            (data, rows) = (row.data, next);
+            match rows {
+                [first, rest @ ..] if *first as usize == repeated => next = rest,
+                _ => break,
+            }
         }
-        (data, rows) = (row.data, rows - 1);
     }
-    data
+    (rows.len(), data.len())
+}
+
+/// The first row's tags, the byte that stands for them if one does, and the other rows.
+#[inline]
+fn first_shape<'a>(shapes: &[&'a str], mut rows: &'a [u8]) -> Option<(&'a [u8], usize, &'a [u8])> {
+    let position = take_varint(&mut rows)?;
+    let byte = if position < 0x80 { position } else { usize::MAX };
+    Some((shapes.get(position)?.as_bytes(), byte, rows))
 }
 
 /// What is left of the row's shape, and of the column's data.
@@ -101,7 +116,7 @@ impl<'de> Expecting<'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn leave<T>(&mut self, inside: Result<T, Unexpected>, tags: &[u8]) -> Result<T, Unexpected> {
         self.depth -= 1;
-        if self.expect(tags).is_ok() { inside } else { Err(Unexpected) }
+        if inside.is_err() || self.expect(tags).is_ok() { inside } else { Err(Unexpected) }
     }
 
     /// It works on a copy, so that the original can stay in registers.
@@ -179,6 +194,10 @@ impl<'de> Deserializer<'de> for &mut Expecting<'de> {
             self.leave(inside, &[tag::END])
         }
         deserialize_tuple(len: usize) | deserialize_tuple_struct(_: Name, len: usize) => {
+            // Each member has a tag, so this one check stands for theirs.
+            if self.tags.len() < len.saturating_add(2) {
+                return Err(Unexpected);
+            }
             let inside = visitor.visit_seq(Tuple(self.enter(&[tag::TUPLE])?, len));
             self.leave(inside, &[tag::END])
         }

@@ -14,12 +14,10 @@ pub(crate) fn read_lone(
     data: &mut &[u8],
     values: &mut Values,
 ) -> Result<(), Error> {
-    let before = values.len();
-    let left =
-        (parser.read_run)(Run { tags: shape.as_bytes(), data, rows: 1, by_name: false }, values)
-            .len();
+    let run = Run { shapes: &[shape], rows: &[0], data, by_name: false };
+    let (unread, left) = (parser.read_run)(&run, values);
     *data = &data[data.len() - left..];
-    if values.len() > before { Ok(()) } else { read_with_care(parser, shape, data, values) }
+    if unread == 0 { Ok(()) } else { read_with_care(parser, shape, data, values) }
 }
 
 #[inline(never)]
@@ -29,10 +27,8 @@ fn read_with_care(
     data: &mut &[u8],
     values: &mut Values,
 ) -> Result<(), Error> {
-    let (shapes, mut checks) = ([shape.into()], Checks::default());
-    let mut decoder = Decoder::new(&shapes, &[0], data);
+    let (mut decoder, mut checks) = (Decoder::of_row(shape, data), Checks::default());
     checks.is_human_readable = true;
-    decoder.next_row()?;
     (parser.read)(Input { source: &mut decoder, checks: &mut checks }, values)?;
     *data = &data[data.len() - decoder.end_row_among_others()?..];
     Ok(())

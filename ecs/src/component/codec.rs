@@ -8,6 +8,7 @@ use crate::key::{Schema, Value};
 use crate::support::{Item, Values};
 use serde::de::{DeserializeOwned, Deserializer};
 use serde::ser::Serialize;
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -37,7 +38,25 @@ impl Codec {
         let (mut checks, mut value) = (Checks::default(), Values::empty(self.parser.item));
         checks.is_human_readable = from.is_human_readable();
         let input = Input { source: &mut Foreign::new(from), checks: &mut checks };
-        (self.parser.read)(input, &mut value).map(|()| value)
+        (self.parser.read)(input, &mut value)?;
+        self.lost_field(&value, &mut checks).map(|_| value)
+    }
+
+    /// Of the last value, which was just read under these checks: a field that serde's buffer was
+    /// given, and that the value does not write.
+    pub fn lost_field(
+        &self,
+        values: &Values,
+        checks: &mut Checks,
+    ) -> Result<Option<Cow<'static, str>>, Error> {
+        if !checks.asked_for_any {
+            return Ok(None);
+        }
+        let mut encoder = Encoder::default();
+        (self.encode)(values, values.len() - 1..values.len(), &mut encoder)?;
+        let mut written = encoder.column.decoder();
+        written.next_row()?;
+        checks.census.lost_field(Checks::of(&mut written)?.census)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The checks of [`Input`], which are compiled once.
 
+use super::census::Census;
 use super::{Answer, Error, Name, Names, Request, Scalar, Source};
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::fmt;
@@ -15,9 +16,11 @@ pub(crate) struct Checks {
     /// The type's saved name, and what was given to `ignore_saved`.
     pub name: String,
     pub ignored: Vec<String>,
-    /// Whether the type has asked what comes next, as one with `untagged`, `tag` or `flatten` does.
-    /// What it makes of a value then depends on the format.
+    /// Whether the type has asked what comes next in this value, as one with `untagged`, `tag` or
+    /// `flatten` does. What it makes of the value then depends on the format.
     pub asked_for_any: bool,
+    pub census: Census,
+    open_maps: usize,
     pub misfits: Vec<Misfit>,
     /// The fields and variants that lead to the value in hand.
     pub(super) path: Vec<Name>,
@@ -45,11 +48,32 @@ impl Checks {
         [&[self.name.as_str()], path, &[field]].concat().join(".")
     }
 
+    /// Those of a value that is read without its type.
+    pub fn of<'de>(source: &mut dyn Source<'de>) -> Result<Self, Error> {
+        let mut checks = Self::default();
+        serde_content::Value::deserialize(Input { source, checks: &mut checks })?;
+        Ok(checks)
+    }
+
+    #[inline]
+    fn is_noting(&self) -> bool {
+        self.open_maps > 0 || self.asked_for_any
+    }
+
     #[inline]
     pub(super) fn note(&mut self, answer: &Answer<'_, '_>) {
+        if self.is_noting() {
+            self.note_with_care(answer);
+        }
+    }
+
+    #[inline(never)]
+    fn note_with_care(&mut self, answer: &Answer<'_, '_>) {
         match answer {
-            _ if self.key.is_none() => {}
-            Answer::Scalar(scalar) => self.note_in_key(scalar),
+            Answer::Scalar(scalar) => {
+                self.census.add(scalar);
+                self.note_in_key(scalar);
+            }
             Answer::None => self.note_in_key(&"None"),
             Answer::Some(_) => self.note_in_key(&"Some"),
             Answer::End => self.note_in_key(&";"),
@@ -57,9 +81,45 @@ impl Checks {
         }
     }
 
-    pub(super) fn note_in_key(&mut self, word: &dyn fmt::Display) {
+    fn note_in_key(&mut self, word: &dyn fmt::Display) {
         if let Some(key) = &mut self.key {
             key.push(word.to_string());
+        }
+    }
+
+    /// The type drops the next value, which may hold anything.
+    pub(super) fn note_skip(&mut self) {
+        self.skipped = true;
+        self.census.sum = self.census.sum.wrapping_add(1);
+    }
+
+    /// Checks the text of a value that RON has given straight to its visitor.
+    #[cfg(feature = "ron")]
+    pub(super) fn check_ron(&mut self, text: &str) -> Result<(), Error> {
+        /// RON tells the names of variants only to serde's own buffer.
+        #[derive(serde::Deserialize)]
+        #[serde(untagged)]
+        enum Buffered {
+            Any(serde_content::Value<'static>),
+        }
+        let is_checked = !self.allows_repeated_keys;
+        let Some(Buffered::Any(value)) = is_checked.then(|| ron::from_str(text).ok()).flatten()
+        else {
+            self.note_in_key(&text.trim());
+            return Ok(());
+        };
+        let before = self.census.infinities;
+        let source = &mut super::Foreign::new(serde_content::Deserializer::new(value));
+        serde_content::Value::deserialize(Input { source, checks: self })?;
+        // The name of a struct looks like a variant's.
+        let name = text.split_once('(').map(|(name, _)| name.trim());
+        self.census.fields.pop_if(|outermost| Some(&*outermost.0) == name);
+        let words = text.split(|letter: char| !letter.is_alphanumeric());
+        let spelled = words.filter(|word| matches!(*word, "inf" | "inff32" | "inff64")).count();
+        if self.census.infinities - before > spelled {
+            Err(Error::too_large("f64"))
+        } else {
+            Ok(())
         }
     }
 }
@@ -88,24 +148,41 @@ impl<'de> Input<'_, 'de> {
     }
 }
 
-/// Refuses a number that has become an infinity, or would in the float that was asked for.
-#[inline]
-pub(super) fn check_range(
-    scalar: &Scalar<'_>,
-    request: &Request,
-    has_digits: bool,
-) -> Result<(), Error> {
-    let overflows = match *scalar {
-        Scalar::F32(number) => has_digits && number.is_infinite(),
-        Scalar::F64(number) if number.is_infinite() => has_digits,
-        Scalar::F64(wide) => matches!(request, Request::F32) && (wide as f32).is_infinite(),
-        _ => false,
-    };
-    let float = if matches!(request, Request::F32) { "f32" } else { "f64" };
-    if overflows {
-        Err(Error::new(format_args!("a number is too large for an {float}")))
-    } else {
-        Ok(())
+impl Checks {
+    /// Refuses a number that has become an infinity, or would in the float that was asked for.
+    #[inline]
+    pub(super) fn check_range(
+        &mut self,
+        scalar: &Scalar<'_>,
+        request: &Request,
+        has_digits: bool,
+    ) -> Result<(), Error> {
+        match *scalar {
+            Scalar::F32(number) if number.is_infinite() => {
+                self.check_vast(number.into(), request, has_digits)
+            }
+            Scalar::F64(wide) if (wide as f32).is_infinite() => {
+                self.check_vast(wide, request, has_digits)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn check_vast(
+        &mut self,
+        number: f64,
+        request: &Request,
+        has_digits: bool,
+    ) -> Result<(), Error> {
+        self.census.vast += usize::from(number.is_finite() && !self.is_noting());
+        let is_narrow = matches!(request, Request::F32);
+        let overflows = if number.is_finite() { is_narrow } else { has_digits };
+        if overflows {
+            Err(Error::too_large(if is_narrow { "f32" } else { "f64" }))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -159,11 +236,14 @@ impl<'de> Visitor<'de> for AnyIdentifier {
 pub(super) struct Entries<'a, 'de> {
     pub input: Input<'a, 'de>,
     keys: foldhash::HashSet<Vec<String>>,
+    /// The last key, and the census's length and sum after it.
+    open: Option<(String, usize, u64)>,
 }
 
 impl<'a, 'de> Entries<'a, 'de> {
     pub fn new(input: Input<'a, 'de>) -> Self {
-        Self { input, keys: Default::default() }
+        input.checks.open_maps += 1;
+        Self { input, keys: Default::default(), open: None }
     }
 
     /// It gives what there is so far of a key that the map is part of.
@@ -175,8 +255,36 @@ impl<'a, 'de> Entries<'a, 'de> {
     pub fn end_key(&mut self, outer: Option<Vec<String>>, was_read: bool) -> Result<(), Error> {
         let Some(key) = std::mem::replace(&mut self.input.checks.key, outer) else { return Ok(()) };
         key.iter().for_each(|word| self.input.checks.note_in_key(word));
-        let Some(key) = was_read.then(|| self.keys.replace(key)).flatten() else { return Ok(()) };
-        Err(Error::new(format_args!("a map has the key {} twice: remove one", key.join(" "))))
+        if !was_read {
+            return Ok(());
+        }
+        let (text, census) = (key.join(" "), &self.input.checks.census);
+        if !self.keys.insert(key) {
+            return Err(Error::new(format_args!("a map has the key {text} twice: remove one")));
+        }
+        self.open = Some((text.trim_matches(['"', '\'']).into(), census.fields.len(), census.sum));
+        Ok(())
+    }
+
+    /// Counts the entry as a field, which it may be to serde's buffer.
+    pub fn end_value(&mut self) {
+        let Some((name, inner, sum)) = self.open.take() else { return };
+        let Checks { census, ignored, name: whole, .. } = &mut *self.input.checks;
+        let names_it = |ignored: &String| {
+            let path = ignored.strip_prefix(&**whole).filter(|path| path.starts_with('.'));
+            path.is_some_and(|path| path.rsplit('.').next() == Some(&name))
+        };
+        if ignored.iter().any(names_it) {
+            census.fields.truncate(inner);
+        } else if !name.is_empty() && !name.contains([' ', '\\']) {
+            census.fields.push((name.into(), census.sum.wrapping_sub(sum)));
+        }
+    }
+}
+
+impl Drop for Entries<'_, '_> {
+    fn drop(&mut self) {
+        self.input.checks.open_maps -= 1;
     }
 }
 
@@ -212,6 +320,7 @@ impl<'a, 'de> Fields<'a, 'de> {
         while let Some(field) = self.input.member(&Request::Next, AnyIdentifier)? {
             if let Some(name) = field.among(self.accepted) {
                 self.given.push(name);
+                self.input.checks.census.fields.push((name.into(), 0));
                 self.input.checks.path.push(name);
             } else if let Identifier::Name(name) = &field {
                 if self.is_ignored(name) {

@@ -1,7 +1,7 @@
 //! The part of [`Input`] that is compiled for each visitor. A request is compiled only for the
 //! answers that it can have, which keeps the code for a type small.
 
-use super::checks::{Entries, Fields, Identifier, check_range};
+use super::checks::{Entries, Fields, Identifier};
 use super::{Answer, Checks, Error, Input, Listener, Name, Names, Request};
 use crate::entity::Entity;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
@@ -18,12 +18,13 @@ struct Waiting<'a, 'de, V: Visitor<'de>, F> {
 
 impl<'de, V: Visitor<'de>, F> Listener<'de> for Waiting<'_, 'de, V, F>
 where
-    F: Fn(V, Answer<'_, 'de>, &mut Checks) -> Result<V::Value, Error>,
+    F: Fn(V, &mut Answer<'_, 'de>, &mut Checks) -> Result<V::Value, Error>,
 {
-    fn hear(&mut self, answer: Answer<'_, 'de>) -> Result<(), Error> {
+    fn hear(&mut self, mut answer: Answer<'_, 'de>) -> Result<(), Error> {
         let Some(visitor) = self.visitor.take() else { return Err(Error::out_of_turn()) };
         self.checks.note(&answer);
-        self.value = Some((self.visit)(visitor, answer, self.checks)?);
+        // A copy of the answer would stall on its fresh parts: "`load_as` of 100,000, `Json`".
+        self.value = Some((self.visit)(visitor, &mut answer, self.checks)?);
         Ok(())
     }
 
@@ -41,11 +42,12 @@ struct Seeding<'a, 'de, S: DeserializeSeed<'de>> {
 
 impl<'de, S: DeserializeSeed<'de>> Listener<'de> for Seeding<'_, 'de, S> {
     fn hear(&mut self, answer: Answer<'_, 'de>) -> Result<(), Error> {
-        match (self.seed.take(), answer) {
-            (Some(seed), Answer::Member(source)) => {
-                self.value = Some(seed.deserialize(Input { source, checks: self.checks })?);
-            }
-            (_, end) => self.checks.note(&end),
+        if let Answer::Member(source) = answer
+            && let Some(seed) = self.seed.take()
+        {
+            self.value = Some(seed.deserialize(Input { source, checks: self.checks })?);
+        } else {
+            self.checks.note(&Answer::End);
         }
         Ok(())
     }
@@ -61,7 +63,7 @@ impl<'de> Input<'_, 'de> {
         self,
         request: &Request,
         visitor: V,
-        visit: impl Fn(V, Answer<'_, 'de>, &mut Checks) -> Result<V::Value, Error>,
+        visit: impl Fn(V, &mut Answer<'_, 'de>, &mut Checks) -> Result<V::Value, Error>,
     ) -> Result<V::Value, Error> {
         let depth = self.checks.path.len();
         let mut waiting =
@@ -109,11 +111,11 @@ askers! { visitor request checks;
         Answer::Scalar(scalar) => scalar.visit(visitor),
         Answer::Unit => visitor.visit_unit(),
         Answer::None => visitor.visit_none(),
-        Answer::Some(source) => visitor.visit_some(Input { source, checks }),
-        Answer::Newtype(source) => visitor.visit_newtype_struct(Input { source, checks }),
-        Answer::Seq(source) => visitor.visit_seq(Input { source, checks }),
-        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source, checks })),
-        Answer::Enum(source) => visitor.visit_enum(Variants(Input { source, checks }, request)),
+        Answer::Some(source) => visitor.visit_some(Input { source: *source, checks }),
+        Answer::Newtype(source) => visitor.visit_newtype_struct(Input { source: *source, checks }),
+        Answer::Seq(source) => visitor.visit_seq(Input { source: *source, checks }),
+        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source: *source, checks })),
+        Answer::Enum(source) => visitor.visit_enum(Variants(Input { source: *source, checks }, request)),
     }
     scalar {
         Answer::Scalar(scalar) => scalar.visit(visitor),
@@ -123,25 +125,25 @@ askers! { visitor request checks;
     }
     option {
         Answer::None | Answer::Unit => visitor.visit_none(),
-        Answer::Some(source) => visitor.visit_some(Input { source, checks }),
+        Answer::Some(source) => visitor.visit_some(Input { source: *source, checks }),
     }
     newtype {
-        Answer::Newtype(source) => visitor.visit_newtype_struct(Input { source, checks }),
+        Answer::Newtype(source) => visitor.visit_newtype_struct(Input { source: *source, checks }),
         // serde_json's `RawValue` is read so.
-        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source, checks })),
+        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source: *source, checks })),
     }
     seq {
-        Answer::Seq(source) => visitor.visit_seq(Input { source, checks }),
+        Answer::Seq(source) => visitor.visit_seq(Input { source: *source, checks }),
     }
     map {
-        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source, checks })),
+        Answer::Map(source) => visitor.visit_map(Entries::new(Input { source: *source, checks })),
     }
     fields {
-        Answer::Map(source) => visitor.visit_map(&mut Fields::new(Input { source, checks }, request)),
-        Answer::Seq(source) => visitor.visit_seq(Input { source, checks }),
+        Answer::Map(source) => visitor.visit_map(&mut Fields::new(Input { source: *source, checks }, request)),
+        Answer::Seq(source) => visitor.visit_seq(Input { source: *source, checks }),
     }
     variants {
-        Answer::Enum(source) => visitor.visit_enum(Variants(Input { source, checks }, request)),
+        Answer::Enum(source) => visitor.visit_enum(Variants(Input { source: *source, checks }, request)),
     }
 }
 
@@ -149,9 +151,9 @@ impl<'de> Input<'_, 'de> {
     #[inline]
     fn float<V: Visitor<'de>>(mut self, request: &Request, visitor: V) -> Result<V::Value, Error> {
         let has_digits = self.is_at_digits();
-        self.ask(request, visitor, |visitor, answer, _| match answer {
+        self.ask(request, visitor, |visitor, answer, checks| match answer {
             Answer::Scalar(scalar) => {
-                check_range(scalar, request, has_digits)?;
+                checks.check_range(scalar, request, has_digits)?;
                 scalar.visit(visitor)
             }
             other => Err(other.mismatch(&visitor)),
@@ -203,16 +205,16 @@ impl<'de> Deserializer<'de> for Input<'_, 'de> {
             #[cfg(feature = "ron")]
             if let Some(ron) = self.source.as_ron() {
                 let text = ron.remainder();
-                let value = ron.deserialize_any(visitor).map_err(Error::new);
-                self.checks.note_in_key(&text[..text.len() - ron.remainder().len()].trim());
-                return value;
+                let value = ron.deserialize_any(visitor).map_err(Error::new)?;
+                self.checks.check_ron(&text[..text.len() - ron.remainder().len()])?;
+                return Ok(value);
             }
         }
         self.any(&Request::Any, visitor)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.checks.skipped = true;
+        self.checks.note_skip();
         self.unit(&Request::Ignored, visitor)
     }
 
@@ -246,7 +248,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.input.value(seed)
+        let value = self.input.value(seed);
+        self.end_value();
+        value
     }
 }
 

@@ -19,6 +19,7 @@ macro_rules! with_numbers {
 }
 pub(crate) use with_numbers;
 
+mod census;
 mod checks;
 mod deserializer;
 mod foreign;

@@ -58,6 +58,7 @@ macro_rules! data_model {
             Value,
         }
 
+        #[repr(u8)]
         pub(crate) enum Scalar<'de> {
             $($number($type),)*
             Bool(bool),
@@ -67,6 +68,13 @@ macro_rules! data_model {
         }
 
         impl<'de> Scalar<'de> {
+            pub(super) fn as_number(&self) -> Option<f64> {
+                match *self {
+                    $(Self::$number(number) => Some(number as f64),)*
+                    _ => None,
+                }
+            }
+
             #[inline]
             pub(super) fn visit<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Error> {
                 match *self {
@@ -104,7 +112,7 @@ impl<'de> Source<'de> for Scalar<'de> {
 
 impl Answer<'_, '_> {
     #[cold]
-    pub(super) fn mismatch(self, expected: &dyn Expected) -> Error {
+    pub(super) fn mismatch(&self, expected: &dyn Expected) -> Error {
         let found = match self {
             Self::Scalar(scalar) => &format!("`{scalar}`"),
             Self::Unit => "a unit",
@@ -129,6 +137,11 @@ impl Error {
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(message.to_string()))
+    }
+
+    #[cold]
+    pub(super) fn too_large(float: &str) -> Self {
+        Self::new(format_args!("a number is too large for an {float}"))
     }
 
     /// Only hand-written serde code can cause it.

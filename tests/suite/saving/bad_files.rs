@@ -184,7 +184,7 @@ fn absurd_encoded_values() {
         assert_edit_is_refused("/tables/1/values", values, &["`Order`", word]);
     };
     let patrol = |ignored: String| format!(":6Patrol{{=5stops[;=1z{ignored};");
-    refused(patrol("[".repeat(100_000)), 3, "", "nested");
+    refused(patrol("[".repeat(100_000)), 3, &"AAAA".repeat(300), "nested");
     refused(patrol(format!("[{};", ".".repeat(100_000))), 30_000, "", "malformed");
     refused(patrol("s".into()), 3, "//////////8B", "malformed");
     refused("#\u{10ffff}Rest".into(), 3, "", "malformed");

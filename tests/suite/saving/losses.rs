@@ -259,3 +259,115 @@ fn children_keep_their_order() {
     let stray = file.replace("4-2v1", "1v1");
     assert_mentions(JSON.load(&mut world, stray.as_bytes()).unwrap_err(), &["`children`", "1v1"]);
 }
+
+#[test]
+fn a_handle_to_a_transient_entity_is_in_no_file_or_checksum() {
+    types! { #[derive(Resource)] #[resource(save)] struct Focus(Option<Entity>); }
+    let words = ["transient entity", "keep the handle in a transient component"];
+    let (mut world, mut other) = (World::new(), World::new());
+    let spark = world.spawn(Transient);
+    let holder = world.spawn(Door(spark));
+    other.insert_resource(Focus(Some(spark)));
+    // Its id could come alive in a new world, even once it is dead here.
+    for _ in ["alive", "dead"] {
+        for world in [&world, &other] {
+            Format::every().for_each(|way| assert_mentions(way.save(world).unwrap_err(), &words));
+            assert_mentions(world.checksum().unwrap_err(), &words);
+        }
+        _ = world.despawn(spark);
+    }
+    let chunk = world.unload([holder]).unwrap();
+    assert_mentions(chunk.save_as(ecs::Format::Binary, Vec::new()).unwrap_err(), &words);
+}
+
+types! {
+    #[serde(tag = "kind")] enum Tagged<T> { Holds(T) }
+    #[serde(tag = "kind", content = "of")] enum Adjacent<T> { Holds(T) }
+    #[serde(untagged)] enum Untagged<T> { Holds(T) }
+    struct Flat<T> { own: u8, #[serde(flatten)] rest: T }
+}
+
+/// Runs a body with each way in which serde buffers a value, as `$wrap` of the type `$Wrapped`.
+macro_rules! for_each_buffer {
+    ($Wrapped:ident, $wrap:ident, $body:block) => {
+        for_each_buffer!($Wrapped, $wrap, $body, Tagged: Tagged::Holds, Untagged: Untagged::Holds,
+            Adjacent: Adjacent::Holds, Flat: |rest| Flat { own: 1, rest })
+    };
+    ($Wrapped:ident, $wrap:ident, $body:block, $($type:ident: $make:expr),*) => {$({
+        type $Wrapped<T> = $type<T>;
+        fn $wrap<T>(value: T) -> $Wrapped<T> {
+            ($make)(value)
+        }
+        $body
+    })*};
+}
+
+#[test]
+fn a_renamed_field_is_refused_where_serde_buffers_it() {
+    types! {
+        struct Aliased { #[serde(alias = "key")] locked_by: Option<u8>, open: bool }
+        struct Terse { #[serde(skip_serializing_if = "Option::is_none")] by: Option<u8>, open: bool }
+        struct More { key: Option<u16>, open: bool, #[serde(default)] weight: f32 }
+    }
+    for_each_buffer!(Wrapped, wrap, {
+        for format in Format::ALL {
+            let file = saved(format, wrap(OLD));
+            let error = loaded::<Wrapped<Renamed>>(format, &file, "").unwrap_err();
+            assert_mentions(error, &["key`", "alias", "ignore_saved"]);
+            assert_mentions(loaded::<Wrapped<Terse>>(format, &file, "").unwrap_err(), &["key`"]);
+            let aliased = Aliased { locked_by: Some(3), open: true };
+            assert_eq!(loaded(format, &file, ""), Ok(wrap(aliased)));
+            let more = More { key: Some(3), open: true, weight: 0.0 };
+            assert_eq!(loaded(format, &file, ""), Ok(wrap(more)));
+        }
+    });
+}
+
+#[test]
+fn a_buffered_field_is_checked_in_each_variant_and_can_be_ignored() {
+    types! {
+        #[serde(tag = "t", content = "c")] enum Before { Open { key: Option<Old> }, Shut { key: Option<Old> } }
+        #[serde(tag = "t", content = "c")] enum After { Open { key: Option<Old> }, Shut { by: Option<Old> } }
+    }
+    for format in Format::ALL {
+        let file = saved(format, [Before::Shut { key: Some(OLD) }, Before::Open { key: None }]);
+        let error = loaded::<[After; 2]>(format, &file, "Other.key").unwrap_err();
+        assert_mentions(error, &["ignore_saved(\"Door.key\")"]);
+        let after = [After::Shut { by: None }, After::Open { key: None }];
+        assert_eq!(loaded(format, &file, "Door.key"), Ok(after));
+    }
+    let file = text(2, r#"{"kind": "Holds", "key": 3, "open": true}"#);
+    assert_eq!(loaded(JSON, &file, ""), Ok(Tagged::Holds(Renamed { locked_by: None, open: true })));
+    let file = text(3, r#"Tagged(kind: "Holds", key: Some(3), open: true)"#);
+    assert_eq!(loaded(RON, &file, ""), Ok(Tagged::Holds(OLD)));
+}
+
+#[test]
+fn a_buffered_number_or_map_is_checked_too() {
+    types! { struct Load<T> { load: T } }
+    for_each_buffer!(Wrapped, wrap, {
+        let edited = |format, file: Vec<u8>, [old, new]: [&str; 2]| {
+            (format, String::from_utf8(file).unwrap().replace(old, new).into_bytes())
+        };
+        for format in Format::NAMED {
+            let file = saved(format, wrap(Load { load: 1e40 }));
+            assert!(loaded::<Wrapped<Load<f32>>>(format, &file, "").is_err(), "{format:?}");
+            assert_eq!(loaded(format, &file, ""), Ok(wrap(Load { load: 1e40 })));
+        }
+        let endless = wrap(Load { load: [f64::INFINITY, 0.25] });
+        assert_eq!(loaded(RON, &saved(RON, endless.clone()), ""), Ok(endless.clone()));
+        let (format, file) = edited(RON, saved(RON, endless), ["0.25", "1e999"]);
+        let error = loaded::<Wrapped<Load<[f64; 2]>>>(format, &file, "").unwrap_err();
+        assert_mentions(error, &["too large"]);
+        for format in [JSON, RON] {
+            let load = BTreeMap::from(["tea", "salt"].map(|name| (name.to_owned(), 1_u8)));
+            let (format, file) =
+                edited(format, saved(format, wrap(Load { load })), ["salt", "tea"]);
+            let error = loaded::<Wrapped<Load<BTreeMap<String, u8>>>>(format, &file, "");
+            assert_mentions(error.unwrap_err(), &["twice"]);
+        }
+    });
+    let (world, [entity]) = world_of([Door(Untagged::Holds(0_f32))]);
+    let edit = world.set_reflected(entity, world.register::<Door<Untagged<f32>>>(), 1e40.into());
+    assert_mentions(edit.unwrap_err(), &["too large"]);
+}

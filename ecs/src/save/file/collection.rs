@@ -126,7 +126,7 @@ pub(super) fn read_entry<'de, A: MapAccess<'de>>(
     read.map_err(|error| reading.unreadable::<A::Error>(name, error))?;
     let Some(column) = column else { return Ok(None) };
     let (info, in_doubt) = (column.info.clone(), column.in_doubt);
-    let asked_for_any = column.collector.checks.asked_for_any && !column.is_outdated();
+    let asked_for_any = column.collector.asked_for_any && !column.is_outdated();
     let (component, values) = column.finish().map_err(|error| reading.fail::<A::Error>(error))?;
     if in_doubt {
         let (threads, values) = (&reading.world.shared.named_threads, Slices::of(&values));

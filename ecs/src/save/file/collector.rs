@@ -22,6 +22,8 @@ pub(super) enum Strictness {
 pub(super) struct Collector<'a> {
     pub values: Values,
     pub checks: Checks,
+    /// Whether [`Checks::asked_for_any`] held for some value.
+    pub asked_for_any: bool,
     strictness: Strictness,
     /// That of the file, if it is known.
     pub text: &'a str,
@@ -38,16 +40,28 @@ impl<'a> Collector<'a> {
         checks.is_human_readable = true;
         checks.allows_repeated_keys = strictness == Strictness::Lenient;
         let (values, written) = (Values::empty(parser(descriptor, form).item), Default::default());
-        Self { values, checks, strictness, text: "", descriptor: *descriptor, form, written }
+        Self {
+            values,
+            checks,
+            asked_for_any: false,
+            strictness,
+            text: "",
+            descriptor: *descriptor,
+            form,
+            written,
+        }
     }
 
     /// Appends one value.
     pub fn read<'de>(&mut self, source: &mut dyn Source<'de>) -> Result<(), Error> {
         let (read, row) = (parser(&self.descriptor, self.form).read, self.values.len());
+        // Only the present form can be written.
+        let codec = (self.form >= self.descriptor.was.len()).then(|| codec(&self.descriptor));
+        self.checks.census.clear();
+        self.checks.asked_for_any = false;
         let outcome = read(Input { source, checks: &mut self.checks }, &mut self.values);
+        self.asked_for_any |= self.checks.asked_for_any;
         for misfit in std::mem::take(&mut self.checks.misfits) {
-            // Only the present form can be written.
-            let codec = (self.form >= self.descriptor.was.len()).then(|| codec(&self.descriptor));
             if let (Some(codec), Ok(())) = (codec, &outcome) {
                 self.written.learn(misfit.name, (codec.row)(&self.values, row));
             }
@@ -57,18 +71,32 @@ impl<'a> Collector<'a> {
                 (Some((why, _)), Err(error)) => return Err(Error::new(format!("{why}; {error}"))),
             }
         }
-        outcome.and_then(|()| self.check_dynamic_keys(row))
+        outcome?;
+        if let Some(codec) = codec.filter(|_| self.strictness != Strictness::Lenient)
+            && let Some(field) = codec.lost_field(&self.values, &mut self.checks)?
+        {
+            let name = self.checks.full_name(&[], &field);
+            return Err(Error::new(format_args!(
+                "the loaded value lacks the field `{field}`, which is under `tag`, `untagged` or \
+                 `flatten`. If it was renamed, add `#[serde(alias = \"{field}\")]`. If nothing that \
+                 matters is lost, call `ignore_saved(\"{name}\")`"
+            )));
+        }
+        self.check_dynamic_keys(row)
     }
 
     /// Appends every row, or with `keeps` false only tries each.
     pub fn read_encoded(&mut self, from: &mut Decoder<'_>, keeps: bool) -> Result<(), Error> {
         let (read_run, mut is_as_expected) = (parser(&self.descriptor, self.form).read_run, true);
-        while from.next_row()? {
+        loop {
             let row = self.values.len();
-            is_as_expected = is_as_expected && from.read_run(read_run, &mut self.values);
-            self.check_dynamic_keys(row)?;
-            if !is_as_expected {
+            if is_as_expected {
+                is_as_expected = from.read_run(read_run, &mut self.values);
+                self.check_dynamic_keys(row)?;
+            } else if from.next_row()? {
                 self.read(from)?;
+            } else {
+                return Ok(());
             }
             if !keeps {
                 let mut panics = Default::default();
@@ -76,7 +104,6 @@ impl<'a> Collector<'a> {
                 panics.resume();
             }
         }
-        Ok(())
     }
 
     /// To serde, a dynamic value's map is a list of pairs.

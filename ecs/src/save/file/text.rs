@@ -165,11 +165,20 @@ impl Syntax {
     }
 }
 
-/// It follows a byte order mark, to UTF-16 too.
 pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
     let mut bytes = Vec::new();
     from.read_to_end(&mut bytes).map_err(SaveError::io)?;
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(&bytes);
+    let text = match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => text,
+        other => decode(&other.map_or_else(|error| error.into_bytes(), String::into_bytes))?,
+    };
+    // The parsers count lines, and end comments, only at a line feed.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+}
+
+/// It follows a byte order mark, to UTF-16 too.
+fn decode(bytes: &[u8]) -> Result<String, SaveError> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if has_errors {
         let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         return Err(SaveError::Format(format!(
@@ -178,8 +187,7 @@ pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
             before.split('\n').count()
         )));
     }
-    // The parsers count lines, and end comments, only at a line feed.
-    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
+    Ok(text.into_owned())
 }
 
 /// What a document has in place of a type's values.

@@ -48,7 +48,7 @@ impl<'a> Trial<'a> {
     /// Passes if the encoding loads. It says whether the type asks what comes next, as such a type
     /// can also load as another value.
     pub fn try_encoded(&self) -> Result<bool, Failure> {
-        let asks_for_any = self.decode(false)?.checks.asked_for_any;
+        let asks_for_any = self.decode(false)?.asked_for_any;
         if asks_for_any && !self.reloaded()?.has_same_members(&self.encoded) {
             return Err(CHANGED.into());
         }
