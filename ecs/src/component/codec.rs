@@ -3,10 +3,10 @@
 
 use super::Descriptor;
 use crate::binary::{Encoder, ReadRun, read_run};
-use crate::input::{Checks, Error, Foreign, Input};
+use crate::input::{Checks, Error, Input, Source};
 use crate::key::{Schema, Value};
 use crate::support::{Item, Values};
-use serde::de::{DeserializeOwned, Deserializer};
+use serde::de::DeserializeOwned;
 use serde::ser::Serialize;
 use std::borrow::Cow;
 use std::fmt;
@@ -34,11 +34,10 @@ impl Codec {
         }
     }
 
-    pub fn read_one<'de>(&self, from: impl Deserializer<'de>) -> Result<Values, Error> {
+    pub fn read_one(&self, source: &mut dyn Source<'static>) -> Result<Values, Error> {
         let (mut checks, mut value) = (Checks::default(), Values::empty(self.parser.item));
-        checks.is_human_readable = from.is_human_readable();
-        let input = Input { source: &mut Foreign::new(from), checks: &mut checks };
-        (self.parser.read)(input, &mut value)?;
+        checks.is_human_readable = true;
+        (self.parser.read)(Input { source, checks: &mut checks }, &mut value)?;
         self.lost_field(&value, &mut checks).map(|_| value)
     }
 

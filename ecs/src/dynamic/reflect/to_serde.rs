@@ -3,24 +3,23 @@
 use super::Reflected;
 use crate::component::Codec;
 use crate::entity::Entity;
+use crate::input::{Answer, Error, Listener, Request, Scalar, Source};
 use crate::key::{Schema, Value};
 use crate::support::Values;
-use serde::de::value::{Error, MapDeserializer, SeqDeserializer, StrDeserializer};
-use serde::de::{
-    self, DeserializeSeed, Deserializer, Error as _, IntoDeserializer, Unexpected, Visitor,
-};
-use std::iter::{empty, once};
 
 /// The one value that the type makes of it, or the type's complaint. Each variant that is read learns
 /// its `choices`.
 pub(super) fn build(codec: &Codec, value: &mut Reflected) -> Result<Values, String> {
-    codec.read_one(Reading::new(value)).map_err(|error| error.to_string())
+    codec.read_one(&mut Reading::new(value)).map_err(|error| error.to_string())
 }
+
+type To<'a> = &'a mut dyn Listener<'static>;
 
 enum Reading<'a> {
     Given(&'a mut Reflected),
     /// With how many more levels may follow: the first variant of an enum may hold that enum.
     Blank(usize),
+    Scalar(Scalar<'static>),
 }
 
 impl<'a> Reading<'a> {
@@ -31,215 +30,142 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// For what is inside a blank value.
-    fn inside(levels: usize) -> Result<Self, Error> {
-        let endless = || Error::custom("its blank value would have no end: give one in full");
-        levels.checked_sub(1).map(Self::Blank).ok_or_else(endless)
-    }
-
-    fn fields<'de, V: Visitor<'de>>(self, count: usize, visitor: V) -> Result<V::Value, Error> {
-        let levels = match self {
-            Self::Blank(levels) => levels,
-            Self::Given(Reflected::Tuple(none)) if none.is_empty() && count == 0 => 0,
-            given => return given.deserialize_any(visitor),
-        };
-        let fields = (0..count).map(|_| Self::inside(levels)).collect::<Result<Vec<_>, _>>()?;
-        visitor.visit_seq(SeqDeserializer::new(fields.into_iter()))
+    fn text(text: impl ToString) -> Self {
+        Self::Scalar(Scalar::Str(text.to_string().into()))
     }
 }
 
-/// Calls whose only special case is a blank value.
-macro_rules! blanks {
-    ($($($call:ident)+ => $visit:ident($blank:expr);)*) => {$($(
-        fn $call<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            match self {
-                Self::Blank(_) => visitor.$visit($blank),
-                given => given.deserialize_any(visitor),
+impl Source<'static> for Reading<'_> {
+    fn answer(&mut self, request: &Request, to: To<'_>) -> Result<(), Error> {
+        match (request, self) {
+            (Request::Ignored, _) => to.hear(Answer::Unit),
+            (Request::Newtype(_), inside) => to.hear(Answer::Newtype(inside)),
+            (_, Self::Given(value)) => given(value, request, to),
+            (_, Self::Blank(levels)) => blank(*levels, request, to),
+            (_, Self::Scalar(scalar)) => scalar.answer(request, to),
+        }
+    }
+}
+
+/// A list's items, a map's keys and values in turn, or a variant's name and fields.
+struct Members<'a>(std::vec::IntoIter<Reading<'a>>);
+
+impl<'a> Members<'a> {
+    fn of(members: impl IntoIterator<Item = Reading<'a>>) -> Self {
+        Self(Vec::from_iter(members).into_iter())
+    }
+
+    /// Gives them as a list or as a map, which the type must read to its end.
+    fn give(mut self, is_map: bool, to: To<'_>) -> Result<(), Error> {
+        to.hear(if is_map { Answer::Map(&mut self) } else { Answer::Seq(&mut self) })?;
+        self.0.next().map_or(Ok(()), |_| Err(Error::new("a value has more members than its type")))
+    }
+}
+
+impl Source<'static> for Members<'_> {
+    fn answer(&mut self, request: &Request, to: To<'_>) -> Result<(), Error> {
+        match (request, self.0.next()) {
+            (_, None) => to.hear(Answer::End),
+            (Request::Next | Request::Value, Some(mut next)) => to.hear(Answer::Member(&mut next)),
+            (_, Some(mut fields)) => fields.answer(request, to),
+        }
+    }
+}
+
+/// How many fields a request is for, if it is for some.
+fn arity(request: &Request) -> Option<usize> {
+    match *request {
+        Request::Tuple(len) | Request::TupleStruct(_, len) | Request::TupleVariant(len) => {
+            Some(len)
+        }
+        Request::Struct(_, names) | Request::StructVariant(names) => Some(names.len()),
+        _ => None,
+    }
+}
+
+fn given(value: &mut Reflected, request: &Request, to: To<'_>) -> Result<(), Error> {
+    match value {
+        Reflected::Scalar(value) => scalar(value, to),
+        Reflected::Tuple(none) if none.is_empty() && arity(request) != Some(0) => {
+            to.hear(Answer::Unit)
+        }
+        Reflected::Tuple(items) | Reflected::List(items) => {
+            Members::of(items.iter_mut().map(Reading::new)).give(false, to)
+        }
+        Reflected::Struct(fields) => {
+            let fields =
+                fields.iter_mut().map(|(name, value)| [Reading::text(name), Reading::new(value)]);
+            Members::of(fields.flatten()).give(true, to)
+        }
+        Reflected::Map(pairs) => {
+            let pairs = pairs.iter_mut().flat_map(|(key, value)| [key, value]);
+            Members::of(pairs.map(Reading::new)).give(true, to)
+        }
+        Reflected::Optional(None) => to.hear(Answer::None),
+        Reflected::Optional(Some(inner)) => to.hear(Answer::Some(&mut Reading::new(inner))),
+        Reflected::Variant { name, fields, choices } => {
+            let is_unit = **fields == Reflected::Tuple(Vec::new());
+            let mut variant = Members::of([Reading::text(&name), Reading::new(fields)]);
+            match request {
+                Request::Enum(_, names) => {
+                    *choices = names.iter().map(ToString::to_string).collect();
+                    to.hear(Answer::Enum(&mut variant))
+                }
+                _ if is_unit => Reading::text(name).answer(request, to),
+                _ => variant.give(true, to),
             }
         }
-    )+)*};
+        Reflected::Opaque | Reflected::Blank => {
+            Err(Error::new("an opaque value cannot be written"))
+        }
+    }
 }
 
-impl<'de> Deserializer<'de> for Reading<'_> {
-    type Error = Error;
-
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+fn blank(levels: usize, request: &Request, to: To<'_>) -> Result<(), Error> {
+    let endless = || Error::new("its blank value would have no end: give one in full");
+    let inside = || levels.checked_sub(1).map(Reading::Blank).ok_or_else(endless);
+    if let Some(count) = arity(request) {
+        let fields = (0..count).map(|_| inside()).collect::<Result<Vec<_>, _>>()?;
+        return to.hear(Answer::Seq(&mut Members::of(fields)));
+    }
+    let mut value = match request {
+        Request::Enum(_, names) => {
+            let name = Reading::text(names.first().unwrap_or(&""));
+            return to.hear(Answer::Enum(&mut Members::of([name, inside()?])));
+        }
+        Request::Seq | Request::Map => {
+            return Members::of([]).give(matches!(request, Request::Map), to);
+        }
+        Request::Option => return to.hear(Answer::None),
+        Request::Unit | Request::UnitStruct(_) | Request::UnitVariant => {
+            return to.hear(Answer::Unit);
+        }
         // Of the types that do not say what they want, a handle is the common one.
-        let Self::Given(value) = self else { return scalar(&Entity::RESOURCES.into(), visitor) };
-        match value {
-            Reflected::Scalar(value) => scalar(value, visitor),
-            Reflected::Tuple(fields) if fields.is_empty() => visitor.visit_unit(),
-            Reflected::Tuple(items) | Reflected::List(items) => {
-                SeqDeserializer::new(items.iter_mut().map(Reading::new)).deserialize_any(visitor)
-            }
-            Reflected::Struct(fields) => {
-                let fields = fields.iter_mut().map(|(name, value)| (&**name, Reading::new(value)));
-                MapDeserializer::new(fields).deserialize_any(visitor)
-            }
-            Reflected::Map(pairs) => {
-                let pairs =
-                    pairs.iter_mut().map(|(key, value)| (Reading::new(key), Reading::new(value)));
-                MapDeserializer::new(pairs).deserialize_any(visitor)
-            }
-            Reflected::Optional(None) => visitor.visit_none(),
-            Reflected::Optional(Some(inner)) => visitor.visit_some(Reading::new(inner)),
-            Reflected::Variant { name, fields, .. } => match &**fields {
-                Reflected::Tuple(none) if none.is_empty() => visitor.visit_str(name),
-                _ => visitor.visit_map(MapDeserializer::new(once((&**name, Reading::new(fields))))),
-            },
-            Reflected::Opaque | Reflected::Blank => {
-                Err(Error::invalid_type(Unexpected::Other("an opaque value"), &visitor))
-            }
+        Request::Any => Scalar::Str(Entity::RESOURCES.to_string().into()),
+        Request::Bool => Scalar::Bool(false),
+        Request::Char => Scalar::Char(' '),
+        Request::Str | Request::String | Request::Identifier => Scalar::Str("".into()),
+        Request::Bytes | Request::ByteBuf => Scalar::Bytes(Vec::new().into()),
+        _ => Scalar::U8(0),
+    };
+    to.hear(Answer::Scalar(&mut value))
+}
+
+fn scalar(value: &Value, to: To<'_>) -> Result<(), Error> {
+    to.hear(Answer::Scalar(&mut match *value {
+        Value::Bool(value) => Scalar::Bool(value),
+        Value::I64(value) => Scalar::I64(value),
+        Value::U64(value) => Scalar::U64(value),
+        Value::I128(value) => Scalar::I128(value),
+        Value::U128(value) => Scalar::U128(value),
+        Value::F64(value) => Scalar::F64(value),
+        Value::Char(value) => Scalar::Char(value),
+        Value::String(ref text) => Scalar::Str(text.clone().into()),
+        Value::Entity(handle) => Scalar::Str(handle.to_string().into()),
+        Value::Duration(time) => {
+            let parts = [time.as_secs(), time.subsec_nanos().into()].map(Scalar::U64);
+            return Members::of(parts.map(Reading::Scalar)).give(false, to);
         }
-    }
-
-    blanks! {
-        deserialize_bool => visit_bool(false);
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
-        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
-        deserialize_f32 deserialize_f64 => visit_u8(0);
-        deserialize_char => visit_char(' ');
-        deserialize_str deserialize_string deserialize_identifier => visit_str("");
-        deserialize_bytes deserialize_byte_buf => visit_bytes(&[]);
-        deserialize_seq => visit_seq(SeqDeserializer::new(empty::<()>()));
-        deserialize_map => visit_map(MapDeserializer::new(empty::<((), ())>()));
-    }
-
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self {
-            Self::Blank(_) => visitor.visit_none(),
-            given => given.deserialize_any(visitor),
-        }
-    }
-
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self {
-            Self::Blank(_) => visitor.visit_unit(),
-            given => given.deserialize_any(visitor),
-        }
-    }
-
-    fn deserialize_unit_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.deserialize_unit(visitor)
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        visitor.visit_newtype_struct(self)
-    }
-
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        self.fields(len, visitor)
-    }
-
-    fn deserialize_tuple_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        len: usize,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.fields(len, visitor)
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        names: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.fields(names.len(), visitor)
-    }
-
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        _: &str,
-        names: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        let (name, fields) = match self {
-            Self::Blank(levels) => (names.first().copied().unwrap_or(""), Self::inside(levels)?),
-            Self::Given(Reflected::Variant { name, fields, choices }) => {
-                *choices = names.iter().map(ToString::to_string).collect();
-                (&**name, Reading::new(fields))
-            }
-            other => return other.deserialize_any(visitor),
-        };
-        visitor.visit_enum(Chosen(name, fields))
-    }
-
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_unit()
-    }
-}
-
-impl<'de> IntoDeserializer<'de> for Reading<'_> {
-    type Deserializer = Self;
-
-    fn into_deserializer(self) -> Self {
-        self
-    }
-}
-
-/// A variant's name and fields.
-struct Chosen<'a>(&'a str, Reading<'a>);
-
-impl<'de, 'a> de::EnumAccess<'de> for Chosen<'a> {
-    type Error = Error;
-    type Variant = Reading<'a>;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        self,
-        seed: S,
-    ) -> Result<(S::Value, Reading<'a>), Error> {
-        Ok((seed.deserialize(StrDeserializer::<Error>::new(self.0))?, self.1))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for Reading<'_> {
-    type Error = Error;
-
-    fn unit_variant(self) -> Result<(), Error> {
-        de::Deserialize::deserialize(self)
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        seed.deserialize(self)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        self.fields(len, visitor)
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        names: &[&str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        self.fields(names.len(), visitor)
-    }
-}
-
-fn scalar<'de, V: Visitor<'de>>(value: &Value, visitor: V) -> Result<V::Value, Error> {
-    match *value {
-        Value::Bool(value) => visitor.visit_bool(value),
-        Value::I64(value) => visitor.visit_i64(value),
-        Value::U64(value) => visitor.visit_u64(value),
-        Value::I128(value) => visitor.visit_i128(value),
-        Value::U128(value) => visitor.visit_u128(value),
-        Value::F64(value) => visitor.visit_f64(value),
-        Value::Char(value) => visitor.visit_char(value),
-        Value::String(ref text) => visitor.visit_str(text),
-        Value::Entity(handle) => visitor.visit_str(&handle.to_string()),
-        Value::Duration(time) => visitor.visit_seq(SeqDeserializer::new(
-            [time.as_secs(), time.subsec_nanos().into()].into_iter(),
-        )),
-        _ => Err(Error::invalid_type(Unexpected::Other("a `Value` that is no scalar"), &visitor)),
-    }
+        _ => return Err(Error::new("a `Reflected::Scalar` holds a `Value` that is no scalar")),
+    }))
 }
