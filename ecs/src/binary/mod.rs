@@ -17,7 +17,7 @@ pub(crate) use cursor::Decoder;
 pub(crate) use encode::{Encoded, Encoder, holds_hash_set};
 pub(crate) use expect::{ReadRun, read_run};
 pub(crate) use lone::read_lone;
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, take_census};
 
 use crate::support::{CACHE_LINE, prefetch};
 

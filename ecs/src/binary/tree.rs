@@ -2,7 +2,7 @@
 
 use super::cursor::malformed;
 use super::{Decoder, Encoded, tag};
-use crate::input::{Error, with_numbers};
+use crate::input::{Census, Error, with_numbers};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -105,6 +105,12 @@ fn width(tag: u8) -> Option<usize> {
     with_numbers!(widths)
 }
 
+/// Makes a census that of one value.
+pub(crate) fn take_census(shape: &str, data: &[u8], census: &mut Census) -> Result<(), Error> {
+    census.clear();
+    Decoder::of_row(shape, data).count(census)
+}
+
 impl<'de> Decoder<'de> {
     /// Takes the next value.
     pub(super) fn tree(&mut self) -> Result<Tree<'de>, Error> {
@@ -123,6 +129,35 @@ impl<'de> Decoder<'de> {
             _ => Vec::new(),
         };
         Ok(Tree { tag, bytes, members })
+    }
+
+    /// Takes the next value into a census. It is one that was just written, so its depth is not checked.
+    fn count(&mut self, census: &mut Census) -> Result<(), Error> {
+        let (tag, before) = (self.tag()?, census.sum);
+        match tag {
+            tag::UNIT | tag::NONE => {}
+            tag::SOME => self.count(census)?,
+            tag::SEQ | tag::TUPLE | tag::MAP | tag::STRUCT => {
+                while !self.eat(tag::END) {
+                    let before = census.sum;
+                    self.count(census)?;
+                    if tag == tag::MAP {
+                        self.count_content(census, before)?;
+                    }
+                }
+            }
+            _ => census.add(&self.scalar(tag)?),
+        }
+        if let tag::FIELD | tag::VARIANT = tag {
+            self.count_content(census, before)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn count_content(&mut self, census: &mut Census, before_name: u64) -> Result<(), Error> {
+        let field = census.open(before_name, "");
+        self.count(census).map(|()| census.close(field, false))
     }
 
     fn member_trees(&mut self, of: u8) -> Result<Vec<Tree<'de>>, Error> {

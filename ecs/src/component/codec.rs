@@ -2,13 +2,12 @@
 //! it, and the same to read it. Lists, checks and messages are compiled once.
 
 use super::Descriptor;
-use crate::binary::{Encoder, ReadRun, read_run};
-use crate::input::{Checks, Error, Input, Source};
+use crate::binary::{Encoder, ReadRun, read_run, take_census};
+use crate::input::{Census, Checks, Error, Input, Source};
 use crate::key::{Schema, Value};
 use crate::support::{Item, Values};
 use serde::de::DeserializeOwned;
 use serde::ser::Serialize;
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -38,24 +37,24 @@ impl Codec {
         let (mut checks, mut value) = (Checks::default(), Values::empty(self.parser.item));
         checks.is_human_readable = true;
         (self.parser.read)(Input { source, checks: &mut checks }, &mut value)?;
-        self.lost_field(&value, &mut checks).map(|_| value)
+        self.lost_field(&value, &mut checks, &mut Default::default()).map(|_| value)
     }
 
     /// Of the last value, which was just read under these checks: a field that serde's buffer was
-    /// given, and that the value does not write.
+    /// given, and that the value does not write. The pair is room to work in.
     pub fn lost_field(
         &self,
         values: &Values,
         checks: &mut Checks,
-    ) -> Result<Option<Cow<'static, str>>, Error> {
+        (encoder, written): &mut (Encoder, Census),
+    ) -> Result<Option<String>, Error> {
         if !checks.asked_for_any {
             return Ok(None);
         }
-        let mut encoder = Encoder::default();
-        (self.encode)(values, values.len() - 1..values.len(), &mut encoder)?;
-        let mut written = encoder.column.decoder();
-        written.next_row()?;
-        checks.census.lost_field(Checks::of(&mut written)?.census)
+        let last = values.len() - 1..values.len();
+        let (shape, data) = encoder.lone(|to| (self.encode)(values, last, to))?;
+        take_census(shape, data, written)?;
+        checks.census.lost_field(written)
     }
 }
 

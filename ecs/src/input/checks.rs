@@ -1,11 +1,13 @@
 //! The checks of [`Input`], which are compiled once.
 
-use super::census::Census;
+use super::census::{Census, OpenField};
 use super::{Answer, Error, Name, Names, Request, Scalar, Source};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, Visitor};
 use smallvec::SmallVec;
 use std::borrow::Cow;
-use std::fmt;
+use std::collections::BTreeSet;
+use std::fmt::{self, Write};
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 
 /// What to check while values of one type are read, and what was found.
@@ -24,8 +26,9 @@ pub(crate) struct Checks {
     pub misfits: Vec<Misfit>,
     /// The fields and variants that lead to the value in hand.
     pub(super) path: Vec<Name>,
-    /// While a map's key is read, the words that spell it so far.
-    key: Option<Vec<String>>,
+    /// How many keys of maps are being read, one inside another, and the words that spell them so far.
+    open_keys: usize,
+    key: String,
     /// Whether the type has dropped the value of the last field.
     pub(super) skipped: bool,
 }
@@ -48,13 +51,6 @@ impl Checks {
         [&[self.name.as_str()], path, &[field]].concat().join(".")
     }
 
-    /// Those of a value that is read without its type.
-    pub fn of<'de>(source: &mut dyn Source<'de>) -> Result<Self, Error> {
-        let mut checks = Self::default();
-        serde_content::Value::deserialize(Input { source, checks: &mut checks })?;
-        Ok(checks)
-    }
-
     #[inline]
     fn is_noting(&self) -> bool {
         self.open_maps > 0 || self.asked_for_any
@@ -72,7 +68,15 @@ impl Checks {
         match answer {
             Answer::Scalar(scalar) => {
                 self.census.add(scalar);
-                self.note_in_key(scalar);
+                match scalar {
+                    _ if self.open_keys == 0 => {}
+                    Scalar::Str(word)
+                        if word.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_') =>
+                    {
+                        self.key.extend([" \"", word, "\""]);
+                    }
+                    _ => self.note_in_key(scalar),
+                }
             }
             Answer::None => self.note_in_key(&"None"),
             Answer::Some(_) => self.note_in_key(&"Some"),
@@ -82,8 +86,8 @@ impl Checks {
     }
 
     fn note_in_key(&mut self, word: &dyn fmt::Display) {
-        if let Some(key) = &mut self.key {
-            key.push(word.to_string());
+        if self.open_keys > 0 {
+            _ = write!(self.key, " {word}");
         }
     }
 
@@ -105,15 +109,14 @@ impl Checks {
         let is_checked = !self.allows_repeated_keys;
         let Some(Buffered::Any(value)) = is_checked.then(|| ron::from_str(text).ok()).flatten()
         else {
-            self.note_in_key(&text.trim());
+            self.note_in_key(&text.trim().escape_debug());
             return Ok(());
         };
         let before = self.census.infinities;
         let source = &mut super::Foreign::new(serde_content::Deserializer::new(value));
-        serde_content::Value::deserialize(Input { source, checks: self })?;
+        <serde_content::Value as serde::Deserialize>::deserialize(Input { source, checks: self })?;
         // The name of a struct looks like a variant's.
-        let name = text.split_once('(').map(|(name, _)| name.trim());
-        self.census.fields.pop_if(|outermost| Some(&*outermost.0) == name);
+        self.census.retract(text.split_once('(').map_or("", |(name, _)| name.trim()));
         let words = text.split(|letter: char| !letter.is_alphanumeric());
         let spelled = words.filter(|word| matches!(*word, "inf" | "inff32" | "inff64")).count();
         if self.census.infinities - before > spelled {
@@ -235,9 +238,10 @@ impl<'de> Visitor<'de> for AnyIdentifier {
 /// The inside of a map.
 pub(super) struct Entries<'a, 'de> {
     pub input: Input<'a, 'de>,
-    keys: foldhash::HashSet<Vec<String>>,
-    /// The last key, and the census's length and sum after it.
-    open: Option<(String, usize, u64)>,
+    /// The hashes of its keys so far.
+    keys: foldhash::HashSet<u64>,
+    /// The last entry, and whether `ignore_saved` names it.
+    open: Option<(OpenField, bool)>,
 }
 
 impl<'a, 'de> Entries<'a, 'de> {
@@ -246,38 +250,38 @@ impl<'a, 'de> Entries<'a, 'de> {
         Self { input, keys: Default::default(), open: None }
     }
 
-    /// It gives what there is so far of a key that the map is part of.
-    pub fn begin_key(&mut self) -> Option<Vec<String>> {
+    /// It gives where the key starts, in the words and in the census's sum.
+    pub fn begin_key(&mut self) -> (usize, u64) {
         let checks = &mut *self.input.checks;
-        std::mem::replace(&mut checks.key, (!checks.allows_repeated_keys).then(Vec::new))
+        checks.open_keys += 1;
+        (checks.key.len(), checks.census.sum)
     }
 
-    pub fn end_key(&mut self, outer: Option<Vec<String>>, was_read: bool) -> Result<(), Error> {
-        let Some(key) = std::mem::replace(&mut self.input.checks.key, outer) else { return Ok(()) };
-        key.iter().for_each(|word| self.input.checks.note_in_key(word));
-        if !was_read {
-            return Ok(());
+    pub fn end_key(&mut self, (start, sum): (usize, u64), was_read: bool) -> Result<(), Error> {
+        let Checks { open_keys, key, census, ignored, name: whole, allows_repeated_keys, .. } =
+            self.input.checks;
+        *open_keys -= 1;
+        let text = key[start..].trim_ascii_start();
+        if was_read && !*allows_repeated_keys {
+            if !self.keys.insert(self.keys.hasher().hash_one(text)) {
+                return Err(Error::new(format_args!("a map has the key {text} twice: remove one")));
+            }
+            let name = text.trim_matches('"');
+            let names_it = |ignored: &String| {
+                let path = ignored.strip_prefix(&**whole).filter(|path| path.starts_with('.'));
+                path.is_some_and(|path| path.strip_suffix(name).is_some_and(|to| to.ends_with('.')))
+            };
+            self.open = Some((census.open(sum, name), ignored.iter().any(names_it)));
         }
-        let (text, census) = (key.join(" "), &self.input.checks.census);
-        if !self.keys.insert(key) {
-            return Err(Error::new(format_args!("a map has the key {text} twice: remove one")));
+        if *open_keys == 0 {
+            key.clear();
         }
-        self.open = Some((text.trim_matches(['"', '\'']).into(), census.fields.len(), census.sum));
         Ok(())
     }
 
-    /// Counts the entry as a field, which it may be to serde's buffer.
     pub fn end_value(&mut self) {
-        let Some((name, inner, sum)) = self.open.take() else { return };
-        let Checks { census, ignored, name: whole, .. } = &mut *self.input.checks;
-        let names_it = |ignored: &String| {
-            let path = ignored.strip_prefix(&**whole).filter(|path| path.starts_with('.'));
-            path.is_some_and(|path| path.rsplit('.').next() == Some(&name))
-        };
-        if ignored.iter().any(names_it) {
-            census.fields.truncate(inner);
-        } else if !name.is_empty() && !name.contains([' ', '\\']) {
-            census.fields.push((name.into(), census.sum.wrapping_sub(sum)));
+        if let Some((field, is_ignored)) = self.open.take() {
+            self.input.checks.census.close(field, is_ignored);
         }
     }
 }
@@ -310,7 +314,7 @@ impl<'a, 'de> Fields<'a, 'de> {
             Request::StructVariant(fields) => (path.last().copied().unwrap_or(""), fields),
             _ => ("", &[][..]),
         };
-        let (depth, start_in_key) = (path.len(), key.as_ref().map_or(0, Vec::len));
+        let (depth, start_in_key) = (path.len(), key.len());
         let (given, unknown) = Default::default();
         Self { input, name, accepted, depth, given, unknown, unlisted: None, start_in_key }
     }
@@ -320,7 +324,6 @@ impl<'a, 'de> Fields<'a, 'de> {
         while let Some(field) = self.input.member(&Request::Next, AnyIdentifier)? {
             if let Some(name) = field.among(self.accepted) {
                 self.given.push(name);
-                self.input.checks.census.fields.push((name.into(), 0));
                 self.input.checks.path.push(name);
             } else if let Identifier::Name(name) = &field {
                 if self.is_ignored(name) {
@@ -330,6 +333,11 @@ impl<'a, 'de> Fields<'a, 'de> {
                 self.unlisted = Some(name.clone());
             }
             return Ok(Some(field));
+        }
+        if self.input.checks.open_keys > 0 {
+            // In a key, the order of fields makes no difference.
+            let words = self.input.checks.key.split_off(self.start_in_key);
+            self.input.checks.key.extend(BTreeSet::from_iter(words.split('\n')));
         }
         if !self.unknown.is_empty() {
             let (name, accepted, checks) = (self.name, self.accepted, &mut *self.input.checks);
@@ -347,16 +355,12 @@ impl<'a, 'de> Fields<'a, 'de> {
 
     fn end_field(&mut self) {
         let checks = &mut *self.input.checks;
-        checks.path.truncate(self.depth);
+        checks.path.drain(self.depth..).take(1).for_each(|taken| checks.census.add_taken(taken));
         let unknown = self.unlisted.take().filter(|_| checks.skipped);
         self.unknown.extend(unknown.map(|name| (name.to_string(), name.as_ptr().addr())));
         checks.skipped = false;
-        // In a key each field is one word, so that their order makes no difference.
-        if let Some(key) = checks.key.as_mut().filter(|_| !self.given.is_empty()) {
-            let start = key.len().min(self.start_in_key + self.given.len() - 1);
-            let field = key.split_off(start).join(" ");
-            key.push(field);
-            key[self.start_in_key.min(start)..].sort();
+        if checks.open_keys > 0 {
+            checks.key.push('\n');
         }
     }
 

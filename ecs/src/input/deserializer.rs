@@ -241,9 +241,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        let outer = self.begin_key();
+        let start = self.begin_key();
         let key = self.input.member(&Request::Next, seed);
-        self.end_key(outer, matches!(key, Ok(Some(_))))?;
+        self.end_key(start, matches!(key, Ok(Some(_))))?;
         key
     }
 

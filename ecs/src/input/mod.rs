@@ -25,6 +25,7 @@ mod deserializer;
 mod foreign;
 mod source;
 
+pub(crate) use census::Census;
 pub(crate) use checks::{Checks, Input, Misfit};
 pub(crate) use foreign::Foreign;
 pub(crate) use source::{Answer, Error, Listener, Name, Names, Request, Scalar, Source};

@@ -343,6 +343,19 @@ fn a_buffered_field_is_checked_in_each_variant_and_can_be_ignored() {
 }
 
 #[test]
+fn a_buffered_field_is_not_taken_for_its_namesake() {
+    types! { struct Ring<T> { key: Option<u8>, doors: HashMap<String, Tagged<T>> } }
+    types! { struct More { #[serde(default)] weight: u8, open: bool, key: Option<u8> } }
+    let doors = list((0..9).map(|door| (format!("door {door}"), Tagged::Holds(OLD))));
+    for (format, count) in Format::ALL.into_iter().flat_map(|format| [(format, 1), (format, 9)]) {
+        let doors = doors.clone().into_iter().take(count).collect();
+        let file = saved(format, Ring { key: OLD.key, doors });
+        assert_mentions(loaded::<Ring<Renamed>>(format, &file, "").unwrap_err(), &["`key`"]);
+        assert_eq!(loaded::<Ring<More>>(format, &file, "").unwrap().doors.len(), count);
+    }
+}
+
+#[test]
 fn a_buffered_number_or_map_is_checked_too() {
     types! { struct Load<T> { load: T } }
     for_each_buffer!(Wrapped, wrap, {

@@ -1,9 +1,9 @@
 //! Reads values of one type from any source. A load and the trial of a save both go through it.
 
 use super::field_names::{WrittenFields, has_field};
-use crate::binary::Decoder;
+use crate::binary::{Decoder, Encoder};
 use crate::component::{Codec, Descriptor, Dynamic, Parser};
-use crate::input::{Checks, Error, Input, Misfit, Name, Source};
+use crate::input::{Census, Checks, Error, Input, Misfit, Name, Source};
 use crate::support::Values;
 use std::any::TypeId;
 
@@ -31,6 +31,7 @@ pub(super) struct Collector<'a> {
     /// From 0.
     form: usize,
     written: WrittenFields,
+    scratch: (Encoder, Census),
 }
 
 impl<'a> Collector<'a> {
@@ -49,6 +50,7 @@ impl<'a> Collector<'a> {
             descriptor: *descriptor,
             form,
             written,
+            scratch: Default::default(),
         }
     }
 
@@ -73,7 +75,8 @@ impl<'a> Collector<'a> {
         }
         outcome?;
         if let Some(codec) = codec.filter(|_| self.strictness != Strictness::Lenient)
-            && let Some(field) = codec.lost_field(&self.values, &mut self.checks)?
+            && let Some(field) =
+                codec.lost_field(&self.values, &mut self.checks, &mut self.scratch)?
         {
             let name = self.checks.full_name(&[], &field);
             return Err(Error::new(format_args!(
@@ -85,7 +88,7 @@ impl<'a> Collector<'a> {
         self.check_dynamic_keys(row)
     }
 
-    /// Appends every row, or with `keeps` false only tries each.
+    /// Appends every row, or with `keeps` false only tries each, up to one that asks what comes next.
     pub fn read_encoded(&mut self, from: &mut Decoder<'_>, keeps: bool) -> Result<(), Error> {
         let (read_run, mut is_as_expected) = (parser(&self.descriptor, self.form).read_run, true);
         loop {
@@ -93,7 +96,7 @@ impl<'a> Collector<'a> {
             if is_as_expected {
                 is_as_expected = from.read_run(read_run, &mut self.values);
                 self.check_dynamic_keys(row)?;
-            } else if from.next_row()? {
+            } else if (keeps || !self.asked_for_any) && from.next_row()? {
                 self.read(from)?;
             } else {
                 return Ok(());
