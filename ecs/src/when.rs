@@ -33,14 +33,15 @@ pub fn not<M>(condition: impl Condition<M>) -> Combined {
     condition.combined().negated()
 }
 
-/// Holds while the [`Tick`] is a multiple of `ticks`, zero included.
+/// Holds once for each [`Tick`] that is a multiple of `ticks`, zero included. So it does not hold again
+/// while the clock stands still.
 ///
 /// # Panics
 /// If `ticks` is zero.
 #[track_caller]
 pub fn every(ticks: u64) -> Combined {
     assert!(ticks > 0, "`every` needs a period of one tick or more");
-    (move |now: Res<Tick>| now.0.is_multiple_of(ticks)).combined()
+    (move |now: Res<Tick>| now.is_changed() && now.0.is_multiple_of(ticks)).combined()
 }
 
 /// Holds while the world has a resource that equals `value`.

@@ -111,6 +111,19 @@ fn the_ready_made_conditions_hold_when_they_say() {
 }
 
 #[test]
+fn every_does_not_hold_again_while_the_clock_stands_still() {
+    let mut world = World::new();
+    world.init_resource::<Tick>();
+    world.insert_resource(Total(0));
+    world.add_systems((|mut total: ResMut<Total>| total.0 += 1).run_if(when::every(2)));
+    for expected in [1, 1, 2, 2, 3] {
+        (0..3).for_each(|_| world.tick().unwrap());
+        assert_eq!(world.resource::<Total>().unwrap().0, expected);
+        world.run(Tick::advance).unwrap();
+    }
+}
+
+#[test]
 fn joined_conditions_are_asked_only_as_far_as_needed() {
     for (bits, threads) in (0..8).flat_map(|bits| [(bits, 1), (bits, 2)]) {
         let mut world = World::new();
