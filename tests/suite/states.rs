@@ -310,3 +310,48 @@ fn a_state_may_be_generic_and_hold_data() {
     world.set_state(Level("town".to_owned())).unwrap();
     assert_eq!(list(&world.query::<Entity>()), [stays]);
 }
+
+#[test]
+fn an_unloaded_entity_ends_with_its_state() {
+    let mut world = World::new();
+    world.set_state(Playing).unwrap();
+    let [orc, troll, button] = [Playing, Playing, Menu].map(|own| world.spawn(DespawnOnExit(own)));
+    let club = world.spawn_child(troll, ()).unwrap();
+    let (chunk, early) = (world.unload([troll, button]).unwrap(), world.unload([orc]).unwrap());
+    world.reload(early).unwrap();
+    world.remove::<DespawnOnExit<Phase>>(orc).unwrap();
+    let late = world.unload([orc]).unwrap();
+    world.set_state(Loading).unwrap();
+    world.set_state(Playing).unwrap();
+    let kept = |world: &World| [orc, troll, club, button].map(|own| world.is_unloaded(own));
+    assert_eq!(kept(&world), [true, false, false, true]);
+    world.set_state(Menu).unwrap();
+    world.clear_state::<Phase>().unwrap();
+    assert_eq!(kept(&world), [true, false, false, false]);
+    [chunk, late].into_iter().for_each(|chunk| world.reload(chunk).unwrap());
+    assert_eq!(list(&world.query::<Entity>()), [orc]);
+}
+
+#[test]
+fn a_file_says_which_unloaded_entities_end_with_a_state() {
+    for format in [Format::Binary, Format::Json, Format::Ron] {
+        let (mut world, mut files) = (World::new(), [(); 3].map(|()| Vec::new()));
+        world.set_state(Playing).unwrap();
+        let [orc, button] = [Playing, Menu].map(|own| world.spawn(DespawnOnExit(own)));
+        let rock = world.spawn(());
+        let (level, menu) = (world.unload([orc, rock]).unwrap(), world.unload([button]).unwrap());
+        level.save_as(format, &mut files[0]).unwrap();
+        menu.save_as(format, &mut files[1]).unwrap();
+        let refusal = world.save_as(format, &mut files[2]).unwrap_err().to_string();
+        assert_mentions(refusal, &["Phase", &button.to_string(), "reload its chunk"]);
+        world.reload(menu).unwrap();
+        world.save_as(format, &mut files[2]).unwrap();
+
+        let mut loaded = World::new();
+        loaded.register::<Phase>();
+        loaded.load_as(format, &files[2][..]).unwrap();
+        loaded.set_state(Menu).unwrap();
+        loaded.reload_from(format, &files[0][..]).unwrap();
+        assert_eq!([orc, rock, button].map(|own| loaded.contains(own)), [false, true, true]);
+    }
+}

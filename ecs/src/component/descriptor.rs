@@ -72,6 +72,8 @@ pub struct Descriptor {
     /// It has no say in whether an entity is transient.
     pub(crate) neutral: bool,
     pub(crate) state: Option<&'static super::StateInfo>,
+    /// The state whose `DespawnOnExit` it is.
+    pub(crate) tied_to: Option<fn() -> &'static Descriptor>,
     /// A function, as components may require each other.
     pub(crate) requires: Option<fn() -> Vec<Required>>,
     /// Gives the calls that clean it up, whose type is of a higher layer.
@@ -248,6 +250,7 @@ impl<T: 'static> Describe<T> {
             transient: false,
             neutral: false,
             state: None,
+            tied_to: None,
             requires: None,
             relation: None,
             name: None,

@@ -43,7 +43,7 @@ pub unsafe trait State: Resource + Clone + PartialEq + Send + Sync {
     const DESPAWN_ON_EXIT: Describe<DespawnOnExit<Self>>;
 }
 
-/// Despawns its entity when the [`State`] leaves this value, even if the entity is disabled.
+/// Despawns its entity when the [`State`] leaves this value, even if the entity is disabled or unloaded.
 ///
 /// Snapshots and copies hold it, and files do if they hold the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,8 +91,11 @@ impl<S: State> Describe<S> {
 
 impl<S: State> Describe<DespawnOnExit<S>> {
     /// What every `DespawnOnExit` has. Its state's derive adds the rest.
-    pub const DESPAWN_ON_EXIT: Self =
-        Self::component("DespawnOnExit", module_path!(), true).cloned().neutral();
+    pub const DESPAWN_ON_EXIT: Self = {
+        let mut tie = Self::component("DespawnOnExit", module_path!(), true).cloned().neutral();
+        tie.0.tied_to = Some(Descriptor::of::<S>);
+        tie
+    };
 }
 
 /// A value of any state.

@@ -99,18 +99,8 @@ impl Storage {
         slices.flatten().map(|row| archetype.entities[row as usize]).collect()
     }
 
-    /// Takes every row out of its archetype. The entity table is the caller's to update.
-    pub(super) fn evacuate(&mut self) -> Vec<RowBatch> {
-        self.evacuate_except(self.occupied(), &[])
-    }
-
-    /// The same for some archetypes. The values of these sparse components stay in their rows, which the caller gives back to the
-    /// same entities.
-    pub(super) fn evacuate_except(
-        &mut self,
-        archetypes: Vec<ArchetypeIdx>,
-        staying: &[ComponentIdx],
-    ) -> Vec<RowBatch> {
+    /// Takes every row out of these archetypes. The entity table is the caller's to update.
+    pub(super) fn evacuate(&mut self, archetypes: Vec<ArchetypeIdx>) -> Vec<RowBatch> {
         let mut tables = Vec::new();
         for at in archetypes {
             let archetype = &mut self.archetypes[at.get()];
@@ -122,7 +112,7 @@ impl Storage {
             };
             let columns = archetype.columns.iter().map(take).collect();
             let mut partial = Vec::new();
-            for column in archetype.sparse.iter().filter(|own| !staying.contains(&own.component)) {
+            for column in &archetype.sparse {
                 let (mut owners, mut values) = (Vec::new(), Values::empty(column.values.item));
                 // SAFETY: the values are moved out, and the pages then forget them.
                 unsafe {

@@ -1,8 +1,9 @@
 //! What a world knows of the chunks that are out of it.
 
 use super::Storage;
+use crate::component::ComponentIdx;
 use crate::entity::Entity;
-use crate::support::unique_serial;
+use crate::support::{Panics, Values, unique_serial};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
@@ -28,10 +29,19 @@ pub(crate) struct Receipt {
     pub dependents: Vec<(Entity, Entity)>,
 }
 
+/// Entities of a chunk that have one value of a state as their `DespawnOnExit`.
+pub(crate) struct Tie {
+    pub state: ComponentIdx,
+    pub value: Values,
+    pub entities: Vec<Entity>,
+}
+
 #[derive(Default)]
 pub(crate) struct Chunks {
     /// By number.
     out: foldhash::HashMap<u32, Arc<Receipt>>,
+    /// By number too. Some of the entities may have been despawned since.
+    pub ties: foldhash::HashMap<u32, Vec<Tie>>,
     /// Changes whenever a chunk leaves or returns.
     pub epoch: u64,
 }
@@ -62,20 +72,28 @@ impl Chunks {
     }
 
     /// The chunk has returned.
-    pub fn cancel(&mut self, id: ChunkId) {
+    pub fn cancel(&mut self, id: ChunkId, panics: &mut Panics) {
         self.out.remove(&id.number());
         self.epoch = unique_serial();
+        self.ties
+            .remove(&id.number())
+            .into_iter()
+            .flatten()
+            .for_each(|mut tie| tie.value.clear(panics));
     }
 
-    /// Takes those of a loaded world in place of its own.
-    pub(super) fn replace(&mut self, loaded: Self) {
+    /// Takes those of a loaded world in place of its own, whose values of states it gives.
+    pub(super) fn replace(&mut self, loaded: Self) -> impl Iterator<Item = Values> + use<> {
+        let ties = std::mem::take(&mut self.ties);
         if !self.is_empty() || !loaded.is_empty() {
             *self = Self { epoch: unique_serial(), ..loaded };
         }
+        ties.into_values().flatten().map(|tie| tie.value)
     }
 
     pub fn shrink_to_fit(&mut self) {
         self.out.shrink_to_fit();
+        self.ties.shrink_to_fit();
     }
 }
 

@@ -44,7 +44,7 @@ mod world_state;
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_map::{ArchetypeMap, ArchetypeMapRef};
 pub(crate) use bulk::ColumnReader;
-pub(crate) use chunks::{ChunkId, Chunks, Receipt};
+pub(crate) use chunks::{ChunkId, Chunks, Receipt, Tie};
 pub(crate) use column::{Column, split};
 pub(crate) use event_log::{AnyLog, EventLog};
 pub(crate) use filter::RowFilter;
@@ -345,7 +345,7 @@ impl Drop for Storage {
     fn drop(&mut self) {
         let mut panics = Panics::default();
         let any_drops = self.archetypes.iter().any(|own| own.needs_drop || !own.sparse.is_empty());
-        let tables = if any_drops { self.evacuate() } else { Vec::new() };
+        let tables = if any_drops { self.evacuate(self.occupied()) } else { Vec::new() };
         let columns = tables.into_iter().flat_map(RowBatch::into_values);
         for (component, values) in columns.chain(std::mem::take(&mut self.resources)) {
             self.home.dispose(&self.components.info(component), values, &mut panics);

@@ -2,9 +2,9 @@
 
 #![allow(unsafe_code, reason = "reads values that are known by their descriptor")]
 
-use super::Storage;
+use super::{Storage, Tie};
 use crate::component::{ComponentIdx, StateInfo, StateValue};
-use crate::entity::Entity;
+use crate::entity::{Entity, Location};
 use crate::support::Values;
 
 /// Each is called with the world borrowed mutably, so nothing writes the values.
@@ -61,7 +61,53 @@ impl Storage {
             archetypes.filter(|&&at| !only_transient || self.archetype(at).is_transient);
         let mut tied = Vec::from_iter(archetypes.flat_map(|&at| self.owners(at, tie)));
         tied.retain(|&entity| self.is_tied(entity, state) == Some(true));
+        for (&chunk, ties) in self.chunks.ties.iter().filter(|_| !only_transient) {
+            let ending = ties
+                .iter()
+                .filter(|tie| tie.state == state && self.state_is(state, Some(&tie.value)));
+            tied.extend(ending.flat_map(|tie| self.still_in(chunk, tie)));
+        }
         tied.sort_unstable();
         tied
+    }
+
+    /// Those of a tie's entities that have not been despawned.
+    pub fn still_in(&self, chunk: u32, tie: &Tie) -> impl Iterator<Item = Entity> {
+        tie.entities
+            .iter()
+            .copied()
+            .filter(move |&entity| self.entities.chunk_of(entity) == Some(chunk))
+    }
+
+    /// The `DespawnOnExit`s of some rows that are about to be unloaded.
+    pub fn ties_among(&self, rows: &[(Entity, Location)]) -> Vec<Tie> {
+        let mut ties = Vec::<Tie>::new();
+        for rows in rows.chunk_by(|row, next| row.1.archetype == next.1.archetype) {
+            let archetype = self.archetype(rows[0].1.archetype);
+            for column in archetype.all_columns().filter(|_| !archetype.is_transient) {
+                let Some(state) = self.components.info(column.component).descriptor.tied_to else {
+                    continue;
+                };
+                let (state, item) = (self.components.described(state()), state().item);
+                let info = self.state_info(state).expect("only a state has a `DespawnOnExit`");
+                for &(entity, at) in rows.iter().filter(|row| column.has(row.1.row)) {
+                    let value = column.at(at.row);
+                    // SAFETY: a `DespawnOnExit` is nothing but a value of its state.
+                    unsafe {
+                        match ties.last_mut().filter(|tie| {
+                            tie.state == state && (info.equal)(tie.value.start(), value)
+                        }) {
+                            Some(tie) => tie.entities.push(entity),
+                            None => ties.push(Tie {
+                                state,
+                                value: Values::lend((value, 1), item, info.clone),
+                                entities: vec![entity],
+                            }),
+                        }
+                    }
+                }
+            }
+        }
+        ties
     }
 }

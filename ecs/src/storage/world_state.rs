@@ -64,7 +64,7 @@ impl Storage {
             unloaded.into_iter().rev().for_each(|(entity, _)| self.entities.abandon(entity));
         }
         // Last first, so that the next spawns get ascending ids.
-        for table in self.evacuate().into_iter().rev() {
+        for table in self.evacuate(self.occupied()).into_iter().rev() {
             table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
             let origin = &self.archetypes[table.origin.expect("it is this storage's").get()];
             let column = |component| &**origin.column(component).expect("it held the values");
@@ -122,8 +122,8 @@ impl Storage {
                 resources
             }
             Replacement::Whole(WorldState { entities, hierarchy, tables, resources, chunks }) => {
-                chunks.into_iter().for_each(|chunks| self.chunks.replace(chunks));
-                let old = self.evacuate_except(self.occupied_ordinary(), &transient);
+                dropped.extend(chunks.into_iter().flat_map(|chunks| self.chunks.replace(chunks)));
+                let old = self.evacuate(self.occupied_ordinary());
                 dropped
                     .extend(old.into_iter().flat_map(RowBatch::into_values).map(|column| column.1));
                 self.entities.replace_ordinary(entities);

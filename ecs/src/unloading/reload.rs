@@ -81,7 +81,7 @@ impl World {
         let placement = storage.plan_return(entities.len(), &listed);
         let place = Place { placement: &placement, entities: &entities, lists: &mut lists };
         place.apply(storage, &mut aftermath.panics).expect("it names no entity");
-        storage.chunks.cancel(chunk.receipt.id);
+        storage.chunks.cancel(chunk.receipt.id, &mut aftermath.panics);
         entities.iter().for_each(|entity| storage.refresh_global(entity.index()));
 
         let places = Vec::from_iter(entities.iter().map(|entity| storage.linked(entity.index()).1));

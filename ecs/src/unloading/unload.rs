@@ -73,6 +73,8 @@ impl World {
             })?;
         }
 
+        let ties = storage.ties_among(&below);
+
         let mut aftermath = Aftermath::default();
         let transient =
             EntityList::from_iter(below.iter().map(|row| row.0).filter(|one| one.is_transient()));
@@ -94,6 +96,7 @@ impl World {
         drop(inside);
         let storage = self.exclusive();
         let receipt = storage.chunks.issue(dependents.iter().map(|one| (one.0, one.1)).collect());
+        storage.chunks.ties.extend((!ties.is_empty()).then(|| (receipt.id.number(), ties)));
         let owners = storage.owners_among(&entities);
         let lists = storage.unload(&entities, receipt.id, &mut aftermath.panics);
         let mut columns = Vec::new();

@@ -11,7 +11,7 @@ use crate::binary::Encoded;
 use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entity, IdRun};
 use crate::save::SaveError;
-use crate::storage::{ChunkId, Receipt};
+use crate::storage::{ChunkId, Receipt, Tie};
 use crate::support::{NamedThreads, Slices, Values};
 use crate::world::World;
 use serde::de::MapAccess;
@@ -180,6 +180,22 @@ pub(super) struct FileChunk {
     parents: Vec<IdRun>,
     dependents: Vec<IdRun>,
     targets: Vec<IdRun>,
+    tied: Tied,
+}
+
+/// States, each with the entities that end with its value in the file.
+#[derive(Default)]
+struct Tied(Vec<(ComponentIdx, Vec<IdRun>)>);
+
+impl Fields for Tied {
+    const WHAT: &str = "a map from states' names to entities";
+
+    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
+        let state =
+            entry.reading.types.find(entry.key).map_err(|error| entry.reading.fail(error))?;
+        self.0.extend(state.zip(Some(entry.map.next_value()?)));
+        Ok(())
+    }
 }
 
 impl Fields for FileChunk {
@@ -210,6 +226,7 @@ impl Fields for FileChunk {
             ("parents", FileKind::World) => self.parents = entry.map.next_value()?,
             ("dependents", FileKind::World) => self.dependents = entry.map.next_value()?,
             ("targets", FileKind::World) => self.targets = entry.map.next_value()?,
+            ("tied", FileKind::World) => self.tied = entry.fields(Tied::default())?,
             _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
@@ -233,6 +250,7 @@ pub(super) struct AbsentChunk {
     pub entities: Vec<Entity>,
     /// Children, each with its parent.
     pub links: Vec<(Entity, Entity)>,
+    pub ties: Vec<Tie>,
 }
 
 impl FileChunk {
@@ -240,7 +258,12 @@ impl FileChunk {
         count(&self.entities)
     }
 
-    pub fn into_absent(self, unsaid: &mut Unsaid) -> Result<AbsentChunk, SaveError> {
+    pub fn into_absent(
+        self,
+        world: &World,
+        resources: &[(ComponentIdx, Values)],
+        unsaid: &mut Unsaid,
+    ) -> Result<AbsentChunk, SaveError> {
         let ((id, fingerprint), entities) = (required(self.id, "id")?, unsaid.ids(&self.entities)?);
         let mut pairs = |first: &[IdRun], second: &[IdRun]| {
             Ok::<_, SaveError>(unsaid.ids(first)?.into_iter().zip(unsaid.ids(second)?).collect())
@@ -248,6 +271,17 @@ impl FileChunk {
         let links = pairs(&self.children, &self.parents)?;
         let dependents = pairs(&self.dependents, &self.targets)?;
         let receipt = Receipt { id, fingerprint: fingerprint.into(), dependents };
-        Ok(AbsentChunk { receipt, entities, links })
+        let mut ties = Vec::new();
+        for (state, ids) in self.tied.0 {
+            let (entities, value) =
+                (unsaid.ids(&ids)?, resources.iter().find(|saved| saved.0 == state));
+            let both = world.storage().state_info(state).zip(value);
+            ties.extend(both.map(|(info, value)| Tie {
+                state,
+                value: (info.clone)(&value.1),
+                entities,
+            }));
+        }
+        Ok(AbsentChunk { receipt, entities, links, ties })
     }
 }

@@ -69,9 +69,9 @@ impl FileWorld {
         let tables = tables.collect::<Result<_, _>>()?;
         let retired = retired.iter().map(|id| id.index()).collect();
         let children = unsaid.ids(&self.children)?;
-        let unloaded = self.unloaded.into_iter().map(|chunk| chunk.into_absent(&mut unsaid));
-        let (unloaded, resources) =
-            (unloaded.collect::<Result<_, _>>()?, Columns::all(self.resources));
+        let resources = Columns::all(self.resources);
+        let absent = |chunk: FileChunk| chunk.into_absent(world, &resources, &mut unsaid);
+        let unloaded = self.unloaded.into_iter().map(absent).collect::<Result<_, _>>()?;
         Ok(Listing { tables, resources, free, retired, children, unloaded })
     }
 }

@@ -85,7 +85,7 @@ impl Listing {
         let mut entities =
             Entities::rebuild(existing, &free, &retired).map_err(SaveError::Invalid)?;
         let (mut chunks, mut links) = (Chunks::default(), Vec::new());
-        for AbsentChunk { receipt, entities: taken, links: of_chunk } in unloaded {
+        for AbsentChunk { receipt, entities: taken, links: of_chunk, ties } in unloaded {
             let number = receipt.id.number();
             taken.into_iter().for_each(|entity| entities.unload(entity, number));
             let is_inside = |link: &(Entity, _)| entities.chunk_of(link.0) == Some(number);
@@ -95,6 +95,7 @@ impl Listing {
                 return Err(SaveError::Invalid(why.into()));
             }
             links.extend(of_chunk);
+            chunks.ties.insert(number, ties);
         }
         let hierarchy = link(&tables, &entities, links, &children)?;
         Ok(WorldState { entities, hierarchy, tables, resources, chunks: Some(chunks) })

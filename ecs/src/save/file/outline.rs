@@ -66,8 +66,8 @@ impl World {
             ("ids", Node::Number(ids as u32)),
         ];
         let children = (!children.is_empty()).then_some(("children", Node::Ids(children)));
-        let unloaded =
-            (!storage.chunks.is_empty()).then(|| ("unloaded", self.chunks_node(&mut unsaid)));
+        let unloaded = (!storage.chunks.is_empty()).then(|| self.chunks_node(&mut unsaid));
+        let unloaded = unloaded.transpose()?.map(|chunks| ("unloaded", chunks));
         Ok(Node::map(fields.into_iter().chain(children).chain(unloaded)))
     }
 
@@ -81,7 +81,7 @@ impl World {
         reordered.flat_map(children).map(|child| entities.id_at(child))
     }
 
-    fn chunks_node<V>(&self, unsaid: &mut Unsaid) -> Node<V> {
+    fn chunks_node<V>(&self, unsaid: &mut Unsaid) -> Result<Node<V>, SaveError> {
         let storage = self.storage();
         let mut taken = BTreeMap::from_iter(storage.chunks.numbers().map(|at| (at, Vec::new())));
         storage
@@ -104,10 +104,37 @@ impl World {
                 [("dependents", sources), ("targets", targets)]
             });
             let lists = lists.into_iter().chain(more.into_iter().flatten());
-            let lists = lists.map(|(key, ids)| (key, Node::Ids(unsaid.runs(ids))));
+            let lists = Vec::from_iter(lists.map(|(key, ids)| (key, Node::Ids(unsaid.runs(ids)))));
+            let tied = self.tied_in(number)?.into_iter();
+            let tied = Vec::from_iter(
+                tied.map(|(state, ids)| (state.into(), Node::Ids(unsaid.runs(ids)))),
+            );
+            let tied = (!tied.is_empty()).then_some(("tied", Node::Map(tied)));
             let id = id_node(id, storage.chunks.fingerprint(id).unwrap_or(0));
-            Node::map([("id", id)].into_iter().chain(lists))
+            Ok(Node::map([("id", id)].into_iter().chain(lists).chain(tied)))
         };
-        Node::List(taken.into_iter().map(chunk).collect())
+        taken.into_iter().map(chunk).collect::<Result<_, _>>().map(Node::List)
+    }
+
+    /// By the name of each saved state, the entities of a chunk that end with its present value.
+    fn tied_in(&self, chunk: u32) -> Result<BTreeMap<String, Vec<Entity>>, SaveError> {
+        let (storage, mut tied) = (self.storage(), BTreeMap::<_, Vec<_>>::new());
+        for tie in storage.chunks.ties.get(&chunk).into_iter().flatten() {
+            let (info, mut entities) =
+                (storage.components.info(tie.state), storage.still_in(chunk, tie).peekable());
+            let Some(entity) = entities.peek().filter(|_| info.descriptor.is_saved()) else {
+                continue;
+            };
+            let name = info.saved_name().into();
+            if !storage.state_is(tie.state, Some(&tie.value)) {
+                let why = format!(
+                    "entity {entity} is unloaded, and has a `DespawnOnExit` of another value than the present \
+                     one: reload its chunk first"
+                );
+                return Err(SaveError::Unsavable { name, why });
+            }
+            tied.entry(name).or_default().extend(entities);
+        }
+        Ok(tied)
     }
 }
