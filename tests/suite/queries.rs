@@ -261,3 +261,21 @@ fn get_many_is_get_for_each_entity() {
         }
     }
 }
+
+/// A plan finds the world's first archetypes by position, and the others in a map.
+#[test]
+fn get_finds_rows_in_early_late_and_transient_archetypes() {
+    use ecs::dynamic::{ComponentSpec, Schema, Value};
+    let mut world = World::new();
+    let (bare, mut all) = (world.spawn(()), Vec::new());
+    for number in 0..300 {
+        let own = world.spawn(A(number));
+        let tag = world.register_dynamic(ComponentSpec::new(&format!("tag{number}"), Schema::U8));
+        world.insert_dynamic(own, tag.unwrap(), Value::U64(0)).unwrap();
+        all.push(if number == 100 { world.spawn((A(number), Transient)) } else { own });
+        let rows = world.query_filtered::<&A, Allow<Transient>>();
+        assert!(all.iter().map(|&own| rows.get(own).unwrap().0).eq(0..=number));
+        assert_eq!(world.query::<&A>().get(own).unwrap().0, number);
+        assert!(rows.get(bare).is_err() && world.query::<&A>().get(bare).is_err());
+    }
+}

@@ -128,21 +128,28 @@ fn every_way_to_iterate_agrees_with_a_map_at_every_density() {
 
         world.query::<&mut Stunned>().par_for_each(|own| own.0 ^= 1);
         world.query::<&mut Stunned>().chunks_mut().flatten().for_each(|own| own.0 ^= 2);
-        stunned.values_mut().for_each(|own| *own ^= 3);
+        world.query::<(&mut Stunned, Option<&Large>)>().for_each(|(own, _)| own.0 ^= 4);
+        stunned.values_mut().for_each(|own| *own ^= 7);
         let order = list(&world.query::<Entity>());
         let rows = world.query::<(Entity, Option<&Stunned>, Option<&Large>, Has<Stunned>)>();
         assert_eq!(list(rows.iter().map(|row| row.0)), order);
-        for (entity, own, wide, has) in &rows {
+        let mut folded = Vec::new();
+        rows.iter().for_each(|row| folded.push(row));
+        assert!(folded.iter().map(|row| row.0).eq(order.iter().copied()));
+        for (entity, own, wide, has) in rows.iter().chain(folded) {
             assert_eq!((own.map(|own| &own.0), has), (stunned.get(&entity), own.is_some()));
             assert_eq!(wide.map(|wide| &wide.0[383]), large.get(&entity));
             assert!(wide.is_none_or(|wide| std::ptr::from_ref(wide).is_aligned()));
         }
-        let either =
+        let mut either =
             world.query_filtered::<Entity, Or<(Without<Stunned>, (With<Large>, With<Tag>))>>();
         let passes = |own: &Entity| {
             !stunned.contains_key(own) || large.contains_key(own) && world.has::<Tag>(*own)
         };
         assert_eq!(list(&either), list(order.iter().copied().filter(passes)));
+        let mut visited = Vec::new();
+        either.for_each(|own| visited.push(own));
+        assert_eq!(visited, list(&either));
         assert!(order.iter().all(|own| either.contains(*own) == passes(own)));
     }
 }
@@ -237,4 +244,19 @@ fn away_from_home_only_the_rows_that_have_a_local_one_are_refused() {
         world
     });
     assert_eq!(away.join().unwrap().query::<&Sprite>().len(), 1);
+}
+
+#[test]
+fn a_loop_over_scattered_rows_hands_out_just_those() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..200).map(A)).to_vec();
+    let wet = list(all.iter().copied().step_by(3));
+    wet.iter().for_each(|&own| world.insert(own, Wet).unwrap());
+    let touched = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let seen = touched.clone();
+    world.add_systems(move |rows: Query<Entity, Touched<A>>| *seen.lock().unwrap() = list(&rows));
+    world.tick().unwrap();
+    world.query_filtered::<&mut A, With<Wet>>().for_each(|own| own.0 += 1);
+    world.tick().unwrap();
+    assert_eq!(*touched.lock().unwrap(), wet);
 }

@@ -26,7 +26,9 @@ fn row(i: usize) -> Row {
 }
 
 fn change(transform: &mut Transform, a: &mut Part<0>, b: &mut Part<1>, c: &mut Part<2>) {
-    [&mut transform.0[0], &mut a.0[0], &mut b.0[0], &mut c.0[0]].map(|value| *value += 1.0);
+    for value in [&mut transform.0[0], &mut a.0[0], &mut b.0[0], &mut c.0[0]] {
+        *value += 1.0;
+    }
 }
 
 fn change_all((transforms, a, b, c): &mut Vectors) {

@@ -71,12 +71,13 @@ impl<'a> ScopedFinder<'a> {
     pub fn find<Q: Row>(self, at: Location) -> Option<Matched> {
         #[cold]
         #[inline(never)]
-        fn find_closely(scoped: ScopedFinder<'_>, at: Location) -> bool {
-            let mut scopes = scoped.scopes.unwrap_or_default().iter();
-            scoped.finder.find(at, true).is_some()
-                && scopes.all(|scope| scope.sees(scoped.finder.storage, at))
+        fn passes(scopes: &[Visibility], plan: &Plan, storage: &Storage, at: Location) -> bool {
+            scopes.iter().all(|scope| scope.sees(storage, at)) && plan.passes_sparse(storage, at)
         }
-        if self.scopes.is_some() && !find_closely(self, at) {
+        if self
+            .scopes
+            .is_some_and(|scopes| !passes(scopes, self.finder.plan, self.finder.storage, at))
+        {
             return None;
         }
         self.finder.find(at, const { Q::ACCESS.is_sparse() })

@@ -78,13 +78,7 @@ impl<'a> Ahead<'a> {
         let soon = self.ring[(self.left + Self::LEN / 2) % Self::LEN];
         let at = self.view.storage().entities.locate_loosely(soon);
         if let Some(row) = at.and_then(|at| self.view.finder.find(at, false)) {
-            let (archetype, start) = (row.at.archetype, row.at.row);
-            self.view.plan.prefetch(&Span {
-                archetype,
-                start,
-                end: start + 1,
-                columns: row.columns,
-            });
+            self.view.plan.prefetch(&Span::of(row));
         }
         self.left += 1;
         Some(self.ring[(self.left - 1) % Self::LEN])

@@ -10,9 +10,11 @@ use crate::storage::{Column, Storage};
 
 /// The rows that written columns mark in the journal.
 #[derive(Clone, Copy)]
-pub(super) enum HandedOut {
+pub(super) enum HandedOut<'a> {
     Row(u32),
     Rows(u32, u32),
+    /// The first, and all of them.
+    Listed(u32, &'a [u32]),
     /// The rows from this one on.
     MarkedAlready(u32),
 }
@@ -25,7 +27,7 @@ pub struct Columns<'a> {
     next: usize,
     storage: &'a Storage,
     at: ArchetypeIdx,
-    handed_out: HandedOut,
+    handed_out: HandedOut<'a>,
 }
 
 impl<'a> Columns<'a> {
@@ -33,10 +35,9 @@ impl<'a> Columns<'a> {
     #[inline]
     pub(super) fn new(
         finder: &Finder<'a>,
-        (at, first): (ArchetypeIdx, u32),
-        handed_out: HandedOut,
+        (at, first): (ArchetypeIdx, usize),
+        handed_out: HandedOut<'a>,
     ) -> Self {
-        let first = first as usize;
         Self { table: finder.table, first, next: first, storage: finder.storage, at, handed_out }
     }
 
@@ -57,8 +58,10 @@ impl<'a> Columns<'a> {
     /// The first of the rows that are entered. The others have what it has, beside it.
     #[inline]
     fn row(&self) -> u32 {
-        let (HandedOut::Row(row) | HandedOut::Rows(row, _) | HandedOut::MarkedAlready(row)) =
-            self.handed_out;
+        let (HandedOut::Row(row)
+        | HandedOut::Rows(row, _)
+        | HandedOut::Listed(row, _)
+        | HandedOut::MarkedAlready(row)) = self.handed_out;
         row
     }
 
@@ -98,6 +101,9 @@ impl<'a> Columns<'a> {
                 std::hint::cold_path();
                 let all = (end - start) as usize == self.storage.archetype(self.at).len();
                 column.writes.mark_range(start..end, all && !column.component.is_sparse());
+            }
+            HandedOut::Listed(_, rows) if !column.writes.is_empty() => {
+                column.writes.mark_each(rows)
             }
             _ => {}
         }

@@ -107,7 +107,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         let (storage, plan, spans) = (self.view.storage(), self.view.plan, self.view.list());
         // SAFETY: as for `iter_mut`.
         let rows = move || unsafe { Iter::<Q>::over(storage, plan, spans) };
-        Iter::fold_wide(rows, (), move |(), row| body(row));
+        Iter::fold_wide::<F, _>(rows, (), move |(), row| body(row));
     }
 
     /// [`for_each`](Self::for_each) on the world's threads. Work that takes under a tenth of a

@@ -2,10 +2,11 @@
 
 #![allow(unsafe_code, reason = "hands out the rows of a claimed view")]
 
+use super::batches::Batches;
 use super::columns::HandedOut;
 use super::spans::Spans;
 use super::splitter::RowSplitter;
-use super::{Columns, Finder, Matched, Plan, Row, SliceRow, Span, View};
+use super::{Columns, Filter, Finder, Matched, Plan, Row, SliceRow, Span, View};
 
 use crate::storage::Storage;
 use crate::support::{AssertShared, with_widest_vectors};
@@ -72,17 +73,71 @@ impl<'a, Q: Row> Iter<'a, Q> {
         } else {
             HandedOut::MarkedAlready(span.start)
         };
-        let mut columns = Columns::new(&self.finder, (span.archetype, span.columns), handed_out);
+        let mut columns =
+            Columns::new(&self.finder, (span.archetype, span.columns as usize), handed_out);
         // SAFETY: the spans are the plan's, and its terms are `Q`'s.
         self.cursor.write(unsafe { Q::enter(&mut columns) });
         (self.row, self.end) = (span.start as usize, span.end as usize);
         Some(())
     }
 
+    #[inline(always)]
+    fn fold_spans<B>(&mut self, mut folded: B, body: &mut impl FnMut(B, Q::Item<'a>) -> B) -> B {
+        while self.row != self.end || self.enter_next().is_some() {
+            // SAFETY: these are the rows of the entered span that were not yet yielded.
+            folded = unsafe {
+                fold_rows::<Q, B>(self.cursor.assume_init(), self.row..self.end, folded, body)
+            };
+            self.row = self.end;
+        }
+        folded
+    }
+
+    /// Only where `Q` or the filter `F` names a sparse component is there a second loop, for lists of rows.
+    #[inline(always)]
+    fn fold_filtered<F: Filter, B>(
+        mut self,
+        mut folded: B,
+        mut body: impl FnMut(B, Q::Item<'a>) -> B,
+    ) -> B {
+        if const { !Q::ACCESS.is_sparse() && !F::ACCESS.is_sparse() } {
+            return self.fold_spans(folded, &mut body);
+        }
+        let storage = self.finder.storage;
+        let batches = self.finder.plan.batches(self.spans.rest(), storage);
+        if batches.is_some() {
+            self.spans = Spans::new(storage, &[]);
+        }
+        let mut batches = batches.unwrap_or(Batches::NONE).iter();
+        loop {
+            folded = self.fold_spans(folded, &mut body);
+            let long = loop {
+                let Some((span, mut rows)) = batches.next() else { return folded };
+                let Some(&last) = rows.last() else { break span };
+                let len = storage.archetype(span.archetype).len() as u32;
+                if last >= len {
+                    std::hint::cold_path();
+                    rows = &rows[..rows.partition_point(|&row| row < len)];
+                }
+                let (at, handed_out) =
+                    ((span.archetype, span.columns as usize), HandedOut::Listed(span.start, rows));
+                // SAFETY: the batch is of the plan's spans, whose terms are `Q`'s, and one cursor serves it. Its
+                // rows are live, and in no other batch.
+                unsafe {
+                    let cursor = Q::enter(&mut Columns::new(&self.finder, at, handed_out));
+                    for &row in rows {
+                        folded = body(folded, Q::item(cursor, row as usize));
+                    }
+                }
+            };
+            self.spans = Spans::new(storage, std::slice::from_ref(long));
+        }
+    }
+
     /// `fold` of an iterator that is made inside the AVX2 function, and so never has to be in
     /// memory.
     #[inline(always)]
-    pub(crate) fn fold_wide<B>(
+    pub(crate) fn fold_wide<F: Filter, B>(
         rows: impl FnOnce() -> Self,
         first: B,
         body: impl FnMut(B, Q::Item<'a>) -> B,
@@ -92,10 +147,10 @@ impl<'a, Q: Row> Iter<'a, Q> {
         if const { Q::ACCESS.writes() } {
             with_widest_vectors(
                 #[inline(always)]
-                move || rows().fold(first, body),
+                move || rows().fold_filtered::<F, B>(first, body),
             )
         } else {
-            rows().fold(first, body)
+            rows().fold_filtered::<F, B>(first, body)
         }
     }
 
@@ -169,20 +224,13 @@ impl<'a, Q: Row> Iterator for Iter<'a, Q> {
     }
 
     #[inline(always)]
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut body: F) -> B {
-        while self.row != self.end || self.enter_next().is_some() {
-            // SAFETY: these are the rows of the entered span that were not yet yielded.
-            folded = unsafe {
-                fold_rows::<Q, B>(self.cursor.assume_init(), self.row..self.end, folded, &mut body)
-            };
-            self.row = self.end;
-        }
-        folded
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, folded: B, body: F) -> B {
+        self.fold_filtered::<(), B>(folded, body)
     }
 
     #[inline(always)]
     fn for_each<F: FnMut(Self::Item)>(self, mut body: F) {
-        Self::fold_wide(move || self, (), move |(), row| body(row));
+        Self::fold_wide::<(), _>(move || self, (), move |(), row| body(row));
     }
 }
 

@@ -5,6 +5,7 @@
 //! be reached that was not claimed.
 
 mod ahead;
+mod batches;
 mod builder;
 mod changes;
 mod column_table;

@@ -2,17 +2,19 @@
 //! archetypes have been added.
 
 use super::Span;
+use super::batches::Batches;
 use super::column_table::{ColumnTable, ColumnTableRef};
 use super::narrow::narrow;
 use super::request::{Extent, Request, Term};
 use crate::borrow::{ClaimSet, Ledger, SetIdx, Wants};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity, EntityError, Location, OrdinarySlots};
+use crate::entity::{ArchetypeIdx, Entity, Location, OrdinarySlots};
 use crate::storage::{Column, RowFilter, Storage};
 use crate::support::{prefetch, recycle};
+use std::mem::take;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) struct Plan {
     request: Request,
@@ -53,8 +55,10 @@ struct SparseRows {
     versions: u64,
     /// All rows that match, once they are asked for.
     rows: OnceLock<Vec<Span>>,
-    /// The memory of the last `rows`.
-    spare: Mutex<Vec<Span>>,
+    /// The same, once a loop goes through them all.
+    batches: OnceLock<Batches>,
+    /// The memory of the last `rows` and `batches`.
+    spare: Mutex<(Vec<Span>, Batches)>,
 }
 
 impl SparseRows {
@@ -75,9 +79,13 @@ impl SparseRows {
             }
         }
         let rest = (!rest.is_empty()).then_some(RowFilter::All(rest));
-        let (versions, rows, spare) = Default::default();
-        (!named.is_empty())
-            .then(|| Box::new(Self { filter, checks, rest, terms, named, versions, rows, spare }))
+        let (versions, rows, batches, spare) = Default::default();
+        let all = Self { filter, checks, rest, terms, named, versions, rows, batches, spare };
+        (!all.named.is_empty()).then(|| Box::new(all))
+    }
+
+    fn spare(&self) -> MutexGuard<'_, (Vec<Span>, Batches)> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn update(&mut self, storage: &Storage, layout_changed: bool) {
@@ -85,7 +93,8 @@ impl SparseRows {
         if (std::mem::replace(&mut self.versions, versions) != versions || layout_changed)
             && let Some(rows) = self.rows.take()
         {
-            self.spare = rows.into();
+            let batches = self.batches.take().unwrap_or_else(|| take(&mut self.spare().1));
+            self.spare = (rows, batches).into();
         }
     }
 }
@@ -95,7 +104,7 @@ impl SparseRows {
 pub(crate) struct Matched {
     pub at: Location,
     /// Where the archetype's columns start among the plan's.
-    pub(super) columns: u32,
+    pub(super) columns: usize,
 }
 
 /// The way from a location to a plan's columns. A holder keeps it by value, so that a loop of
@@ -104,38 +113,32 @@ pub(crate) struct Matched {
 pub(crate) struct Finder<'a> {
     pub storage: &'a Storage,
     slots: OrdinarySlots<'a>,
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     pub(super) table: ColumnTableRef<'a>,
 }
 
 impl Finder<'_> {
     /// `may_be_sparse` is a constant where the types tell, and spares other loops the question.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
-        self.check_sparse(at, *self.table.firsts.get(at.archetype)?, may_be_sparse)
+        self.check_sparse(at, self.table.first(at.archetype)?, may_be_sparse)
     }
 
-    /// An entity's row. Nothing here is a call, which would cost a loop its registers (`GetRandom`).
+    /// An entity's row. The usual case has no way on after a miss, which would cost a loop its registers
+    /// (`GetRandom`).
     #[inline(always)]
     pub fn find_entity(&self, entity: Entity, may_be_sparse: bool) -> Option<Matched> {
-        let usual = self.slots.locate_loosely(entity).and_then(|at| {
-            Some((at, *self.table.direct.get(at.archetype.get()).filter(|&&first| first != 0)?))
-        });
-        let (at, columns) = match usual {
-            Some(found) => found,
-            None => {
-                std::hint::cold_path();
-                let at = self.storage.entities.locate_loosely(entity)?;
-                (at, *self.table.firsts.get(at.archetype)?)
-            }
+        let at = match self.table.has_unusual {
+            false => self.slots.locate_loosely(entity),
+            true => self.storage.entities.locate_loosely(entity),
         };
-        self.check_sparse(at, columns, may_be_sparse)
+        self.find(at?, may_be_sparse)
     }
 
     #[inline]
-    fn check_sparse(&self, at: Location, columns: u32, may_be_sparse: bool) -> Option<Matched> {
+    fn check_sparse(&self, at: Location, columns: usize, may_be_sparse: bool) -> Option<Matched> {
         let passes = |sparse: &SparseRows| {
-            let checked = &self.table.columns[columns as usize + self.plan.request.terms.len()..];
+            let checked = &self.table.columns[columns + self.plan.request.terms.len()..];
             let has = |column: &Option<Rc<Column>>| {
                 column.as_ref().is_some_and(|column| column.pages().present().contains(at.row))
             };
@@ -262,6 +265,14 @@ impl Plan {
         }
     }
 
+    /// Whether a row passes what it asks of sparse components.
+    #[inline]
+    pub fn passes_sparse(&self, storage: &Storage, at: Location) -> bool {
+        let passes =
+            |sparse: &SparseRows| sparse.filter.passes(storage.archetype(at.archetype), at.row);
+        self.sparse.as_deref().is_none_or(passes)
+    }
+
     /// All rows that match, in the order of iteration. A span may reach past its archetype's end.
     #[inline]
     pub fn rows(&self, storage: &Storage) -> &[Span] {
@@ -275,15 +286,25 @@ impl Plan {
     #[inline(never)]
     fn sparse_rows<'a>(&self, sparse: &'a SparseRows, storage: &Storage) -> &'a [Span] {
         sparse.rows.get_or_init(|| {
-            let mut rows = sparse
-                .spare
-                .lock()
-                .map_or_else(|_| Vec::new(), |mut own| std::mem::take(&mut *own));
+            let mut rows = take(&mut sparse.spare().0);
             recycle(&mut rows);
             self.whole.iter().for_each(|&span| {
                 narrow(span, (&sparse.filter, &sparse.terms), storage, &mut rows)
             });
             rows
+        })
+    }
+
+    /// `None` unless the plan names a sparse component, and these are its own [`Self::rows`].
+    #[inline(never)]
+    pub(super) fn batches(&self, spans: &[Span], storage: &Storage) -> Option<&Batches> {
+        let sparse = self.sparse.as_deref()?;
+        std::ptr::eq(sparse.rows.get()?.as_slice(), spans).then(|| {
+            sparse.batches.get_or_init(|| {
+                let mut batches = take(&mut sparse.spare().1);
+                batches.fill(spans, &sparse.terms, storage);
+                batches
+            })
         })
     }
 
@@ -337,7 +358,7 @@ impl Plan {
 
     pub(super) fn shrink_to_fit(&mut self) {
         if let Some(sparse) = &mut self.sparse {
-            (sparse.rows, sparse.spare) = Default::default();
+            (sparse.rows, sparse.batches, sparse.spare) = Default::default();
         }
     }
 
@@ -377,14 +398,9 @@ impl Plan {
         })
     }
 
-    /// Why an entity has no row.
-    #[cold]
-    pub fn refusal(&self, storage: &Storage, entity: Entity, at: Location) -> EntityError {
-        let lacks = |own: &ComponentIdx| !storage.row_has(at, *own);
-        let lacking = self.filter.required().into_iter().find(lacks);
-        match self.names.iter().find(|name| Some(name.0) == lacking) {
-            Some(&(_, component)) => EntityError::Missing { entity, component },
-            None => EntityError::Filtered(entity),
-        }
+    /// The name of a component that it yields and requires, and that a row lacks.
+    pub fn lacking(&self, storage: &Storage, at: Location) -> Option<&'static str> {
+        let lacking = self.filter.required().into_iter().find(|&own| !storage.row_has(at, own))?;
+        Some(self.names.iter().find(|name| name.0 == lacking)?.1)
     }
 }

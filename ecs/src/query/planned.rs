@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "hands out values against tickets")]
 
 use super::columns::HandedOut;
-use super::{Columns, Finder, Matched, PlainFilter, PlanBuilder, Row, Span, Ticket, View};
+use super::{Columns, Finder, Matched, PlainFilter, PlanBuilder, Row, Ticket, View};
 use crate::borrow::Hold;
 use crate::entity::{Entity, EntityError, Location};
 use std::fmt;
@@ -53,8 +53,7 @@ impl Planned<'_> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = PlannedRow<'_>> {
         let (finder, builder) = (self.view.finder, self.builder);
         self.view.spans().flat_map(move |span| {
-            let Span { archetype, columns, .. } = span;
-            let at = move |row| Matched { at: Location { archetype, row }, columns };
+            let at = move |row| span.rows(row..row + 1).first();
             (span.start..span.end).map(move |row| PlannedRow { finder, builder, at: at(row) })
         })
     }

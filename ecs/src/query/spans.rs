@@ -29,6 +29,7 @@ impl Span {
     /// Of that one row.
     #[inline]
     pub fn of(Matched { at, columns }: Matched) -> Self {
+        let columns = columns as u32;
         Self { archetype: at.archetype, columns, start: at.row, end: at.row + 1 }
     }
 
@@ -36,7 +37,7 @@ impl Span {
     pub fn first(self) -> Matched {
         Matched {
             at: Location { archetype: self.archetype, row: self.start },
-            columns: self.columns,
+            columns: self.columns as usize,
         }
     }
 
@@ -119,6 +120,12 @@ impl<'a> Spans<'a> {
     #[inline]
     pub fn new(storage: &'a Storage, spans: &'a [Span]) -> Self {
         Self { archetypes: storage.archetypes(), spans: spans.iter() }
+    }
+
+    /// Those that are left, before they are cut.
+    #[inline]
+    pub(super) fn rest(&self) -> &'a [Span] {
+        self.spans.as_slice()
     }
 }
 

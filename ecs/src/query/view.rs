@@ -78,22 +78,40 @@ impl<'w> View<'w> {
         match (found, &self.listed) {
             (Some(row), None) => Ok(row),
             (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),
-            _ => Err(self.refusal(entity)),
+            // Were this one call, the compiler could not tell that it gives no `Ok`, and a loop of `get`s would
+            // lose its registers to it (`GetRandom`).
+            _ => Err(match self.miss(entity) {
+                Miss::Dead => EntityError::Dead(entity),
+                Miss::Unloaded => EntityError::Unloaded(entity),
+                Miss::Resources => EntityError::ResourceEntity(entity),
+                Miss::Outside(scope) => EntityError::NotVisible { entity, scope },
+                Miss::Lacks(component) => EntityError::Missing { entity, component },
+                Miss::Filtered => EntityError::Filtered(entity),
+            }),
         }
     }
 
     #[cold]
-    fn refusal(&self, entity: Entity) -> EntityError {
-        let at = match self.storage().entities.locate(entity) {
-            Ok(at) => at,
-            Err(error) => return error,
-        };
-        match self.scope {
-            _ if entity == Entity::RESOURCES => EntityError::ResourceEntity(entity),
-            Some(scope) if !Visibility::new(scope).sees(self.storage(), at) => {
-                EntityError::NotVisible { entity, scope }
+    fn miss(&self, entity: Entity) -> Miss {
+        let storage = self.storage();
+        match (storage.entities.locate(entity), self.scope) {
+            (Err(EntityError::Unloaded(_)), _) => Miss::Unloaded,
+            (Err(_), _) => Miss::Dead,
+            _ if entity == Entity::RESOURCES => Miss::Resources,
+            (Ok(at), Some(scope)) if !Visibility::new(scope).sees(storage, at) => {
+                Miss::Outside(scope)
             }
-            _ => self.plan.refusal(self.storage(), entity, at),
+            (Ok(at), _) => self.plan.lacking(storage, at).map_or(Miss::Filtered, Miss::Lacks),
         }
     }
+}
+
+/// Why an entity has no row.
+enum Miss {
+    Dead,
+    Unloaded,
+    Resources,
+    Outside(Entity),
+    Lacks(&'static str),
+    Filtered,
 }

@@ -128,6 +128,12 @@ impl Column {
         }
     }
 
+    /// Of a sparse column: which page has a row's value, if it has one.
+    #[inline]
+    pub fn page(&self, row: u32) -> Option<u32> {
+        self.has(row).then(|| Pages::number(row, self.size()))
+    }
+
     /// [`Self::has`] for a column of `T`s, which mostly tells whether it is sparse.
     #[inline]
     pub fn has_typed<T: Stored>(&self, row: u32) -> bool {

@@ -256,6 +256,11 @@ impl Followers {
         }
     }
 
+    #[inline(never)]
+    pub fn mark_each(&self, rows: &[u32]) {
+        self.all().iter().for_each(|dirty| rows.iter().for_each(|&row| dirty.mark(row)));
+    }
+
     /// For a sparse column, which has no tail: a row has lost its value.
     #[inline]
     pub(super) fn unmark(&self, row: u32) {

@@ -3,10 +3,10 @@
 //! Each archetype marks its rows that are under a `Global`, so what every scope sees is found
 //! without a walk, and only in the archetypes that are asked about.
 
-use super::Storage;
 use super::hierarchy::Indexes;
 use super::patch::TablePatch;
 use super::record::{ChangedArchetype, Changes};
+use super::{ArchetypeMap, Storage};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::support::BitSet;
@@ -130,9 +130,9 @@ pub(crate) struct Visibility {
     pub root: Entity,
     /// The steps that walks up the hierarchy have taken, roughly, if threads share it.
     walked: AtomicUsize,
-    /// The rows of the root and its descendants, by archetype, once listing them is far cheaper than those
+    /// The rows of the root and its descendants, by archetype, once listing them is no dearer than those
     /// walks were.
-    subtree: OnceLock<Vec<(ArchetypeIdx, BitSet)>>,
+    subtree: OnceLock<ArchetypeMap<BitSet>>,
 }
 
 impl Visibility {
@@ -148,10 +148,11 @@ impl Visibility {
     #[inline]
     pub fn sees(&self, storage: &Storage, row: Location) -> bool {
         let Some(subtree) = self.subtree.get() else { return self.walks_to_root(storage, row) };
-        let found = subtree.binary_search_by_key(&row.archetype, |rows| rows.0);
-        found.is_ok_and(|at| subtree[at].1.contains(row.row)) || storage.is_global(row)
+        subtree.get(row.archetype).is_some_and(|rows| rows.contains(row.row))
+            || storage.is_global(row)
     }
 
+    #[inline(never)]
     fn walks_to_root(&self, storage: &Storage, row: Location) -> bool {
         const FEW_STEPS: usize = 256;
         let Some(root) = self.live_root(storage).filter(|_| !storage.is_global(row)) else {
@@ -166,7 +167,7 @@ impl Visibility {
         });
         self.walked.store(walked, Relaxed);
         if walked >= FEW_STEPS && before.leading_zeros() > walked.leading_zeros() {
-            self.list_subtree(storage, walked / 4);
+            self.list_subtree(storage, walked);
         }
         seen
     }
@@ -181,14 +182,8 @@ impl Visibility {
         if last_row.is_none_or(|row| row / ROWS_PER_STEP > most) {
             return;
         }
-        let mut subtree = Vec::<(_, BitSet)>::new();
-        for (archetype, rows) in stretches {
-            let at = subtree.binary_search_by_key(&archetype, |rows| rows.0).unwrap_or_else(|at| {
-                subtree.insert(at, (archetype, BitSet::default()));
-                at
-            });
-            subtree[at].1.insert_range(rows);
-        }
+        let mut subtree = ArchetypeMap::<BitSet>::default();
+        stretches.into_iter().for_each(|(at, rows)| subtree.entry(at).insert_range(rows));
         _ = self.subtree.set(subtree);
     }
 

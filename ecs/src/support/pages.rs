@@ -52,6 +52,12 @@ impl Pages {
         EVERY.get(shift(size) as usize).copied().unwrap_or_else(first)
     }
 
+    /// Of the page for a row.
+    #[inline]
+    pub fn number(row: u32, size: usize) -> u32 {
+        row >> shift(size)
+    }
+
     /// The address of a row's value, if it has one.
     #[inline]
     pub fn at(&self, row: u32, size: usize) -> *mut u8 {
