@@ -23,12 +23,54 @@ struct Replica {
     is_predicted: bool,
 }
 
+/// Records come in the order of their indexes, so this misses the cache less than a hash map (`Factory`).
+#[derive(Default)]
+struct ByIndex {
+    /// One more than each index's position in `replicas`, or zero.
+    positions: Vec<u32>,
+    replicas: Vec<Replica>,
+}
+
+impl ByIndex {
+    #[inline]
+    fn position(&self, index: u32) -> Option<usize> {
+        (*self.positions.get(index as usize)? as usize).checked_sub(1)
+    }
+
+    fn get(&self, index: u32) -> Option<&Replica> {
+        Some(&self.replicas[self.position(index)?])
+    }
+
+    #[inline]
+    fn get_mut(&mut self, index: u32) -> Option<&mut Replica> {
+        self.position(index).map(|position| &mut self.replicas[position])
+    }
+
+    /// The world has taken its id, so that is within the limit.
+    fn insert(&mut self, replica: Replica) {
+        let index = replica.entity.index();
+        self.remove(index);
+        self.replicas.push(replica);
+        self.positions.resize(self.positions.len().max(index as usize + 1), 0);
+        self.positions[index as usize] = self.replicas.len() as u32;
+    }
+
+    fn remove(&mut self, index: u32) {
+        let (Some(position), Some(last)) = (self.position(index), self.replicas.last()) else {
+            return;
+        };
+        self.positions[last.entity.index() as usize] = position as u32 + 1;
+        self.positions[index as usize] = 0;
+        self.replicas.swap_remove(position);
+    }
+}
+
 /// The server's values of a predicted replica: the shape and the data of each, by type.
 type Kept = BTreeMap<usize, (Box<str>, Box<[u8]>)>;
 
 pub(super) struct Replicas {
-    /// By index. The resource entity is one.
-    all: foldhash::HashMap<u32, Replica>,
+    /// The resource entity is one.
+    all: ByIndex,
     predicted: BTreeMap<u32, Kept>,
     /// By number.
     shapes: Vec<Numbered>,
@@ -48,7 +90,7 @@ impl Replicas {
 
     pub fn get(&self, entity: Entity) -> Option<Moment> {
         self.all
-            .get(&entity.index())
+            .get(entity.index())
             .filter(|replica| replica.entity == entity)
             .map(|replica| replica.moment)
     }
@@ -61,7 +103,7 @@ impl Replicas {
     pub fn reflected_by_all(&self) -> u64 {
         self.predicted
             .keys()
-            .map(|index| self.all[index].moment.messages)
+            .filter_map(|&index| Some(self.all.get(index)?.moment.messages))
             .fold(self.confirmed, u64::min)
     }
 
@@ -122,7 +164,7 @@ impl Replicas {
         for (index, kept) in &self.predicted {
             kept.iter()
                 .try_for_each(|(&of, (shape, data))| sink.read(of, shape, &mut &data[..]))?;
-            sink.replace(self.all[index].entity)?;
+            sink.replace(self.all.get(*index).expect("it is a replica").entity)?;
         }
         Ok(())
     }
@@ -138,7 +180,7 @@ impl Replicas {
             let entity = departures.entity(indexes.decode(head >> 1))?;
             // The slot's next entity may have come first, and have taken its place.
             if self.get(entity).is_some() {
-                self.all.remove(&entity.index());
+                self.all.remove(entity.index());
                 self.predicted.remove(&entity.index());
                 going.push((
                     entity,
@@ -168,7 +210,7 @@ impl Replicas {
         sink: &mut Sink<'_>,
     ) -> Result<(), NetError> {
         // Otherwise the record is late: the entity has left, has newer values, or is the slot's next.
-        let replica = self.all.get_mut(&index).filter(|replica| replica.moment.tick < moment.tick);
+        let replica = self.all.get_mut(index).filter(|replica| replica.moment.tick < moment.tick);
         let mut kept = replica
             .as_ref()
             .filter(|replica| replica.is_predicted)
@@ -198,7 +240,7 @@ impl Replicas {
             is_predicted |= of == self.of_predicted
         })?;
         sink.replace(entity)?;
-        self.all.insert(entity.index(), Replica { entity, moment, is_predicted });
+        self.all.insert(Replica { entity, moment, is_predicted });
         self.predicted.remove(&entity.index());
         if is_predicted {
             let kept = self.predicted.entry(entity.index()).or_default();
