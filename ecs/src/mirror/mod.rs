@@ -18,7 +18,7 @@
 //!
 //! let mut source = Source::new(&types);
 //! let changes = source.look(&mut original)?;
-//! assert!(changes.written(0).concat().contains(&orc));
+//! assert!(changes.written(0).eq([orc]));
 //! let (shape, mut data) = source.encode(&changes, orc, 0)?.unwrap();
 //!
 //! let mut sink = Sink::new(&mut replica, &types, 1000);

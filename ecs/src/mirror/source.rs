@@ -7,7 +7,7 @@ use crate::binary::Encoder;
 use crate::component::{Component, ComponentIdx, on_thread_of};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::storage::{Record, Storage};
-use crate::support::{Values, unique_serial};
+use crate::support::{BitSet, Values, unique_serial};
 use crate::world::World;
 use std::ops::Range;
 
@@ -35,8 +35,17 @@ pub struct Changes<'w> {
     components: Vec<ComponentIdx>,
     is_afresh: bool,
     moved: Vec<&'w [Entity]>,
-    written: Vec<Vec<&'w [Entity]>>,
+    /// For each type, by ascending archetype.
+    written: Vec<Vec<Written<'w>>>,
     slots: Vec<Range<usize>>,
+}
+
+/// Some rows of one archetype: these, and all from `tail` on.
+#[derive(Clone)]
+struct Written<'w> {
+    at: ArchetypeIdx,
+    rows: Option<&'w BitSet>,
+    tail: usize,
 }
 
 impl Source {
@@ -62,9 +71,10 @@ impl Source {
         if is_afresh {
             record.stop(storage);
         }
-        let found = record.look(storage);
+        let found = record.look_keeping_bits(storage);
 
         let (world, storage) = (&*world, world.storage());
+        let record = &world.mirroring.record.as_ref().expect("it has just looked").1;
         let (mut moved, mut written) = (Vec::new(), vec![Vec::new(); self.types.len()]);
         for changed in found.archetypes {
             let entities = storage.archetype(changed.at).entities();
@@ -74,10 +84,16 @@ impl Source {
                     .filter(|list| !list.is_empty())
             };
             moved.extend(changed.moved.into_iter().filter_map(of));
-            for (component, rows) in changed.columns {
+            for ((component, tails), rows) in
+                changed.columns.into_iter().zip(record.bits(changed.at))
+            {
                 let number = components.iter().position(|&listed| listed == component);
-                written[number.expect("each marked type is listed")]
-                    .extend(rows.into_iter().filter_map(of));
+                let tail = tails.iter().fold(entities.len(), |tail, rows| tail.min(rows.start));
+                written[number.expect("each marked type is listed")].push(Written {
+                    at: changed.at,
+                    rows: Some(rows),
+                    tail,
+                });
             }
         }
         for ((followed, &resource), written) in
@@ -86,7 +102,7 @@ impl Source {
             let version = storage.resource_version(resource);
             let is_new = std::mem::replace(&mut followed.version, version) != version || is_afresh;
             if followed.marked.is_resource() && (is_new || followed.marked.0.is_volatile()) {
-                written.push(storage.archetype(ArchetypeIdx::RESOURCES).entities());
+                written.push(Written { at: ArchetypeIdx::RESOURCES, rows: None, tail: 0 });
             }
         }
         Ok(Changes { world, components, is_afresh, moved, written, slots: found.slots })
@@ -154,10 +170,33 @@ impl<'w> Changes<'w> {
         &self.moved
     }
 
-    /// Those whose value of a type was handed out mutably, came or went, or can change behind a `&`.
-    /// An entity may be listed more than once.
-    pub fn written(&self, number: usize) -> &[&'w [Entity]] {
-        &self.written[number]
+    /// Those whose value of a type was handed out mutably, can change behind a `&`, or is sparse and came or
+    /// went. Those that have moved may be left out.
+    pub fn written(&self, number: usize) -> impl Iterator<Item = Entity> {
+        self.written[number].iter().flat_map(|&Written { at, rows, tail }| {
+            let (head, tail) = self.world.storage().archetype(at).entities().split_at(tail);
+            let rows = rows.into_iter().flat_map(|rows| rows.iter_from(0));
+            rows.filter_map(|row| head.get(row as usize)).chain(tail).copied()
+        })
+    }
+
+    /// About how many those are. It takes a small part of the time of listing them.
+    pub fn count_written(&self, number: usize) -> usize {
+        let count = |&Written { at, rows, tail }: &Written<'_>| {
+            rows.map_or(0, BitSet::count) + self.world.storage().archetype(at).len() - tail
+        };
+        self.written[number].iter().map(count).sum()
+    }
+
+    /// Whether an entity is among those.
+    #[inline]
+    pub fn is_written(&self, number: usize, entity: Entity) -> bool {
+        let Some(at) = self.world.storage().entities.locate_loosely(entity) else { return false };
+        let all = &self.written[number];
+        all.binary_search_by_key(&at.archetype, |written| written.at).is_ok_and(|found| {
+            let Written { rows, tail, .. } = all[found];
+            at.row as usize >= tail || rows.is_some_and(|rows| rows.contains(at.row))
+        })
     }
 
     /// The indexes of those that were despawned or unloaded.

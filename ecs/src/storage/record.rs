@@ -2,10 +2,11 @@
 //! reader last looked.
 //! Snapshots, checksums and replication each keep one, and it costs nothing until its first use.
 
-use super::dirty::{DirtyFlag, DirtyRows};
+use super::dirty::{DirtyFlag, DirtyRows, NO_TAIL};
 use super::{Column, Storage};
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::ArchetypeIdx;
+use crate::support::BitSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -31,9 +32,19 @@ const GROUP: usize = 32;
 
 struct Followed {
     moves: Rc<DirtyRows>,
-    /// Each with whether it is volatile.
-    columns: Vec<(Rc<Column>, Rc<DirtyRows>, bool)>,
+    columns: Vec<FollowedColumn>,
 }
+
+struct FollowedColumn {
+    column: Rc<Column>,
+    writes: Rc<DirtyRows>,
+    is_volatile: bool,
+    /// See [`Record::look_keeping_bits`].
+    kept: BitSet,
+}
+
+/// Takes a column's marks. It is also given the rows that have moved.
+type Take = fn(&mut FollowedColumn, &ChangedRows) -> ChangedRows;
 
 /// What has changed between two looks.
 pub(crate) struct Changes {
@@ -69,6 +80,32 @@ impl Record {
     /// The changes since the last call. At the first, everything has changed. A reader that fails to
     /// take them in must [`stop`](Self::stop).
     pub fn look(&mut self, storage: &Storage) -> Changes {
+        self.look_with(storage, |column, moved| {
+            let mut rows = column.writes.take_stretches();
+            rows.extend_from_slice(moved);
+            rows
+        })
+    }
+
+    /// The same for a reader that asks about few rows, however many were written. A column's rows are only
+    /// stretches without an end. The others that were written are its [`bits`](Self::bits).
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub fn look_keeping_bits(&mut self, storage: &Storage) -> Changes {
+        self.look_with(storage, |FollowedColumn { writes, kept, .. }, _| {
+            let (mut rows, tail) = writes.drain();
+            kept.clear();
+            std::mem::swap(kept, &mut rows);
+            Vec::from_iter((tail != NO_TAIL).then_some(tail as usize..usize::MAX))
+        })
+    }
+
+    /// For each column of an archetype that had changed at the last look.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub fn bits(&self, at: ArchetypeIdx) -> impl Iterator<Item = &BitSet> {
+        self.archetypes[at.get()].iter().flat_map(|followed| &followed.columns).map(|own| &own.kept)
+    }
+
+    fn look_with(&mut self, storage: &Storage, take: Take) -> Changes {
         for &at in &storage.layout[std::mem::replace(&mut self.met, storage.layout.len())..] {
             if !storage.archetype(at).is_transient {
                 self.follow(at, storage);
@@ -87,26 +124,25 @@ impl Record {
         changed.sort_unstable();
         changed.dedup();
         Changes {
-            archetypes: changed.into_iter().map(|at| self.take(at, storage)).collect(),
+            archetypes: changed.into_iter().map(|at| self.take(at, storage, take)).collect(),
             slots: storage.entities.stamps().look(&mut self.looks[0]),
             links: storage.hierarchy.stamps().look(&mut self.looks[1]),
         }
     }
 
-    fn take(&mut self, at: ArchetypeIdx, storage: &Storage) -> ChangedArchetype {
+    fn take(&mut self, at: ArchetypeIdx, storage: &Storage, take: Take) -> ChangedArchetype {
         let Followed { moves, columns } =
-            self.archetypes[at.get()].as_ref().expect("it is followed");
+            self.archetypes[at.get()].as_mut().expect("it is followed");
         let (moved, has_rows) = (moves.take_stretches(), storage.archetype(at).len() > 0);
-        let column = |(column, writes, is_volatile): &(Rc<Column>, Rc<DirtyRows>, bool)| {
-            let mut rows = writes.take_stretches();
-            rows.extend_from_slice(&moved);
-            if *is_volatile && has_rows && !column.is_empty() {
+        let column = |own: &mut FollowedColumn| {
+            let mut rows = take(own, &moved);
+            if own.is_volatile && has_rows && !own.column.is_empty() {
                 rows.push(0..usize::MAX);
                 self.volatile.push(at);
             }
-            (column.component, rows)
+            (own.column.component, rows)
         };
-        ChangedArchetype { at, columns: columns.iter().map(column).collect(), moved }
+        ChangedArchetype { at, columns: columns.iter_mut().map(column).collect(), moved }
     }
 
     /// Follows an archetype, or those of its columns that are new.
@@ -127,13 +163,19 @@ impl Record {
         });
         for column in archetype.all_columns() {
             let descriptor = &storage.components.info(column.component).descriptor;
-            let is_new = !followed.columns.iter().any(|known| Rc::ptr_eq(&known.0, column));
+            let is_new = !followed.columns.iter().any(|known| Rc::ptr_eq(&known.column, column));
             if is_new && (self.covers)(descriptor) {
                 let writes = all_dirty();
                 column.writes.add(&writes);
                 column.presence.add(&writes);
                 column.followed.set(true);
-                followed.columns.push((column.clone(), writes, descriptor.is_volatile()));
+                let (column, is_volatile) = (column.clone(), descriptor.is_volatile());
+                followed.columns.push(FollowedColumn {
+                    column,
+                    writes,
+                    is_volatile,
+                    kept: BitSet::default(),
+                });
             }
         }
     }
@@ -144,7 +186,7 @@ impl Record {
         for (archetype, followed) in storage.archetypes.iter().zip(old.archetypes) {
             let Some(Followed { moves, columns }) = followed else { continue };
             archetype.moves.remove(&moves);
-            for (column, writes, _) in columns {
+            for FollowedColumn { column, writes, .. } in columns {
                 column.writes.remove(&writes);
                 column.presence.remove(&writes);
             }
@@ -154,6 +196,7 @@ impl Record {
 
 impl Followed {
     fn is_dirty(&self) -> bool {
-        self.moves.may_have_rows() || self.columns.iter().any(|column| column.1.may_have_rows())
+        self.moves.may_have_rows()
+            || self.columns.iter().any(|column| column.writes.may_have_rows())
     }
 }

@@ -195,6 +195,8 @@ impl Visibility {
         wanted: impl Fn(ArchetypeIdx) -> bool,
         mut most: usize,
     ) -> Option<(Stretches, usize)> {
+        /// So many children with consecutive ids take about one step.
+        const RUN: usize = 8;
         let mut rows = Stretches::new();
         let root =
             self.live_root(storage).filter(|&root| !storage.is_global(storage.linked(root).1));
@@ -203,9 +205,9 @@ impl Visibility {
         // No ancestor of these is tagged, so only a tag of its own makes one global.
         while let Some(parent) = open.pop() {
             for (children, any_has_children) in
-                storage.hierarchy.child_runs(parent, most.saturating_add(1))
+                storage.hierarchy.child_runs(parent, most.saturating_mul(RUN).saturating_add(1))
             {
-                most = most.checked_sub(children.len())?;
+                most = most.checked_sub(children.len().div_ceil(RUN))?;
                 let stretches = storage.entities.stretches(children.clone());
                 rows.extend(
                     stretches.filter(|own| wanted(own.0) && !storage.is_tagged_global(own.0)),

@@ -42,6 +42,11 @@ impl BitSet {
         bytes_of(&self.words) + bytes_of(&self.summary)
     }
 
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub fn count(&self) -> usize {
+        self.occupied_words().map(|at| self.words[at].count_ones() as usize).sum()
+    }
+
     /// No member is in a word from this one on.
     #[inline]
     pub fn word_bound(&self) -> usize {

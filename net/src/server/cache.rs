@@ -251,16 +251,16 @@ impl Reading<'_> {
         for &entity in seen.into_iter().flatten() {
             self.find(entity).into_iter().for_each(|(at, _)| self.read_all(at));
         }
-        self.each_cached(&others, Self::read_all);
+        self.cached_among(&others).into_iter().for_each(|at| self.read_all(at));
         for of in 0..self.cache.is_private.len() {
-            self.each_cached(changes.written(of), |reading, at| {
-                if reading.cache[at].read != reading.cache.now {
-                    reading.read(at, of);
-                    if reading.cache.of_audience.contains(&of) {
-                        reading.read_audience(at);
+            for at in self.cached_and_written(of) {
+                if self.cache[at].read != self.cache.now {
+                    self.read(at, of);
+                    if self.cache.of_audience.contains(&of) {
+                        self.read_audience(at);
                     }
                 }
-            });
+            }
         }
     }
 
@@ -269,21 +269,29 @@ impl Reading<'_> {
         self.first_error.map_or(Ok(()), Err)
     }
 
-    /// Calls `each` for the cached ones among some entities. Where those are far more, it calls it for all
-    /// the cached ones, so that what no one sees costs next to nothing.
-    fn each_cached(&mut self, lists: &[&[Entity]], mut each: impl FnMut(&mut Self, CachedIdx)) {
+    /// The cached ones among some entities. Where those are far more, it gives all the cached ones, so that
+    /// what no one sees costs next to nothing.
+    fn cached_among(&self, lists: &[&[Entity]]) -> Vec<CachedIdx> {
         /// Reading a value takes about as long as passing over so many entities.
         const PASSED_PER_READ: usize = 32;
-        if lists.iter().map(|list| list.len()).sum::<usize>()
-            > PASSED_PER_READ * self.cache.all.len()
-        {
-            return Vec::from_iter(self.cache.alive()).into_iter().for_each(|at| each(self, at));
+        let count: usize = lists.iter().map(|list| list.len()).sum();
+        if count > PASSED_PER_READ * self.cache.all.len() {
+            return self.cache.alive().collect();
         }
-        for &entity in lists.iter().copied().flatten() {
-            if let Some(slot) = self.cache.slot(entity) {
-                each(self, slot.cached);
-            }
+        let entities = lists.iter().copied().flatten();
+        entities.filter_map(|&entity| Some(self.cache.slot(entity)?.cached)).collect()
+    }
+
+    /// It goes through the cache or through the written, whichever are fewer.
+    fn cached_and_written(&self, of: usize) -> Vec<CachedIdx> {
+        let (Self { cache, changes, .. }, mut found) = (self, Vec::new());
+        if changes.count_written(of) > cache.all.len() {
+            found.extend(cache.alive().filter(|&at| changes.is_written(of, cache[at].entity)));
+        } else {
+            let slots = changes.written(of).filter_map(|entity| cache.slot(entity));
+            slots.for_each(|slot| found.push(slot.cached));
         }
+        found
     }
 
     /// Where an entity is cached, which it is from now on, and whether it has changed in this tick. `None` if
