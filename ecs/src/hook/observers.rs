@@ -103,7 +103,10 @@ impl World {
             let state = &mut scheduler.states[observer.state];
             if observer.info.has_row {
                 let plan = state.row_plan(&world.data).expect("a hook has rows");
-                let Some(found) = plan.finder(&world.data.storage).find(at, true) else { continue };
+                let finder = plan.finder(&world.data.storage);
+                let Some(found) = finder.find(at).filter(|&row| finder.passes(row)) else {
+                    continue;
+                };
                 input.row = Some((plan.into(), Span::of(found)));
             }
             aftermath.expect_commands(state, world);

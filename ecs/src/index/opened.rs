@@ -80,7 +80,7 @@ impl<'a> ScopedFinder<'a> {
         {
             return None;
         }
-        self.finder.find(at, const { Q::ACCESS.is_sparse() })
+        self.finder.find(at).filter(|&row| self.finder.has::<Q>(row))
     }
 
     /// # Safety

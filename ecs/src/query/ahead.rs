@@ -77,7 +77,7 @@ impl<'a> Ahead<'a> {
         }
         let soon = self.ring[(self.left + Self::LEN / 2) % Self::LEN];
         let at = self.view.storage().entities.locate_loosely(soon);
-        if let Some(row) = at.and_then(|at| self.view.finder.find(at, false)) {
+        if let Some(row) = at.and_then(|at| self.view.finder.find(at)) {
             self.view.plan.prefetch(&Span::of(row));
         }
         self.left += 1;

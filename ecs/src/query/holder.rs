@@ -3,6 +3,7 @@
 
 use super::ahead::{Ahead, Prefetched};
 use super::iter::Chunks;
+use super::plan::RowTest;
 use super::{
     Filter, Iter, Matched, PlainFilter, PlanBuilder, ReadOnlyRow, Row, SliceRow, View, WorldData,
 };
@@ -69,7 +70,10 @@ impl WorldData {
 }
 
 impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
-    pub(super) const MAY_BE_SPARSE: bool = Q::ACCESS.is_sparse() || F::ACCESS.is_sparse();
+    pub(super) const TEST: RowTest = match F::ACCESS.is_sparse() {
+        true => |finder, row| finder.passes(row),
+        false => |finder, row| finder.has::<Q>(row),
+    };
 
     pub(crate) fn ask(builder: &mut PlanBuilder<'_>) {
         Q::plan(builder);
@@ -151,7 +155,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// One entity's row, read-only, in constant time.
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<Q::ReadOnly as Row>::Item<'_>, EntityError> {
-        let at = self.view.locate(entity, Self::MAY_BE_SPARSE)?;
+        let at = self.view.locate(entity, Self::TEST)?;
         // SAFETY: the row is in the view, and is only read while `self` is borrowed.
         Ok(unsafe { self.view.finder.row::<Q::ReadOnly>(at) })
     }
@@ -204,7 +208,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     ) -> Result<[Q::Item<'_>; N], EntityError> {
         let mut rows = [Matched::NONE; N];
         for (position, &entity) in entities.iter().enumerate() {
-            rows[position] = self.view.locate(entity, Self::MAY_BE_SPARSE)?;
+            rows[position] = self.view.locate(entity, Self::TEST)?;
             if entities[..position].contains(&entity) {
                 return Err(EntityError::Repeated(entity));
             }
@@ -230,7 +234,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
 
     /// Whether the entity has a row here.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.view.locate(entity, Self::MAY_BE_SPARSE).is_ok()
+        self.view.locate(entity, Self::TEST).is_ok()
     }
 
     /// The number of rows. It takes time in proportion to the number of archetypes.

@@ -14,6 +14,19 @@ use std::iter::FusedIterator;
 use std::mem::MaybeUninit;
 
 impl Finder<'_> {
+    /// Whether a row has the sparse components that `Q` requires, which takes the plan's first terms.
+    #[inline(always)]
+    pub fn has<Q: Row>(&self, Matched { at, columns }: Matched) -> bool {
+        if const { !Q::ACCESS.is_sparse() } {
+            return true;
+        }
+        assert!(columns + Q::TERMS <= self.table.columns.len());
+        // SAFETY: there are so many terms, and it reaches no value.
+        unsafe {
+            Q::is_in(&mut Columns::new(self, (at.archetype, columns), HandedOut::Row(at.row)))
+        }
+    }
+
     /// # Safety
     /// `Q` takes the plan's first terms, and the plan has found the row. That is live and
     /// claimed for `'a`, and if `Q` writes, is not handed out twice.

@@ -251,7 +251,7 @@ impl WorldData {
     pub fn query_one<Q: Row>(&self, entity: Entity) -> Result<QueryOne<'_, Q>, EntityError> {
         let ask = || PlanBuilder::asked(self, Q::plan).request;
         let plan = self.plan_of(typeid::of::<QueryOne<Q>>(), ask);
-        let at = View::new(self, plan, None).locate(entity, Query::<Q>::MAY_BE_SPARSE)?;
+        let at = View::new(self, plan, None).locate(entity, Query::<Q>::TEST)?;
         let hold = self.claim(plan, Wants::set(plan.set, Some(entity)));
         Ok(QueryOne { storage: &self.storage, plan, at, _hold: hold, _marker: PhantomData })
     }

@@ -117,26 +117,31 @@ pub(crate) struct Finder<'a> {
     pub(super) table: ColumnTableRef<'a>,
 }
 
+/// Whether a row has what a plan asks of sparse components. It is a constant where the types tell, and
+/// inlines.
+pub(super) type RowTest = fn(&Finder<'_>, Matched) -> bool;
+
 impl Finder<'_> {
-    /// `may_be_sparse` is a constant where the types tell, and spares other loops the question.
+    /// A row of an archetype that the plan matches. It may yet fail a [`RowTest`].
     #[inline(always)]
-    pub fn find(&self, at: Location, may_be_sparse: bool) -> Option<Matched> {
-        self.check_sparse(at, self.table.first(at.archetype)?, may_be_sparse)
+    pub fn find(&self, at: Location) -> Option<Matched> {
+        Some(Matched { at, columns: self.table.first(at.archetype)? })
     }
 
     /// An entity's row. The usual case has no way on after a miss, which would cost a loop its registers
     /// (`GetRandom`).
     #[inline(always)]
-    pub fn find_entity(&self, entity: Entity, may_be_sparse: bool) -> Option<Matched> {
+    pub fn find_entity(&self, entity: Entity) -> Option<Matched> {
         let at = match self.table.has_unusual {
             false => self.slots.locate_loosely(entity),
             true => self.storage.entities.locate_loosely(entity),
         };
-        self.find(at?, may_be_sparse)
+        self.find(at?)
     }
 
+    /// The [`RowTest`] that suits any plan.
     #[inline]
-    fn check_sparse(&self, at: Location, columns: usize, may_be_sparse: bool) -> Option<Matched> {
+    pub fn passes(&self, Matched { at, columns }: Matched) -> bool {
         let passes = |sparse: &SparseRows| {
             let checked = &self.table.columns[columns + self.plan.request.terms.len()..];
             let has = |column: &Option<Rc<Column>>| {
@@ -148,8 +153,7 @@ impl Finder<'_> {
                     .as_ref()
                     .is_none_or(|rest| rest.passes(self.storage.archetype(at.archetype), at.row))
         };
-        (!may_be_sparse || self.plan.sparse.as_deref().is_none_or(passes))
-            .then_some(Matched { at, columns })
+        self.plan.sparse.as_deref().is_none_or(passes)
     }
 }
 

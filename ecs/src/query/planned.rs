@@ -62,7 +62,7 @@ impl Planned<'_> {
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<PlannedRow<'_>, EntityError> {
         Ok(PlannedRow {
-            at: self.view.locate(entity, true)?,
+            at: self.view.locate(entity, |finder, row| finder.passes(row))?,
             finder: self.view.finder,
             builder: self.builder,
         })

@@ -1,5 +1,6 @@
 //! Which rows a holder visits: all of its plan's, or a list of them.
 
+use super::plan::RowTest;
 use super::spans::{Span, Spans};
 use super::{Finder, Matched, Plan, WorldData};
 use crate::entity::{Entity, EntityError, Location};
@@ -73,8 +74,9 @@ impl<'w> View<'w> {
     }
 
     #[inline(always)]
-    pub fn locate(&self, entity: Entity, may_be_sparse: bool) -> Result<Matched, EntityError> {
-        let (storage, found) = (self.storage(), self.finder.find_entity(entity, may_be_sparse));
+    pub fn locate(&self, entity: Entity, passes: RowTest) -> Result<Matched, EntityError> {
+        let storage = self.storage();
+        let found = self.finder.find_entity(entity).filter(|&row| passes(&self.finder, row));
         match (found, &self.listed) {
             (Some(row), None) => Ok(row),
             (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),
