@@ -237,7 +237,22 @@ fn world_get(n: usize) -> Duel {
     })
 }
 
+/// `GetRandom` through `get_many`.
+fn query_get_many(n: usize) -> Duel {
+    Duel::new(format!("`Query::get_many`, {n} entities"), "sparsey `get`", move || {
+        let mut world = one_thread();
+        let all = world.spawn_batch((0..n as u32).map(Health));
+        let wanted: Vec<_> = picks(n).into_iter().map(|i| all[i]).collect();
+        let ours = step(world, move |world| {
+            let healths = world.query::<&Health>();
+            healths.get_many(&wanted).map(|health| u64::from(health.unwrap().0)).sum()
+        });
+        [ours, peers::sparsey::step(peers::Work::GetRandom(n)).unwrap()]
+    })
+}
+
 pub fn wide() -> Vec<Duel> {
     let by_key = [3_000, 300_000].into_iter().flat_map(of_size);
-    [10_000, 1_000_000].map(world_get).into_iter().chain(by_key).collect()
+    let by_entity = [10_000, 1_000_000].into_iter().flat_map(|n| [world_get(n), query_get_many(n)]);
+    by_entity.chain(by_key).collect()
 }
