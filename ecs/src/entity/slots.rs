@@ -74,6 +74,12 @@ impl Slot {
 pub(crate) struct OrdinarySlots<'a>(&'a [Slot]);
 
 impl OrdinarySlots<'_> {
+    /// Starts to load an entity's slot.
+    #[inline]
+    pub fn prefetch(self, entity: Entity) {
+        crate::support::prefetch(self.0.as_ptr().wrapping_add(entity.index as usize));
+    }
+
     /// As [`Entities::locate_loosely`], but `None` for a transient entity.
     #[inline(always)]
     pub fn locate_loosely(self, entity: Entity) -> Option<Location> {
@@ -178,12 +184,6 @@ impl Entities {
     #[inline]
     pub fn ordinary(&self) -> OrdinarySlots<'_> {
         OrdinarySlots(&self.slots.ordinary)
-    }
-
-    /// Starts to load what [`Self::locate`] reads.
-    #[inline]
-    pub fn prefetch(&self, entity: Entity) {
-        crate::support::prefetch(self.slots.ordinary.as_ptr().wrapping_add(entity.index as usize));
     }
 
     /// [`Self::locate`] for calls that do not apply to the resource entity.

@@ -1,7 +1,7 @@
 //! `Query`: a claimed view, and the calls on it.
 #![allow(unsafe_code, reason = "ties the rows that it hands out to borrows of the holder")]
 
-use super::ahead::{Ahead, Prefetched};
+use super::ahead::Prefetched;
 use super::iter::Chunks;
 use super::plan::RowTest;
 use super::{
@@ -177,8 +177,8 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         &self,
         entities: impl IntoIterator<Item: Borrow<Entity>>,
     ) -> impl Iterator<Item = Result<<Q::ReadOnly as Row>::Item<'_>, EntityError>> {
-        let entities = entities.into_iter().map(|entity| *entity.borrow()).fuse();
-        Prefetched { entities, ahead: Ahead::new(&self.view) }.map(|entity| self.get(entity))
+        let entities = entities.into_iter().map(|entity| *entity.borrow());
+        Prefetched::new(&self.view, entities).map(|entity| self.get(entity))
     }
 
     /// One entity's row, in constant time. Only that row counts as handed out.
