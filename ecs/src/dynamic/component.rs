@@ -299,7 +299,7 @@ impl World {
         check_value(&info.name, info.schema(), &value)?;
         // A hook's command may send the world, which shares this `Rc`, to another thread.
         drop(info);
-        let (one, then) = (Components::One(component), HookCommands::Apply);
+        let (one, then) = (Components::one(component), HookCommands::Apply);
         Ok(erased(Dynamic(value), |values| self.insert_erased(entity, one, values, then))?)
     }
 
@@ -312,7 +312,7 @@ impl World {
     ) -> Result<Value, DynamicError> {
         self.exclusive();
         let (component, info) = self.shared.data.resolve_dynamic(id)?;
-        let taken = unerased(|room| self.take_erased(entity, Components::One(component), room));
+        let taken = unerased(|room| self.take_erased(entity, Components::one(component), room));
         taken.map(|Dynamic(value)| value).map_err(named(&info))
     }
 

@@ -235,14 +235,14 @@ impl<'w> Sink<'w> {
         }
         self.overwrite(entity, &mut aftermath.panics);
         for (component, mut value) in self.take_staged() {
-            let insert = Insert(entity, Components::One(component), &mut value);
+            let insert = Insert(entity, Components::one(component), &mut value);
             self.world
                 .change_within(insert, aftermath)
                 .map_err(|_| MirrorError::Impossible(entity))?;
         }
         // An insert may have brought a requirement that the original lacks, or keeps to itself.
         for component in marked(self.world).into_iter().filter(|held| !wanted.contains(held)) {
-            _ = self.world.change_within(Discard(entity, Components::One(component)), aftermath);
+            _ = self.world.change_within(Discard(entity, Components::one(component)), aftermath);
         }
         if is_whole || parent.is_some() {
             self.world.relink(entity, parent, aftermath);

@@ -12,27 +12,19 @@ const CACHE: usize = 12 << 20;
 /// Some entities, in their order. They are taken a batch at a time, whose rows start to load together.
 pub(super) struct Prefetched<'a, I> {
     entities: Fuse<I>,
-    /// `None` if the rows are likely to be in the cache.
-    view: Option<&'a View<'a>>,
-    batch: [Entity; BATCH],
+    /// `None` if the rows are likely to be in the cache. The box lets the caller's loop keep all else in
+    /// registers.
+    batch: Option<Box<[Entity; BATCH]>>,
     rest: Range<usize>,
+    view: &'a View<'a>,
 }
 
 impl<'a, I: Iterator<Item = Entity>> Prefetched<'a, I> {
     #[inline]
     pub fn new(view: &'a View<'a>, entities: I) -> Self {
         let is_large = view.storage().entities.len() >= 1 << 17 && view.outgrows_cache();
-        let (view, batch) = (is_large.then_some(view), [Entity::RESOURCES; BATCH]);
-        Self { entities: entities.fuse(), view, batch, rest: 0..0 }
-    }
-
-    #[inline]
-    fn refill(&mut self) {
-        let pairs = self.batch.iter_mut().zip(&mut self.entities);
-        self.rest = 0..pairs.map(|(place, entity)| *place = entity).count();
-        if let Some(view) = self.view {
-            view.finder.prefetch(&self.batch[self.rest.clone()]);
-        }
+        let batch = is_large.then(|| Box::new([Entity::RESOURCES; BATCH]));
+        Self { entities: entities.fuse(), batch, rest: 0..0, view }
     }
 }
 
@@ -41,24 +33,13 @@ impl<I: Iterator<Item = Entity>> Iterator for Prefetched<'_, I> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Entity> {
+        let Some(batch) = &mut self.batch else { return self.entities.next() };
         if self.rest.is_empty() {
-            self.refill();
+            let pairs = batch.iter_mut().zip(&mut self.entities);
+            self.rest = 0..pairs.map(|(place, entity)| *place = entity).count();
+            self.view.finder.prefetch(&batch[self.rest.clone()]);
         }
-        self.rest.next().map(|at| self.batch[at % BATCH])
-    }
-
-    /// It calls `body` in one place, so that it inlines.
-    #[inline(always)]
-    fn fold<B, F: FnMut(B, Entity) -> B>(mut self, mut folded: B, mut body: F) -> B {
-        loop {
-            for &entity in &self.batch[self.rest.clone()] {
-                folded = body(folded, entity);
-            }
-            self.refill();
-            if self.rest.is_empty() {
-                return folded;
-            }
-        }
+        self.rest.next().map(|at| batch[at % BATCH])
     }
 }
 

@@ -229,7 +229,7 @@ impl Storage {
                 unsafe { source.drop_value(source.at(row), panics) };
                 continue;
             };
-            let route = self.route(Components::One(component), Direction::Add, from.archetype);
+            let route = self.route(Components::one(component), Direction::Add, from.archetype);
             self.reserve(route.target, usize::from(route.target != from.archetype));
             // SAFETY: the value fills the one column that is gained.
             unsafe {

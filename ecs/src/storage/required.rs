@@ -38,6 +38,7 @@ impl Storage {
         }
     }
 
+    #[inline(never)]
     #[track_caller]
     fn completed_route<'a>(
         &mut self,

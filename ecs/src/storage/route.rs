@@ -58,7 +58,8 @@ impl Route {
 #[derive(Clone, Copy)]
 pub(crate) enum Components {
     Bundle(&'static BundleInfo),
-    One(ComponentIdx),
+    /// A component's number. As wide as a pointer, it lets the whole be passed in registers.
+    One(usize),
 }
 
 impl Components {
@@ -67,12 +68,17 @@ impl Components {
         Self::Bundle(BundleInfo::of::<B>())
     }
 
+    #[inline(always)]
+    pub fn one(component: ComponentIdx) -> Self {
+        Self::One(component.0 as usize)
+    }
+
     /// Tells it from all others. Completions have variants beyond these.
     #[inline(always)]
     pub(super) fn key(self) -> (TypeId, u32) {
         match self {
             Self::Bundle(bundle) => (bundle.item.id, 0),
-            Self::One(component) => (TypeId::of::<ComponentIdx>(), component.0),
+            Self::One(one) => (TypeId::of::<ComponentIdx>(), one as u32),
         }
     }
 
@@ -84,7 +90,7 @@ impl Components {
             Self::Bundle(bundle) => {
                 bundle.each(|part, at| list.push((registry.described(part), at)))
             }
-            Self::One(component) => list.push((component, 0)),
+            Self::One(one) => list.push((ComponentIdx(one as u32), 0)),
         }
         list.iter().for_each(|part| registry.info(part.0).expect_kind(Kind::Component));
         list.into_iter().unzip()
@@ -94,7 +100,7 @@ impl Components {
     pub(super) fn has_requirements(self, registry: &Registry) -> bool {
         match self {
             Self::Bundle(bundle) => bundle.has_requirements,
-            Self::One(component) => !registry.info(component).requires.is_empty(),
+            Self::One(one) => !registry.info(ComponentIdx(one as u32)).requires.is_empty(),
         }
     }
 
@@ -102,7 +108,7 @@ impl Components {
     pub(super) fn values(self, registry: &Registry) -> TypeId {
         match self {
             Self::Bundle(bundle) => bundle.item.id,
-            Self::One(component) => registry.info(component).descriptor.item.id,
+            Self::One(one) => registry.info(ComponentIdx(one as u32)).descriptor.item.id,
         }
     }
 }

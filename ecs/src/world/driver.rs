@@ -134,9 +134,9 @@ impl World {
             return self.drive_with_consequences(change, then);
         }
         let mut panics = Panics::default();
-        let output = change.apply(&mut self.shared.data.storage, &mut panics);
+        let output = change.apply(&mut self.shared.data.storage, &mut panics)?;
         panics.resume();
-        output
+        Ok(output)
     }
 
     #[inline(never)]
