@@ -270,7 +270,7 @@ fn get_finds_rows_in_early_late_and_transient_archetypes() {
     let (bare, mut all) = (world.spawn(()), Vec::new());
     for number in 0..300 {
         let own = world.spawn(A(number));
-        let tag = world.register_dynamic(ComponentSpec::new(&format!("tag{number}"), Schema::U8));
+        let tag = world.register_dynamic(ComponentSpec::new(format!("tag{number}"), Schema::U8));
         world.insert_dynamic(own, tag.unwrap(), Value::U64(0)).unwrap();
         all.push(if number == 100 { world.spawn((A(number), Transient)) } else { own });
         let rows = world.query_filtered::<&A, Allow<Transient>>();

@@ -162,8 +162,8 @@ unsafe fn each_row<'a, P: Params, R: Outcome>(
 ) {
     // SAFETY: only the lifetime changes, to the rows' shorter one.
     let held = unsafe { &*std::ptr::from_ref(held).cast::<P::Held<'a>>() };
-    // SAFETY: the function is done with one row's copies before it gets the next.
     Iter::fold_wide::<<R::Options as RowOptions>::Filter, _>(rows, (), |(), row| {
+        // SAFETY: the function is done with one row's copies before it gets the next.
         unsafe { function.invoke(held, row) }.report(first_error)
     });
 }
