@@ -41,11 +41,18 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | `parallel` (default) | threads. Without it the API is the same, and everything runs on one |
-//! | `serde` | files: `World::save_as` in `Format::Binary`, and `World::save` in any serde format |
+//! | `rollback` | [`World::snapshot`] and [`World::restore`] |
+//! | `scenes` | [`Scene`], [`World::clone_entity`] and [`World::move_to`] |
+//! | `unloading` | [`World::unload`] and [`World::reload`] |
+//! | `dynamic` | the module [`dynamic`] |
+//! | `serde` | those four, and files: `World::save_as` in `Format::Binary`, and `World::save` in any serde format |
 //! | `json`, `ron` | `Format::Json` and `Format::Ron` |
 //! | `glam`, `uuid` | those crates' vectors and ids as key values |
 //! | `tracing` | a span for each system and each index upkeep |
 //! | `web-time` | the times of systems in a browser |
+
+// The lower modules serve all features, so only a build with all of them can tell what is unused.
+#![cfg_attr(not(feature = "serde"), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it, except that those from `command` on name the type `World`.
 mod support;
@@ -91,13 +98,19 @@ mod relation;
 
 mod world;
 
+#[cfg(feature = "dynamic")]
 pub mod dynamic;
+
+#[cfg(any(feature = "rollback", feature = "scenes"))]
 mod save;
 
+#[cfg(feature = "rollback")]
 mod rollback;
 
+#[cfg(feature = "scenes")]
 mod scene;
 
+#[cfg(feature = "unloading")]
 mod unloading;
 
 #[cfg(feature = "serde")]
@@ -122,6 +135,7 @@ pub use index::{
     Among, Distance, Group, Index, IndexStats, Lookup, Matches, Nearby, Ordered, Point, Probe,
     Rekey, RekeyError, Sorted, Spatial, Summed, Total, Unfiltered, Unique, bounds, cmp,
 };
+#[cfg(feature = "scenes")]
 pub use scene::Scene;
 // The signatures of `Lookup` and `Rekey` name these.
 pub use command::{Commands, ParCommands};
@@ -139,8 +153,10 @@ pub use query::{
     Within, Without,
 };
 pub use relation::Relation;
+#[cfg(feature = "rollback")]
 pub use rollback::Snapshot;
 pub use rules::Mode;
+#[cfg(any(feature = "rollback", feature = "scenes"))]
 pub use save::SaveError;
 #[cfg(feature = "serde")]
 pub use save::{Difference, Format};
@@ -149,18 +165,27 @@ pub use schedule::{
     SystemList, Systems,
 };
 pub use system::{Done, Finalizer, Initializer, Observer, Outcome, System};
+#[cfg(feature = "unloading")]
 pub use unloading::{ReloadError, Unloaded};
 pub use world::{Scope, World};
 
 /// What nearly every program uses: `use ecs::prelude::*;`.
 pub mod prelude {
+    #[cfg(any(feature = "rollback", feature = "scenes"))]
+    pub use crate::SaveError;
+    #[cfg(feature = "scenes")]
+    pub use crate::Scene;
+    #[cfg(feature = "rollback")]
+    pub use crate::Snapshot;
+    #[cfg(feature = "unloading")]
+    pub use crate::Unloaded;
     pub use crate::{
         Added, Allow, Bundle, Cause, Changed, Commands, Component, Condition, DespawnOnExit,
         Disabled, Entity, EntityError, EventReader, EventWriter, Failure, Global, Has, Hierarchy,
         IndexStats, Key, Local, Lookup, MapEntities, On, Or, ParCommands, Param, Parent, Query,
         QueryOne, Ref, RefMut, Rekey, RekeyError, Removed, Res, ResMut, Resource, Row, RunError,
-        RunIf, SaveError, Scene, Scope, Scratch, Single, SingleError, Snapshot, SyncPoint,
-        SystemList, Touched, Transient, Unloaded, With, Within, Without, World,
+        RunIf, Scope, Scratch, Single, SingleError, SyncPoint, SystemList, Touched, Transient,
+        With, Within, Without, World,
     };
     #[cfg(feature = "serde")]
     pub use crate::{Difference, Format};

@@ -454,7 +454,6 @@ impl Entities {
 }
 
 /// What a slot holds.
-#[cfg(feature = "serde")]
 pub(crate) enum Occupancy {
     Alive,
     Unloaded,
@@ -464,7 +463,6 @@ pub(crate) enum Occupancy {
     },
 }
 
-#[cfg(feature = "serde")]
 impl Entities {
     pub fn ordinary_slots(&self) -> usize {
         self.slots.ordinary.len()

@@ -10,7 +10,9 @@ use super::spec::Identity;
 use super::{Blueprint, Index, Spec, WorldIndex};
 use crate::component::Registry;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
-use crate::storage::{Storage, Turnover};
+use crate::storage::Storage;
+#[cfg(feature = "rollback")]
+use crate::storage::Turnover;
 use crate::support::{Memo, sort_seldom, unique_serial};
 use std::any::TypeId;
 use std::cell::UnsafeCell;
@@ -215,6 +217,7 @@ impl Indexes {
     }
 
     /// One that the memory lacks has reported nothing.
+    #[cfg(feature = "rollback")]
     pub fn rewind(&mut self, mut memory: IndexesMemory, storage: &Storage, turnover: &Turnover) {
         let serials: Vec<_> =
             self.all.get_mut().iter().flatten().map(|record| record.serial).collect();

@@ -15,7 +15,9 @@ use crate::entity::{Entities, Entity, Location};
 use crate::key::Sink;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::rules::Mode;
-use crate::storage::{Interest, Storage, Turnover, Watcher};
+#[cfg(feature = "rollback")]
+use crate::storage::Turnover;
+use crate::storage::{Interest, Storage, Watcher};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -262,6 +264,7 @@ impl WorldIndex {
     }
 
     /// Whether a transient component decides its members or their keys.
+    #[cfg(feature = "rollback")]
     pub fn is_transient(&self, storage: &Storage, turnover: &Turnover) -> bool {
         self.spec.members.sparse().into_iter().any(|sparse| turnover.is_transient(storage, sparse))
     }

@@ -27,7 +27,9 @@ mod view;
 mod world_data;
 
 pub use builder::{PlanBuilder, Ticket};
-pub(crate) use changes::{FilterMemory, Passing};
+pub(crate) use changes::Passing;
+#[cfg(feature = "rollback")]
+pub(crate) use changes::rewind::FilterMemory;
 pub use columns::Columns;
 pub use filter::{Added, Allow, Changed, Filter, Or, PlainFilter, Touched, With, Without};
 pub use holder::{Query, SingleError, Within};

@@ -8,7 +8,9 @@ mod cleanup;
 mod declare;
 mod departure;
 mod lists;
+#[cfg(feature = "rollback")]
 mod rewind;
+#[cfg(feature = "rollback")]
 mod to_transient;
 mod tracker;
 

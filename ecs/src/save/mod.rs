@@ -6,6 +6,7 @@ mod columns;
 mod error;
 #[cfg(feature = "serde")]
 mod file;
+#[cfg(feature = "rollback")]
 mod transient;
 
 #[cfg(feature = "serde")]

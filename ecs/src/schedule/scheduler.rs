@@ -142,6 +142,7 @@ impl Scheduler {
             self.occurrences.entry(identity).or_default().states.push(new);
             return new;
         };
+        #[cfg(feature = "rollback")]
         if self.states[state].is_suspended {
             self.states[state].resume(world);
             self.route_events(world);

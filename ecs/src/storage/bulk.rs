@@ -3,15 +3,39 @@
 #![allow(unsafe_code, reason = "moves whole columns")]
 
 use super::route::{Components, Direction};
-use super::{Column, PartialColumn, RowBatch, Storage};
+use super::{Column, Hierarchy, Storage};
 use crate::component::{ComponentIdx, Stored};
-use crate::entity::{ArchetypeIdx, Entity, Location};
-#[cfg(feature = "serde")]
-use crate::support::Slices;
-use crate::support::{Buffer, Pages, Panics, Values};
+use crate::entity::{ArchetypeIdx, Entity, Location, Role};
+use crate::support::{Buffer, Pages, Panics, Slices, Values};
 use std::any::TypeId;
 use std::ptr;
 use std::rc::Rc;
+
+/// An archetype's rows, outside any world.
+pub(crate) struct RowBatch {
+    /// The archetype in which the entity table puts these rows, from row 0 on.
+    pub origin: Option<ArchetypeIdx>,
+    pub entities: Vec<Entity>,
+    /// Each has a value for every row.
+    pub columns: Vec<(ComponentIdx, Values)>,
+    /// Other components, which only some rows have. Either list may hold sparse components and others.
+    pub partial: Vec<PartialColumn>,
+}
+
+pub(crate) struct PartialColumn {
+    pub component: ComponentIdx,
+    /// The entity of each value.
+    pub owners: Vec<Entity>,
+    pub values: Values,
+}
+
+impl RowBatch {
+    pub fn into_values(self) -> impl Iterator<Item = (ComponentIdx, Values)> {
+        self.columns
+            .into_iter()
+            .chain(self.partial.into_iter().map(|own| (own.component, own.values)))
+    }
+}
 
 /// A column that nothing writes.
 pub(crate) struct ColumnReader<'a> {
@@ -76,7 +100,6 @@ impl Storage {
     ///
     /// # Safety
     /// Nothing writes the column during the call.
-    #[cfg(feature = "serde")]
     pub unsafe fn lend_whole<R>(
         &self,
         at: ArchetypeIdx,
@@ -135,6 +158,34 @@ impl Storage {
             tables.push(RowBatch { origin: Some(at), entities, columns, partial });
         }
         tables
+    }
+
+    /// Despawns every entity.
+    #[track_caller]
+    pub(super) fn clear(&mut self, panics: &mut Panics) {
+        self.check_all_threads();
+        self.hierarchy = Hierarchy::default();
+        if !self.chunks.is_empty() {
+            let unloaded = Vec::from_iter(self.entities.unloaded());
+            unloaded.into_iter().rev().for_each(|(entity, _)| self.entities.abandon(entity));
+        }
+        // Last first, so that the next spawns get ascending ids.
+        for table in self.evacuate(self.occupied()).into_iter().rev() {
+            table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
+            let origin = &self.archetypes[table.origin.expect("it is this storage's").get()];
+            let column = |component| &**origin.column(component).expect("it held the values");
+            for (component, mut values) in table.columns {
+                self.directory.log_losses(column(component).heard(), &table.entities, self.backlog);
+                values.clear(panics);
+            }
+            for PartialColumn { component, owners, mut values } in table.partial {
+                self.directory.log_losses(column(component).heard(), &owners, self.backlog);
+                values.clear(panics);
+            }
+        }
+        if self.entities.is_replica() {
+            self.forget_ordinary(Role::Joining);
+        }
     }
 
     /// Moves some rows' sparse values out, and tells no one that they were lost.

@@ -23,7 +23,6 @@ impl ChunkId {
 pub(crate) struct Receipt {
     pub id: ChunkId,
     /// Of its entities and values, once it has been written to a file.
-    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub fingerprint: OnceLock<u64>,
     /// Those of its entities that would be despawned with one outside it, each with that target.
     pub dependents: Vec<(Entity, Entity)>,
@@ -95,10 +94,7 @@ impl Chunks {
         self.out.shrink_to_fit();
         self.ties.shrink_to_fit();
     }
-}
 
-#[cfg(feature = "serde")]
-impl Chunks {
     /// It says whether the chunk's number is new.
     pub fn insert(&mut self, receipt: Receipt) -> bool {
         self.out.insert(receipt.id.number(), Arc::new(receipt)).is_none()
@@ -120,7 +116,6 @@ impl Chunks {
 
 impl Storage {
     /// An unloaded entity whose chunk has never been saved.
-    #[cfg(feature = "serde")]
     pub fn first_unsaved(&self) -> Option<Entity> {
         let is_unsaved = |receipt: &Arc<Receipt>| receipt.fingerprint.get().is_none();
         self.chunks.out.values().find(|receipt| is_unsaved(receipt))?;

@@ -159,12 +159,10 @@ impl Hierarchy {
         })
     }
 
-    #[cfg(feature = "serde")]
     pub fn ordinary_slots(&self) -> usize {
         self.0.ordinary.len()
     }
 
-    #[cfg(feature = "serde")]
     pub fn next_ordinary_sibling(&self, child: u32) -> Option<u32> {
         let mut next = self.links(child).next;
         while next >= Entity::FIRST_TRANSIENT {
@@ -174,7 +172,6 @@ impl Hierarchy {
     }
 
     /// The ordinary entities whose next sibling is transient.
-    #[cfg(feature = "serde")]
     pub fn before_transient(&self) -> impl Iterator<Item = u32> {
         let previous = self.0.transient_indexes().map(|index| self.links(index).previous);
         previous.filter(|&at| at < Entity::FIRST_TRANSIENT && self.links(at).next != NONE)

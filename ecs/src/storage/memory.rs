@@ -58,6 +58,7 @@ impl Storage {
         (0..self.archetypes.len() as u32).for_each(|at| self.shrink(ArchetypeIdx(at)));
         self.shrink_sparse();
         (self.budget, self.routes) = (Budget::default(), Routes::new());
+        #[cfg(feature = "rollback")]
         self.drift.shrink_to_fit(self);
         self.entities.shrink_to_fit();
         self.hierarchy.shrink_to_fit();

@@ -16,17 +16,22 @@ mod event_log;
 mod filter;
 mod hierarchy;
 mod home_thread;
+#[cfg(feature = "rollback")]
 mod image;
 mod journal;
 mod marks;
 mod memory;
 mod moves;
 mod order;
+#[cfg(feature = "rollback")]
 mod patch;
 mod reallocations;
+#[cfg(feature = "rollback")]
 mod record;
 mod required;
 mod resources;
+#[cfg(feature = "rollback")]
+mod rewind;
 mod role;
 mod route;
 mod routing;
@@ -35,31 +40,35 @@ mod sparse;
 mod states;
 mod subscription;
 pub(crate) mod transfer;
+#[cfg(feature = "rollback")]
 mod turnover;
 mod typed;
 mod visibility;
 mod watcher;
-mod world_state;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_map::{ArchetypeMap, ArchetypeMapRef};
-pub(crate) use bulk::ColumnReader;
+pub(crate) use bulk::{ColumnReader, PartialColumn, RowBatch};
 pub(crate) use chunks::{ChunkId, Chunks, Receipt, Tie};
 pub(crate) use column::{Column, split};
 pub(crate) use event_log::{AnyLog, EventLog};
 pub(crate) use filter::RowFilter;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use home_thread::HomeThread;
+#[cfg(feature = "rollback")]
 pub(crate) use image::{Baseline, Image, Restoring};
 pub(crate) use marks::Marks;
+#[cfg(feature = "rollback")]
 pub(crate) use record::Record;
+#[cfg(feature = "rollback")]
+pub(crate) use rewind::{Replacement, WorldState};
 pub(crate) use route::Components;
 pub(crate) use subscription::{Backlog, ReadPosition, Subscription, Waiting};
+#[cfg(feature = "rollback")]
 pub(crate) use turnover::Turnover;
 pub(crate) use typed::{Room, erased, unerased};
 pub(crate) use visibility::Visibility;
 pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
-pub(crate) use world_state::{PartialColumn, Replacement, RowBatch, WorldState};
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Timeline};
@@ -82,6 +91,7 @@ pub(crate) struct Storage {
     pub home: HomeThread,
     pub backlog: Backlog,
     pub timeline: RefCell<Timeline>,
+    #[cfg(feature = "rollback")]
     drift: image::Drift,
     pub reallocations: Reallocations,
     /// Rises with each of those and each entry of `layout`, and whenever a sparse value comes, goes
@@ -130,6 +140,7 @@ impl Storage {
             home: HomeThread::default(),
             backlog: Backlog::default(),
             timeline: RefCell::default(),
+            #[cfg(feature = "rollback")]
             drift: image::Drift::new(),
             reallocations: Reallocations::default(),
             version: 1,

@@ -7,9 +7,7 @@
 
 use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Room, Storage};
-use crate::component::BundleInfo;
-#[cfg(feature = "serde")]
-use crate::component::ComponentIdx;
+use crate::component::{BundleInfo, ComponentIdx};
 use crate::entity::{ArchetypeIdx, Entities, Entity, EntityError, Location};
 use crate::support::{Panics, Values};
 use std::mem::MaybeUninit;
@@ -264,7 +262,6 @@ impl Storage {
 
     /// Takes the only one of the values in place of a row's, unless the row has none. The caller has
     /// checked the thread.
-    #[cfg(feature = "serde")]
     #[inline(always)]
     pub fn overwrite(
         &mut self,

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code, reason = "moves values between columns and blocks")]
 
+use super::hierarchy::Indexes;
+use super::record::{ChangedArchetype, Changes};
 use super::{Column, Storage, split};
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{ArchetypeIdx, Entity, Location};
@@ -87,7 +89,50 @@ pub(crate) struct Piece<'a> {
     pub clones: Option<Values>,
 }
 
+/// By entity index: whether it was under a `Global`, and whether it was tagged.
+type LiftedMarks = foldhash::HashMap<u32, (bool, bool)>;
+
 impl Storage {
+    /// Before patches: takes the marks from the rows that they replace, and gives each entity there with
+    /// its mark and its tag.
+    pub(super) fn lift_marks(&mut self, patches: &[TablePatch<'_>]) -> LiftedMarks {
+        let mut lifted = LiftedMarks::default();
+        for patch in patches {
+            let archetype = &mut self.archetypes[patch.at.get()];
+            let replaced =
+                patch.entities.iter().flat_map(|&(first, list)| first..first + list.len());
+            for row in replaced.chain(patch.len..archetype.len()) {
+                let Some(entity) = archetype.entities.get(row) else { continue };
+                let marks = (archetype.under_global.remove(row as u32), archetype.is_tagged_global);
+                lifted.extend((marks != (false, false)).then_some((entity.index(), marks)));
+            }
+        }
+        lifted
+    }
+
+    /// After them: gives the marks back, and corrects them wherever rows or links have `changed`
+    /// among so many `slots`.
+    pub(super) fn put_marks_back(&mut self, lifted: LiftedMarks, changed: Changes, slots: usize) {
+        let linked = changed.links.into_iter().flat_map(|rows| rows.start..rows.end.min(slots));
+        let mut open = Indexes::from_iter(linked.map(|index| index as u32));
+        for ChangedArchetype { at: archetype, moved, .. } in changed.archetypes {
+            let len = self.archetype(archetype).len();
+            for row in moved.into_iter().flat_map(|rows| rows.start..rows.end.min(len)) {
+                let at = Location { archetype, row: row as u32 };
+                let index = self.entity_at(at).index();
+                let (was_under, was_tagged) = lifted.get(&index).copied().unwrap_or_default();
+                if was_under {
+                    self.mark_under_global(at);
+                }
+                if was_tagged != self.is_tagged_global(archetype) {
+                    open.extend(self.hierarchy.children(index));
+                }
+                open.push(index);
+            }
+        }
+        self.update_marks(open);
+    }
+
     /// Drops the values that a patch replaces, and moves its own in. The hierarchy, the entity table but
     /// for its locations, and the sparse columns that it does not list are the caller's to update.
     ///

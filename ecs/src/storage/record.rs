@@ -89,7 +89,6 @@ impl Record {
 
     /// The same for a reader that asks about few rows, however many were written. A column's rows are only
     /// stretches without an end. The others that were written are its [`bits`](Self::bits).
-    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub fn look_keeping_bits(&mut self, storage: &Storage) -> Changes {
         self.look_with(storage, |FollowedColumn { writes, kept, .. }, _| {
             let (mut rows, tail) = writes.drain();
@@ -100,7 +99,6 @@ impl Record {
     }
 
     /// For each column of an archetype that had changed at the last look.
-    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub fn bits(&self, at: ArchetypeIdx) -> impl Iterator<Item = &BitSet> {
         self.archetypes[at.get()].iter().flat_map(|followed| &followed.columns).map(|own| &own.kept)
     }

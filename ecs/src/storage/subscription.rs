@@ -91,7 +91,6 @@ impl Waiting {
         Self { recent: Vec::new(), ..self }
     }
 
-    #[cfg(feature = "serde")]
     pub fn is_empty(&self) -> bool {
         self.events.len() == 0
     }

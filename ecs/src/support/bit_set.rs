@@ -42,7 +42,6 @@ impl BitSet {
         bytes_of(&self.words) + bytes_of(&self.summary)
     }
 
-    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     pub fn count(&self) -> usize {
         self.occupied_words().map(|at| self.words[at].count_ones() as usize).sum()
     }

@@ -274,7 +274,6 @@ impl Values {
     }
 
     /// What `convert` makes of each value, which is a `T`.
-    #[cfg(feature = "serde")]
     pub(crate) fn map<T: 'static, U: 'static>(mut self, convert: impl FnMut(T) -> U) -> Self {
         let last_first = Vec::from_iter(std::iter::from_fn(|| self.pop::<T>()));
         Self::from_vec(last_first.into_iter().rev().map(convert).collect())
@@ -320,7 +319,6 @@ impl Values {
     }
 
     /// Makes room for so many `T`s, and gives the way to append each.
-    #[cfg(feature = "serde")]
     #[inline]
     pub(crate) fn appender<T: 'static>(&mut self, count: usize) -> impl FnMut(T) {
         let (start, end) = (self.room_for(TypeId::of::<T>(), count).cast::<T>(), self.len + count);
@@ -332,7 +330,6 @@ impl Values {
         }
     }
 
-    #[cfg(feature = "serde")]
     fn room_for(&mut self, id: TypeId, count: usize) -> *mut u8 {
         assert_eq!(self.item().id, id);
         self.reserve(count);

@@ -24,7 +24,6 @@ impl<'a> Slices<'a> {
         Self(slices.collect(), PhantomData)
     }
 
-    #[cfg(feature = "serde")]
     pub fn of(values: &'a Values) -> Self {
         // SAFETY: they are borrowed for as long.
         unsafe { Self::new(values.item(), [(values.start(), values.len())].into_iter()) }
@@ -44,7 +43,6 @@ impl<'a> Slices<'a> {
     }
 
     /// Each of these rows, as a slice and a position in it.
-    #[cfg(feature = "serde")]
     pub fn rows(&self, rows: Range<usize>) -> impl Iterator<Item = (&Values, usize)> {
         self.parts(rows).flat_map(|(values, rows)| rows.map(move |row| (values, row)))
     }

@@ -3,9 +3,7 @@
 //! A slot that is not live has the lowest generation that is not known to be dead. So a handle of that
 //! or a later one is as an unloaded entity's, though the replica may never have heard of it.
 
-#[cfg(feature = "serde")]
-use super::{ArchetypeIdx, END_OF_LIST, Location, Slot, UNUSED};
-use super::{Entities, Entity, Ids};
+use super::{ArchetypeIdx, END_OF_LIST, Entities, Entity, Ids, Location, Slot, UNUSED};
 
 /// Who gives out a world's ordinary ids.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,10 +42,7 @@ impl Entities {
         self.slots.ordinary.truncate(1);
         self.ids[0] = Ids::from(1);
     }
-}
 
-#[cfg(feature = "serde")]
-impl Entities {
     /// The entity that a replica has, or last knew of, in the slot of this one.
     pub fn in_slot_of(&self, entity: Entity) -> Entity {
         Entity { generation: self.slots.get(entity.index).unwrap_or(&UNUSED).generation, ..entity }

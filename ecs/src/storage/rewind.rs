@@ -1,35 +1,9 @@
-//! Replacing everything at once: `clear`, and the last step of a load or a restore.
+//! The last step of a load or a restore: a new state takes the place of the ordinary entities.
 
-use super::{Hierarchy, Restoring, Storage, Turnover};
+use super::{Hierarchy, Restoring, RowBatch, Storage, Turnover};
 use crate::component::{ComponentIdx, Descriptor};
-use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Role};
+use crate::entity::{Entities, Location};
 use crate::support::{Panics, Values};
-
-/// An archetype's rows, outside any world.
-pub(crate) struct RowBatch {
-    /// The archetype in which the entity table puts these rows, from row 0 on.
-    pub origin: Option<ArchetypeIdx>,
-    pub entities: Vec<Entity>,
-    /// Each has a value for every row.
-    pub columns: Vec<(ComponentIdx, Values)>,
-    /// Other components, which only some rows have. Either list may hold sparse components and others.
-    pub partial: Vec<PartialColumn>,
-}
-
-pub(crate) struct PartialColumn {
-    pub component: ComponentIdx,
-    /// The entity of each value.
-    pub owners: Vec<Entity>,
-    pub values: Values,
-}
-
-impl RowBatch {
-    pub fn into_values(self) -> impl Iterator<Item = (ComponentIdx, Values)> {
-        self.columns
-            .into_iter()
-            .chain(self.partial.into_iter().map(|own| (own.component, own.values)))
-    }
-}
 
 /// A whole state. Each live entity is in exactly one table.
 pub(crate) struct WorldState {
@@ -54,34 +28,6 @@ impl From<WorldState> for Replacement<'_> {
 }
 
 impl Storage {
-    /// Despawns every entity.
-    #[track_caller]
-    pub(super) fn clear(&mut self, panics: &mut Panics) {
-        self.check_all_threads();
-        self.hierarchy = Hierarchy::default();
-        if !self.chunks.is_empty() {
-            let unloaded = Vec::from_iter(self.entities.unloaded());
-            unloaded.into_iter().rev().for_each(|(entity, _)| self.entities.abandon(entity));
-        }
-        // Last first, so that the next spawns get ascending ids.
-        for table in self.evacuate(self.occupied()).into_iter().rev() {
-            table.entities.iter().rev().for_each(|&entity| self.entities.free(entity));
-            let origin = &self.archetypes[table.origin.expect("it is this storage's").get()];
-            let column = |component| &**origin.column(component).expect("it held the values");
-            for (component, mut values) in table.columns {
-                self.directory.log_losses(column(component).heard(), &table.entities, self.backlog);
-                values.clear(panics);
-            }
-            for PartialColumn { component, owners, mut values } in table.partial {
-                self.directory.log_losses(column(component).heard(), &owners, self.backlog);
-                values.clear(panics);
-            }
-        }
-        if self.entities.is_replica() {
-            self.forget_ordinary(Role::Joining);
-        }
-    }
-
     /// Panics if a value that comes or goes with a new state may not be touched on this thread.
     #[track_caller]
     pub fn check_threads_for(&self, state: &Replacement<'_>, covers: fn(&Descriptor) -> bool) {
