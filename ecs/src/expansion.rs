@@ -24,7 +24,7 @@ pub use crate::index::{
 };
 pub use crate::key::{
     Elements, ElementsOf, Facts, FieldKind, Fields, Key, Schema, Sink, Text, Variant,
-    encode_variant, facts_of, schemas_of, struct_facts, variant_rank,
+    begin_variant, end_variant, facts_of, schemas_of, struct_facts, variant_rank,
 };
 pub use crate::param::{Needs, Source};
 pub use crate::query::Columns;
@@ -45,6 +45,8 @@ pub use serde::{Serialize, de::DeserializeOwned};
 use crate::component::{AnyComponent, Combines, Component, Encoder, KeyField, Outline};
 use crate::key::{Arrangement, Number, Numbers};
 use crate::support::Values;
+use std::any::Any;
+use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -128,12 +130,20 @@ impl<T: Key + 'static> Type<T> {
 
 #[cfg(feature = "serde")]
 impl<T: Serialize + 'static> Type<T> {
-    pub const AS_SERIALIZE: Option<AsSerialize> = Some(|any| Some(any.downcast_ref::<T>()?));
+    pub const AS_SERIALIZE: Option<AsSerialize> = Some(Self::as_serialize);
+
+    fn as_serialize(field: &dyn Any) -> Option<&dyn erased_serde::Serialize> {
+        if let Some(field) = field.downcast_ref::<T>() { Some(field) } else { None }
+    }
 }
 
 #[cfg(feature = "serde")]
-impl<T: std::fmt::Debug + 'static> Type<T> {
-    pub const AS_DEBUG: Option<AsDebug> = Some(|any| Some(any.downcast_ref::<T>()?));
+impl<T: Debug + 'static> Type<T> {
+    pub const AS_DEBUG: Option<AsDebug> = Some(Self::as_debug);
+
+    fn as_debug(field: &dyn Any) -> Option<&dyn Debug> {
+        if let Some(field) = field.downcast_ref::<T>() { Some(field) } else { None }
+    }
 }
 
 /// `Arc<dyn Trait>` cannot be given a `Key` impl beside that of `Arc<str>`.
@@ -225,9 +235,10 @@ pub const fn returned<'a, T: 'a + ?Sized, K: Key>(_: &impl Fn(&'a T) -> K) -> Fi
 }
 
 /// Each variant comes with its rank.
-pub fn enum_schema<const N: usize>(mut variants: [(usize, Variant); N]) -> Schema {
-    crate::support::sort_seldom(&mut variants, |one, other| one.0.cmp(&other.0));
-    Schema::Enum(variants.map(|variant| variant.1).into())
+pub fn enum_schema(variants: &mut [(usize, &str, Fields)]) -> Schema {
+    crate::support::sort_seldom(variants, |one, other| one.0.cmp(&other.0));
+    let variant = |&(_, name, fields): &(_, &str, _)| Variant::new(name, schemas_of(fields));
+    Schema::Enum(variants.iter().map(variant).collect())
 }
 
 pub fn outline(
@@ -304,9 +315,10 @@ impl<T> Describe<T> {
 impl<T: Key + 'static> Describe<T> {
     /// For a struct whose key has each field as it is, and so serves reflection too.
     pub const fn outlined_by_key(self) -> Self {
-        self.outlined(|values| {
+        fn outline<T: Key + 'static>(values: &Values) -> Outline {
             Outline::of_key(T::FIELDS, &|mut sink| first::<T>(values).encode(&mut sink))
-        })
+        }
+        self.outlined(outline::<T>)
     }
 }
 

@@ -171,8 +171,7 @@ impl Expander<'_> {
         let mut arms = Vec::new();
         for (number, (variant, fields)) in data.variants.iter().zip(variants).enumerate() {
             let [list, encode] = self.fields(fields, true);
-            let (facts, schema) =
-                (quote!(#private::facts_of(&[#list])), quote!(#private::schemas_of(&[#list])));
+            let facts = quote!(#private::facts_of(&[#list]));
             let pattern = Self::pattern(fields);
             let (ident, name) = (&variant.ident, spelled(&variant.ident));
             let rank = if let Some(ranks) = ranks {
@@ -180,9 +179,13 @@ impl Expander<'_> {
             } else {
                 quote!(#number)
             };
-            schemas.push(quote!((#rank, #private::Variant::new(#name, #schema))));
+            schemas.push(quote!((#rank, #name, const { &[#list] })));
             arms.push(quote! {
-                Self::#ident #pattern => #private::encode_variant(#sink, (#whole, #count), (const { #facts }, #rank), |#sink| { #encode }),
+                Self::#ident #pattern => {
+                    #private::begin_variant(#sink, #count, #rank);
+                    #encode
+                    #private::end_variant(#sink, (#whole, #count), const { #facts });
+                }
             });
             all_facts.push(facts);
         }
@@ -192,7 +195,7 @@ impl Expander<'_> {
         Encoding {
             fields: None,
             facts: Some(facts),
-            schema: Some(quote!(#private::enum_schema([#(#schemas),*]))),
+            schema: Some(quote!(#private::enum_schema(&mut [#(#schemas),*]))),
             encode: if count == 0 { quote!() } else { encode },
         }
     }

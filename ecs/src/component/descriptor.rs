@@ -4,7 +4,7 @@
 use super::{Component, ComponentIdx, Dynamic, Encoder, Outline, Stored};
 use crate::entity::{MapEntities, Visit};
 use crate::key::Key;
-use crate::support::{Item, Values, meets_bound};
+use crate::support::{CloneInto, Item, Values, meets_bound};
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -48,8 +48,7 @@ pub struct Descriptor {
     pub(crate) outline: Option<fn(&Values) -> Outline>,
     /// Of the first value, if the component is a label.
     pub(crate) label_text: Option<fn(&Values) -> String>,
-    pub(crate) clone: Option<fn(&Values) -> Values>,
-    pub(crate) clone_into: Option<fn(&Values, &mut Values)>,
+    pub(crate) clone: Option<CloneInto>,
     /// Whether it is `Copy`. It says no for a type that is neither cloned nor saved.
     pub(crate) is_copy: fn() -> bool,
     /// `None` if it plainly holds none.
@@ -126,7 +125,6 @@ impl Descriptor {
 #[derive(Clone)]
 pub struct Required {
     pub(super) origin: Origin,
-    /// Gives so many values.
     make: Arc<dyn Fn(usize) -> Values + Send + Sync>,
 }
 
@@ -139,7 +137,15 @@ pub(super) enum Origin {
 impl Required {
     /// `value` is called for each entity.
     pub fn of<T: Component>(value: fn() -> T) -> Self {
-        let make = move |count| Values::from_vec((0..count).map(|_| value()).collect());
+        let make = move |count| {
+            let mut values = Values::empty(Descriptor::of::<T>().item);
+            let mut append = values.appender(count);
+            for _ in 0..count {
+                append(value());
+            }
+            drop(append);
+            values
+        };
         Self { origin: Origin::OfType(Descriptor::of::<T>()), make: Arc::new(make) }
     }
 
@@ -156,6 +162,7 @@ impl Required {
         }
     }
 
+    /// So many values.
     pub(crate) fn make(&self, count: usize) -> Values {
         (self.make)(count)
     }
@@ -233,7 +240,6 @@ impl<T: 'static> Describe<T> {
             outline: None,
             label_text: None,
             clone: None,
-            clone_into: None,
             is_copy: || false,
             handles: None,
             #[cfg(feature = "serde")]
@@ -285,8 +291,7 @@ impl<T: 'static> Describe<T> {
         T: Clone,
     {
         self.0.is_copy = Self::IS_COPY;
-        self.0.clone = Some(Values::cloned::<T>);
-        self.0.clone_into = Some(Values::clone_into::<T>);
+        self.0.clone = Some(Values::clone_into::<T>);
         self
     }
 
@@ -307,8 +312,11 @@ impl<T: 'static> Describe<T> {
     where
         T: super::ListFields,
     {
+        fn fields<T: super::ListFields + 'static>(values: &mut Values) -> Vec<super::FieldMut<'_>> {
+            values.as_mut_slice::<T>()[0].fields()
+        }
         self.0.holds_hash_set = T::HOLDS_HASH_SET;
-        self.0.fields = Some(|values| values.as_mut_slice::<T>()[0].fields());
+        self.0.fields = Some(fields::<T>);
         self
     }
 

@@ -40,20 +40,13 @@ impl<'a> FieldMut<'a> {
         as_serialize: Option<AsSerialize>,
         as_debug: Option<AsDebug>,
     ) -> Self {
-        let swap = |one: &mut dyn Any, other: &mut dyn Any| {
+        fn swap<T: Any>(one: &mut dyn Any, other: &mut dyn Any) {
             if let (Some(one), Some(other)) = (one.downcast_mut::<T>(), other.downcast_mut()) {
                 std::mem::swap(one, other);
             }
-        };
-        Self {
-            name,
-            is_skipped,
-            is_plain: crate::entity::is_plain::<T>(),
-            value,
-            as_serialize,
-            as_debug,
-            swap,
         }
+        let is_plain = crate::entity::is_plain::<T>();
+        Self { name, is_skipped, is_plain, value, as_serialize, as_debug, swap: swap::<T> }
     }
 
     pub(crate) fn serializable(&self) -> Option<&dyn erased_serde::Serialize> {

@@ -139,11 +139,17 @@ impl Registry {
         registry
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of<T: Stored>(&self) -> ComponentIdx {
-        match self.by_type.peek(TypeId::of::<T>(), ()) {
+        self.of_constant(Descriptor::of::<T>())
+    }
+
+    /// [`Self::described`], which for a constant comes to one comparison.
+    #[inline(always)]
+    fn of_constant(&self, descriptor: &Descriptor) -> ComponentIdx {
+        match self.by_type.peek(descriptor.label.id, ()) {
             Some(component) => component,
-            None => self.described(Descriptor::of::<T>()),
+            None => self.described(descriptor),
         }
     }
 

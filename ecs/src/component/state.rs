@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "compares states without their type")]
 
 use super::{Component, Describe, Descriptor, Mutable, Resource, Stored};
-use crate::support::Values;
+use crate::support::{CloneInto, Values};
 use std::any::Any;
 
 /// A resource that is marked `#[resource(state)]`, such as the phase of a game. Systems read it with
@@ -67,7 +67,7 @@ pub(crate) struct StateInfo {
     /// # Safety
     /// Each pointer is to a value of the state, or to its `DespawnOnExit`, which nothing writes.
     pub equal: unsafe fn(*const u8, *const u8) -> bool,
-    pub clone: fn(&Values) -> Values,
+    pub clone: CloneInto,
     pub despawn_on_exit: fn() -> &'static Descriptor,
 }
 
@@ -80,7 +80,7 @@ impl<S: State> Describe<S> {
                 &StateInfo {
                     // SAFETY: see `equal`.
                     equal: |one, other| unsafe { *one.cast::<S>() == *other.cast::<S>() },
-                    clone: Values::cloned::<S>,
+                    clone: Values::clone_into::<S>,
                     despawn_on_exit: Descriptor::of::<DespawnOnExit<S>>,
                 }
             },

@@ -25,7 +25,7 @@ fn among_transient(index: u32) -> usize {
     index.wrapping_sub(Entity::FIRST_TRANSIENT) as usize
 }
 
-impl<T: Copy> ByIndex<T> {
+impl<T: Copy + 'static> ByIndex<T> {
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<&T> {
         self.ordinary.get(index as usize).or_else(|| {
@@ -125,7 +125,7 @@ impl<T: Copy> ByIndex<T> {
     }
 }
 
-impl<T: Copy> Index<u32> for ByIndex<T> {
+impl<T: Copy + 'static> Index<u32> for ByIndex<T> {
     type Output = T;
 
     #[inline(always)]
@@ -134,7 +134,7 @@ impl<T: Copy> Index<u32> for ByIndex<T> {
     }
 }
 
-impl<T: Copy> IndexMut<u32> for ByIndex<T> {
+impl<T: Copy + 'static> IndexMut<u32> for ByIndex<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: u32) -> &mut T {
         self.stamp(index);

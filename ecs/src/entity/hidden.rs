@@ -3,7 +3,7 @@
 use super::MapEntities;
 use super::mapping::Plain;
 use crate::support::meets_bound;
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 use std::panic::UnwindSafe;
 
 /// What a walk over a type and its parts has found.
@@ -35,10 +35,6 @@ impl Survey {
         let is_new = !self.seen.contains(&id);
         self.seen.extend(is_new.then_some(id));
         is_new
-    }
-
-    pub(crate) fn hide<T: ?Sized>(&mut self) {
-        self.hidden.get_or_insert((self.field, type_name::<T>()));
     }
 }
 

@@ -90,8 +90,8 @@ impl<T: ?Sized> Visit<'_, T> {
     pub fn field<F: ?Sized>(
         &mut self,
         name: &'static str,
-        get: impl FnOnce(&mut T) -> Option<&mut F>,
-        visit: impl FnOnce(Visit<'_, F>),
+        get: impl FnOnce(&mut T) -> Option<&mut F> + Copy,
+        visit: impl FnOnce(Visit<'_, F>) + Copy,
     ) {
         match self {
             Self::Type(survey) => {
@@ -99,7 +99,11 @@ impl<T: ?Sized> Visit<'_, T> {
                 visit(Visit::Type(survey));
                 survey.field = outer;
             }
-            Self::Value(value, map) => _ = get(value).map(|field| visit(Visit::Value(field, map))),
+            Self::Value(value, map) => {
+                if let Some(field) = get(value) {
+                    visit(Visit::Value(field, map));
+                }
+            }
         }
     }
 
@@ -110,7 +114,7 @@ impl<T: ?Sized> Visit<'_, T> {
         name: &'static str,
         get: impl FnOnce(&T) -> F,
         set: impl FnOnce(&mut T, F),
-        visit: impl FnOnce(Visit<'_, F>),
+        visit: impl FnOnce(Visit<'_, F>) + Copy,
     ) {
         let Self::Value(value, map) = self else { return self.field(name, |_| None, visit) };
         let mut copy = get(value);
@@ -132,17 +136,22 @@ impl<T: ?Sized> Visit<'_, T> {
     /// For a part that no mapping reaches.
     #[inline]
     pub(crate) fn out_of_reach<P: ?Sized>(self) {
-        match self {
-            _ if holds_no_handle::<P>() => {}
-            Self::Type(survey) => survey.hide::<P>(),
-            // A survey does not see past a mapping that is written by hand.
-            Self::Value(..) => panic!(
-                "`{}` may hold handles that cannot be reached: give it `MapEntities`, or mark its \
-                 field `#[entities(skip)]`",
-                std::any::type_name::<P>()
-            ),
+        if !holds_no_handle::<P>() {
+            let survey = if let Self::Type(survey) = self { Some(survey) } else { None };
+            note_hidden(survey, std::any::type_name::<P>());
         }
     }
+}
+
+fn note_hidden(survey: Option<&mut Survey>, part: &'static str) {
+    // A survey does not see past a mapping that is written by hand.
+    let Some(survey) = survey else {
+        panic!(
+            "`{part}` may hold handles that cannot be reached: give it `MapEntities`, or mark its \
+             field `#[entities(skip)]`"
+        )
+    };
+    survey.hidden.get_or_insert((survey.field, part));
 }
 
 /// A container, and the values that it has of its `N`th type argument.

@@ -1,7 +1,7 @@
 //! A [`Value`] as a key: the encoding that the Rust type with its schema has, and the way back.
 
 use super::impls::encode_list;
-use super::{Facts, Key, Schema, Sink, Value, ValueError, Variant, encode_variant};
+use super::{Facts, Key, Schema, Sink, Value, ValueError, Variant, begin_variant, end_variant};
 use crate::entity::Entity;
 use std::time::Duration;
 
@@ -103,10 +103,9 @@ impl Schema {
                 };
                 let rank =
                     variants.iter().position(fits).ok_or_else(|| ValueError::new(self, value))?;
-                let whole = (self.facts(), variants.len());
-                let variant = (variants[rank].facts(), rank);
-                let fields = &variants[rank].fields;
-                encode_variant(sink, whole, variant, |sink| outcome = all(fields, values, sink));
+                begin_variant(sink, variants.len(), rank);
+                outcome = all(&variants[rank].fields, values, sink);
+                end_variant(sink, (self.facts(), variants.len()), variants[rank].facts());
             }
             (Self::List(item), Value::List(values)) => encode_list(values, sink, |value, sink| {
                 outcome =

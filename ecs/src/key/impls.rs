@@ -1,6 +1,6 @@
 //! The key values of the standard library and of optional crates, and the types that are refused.
 
-use super::{Element, Facts, Key, Number, Schema, Sink, Text, Variant, encode_variant};
+use super::{Element, Facts, Key, Number, Schema, Sink, Text, Variant, begin_variant, end_variant};
 use crate::entity::Entity;
 use crate::support::for_each_tuple;
 use std::borrow::Cow;
@@ -130,9 +130,12 @@ key!(
     [T: Key] Option<T>,
     Facts::of_variants(&[Facts::fixed(0), T::FACTS]),
     Schema::Enum(vec![Variant::new("None", []), Variant::new("Some", [T::schema()])]),
-    |value, sink| match value {
-        None => encode_variant(sink, (Self::FACTS, 2), (Facts::fixed(0), 0), |_| ()),
-        Some(value) => encode_variant(sink, (Self::FACTS, 2), (T::FACTS, 1), |s| value.encode(s)),
+    |value, sink| {
+        begin_variant(sink, 2, value.is_some().into());
+        match value {
+            None => end_variant(sink, (Self::FACTS, 2), Facts::fixed(0)),
+            Some(value) => value.encode(sink),
+        }
     }
 );
 

@@ -104,17 +104,18 @@ impl Sink for &mut dyn Sink {
     }
 }
 
-/// Encodes a value of an enum: the variant's rank, its fields, and zeros up to the widest variant.
-#[inline]
-pub fn encode_variant<S: Sink>(
-    sink: &mut S,
-    (whole, variants): (Facts, usize),
-    (variant, rank): (Facts, usize),
-    fields: impl FnOnce(&mut S),
-) {
+/// A value of an enum is its variant's rank, its fields, and zeros up to the widest variant.
+#[inline(always)]
+pub fn begin_variant(sink: &mut impl Sink, variants: usize, rank: usize) {
     sink.bits(rank as u64, Facts::rank_width(variants));
-    fields(sink);
-    (0..whole.padding(variants, variant)).for_each(|_| sink.bits(0, 1));
+}
+
+/// Adds those zeros.
+#[inline(always)]
+pub fn end_variant(sink: &mut impl Sink, (whole, variants): (Facts, usize), variant: Facts) {
+    for _ in 0..whole.padding(variants, variant) {
+        sink.bits(0, 1);
+    }
 }
 
 /// The position of `discriminants[variant]` in their ascending order.

@@ -110,12 +110,18 @@ impl<'a, Q: Row> Iter<'a, Q> {
     #[inline(always)]
     fn fold_filtered<F: Filter, B>(
         mut self,
-        mut folded: B,
+        folded: B,
         mut body: impl FnMut(B, Q::Item<'a>) -> B,
     ) -> B {
-        if const { !Q::ACCESS.is_sparse() && !F::ACCESS.is_sparse() } {
-            return self.fold_spans(folded, &mut body);
+        if const { Q::ACCESS.is_sparse() || F::ACCESS.is_sparse() } {
+            self.fold_batches(folded, &mut body)
+        } else {
+            self.fold_spans(folded, &mut body)
         }
+    }
+
+    #[inline(always)]
+    fn fold_batches<B>(&mut self, mut folded: B, body: &mut impl FnMut(B, Q::Item<'a>) -> B) -> B {
         let storage = self.finder.storage;
         let batches = self.finder.plan.batches(self.spans.rest(), storage);
         if batches.is_some() {
@@ -123,7 +129,7 @@ impl<'a, Q: Row> Iter<'a, Q> {
         }
         let mut batches = batches.unwrap_or(Batches::NONE).iter();
         loop {
-            folded = self.fold_spans(folded, &mut body);
+            folded = self.fold_spans(folded, body);
             let long = loop {
                 let Some((span, mut rows)) = batches.next() else { return folded };
                 let Some(&last) = rows.last() else { break span };

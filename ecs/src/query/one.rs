@@ -143,7 +143,6 @@ impl WorldData {
     }
 
     /// The same, to change it. `write` leaves the list's length alone.
-    #[cfg(feature = "serde")]
     #[track_caller]
     pub fn write_erased<R>(
         &self,
@@ -178,26 +177,10 @@ impl WorldData {
         entity: Entity,
         mode: Mode,
     ) -> Result<(*mut u8, Item, Hold<'_>), EntityError> {
-        let (storage, info) = (&self.storage, self.storage.components.info(component));
-        let at = storage.entities.locate(entity)?;
-        let column = storage.column(component, at.archetype).filter(|column| column.has(at.row));
-        let value = match entity {
-            Entity::RESOURCES => storage.resource(component).map(NonNull::as_ptr),
-            _ => column.map(|column| column.at(at.row)),
-        };
-        let value =
-            value.ok_or(EntityError::Missing { entity, component: info.descriptor.label.name })?;
-        if info.is_local() {
-            storage.home.check_borrow(&info.name, WORLD_THREAD);
-        }
-        let hold = self.ledger.file(storage, Wants::one(component, mode, entity), Site::caller());
-        if mode.writes() {
-            column.map_or_else(
-                || storage.mark_resource_written(component),
-                |own| own.writes.mark(at.row),
-            );
-        }
-        Ok((value, info.descriptor.item, hold))
+        let info = self.storage.components.info(component);
+        let thread = info.is_local().then_some((&*info.name, WORLD_THREAD));
+        let (value, hold) = self.claim_at(component, &info.descriptor, thread, entity, mode)?;
+        Ok((value.as_ptr(), info.descriptor.item, hold))
     }
 
     /// The component's column holds `T`s.
@@ -209,41 +192,52 @@ impl WorldData {
         entity: Entity,
         mode: Mode,
     ) -> Result<Ref<'_, T>, EntityError> {
-        let storage = &self.storage;
         let descriptor = Descriptor::of::<T>();
-        let is_resource = descriptor.kind == Kind::Resource;
-        let found = if is_resource {
-            storage
-                .resource(component)
-                .filter(|_| entity == Entity::RESOURCES)
-                .map(|value| (value.as_ptr(), 0, None))
+        let thread = Option::zip(Some(descriptor.label.name), descriptor.label.thread);
+        match self.claim_at(component, descriptor, thread, entity, mode) {
+            Ok((value, _hold)) => Ok(Ref { value: value.cast(), _hold }),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The address of a value that has this descriptor. If it is `pinned`, that is its name and its thread.
+    #[inline(always)]
+    #[track_caller]
+    fn claim_at(
+        &self,
+        component: ComponentIdx,
+        descriptor: &Descriptor,
+        pinned: Option<(&str, &str)>,
+        entity: Entity,
+        mode: Mode,
+    ) -> Result<(NonNull<u8>, Hold<'_>), EntityError> {
+        let storage = &self.storage;
+        let found = if descriptor.kind == Kind::Resource {
+            let value = storage.resource(component).filter(|_| entity == Entity::RESOURCES);
+            value.map(|value| (value.as_ptr(), None))
+        } else if let Some(at) = storage.entities.locate_loosely(entity)
+            && let Some(column) = storage.column(component, at.archetype)
+        {
+            column.value_as(descriptor, at.row).map(|value| (value, Some((column, at.row))))
         } else {
-            storage.entities.locate_loosely(entity).and_then(|at| {
-                let column = storage.column(component, at.archetype)?;
-                let origin = column
-                    .has_typed::<T>(at.row)
-                    .then(|| column.origin_typed::<T>(at.row).cast())?;
-                Some((origin, at.row, Some(column)))
-            })
+            None
         };
-        let Some((start, row, column)) = found else {
+        let Some((value, place)) = found else {
             std::hint::cold_path();
             storage.entities.locate(entity)?;
             return Err(EntityError::Missing { entity, component: descriptor.label.name });
         };
-        let value = start.cast::<T>().wrapping_add(row as usize);
-        if let Some(thread) = descriptor.label.thread {
-            storage.home.check_borrow(descriptor.label.name, thread);
+        if let Some((name, thread)) = pinned {
+            storage.home.check_borrow(name, thread);
         }
         let hold = self.ledger.file(storage, Wants::one(component, mode, entity), Site::caller());
-        if mode.writes() {
-            column.map_or_else(
-                || storage.mark_resource_written(component),
-                |own| own.writes.mark(row),
-            );
+        match place {
+            _ if !mode.writes() => {}
+            Some((column, row)) => column.writes.mark(row),
+            None => storage.mark_resource_written(component),
         }
-        // SAFETY: it is the address of a `T` that the storage holds.
-        Ok(Ref { value: unsafe { NonNull::new_unchecked(value) }, _hold: hold })
+        // SAFETY: it is the address of a value that the storage holds.
+        Ok((unsafe { NonNull::new_unchecked(value) }, hold))
     }
 
     #[inline]

@@ -43,7 +43,7 @@ impl World {
         let moments = bookmark.as_ref().and_then(|own| {
             Some([storage.timeline.borrow().shared_with(own)?, own.moment.clone()])
         });
-        let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, |turnover| {
+        let mut turnover = Turnover::new(storage, &state, coverage.covers, moments, &|turnover| {
             self.scheduler.followed_through(storage, turnover)
         });
         let orphans = self.relations.orphans(&mut self.shared, &mut turnover);

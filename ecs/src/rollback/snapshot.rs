@@ -64,7 +64,7 @@ fn cloned(
 ) -> Values {
     home.check(info);
     let clone = info.descriptor.clone.expect("a snapshot holds only what is marked `clone`");
-    on_thread_of(info, threads, values, clone)
+    on_thread_of(info, threads, values, |values| values.cloned(clone))
 }
 
 impl World {

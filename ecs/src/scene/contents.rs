@@ -134,7 +134,7 @@ impl Contents {
 }
 
 fn appender(info: &ComponentInfo) -> fn(&Values, &mut Values) {
-    info.descriptor.clone_into.expect("a scene holds only what is marked `clone`")
+    info.descriptor.clone.expect("a scene holds only what is marked `clone`")
 }
 
 pub(super) fn cloned(info: &ComponentInfo, threads: &NamedThreads, values: &Slices<'_>) -> Values {

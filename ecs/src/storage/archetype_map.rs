@@ -24,7 +24,11 @@ impl<V: Default> Default for ArchetypeMap<V> {
 
 impl<V: Default> ArchetypeMap<V> {
     fn with_slots(count: usize) -> Self {
-        Self { slots: (0..count).map(|_| (VACANT, V::default())).collect(), len: 0 }
+        let mut slots = Vec::with_capacity(count);
+        while slots.len() < count {
+            slots.push((VACANT, V::default()));
+        }
+        Self { slots: slots.into(), len: 0 }
     }
 
     pub fn bytes(&self) -> usize {
@@ -60,10 +64,12 @@ impl<V: Default> ArchetypeMap<V> {
             || self.slots[archetype.get() % self.slots.len()].0 != VACANT
                 && 2 * self.slots.len() <= MOST_SLOTS_PER_ENTRY * len
         {
-            let old = std::mem::replace(self, Self::with_slots(2 * self.slots.len()));
-            for (own, value) in old.slots.into_iter().filter(|slot| slot.0 != VACANT) {
-                let (Ok(at) | Err(at)) = self.as_ref().search(own);
-                self.slots[at] = (own, value);
+            let mut old = std::mem::replace(self, Self::with_slots(2 * self.slots.len()));
+            for slot in &mut old.slots {
+                if slot.0 != VACANT {
+                    let (Ok(at) | Err(at)) = self.as_ref().search(slot.0);
+                    std::mem::swap(&mut self.slots[at], slot);
+                }
             }
         }
         let (Ok(at) | Err(at)) = self.as_ref().search(archetype);

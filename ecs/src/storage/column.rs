@@ -140,6 +140,17 @@ impl Column {
         !self.is_sparse_as(Descriptor::of::<T>()) || self.pages().present().contains(row)
     }
 
+    /// The address of a row's value, if it has one. For a constant descriptor, this knows its size and
+    /// whether it is sparse.
+    #[inline(always)]
+    pub fn value_as(&self, values: &Descriptor, row: u32) -> Option<*mut u8> {
+        let size = values.item.size();
+        match self.is_sparse_as(values) {
+            true => self.pages().present().contains(row).then(|| self.pages().at(row, size)),
+            false => Some(self.values.start().wrapping_add(row as usize * size)),
+        }
+    }
+
     /// Where the values start, unless the component is sparse.
     pub fn start(&self) -> *mut u8 {
         if self.component.is_sparse() { std::ptr::null_mut() } else { self.values.start() }

@@ -84,7 +84,7 @@ impl<T: Send + Sync + 'static> AnyLog for EventLog<T> {
     }
 
     fn waiting(&self, reader: &ReadPosition, backlog: Backlog) -> Waiting {
-        self.readers.waiting(reader, backlog, || {
+        self.readers.waiting(reader, backlog, &|| {
             let mut all = self.older.clone();
             all.push(self.newer.clone());
             all

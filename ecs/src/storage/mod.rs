@@ -39,6 +39,7 @@ mod shared_events;
 mod sparse;
 mod states;
 mod subscription;
+#[cfg(feature = "scenes")]
 pub(crate) mod transfer;
 #[cfg(feature = "rollback")]
 mod turnover;
@@ -72,7 +73,7 @@ pub(crate) use watcher::{Dirty, DirtyArchetype, Interest, Watcher};
 
 use crate::component::{ComponentIdx, Registry};
 use crate::entity::{ArchetypeIdx, Entities, Entity, Location, Timeline};
-use crate::support::{BitSet, Panics, Values};
+use crate::support::{BitSet, Panics, Values, sort_seldom};
 use directory::Directory;
 use order::{Order, SortKey};
 use reallocations::Reallocations;
@@ -188,7 +189,7 @@ impl Storage {
         let shortest = lists.chain([&self.layout[since..]]).min_by_key(|list| list.len());
         let mut passing = shortest.unwrap_or_default().to_vec();
         passing.retain(|&at| filter.admits(self.archetype(at)));
-        passing.sort_unstable();
+        sort_seldom(&mut passing, Ord::cmp);
         passing.dedup();
         passing
     }
@@ -199,7 +200,7 @@ impl Storage {
         all.retain(|&at| {
             self.archetype(at).len() > 0 && !self.archetype(at).has(ComponentIdx::TRANSIENT)
         });
-        all.sort_unstable();
+        sort_seldom(&mut all, Ord::cmp);
         all
     }
 

@@ -28,33 +28,29 @@ impl Block {
         rows: Range<usize>,
         descriptor: &Descriptor,
     ) -> Option<Self> {
-        let (item, is_copy) = (descriptor.item, (descriptor.is_copy)());
+        let (item, clone) = (descriptor.item, descriptor.clone?);
+        let mut values = Values::empty(item);
         if !column.component.is_sparse() {
             let slice = (column.at(rows.start as u32), rows.len());
             // SAFETY: the caller's promise.
-            let values = unsafe { Values::lend(slice, item, descriptor.clone?) };
+            unsafe { Values::lend(slice, item, |all| clone(all, &mut values)) };
             return Some(Self { values, present: Box::default() });
         }
         let words = rows.start / 64..rows.end.div_ceil(64);
         let present = Box::from_iter(words.clone().map(|word| column.word(word)));
-        let (count, buffer) =
-            (present.iter().map(|word| word.count_ones()).sum::<u32>(), Buffer::new(item));
-        buffer.grow(0, count as usize);
-        // SAFETY: the list starts empty, and each run's values lie side by side.
-        unsafe {
-            let mut values = Values::from_buffer(buffer, 0);
-            for (run, _) in
-                words.flat_map(|word| split(word, column.word(word), column.breaks(word)))
-            {
-                match descriptor.clone_into.filter(|_| !is_copy) {
-                    Some(append) => Values::lend((column.at(run.start), run.len()), item, |run| {
-                        append(run, &mut values)
-                    }),
-                    None => values.append(column.at(run.start), run.len()),
+        values.reserve(present.iter().map(|word| word.count_ones() as usize).sum());
+        let is_copy = (descriptor.is_copy)();
+        for (run, _) in words.flat_map(|word| split(word, column.word(word), column.breaks(word))) {
+            let (first, len) = (column.at(run.start), run.len());
+            // SAFETY: the caller's promise, and each run's values lie side by side.
+            unsafe {
+                match is_copy {
+                    true => values.append(first, len),
+                    false => Values::lend((first, len), item, |run| clone(run, &mut values)),
                 }
             }
-            (count > 0).then_some(Self { values, present })
         }
+        (values.len() > 0).then_some(Self { values, present })
     }
 
     /// Those of its `rows` that have a value, in stretches.

@@ -6,6 +6,7 @@ use super::route::{Components, Direction, Route};
 use super::{Archetype, Column, Storage};
 use crate::component::{BundleInfo, ComponentIdx, Required};
 use crate::entity::{ArchetypeIdx, Entity, EntityError, Location, Role};
+use crate::support::sort_seldom;
 use std::rc::Rc;
 
 /// Tells apart the routes whose values have one type.
@@ -115,7 +116,7 @@ impl Storage {
         let (mut bundle, offsets) = given.list(&self.components);
         bundle.extend(required.iter().map(|required| self.components.required(required)));
         let mut named = bundle.to_vec();
-        named.sort_unstable();
+        sort_seldom(&mut named, Ord::cmp);
         if let Some(twice) = named.windows(2).find(|pair| pair[0] == pair[1]) {
             let name = &self.components.info(twice[0]).name;
             panic!(
@@ -126,7 +127,7 @@ impl Storage {
         let mut components: Vec<_> = others.collect();
         if direction == Direction::Add {
             components.extend(bundle.iter().filter(|own| !own.is_sparse()));
-            components.sort_unstable();
+            sort_seldom(&mut components, Ord::cmp);
         }
         let is_transient = match given {
             Components::Bundle(bundle) if source == Route::NOWHERE => self.spawns_transient(bundle),

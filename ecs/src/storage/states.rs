@@ -100,7 +100,7 @@ impl Storage {
                             Some(tie) => tie.entities.push(entity),
                             None => ties.push(Tie {
                                 state,
-                                value: Values::lend((value, 1), item, info.clone),
+                                value: Values::lend((value, 1), item, |one| one.cloned(info.clone)),
                                 entities: vec![entity],
                             }),
                         }

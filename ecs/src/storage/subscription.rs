@@ -189,7 +189,7 @@ impl Readers {
         &self,
         reader: &ReadPosition,
         backlog: Backlog,
-        log: impl FnOnce() -> SharedEvents,
+        log: &dyn Fn() -> SharedEvents,
     ) -> Waiting {
         let mut waiting = Waiting { lost: reader.numbers.lost.get(), ..Waiting::default() };
         if self.unread(reader) > 0 {

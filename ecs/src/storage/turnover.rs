@@ -70,7 +70,7 @@ impl Turnover {
         state: &Replacement<'_>,
         covers: fn(&Descriptor) -> bool,
         moments: Option<[Arc<Moment>; 2]>,
-        followed: impl FnOnce(&Self) -> Vec<ComponentIdx>,
+        followed: &dyn Fn(&Self) -> Vec<ComponentIdx>,
     ) -> Self {
         let has_forked = moments.as_ref().is_none_or(|[shared, last]| !Arc::ptr_eq(shared, last));
         let is_same =

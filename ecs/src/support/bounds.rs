@@ -9,18 +9,18 @@ macro_rules! meets_bound {
         $(#[$doc])*
         $vis fn $name<T: ?Sized>() -> bool {
             use std::marker::PhantomData;
-            struct Resuming<T: ?Sized>(bool, PhantomData<T>);
+            struct Resuming<T: ?Sized>(Option<()>, PhantomData<T>);
             impl<T: ?Sized + $bound> std::iter::FusedIterator for Resuming<T> {}
             impl<T: ?Sized> Iterator for Resuming<T> {
                 type Item = ();
 
                 fn next(&mut self) -> Option<()> {
-                    self.0 = !self.0;
-                    if self.0 { None } else { Some(()) }
+                    self.0.replace(())
                 }
             }
-            let mut fused = Resuming::<T>(false, PhantomData).fuse();
-            matches!((fused.next(), fused.next()), (None, Some(())))
+            let mut fused = Resuming::<T>(None, PhantomData).fuse();
+            fused.next();
+            fused.next().is_some()
         }
     };
 }

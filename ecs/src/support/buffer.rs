@@ -2,11 +2,11 @@
 
 #![allow(unsafe_code, reason = "type-erased memory")]
 
-use super::{Panics, advise_huge_pages, bytes_of, copied};
+use super::{Panics, advise_huge_pages};
 use std::alloc::{self, Layout};
 use std::any::TypeId;
 use std::cell::Cell;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 
 /// What it takes to store and drop one value.
@@ -211,6 +211,9 @@ impl Drop for Buffer {
     }
 }
 
+/// Appends clones of the first list's values to the second.
+pub(crate) type CloneInto = fn(&Values, &mut Values);
+
 /// A `Vec` without its type.
 pub struct Values {
     buffer: Buffer,
@@ -220,10 +223,18 @@ pub struct Values {
 impl Values {
     pub(crate) fn from_vec<T: 'static>(values: Vec<T>) -> Self {
         let mut values = ManuallyDrop::new(values);
-        let data = NonNull::new(values.as_mut_ptr()).unwrap_or(NonNull::dangling()).cast();
-        let block = Cell::new(Block { data, bytes: bytes_of(&values), lead: 0 });
-        let buffer = Buffer { block, item: Item::of::<T>() };
-        Self { buffer, len: values.len() }
+        let item = const { Item::of::<T>() };
+        // SAFETY: it takes over the vector's values and its memory.
+        unsafe { Self::adopt(values.as_mut_ptr().cast(), values.len(), values.capacity(), item) }
+    }
+
+    /// # Safety
+    /// These are the parts of a `Vec` of this type, which is not used again.
+    #[inline]
+    unsafe fn adopt(first: *mut u8, len: usize, capacity: usize, item: Item) -> Self {
+        let data = NonNull::new(first).expect("a value's address");
+        let block = Cell::new(Block { data, bytes: capacity * item.size(), lead: 0 });
+        Self { buffer: Buffer { block, item }, len }
     }
 
     /// # Safety
@@ -254,15 +265,21 @@ impl Values {
     /// # Panics
     /// If they are not `T`s.
     pub(crate) fn as_slice<T: 'static>(&self) -> &[T] {
-        assert_eq!(self.buffer.item.id, TypeId::of::<T>());
+        let start = self.start_of(const { TypeId::of::<T>() });
         // SAFETY: the first `len` rows are live `T`s.
-        unsafe { std::slice::from_raw_parts(self.start().cast(), self.len) }
+        unsafe { std::slice::from_raw_parts(start.cast(), self.len) }
+    }
+
+    #[inline]
+    fn start_of(&self, id: TypeId) -> *mut u8 {
+        assert!(self.buffer.item.id == id, "the values are of another type");
+        self.start()
     }
 
     pub(crate) fn as_mut_slice<T: 'static>(&mut self) -> &mut [T] {
-        let len = self.as_slice::<T>().len();
+        let start = self.start_of(const { TypeId::of::<T>() });
         // SAFETY: as above, and they are borrowed exclusively.
-        unsafe { std::slice::from_raw_parts_mut(self.start().cast(), len) }
+        unsafe { std::slice::from_raw_parts_mut(start.cast(), self.len) }
     }
 
     /// The last value, which is a `T`.
@@ -279,19 +296,27 @@ impl Values {
         Self::from_vec(last_first.into_iter().rev().map(convert).collect())
     }
 
-    pub(crate) fn cloned<T: Clone + 'static>(&self) -> Self {
-        Self::from_vec(copied(self.as_slice::<T>()))
-    }
-
     /// Appends a clone of each value to a list of the same type.
     pub(crate) fn clone_into<T: Clone + 'static>(&self, list: &mut Self) {
-        assert_eq!(list.item().id, TypeId::of::<T>());
-        list.reserve(self.len);
-        for value in self.as_slice::<T>() {
-            // SAFETY: the room was made, and is for this type.
-            unsafe { list.start().cast::<T>().add(list.len).write(value.clone()) };
-            list.len += 1;
+        /// As arguments, the three are known to lie apart, so plain values are copied in one go.
+        fn write<T: Clone>(values: &[T], room: &mut [MaybeUninit<T>], len: &mut usize) {
+            let mut at = 0;
+            while at < values.len() {
+                room[at] = MaybeUninit::new(values[at].clone());
+                (at, *len) = (at + 1, *len + 1);
+            }
         }
+        let room = list.room_for(TypeId::of::<T>(), self.len).cast();
+        // SAFETY: the room was made, and is for this type.
+        let room = unsafe { std::slice::from_raw_parts_mut(room, self.len) };
+        write(self.as_slice::<T>(), room, &mut list.len);
+    }
+
+    /// `clone` is the type's [`Self::clone_into`].
+    pub(crate) fn cloned(&self, clone: CloneInto) -> Self {
+        let mut clones = Self::empty(self.item());
+        clone(self, &mut clones);
+        clones
     }
 
     /// Lets go of the values without dropping them, and keeps their memory.
@@ -321,19 +346,28 @@ impl Values {
     /// Makes room for so many `T`s, and gives the way to append each.
     #[inline]
     pub(crate) fn appender<T: 'static>(&mut self, count: usize) -> impl FnMut(T) {
-        let (start, end) = (self.room_for(TypeId::of::<T>(), count).cast::<T>(), self.len + count);
+        self.room_for(const { TypeId::of::<T>() }, count);
+        let end = self.len + count;
         move |value| {
-            assert!(self.len < end);
+            let value = ManuallyDrop::new(value);
             // SAFETY: the room was made, and is for this type.
-            unsafe { start.add(self.len).write(value) };
-            self.len += 1;
+            unsafe { self.take_row(end, size_of::<T>()).cast::<ManuallyDrop<T>>().write(value) };
         }
     }
 
+    /// Counts the next row as live, and gives its address. There is room for `end` rows of this size.
+    #[inline]
+    fn take_row(&mut self, end: usize, size: usize) -> *mut u8 {
+        assert!(self.len < end);
+        self.len += 1;
+        self.start().wrapping_add((self.len - 1) * size)
+    }
+
+    /// Makes room for more values of the type that has this id, and gives its address.
     fn room_for(&mut self, id: TypeId, count: usize) -> *mut u8 {
         assert_eq!(self.item().id, id);
         self.reserve(count);
-        self.start()
+        self.buffer.at(self.len)
     }
 
     #[inline]
@@ -386,9 +420,8 @@ impl Values {
     /// They are live and of this type. The memory outlives the list, which is never made to grow.
     #[inline]
     pub(crate) unsafe fn in_place(first: *mut u8, len: usize, item: Item) -> Self {
-        let block =
-            Block { data: NonNull::new(first).expect("a value's address"), bytes: 0, lead: 0 };
-        Self { buffer: Buffer { block: Cell::new(block), item }, len }
+        // SAFETY: without a capacity, it frees no memory.
+        unsafe { Self::adopt(first, len, 0, item) }
     }
 
     /// # Safety

@@ -108,14 +108,6 @@ pub(crate) fn bytes_of<T>(vector: &Vec<T>) -> usize {
     vector.capacity() * size_of::<T>()
 }
 
-/// [`slice::to_vec`] for slices that may be megabytes long.
-pub(crate) fn copied<T: Clone>(items: &[T]) -> Vec<T> {
-    let mut copy = Vec::new();
-    reserve_tight(&mut copy, items.len());
-    copy.extend_from_slice(items);
-    copy
-}
-
 /// Empties a buffer, and frees it if its last use was far below its size.
 #[inline]
 pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {

@@ -21,11 +21,11 @@ mod vectors;
 pub(crate) use bit_set::{BitSet, stretches};
 pub(crate) use blocks::{Blocks, block_shift};
 pub(crate) use bounds::meets_bound;
-pub(crate) use buffer::{Buffer, Item, Values};
+pub(crate) use buffer::{Buffer, CloneInto, Item, Values};
 pub(crate) use clock::{HAS_CLOCK, Instant};
 pub(crate) use machine::{
-    CACHE_LINE, advise_huge_pages, bytes_of, copied, pick, prefetch, prefetch_all, recycle,
-    reserve_large, reserve_tight, top_bits, with_widest_vectors,
+    CACHE_LINE, advise_huge_pages, bytes_of, pick, prefetch, prefetch_all, recycle, reserve_large,
+    reserve_tight, top_bits, with_widest_vectors,
 };
 pub(crate) use memo::Memo;
 pub(crate) use named_threads::{NamedThread, NamedThreads};

@@ -5,7 +5,7 @@
 #[cfg(feature = "parallel")]
 mod pool;
 
-use smallvec::SmallVec;
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
@@ -93,14 +93,29 @@ impl Threads {
 
     /// Does each of `jobs` once: here if it comes with `true`, or else on whichever thread is free.
     pub fn for_each<T: Send>(self, jobs: impl Iterator<Item = (bool, T)>, work: impl Fn(T) + Sync) {
-        let mut bound = SmallVec::<[T; 4]>::new();
-        let mut open = SmallVec::<[T; 16]>::new();
-        jobs.for_each(|(here, job)| if here { bound.push(job) } else { open.push(job) });
+        if self.count() == 1 || matches!(jobs.size_hint(), (_, Some(..=1))) {
+            // This allocates nothing.
+            for (_, job) in jobs {
+                work(job);
+            }
+            return;
+        }
+        let (mut bound, mut open) = (Vec::new(), Vec::new());
+        for (here, job) in jobs {
+            if here { &mut bound } else { &mut open }.push(job);
+        }
         let helpers = open.len().saturating_sub(usize::from(bound.is_empty()));
-        let open = std::sync::Mutex::new(open.into_iter());
-        let drain = || std::iter::from_fn(|| open.lock().ok()?.next()).for_each(&work);
+        let (open, mut bound) = (Mutex::new(open.into_iter()), bound.into_iter());
+        let next = || open.lock().ok()?.next();
+        let drain = || {
+            while let Some(job) = next() {
+                work(job);
+            }
+        };
         self.share(helpers, &drain, &mut || {
-            bound.drain(..).for_each(&work);
+            for job in &mut bound {
+                work(job);
+            }
             drain();
         });
     }

@@ -56,8 +56,10 @@ impl World {
             self.follow_resources();
             return old;
         };
-        let old =
-            storage.resources().find(|held| held.0 == resource).map(|held| (state.clone)(&held.1));
+        let old = storage
+            .resources()
+            .find(|held| held.0 == resource)
+            .map(|held| held.1.cloned(state.clone));
         self.change_state(resource, value);
         old
     }

@@ -278,7 +278,7 @@ impl FileChunk {
             let both = world.storage().state_info(state).zip(value);
             ties.extend(both.map(|(info, value)| Tie {
                 state,
-                value: (info.clone)(&value.1),
+                value: value.1.cloned(info.clone),
                 entities,
             }));
         }
