@@ -74,12 +74,10 @@ impl RunError {
     /// `labelled` adds the entities' labels to a text.
     #[cold]
     pub(crate) fn new(failures: Vec<Failure>, labelled: &dyn Fn(&str) -> String) -> Self {
-        let error = Self { failures: failures.into(), labelled: None };
+        let mut error = Self { failures: failures.into(), labelled: None };
         let plain = error.to_string();
-        Self {
-            labelled: Some(labelled(&plain)).filter(|text| *text != plain).map(Box::from),
-            ..error
-        }
+        error.labelled = Some(labelled(&plain)).filter(|text| *text != plain).map(Box::from);
+        error
     }
 
     /// At least one, in system order. Those from before the run come first.
@@ -95,8 +93,9 @@ impl fmt::Display for RunError {
         if let Some(text) = &self.labelled {
             return f.write_str(text);
         }
-        let lines: Vec<_> = self.failures.iter().take(SHOWN).map(Failure::to_string).collect();
-        f.write_str(&lines.join("\n"))?;
+        for (at, failure) in self.failures.iter().take(SHOWN).enumerate() {
+            write!(f, "{}{failure}", if at == 0 { "" } else { "\n" })?;
+        }
         if self.failures.len() > SHOWN {
             write!(f, "\nand {} more failures", self.failures.len() - SHOWN)?;
         }

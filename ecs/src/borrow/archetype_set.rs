@@ -22,13 +22,25 @@ impl ArchetypeSet {
         self.word(number / 64) >> (number % 64) & 1 == 1
     }
 
-    pub fn is_disjoint(&self, other: &Self) -> bool {
+    /// The first member that `other` has too, and that is `wanted`.
+    pub fn find_common(
+        &self,
+        other: &Self,
+        wanted: impl Fn(&ArchetypeIdx) -> bool,
+    ) -> Option<ArchetypeIdx> {
         let (few, many) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
-        few.0.iter().all(|&(at, word)| word & many.word(at) == 0)
+        few.0.iter().find_map(|&(at, word)| members(at, word & many.word(at)).find(&wanted))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = ArchetypeIdx> {
-        let stretches = |&(at, word): &(u32, u64)| crate::support::stretches(word, 64 * at);
-        self.0.iter().flat_map(stretches).flatten().map(ArchetypeIdx)
+        self.0.iter().flat_map(|&(at, word)| members(at, word))
     }
+}
+
+fn members(at: u32, mut word: u64) -> impl Iterator<Item = ArchetypeIdx> {
+    std::iter::from_fn(move || {
+        let lowest = word.trailing_zeros();
+        word &= word.checked_sub(1)?;
+        Some(ArchetypeIdx(64 * at + lowest))
+    })
 }

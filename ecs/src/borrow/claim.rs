@@ -5,7 +5,6 @@ use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::rules::Mode;
 use crate::storage::{RowFilter, Storage};
-
 use std::panic::Location;
 
 /// One component, in one mode, of one entity's row or of all rows of an archetype.
@@ -15,20 +14,6 @@ pub(super) struct Claim {
     pub mode: Mode,
     pub archetype: ArchetypeIdx,
     pub row: Option<Entity>,
-    /// Which of its set's claims it comes from, if it is of a set.
-    pub position: usize,
-}
-
-impl Claim {
-    /// The contract's rule.
-    pub fn conflicts_with(&self, other: &Self) -> bool {
-        self.component == other.component
-            && (self.mode.writes() || other.mode.writes())
-            && match (self.row, other.row) {
-                (Some(own), Some(other)) => own == other,
-                _ => self.archetype == other.archetype,
-            }
-    }
 }
 
 /// A bit for each component number modulo 64. Holders whose summaries do not clash cannot conflict.
@@ -65,12 +50,29 @@ pub(crate) struct WideClaim {
     filter: Option<RowFilter>,
 }
 
-impl WideClaim {
-    fn is_apart_from(&self, other: &Self) -> bool {
-        self.filter
-            .as_ref()
-            .zip(other.filter.as_ref())
-            .is_some_and(|(own, other)| own.is_apart_from(other))
+/// One component of a holder's. It is claimed in any archetype, unless it is of a set.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    component: ComponentIdx,
+    mode: Mode,
+    wide: Option<&'a WideClaim>,
+}
+
+impl Part<'_> {
+    fn reaches(self, archetype: ArchetypeIdx) -> bool {
+        self.wide.is_none_or(|wide| wide.archetypes.contains(archetype))
+    }
+
+    /// Whether the two conflict wherever their rows meet.
+    fn contests(self, other: Self) -> bool {
+        let filters = || Some((self.wide?.filter.as_ref()?, other.wide?.filter.as_ref()?));
+        self.component == other.component
+            && (self.mode.writes() || other.mode.writes())
+            && filters().is_none_or(|(own, other)| !own.is_apart_from(other))
+    }
+
+    fn claim(self, archetype: ArchetypeIdx, row: Option<Entity>) -> Claim {
+        Claim { component: self.component, mode: self.mode, archetype, row }
     }
 }
 
@@ -82,31 +84,14 @@ pub(crate) struct ClaimSet {
 
 impl ClaimSet {
     /// In no archetype yet.
-    pub fn new<'a>(
-        claims: impl Iterator<Item = (ComponentIdx, Mode, &'a RowFilter)> + Clone,
-    ) -> Self {
-        let summary =
-            claims.clone().fold(Summary::default(), |all, own| all.and(Summary::of(own.0, own.1)));
-        let wide = |(component, mode, filter): (_, _, &RowFilter)| WideClaim {
-            component,
-            mode,
-            archetypes: ArchetypeSet::default(),
-            filter: filter.per_row().map(|_| filter.clone()),
-        };
-        Self { claims: claims.map(wide).collect(), summary }
-    }
-
-    /// Whether the two could both reach a value, one of them writing, even in an archetype that is
-    /// empty now.
-    fn contests(&self, other: &Self) -> bool {
-        let contest = |own: &WideClaim, other: &WideClaim| {
-            own.component == other.component
-                && (own.mode.writes() || other.mode.writes())
-                && !own.archetypes.is_disjoint(&other.archetypes)
-                && !own.is_apart_from(other)
-        };
-        self.summary.clashes(other.summary)
-            && self.claims.iter().any(|own| other.claims.iter().any(|other| contest(own, other)))
+    pub fn new<'a>(claims: impl Iterator<Item = (ComponentIdx, Mode, &'a RowFilter)>) -> Self {
+        let mut set = Self { claims: Vec::new(), summary: Summary::default() };
+        for (component, mode, filter) in claims {
+            let filter = filter.per_row().map(|_| filter.clone());
+            set.claims.push(WideClaim { component, mode, archetypes: Default::default(), filter });
+            set.summary = set.summary.and(Summary::of(component, mode));
+        }
+        set
     }
 }
 
@@ -160,74 +145,63 @@ impl Wants {
         }
     }
 
-    /// The claims, without those on empty archetypes.
-    pub(super) fn claims(self, (sets, storage): Context<'_>) -> impl Iterator<Item = Claim> {
-        let held = storage.entities.occupant(self.row);
-        let row = held.map(|held| held.0);
-        let row_archetype = held.map(|held| held.1.archetype);
-        let (one, set) = match self.unpack() {
-            Wanted::One(component, mode) => (
-                row_archetype.map(|archetype| Claim {
-                    component,
-                    mode,
-                    archetype,
-                    row,
-                    position: 0,
-                }),
-                &[][..],
-            ),
-            Wanted::Set(set) => (None, &sets[set.0 as usize].claims[..]),
+    fn parts(self, sets: &[ClaimSet]) -> impl Iterator<Item = Part<'_>> {
+        let (mut one, mut set) = match self.unpack() {
+            Wanted::One(component, mode) => (Some(Part { component, mode, wide: None }), [].iter()),
+            Wanted::Set(set) => (None, sets[set.0 as usize].claims.iter()),
         };
-        let of_set = set.iter().enumerate().flat_map(
-            move |(position, &WideClaim { component, mode, ref archetypes, .. })| {
-                let own = row_archetype.filter(|&at| archetypes.contains(at));
-                let all = row.is_none().then(|| archetypes.iter()).into_iter().flatten();
-                let all = all.filter(|&at| storage.archetype(at).len() > 0);
-                own.into_iter().chain(all).map(move |archetype| Claim {
-                    component,
-                    mode,
-                    archetype,
-                    row,
-                    position,
-                })
-            },
-        );
-        one.into_iter().chain(of_set)
+        std::iter::from_fn(move || {
+            let Some(wide) = set.next() else { return one.take() };
+            Some(Part { component: wide.component, mode: wide.mode, wide: Some(wide) })
+        })
     }
 
-    /// One of these claims, and one of `other`'s that conflicts with it.
-    #[inline]
-    pub(super) fn conflict(self, other: Self, world: Context<'_>) -> Option<(Claim, Claim)> {
-        let set = |set: SetIdx| &world.0[set.0 as usize];
-        if let (Wanted::Set(own), Wanted::Set(other)) = (self.unpack(), other.unpack()) {
-            set(own).contests(set(other)).then_some(())?;
+    /// Lists the claims, without those on empty archetypes.
+    pub(super) fn each_claim(self, (sets, storage): Context<'_>, each: &mut dyn FnMut(Claim)) {
+        let row = storage.entities.occupant(self.row);
+        for part in self.parts(sets) {
+            if let Some((entity, at)) = row {
+                if part.reaches(at.archetype) {
+                    each(part.claim(at.archetype, Some(entity)));
+                }
+            } else if let Some(wide) = part.wide {
+                for at in wide.archetypes.iter().filter(|&at| storage.archetype(at).len() > 0) {
+                    each(part.claim(at, None));
+                }
+            }
         }
-        let is_apart = |own: &Claim, held: &WideClaim| matches!(self.unpack(), Wanted::Set(of) if set(of).claims[own.position].is_apart_from(held));
-        match (self.row, other.row, other.unpack()) {
-            // A set is searched by its bits, so only the other side is listed.
-            (_, ALL_ROWS, Wanted::Set(other)) => self.claims(world).find_map(|own| {
-                let held = set(other).claims.iter().filter(|claim| {
-                    claim.archetypes.contains(own.archetype) && !is_apart(&own, claim)
-                });
-                let mut held = held.map(|&WideClaim { component, mode, .. }| Claim {
-                    component,
-                    mode,
-                    row: None,
-                    ..own
-                });
-                Some((own, held.find(|held| own.conflicts_with(held))?))
-            }),
-            (ALL_ROWS, ..) => other.conflict(self, world).map(|(other, own)| (own, other)),
-            (own, other, _) if own != other => None,
-            _ => self.claims(world).find_map(|own| {
-                Some((own, other.claims(world).find(|held| own.conflicts_with(held))?))
-            }),
+    }
+
+    /// The contract's rule. It gives one of these claims, and one of `other`'s that conflicts with it.
+    pub(super) fn conflict(self, other: Self, (sets, storage): Context<'_>) -> Option<[Claim; 2]> {
+        if self.row != other.row && self.row.max(other.row) != ALL_ROWS {
+            return None;
         }
+        // The one row on which they can meet, unless both are of all rows.
+        let row = storage.entities.occupant(self.row.min(other.row));
+        let row_of = |wants: Self| row.filter(|_| wants.row != ALL_ROWS).map(|row| row.0);
+        for own in self.parts(sets) {
+            for held in other.parts(sets).filter(|&held| own.contests(held)) {
+                let shared = match (row, own.wide.zip(held.wide)) {
+                    (Some((_, at)), _) => {
+                        Some(at.archetype).filter(|&at| own.reaches(at) && held.reaches(at))
+                    }
+                    (None, both) => both.and_then(|(own, held)| {
+                        let has_rows = |&at: &_| storage.archetype(at).len() > 0;
+                        own.archetypes.find_common(&held.archetypes, has_rows)
+                    }),
+                };
+                if let Some(at) = shared {
+                    return Some([own.claim(at, row_of(self)), held.claim(at, row_of(other))]);
+                }
+            }
+        }
+        None
     }
 }
 
 /// What it takes to list a holder's claims.
-type Context<'a> = (&'a [ClaimSet], &'a Storage);
+pub(super) type Context<'a> = (&'a [ClaimSet], &'a Storage);
 
 /// A system's name, and which of its parameters it is, counted from 1. Its own rows are 0.
 pub(crate) type Parameter = (fn() -> &'static str, u8);

@@ -3,20 +3,30 @@
 
 use super::Ledger;
 use super::claim::{Site, Wants};
+use crate::component::ComponentInfo;
 use crate::entity::Entity;
 use crate::rules::Mode;
 use crate::storage::Storage;
 use crate::support::Values;
+use std::fmt::Write;
+use std::rc::Rc;
 
 impl Ledger {
     /// `None` also if the label is being written, or lives on a thread.
     pub fn label(&self, storage: &Storage, entity: Entity) -> Option<String> {
         let at = storage.entities.locate_ordinary(entity).ok()?;
-        let columns = storage.archetype(at.archetype).all_columns().filter(|it| it.has(at.row));
-        let (component, info) = columns
-            .map(|it| (it.component, storage.components.info(it.component)))
-            .filter(|(_, info)| info.descriptor.label_text.is_some() && info.thread.is_none())
-            .min_by(|one, other| one.1.name.cmp(&other.1.name))?;
+        let mut first: Option<(_, Rc<ComponentInfo>)> = None;
+        for column in storage.archetype(at.archetype).all_columns() {
+            let info = storage.components.info(column.component);
+            if column.has(at.row)
+                && info.descriptor.label_text.is_some()
+                && info.thread.is_none()
+                && first.as_ref().is_none_or(|first| info.name < first.1.name)
+            {
+                first = Some((column.component, info));
+            }
+        }
+        let (component, info) = first?;
         let _hold =
             self.try_file(storage, Wants::one(component, Mode::Read, entity), Site::caller())?;
         let (value, text) = (storage.value_at(component, at), info.descriptor.label_text?);
@@ -27,14 +37,22 @@ impl Ledger {
     /// Puts each entity's label after its id, wherever `text` has that.
     pub fn labelled(&self, storage: &Storage, text: &str) -> String {
         let label = |word: &str| {
-            let entity = storage.entities.occupant(word.split_once('v')?.0.parse().ok()?)?.0;
+            let index = word.bytes().take_while(u8::is_ascii_digit).count();
+            let entity = storage.entities.occupant(word[..index].parse().ok()?)?.0;
             self.label(storage, Some(entity).filter(|entity| entity.to_string() == word)?)
         };
-        let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
-        let pieces = text.split_inclusive(is_gap).map(|piece| {
-            let (word, gap) = piece.split_at(piece.trim_end_matches(is_gap).len());
-            label(word).map_or_else(|| piece.into(), |label| format!("{word} {label:?}{gap}"))
-        });
-        pieces.collect()
+        let (mut labelled, mut word_start) = (String::new(), 0);
+        // The space ends the last word.
+        for letter in text.chars().chain([' ']) {
+            if !letter.is_alphanumeric() && letter != '_' {
+                if let Some(label) = label(&labelled[word_start..]) {
+                    _ = write!(labelled, " {label:?}");
+                }
+                word_start = labelled.len() + letter.len_utf8();
+            }
+            labelled.push(letter);
+        }
+        labelled.pop();
+        labelled
     }
 }

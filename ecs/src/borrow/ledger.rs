@@ -43,9 +43,8 @@ impl Drop for Hold<'_> {
 impl Ledger {
     pub fn new() -> Self {
         let (occupied, summary, tally, sets) = Default::default();
-        let slots = std::array::from_fn(|_| {
-            Cell::new(Holder { wants: Wants::default(), site: Site::caller() })
-        });
+        let nobody = Holder { wants: Wants::default(), site: Site::caller() };
+        let slots = std::array::from_fn(|_| Cell::new(nobody));
         Self { occupied, summary, slots, tally, sets }
     }
 
@@ -64,10 +63,10 @@ impl Ledger {
         RefMut::map(self.sets.borrow_mut(), |sets| &mut sets[set.0 as usize])
     }
 
-    /// Whether any two of these could ever conflict, going by their components alone.
-    pub fn may_conflict(&self, mut all: impl Iterator<Item = Wants>) -> bool {
+    /// Whether any two of a system's parameters could ever conflict, going by their components alone.
+    pub fn may_conflict(&self, all: &[(u8, Wants)]) -> bool {
         let mut earlier = Summary::default();
-        all.any(|wants| {
+        all.iter().any(|(_, wants)| {
             let own = wants.summary(&self.sets.borrow());
             let all = earlier.and(own);
             std::mem::replace(&mut earlier, all).clashes(own)
@@ -123,39 +122,34 @@ impl Ledger {
 
     #[cold]
     fn add_to_tally(&self, storage: &Storage, holder: Holder) -> u32 {
-        let claims = holder.wants.claims((&self.sets.borrow(), storage)).collect();
         self.occupied.set(self.occupied.get() | TALLIED);
-        TALLIED + self.tally.borrow_mut().add(holder, claims)
+        TALLIED + self.tally.borrow_mut().add(holder, (&self.sets.borrow(), storage))
     }
 
     #[cold]
     #[track_caller]
     fn check(&self, storage: &Storage, holder: Holder) {
-        if let Some((other, (wanted, held))) = self.conflict(storage, holder) {
-            let message = report::conflict(storage, (holder.site, wanted), (other.site, held));
+        if let Some((other, [wanted, held])) = self.conflict(storage, holder.wants) {
+            let message = report::conflict(storage, (holder.site, wanted), (other, held));
             std::panic::panic_any(self.labelled(storage, &message));
         }
     }
 
     /// [`Self::file`], or `None` where that would panic.
     pub(super) fn try_file(&self, storage: &Storage, wants: Wants, site: Site) -> Option<Hold<'_>> {
-        let is_free = self.conflict(storage, Holder { wants, site }).is_none();
+        let is_free = self.conflict(storage, wants).is_none();
         is_free.then(|| self.file(storage, wants, site))
     }
 
-    /// A holder that is in the way, with the wanted claim and the held one.
-    fn conflict(&self, storage: &Storage, holder: Holder) -> Option<(Holder, (Claim, Claim))> {
+    /// Where a holder is that is in the way, with the wanted claim and the held one.
+    fn conflict(&self, storage: &Storage, wants: Wants) -> Option<(Site, [Claim; 2])> {
         let (sets, tally) = (self.sets.borrow(), self.tally.borrow());
         let world = (sets.as_slice(), storage);
-        let against = |other: Holder| Some((other, holder.wants.conflict(other.wants, world)?));
-        let mut conflict = self.in_slots().find_map(against);
-        if conflict.is_none()
-            && !tally.is_empty()
-            && holder.wants.claims(world).any(|claim| tally.opposes(&claim))
-        {
-            conflict = tally.holders().find_map(against);
+        let against = |other: Holder| Some((other.site, wants.conflict(other.wants, world)?));
+        match self.in_slots().find_map(against) {
+            None if tally.opposes(wants, world) => tally.holders().find_map(against),
+            conflict => conflict,
         }
-        conflict
     }
 
     #[cold]
@@ -185,14 +179,12 @@ impl Ledger {
     }
 
     pub fn claims(&self, storage: &Storage) -> report::Claims {
-        let (sets, tally) = (self.sets.borrow(), self.tally.borrow());
-        let of_holder = |holder: Holder| {
-            let claims = holder.wants.claims((&sets, storage));
-            claims.map(move |claim| report::ClaimInfo::new(storage, holder.site, claim))
-        };
-        let mut claims: Vec<_> =
-            self.in_slots().chain(tally.holders()).flat_map(of_holder).collect();
-        drop((sets, tally));
+        let mut claims = Vec::new();
+        for Holder { wants, site } in self.in_slots().chain(self.tally.borrow().holders()) {
+            wants.each_claim((&self.sets.borrow(), storage), &mut |claim| {
+                claims.push(report::ClaimInfo::new(storage, site, claim));
+            });
+        }
         for claim in &mut claims {
             claim.label = claim.entity.and_then(|entity| self.label(storage, entity));
         }

@@ -29,21 +29,17 @@ pub struct ClaimInfo {
 
 impl ClaimInfo {
     pub(super) fn new(storage: &Storage, site: Site, claim: Claim) -> Self {
-        let location = site.location;
-        let system = site.system.map(|(name, parameter)| match parameter {
-            0 => format!("the rows of system `{}`", name()),
-            _ => format!("parameter {parameter} of system `{}`", name()),
-        });
-        let archetype = &*storage.archetype(claim.archetype).names;
-        let component = storage.components.info(claim.component).name.to_string();
         Self {
-            component,
+            component: storage.components.info(claim.component).name.to_string(),
             mode: claim.mode,
             entity: claim.row,
             label: None,
-            archetype: archetype.into(),
-            location,
-            system,
+            archetype: storage.archetype(claim.archetype).names.to_string(),
+            location: site.location,
+            system: site.system.map(|(name, parameter)| match parameter {
+                0 => format!("the rows of system `{}`", name()),
+                _ => format!("parameter {parameter} of system `{}`", name()),
+            }),
         }
     }
 
@@ -99,22 +95,27 @@ impl IntoIterator for Claims {
 
 impl fmt::Display for Claims {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cells = |claim: &ClaimInfo| {
-            [claim.component.clone(), claim.mode().into(), claim.rows(), claim.holder()]
-        };
-        let header = ["component", "mode", "rows", "holder"].map(String::from);
-        let lines: Vec<_> = std::iter::once(header).chain(self.iter().map(cells)).collect();
-        let [first, second, third] = [0, 1, 2]
-            .map(|column| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0));
-        lines.iter().try_for_each(|[component, mode, rows, holder]| {
+        let mut widths = ["component".len(), "mode".len(), "rows".len()];
+        for claim in self.iter() {
+            for (width, cell) in
+                widths.iter_mut().zip([&claim.component, claim.mode(), &claim.rows()])
+            {
+                *width = cell.chars().count().max(*width);
+            }
+        }
+        let [first, second, third] = widths;
+        let mut line = |component: &str, mode: &str, rows: &str, holder: &str| {
             writeln!(f, "{component:first$}  {mode:second$}  {rows:third$}  {holder}")
-        })
+        };
+        line("component", "mode", "rows", "holder")?;
+        self.iter().try_for_each(|one| line(&one.component, one.mode(), &one.rows(), &one.holder()))
     }
 }
 
 #[cold]
 pub(super) fn conflict(storage: &Storage, wanted: (Site, Claim), held: (Site, Claim)) -> String {
-    let [wanted, held] = [wanted, held].map(|(site, claim)| ClaimInfo::new(storage, site, claim));
+    let wanted = ClaimInfo::new(storage, wanted.0, wanted.1);
+    let held = ClaimInfo::new(storage, held.0, held.1);
     let remedy = if wanted.entity.is_some() && held.entity.is_some() {
         "drop the first holder before creating the second, or copy the value out of it"
     } else {

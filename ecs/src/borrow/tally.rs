@@ -1,9 +1,9 @@
 //! Many holders at once. Their claims are counted, so that a new one is checked against all of them in
 //! constant time.
 
-use super::claim::{Claim, Holder};
+use super::claim::{Claim, Context, Holder, Wants};
 use crate::component::ComponentIdx;
-use crate::entity::{ArchetypeIdx, Entity};
+use crate::entity::ArchetypeIdx;
 use smallvec::SmallVec;
 
 /// What claims are counted under.
@@ -14,14 +14,12 @@ enum Heading {
     AllRows(ArchetypeIdx),
 }
 
-type Filed = SmallVec<[Claim; 1]>;
-
 #[derive(Default)]
 pub(super) struct Tally {
-    holders: Vec<Option<(Holder, Filed)>>,
+    holders: Vec<Option<(Holder, SmallVec<[Claim; 1]>)>>,
     vacant: Vec<u32>,
     /// Reads and writes.
-    counts: foldhash::HashMap<(ComponentIdx, Heading), [u32; 2]>,
+    counts: foldhash::HashMap<(ComponentIdx, Heading), [i32; 2]>,
 }
 
 impl Tally {
@@ -40,27 +38,43 @@ impl Tally {
         self.holders.iter().flatten().map(|slot| slot.0)
     }
 
-    /// The headings that a claim is counted under.
-    fn headings(claim: &Claim) -> impl Iterator<Item = (ComponentIdx, Heading)> {
-        let whole = if claim.row.is_some() { Heading::SomeRow } else { Heading::AllRows };
-        let row = claim.row.map(Entity::index).map(Heading::Row);
-        row.into_iter().chain([whole(claim.archetype)]).map(|heading| (claim.component, heading))
-    }
-
-    pub fn opposes(&self, claim: &Claim) -> bool {
-        let rows =
-            claim.row.map_or(Heading::SomeRow(claim.archetype), |row| Heading::Row(row.index()));
-        [rows, Heading::AllRows(claim.archetype)].into_iter().any(|heading| {
-            let count = self.counts.get(&(claim.component, heading));
-            count.is_some_and(|&[_, writes]| claim.mode.writes() || writes > 0)
-        })
-    }
-
-    pub fn add(&mut self, holder: Holder, claims: Filed) -> u32 {
-        for claim in &claims {
-            Self::headings(claim)
-                .for_each(|key| self.counts.entry(key).or_default()[claim.mode as usize] += 1);
+    /// Counts a claim once more, or once less.
+    fn count(&mut self, claim: Claim, change: i32) {
+        let headings: &[_] = match claim.row {
+            Some(row) => &[Heading::Row(row.index()), Heading::SomeRow(claim.archetype)],
+            None => &[Heading::AllRows(claim.archetype)],
+        };
+        for &heading in headings {
+            let counts = self.counts.entry((claim.component, heading)).or_default();
+            counts[claim.mode as usize] += change;
+            if *counts == [0, 0] {
+                self.counts.remove(&(claim.component, heading));
+            }
         }
+    }
+
+    /// Whether one of its holders may be in the way.
+    pub fn opposes(&self, wants: Wants, world: Context<'_>) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let mut opposes = false;
+        wants.each_claim(world, &mut |Claim { component, mode, archetype, row }| {
+            let rows = row.map_or(Heading::SomeRow(archetype), |row| Heading::Row(row.index()));
+            for heading in [rows, Heading::AllRows(archetype)] {
+                let counts = self.counts.get(&(component, heading));
+                opposes |= counts.is_some_and(|&[_, writes]| mode.writes() || writes > 0);
+            }
+        });
+        opposes
+    }
+
+    pub fn add(&mut self, holder: Holder, world: Context<'_>) -> u32 {
+        let mut claims = SmallVec::new();
+        holder.wants.each_claim(world, &mut |claim| {
+            self.count(claim, 1);
+            claims.push(claim);
+        });
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.holders.push(None);
             self.holders.len() as u32 - 1
@@ -70,16 +84,8 @@ impl Tally {
     }
 
     pub fn remove(&mut self, slot: u32) {
-        use std::collections::hash_map::Entry;
-        for claim in self.holders[slot as usize].take().iter().flat_map(|slot| &slot.1) {
-            for key in Self::headings(claim) {
-                if let Entry::Occupied(mut count) = self.counts.entry(key) {
-                    count.get_mut()[claim.mode as usize] -= 1;
-                    if *count.get() == [0, 0] {
-                        count.remove();
-                    }
-                }
-            }
+        if let Some((_, claims)) = self.holders[slot as usize].take() {
+            claims.iter().for_each(|&claim| self.count(claim, -1));
         }
         self.vacant.push(slot);
     }

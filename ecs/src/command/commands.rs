@@ -44,8 +44,8 @@ pub struct Commands<'w, const IDS: bool = true> {
 /// in row order, so the world is the same at every thread count.
 pub type ParCommands<'w> = Commands<'w, false>;
 
-/// The spawn of an id that is reserved. `P` is a parent, or `()`.
-struct Reserved<B, P>(Entity, P, B);
+/// The spawn of an id that is reserved.
+struct Reserved<F>(Entity, F);
 
 /// Gives a reserved id up, if a panic or a refusal has kept its spawn from happening.
 struct Reservation<'w>(&'w mut World, Entity);
@@ -56,144 +56,64 @@ impl Drop for Reservation<'_> {
     }
 }
 
-impl<B: Bundle + Send> Command for Reserved<B, ()> {
-    const LENDS_WORLD: bool = false;
-
+impl<F> Command for Reserved<F>
+where
+    F: FnOnce(&mut World, Option<Entity>) -> Result<Entity, EntityError> + Send + 'static,
+{
     #[inline]
     fn apply(self, world: &mut World) {
-        let Self(entity, (), bundle) = self;
-        let reservation = Reservation(world, entity);
-        reservation.0.spawn_bundle(Some(entity), bundle, Leave);
-        std::mem::forget(reservation);
-    }
-
-    fn discard(self, entities: &mut Entities) {
-        entities.abandon(self.0);
-    }
-}
-
-impl<B: Bundle + Send> Command for Reserved<B, Entity> {
-    const LENDS_WORLD: bool = false;
-
-    fn apply(self, world: &mut World) {
-        let Self(entity, parent, bundle) = self;
-        let reservation = Reservation(world, entity);
-        let outcome = reservation.0.spawn_child_bundle((Some(entity), parent), bundle, Leave);
-        reservation.0.report_refusal(outcome.map(drop));
-    }
-
-    fn discard(self, entities: &mut Entities) {
-        entities.abandon(self.0);
-    }
-}
-
-struct Unreserved<B, P>(P, B);
-
-impl<B: Bundle + Send> Command for Unreserved<B, ()> {
-    const LENDS_WORLD: bool = false;
-
-    #[inline]
-    fn apply(self, world: &mut World) {
-        world.spawn_bundle(None, self.1, Leave);
-    }
-}
-
-impl<B: Bundle + Send> Command for Unreserved<B, Entity> {
-    const LENDS_WORLD: bool = false;
-
-    fn apply(self, world: &mut World) {
-        let outcome = world.spawn_child_bundle((None, self.0), self.1, Leave);
-        world.report_refusal(outcome.map(drop));
-    }
-}
-
-struct Batch<B>(Vec<B>);
-
-impl<B: Bundle + Send> Command for Batch<B> {
-    const LENDS_WORLD: bool = false;
-
-    fn apply(self, world: &mut World) {
-        let mut panics = Panics::default();
-        let first = world.exclusive().spawn_batch(self.0.into_iter(), &mut panics);
-        world.initialize(first, panics, Leave);
-    }
-}
-
-struct Insert<B>(Entity, B);
-
-impl<B: Bundle + Send> Command for Insert<B> {
-    const LENDS_WORLD: bool = false;
-
-    #[inline]
-    fn apply(self, world: &mut World) {
-        let outcome = world.insert_bundle(self.0, self.1, Leave);
-        world.report_refusal(outcome);
-    }
-}
-
-struct Deferred<C>(C);
-
-impl<C: Change<Output = ()> + Send + 'static> Command for Deferred<C> {
-    const LENDS_WORLD: bool = false;
-
-    #[inline]
-    fn apply(self, world: &mut World) {
-        if C::DESPAWNS {
-            world.relations.let_lists_wait();
+        let reservation = Reservation(world, self.0);
+        match self.1(reservation.0, Some(self.0)) {
+            Ok(_) => std::mem::forget(reservation),
+            Err(error) => reservation.0.report_refusal(Err(error)),
         }
-        let outcome = world.drive(self.0, Leave);
-        world.report_refusal(outcome);
+    }
+
+    fn discard(self, entities: &mut Entities) {
+        entities.abandon(self.0);
     }
 }
 
 impl World {
     /// A command that is aimed at a dead entity is dropped, and any other refusal is a failure.
     #[inline]
-    pub(crate) fn report_refusal(&mut self, outcome: Result<(), EntityError>) {
+    fn report_refusal(&mut self, outcome: Result<(), EntityError>) {
         match outcome {
             Ok(()) | Err(EntityError::Dead(_)) => {}
             Err(error) => self.scheduler.failures.push(Failure::Command { error }),
         }
     }
-}
 
-struct Trigger<E>(Option<Entity>, E);
-
-impl<E: Send + Sync + 'static> Command for Trigger<E> {
+    /// Ends what earlier commands have left open: lists of targets that wait, and forgotten claims.
     #[inline]
-    fn apply(self, world: &mut World) {
-        let outcome = world.observe(&self.1, self.0, Leave);
-        world.report_refusal(outcome);
-    }
-}
-
-struct Closure<F>(F);
-
-impl<F: FnOnce(&mut World) + Send + 'static> Command for Closure<F> {
-    fn apply(self, world: &mut World) {
-        self.0(world);
+    pub(crate) fn before_user_code(&mut self) {
+        self.prune_lists();
+        self.exclusive();
     }
 }
 
 impl Commands<'_> {
     #[inline(always)]
-    fn reserve(&self, bundle: &BundleInfo) -> Entity {
-        self.storage.entities.reserve(self.storage.spawns_transient(bundle))
+    fn reserve<F>(&mut self, bundle: &BundleInfo, spawn: F) -> Entity
+    where
+        F: FnOnce(&mut World, Option<Entity>) -> Result<Entity, EntityError> + Send + 'static,
+    {
+        let entity = self.storage.entities.reserve(self.storage.spawns_transient(bundle));
+        self.queue.borrow_mut().push(Reserved(entity, spawn));
+        entity
     }
 
     /// Gives the id at once. The entity is dead until the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) -> Entity {
-        let entity = self.reserve(BundleInfo::of::<B>());
-        self.queue.borrow_mut().push(Reserved(entity, (), bundle));
-        entity
+        self.reserve(BundleInfo::of::<B>(), |world, id| Ok(world.spawn_bundle(id, bundle, Leave)))
     }
 
     /// See [`World::spawn_child`]. If the parent is dead by then, the child never lives.
     pub fn spawn_child<B: Bundle + Send>(&mut self, parent: Entity, bundle: B) -> Entity {
-        let entity = self.reserve(BundleInfo::of::<B>());
-        self.queue.borrow_mut().push(Reserved(entity, parent, bundle));
-        entity
+        self.reserve(BundleInfo::of::<B>(), move |world, id| {
+            world.spawn_child_bundle((id, parent), bundle, Leave)
+        })
     }
 }
 
@@ -201,24 +121,40 @@ impl ParCommands<'_> {
     /// The entity gets its id when the command is applied.
     #[inline]
     pub fn spawn<B: Bundle + Send>(&mut self, bundle: B) {
-        self.queue.borrow_mut().push(Unreserved((), bundle));
+        self.queue
+            .borrow_mut()
+            .push(|world: &mut World| _ = world.spawn_bundle(None, bundle, Leave));
     }
 
     /// See [`World::spawn_child`]. If the parent is dead by then, nothing is spawned.
     pub fn spawn_child<B: Bundle + Send>(&mut self, parent: Entity, bundle: B) {
-        self.queue.borrow_mut().push(Unreserved(parent, bundle));
+        self.attempt(move |world| {
+            world.spawn_child_bundle((None, parent), bundle, Leave).map(drop)
+        });
     }
 }
 
-impl<'w, const IDS: bool> Commands<'w, IDS> {
+impl<const IDS: bool> Commands<'_, IDS> {
+    /// A command that may be refused.
     #[inline]
-    pub(crate) fn new(storage: &'w Storage, queue: &'w RefCell<Queue>) -> Self {
-        Self { queue, storage }
+    fn attempt(
+        &mut self,
+        change: impl FnOnce(&mut World) -> Result<(), EntityError> + Send + 'static,
+    ) {
+        self.queue.borrow_mut().push(|world: &mut World| {
+            let outcome = change(world);
+            world.report_refusal(outcome);
+        });
     }
 
     #[inline]
-    fn change(&mut self, change: impl Change<Output = ()> + Send + 'static) {
-        self.queue.borrow_mut().push(Deferred(change));
+    fn change<C: Change<Output = ()> + Send + 'static>(&mut self, change: C) {
+        self.attempt(|world| {
+            if C::DESPAWNS {
+                world.relations.let_lists_wait();
+            }
+            world.drive(change, Leave)
+        });
     }
 
     /// See [`World::despawn`].
@@ -230,17 +166,13 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// See [`World::insert`].
     #[inline]
     pub fn insert<B: Bundle + Send>(&mut self, entity: Entity, bundle: B) {
-        self.queue.borrow_mut().push(Insert(entity, bundle));
+        self.attempt(move |world| world.insert_bundle(entity, bundle, Leave));
     }
 
     /// Drops whichever of `B`'s components the entity has.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.discard(entity, Components::of::<B>());
-    }
-
-    fn discard(&mut self, entity: Entity, components: Components) {
-        self.change(Discard(entity, components));
+        self.change(Discard(entity, Components::of::<B>()));
     }
 
     /// See [`World::set_parent`].
@@ -251,6 +183,20 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// See [`World::detach`].
     pub fn detach(&mut self, child: Entity) {
         self.change(Detach(child));
+    }
+
+    /// See [`World::disable`].
+    pub fn disable(&mut self, entity: Entity) {
+        self.set_disabled(entity, true);
+    }
+
+    /// See [`World::enable`].
+    pub fn enable(&mut self, entity: Entity) {
+        self.set_disabled(entity, false);
+    }
+
+    fn set_disabled(&mut self, entity: Entity, disabled: bool) {
+        self.attempt(move |world| world.set_disabled(entity, disabled, Leave));
     }
 
     /// See [`World::insert_resource`].
@@ -266,13 +212,16 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// See [`World::trigger`].
     #[inline]
     pub fn trigger<E: Send + Sync + 'static>(&mut self, event: E) {
-        self.queue.borrow_mut().push(Trigger(None, event));
+        self.queue(move |world| _ = world.observe(&event, None, Leave));
     }
 
     /// See [`World::trigger_on`]. If the target is dead by then, no observer is called.
     #[inline]
     pub fn trigger_on<E: Send + Sync + 'static>(&mut self, target: Entity, event: E) {
-        self.queue.borrow_mut().push(Trigger(Some(target), event));
+        self.queue(move |world| {
+            let outcome = world.observe(&event, Some(target), Leave);
+            world.report_refusal(outcome);
+        });
     }
 
     /// See [`World::set_state`]. Its failures are the run's.
@@ -313,12 +262,24 @@ impl<'w, const IDS: bool> Commands<'w, IDS> {
     /// See [`World::spawn_batch`]. The bundles are collected now, and get their ids when the command
     /// is applied.
     pub fn spawn_batch<B: Bundle + Send>(&mut self, bundles: impl IntoIterator<Item = B>) {
-        self.queue.borrow_mut().push(Batch(Vec::from_iter(bundles)));
+        self.spawn_all(Vec::from_iter(bundles));
+    }
+
+    fn spawn_all<B: Bundle + Send>(&mut self, bundles: Vec<B>) {
+        self.queue.borrow_mut().push(|world: &mut World| {
+            let mut panics = Panics::default();
+            let first = world.exclusive().spawn_batch(bundles.into_iter(), &mut panics);
+            world.initialize(first, panics, Leave);
+        });
     }
 
     /// Any other change.
+    #[inline]
     pub fn queue(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
-        self.queue.borrow_mut().push(Closure(change));
+        self.queue.borrow_mut().push(|world: &mut World| {
+            world.before_user_code();
+            change(world);
+        });
     }
 }
 

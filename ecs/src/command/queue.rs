@@ -7,14 +7,19 @@ use crate::support::{Panics, reserve_large};
 use crate::world::World;
 use std::mem::MaybeUninit;
 
+/// One that runs a user's code, other than hooks, first calls [`World::before_user_code`].
 pub(crate) trait Command: Sized + Send + 'static {
-    /// False if it runs no user code that can read components, but for hooks.
-    const LENDS_WORLD: bool = true;
-
     fn apply(self, world: &mut World);
 
     /// Instead of `apply`.
     fn discard(self, _entities: &mut Entities) {}
+}
+
+impl<F: FnOnce(&mut World) + Send + 'static> Command for F {
+    #[inline]
+    fn apply(self, world: &mut World) {
+        self(world);
+    }
 }
 
 /// Stands before each command. Both functions move the command out of the buffer before anything
@@ -86,7 +91,7 @@ impl Queue {
     /// Takes the top list away if it has no more commands. The one at depth 0 starts anew.
     #[inline]
     pub fn close_if_empty(&mut self) -> bool {
-        let is_empty = self.top.next == self.bytes.len();
+        let is_empty = self.top.next >= self.bytes.len();
         if is_empty {
             self.bytes.truncate(self.top.start);
             self.top = self.below.pop().unwrap_or_default();
@@ -108,14 +113,8 @@ impl Queue {
         let handlers = const {
             &Handlers {
                 size: size_of::<Record<C>>(),
-                apply: |command, world| {
-                    // SAFETY: see `take`.
-                    let command = unsafe { take::<C>(command) };
-                    if C::LENDS_WORLD {
-                        world.prune_lists();
-                    }
-                    command.apply(world);
-                },
+                // SAFETY: see `take`.
+                apply: |command, world| unsafe { take::<C>(command) }.apply(world),
                 // SAFETY: see `take`.
                 discard: |command, entities| unsafe { take::<C>(command) }.discard(entities),
             }
@@ -160,7 +159,7 @@ impl Queue {
     #[inline]
     pub fn apply_next(world: &mut World, depth: usize) -> bool {
         let Some((handlers, command)) = world.shared.queue.get_mut().take(depth) else {
-            world.prune_lists();
+            world.before_user_code();
             return false;
         };
         // SAFETY: the record was just taken.

@@ -75,8 +75,6 @@ impl World {
         let (_applying, serial) = (self.hooks.applying.begin(), self.shared.data.serial);
         while aftermath.panics.catch(|| Queue::apply_next(self, depth)) != Some(false)
             && self.shared.data.serial == serial
-        {
-            self.exclusive();
-        }
+        {}
     }
 }

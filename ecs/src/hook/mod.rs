@@ -7,4 +7,4 @@ mod registry;
 
 pub(crate) use aftermath::Aftermath;
 pub(crate) use calling::Occasion;
-pub(crate) use registry::{Hook, Hooks, sparse_concerns};
+pub(crate) use registry::{Hooks, sparse_concerns};

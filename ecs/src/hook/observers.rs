@@ -1,13 +1,12 @@
 //! Calling the observers of an event, at once.
 
 use super::aftermath::Aftermath;
-use super::registry::Hook;
 use crate::entity::{Entity, EntityError, Location};
 use crate::param::{Cause, HookInput};
 use crate::query::Span;
 use crate::rules::Role;
 use crate::support::Memo;
-use crate::system::{Observer, SystemState};
+use crate::system::{ErasedSystem, Observer, SystemState};
 use crate::world::{HookCommands, World};
 use std::any::TypeId;
 use std::ptr::NonNull;
@@ -15,7 +14,7 @@ use std::ptr::NonNull;
 /// A list for each type of event.
 pub(super) struct Observers {
     positions: Memo<usize>,
-    lists: Vec<Vec<Hook>>,
+    lists: Vec<Vec<usize>>,
 }
 
 impl Default for Observers {
@@ -42,9 +41,13 @@ impl World {
     /// If its parameters conflict, or it has no `On`.
     #[track_caller]
     pub fn add_observer<M>(&mut self, observer: impl Observer<M>) {
-        let observer = self.admit_hook(observer.erase(), Role::Observer);
-        let event =
-            self.scheduler.states[observer.state].observed.expect("the rules demand an `On`");
+        self.add_erased_observer(observer.erase());
+    }
+
+    #[track_caller]
+    fn add_erased_observer(&mut self, observer: ErasedSystem) {
+        let observer = self.admit_hook(observer, Role::Observer);
+        let event = self.scheduler.states[observer].observed.expect("the rules demand an `On`");
         let observers = self.hooks.observers.get_or_insert_default();
         let position = observers.position(event);
         observers.lists[position].push(observer);
@@ -97,12 +100,12 @@ impl World {
         let mut input =
             HookInput { cause: Cause::Triggered, row: None, trigger: Some((event, target)) };
         let Self { scheduler, hooks, shared: world, .. } = self;
-        let Some(observers) = &mut hooks.observers else { return };
+        let Some(observers) = &hooks.observers else { return };
         let mut aftermath = Aftermath::default();
-        for observer in &mut observers.lists[list] {
-            let state = &mut scheduler.states[observer.state];
-            if observer.info.has_row {
-                let plan = state.row_plan(&world.data).expect("a hook has rows");
+        for &observer in &observers.lists[list] {
+            let state = &mut scheduler.states[observer];
+            if state.info.has_row {
+                let plan = state.hook_plan(&world.data);
                 let finder = plan.finder(&world.data.storage);
                 let Some(found) = finder.find(at).filter(|&row| finder.passes(row)) else {
                     continue;
@@ -110,17 +113,13 @@ impl World {
                 input.row = Some((plan.into(), Span::of(found)));
             }
             aftermath.expect_commands(state, world);
-            let (body, failures) = (&mut *observer.body, &mut scheduler.failures);
-            if aftermath
-                .panics
-                .catch(
-                    #[inline(always)]
-                    || state.run(body, world, Some(&input), failures),
-                )
-                .is_none()
-            {
+            let called = aftermath.panics.catch(
+                #[inline(always)]
+                || state.run(world, Some(&input), &mut scheduler.failures),
+            );
+            if called.is_none() {
                 world.data.ledger.reset();
-                aftermath.panics.catch(|| state.on_its_thread(world, SystemState::finish));
+                aftermath.panics.catch(|| state.on_its_thread(world, &mut SystemState::finish));
             }
         }
         if aftermath.has_commands() || !scheduler.failures.is_empty() {

@@ -9,21 +9,14 @@ use crate::query::{Plan, Span};
 use crate::rules::Role;
 use crate::storage::Subscription;
 use crate::support::UnderWay;
-use crate::system::{ErasedSystem, Finalizer, Initializer, SystemBody, SystemInfo};
+use crate::system::{ErasedSystem, Finalizer, Initializer};
 use crate::world::{HookCommands, World};
 
-/// An initializer, a finalizer or an observer.
-pub(crate) struct Hook {
-    pub info: &'static SystemInfo,
-    pub body: Box<dyn SystemBody>,
-    /// Its position among the scheduler's states.
-    pub state: usize,
-}
-
+/// Each is given by its position among the scheduler's states.
 #[derive(Default)]
 pub(crate) struct Hooks {
-    pub(super) initializers: Vec<Hook>,
-    pub(super) finalizers: Vec<Hook>,
+    pub(super) initializers: Vec<usize>,
+    pub(super) finalizers: Vec<usize>,
     pub(super) observers: Option<Box<Observers>>,
     /// Whether there is an initializer or a finalizer.
     any: bool,
@@ -39,7 +32,7 @@ impl Hooks {
         !self.any
     }
 
-    pub(crate) fn of(&self, role: Role) -> &[Hook] {
+    pub(crate) fn of(&self, role: Role) -> &[usize] {
         if role == Role::Finalizer { &self.finalizers } else { &self.initializers }
     }
 
@@ -80,16 +73,14 @@ impl World {
     #[track_caller]
     fn add_erased_initializer(&mut self, initializer: ErasedSystem) {
         let hook = self.admit_hook(initializer, Role::Initializer);
-        let new = hook.state;
-        self.scheduler.states[new].check(&self.shared);
-        let plan = self.scheduler.states[new].row_plan(&self.shared.data);
-        let rows = plan.expect("a hook has rows").filter.clone();
+        let state = &self.scheduler.states[hook];
+        state.check(&self.shared);
+        let rows = state.hook_plan(&self.shared.data).filter.clone();
         self.exclusive().add_initializer(rows);
         self.hooks.initializers.push(hook);
-        let mut aftermath = Aftermath::default();
-        let cause = &|hook: &Hook, _: &_, _: &_| (hook.state == new).then_some(Cause::Existing);
-        let rows = &whole_archetypes(self.storage());
-        self.call_hooks(Occasion { role: Role::Initializer, rows, cause }, &mut aftermath);
+        let (rows, mut aftermath) = (whole_archetypes(self.storage()), Aftermath::default());
+        let occasion = Occasion::Only(hook, Cause::Existing);
+        self.call_hooks(Role::Initializer, &rows, occasion, &mut aftermath);
         self.conclude(aftermath, HookCommands::Apply);
     }
 
@@ -105,24 +96,22 @@ impl World {
     }
 
     #[track_caller]
-    pub(super) fn admit_hook(&mut self, function: ErasedSystem, role: Role) -> Hook {
+    pub(super) fn admit_hook(&mut self, function: ErasedSystem, role: Role) -> usize {
         self.exclusive();
         assert!(
             function.info.role != Role::Parallel,
             "a hook is called for every entity, one at a time: it cannot be `parallel`"
         );
-        let state = self.scheduler.admit(&mut self.shared, &function, role, Subscription::Added);
-        let hook = Hook { info: function.info, body: function.body, state };
-        if let Some(refusal) = &self.scheduler.states[hook.state].refusal {
+        let hook = self.scheduler.admit(&mut self.shared, &function, role, Subscription::Added);
+        let (state, data) = (&mut self.scheduler.states[hook], &self.shared.data);
+        if let Some(refusal) = &state.refusal {
             std::panic::panic_any(refusal.clone());
         }
-        let (state, data) = (&mut self.scheduler.states[hook.state], &self.shared.data);
-        let concerns =
-            state.row_plan(data).map_or_else(Vec::new, |plan| sparse_concerns(role, plan));
-        state.is_transient = concerns.into_iter().any(|component| {
+        state.body = function.into_body();
+        for component in sparse_concerns(role, state.hook_plan(data)) {
             let descriptor = &data.storage.components.info(component).descriptor;
-            descriptor.transient && descriptor.clone.is_none()
-        });
+            state.is_transient |= descriptor.transient && descriptor.clone.is_none();
+        }
         self.hooks.any |= role != Role::Observer;
         hook
     }

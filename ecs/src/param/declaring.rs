@@ -2,7 +2,7 @@
 
 use super::resources::{ResourceNews, ResourceSeen};
 use super::shared::Shared;
-use super::state::{LogId, ParamSlot, ParamState, RowOrdering, SystemRows};
+use super::state::{LogId, ParamState, RowName, RowOrdering, SystemRows};
 use crate::component::{ComponentIdx, Descriptor};
 use crate::index::{Blueprint, WorldIndex};
 use crate::query::{Passing, PlanBuilder, PlanRef, Request, Selection};
@@ -12,7 +12,8 @@ use crate::storage::{RowFilter, Subscription};
 /// Collects a system's needs, a slot for each parameter in the order of their declaration.
 pub struct Needs<'a> {
     pub(crate) world: &'a mut Shared,
-    pub(crate) slots: Vec<ParamSlot>,
+    /// Each with the number of its parameter.
+    pub(crate) slots: Vec<(u8, ParamState)>,
     pub(crate) rows: Option<SystemRows>,
     pub(crate) ordering: Option<RowOrdering>,
     /// The parameter that is being declared, counted from 1.
@@ -27,7 +28,7 @@ pub struct Needs<'a> {
 
 impl Needs<'_> {
     pub(crate) fn add(&mut self, need: ParamState) {
-        self.slots.push(ParamSlot { parameter: self.parameter, need, single: None });
+        self.slots.push((self.parameter, need));
     }
 
     pub(crate) fn rows(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
@@ -43,44 +44,36 @@ impl Needs<'_> {
         }
         let PlanBuilder { request, change_filters, .. } = builder;
         self.parameter = 0;
-        self.rows = Some(SystemRows { plan: self.add_query(request, change_filters), ordering });
+        let plan = self.add_query(request, change_filters, None);
+        self.rows = Some(SystemRows { plan, ordering });
     }
 
-    pub(crate) fn order(&mut self, index: &Blueprint) {
+    /// With `only_due`, the rows end at the present `Tick`.
+    pub(crate) fn order(&mut self, index: &Blueprint, only_due: bool) {
         let Shared { data, indexes, .. } = &*self.world;
         let index = indexes.of(index, &data.storage.components);
         self.ordering = Some(RowOrdering {
             index: index.position,
             keys: index.keys_plan(data),
             spans: Vec::new(),
-            clock: None,
+            clock: only_due.then(|| data.storage.components.of::<super::Tick>()),
         });
     }
 
-    /// After `order`.
-    pub(crate) fn only_due(&mut self) {
-        let clock = self.world.data.storage.components.of::<super::Tick>();
-        self.ordering.as_mut().expect("the order comes first").clock = Some(clock);
-    }
-
-    pub(crate) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>)) {
+    pub(crate) fn query(&mut self, ask: fn(&mut PlanBuilder<'_>), single: Option<RowName>) {
         let PlanBuilder { request, change_filters, .. } = PlanBuilder::asked(&self.world.data, ask);
-        self.add_query(request, change_filters);
-    }
-
-    pub(crate) fn single(&mut self, ask: fn(&mut PlanBuilder<'_>), row: fn() -> &'static str) {
-        self.query(ask);
-        self.slots.last_mut().expect("it was just added").single = Some(row);
+        self.add_query(request, change_filters, single);
     }
 
     fn add_query(
         &mut self,
         request: Request,
         change_filters: Vec<(ComponentIdx, Passing)>,
+        single: Option<RowName>,
     ) -> PlanRef {
         let plan = self.world.data.intern_plan(request);
         let selection = Selection::subscribe(change_filters, &mut self.world.data.storage);
-        self.add(ParamState::Query { plan, selection });
+        self.add(ParamState::Query { plan, selection, single });
         plan
     }
 

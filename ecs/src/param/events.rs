@@ -3,6 +3,7 @@
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
 use crate::storage::{AnyLog, Backlog, EventLog, ReadPosition, Storage};
+use crate::support::BitSet;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::fmt;
@@ -63,32 +64,26 @@ impl<E: Send + Sync + 'static> AnyChannel for Channel<E> {
 #[derive(Default)]
 pub(crate) struct Events {
     by_type: foldhash::HashMap<TypeId, usize>,
-    channels: Vec<Box<dyn AnyChannel>>,
+    pub channels: Vec<Box<dyn AnyChannel>>,
     /// The channels whose events files may drop.
-    pub transient: foldhash::HashSet<usize>,
+    pub transient: BitSet,
 }
 
 impl Events {
     pub fn open<E: Send + Sync + 'static>(&mut self) -> usize {
-        *self.by_type.entry(TypeId::of::<E>()).or_insert_with(|| {
-            self.channels.push(Box::new(Channel::<E> {
-                log: EventLog::default(),
-                outbox: RefCell::default(),
-            }));
-            self.channels.len() - 1
-        })
+        match self.by_type.get(&TypeId::of::<E>()) {
+            Some(&known) => known,
+            None => {
+                let (log, outbox) = Default::default();
+                self.add(TypeId::of::<E>(), Box::new(Channel::<E> { log, outbox }))
+            }
+        }
     }
 
-    pub fn channel_mut(&mut self, channel: usize) -> &mut dyn AnyChannel {
-        &mut *self.channels[channel]
-    }
-
-    pub fn channel(&self, channel: usize) -> &dyn AnyChannel {
-        &*self.channels[channel]
-    }
-
-    pub fn channels(&mut self) -> &mut [Box<dyn AnyChannel>] {
-        &mut self.channels
+    fn add(&mut self, event: TypeId, channel: Box<dyn AnyChannel>) -> usize {
+        self.by_type.insert(event, self.channels.len());
+        self.channels.push(channel);
+        self.channels.len() - 1
     }
 
     fn typed<E: Send + Sync + 'static>(&self, channel: usize) -> &Channel<E> {
@@ -98,7 +93,7 @@ impl Events {
     pub fn send<E: Send + Sync + 'static>(&mut self, event: E, backlog: Backlog) {
         let channel = self.open::<E>();
         let channel: &mut Channel<E> =
-            <dyn Any>::downcast_mut(self.channel_mut(channel)).expect("the channel's own type");
+            <dyn Any>::downcast_mut(&mut *self.channels[channel]).expect("the channel's own type");
         channel.log.extend(std::iter::once(event), backlog);
     }
 

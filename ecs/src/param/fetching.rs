@@ -14,7 +14,7 @@ use super::state::{LogId, ParamState};
 use crate::command::Commands;
 use crate::component::{AnyComponent, Component, Descriptor, Resource};
 use crate::entity::Entity;
-use crate::index::{Blueprint, Index, KeyClaim, Lookup, Opened};
+use crate::index::{Blueprint, Index, KeyClaim, Lookup};
 use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
@@ -131,15 +131,15 @@ macro_rules! params {
 params! {
     [Q: Row, F: Filter] Query<'_, Q, F> => Query<'a, Q, F>,
     Access::Select(&Access::All(&[Q::ACCESS, F::ACCESS])),
-    |needs| needs.query(Query::<Q, F>::ask),
+    |needs| needs.query(Query::<Q, F>::ask, None),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
     |world, query| unsafe { Query::claimed(query.view(&world.data)) };
 
     [Q: Row, F: Filter] Option<Single<'_, Q, F>> => Option<Single<'a, Q, F>>,
     Query::<Q, F>::ACCESS,
-    |needs| needs.query(Query::<Q, F>::ask),
+    |needs| needs.query(Query::<Q, F>::ask, None),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
-    |world, ParamState::Query { plan, selection }| unsafe {
+    |world, ParamState::Query { plan, selection, .. }| unsafe {
         let (plan, storage) = (plan.get(&world.data), &world.data.storage);
         let spans = selection.as_ref().map_or_else(|| plan.rows(storage), |listed| &listed.spans);
         let mut rows = Iter::<Q>::over(storage, plan, spans);
@@ -154,9 +154,7 @@ params! {
     |needs| needs.lookup(Blueprint::of::<I>(), Lookup::<I, Q, F, C>::ASK),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter. The index is up to
     // date.
-    |world, &ParamState::Lookup { plan, index, changed, .. }| unsafe {
-        Lookup::claimed(Opened::claimed(&world.data, plan.get(&world.data), world.indexes.at(index)), changed)
-    };
+    |world, lookup @ &ParamState::Lookup { changed, .. }| unsafe { Lookup::claimed(lookup.opened(world), changed) };
 
     [T: Default + Rewindable + Send + 'static] Local<'_, T> => Local<'a, T>,
     Access::Effect(Effect::State),
@@ -173,7 +171,7 @@ params! {
     [const IDS: bool] Commands<'_, IDS> => Commands<'a, IDS>,
     Access::Effect(if IDS { Effect::Commands } else { Effect::ParCommands }),
     |needs| needs.add(ParamState::Commands),
-    |world, ParamState::Commands, piece| Commands::new(&world.data.storage, piece.map_or(&world.queue, |piece| &piece.queue));
+    |world, ParamState::Commands, piece| Commands { storage: &world.data.storage, queue: piece.map_or(&world.queue, |piece| &piece.queue) };
 
     [E: Send + Sync + 'static] EventWriter<'_, E> => EventWriter<'a, E>,
     Access::Effect(Effect::SendsEvents),
@@ -201,7 +199,7 @@ unsafe impl<Q: Row, F: Filter> Param for Single<'_, Q, F> {
     const ACCESS: Access = <Option<Self>>::ACCESS;
 
     fn declare(needs: &mut Needs<'_>) {
-        needs.single(Query::<Q, F>::ask, std::any::type_name::<Q>);
+        needs.query(Query::<Q, F>::ask, Some(std::any::type_name::<Q>));
     }
 
     #[inline]

@@ -21,20 +21,18 @@ mod tick;
 
 pub use cause::Cause;
 pub use declaring::Needs;
-
 pub use events::{EventReader, EventWriter, Removed};
 pub use fetching::Param;
 pub use hierarchy::Hierarchy;
 pub(crate) use local::LocalValue;
-pub use local::Rewindable;
-pub use local::{Local, Scratch};
+pub use local::{Local, Rewindable, Scratch};
 pub use on::On;
-pub(crate) use parallel_output::{ParallelOutput, PieceOutput};
+pub(crate) use parallel_output::ParallelOutput;
 pub use resources::{Res, ResMut};
 pub(crate) use resources::{ResourceNews, ResourceSeen};
 pub(crate) use shared::Shared;
 pub use single::Single;
 pub(crate) use source::HookInput;
 pub use source::Source;
-pub(crate) use state::{LogId, ParamSlot, ParamState, SystemRows};
+pub(crate) use state::{LogId, ParamState, SystemRows};
 pub use tick::Tick;

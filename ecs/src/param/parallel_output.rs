@@ -1,32 +1,23 @@
 //! What the pieces of a `parallel` system's rows leave behind, put back in row order.
 
 use super::shared::Shared;
-use super::state::{ParamSlot, ParamState};
+use super::source::Source;
+use super::state::ParamState;
 use crate::command::Queue;
-use crate::support::Panics;
-use smallvec::SmallVec;
+use crate::support::{Panics, sort_seldom};
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Mutex;
 
 /// The commands and events of some consecutive rows, on their way to the world's own lists.
+#[derive(Default)]
 pub(crate) struct PieceOutput {
     pub queue: RefCell<Queue>,
     /// By channel.
-    outboxes: SmallVec<[(usize, Box<dyn Any + Send>); 2]>,
+    outboxes: Vec<(usize, Box<dyn Any + Send>)>,
 }
 
 impl PieceOutput {
-    pub fn new(world: &Shared, slots: &[ParamSlot]) -> Self {
-        let outbox = |slot: &ParamSlot| match slot.need {
-            ParamState::EventWriter { channel } => {
-                Some((channel, world.events.channel(channel).new_outbox()))
-            }
-            _ => None,
-        };
-        Self { queue: RefCell::default(), outboxes: slots.iter().filter_map(outbox).collect() }
-    }
-
     /// Two writers of one type share the first.
     pub fn outbox<E: 'static>(&self, channel: usize) -> &RefCell<Vec<E>> {
         let outbox = self.outboxes.iter().find(|outbox| outbox.0 == channel);
@@ -42,7 +33,7 @@ impl PieceOutput {
             world.queue.borrow_mut().append(queue);
         }
         for (channel, outbox) in self.outboxes {
-            world.events.channel(channel).take_in(outbox);
+            world.events.channels[channel].take_in(outbox);
         }
     }
 }
@@ -57,37 +48,49 @@ pub(crate) struct ParallelOutput {
 const UNPOISONED: &str = "no user code runs under the lock";
 
 impl ParallelOutput {
-    #[inline]
-    pub fn note(&self, position: usize, error: Option<String>) {
-        if let Some(error) = error {
-            let mut first = self.first_error.lock().expect(UNPOISONED);
-            *first = first.take().into_iter().chain([(position, error)]).min();
+    /// Calls `split`, which makes the pieces, and delivers what they leave. That is so even after a
+    /// panic, so that their commands are discarded with the others. It gives the first error.
+    pub fn gather(world: &Shared, split: &dyn Fn(&Self)) -> Option<String> {
+        let (output, mut panics) = (Self::default(), Panics::default());
+        panics.catch(|| split(&output));
+        let mut pieces = output.pieces.into_inner().expect(UNPOISONED);
+        sort_seldom(&mut pieces, |one, other| one.0.cmp(&other.0));
+        for (_, piece) in pieces {
+            piece.deliver(world);
         }
+        panics.resume();
+        Some(output.first_error.into_inner().expect(UNPOISONED)?.1)
     }
 
-    /// Keeps the piece even if `rows` panics, so that its commands are discarded with the others.
-    pub fn with_piece(
+    /// Calls `rows` with a copy of the source, which has lists of its own if they are `set_apart`.
+    pub fn piece(
         &self,
+        (source, set_apart): (&Source<'_>, bool),
         position: usize,
-        piece: PieceOutput,
-        rows: impl FnOnce(&PieceOutput) -> Option<String>,
+        rows: &mut dyn FnMut(&mut Source<'_>) -> Option<String>,
     ) {
-        let mut panics = Panics::default();
-        self.note(position, panics.catch(|| rows(&piece)).flatten());
+        let mut call = |piece: Option<&PieceOutput>| {
+            let slots = source.slots.clone();
+            if let Some(error) = rows(&mut Source { exclusive: None, slots, piece, ..*source }) {
+                let mut first = self.first_error.lock().expect(UNPOISONED);
+                if first.as_ref().is_none_or(|first| position < first.0) {
+                    *first = Some((position, error));
+                }
+            }
+        };
+        if !set_apart {
+            return call(None);
+        }
+        let (mut piece, mut panics) = (PieceOutput::default(), Panics::default());
+        for slot in source.slots.clone() {
+            if let &ParamState::EventWriter { channel } = slot {
+                piece
+                    .outboxes
+                    .push((channel, source.world().events.channels[channel].new_outbox()));
+            }
+        }
+        panics.catch(|| call(Some(&piece)));
         self.pieces.lock().expect(UNPOISONED).push((position, piece));
         panics.resume();
-    }
-
-    pub fn deliver_after(&self, world: &Shared, all_rows: impl FnOnce()) {
-        let mut panics = Panics::default();
-        panics.catch(all_rows);
-        let mut pieces = std::mem::take(&mut *self.pieces.lock().expect(UNPOISONED));
-        pieces.sort_unstable_by_key(|piece| piece.0);
-        pieces.into_iter().for_each(|(_, piece)| piece.deliver(world));
-        panics.resume();
-    }
-
-    pub fn first_error(self) -> Option<String> {
-        Some(self.first_error.into_inner().expect(UNPOISONED)?.1)
     }
 }

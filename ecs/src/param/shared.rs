@@ -22,21 +22,16 @@ impl Shared {
     #[cold]
     pub fn report_duplicates(
         &mut self,
-        wanted: impl Fn(usize) -> bool,
+        wanted: &dyn Fn(usize) -> bool,
         failures: &mut Vec<Failure>,
     ) {
         let entities = &self.data.storage.entities;
         for (index, found) in self.indexes.take_duplicates(wanted) {
+            let (key, kept, hidden) = (found.key, found.kept, found.hidden);
             // Replicas may be from different ticks.
-            if entities.is_replicated(found.kept) && entities.is_replicated(found.hidden) {
-                continue;
+            if !(entities.is_replicated(kept) && entities.is_replicated(hidden)) {
+                failures.push(Failure::Duplicate { index, key, kept, hidden });
             }
-            failures.push(Failure::Duplicate {
-                index,
-                key: found.key,
-                kept: found.kept,
-                hidden: found.hidden,
-            });
         }
     }
 }

@@ -10,14 +10,20 @@ use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::entity::Location;
 use crate::failure::Failure;
+use crate::index::Opened;
 use crate::query::{PlanRef, Selection, Span, View, WorldData};
 use crate::rules::Mode;
 use crate::storage::{AnyLog, ReadPosition, Waiting};
 
+pub(crate) type RowName = fn() -> &'static str;
+
+/// One of a system's slots.
 pub(crate) enum ParamState {
     Query {
         plan: PlanRef,
         selection: Option<Selection>,
+        /// For a plain `Single`, whose query must have one row.
+        single: Option<RowName>,
     },
     /// `seen` is the index's version at the last run.
     Lookup {
@@ -59,7 +65,7 @@ pub(crate) enum LogId {
 impl LogId {
     pub fn of(self, world: &Shared) -> &dyn AnyLog {
         match self {
-            Self::Events(channel) => world.events.channel(channel).log(),
+            Self::Events(channel) => world.events.channels[channel].log(),
             Self::Removals(component) => {
                 world.data.storage.removals(component).expect("it has a reader")
             }
@@ -68,7 +74,7 @@ impl LogId {
 
     pub fn of_mut(self, world: &mut Shared) -> &mut dyn AnyLog {
         match self {
-            Self::Events(channel) => world.events.channel_mut(channel).log_mut(),
+            Self::Events(channel) => world.events.channels[channel].log_mut(),
             Self::Removals(component) => world.data.storage.removals_mut(component),
         }
     }
@@ -79,19 +85,12 @@ impl LogId {
 
     pub fn name(self, world: &Shared) -> String {
         match self {
-            Self::Events(channel) => world.events.channel(channel).name(),
+            Self::Events(channel) => world.events.channels[channel].name(),
             Self::Removals(component) => {
                 format!("Removed<{}>", world.data.storage.components.info(component).name)
             }
         }
     }
-}
-
-pub(crate) struct ParamSlot {
-    pub parameter: u8,
-    pub need: ParamState,
-    /// For a plain `Single`, the name of the row of which its query must have one.
-    pub single: Option<fn() -> &'static str>,
 }
 
 /// A row system's own rows. Their query is its last slot.
@@ -112,8 +111,8 @@ pub(crate) struct RowOrdering {
 impl SystemRows {
     /// The rows that pass its change filters, if it has any.
     #[inline]
-    pub fn selected(slots: &[ParamSlot]) -> Option<&[Span]> {
-        match &slots.last()?.need {
+    pub fn selected(slots: &[ParamState]) -> Option<&[Span]> {
+        match slots.last()? {
             ParamState::Query { selection: Some(selection), .. } => Some(&selection.spans),
             _ => None,
         }
@@ -150,10 +149,22 @@ impl ParamState {
     /// The rows of a query that has caught up.
     #[inline]
     pub fn view<'a>(&'a self, data: &'a WorldData) -> View<'a> {
-        let Self::Query { plan, selection } = self else { unreachable!("the slot is no query's") };
+        let Self::Query { plan, selection, .. } = self else {
+            unreachable!("the slot is no query's")
+        };
         let listed = selection.as_ref().map(|selection| &selection.spans[..]);
         // SAFETY: the plan is this world's, and `data` stays borrowed.
         View::new(data, unsafe { plan.get(data) }, listed)
+    }
+
+    /// # Safety
+    /// It is a lookup that has caught up, and whose claims stand.
+    pub unsafe fn opened<'a>(&self, world: &'a Shared) -> Opened<'a> {
+        let &Self::Lookup { plan, index, .. } = self else {
+            unreachable!("the slot is no lookup's")
+        };
+        // SAFETY: the caller's promise.
+        unsafe { Opened::claimed(&world.data, plan.get(&world.data), world.indexes.at(index)) }
     }
 
     /// The system's claims stand.
@@ -165,7 +176,7 @@ impl ParamState {
     ) {
         let storage = &world.data.storage;
         match self {
-            Self::Query { plan, selection: Some(selection) } => {
+            Self::Query { plan, selection: Some(selection), .. } => {
                 // SAFETY: the plan is this world's, and selecting creates no archetype.
                 let plan = unsafe { plan.get(&world.data) };
                 selection.select(&mut world.data.storage, plan);
@@ -201,13 +212,13 @@ impl ParamState {
 
     pub fn finish(&mut self, world: &mut Shared) {
         match self {
-            Self::Query { plan, selection: Some(selection) } => {
+            Self::Query { plan, selection: Some(selection), .. } => {
                 // SAFETY: the plan is this world's, and absorbing creates no archetype.
                 let plan = unsafe { plan.get(&world.data) };
                 selection.absorb(&mut world.data.storage, plan);
             }
             Self::EventWriter { channel } => {
-                world.events.channel_mut(*channel).settle(world.data.storage.backlog)
+                world.events.channels[*channel].settle(world.data.storage.backlog)
             }
             // A system is not told of its own writes.
             Self::Resource { component, seen, .. } => {
@@ -232,17 +243,6 @@ impl ParamState {
         } else if !listens && parked.is_none() {
             *parked = Some(log.waiting(reader, backlog).timeless());
             reader.suspend();
-        }
-    }
-
-    /// The components whose changes or removals it is told of.
-    pub fn followed(&self) -> Vec<ComponentIdx> {
-        match self {
-            Self::Query { selection: Some(selection), .. } => {
-                selection.filters.iter().map(|filter| filter.component).collect()
-            }
-            Self::Reader { log, .. } => log.component().into_iter().collect(),
-            _ => Vec::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a despawn takes with it, and what becomes of a relation that is given a dead target.
 
-use super::declare::{OnDespawn, Removal};
+use super::declare::OnDespawn;
 use super::lists::Unpruned;
 use super::tracker::Tracker;
 use crate::component::ComponentIdx;
@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::failure::Failure;
 use crate::hook::Aftermath;
 use crate::param::Shared;
-use crate::storage::change::{Change, Despawn};
+use crate::storage::change::{Change, Despawn, Discard};
 use crate::storage::{EntityList, Storage};
 use crate::support::{BitSet, Panics, sort_seldom};
 use crate::world::World;
@@ -47,6 +47,11 @@ impl Relations {
         if self.trackers.len() != world.data.storage.components.relations() {
             meet(&mut self.trackers, world);
         }
+    }
+
+    /// A tracker's position, which lasts until a new relation is met.
+    pub(super) fn position(&self, relation: ComponentIdx) -> usize {
+        self.trackers.iter().position(|known| known.component == relation).expect("a tracker stays")
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -129,28 +134,28 @@ impl World {
     ) {
         let (tracker, storage) =
             (&mut self.relations.trackers[position], &mut self.shared.data.storage);
+        if tracker.calls.forget.is_some() {
+            return tracker.remove_entries(storage, source, is_gone);
+        }
         // A hook may have given it another target.
-        let found = storage.entities.locate(source).ok();
-        let Some(at) = found.filter(|&at| tracker.holds(storage, at, is_gone)) else { return };
-        match tracker.calls.removal {
-            Removal::Entries(_) => tracker.remove_entries(storage, at, is_gone),
-            Removal::Component(remove) => {
-                // If a finalizer cannot run on this thread, the next sync point tries again.
-                let mut refusal = Panics::default();
-                if refusal.catch(|| remove(self, source, aftermath)).is_none() {
-                    self.relations.trackers[position].suspects.insert(source.packed_index());
-                    aftermath.panics.append(refusal);
-                }
-            }
+        if tracker.holding(storage, source, is_gone).is_some() {
+            self.remove_relation(position, source, aftermath);
         }
     }
 
-    /// At the end of a sync point: treats the relations that hold a dead target. `apply_commands`
-    /// is called after each, and gives `None` to stop.
-    pub(crate) fn settle_relations(
-        &mut self,
-        mut apply_commands: impl FnMut(&mut Self) -> Option<()>,
-    ) -> Option<()> {
+    fn remove_relation(&mut self, position: usize, source: Entity, aftermath: &mut Aftermath) {
+        let discard = Discard(source, self.relations.trackers[position].calls.component);
+        // If a finalizer cannot run on this thread, the next sync point tries again.
+        let mut refusal = Panics::default();
+        if refusal.catch(|| self.change_within(discard, aftermath)).is_none() {
+            self.relations.trackers[position].suspects.insert(source.packed_index());
+            aftermath.panics.append(refusal);
+        }
+    }
+
+    /// At the end of a sync point: treats the relations that hold a dead target, each followed by its
+    /// hooks' commands. `None` if one of those replaces the world.
+    pub(crate) fn settle_relations(&mut self, serial: u64) -> Option<()> {
         /// Each round treats what the hooks of the last one wrote.
         const MOST_ROUNDS: usize = 1024;
         // The commands of a run outside this one may yet spawn a target, or fail to.
@@ -161,21 +166,21 @@ impl World {
             let mut suspects = Vec::new();
             for tracker in &mut relations.trackers {
                 tracker.examine_writes(&mut world.data.storage);
-                let slots = tracker.suspects.stretches().flatten();
-                suspects.extend(slots.map(|slot| (tracker.component, slot)));
+                for slots in tracker.suspects.stretches() {
+                    slots.for_each(|slot| suspects.push((tracker.component, slot)));
+                }
             }
             if suspects.is_empty() {
                 for (relation, slot) in examined {
-                    let mut trackers = relations.trackers.iter_mut();
-                    let tracker = trackers.find(|tracker| tracker.component == relation);
-                    tracker.expect("a tracker stays").suspects.insert(slot);
+                    let position = relations.position(relation);
+                    relations.trackers[position].suspects.insert(slot);
                 }
                 return Some(());
             }
             for (relation, slot) in suspects {
                 self.settle(relation, slot, may_spawn);
                 examined.extend(may_spawn.then_some((relation, slot)));
-                apply_commands(self)?;
+                self.apply_commands(serial)?;
             }
         }
         self.scheduler.failures.push(Failure::EndlessChain { discarded: 0 });
@@ -186,9 +191,9 @@ impl World {
     pub(crate) fn clean_up_relations(&mut self, entities: &[Entity], aftermath: &mut Aftermath) {
         self.relations.meet_new(&mut self.shared);
         for position in 0..self.relations.trackers.len() {
-            entities
-                .iter()
-                .for_each(|&one| self.drop_dead_targets((position, one), false, aftermath));
+            for &source in entities {
+                self.drop_dead_targets((position, source), false, aftermath);
+            }
         }
     }
 
@@ -207,26 +212,19 @@ impl World {
         let Some(policy) = tracker.policy(source, storage) else { return };
         if policy == OnDespawn::Remove {
             self.remove_targets((position, source), is_dead, aftermath);
-        } else if storage
-            .entities
-            .locate(source)
-            .is_ok_and(|at| tracker.holds(storage, at, is_dead))
-        {
+        } else if tracker.holding(storage, source, is_dead).is_some() {
             _ = self.change_within(Despawn(source), aftermath);
         }
     }
 
     fn settle(&mut self, relation: ComponentIdx, slot: u32, may_spawn: bool) {
-        let position = self.relations.trackers.iter().position(|known| known.component == relation);
-        let (position, mut aftermath) = (position.expect("a tracker stays"), Aftermath::default());
+        let (position, mut aftermath) = (self.relations.position(relation), Aftermath::default());
         if let Some((source, _)) = self.storage().entities.occupant(Entity::unpack_index(slot)) {
             self.drop_dead_targets((position, source), may_spawn, &mut aftermath);
         }
         self.count_towards_chain(&mut aftermath);
         aftermath.panics.resume();
-        let trackers = self.relations.trackers.iter_mut();
-        trackers
-            .filter(|tracker| tracker.component == relation)
-            .for_each(|tracker| _ = tracker.suspects.remove(slot));
+        let position = self.relations.position(relation);
+        self.relations.trackers[position].suspects.remove(slot);
     }
 }

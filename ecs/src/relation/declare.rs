@@ -3,14 +3,10 @@
 #![allow(missing_docs, reason = "only the macro names these")]
 #![allow(unsafe_code, reason = "reaches values through column pointers")]
 
-use crate::component::{Component, Describe, Descriptor, Reader, Registry, Targets};
+use crate::component::{Component, Describe, Descriptor, Reader, Targets};
 use crate::entity::Entity;
-use crate::hook::Aftermath;
-use crate::index::{Blueprint, DeclaredKey, Index, Indexes, KeyValues, WorldIndex};
-use crate::storage::change::{Change, Discard};
-use crate::storage::{Components, Storage};
-use crate::support::Panics;
-use crate::world::World;
+use crate::index::{Blueprint, DeclaredKey, Index, KeyValues};
+use crate::storage::Components;
 use std::any::Any;
 use std::marker::PhantomData;
 
@@ -123,22 +119,20 @@ impl TargetField for Vec<Entity> {
 /// A relation, without its type.
 pub(super) struct Calls {
     pub on_despawn: OnDespawn,
-    pub index: for<'a> fn(&'a Indexes, &Registry) -> &'a WorldIndex,
+    pub index: &'static Blueprint,
+    pub component: Components,
     /// # Safety
     /// The pointer is to a value of the relation, which nothing writes while the result is in use.
     pub targets: unsafe fn(*const u8) -> *const [Entity],
-    pub removal: Removal,
-    /// Drops a source's value, and calls no hook.
-    pub discard: fn(&mut Storage, Entity, &mut Panics),
+    /// `None` if the component goes with its target.
+    pub forget: Option<Forget>,
 }
 
-/// How a target is taken from its source.
-pub(super) enum Removal {
-    /// # Safety
-    /// The pointer is to a value of the relation, which nothing else uses.
-    Entries(unsafe fn(*mut u8, &dyn Fn(Entity) -> bool)),
-    Component(fn(&mut World, Entity, &mut Aftermath)),
-}
+/// Takes the targets that are gone out of an `Option` or a list.
+///
+/// # Safety
+/// The pointer is to a value of the relation, which nothing else uses.
+type Forget = unsafe fn(*mut u8, &dyn Fn(Entity) -> bool);
 
 impl Calls {
     pub fn from(relation: &Descriptor) -> &'static Self {
@@ -146,25 +140,16 @@ impl Calls {
     }
 
     const fn of<T: Relates + Component>() -> Self {
-        let removal = if T::Field::CAN_BE_EMPTY {
-            Removal::Entries(|value, gone| {
-                // SAFETY: see `Removal::Entries`.
-                unsafe { &mut *value.cast::<T>() }.field_mut().forget(gone)
-            })
-        } else {
-            Removal::Component(|world, source, aftermath| {
-                _ = world.change_within(Discard(source, Components::of::<T>()), aftermath);
-            })
-        };
+        // SAFETY: see `Forget`.
+        let forget: Forget =
+            |value, gone| unsafe { &mut *value.cast::<T>() }.field_mut().forget(gone);
         Self {
             on_despawn: T::ON_DESPAWN,
-            index: |indexes, components| indexes.of(Blueprint::of::<T>(), components),
+            index: Blueprint::of::<T>(),
+            component: Components::of::<T>(),
             // SAFETY: see `targets`.
             targets: |value| unsafe { &*value.cast::<T>() }.field().targets(),
-            removal,
-            discard: |storage, source, panics| {
-                _ = Discard(source, Components::of::<T>()).apply(storage, panics);
-            },
+            forget: if T::Field::CAN_BE_EMPTY { Some(forget) } else { None },
         }
     }
 }

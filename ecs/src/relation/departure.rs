@@ -4,7 +4,6 @@ use super::declare::OnDespawn;
 use crate::component::ComponentInfo;
 use crate::entity::Entity;
 use crate::world::World;
-use std::cell::RefCell;
 use std::rc::Rc;
 
 impl World {
@@ -17,17 +16,16 @@ impl World {
         is_left: impl Fn(Entity) -> bool,
     ) -> Vec<(Entity, Entity, Rc<ComponentInfo>)> {
         self.relations.meet_new(&mut self.shared);
-        let (storage, found) = (&mut self.shared.data.storage, RefCell::new(Vec::new()));
+        let (storage, mut found) = (&mut self.shared.data.storage, Vec::new());
         let trackers = self.relations.trackers.iter().filter(|tracker| take(&tracker.info));
         for tracker in trackers.filter(|tracker| tracker.calls.on_despawn == OnDespawn::Despawn) {
             for &entity in entities {
-                tracker.holds(storage, storage.linked(entity.index()).1, |target, _| {
-                    let dependent = is_left(target).then(|| (entity, target, tracker.info.clone()));
-                    found.borrow_mut().extend(dependent);
-                    false
-                });
+                let (targets, _) = tracker.targets_at(storage, storage.linked(entity.index()).1);
+                for &target in targets.iter().filter(|&&target| is_left(target)) {
+                    found.push((entity, target, tracker.info.clone()));
+                }
             }
         }
-        found.into_inner()
+        found
     }
 }

@@ -5,7 +5,7 @@ use super::cleanup::Relations;
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
 use crate::storage::Storage;
-use crate::support::BitSet;
+use crate::support::{BitSet, sort_seldom};
 use crate::world::World;
 
 /// A list with up to so many targets is pruned at once.
@@ -51,9 +51,13 @@ impl Relations {
         };
         let before = bereft.len();
         bereft.retain(|&(position, source)| {
-            let is_long = trackers[position].count_targets(storage, source) > SHORT;
-            let list = (trackers[position].component, source);
-            lists.extend(Some(list).filter(|list| is_long && lists.last() != Some(list)));
+            let (tracker, at) = (&trackers[position], storage.entities.locate(source));
+            // One that lives on the home thread may not be readable here.
+            let is_long = !tracker.info.is_local()
+                && at.is_ok_and(|at| tracker.targets_at(storage, at).0.len() > SHORT);
+            if is_long && lists.last() != Some(&(tracker.component, source)) {
+                lists.push((tracker.component, source));
+            }
             !is_long
         });
         if bereft.len() < before {
@@ -73,20 +77,15 @@ impl Relations {
     pub fn prune(&mut self, storage: &mut Storage) {
         let gone = std::mem::take(&mut self.unpruned.gone);
         let mut lists = std::mem::take(&mut self.unpruned.lists);
-        lists.sort_unstable();
+        sort_seldom(&mut lists, Ord::cmp);
         lists.dedup();
         // A slot may have a new entity by now.
         let is_gone = |target: Entity, storage: &Storage| {
             gone.contains(target.packed_index()) && !storage.entities.exists(target)
         };
         for (relation, source) in lists {
-            let tracker = self.trackers.iter_mut().find(|tracker| tracker.component == relation);
-            let tracker = tracker.expect("a tracker stays");
-            if let Ok(at) = storage.entities.locate(source)
-                && tracker.holds(storage, at, is_gone)
-            {
-                tracker.remove_entries(storage, at, is_gone);
-            }
+            let position = self.position(relation);
+            self.trackers[position].remove_entries(storage, source, is_gone);
         }
     }
 }

@@ -2,14 +2,14 @@
 //! the target's id may then be a stranger's.
 
 use super::cleanup::Relations;
-use super::declare::{OnDespawn, Removal};
+use super::declare::OnDespawn;
 use super::tracker::Tracker;
 use crate::component::ComponentIdx;
 use crate::entity::{Entity, Location};
 use crate::param::Shared;
+use crate::storage::change::{Change, Discard};
 use crate::storage::{Storage, Turnover};
 use crate::support::Panics;
-use std::cell::RefCell;
 
 /// The sources that stay and lose a target, each with its tracker's position.
 #[derive(Default)]
@@ -33,11 +33,8 @@ impl Relations {
         for tracker in self.trackers.iter().filter(|one| one.calls.on_despawn == OnDespawn::Despawn)
         {
             for source in sources(tracker, storage, false) {
-                let (at, found) = (storage.linked(source.index()).1, RefCell::new(&mut ties));
-                tracker.holds(storage, at, |target, _| {
-                    found.borrow_mut().push((target, source));
-                    false
-                });
+                let (targets, _) = tracker.targets_at(storage, storage.linked(source.index()).1);
+                ties.extend(targets.iter().map(|&target| (target, source)));
             }
         }
         let mut open =
@@ -60,14 +57,14 @@ impl Relations {
         for (position, tracker) in self.trackers.iter().enumerate() {
             let stays = turnover.is_transient(storage, tracker.component);
             for source in sources(tracker, storage, stays) {
-                let at = storage.linked(source.index()).1;
                 if turnover.survives(source)
-                    && tracker.holds(storage, at, |target, _| !turnover.survives(target))
+                    && let Some(at) =
+                        tracker.holding(storage, source, |one, _| !turnover.survives(one))
                 {
                     stranded.sources.push((position, source));
-                    stranded.dropped.extend(
-                        (!self.keeps_the_value(position)).then_some((tracker.component, at)),
-                    );
+                    stranded
+                        .dropped
+                        .extend((!keeps_value(tracker)).then_some((tracker.component, at)));
                 }
             }
         }
@@ -78,11 +75,6 @@ impl Relations {
     pub fn is_settled(&self, storage: &Storage) -> bool {
         self.trackers.len() == storage.components.relations()
             && self.trackers.iter().all(Tracker::is_settled)
-    }
-
-    fn keeps_the_value(&self, position: usize) -> bool {
-        let calls = self.trackers[position].calls;
-        calls.on_despawn == OnDespawn::Remove && matches!(calls.removal, Removal::Entries(_))
     }
 
     /// Once they are replaced, and the finalizers of the dropped values have run. The new state
@@ -97,15 +89,19 @@ impl Relations {
         // Otherwise a dead target can only be in a row that was written, and so is marked.
         self.trackers.iter_mut().for_each(|tracker| tracker.all_written |= !was_settled);
         for &(position, source) in &stranded.sources {
-            if self.keeps_the_value(position) {
-                let at = storage.linked(source.index()).1;
-                self.trackers[position]
-                    .remove_entries(storage, at, |target, _| !turnover.survives(target));
+            let tracker = &mut self.trackers[position];
+            if keeps_value(tracker) {
+                tracker.remove_entries(storage, source, |target, _| !turnover.survives(target));
             } else {
-                (self.trackers[position].calls.discard)(storage, source, panics);
+                _ = Discard(source, tracker.calls.component).apply(storage, panics);
             }
         }
     }
+}
+
+/// Whether a source that stays keeps its value when it loses a target.
+fn keeps_value(tracker: &Tracker) -> bool {
+    tracker.calls.on_despawn == OnDespawn::Remove && tracker.calls.forget.is_some()
 }
 
 /// The transient entities that have a relation, and with `ordinary_too` all that have it.

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "reads columns under `&mut World`")]
 
-use super::declare::{Calls, OnDespawn, Removal};
+use super::declare::{Calls, OnDespawn};
 use crate::component::{ComponentIdx, ComponentInfo, WORLD_THREAD};
 use crate::entity::{Entity, Location};
 use crate::param::Shared;
@@ -35,7 +35,7 @@ impl Tracker {
         let storage = &mut world.data.storage;
         let info = storage.components.info(component);
         let calls = Calls::from(&info.descriptor);
-        let index = (calls.index)(&world.indexes, &storage.components);
+        let index = world.indexes.of(calls.index, &storage.components);
         assert_eq!(index.spec.columns(), [component], "a relation's index reads only the relation");
         Self {
             index: index.position,
@@ -51,27 +51,28 @@ impl Tracker {
         }
     }
 
-    /// Whether the row has the relation, with such a target.
+    /// A row's targets: none if it lacks the relation.
     #[inline]
-    pub fn holds(
+    pub fn targets_at<'a>(
         &self,
-        storage: &mut Storage,
+        storage: &'a mut Storage,
         at: Location,
-        such: impl Fn(Entity, &Storage) -> bool,
-    ) -> bool {
+    ) -> (&'a [Entity], &'a Storage) {
         let column = storage.column(self.component, at.archetype);
-        column
-            .and_then(|column| self.targets(storage, column, at.row))
-            .is_some_and(|targets| targets.iter().any(|&target| such(target, storage)))
+        (column.and_then(|column| self.targets(storage, column, at.row)).unwrap_or(&[]), storage)
     }
 
-    /// Of an entity's value. It is 0 for one that may be read only on the world's home thread.
-    pub fn count_targets(&self, storage: &mut Storage, source: Entity) -> usize {
-        let at = storage.entities.locate(source).ok().filter(|_| !self.info.is_local());
-        let targets = |at: Location| {
-            self.targets(storage, storage.column(self.component, at.archetype)?, at.row)
-        };
-        at.and_then(targets).map_or(0, <[_]>::len)
+    /// The row of an entity, if it is alive and has such a target.
+    #[inline]
+    pub fn holding(
+        &self,
+        storage: &mut Storage,
+        source: Entity,
+        such: impl Fn(Entity, &Storage) -> bool,
+    ) -> Option<Location> {
+        let at = storage.entities.locate(source).ok()?;
+        let (targets, storage) = self.targets_at(storage, at);
+        targets.iter().any(|&target| such(target, storage)).then_some(at)
     }
 
     /// `None` if the row lacks the relation, whose column this is. The caller holds the storage
@@ -196,18 +197,15 @@ impl Tracker {
         });
     }
 
-    /// Takes targets out of a row's `Option` or list.
+    /// Takes targets out of an entity's `Option` or list, if it has any that is gone.
     pub fn remove_entries(
         &mut self,
         storage: &mut Storage,
-        at: Location,
-        is_gone: impl Fn(Entity, &Storage) -> bool,
+        source: Entity,
+        is_gone: impl Fn(Entity, &Storage) -> bool + Copy,
     ) {
-        let (Removal::Entries(forget), true) =
-            (&self.calls.removal, storage.row_has(at, self.component))
-        else {
-            unreachable!("the row has a relation that can be empty")
-        };
+        let forget = self.calls.forget.expect("the relation can be empty");
+        let Some(at) = self.holding(storage, source, is_gone) else { return };
         self.examine_writes(storage);
         storage.mark_written(self.component, at);
         // SAFETY: the row has a value, and the storage is held exclusively.

@@ -1,6 +1,6 @@
 //! Swapping a whole new state in: the last step of a load or a restore.
 
-use super::system_memory::{Destination, SystemsMemory};
+use super::system_memory::SystemsMemory;
 use crate::entity::Bookmark;
 use crate::failure::Failure;
 use crate::index::IndexesMemory;
@@ -23,20 +23,19 @@ pub(crate) struct Memories {
 impl World {
     /// `memories` are a snapshot's. Once the hooks have begun, panics wait until all is done.
     #[track_caller]
-    pub(crate) fn rewind<'a>(
+    pub(crate) fn rewind(
         &mut self,
-        state: impl Into<Replacement<'a>>,
+        state: Replacement<'_>,
         coverage: Coverage,
         memories: Option<Memories>,
     ) {
-        let state = state.into();
         let settled = matches!(state, Replacement::Blocks(..))
             && memories.as_ref().is_some_and(|kept| kept.settled);
         let (bookmark, systems, indexes) = match memories {
             Some(Memories { bookmark, systems, indexes, .. }) => {
-                (Some(bookmark), Destination::Snapshot(systems), indexes)
+                (Some(bookmark), Some(systems), indexes)
             }
-            None => (None, Destination::File, IndexesMemory::default()),
+            None => (None, None, IndexesMemory::default()),
         };
         self.exclusive().check_threads_for(&state, coverage.covers);
         let storage = self.storage();

@@ -117,7 +117,7 @@ impl World {
     }
 
     fn check_rollback(&self) -> Result<(), SaveError> {
-        if self.scheduler.is_running() || self.hooks.nested_calls() > 0 {
+        if self.is_inside_run() {
             return Err(SaveError::InsideRun);
         }
         self.check_coverage(Coverage::SNAPSHOT)

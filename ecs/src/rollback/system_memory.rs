@@ -2,7 +2,7 @@
 
 use crate::component::ComponentIdx;
 use crate::failure::Failure;
-use crate::param::{LocalValue, ParamState, ResourceNews, ResourceSeen, Shared};
+use crate::param::{LocalValue, LogId, ParamState, ResourceNews, ResourceSeen, Shared};
 use crate::query::FilterMemory;
 use crate::schedule::Scheduler;
 use crate::storage::{Storage, Subscription, Turnover, Waiting};
@@ -31,13 +31,6 @@ enum ParamMemory {
     Resource(ResourceSeen, ResourceNews),
     Local(LocalValue),
     Reader(Waiting),
-}
-
-/// Where the systems that are not transient are taken.
-pub(crate) enum Destination {
-    Snapshot(SystemsMemory),
-    /// A new start, except for `Local`s and failures.
-    File,
 }
 
 impl ParamState {
@@ -107,10 +100,9 @@ impl ParamState {
             (Self::Reader { log, reader, parked, .. }, Some(memory))
                 if log.component().is_none_or(|component| !outside(storage, component)) =>
             {
-                let waiting = if let ParamMemory::Reader(saved) = memory {
-                    saved
-                } else {
-                    Waiting::default()
+                let waiting = match memory {
+                    ParamMemory::Reader(saved) => saved,
+                    _ => Waiting::default(),
                 };
                 *parked = None;
                 let backlog = storage.backlog;
@@ -128,7 +120,7 @@ impl SystemState {
     fn suspend(&mut self) {
         self.is_suspended = true;
         for slot in &mut self.slots {
-            if let ParamState::Reader { reader, .. } = &mut slot.need {
+            if let ParamState::Reader { reader, .. } = slot {
                 reader.suspend();
             }
         }
@@ -139,7 +131,7 @@ impl SystemState {
         self.is_suspended = false;
         let backlog = world.data.storage.backlog;
         for slot in &mut self.slots {
-            if let ParamState::Reader { log, reader, .. } = &mut slot.need {
+            if let ParamState::Reader { log, reader, .. } = slot {
                 log.of_mut(world).readers_mut().set_waiting(reader, Waiting::default(), backlog);
             }
         }
@@ -149,7 +141,7 @@ impl SystemState {
 impl Scheduler {
     pub(crate) fn remember(&self, world: &Shared) -> SystemsMemory {
         let remember = |state: &SystemState| {
-            (state.serial, state.slots.iter().map(|slot| slot.need.remember(world)).collect())
+            (state.serial, state.slots.iter().map(|slot| slot.remember(world)).collect())
         };
         let known =
             |state: &&SystemState| state.has_memory() && !state.is_transient && !state.is_suspended;
@@ -167,7 +159,7 @@ impl Scheduler {
             }
             _ => None,
         };
-        slots.filter_map(|slot| current(&slot.need)).collect()
+        slots.filter_map(current).collect()
     }
 
     /// The components whose readers and filters take a rewind as an ordinary change.
@@ -178,10 +170,22 @@ impl Scheduler {
     ) -> Vec<ComponentIdx> {
         let mut followed = Vec::new();
         for state in &self.states {
-            let all = state.slots.iter().flat_map(|slot| slot.need.followed());
-            followed.extend(all.filter(|&component| {
-                state.is_transient || turnover.is_transient(storage, component)
-            }));
+            let mut follow = |component| {
+                if state.is_transient || turnover.is_transient(storage, component) {
+                    followed.push(component);
+                }
+            };
+            for slot in &state.slots {
+                match slot {
+                    ParamState::Query { selection: Some(selection), .. } => {
+                        selection.filters.iter().for_each(|filter| follow(filter.component))
+                    }
+                    &ParamState::Reader { log: LogId::Removals(component), .. } => {
+                        follow(component)
+                    }
+                    _ => {}
+                }
+            }
         }
         followed.sort_unstable();
         followed.dedup();
@@ -192,7 +196,7 @@ impl Scheduler {
     pub(crate) fn before_rewind(&mut self, storage: &Storage, turnover: &Turnover) {
         for state in &mut self.states {
             for slot in &mut state.slots {
-                let ParamState::Query { selection: Some(selection), .. } = &mut slot.need else {
+                let ParamState::Query { selection: Some(selection), .. } = slot else {
                     continue;
                 };
                 for filter in &mut selection.filters {
@@ -204,22 +208,19 @@ impl Scheduler {
         }
     }
 
-    /// Just after.
+    /// Just after. Without a snapshot's memory it is a new start, except for `Local`s and failures.
     pub(crate) fn rewind(
         &mut self,
         world: &mut Shared,
-        mut to: Destination,
+        mut to: Option<SystemsMemory>,
         turnover: &Turnover,
         panics: &mut Panics,
     ) {
-        let is_file = matches!(to, Destination::File);
+        let is_file = to.is_none();
         let outside =
             |storage: &Storage, component| !is_file && turnover.is_transient(storage, component);
         for state in self.states.iter_mut().filter(|state| state.has_memory()) {
-            let saved = match &mut to {
-                Destination::Snapshot(memory) => memory.states.remove(&state.serial),
-                Destination::File => None,
-            };
+            let saved = to.as_mut().and_then(|memory| memory.states.remove(&state.serial));
             let is_unmet = match is_file {
                 true => state.is_suspended,
                 false => saved.is_none() && state.subscription == Subscription::Passed,
@@ -229,16 +230,15 @@ impl Scheduler {
             }
             let mut saved = saved.into_iter().flatten();
             for slot in &mut state.slots {
-                let stays =
-                    state.is_transient || is_file && matches!(slot.need, ParamState::Local(_));
+                let stays = state.is_transient || is_file && matches!(slot, ParamState::Local(_));
                 let memory = (!stays).then(|| saved.next().unwrap_or_default());
-                panics.catch(|| slot.need.rewind(memory, world, turnover, &outside));
+                panics.catch(|| slot.rewind(memory, world, turnover, &outside));
             }
             if is_unmet {
                 panics.catch(|| state.suspend());
             }
         }
-        if let Destination::Snapshot(memory) = &mut to {
+        if let Some(memory) = &mut to {
             self.failures = std::mem::take(&mut memory.failures);
         }
         panics.catch(|| self.route_events(world));
@@ -248,12 +248,12 @@ impl Scheduler {
     /// Refuses a save that would lose what an added system remembers.
     #[cfg(feature = "serde")]
     pub(crate) fn check_saveable(&self, world: &Shared) -> Result<(), crate::save::SaveError> {
-        use crate::{param::LogId, save::SaveError};
+        use crate::save::SaveError;
         let is_kept =
             |state: &&SystemState| state.subscription == Subscription::Added && !state.is_transient;
         for state in self.states.iter().filter(is_kept) {
             for slot in &state.slots {
-                match &slot.need {
+                match slot {
                     ParamState::Local(local) if local.is_rewound() => {
                         return Err(SaveError::Local { system: state.name() });
                     }
@@ -262,7 +262,7 @@ impl Scheduler {
                         reader,
                         parked,
                         ..
-                    } if !world.events.transient.contains(channel)
+                    } if !world.events.transient.contains(*channel as u32)
                         && (log.of(world).readers().unread(reader) > 0
                             || parked.as_ref().is_some_and(|waiting| !waiting.is_empty())) =>
                     {

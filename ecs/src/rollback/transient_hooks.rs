@@ -2,7 +2,7 @@
 
 use crate::component::{ComponentIdx, Descriptor};
 use crate::entity::{Entity, Location};
-use crate::hook::{Aftermath, Hook, Occasion, sparse_concerns};
+use crate::hook::{Aftermath, Occasion, sparse_concerns};
 use crate::param::Cause;
 use crate::query::{Plan, Spans};
 use crate::rules::Role;
@@ -15,15 +15,15 @@ pub(crate) struct Matching(Vec<(usize, foldhash::HashSet<Entity>)>);
 
 impl World {
     fn hook_plan(&self, state: usize) -> &Plan {
-        self.scheduler.states[state].row_plan(&self.shared.data).expect("a hook has rows")
+        self.scheduler.states[state].hook_plan(&self.shared.data)
     }
 
     /// The states of a role's hooks that concern transient components, with those components.
     fn transient_hooks(&self, role: Role, turnover: &Turnover) -> Vec<(usize, Vec<ComponentIdx>)> {
-        let transient = |added: &Hook| {
-            let mut components = sparse_concerns(role, self.hook_plan(added.state));
+        let transient = |&hook: &usize| {
+            let mut components = sparse_concerns(role, self.hook_plan(hook));
             components.retain(|&component| turnover.is_transient(self.storage(), component));
-            (!components.is_empty()).then_some((added.state, components))
+            (!components.is_empty()).then_some((hook, components))
         };
         self.hooks.of(role).iter().filter_map(transient).collect()
     }
@@ -42,8 +42,7 @@ impl World {
         aftermath: &mut Aftermath,
     ) {
         let rows = &rows.iter().map(|at| at.as_rows()).collect::<Vec<_>>();
-        let cause = &|added: &Hook, _: &_, _: &_| (added.state == hook).then_some(Cause::Rewound);
-        self.call_hooks(Occasion { role, rows, cause }, aftermath);
+        self.call_hooks(role, rows, Occasion::Only(hook, Cause::Rewound), aftermath);
     }
 
     /// Calls the finalizers of the transient values that will be dropped, and discards their commands.
@@ -92,7 +91,7 @@ impl World {
         dropped: fn(&Descriptor) -> bool,
         aftermath: &mut Aftermath,
     ) {
-        for hook in Vec::from_iter(self.hooks.of(role).iter().map(|hook| hook.state)) {
+        for hook in self.hooks.of(role).to_vec() {
             let (storage, mut concerns) =
                 (self.storage(), sparse_concerns(role, self.hook_plan(hook)));
             concerns.retain(|&component| dropped(&storage.components.info(component).descriptor));

@@ -1,6 +1,8 @@
 //! Which indexes may be declared.
+//!
+//! The checks are `inline` so that a build in which only the compiler runs them has no code for them.
 
-use super::index_error::{Cause, IndexError};
+use super::index_error::IndexError;
 use super::key_part::{Mention, PartFacts, SourceFacts, same};
 use super::message::{Message, Refusal, each, same_text};
 use crate::component::WORLD_THREAD;
@@ -19,7 +21,17 @@ pub struct Declaration<'a> {
     pub sum: bool,
 }
 
+/// A variant of the error.
+type Cause = fn(String) -> IndexError;
 type Verdict = Option<(Cause, Refusal)>;
+
+/// What can be wrong with the value of a key part.
+enum Flaw {
+    NotData,
+    SetOrMap,
+    Shared,
+    Unordered,
+}
 
 const fn refuse(cause: Cause, culprit: usize, pieces: &[&str]) -> Verdict {
     Some((cause, Refusal { culprit, message: Message::of(pieces) }))
@@ -38,6 +50,7 @@ impl Declaration<'_> {
     pub const MAX_PARTS: usize = 12;
 
     /// For `#[index]`.
+    #[inline]
     pub const fn refusal(&self) -> Option<Refusal> {
         match self.verdict("add `#[derive(Component)]` to it; a resource cannot be indexed") {
             Some((_, refusal)) => Some(refusal),
@@ -46,33 +59,31 @@ impl Declaration<'_> {
     }
 
     pub(crate) fn check(&self) -> Result<(), IndexError> {
-        let error =
-            |(cause, refusal): (Cause, Refusal)| cause.error(refusal.message.as_str().into());
-        self.verdict("use an id that this world gave to a component").map(error).map_or(Ok(()), Err)
+        let verdict = self.verdict("use an id that this world gave to a component");
+        verdict.map_or(Ok(()), |(cause, refusal)| Err(cause(refusal.message.as_str().into())))
     }
 
     /// `to_register` is the remedy for something that is no component.
+    #[inline]
     const fn verdict(&self, to_register: &str) -> Verdict {
         let mut read = 0;
         each!(at in 0, self.key.len() => {
             read += self.key[at].sources.len();
             if read > Self::MAX_PARTS {
                 let what = if at < Self::MAX_PARTS { "reads more than 12 components" } else { "has more than 12 parts" };
-                return refuse(Cause::TooManyParts, at, &["the key ", what, ": group some of them in one component"]);
+                return refuse(IndexError::TooManyParts, at, &["the key ", what, ": group some of them in one component"]);
             }
         });
-        // A set or a shared value is the more exact reason for not being data.
-        let not_data = match (self.not_data(), self.unstable()) {
-            (Some(_), Some(exact)) => Some(exact),
-            (not_data, _) => not_data,
-        };
+        let not_data = self.flawed(Flaw::NotData);
         first!(
             self.unregistered(to_register),
             self.not_a_number(),
+            if not_data.is_none() { self.listed_twice() } else { None },
+            // A set or a shared value is the more exact reason for not being data.
+            self.flawed(Flaw::SetOrMap),
+            self.flawed(Flaw::Shared),
             not_data,
-            self.listed_twice(),
-            self.unstable(),
-            self.unordered(),
+            self.flawed(Flaw::Unordered),
             self.threads(),
             self.unique_without_key(),
             self.excludes_every_member(),
@@ -87,17 +98,19 @@ impl Declaration<'_> {
         self.key.len() - self.sum as usize
     }
 
+    #[inline]
     const fn not_a_number(&self) -> Verdict {
         match self.key.last() {
             Some(amount) if self.sum && amount.value.amount().is_none() => {
                 let remedy = "` is not a number\nsum a float, an integer of up to 64 bits, or a type that wraps \
                               one; or compute one, as in `sum = Cargo as Weight`";
-                refuse(Cause::NotANumber, self.parts(), &["`sum = ", amount.name, remedy])
+                refuse(IndexError::NotANumber, self.parts(), &["`sum = ", amount.name, remedy])
             }
             _ => None,
         }
     }
 
+    #[inline]
     const fn unregistered(&self, remedy: &str) -> Verdict {
         let with = self.key.len();
         let not = self.key.len() + self.with.len();
@@ -111,43 +124,53 @@ impl Declaration<'_> {
             };
             if mention.id.is_none() {
                 let text = [place, mention.name, "` is not a component\n", remedy];
-                return refuse(Cause::Unregistered, at, &text);
+                return refuse(IndexError::Unregistered, at, &text);
             }
         });
         None
     }
 
-    const fn refuse_part(&self, cause: Cause, at: usize, why: &str, remedy: &str) -> Verdict {
-        let part = &self.key[at];
-        let is_of_source = matches!(cause, Cause::Shared) && !part.value.shared;
-        let blame = match if is_of_source { part.source_facts().field } else { part.value.field } {
-            Some(field) => [" (in the field `", field, "`)"],
-            None => [""; 3],
-        };
-        refuse(
-            cause,
-            at,
-            &["key part `", part.name, "` ", why, blame[0], blame[1], blame[2], "\n", remedy],
-        )
-    }
-
-    const fn not_data(&self) -> Verdict {
+    /// Refuses the first part that has this flaw.
+    #[inline]
+    const fn flawed(&self, flaw: Flaw) -> Verdict {
         each!(at in 0, self.key.len() => {
-            if self.key[at].value.not_data {
-                let why = "is not data: it is a tag, or holds something that is no key value";
-                let remedy = match self.key[at].computed {
-                    Some(_) => "derive `Key` for the type after `as`, and for its fields' types",
-                    None if self.key[at].each => "`each(A)` needs an `A` that wraps one `Vec`, boxed slice, array, \
-                        `Option` or set of key values; for any other, write `each(A as Element)`",
-                    None => "put a tag in `with`; derive `Key` for a field's type, or mark the \
-                             field `#[key(skip)]` or `#[key(with = function)]`",
-                };
-                return self.refuse_part(Cause::NotData, at, why, remedy);
-            }
+            let part = &self.key[at];
+            let mut field = part.value.field;
+            let (cause, why, remedy): (Cause, _, _) = match flaw {
+                Flaw::NotData if part.value.not_data => (
+                    IndexError::NotData,
+                    "is not data: it is a tag, or holds something that is no key value",
+                    match part.computed {
+                        Some(_) => "derive `Key` for the type after `as`, and for its fields' types",
+                        None if part.each => "`each(A)` needs an `A` that wraps one `Vec`, boxed slice, array, \
+                            `Option` or set of key values; for any other, write `each(A as Element)`",
+                        None => "put a tag in `with`; derive `Key` for a field's type, or mark the \
+                                 field `#[key(skip)]` or `#[key(with = function)]`",
+                    },
+                ),
+                Flaw::SetOrMap if part.value.set_or_map => {
+                    let remedy = "mark that field `#[key(skip)]`, or keep the items in a sorted `Vec`";
+                    (IndexError::SetOrMap, "holds a set or map", remedy)
+                }
+                Flaw::Shared if part.value.shared || part.source_facts().shared => {
+                    field = if part.value.shared { field } else { part.source_facts().field };
+                    let why = "holds a shared value (an `Arc`, a cell, a lock or an atomic), which can change unseen";
+                    (IndexError::Shared, why, "store the plain value, or mark that field `#[key(skip)]`")
+                }
+                Flaw::Unordered if self.sorted && at < self.parts() && part.value.unordered => {
+                    let remedy = "remove `sorted`, or key by a value with an order: a list, or a type \
+                                  marked `#[key(unordered)]`, has equality only";
+                    (IndexError::Unordered, "has no order, but the index is `sorted`", remedy)
+                }
+                _ => continue,
+            };
+            let [open, field, close] = if let Some(field) = field { [" (in the field `", field, "`)"] } else { [""; 3] };
+            return refuse(cause, at, &["key part `", part.name, "` ", why, open, field, close, "\n", remedy]);
         });
         None
     }
 
+    #[inline]
     const fn listed_twice(&self) -> Verdict {
         each!(at in 0, self.parts() => {
             each!(before in 0, at => {
@@ -155,42 +178,14 @@ impl Declaration<'_> {
                 if part.is_same(other) {
                     let why = "` is listed twice: it is the same as `";
                     let remedy = "`\nremove one of them";
-                    return refuse(Cause::Duplicate, at, &["key part `", part.name, why, other.name, remedy]);
+                    return refuse(IndexError::Duplicate, at, &["key part `", part.name, why, other.name, remedy]);
                 }
             });
         });
         None
     }
 
-    const fn unstable(&self) -> Verdict {
-        each!(at in 0, self.key.len() => {
-            if self.key[at].value.set_or_map {
-                let remedy = "mark that field `#[key(skip)]`, or keep the items in a sorted `Vec`";
-                return self.refuse_part(Cause::SetOrMap, at, "holds a set or map", remedy);
-            }
-        });
-        each!(at in 0, self.key.len() => {
-            if self.key[at].value.shared || self.key[at].source_facts().shared {
-                let why = "holds a shared value (an `Arc`, a cell, a lock or an atomic), which can change unseen";
-                let remedy = "store the plain value, or mark that field `#[key(skip)]`";
-                return self.refuse_part(Cause::Shared, at, why, remedy);
-            }
-        });
-        None
-    }
-
-    const fn unordered(&self) -> Verdict {
-        each!(at in 0, self.parts() => {
-            if self.sorted && self.key[at].value.unordered {
-                let why = "has no order, but the index is `sorted`";
-                let remedy = "remove `sorted`, or key by a value with an order: a list, or a type \
-                              marked `#[key(unordered)]`, has equality only";
-                return self.refuse_part(Cause::Unordered, at, why, remedy);
-            }
-        });
-        None
-    }
-
+    #[inline]
     const fn threads(&self) -> Verdict {
         let mut first = None;
         each!(at in 0, self.key.len() => {
@@ -201,7 +196,7 @@ impl Declaration<'_> {
                 match (thread, first) {
                     (Some(here), None) => first = Some((name, here)),
                     (Some(here), Some((other, there))) if !same_text(here, there) => {
-                        return refuse(Cause::ThreadsDiffer, at, &[
+                        return refuse(IndexError::ThreadsDiffer, at, &[
                             "key parts `", other, "` and `", name, "` live on two different threads, `",
                             there, "` and `", here, "`\npin both to one thread, or declare two indexes",
                         ]);
@@ -217,7 +212,7 @@ impl Declaration<'_> {
                     && at != pinned
                     && self.key[at].value.holds_string
                 {
-                    return refuse(Cause::StringOffThread, at, &[
+                    return refuse(IndexError::StringOffThread, at, &[
                         "key part `", self.key[at].name, "` holds a string, but `", self.key[pinned].name,
                         "` lives on thread `", thread,
                         "`\nthe world keeps string keys itself: key by a number, or declare two indexes",
@@ -228,15 +223,17 @@ impl Declaration<'_> {
         None
     }
 
+    #[inline]
     const fn unique_without_key(&self) -> Verdict {
         if !(self.unique && self.parts() == 0) {
             return None;
         }
         let text =
             "`unique` needs a key part, but the key is empty\nadd `key = ..`, or remove `unique`";
-        refuse(Cause::UniqueWithoutKey, self.options(), &[text])
+        refuse(IndexError::UniqueWithoutKey, self.options(), &[text])
     }
 
+    #[inline]
     const fn excludes_every_member(&self) -> Verdict {
         let first = self.key.len() + self.with.len();
         let remedy = ", so the index could have no member\nremove it from one of the two";
@@ -245,7 +242,7 @@ impl Declaration<'_> {
                 if self.key[part].reads(self.not[at].id) {
                     let what = if part < self.parts() { "` names a key part" } else { "` names what is summed" };
                     let text = ["`not = ", self.not[at].name, what, remedy];
-                    return refuse(Cause::NotIsKeyPart, first + at, &text);
+                    return refuse(IndexError::NotIsKeyPart, first + at, &text);
                 }
             });
         });
@@ -253,7 +250,7 @@ impl Declaration<'_> {
             each!(with in 0, self.with.len() => {
                 if same(self.not[at].id, self.with[with].id) {
                     let text = ["`not = ", self.not[at].name, "` names something in `with`", remedy];
-                    return refuse(Cause::NotIsWith, first + at, &text);
+                    return refuse(IndexError::NotIsWith, first + at, &text);
                 }
             });
         });
@@ -266,6 +263,7 @@ impl Declaration<'_> {
     }
 
     /// The first `each(..)` part from this one on.
+    #[inline]
     const fn each_from(&self, first: usize) -> Option<usize> {
         each!(at in first, self.key.len() => {
             if self.key[at].each {
@@ -275,22 +273,17 @@ impl Declaration<'_> {
         None
     }
 
+    #[inline]
     const fn each_twice(&self) -> Verdict {
         let Some(first) = self.each_from(0) else { return None };
         let Some(second) = self.each_from(first + 1) else { return None };
-        refuse(
-            Cause::EachTwice,
-            second,
-            &[
-                "key part `",
-                self.key[second].name,
-                "` is a second `each`, after `",
-                self.key[first].name,
-                "`\na key has at most one: declare two indexes, or make one list of the pairs",
-            ],
-        )
+        let why = "` is a second `each`, after `";
+        let remedy = "`\na key has at most one: declare two indexes, or make one list of the pairs";
+        let text = ["key part `", self.key[second].name, why, self.key[first].name, remedy];
+        refuse(IndexError::EachTwice, second, &text)
     }
 
+    #[inline]
     const fn spatial_with(&self) -> Verdict {
         let other = match self.each_from(0) {
             _ if !self.spatial => return None,
@@ -300,14 +293,12 @@ impl Declaration<'_> {
             Some(each) => self.key[each].name,
             None => return None,
         };
-        let text = [
-            "`spatial` cannot stand beside `",
-            other,
-            "`\nremove one of them, or declare two indexes",
-        ];
-        refuse(Cause::SpatialWith, self.options() + 1, &text)
+        let remedy = "`\nremove one of them, or declare two indexes";
+        let text = ["`spatial` cannot stand beside `", other, remedy];
+        refuse(IndexError::SpatialWith, self.options() + 1, &text)
     }
 
+    #[inline]
     const fn not_a_place(&self) -> Verdict {
         let remedy = "\nend the key with a point, which is two or three numbers of one type (`f32`, `f64`, or \
                       an integer of up to 32 bits), or with a box, which is an `ecs::space::Aabb`";
@@ -316,17 +307,13 @@ impl Declaration<'_> {
             Some(last) if last.value.place().is_some() => None,
             Some(last) => {
                 let why = "` is not a place, but it is the last of a `spatial` index";
-                refuse(
-                    Cause::NotAPlace,
-                    self.key.len() - 1,
-                    &["key part `", last.name, why, remedy],
-                )
+                let text = ["key part `", last.name, why, remedy];
+                refuse(IndexError::NotAPlace, self.key.len() - 1, &text)
             }
-            None => refuse(
-                Cause::NotAPlace,
-                self.options() + 1,
-                &["`spatial` needs a place, but the key is empty", remedy],
-            ),
+            None => {
+                let text = ["`spatial` needs a place, but the key is empty", remedy];
+                refuse(IndexError::NotAPlace, self.options() + 1, &text)
+            }
         }
     }
 }

@@ -1,59 +1,40 @@
 //! Why an index is refused.
 
-macro_rules! causes {
-    ($($(#[$doc:meta])* $cause:ident,)*) => {
-        /// Why an index is refused. Each variant holds the message that `#[index]` would give.
-        #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-        #[non_exhaustive]
-        pub enum IndexError {
-            $($(#[$doc])* #[error("{0}")] $cause(String),)*
-        }
-
-        #[derive(Clone, Copy)]
-        pub(super) enum Cause {
-            $($cause,)*
-        }
-
-        impl Cause {
-            pub fn error(self, message: String) -> IndexError {
-                match self {
-                    $(Self::$cause => IndexError::$cause(message),)*
-                }
-            }
-        }
-    };
-}
-causes! {
+/// Why an index is refused. Each variant holds the message that `#[index]` would give.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+#[non_exhaustive]
+pub enum IndexError {
     /// A key part, a `with` or a `not` is no component, or its id is of another world.
-    Unregistered,
+    Unregistered(String),
     /// A key part is a tag, or holds something that is no key value.
-    NotData,
+    NotData(String),
     /// A key part is listed twice.
-    Duplicate,
+    Duplicate(String),
     /// A key part holds a set or a map.
-    SetOrMap,
+    SetOrMap(String),
     /// A key part holds something that can change unseen.
-    Shared,
+    Shared(String),
     /// The index is sorted, and a part has no order.
-    Unordered,
+    Unordered(String),
     /// Key parts live on two different threads.
-    ThreadsDiffer,
+    ThreadsDiffer(String),
     /// A part lives on a named thread, and another holds a string.
-    StringOffThread,
+    StringOffThread(String),
     /// The index is unique, and its key is empty.
-    UniqueWithoutKey,
+    UniqueWithoutKey(String),
     /// `not` names a key part.
-    NotIsKeyPart,
+    NotIsKeyPart(String),
     /// `not` names something in `with`.
-    NotIsWith,
+    NotIsWith(String),
     /// The key has more than twelve parts, or reads components more often than that.
-    TooManyParts,
+    TooManyParts(String),
     /// The key has more than one `each(..)`.
-    EachTwice,
+    EachTwice(String),
     /// The index is spatial, and is also sorted or unique, or has an `each(..)` or a `sum`.
-    SpatialWith,
+    SpatialWith(String),
     /// The index is spatial, and its last part is neither a point nor a box.
-    NotAPlace,
+    NotAPlace(String),
     /// `sum` names something that is no number of up to 64 bits, and wraps none.
-    NotANumber,
+    NotANumber(String),
 }

@@ -16,6 +16,7 @@ impl Message {
         Self { bytes: [0; Self::CAPACITY], len: 0 }.then(pieces)
     }
 
+    #[inline(never)]
     pub(crate) const fn then(mut self, mut pieces: &[&str]) -> Self {
         while let [piece, rest @ ..] = pieces {
             let room = Self::CAPACITY - self.len;

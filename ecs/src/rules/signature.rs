@@ -98,6 +98,7 @@ impl Role {
 
     /// A constant cannot allocate, so there are two sizes of buffer. What outgrows both is left to
     /// the first run.
+    #[inline]
     const fn refusal_of_items(
         self,
         function: &str,
@@ -126,10 +127,10 @@ impl Role {
     pub(crate) fn check(self, function: &str, tree: &Access) -> Result<(), String> {
         let mut nodes = vec![ROOT; tree.size()];
         flatten(&mut nodes, 0, Node { access: tree, ..ROOT });
-        let ids: Vec<_> = nodes.iter().map(|node| node.label().map(|label| label.id)).collect();
-        for (node, id) in nodes.iter_mut().zip(&ids) {
-            node.identity = ids.iter().take_while(|other| *other != id).count() as u64;
-            node.certain = true;
+        for at in 0..nodes.len() {
+            let id = |node: &Node<'_>| node.label().map(|label| label.id);
+            let first = nodes.iter().take_while(|other| id(other) != id(&nodes[at])).count();
+            (nodes[at].identity, nodes[at].certain) = (first as u64, true);
         }
         let refusal = Signature { function, role: self, nodes: &nodes }.refusal();
         refusal.map_or(Ok(()), |refusal| Err(refusal.message.as_str().into()))

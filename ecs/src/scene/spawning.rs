@@ -180,6 +180,7 @@ struct Reserved(Scene, EntityList);
 
 impl Command for Reserved {
     fn apply(mut self, world: &mut World) {
+        world.before_user_code();
         let mut panics = Panics::default();
         if panics.catch(|| world.spawn_copies(&self.0, &mut self.1)).is_none() {
             self.discard(&mut world.exclusive().entities);

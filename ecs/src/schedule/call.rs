@@ -1,7 +1,6 @@
 //! A run's calls, with its schedules spelled out.
 
 use std::cell::Cell;
-use std::ops::Range;
 
 /// What an item of a schedule is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +55,7 @@ impl Guard {
     }
 
     /// In words, given the name of each call.
-    pub fn describe(&self, name: &impl Fn(usize) -> String) -> String {
+    pub fn describe(&self, name: &dyn Fn(usize) -> String) -> String {
         let inner = |guard: &Self| match guard {
             Self::Condition(_) => guard.describe(name),
             _ => format!("({})", guard.describe(name)),
@@ -79,26 +78,5 @@ impl Guard {
             Self::Not(guard) => guard.last_condition(),
             Self::And(both) => both[1].last_condition(),
         }
-    }
-}
-
-/// Consecutive calls between which no row moves.
-#[derive(Clone, Copy)]
-pub(crate) struct Segment<'a> {
-    /// The whole run's.
-    pub all: &'a [Call],
-    pub start: usize,
-    end: usize,
-}
-
-impl<'a> Segment<'a> {
-    pub fn new(all: &'a [Call], Range { start, end }: Range<usize>) -> Self {
-        Self { all, start, end }
-    }
-
-    /// Each with its position in the run.
-    #[inline]
-    pub fn calls(self) -> impl ExactSizeIterator<Item = (usize, &'a Call)> {
-        (self.start..self.end).zip(&self.all[self.start..self.end])
     }
 }

@@ -1,6 +1,5 @@
 //! Lists of systems: how they are kept, split into stages, and run side by side.
 
-mod bodies;
 mod call;
 mod conditions;
 mod label;
@@ -15,9 +14,8 @@ mod stage_running;
 mod state_values;
 mod system_list;
 
-pub(crate) use bodies::try_lock;
+pub(crate) use call::Call;
 pub use call::ItemKind;
-pub(crate) use call::{Call, Segment};
 pub use conditions::{Combined, Condition, Conditional, RunIf};
 pub use label::ScheduleInfo;
 pub(crate) use program::{Part, Program};

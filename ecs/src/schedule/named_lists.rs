@@ -37,20 +37,20 @@ impl Schedules {
         })
     }
 
-    /// The schedules from `outer` down to `inner`, if that is `outer` or stands in it at any depth.
-    pub fn way_down(&self, outer: usize, inner: usize) -> Option<Vec<usize>> {
-        let mut reached_from = foldhash::HashMap::default();
-        let mut open = vec![outer];
-        while let Some(next) = open.pop() {
+    /// The names from `outer` down to `inner`, if that is `outer` or stands in it at any depth.
+    pub fn way_down(&self, outer: usize, inner: usize) -> Option<String> {
+        let (mut reached_from, mut open) = (vec![None::<usize>; self.all.len()], vec![outer]);
+        while let Some(mut next) = open.pop() {
             if next == inner {
-                let up = std::iter::successors(Some(inner), |list| reached_from.get(list).copied());
-                let mut way: Vec<_> = up.collect();
-                way.reverse();
+                let mut way = self.all[inner].info.name();
+                while let Some(above) = reached_from[next] {
+                    (way, next) = (format!("{} > {way}", self.all[above].info.name()), above);
+                }
                 return Some(way);
             }
             for item in &self.all[next].items {
                 if let &ListItem::Schedule(nested) = item
-                    && reached_from.insert(nested, next).is_none()
+                    && reached_from[nested].replace(next).is_none()
                 {
                     open.push(nested);
                 }
@@ -65,7 +65,7 @@ impl Schedules {
         &self,
         items: &[KnownItem],
         within: &mut Vec<usize>,
-        visit: &mut impl FnMut(KnownItem, &[usize]),
+        visit: &mut dyn FnMut(KnownItem, &[usize]),
     ) {
         for &item in items {
             if let ListItem::Schedule(nested) = item {

@@ -4,7 +4,7 @@
 
 use crate::param::Shared;
 use crate::support::{AssertShared, NamedThread, Threads};
-use crate::system::{SystemBody, SystemState, Verdict};
+use crate::system::{SystemState, Verdict};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 pub(crate) struct ParallelCall<'a> {
     pub position: usize,
     pub state: &'a mut SystemState,
-    pub body: &'a mut dyn SystemBody,
     pub thread: Option<NamedThread>,
     /// With the time that it took.
     pub outcome: Option<(std::thread::Result<Verdict>, Duration)>,
@@ -26,7 +25,7 @@ impl ParallelCall<'_> {
         jobs.iter().for_each(|job| job.state.claim(&world.data));
         let threads = if alone { Threads::ONE } else { world.data.threads };
         // SAFETY: the systems' claims are all in the ledger, so no two reach one value, or one
-        // column's dirty rows, and a `Rekey` has its index to itself. `Stages` keeps apart those that
+        // column's dirty rows, and a `Rekey` has its index to itself. Planning keeps apart those that
         // share a channel, or the queue and the free ids. The journal's flags are atomic, and the rest is only
         // read.
         let shared = unsafe { AssertShared::new(&*world) };
@@ -38,12 +37,9 @@ impl ParallelCall<'_> {
         let call = |job: AssertShared<&mut ParallelCall<'_>>| {
             let job = job.into_inner();
             // SAFETY: as above, and it is passed on only to its named thread.
-            let system = unsafe { AssertShared::new((&mut *job.state, &mut *job.body)) };
-            let call = || {
-                let (state, body) = system.into_inner();
-                // SAFETY: it is prepared and claimed, and on its thread.
-                unsafe { state.call(body, shared.get(), None) }
-            };
+            let state = unsafe { AssertShared::new(&mut *job.state) };
+            // SAFETY: it is prepared and claimed, and on its thread.
+            let call = || unsafe { state.into_inner().call(shared.get(), None) };
             let there = || if let Some(thread) = &job.thread { thread.run(call) } else { call() };
             let start = Instant::now();
             job.outcome = Some((catch_unwind(AssertUnwindSafe(there)), start.elapsed()));

@@ -2,10 +2,9 @@
 
 use super::call::{Call, Guard, ItemKind};
 use super::named_lists::Schedules;
-use super::stage_planning::Stages;
+use super::stage_planning::Segment;
 use super::system_list::{KnownItem, ListItem};
 use crate::system::SystemState;
-use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
@@ -17,7 +16,7 @@ pub(crate) struct Program {
 /// Some of a program's calls, by their positions.
 pub(crate) enum Part {
     /// Those of one stage may overlap.
-    Together(Range<usize>, Stages),
+    Together(Segment),
     /// A sync point, or a function that takes the whole world.
     Alone(usize),
 }
@@ -28,7 +27,7 @@ impl Program {
         items: &[KnownItem],
         schedules: &Schedules,
         states: &[SystemState],
-        mut nesting: impl FnMut(&[usize]),
+        nesting: &mut dyn FnMut(&[usize]),
     ) -> Self {
         const BALANCED: &str = "a list has each condition before its use";
         let mut program = Self::default();
@@ -63,8 +62,8 @@ impl Program {
                 _ if kind == ItemKind::SyncPoint || states[state].info.exclusive => {
                     program.parts.push(Part::Alone(at))
                 }
-                Some(Part::Together(calls, _)) => calls.end += 1,
-                _ => program.parts.push(Part::Together(at..at + 1, Stages::default())),
+                Some(Part::Together(segment)) => segment.calls.end += 1,
+                _ => program.parts.push(Part::Together(Segment::of(at))),
             }
         });
         program

@@ -55,24 +55,23 @@ impl Schedule {
 
     /// The same by stage. The systems of one stage may run at the same time.
     pub fn stages(&self) -> Vec<Vec<&ScheduleItem>> {
-        let count = self.items.iter().map(|item| item.stage + 1).max().unwrap_or(0);
-        let mut stages = vec![Vec::new(); count];
-        self.items.iter().for_each(|item| stages[item.stage].push(item));
+        let mut stages = Vec::new();
+        for item in &self.items {
+            stages.resize_with(stages.len().max(item.stage + 1), Vec::new);
+            stages[item.stage].push(item);
+        }
         stages
     }
 
     /// The stages as a graph in Graphviz's DOT language, a stage to a row.
     pub fn to_dot(&self) -> String {
-        let quoted = |text: &str| {
-            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
-        };
         let mut dot = String::from("digraph schedule {\n  node [shape=box];\n");
         for stage in self.stages() {
-            let node = |item: &ScheduleItem| {
-                format!(" n{} [label={}];", item.position, quoted(&item.to_string()))
-            };
-            let nodes: String = stage.into_iter().map(node).collect();
-            _ = writeln!(dot, "  {{ rank=same;{nodes} }}");
+            dot += "  { rank=same;";
+            for item in stage {
+                _ = write!(dot, " n{} [label={}];", item.position, quoted(&item.to_string()));
+            }
+            dot += " }\n";
         }
         for item in &self.items {
             let later = item.position;
@@ -85,6 +84,18 @@ impl Schedule {
         }
         dot + "}\n"
     }
+}
+
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for letter in text.chars() {
+        _ = match letter {
+            '\\' | '"' => write!(quoted, "\\{letter}"),
+            '&' => write!(quoted, "&amp;"),
+            _ => write!(quoted, "{letter}"),
+        };
+    }
+    quoted + "\""
 }
 
 impl fmt::Display for ScheduleItem {

@@ -1,13 +1,14 @@
 //! Working out the report of a schedule.
 
-use super::call::{ItemKind, Segment};
+use super::call::{Call, ItemKind};
 use super::label::ScheduleInfo;
 use super::program::{Part, Program};
 use super::report::{Schedule, ScheduleItem};
 use super::scheduler::Scheduler;
-use super::stage_planning::{Contested, Stages};
+use super::stage_planning::{Contested, Segment};
 use super::system_list::ScheduleLabel;
 use crate::rules::Effect;
+use crate::support::sort_seldom;
 use crate::world::World;
 
 impl World {
@@ -46,22 +47,19 @@ impl World {
         let Scheduler { schedules, states, .. } = &self.scheduler;
         let list = schedules.find(info).map_or(&[][..], |at| &schedules.all[at].items);
         let mut nesting = Vec::new();
-        let Program { calls, parts } = Program::new(list, schedules, states, |within| {
+        let Program { calls, parts } = Program::new(list, schedules, states, &mut |within| {
             nesting.push(within.iter().map(|&at| schedules.all[at].info.name()).collect());
         });
         let mut items = Vec::<ScheduleItem>::new();
         for (call, within) in calls.iter().zip(nesting) {
-            let state = states.get(call.state);
+            let (state, name_of) = (states.get(call.state), |at: usize| items[at].name.clone());
             items.push(ScheduleItem {
                 position: items.len(),
                 name: state.map_or("sync point".into(), |state| state.info.short_name()),
                 kind: call.kind,
                 within,
                 condition: call.condition(),
-                only_if: call
-                    .guard
-                    .as_ref()
-                    .map(|guard| guard.describe(&|at| items[at].name.clone())),
+                only_if: call.guard.as_ref().map(|guard| guard.describe(&name_of)),
                 stage: 0,
                 waits: Vec::new(),
                 last_time: state.and_then(|state| state.last_time),
@@ -71,9 +69,9 @@ impl World {
         let (mut next_stage, mut part_before) = (0, 0..0);
         for part in parts {
             let part = match part {
-                Part::Together(part, _) => {
-                    self.assign_stages(Segment::new(&calls, part.clone()), next_stage, &mut items);
-                    part
+                Part::Together(segment) => {
+                    self.assign_stages(&calls, &segment, next_stage, &mut items);
+                    segment.calls
                 }
                 Part::Alone(at) => {
                     let reason = match calls[at].kind {
@@ -83,9 +81,11 @@ impl World {
                         }
                         _ => "`&World`",
                     };
-                    let last =
-                        part_before.filter(|&earlier| items[earlier].stage + 1 == next_stage);
-                    items[at].waits = last.map(|earlier| (earlier, reason.into())).collect();
+                    for earlier in part_before {
+                        if items[earlier].stage + 1 == next_stage {
+                            items[at].waits.push((earlier, reason.into()));
+                        }
+                    }
                     items[at].stage = next_stage;
                     at..at + 1
                 }
@@ -96,34 +96,42 @@ impl World {
         Schedule { name: info.name(), transient: info.transient, items }
     }
 
-    fn assign_stages(&self, segment: Segment<'_>, first_stage: usize, items: &mut [ScheduleItem]) {
+    fn assign_stages(
+        &self,
+        calls: &[Call],
+        segment: &Segment,
+        first_stage: usize,
+        items: &mut [ScheduleItem],
+    ) {
         let (data, mut waits) = (&self.shared.data, Vec::new());
         let stages =
-            Stages::assign(segment, &self.scheduler.states, data, |later, earlier, why| {
+            segment.assign(calls, &self.scheduler.states, data, &mut |later, earlier, why| {
                 waits.push((later, earlier, why))
             });
-        for (item, stage) in items[segment.start..].iter_mut().zip(stages) {
-            let barrier = segment.start.checked_sub(1).filter(|_| stage == 0);
-            item.waits.extend(barrier.map(|alone| (alone, "it runs alone".into())));
+        for (item, stage) in items[segment.calls.clone()].iter_mut().zip(stages) {
+            if let Some(alone) = segment.calls.start.checked_sub(1).filter(|_| stage == 0) {
+                item.waits.push((alone, "it runs alone".into()));
+            }
             item.stage = first_stage + stage;
         }
-        waits.retain(|&(later, earlier, why)| {
-            items[later].stage == items[earlier].stage + 1
-                && items[earlier].kind == ItemKind::System
-                && !matches!(why, Contested::Index(_))
-        });
-        waits.sort_by_key(|wait| (wait.0, wait.1));
-        waits.dedup_by_key(|wait| (wait.0, wait.1));
+        sort_seldom(&mut waits, |one, other| one.1.cmp(&other.1));
         for (later, earlier, contested) in waits {
+            if items[later].stage != items[earlier].stage + 1
+                || items[earlier].kind != ItemKind::System
+                || items[later].waits.last().is_some_and(|wait| wait.0 == earlier)
+            {
+                continue;
+            }
             let reason = match contested {
                 Contested::Column(component, _) | Contested::Marks(component) => {
                     format!("`{}`", data.storage.components.info(component).name)
                 }
                 Contested::Events(channel) => {
-                    format!("events of `{}`", self.shared.events.channel(channel).name())
+                    format!("events of `{}`", self.shared.events.channels[channel].name())
                 }
                 Contested::State(_) => "it runs twice".into(),
-                _ => "`Commands`".into(),
+                Contested::Commands => "`Commands`".into(),
+                Contested::Index(_) => continue,
             };
             items[later].waits.push((earlier, reason));
         }

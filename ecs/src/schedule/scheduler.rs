@@ -1,9 +1,8 @@
-//! Keeps systems' states and bodies, from their arrival to their removal.
+//! Keeps systems' states, from their arrival to their removal.
 //!
 //! An exclusive system can edit the schedules, start another run, or swap the whole world. So a run
 //! works from a program that no edit changes, and removed systems stay until no run is under way.
 
-use super::bodies::{Bodies, KeptBody};
 use super::named_lists::Schedules;
 use super::program::{Program, Programs, SharedProgram};
 use super::state_values::StateValues;
@@ -12,8 +11,8 @@ use crate::failure::Failure;
 use crate::param::Shared;
 use crate::rules::Role;
 use crate::storage::Subscription;
-use crate::support::{Panics, UnderWay};
-use crate::system::{ErasedSystem, SystemState};
+use crate::support::{Panics, UnderWay, sort_seldom};
+use crate::system::{ErasedSystem, KeptBody, SystemState};
 use std::any::TypeId;
 use std::panic::Location;
 
@@ -39,7 +38,6 @@ struct Occurrences {
 #[derive(Default)]
 pub(crate) struct Scheduler {
     pub states: Vec<SystemState>,
-    pub bodies: Bodies,
     /// The positions of the states that were released.
     vacant: Vec<usize>,
     /// Those of the systems that were removed during a run.
@@ -95,16 +93,14 @@ impl Scheduler {
     }
 
     pub fn shrink_to_fit(&mut self) {
-        self.vacant.sort_unstable();
+        sort_seldom(&mut self.vacant, usize::cmp);
         while self.vacant.pop_if(|last| *last + 1 == self.states.len()).is_some() {
             self.states.pop();
         }
-        self.bodies.0.truncate(self.states.len());
         self.states.iter_mut().for_each(SystemState::shrink_to_fit);
         self.programs.forget_idle();
         (self.items, self.given) = Default::default();
         self.states.shrink_to_fit();
-        self.bodies.0.shrink_to_fit();
         self.vacant.shrink_to_fit();
         self.removed.shrink_to_fit();
         self.passed.shrink_to_fit();
@@ -159,8 +155,7 @@ impl Scheduler {
             Retention::ByOccurrence => self.recognize(world, &function),
             Retention::Once => self.admit(world, &function, role, Subscription::Passed),
         };
-        let body = KeptBody::new(function.body, function.info.exclusive);
-        let displaced = self.bodies.replace(state, body);
+        let displaced = std::mem::replace(&mut self.states[state].body, function.into_body());
         if retention != Retention::Scheduled {
             self.passed.push(Passed { state, displaced, retention });
         }
@@ -215,7 +210,6 @@ impl Scheduler {
     }
 
     fn release(&mut self, world: &mut Shared, state: usize, panics: &mut Panics) {
-        panics.catch(|| drop(self.bodies.replace(state, KeptBody::None)));
         self.states[state].release(world, panics);
         self.vacant.push(state);
     }
@@ -263,7 +257,7 @@ impl Scheduler {
         retention: Retention,
     ) {
         if *edition != Some(self.edition) {
-            *program = Program::new(&self.items, &self.schedules, &self.states, |_| ());
+            *program = Program::new(&self.items, &self.schedules, &self.states, &mut |_| ());
             *edition = Some(self.edition);
             if self.state_values.note_run(&self.items, retention) {
                 self.route_events(world);
@@ -274,8 +268,8 @@ impl Scheduler {
     /// Whether a run would call an exclusive system from inside itself.
     pub fn would_reenter(&self, start: RunStart, program: &Program) -> bool {
         let displaced = self.passed[start.0..].iter().map(|passed| &passed.displaced);
-        let called = program.calls.iter().filter_map(|call| self.bodies.0.get(call.state));
-        displaced.chain(called).any(KeptBody::is_running)
+        let called = program.calls.iter().filter_map(|call| self.states.get(call.state));
+        displaced.chain(called.map(|state| &state.body)).any(KeptBody::is_running)
     }
 
     /// Panics if one of the program's functions cannot run here.
@@ -295,7 +289,10 @@ impl Scheduler {
         {
             match retention {
                 Retention::Once => self.release(world, state, panics),
-                _ => _ = panics.catch(|| drop(self.bodies.replace(state, displaced))),
+                _ => {
+                    let passed = std::mem::replace(&mut self.states[state].body, displaced);
+                    panics.catch(|| drop(passed));
+                }
             }
         }
         self.release_removed(world, panics);

@@ -4,13 +4,14 @@
 //! stage by stage then has the outcome of running them in the order given. The systems are never
 //! compared in pairs: each thing that they share remembers its latest users.
 
-use super::call::{ItemKind, Segment};
+use super::call::{Call, ItemKind};
 use crate::component::ComponentIdx;
 use crate::entity::ArchetypeIdx;
 use crate::param::{LogId, ParamState};
 use crate::query::WorldData;
 use crate::rules::Mode;
 use crate::system::SystemState;
+use std::ops::Range;
 
 /// Something that systems share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,9 +53,11 @@ impl Use {
     }
 }
 
-/// The stages of some consecutive systems, and what they cost last time.
+/// Consecutive calls between which no row moves, with their stages and what those cost last time.
 #[derive(Default)]
-pub(crate) struct Stages {
+pub(crate) struct Segment {
+    /// Their positions in the run.
+    pub calls: Range<usize>,
     /// The version of the storage's layout when it was last brought up to date.
     layout: Option<usize>,
     /// The sum of the revisions of the systems' plans when `stages` was worked out.
@@ -64,7 +67,7 @@ pub(crate) struct Stages {
     pub all_small: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Stage {
     /// The positions of its calls, ascending.
     pub calls: Vec<usize>,
@@ -72,7 +75,11 @@ pub(crate) struct Stage {
     pub is_small: bool,
 }
 
-impl Stages {
+impl Segment {
+    pub fn of(first: usize) -> Self {
+        Self { calls: first..first + 1, ..Self::default() }
+    }
+
     pub fn is_current(&self, data: &WorldData) -> bool {
         self.layout == Some(data.storage.layout_version())
     }
@@ -82,35 +89,47 @@ impl Stages {
         self.stages.iter().any(|stage| stage.calls.len() > 1)
     }
 
-    pub fn update(&mut self, segment: Segment<'_>, states: &[SystemState], data: &WorldData) {
+    /// `calls` are the whole run's.
+    pub fn update(&mut self, calls: &[Call], states: &[SystemState], data: &WorldData) {
         self.layout = Some(data.storage.layout_version());
-        let plans = segment.calls().flat_map(|(_, call)| states[call.state].plans(data));
-        let matched = plans.map(|plan| plan.revision).sum();
+        let mut matched = 0;
+        for call in &calls[self.calls.clone()] {
+            states[call.state].plans(data).for_each(|plan| matched += plan.revision);
+        }
         if self.matched.replace(matched) == Some(matched) {
             return;
         }
-        let of_call = Self::assign(segment, states, data, |_, _, _| ());
-        let mut stages = vec![Stage::default(); of_call.iter().max().map_or(0, |last| last + 1)];
-        segment.calls().zip(of_call).for_each(|((at, _), stage)| stages[stage].calls.push(at));
+        let mut stages = Vec::new();
+        for (at, stage) in
+            self.calls.clone().zip(self.assign(calls, states, data, &mut |_, _, _| ()))
+        {
+            if stage == stages.len() {
+                stages.push(Stage::default());
+            }
+            stages[stage].calls.push(at);
+        }
         if !stages.iter().map(|stage| &stage.calls).eq(self.stages.iter().map(|old| &old.calls)) {
             self.stages = stages;
         }
     }
 
-    /// Each call's stage. `waits` hears of a later call, an earlier one, and what they contest.
+    /// Each call's stage, which is at most one past those before it. `waits` hears of a later call, an
+    /// earlier one, and what they contest.
     pub fn assign(
-        segment: Segment<'_>,
+        &self,
+        calls: &[Call],
         states: &[SystemState],
         data: &WorldData,
-        mut waits: impl FnMut(usize, usize, Contested),
+        waits: &mut dyn FnMut(usize, usize, Contested),
     ) -> Vec<usize> {
         // For each kind of use, the first stage that may follow it, and the call that has it so.
         let mut latest = foldhash::HashMap::<Contested, [Option<(usize, usize)>; 4]>::default();
         let (mut of_call, mut uses) = (Vec::new(), Vec::new());
-        for (position, call) in segment.calls() {
+        for position in self.calls.clone() {
+            let call = &calls[position];
             uses.push((Contested::State(call.state), Use::Write));
             list_uses(&states[call.state], data, &mut uses);
-            let guard = call.condition().and_then(|guard| guard.checked_sub(segment.start));
+            let guard = call.condition().and_then(|guard| guard.checked_sub(self.calls.start));
             let mut stage = guard.map_or(0, |guard| of_call[guard]);
             for &(what, how) in &uses {
                 let users = latest.entry(what).or_default();
@@ -136,23 +155,22 @@ impl Stages {
 fn list_uses(state: &SystemState, data: &WorldData, uses: &mut Vec<(Contested, Use)>) {
     for plan in state.plans(data) {
         for claim in &data.ledger.set(plan.set).claims {
-            let column = |at| (Contested::Column(claim.component, at), Use::of(claim.mode));
-            uses.extend(claim.archetypes.iter().map(column));
-            uses.extend(
-                claim.mode.writes().then_some((Contested::Marks(claim.component), Use::Add)),
-            );
+            for at in claim.archetypes.iter() {
+                uses.push((Contested::Column(claim.component, at), Use::of(claim.mode)));
+            }
+            if claim.mode.writes() {
+                uses.push((Contested::Marks(claim.component), Use::Add));
+            }
         }
     }
-    uses.extend(state.indexes().map(|index| (Contested::Index(index), Use::InTurn)));
-    uses.extend(
-        state.clock().map(|clock| (Contested::Column(clock, ArchetypeIdx::RESOURCES), Use::Read)),
-    );
+    state.indexes.iter().for_each(|&index| uses.push((Contested::Index(index), Use::InTurn)));
+    if let Some(clock) = state.clock() {
+        uses.push((Contested::Column(clock, ArchetypeIdx::RESOURCES), Use::Read));
+    }
     for slot in &state.slots {
-        match &slot.need {
+        match slot {
             ParamState::Query { selection: Some(selection), .. } => {
-                uses.extend(
-                    selection.observed().map(|component| (Contested::Marks(component), Use::Read)),
-                );
+                selection.observed().for_each(|own| uses.push((Contested::Marks(own), Use::Read)));
             }
             &ParamState::Resource { component, mode, .. } => {
                 uses.push((Contested::Column(component, ArchetypeIdx::RESOURCES), Use::of(mode)));

@@ -70,14 +70,17 @@ impl Scheduler {
         }
         let holds = Vec::from_iter(values.iter().map(|value| world.data.storage.is_in(value)));
         // A schedule that stands nowhere yet may be run at any time.
-        let nested = self.schedules.all.iter().flat_map(|list| &list.items);
-        let placed =
-            foldhash::HashSet::from_iter(nested.chain(passed.iter().map(|place| &place.0)));
-        let schedules = (0..self.schedules.all.len()).map(ListItem::Schedule);
-        let unplaced = schedules.filter(|item| !placed.contains(item)).map(|item| (item, &[][..]));
+        let mut is_placed = vec![false; self.schedules.all.len()];
+        let mut place = |item: &KnownItem| {
+            if let &ListItem::Schedule(schedule) = item {
+                is_placed[schedule] = true;
+            }
+        };
+        self.schedules.all.iter().for_each(|list| list.items.iter().for_each(&mut place));
+        passed.iter().for_each(|(item, _)| place(item));
 
         let mut is_open = vec![None; self.states.len()];
-        for (root, values) in unplaced.chain(passed.iter().map(|place| (place.0, &place.1[..]))) {
+        let mut follow = |root, values: &[usize]| {
             let mut under = Under(values.iter().copied().map(Some).collect());
             self.schedules.walk(&[root], &mut Vec::new(), &mut |item, _| {
                 under.pass(item);
@@ -85,10 +88,14 @@ impl Scheduler {
                     *is_open[state].get_or_insert(false) |= under.values().all(|at| holds[at]);
                 }
             });
+        };
+        for schedule in (0..is_placed.len()).filter(|&at| !is_placed[at]) {
+            follow(ListItem::Schedule(schedule), &[]);
         }
+        passed.iter().for_each(|(root, values)| follow(*root, values));
         for (state, is_open) in self.states.iter_mut().zip(is_open) {
             for slot in state.slots.iter_mut().filter(|_| !state.is_suspended) {
-                slot.need.set_listening(world, is_open.unwrap_or(true));
+                slot.set_listening(world, is_open.unwrap_or(true));
             }
         }
     }

@@ -49,8 +49,14 @@ pub struct One<M>(M);
 
 impl<M, S: System<M>> Systems<One<M>> for S {
     fn list(self, items: &mut Vec<ListItem>) {
-        items.push(ListItem::System(self.erase()));
+        list_system(items, self.erase());
     }
+}
+
+/// The push is compiled once, and not for each system.
+#[inline(never)]
+fn list_system(items: &mut Vec<ListItem>, system: ErasedSystem) {
+    items.push(ListItem::System(system));
 }
 
 /// The name of a schedule. [`#[schedule]`](macro@crate::schedule) implements it.

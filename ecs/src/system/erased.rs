@@ -6,6 +6,7 @@ use crate::failure::Failure;
 use crate::param::{Needs, Source};
 use crate::rules::{Access, Role};
 use std::any::TypeId;
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 /// What is known of a function from its type.
 pub(crate) struct SystemInfo {
@@ -33,6 +34,12 @@ impl SystemInfo {
             Some(function) => format!("closure in {}", disqualified::ShortName(function)),
             None => disqualified::ShortName(path).to_string(),
         }
+    }
+
+    /// A closure is known by its whole path.
+    pub fn name_in_refusals(&self) -> String {
+        let short = disqualified::ShortName((self.name)()).to_string();
+        if short.contains('{') { (self.name)().into() } else { short }
     }
 
     /// Covers one call.
@@ -73,10 +80,35 @@ impl dyn SystemBody + '_ {
     }
 }
 
+/// A function, as its state keeps it.
+pub(crate) enum KeptBody {
+    /// It was passed to a run that has ended, or was removed.
+    None,
+    Plain(Box<dyn SystemBody>),
+    /// One that takes the whole world can swap that away, and so must not be only the world's. Its
+    /// lock is held while it runs.
+    Exclusive(Arc<Mutex<Box<dyn SystemBody>>>),
+}
+
+impl KeptBody {
+    pub fn is_running(&self) -> bool {
+        matches!(self, Self::Exclusive(body) if try_lock(body).is_none())
+    }
+}
+
+/// `None` while it is running. A panic leaves it usable.
+pub(crate) fn try_lock<T>(lock: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    match lock.try_lock() {
+        Ok(value) => Some(value),
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
 /// One function.
 pub struct ErasedSystem {
     pub(crate) info: &'static SystemInfo,
-    pub(crate) body: Box<dyn SystemBody>,
+    body: Box<dyn SystemBody>,
     /// Tells function pointers of one type apart. Zero for anything else.
     pub(crate) address: usize,
 }
@@ -92,6 +124,13 @@ impl ErasedSystem {
         // SAFETY: it is a function pointer.
         let address = if is_pointer { unsafe { function.read() }.addr() } else { 0 };
         Self { info, body, address }
+    }
+
+    pub(crate) fn into_body(self) -> KeptBody {
+        match self.info.exclusive {
+            true => KeptBody::Exclusive(Arc::new(self.body.into())),
+            false => KeptBody::Plain(self.body),
+        }
     }
 }
 

@@ -9,13 +9,11 @@ mod state;
 mod typed_call;
 
 pub use erased::ErasedSystem;
-pub(crate) use erased::SystemInfo;
-pub(crate) use erased::{SystemBody, Verdict};
-pub use function::Observer;
-pub use function::{Finalizer, Function, Initializer, Params, System};
-pub use options::{Due, Observing};
+pub(crate) use erased::{KeptBody, Verdict, try_lock};
+pub use function::{Finalizer, Function, Initializer, Observer, Params, System};
 pub use options::{
-    Finalizing, InOrder, Initializing, Options, Order, Parallel, RowOptions, Serial, Unordered,
+    Due, Finalizing, InOrder, Initializing, Observing, Options, Order, Parallel, RowOptions,
+    Serial, Unordered,
 };
 pub use outcome::{Done, Outcome};
 pub(crate) use state::SystemState;

@@ -70,7 +70,7 @@ impl<I: RowOrder> Order for InOrder<I> {
     const ACCESS: Access = Due::<I>::KEYS;
 
     fn declare(needs: &mut Needs<'_>) {
-        needs.order(Blueprint::of::<I>());
+        needs.order(Blueprint::of::<I>(), false);
     }
 }
 
@@ -87,8 +87,7 @@ impl<I: Index> Order for Due<I> {
         if let Some(refusal) = const { I::DECLARED.refusal_of_due() } {
             panic!("{refusal}");
         }
-        needs.order(Blueprint::of::<I>());
-        needs.only_due();
+        needs.order(Blueprint::of::<I>(), true);
     }
 }
 

@@ -5,47 +5,38 @@
 
 #![allow(unsafe_code, reason = "files a system's claims, and then calls it on their strength")]
 
-use super::erased::{SystemBody, Verdict};
+use super::erased::{KeptBody, SystemBody, Verdict};
 use super::state::SystemState;
 use crate::borrow::Site;
 use crate::component::ComponentIdx;
 use crate::failure::Failure;
 use crate::param::{Cause, HookInput, ParamState, Shared, Source, SystemRows};
+use crate::query::{Span, WorldData};
+use crate::support::{AssertShared, Instant, Panics};
 use crate::world::World;
 use std::ptr::NonNull;
+use std::slice;
 
-use crate::query::{Span, WorldData};
-use crate::support::{AssertShared, Panics};
+type Step<'a> = &'a mut dyn FnMut(&mut SystemState, &mut Shared);
 
 impl SystemState {
-    /// Runs one of the three steps where the system's pinned components live.
+    /// Runs some of the three steps where the system's pinned components live.
     #[inline(always)]
-    pub fn on_its_thread<R>(
-        &mut self,
-        world: &mut Shared,
-        step: impl FnOnce(&mut Self, &mut Shared) -> R,
-    ) -> R {
+    pub fn on_its_thread(&mut self, world: &mut Shared, step: Step<'_>) {
         if self.pinned.is_none() { step(self, world) } else { self.on_pinned_thread(world, step) }
     }
 
     #[cold]
-    fn on_pinned_thread<R>(
-        &mut self,
-        world: &mut Shared,
-        step: impl FnOnce(&mut Self, &mut Shared) -> R,
-    ) -> R {
+    fn on_pinned_thread(&mut self, world: &mut Shared, step: Step<'_>) {
         self.check(world);
         let Some(thread) = self.named_thread(world) else { return step(self, world) };
         // SAFETY: this thread waits, and the step touches no value but those that the system
         // claims.
         let work = unsafe { AssertShared::new((step, self, world)) };
-        thread
-            .run(move || {
-                let (step, state, world) = work.into_inner();
-                // SAFETY: the steps return plain data.
-                unsafe { AssertShared::new(step(state, world)) }
-            })
-            .into_inner()
+        thread.run(move || {
+            let (step, state, world) = work.into_inner();
+            step(state, world);
+        });
     }
 
     #[inline]
@@ -55,7 +46,9 @@ impl SystemState {
 
     /// Files its claims, which stand until the ledger is reset.
     pub fn claim(&self, data: &WorldData) {
-        for (parameter, wants) in self.wants(data) {
+        // A plan claims its new archetypes once it is up to date.
+        self.plans(data).for_each(drop);
+        for &(parameter, wants) in &self.wants {
             std::mem::forget(data.ledger.file(&data.storage, wants, self.site(parameter)));
         }
     }
@@ -95,8 +88,10 @@ impl SystemState {
             world.data.ledger.reset();
             return false;
         }
-        for slot in self.slots.iter_mut().filter(|slot| slot.single.is_none()) {
-            slot.need.catch_up(world, self.info.name, failures);
+        for slot in &mut self.slots {
+            if !matches!(slot, ParamState::Query { single: Some(_), .. }) {
+                slot.catch_up(world, self.info.name, failures);
+            }
         }
         if let Some(SystemRows { ordering: Some(ordering), .. }) = &mut self.rows
             && let Some(selected) = SystemRows::selected(&self.slots)
@@ -104,7 +99,7 @@ impl SystemState {
             ordering.spans = Span::intersect(&ordering.spans, selected, &world.data.storage);
         }
         if world.indexes.has_duplicates() {
-            world.report_duplicates(|index| self.indexes().any(|used| used == index), failures);
+            world.report_duplicates(&|index| self.indexes.contains(&index), failures);
         }
         true
     }
@@ -114,9 +109,9 @@ impl SystemState {
     fn has_its_singles(&mut self, world: &mut Shared, failures: &mut Vec<Failure>) -> bool {
         let before = failures.len();
         for slot in &mut self.slots {
-            let Some(row) = slot.single else { continue };
-            slot.need.catch_up(world, self.info.name, failures);
-            let found = slot.need.view(&world.data).len();
+            let ParamState::Query { single: Some(row), .. } = *slot else { continue };
+            slot.catch_up(world, self.info.name, failures);
+            let found = slot.view(&world.data).len();
             if found != 1 {
                 let row = disqualified::ShortName(row()).to_string();
                 failures.push(Failure::NotSingle { system: (self.info.name)(), row, found });
@@ -135,7 +130,7 @@ impl SystemState {
         };
         let clock = self.clock().inspect(|&clock| demand(clock));
         for slot in &self.slots {
-            if let ParamState::Resource { component, optional: false, .. } = slot.need
+            if let ParamState::Resource { component, optional: false, .. } = *slot
                 && Some(component) != clock
             {
                 demand(component);
@@ -153,43 +148,41 @@ impl SystemState {
     /// A hook is given its input.
     ///
     /// # Safety
-    /// `body` is of this state's function. `prepare` has returned true, its claims stand, and no
+    /// `prepare` has returned true, its claims stand, and no
     /// row has moved since. This is a thread on which it may run, and whatever else uses `world`
-    /// meanwhile is a system that `Stages` allows beside it.
+    /// meanwhile is a system of the same stage.
     #[inline(always)]
-    pub unsafe fn call(
-        &mut self,
-        body: &mut dyn SystemBody,
-        world: &Shared,
-        hook: Option<&HookInput>,
-    ) -> Verdict {
+    pub unsafe fn call(&mut self, world: &Shared, hook: Option<&HookInput>) -> Verdict {
         #[cfg(feature = "tracing")]
         let _span = self.info.span();
-        let rows = self.rows.as_ref().filter(|_| hook.is_none()).map(|rows| {
-            let listed = match &rows.ordering {
-                _ if !self.has_prologue => None,
-                Some(ordering) => Some(&ordering.spans[..]),
-                None => SystemRows::selected(&self.slots),
-            };
-            (rows.plan, listed)
-        });
-        // SAFETY: the caller's promise.
-        unsafe {
-            body.verdict(&mut Source {
-                shared: Some(world),
-                exclusive: None,
-                slots: self.slots.iter(),
-                piece: None,
-                rows,
-                hook,
-            })
-        }
+        let rows = match (hook, &self.rows) {
+            (Some(HookInput { row, .. }), _) => {
+                // SAFETY: the world keeps its plans, and stays borrowed.
+                row.as_ref().map(|(plan, row)| (unsafe { plan.as_ref() }, slice::from_ref(row)))
+            }
+            (None, Some(rows)) => {
+                // SAFETY: the plan is this world's, and was brought up to date before the call.
+                let plan = unsafe { rows.plan.get(&world.data) };
+                let listed = match &rows.ordering {
+                    _ if !self.has_prologue => None,
+                    Some(ordering) => Some(&ordering.spans[..]),
+                    None => SystemRows::selected(&self.slots),
+                };
+                Some((plan, listed.unwrap_or_else(|| plan.rows(&world.data.storage))))
+            }
+            (None, None) => None,
+        };
+        let KeptBody::Plain(body) = &mut self.body else { unreachable!("each call has its body") };
+        let (shared, slots) = (Some(world), self.slots.iter());
+        let mut source = Source { shared, slots, rows, hook, ..Source::default() };
+        // SAFETY: the caller's promise, and the body is of this state's function.
+        unsafe { body.verdict(&mut source) }
     }
 
     #[inline(always)]
     pub fn finish(&mut self, world: &mut Shared) {
         if self.has_epilogue {
-            self.slots.iter_mut().for_each(|slot| slot.need.finish(world));
+            self.slots.iter_mut().for_each(|slot| slot.finish(world));
         }
     }
 
@@ -198,33 +191,50 @@ impl SystemState {
     #[inline(always)]
     pub fn run(
         &mut self,
-        body: &mut dyn SystemBody,
         world: &mut Shared,
         hook: Option<&HookInput>,
         failures: &mut Vec<Failure>,
     ) -> Option<bool> {
         // Not `on_its_thread`, whose closure would keep the arguments in memory ("`trigger_on`").
         match self.pinned {
-            None => self.run_here(body, world, hook, failures),
-            Some(_) => self.run_pinned(body, world, hook, failures),
+            None => self.run_here(world, hook, failures),
+            Some(_) => {
+                std::hint::cold_path();
+                self.run_anywhere(world, hook, failures)
+            }
         }
     }
 
-    #[cold]
-    fn run_pinned(
+    /// [`Self::run`] of a system or a condition, which notes how long it took.
+    pub fn run_timed(
         &mut self,
-        body: &mut dyn SystemBody,
+        world: &mut Shared,
+        is_timing: bool,
+        failures: &mut Vec<Failure>,
+    ) -> Option<bool> {
+        let start = is_timing.then(Instant::now);
+        let answer = self.run_anywhere(world, None, failures);
+        self.last_time = start.map(|start| start.elapsed());
+        answer
+    }
+
+    #[inline(never)]
+    fn run_anywhere(
+        &mut self,
         world: &mut Shared,
         hook: Option<&HookInput>,
         failures: &mut Vec<Failure>,
     ) -> Option<bool> {
-        self.on_pinned_thread(world, |state, world| state.run_here(body, world, hook, failures))
+        let mut answer = None;
+        self.on_its_thread(world, &mut |state, world| {
+            answer = state.run_here(world, hook, failures)
+        });
+        answer
     }
 
     #[inline(always)]
     fn run_here(
         &mut self,
-        body: &mut dyn SystemBody,
         world: &mut Shared,
         hook: Option<&HookInput>,
         failures: &mut Vec<Failure>,
@@ -233,7 +243,7 @@ impl SystemState {
             return None;
         }
         // SAFETY: it was just prepared, it is on its thread, and it has the world to itself.
-        let verdict = unsafe { self.call(body, world, hook) };
+        let verdict = unsafe { self.call(world, hook) };
         world.data.ledger.reset();
         self.finish(world);
         self.info.record(verdict, failures)
@@ -242,41 +252,33 @@ impl SystemState {
     /// Calls a hook for each of these rows, which its plan matches, whatever some calls do.
     pub fn call_hook(
         &mut self,
-        body: &mut dyn SystemBody,
         world: &mut Shared,
         (rows, cause): (&[Span], Cause),
         failures: &mut Vec<Failure>,
     ) -> Panics {
-        self.on_its_thread(world, |state, world| {
-            let mut panics = Panics::default();
+        let mut panics = Panics::default();
+        self.on_its_thread(world, &mut |state, world| {
             if panics.catch(|| state.prepare(world, failures)) == Some(true) {
-                let plan = NonNull::from(state.row_plan(&world.data).expect("a hook has rows"));
-                for row in
-                    rows.iter().flat_map(|span| (span.start..span.end).map(|row| span.row(row)))
-                {
-                    let input = HookInput { cause, row: Some((plan, row)), trigger: None };
-                    // SAFETY: it is prepared and on its thread, and has the world to itself.
-                    let verdict = panics.catch(|| unsafe { state.call(body, world, Some(&input)) });
-                    verdict.map(|verdict| state.info.record(verdict, failures));
+                let plan = NonNull::from(state.hook_plan(&world.data));
+                for span in rows {
+                    for row in span.start..span.end {
+                        let input =
+                            HookInput { cause, row: Some((plan, span.row(row))), trigger: None };
+                        // SAFETY: it is prepared and on its thread, and has the world to itself.
+                        let verdict = panics.catch(|| unsafe { state.call(world, Some(&input)) });
+                        verdict.map(|verdict| state.info.record(verdict, failures));
+                    }
                 }
                 panics.catch(|| state.finish(world));
             }
             world.data.ledger.reset();
-            panics
-        })
+        });
+        panics
     }
 
     /// The function's one parameter is the world.
     pub fn run_exclusive(body: &mut dyn SystemBody, world: &mut World) -> Verdict {
-        let mut source = Source {
-            shared: None,
-            exclusive: Some(world),
-            slots: [].iter(),
-            piece: None,
-            rows: None,
-            hook: None,
-        };
         // SAFETY: this source gives nothing but the world.
-        unsafe { body.verdict(&mut source) }
+        unsafe { body.verdict(&mut Source { exclusive: Some(world), ..Source::default() }) }
     }
 }

@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code, reason = "lends the plans that the world keeps")]
 
-use super::erased::SystemInfo;
+use super::erased::{KeptBody, SystemInfo};
 use crate::borrow::Wants;
 use crate::component::{ComponentIdx, WORLD_THREAD};
 use crate::entity::Entity;
-use crate::param::{Needs, ParamSlot, ParamState, Shared, SystemRows};
-use crate::query::{Plan, WorldData};
-use crate::rules::{Mode, Role};
+use crate::param::{Needs, ParamState, Shared, SystemRows};
+use crate::query::{Plan, PlanRef, WorldData};
+use crate::rules::Role;
 use crate::storage::Subscription;
 use crate::support::{NamedThread, Panics, unique_serial};
 use std::panic::Location;
@@ -18,11 +18,18 @@ use std::time::Duration;
 /// It belongs to the world that made it, which keeps it and is the only one to pass it a `Shared`.
 pub(crate) struct SystemState {
     pub info: &'static SystemInfo,
+    /// Only ever a function that `info` describes.
+    pub body: KeptBody,
     pub location: &'static Location<'static>,
     /// Why it cannot run. It then has no needs.
     pub refusal: Option<String>,
-    pub slots: Vec<ParamSlot>,
+    pub slots: Vec<ParamState>,
     pub rows: Option<SystemRows>,
+    /// What each parameter claims, with its number.
+    pub wants: Vec<(u8, Wants)>,
+    plans: Vec<PlanRef>,
+    /// The positions of the indexes that it uses.
+    pub indexes: Vec<usize>,
     /// The type of an observer's event.
     pub observed: Option<std::any::TypeId>,
     /// A pinned component that it reaches, and the thread of all such.
@@ -55,17 +62,14 @@ impl SystemState {
         subscription: Subscription,
         location: &'static Location<'static>,
     ) -> Self {
-        let name = disqualified::ShortName((info.name)()).to_string();
-        let name = if name.contains('{') { (info.name)() } else { &name };
-        let refusal = role.check(name, info.access).err();
-        let always_rows = role.is_hook();
+        let refusal = role.check(&info.name_in_refusals(), info.access).err();
         let mut needs = Needs {
             world,
             slots: Vec::new(),
             rows: None,
             ordering: None,
             parameter: 0,
-            always_rows,
+            always_rows: role.is_hook(),
             is_row_system: info.has_row && !role.is_hook(),
             observed: None,
             subscription,
@@ -74,73 +78,81 @@ impl SystemState {
             (info.declare)(&mut needs);
         }
         let Needs { world, slots, rows, observed, .. } = needs;
-        let is_plain = |slot: &ParamSlot| {
-            slot.single.is_none()
-                && matches!(
-                    slot.need,
-                    ParamState::Query { selection: None, .. }
-                        | ParamState::Local(_)
-                        | ParamState::Commands
-                )
-        };
-        let has_prologue =
-            !slots.iter().all(is_plain) || rows.iter().any(|rows| rows.ordering.is_some());
-        let has_epilogue = slots.iter().any(|slot| {
-            matches!(
-                slot.need,
-                ParamState::Query { selection: Some(_), .. }
-                    | ParamState::Resource { mode: Mode::Write, .. }
-                    | ParamState::Reader { .. }
-                    | ParamState::EventWriter { .. }
-            )
-        });
         let mut state = Self {
-            has_commands: slots.iter().any(|slot| matches!(slot.need, ParamState::Commands)),
             info,
+            body: KeptBody::None,
             location,
             refusal,
-            slots,
+            slots: Vec::with_capacity(slots.len()),
             rows,
+            wants: Vec::new(),
+            plans: Vec::new(),
+            indexes: Vec::new(),
             observed,
             pinned: None,
-            last_time: None,
             serial: unique_serial(),
             subscription,
             is_transient: false,
             is_suspended: false,
-            has_prologue,
-            has_epilogue,
+            last_time: None,
+            has_prologue: false,
+            has_epilogue: false,
+            has_commands: false,
             may_conflict: true,
             claimed_at: 0,
         };
-        state.may_conflict =
-            world.data.ledger.may_conflict(state.wants(&world.data).map(|wanted| wanted.1));
-        let of_plans = state.plans(&world.data).flat_map(|plan| plan.pinned.clone());
-        let infos =
-            state.resources().map(|(resource, _)| world.data.storage.components.info(resource));
-        let pinned: Vec<_> = of_plans
-            .chain(infos.filter_map(|info| Some((info.name.clone(), info.thread.clone()?))))
-            .collect();
-        assert!(pinned.iter().all(|other| other.1 == pinned[0].1), "`{name}` needs two threads");
-        state.pinned = pinned.into_iter().next();
+        if let Some(SystemRows { ordering: Some(ordering), .. }) = &state.rows {
+            state.has_prologue = true;
+            state.indexes.push(ordering.index);
+            state.add_plan(ordering.keys, &world.data);
+        }
+        for (parameter, slot) in slots {
+            state.add_slot(parameter, slot, &world.data);
+        }
+        state.may_conflict = world.data.ledger.may_conflict(&state.wants);
         state
     }
 
-    /// What each parameter claims, with its number. It brings their plans up to date.
-    pub fn wants(&self, data: &WorldData) -> impl Iterator<Item = (u8, Wants)> {
-        self.slots.iter().filter_map(|slot| {
-            let wants = match slot.need {
-                ParamState::Query { plan, .. } | ParamState::Lookup { plan, .. } => {
-                    // SAFETY: the plan is this world's, and `data` stays borrowed.
-                    unsafe { plan.get(data) }.wants()
-                }
-                ParamState::Resource { component, mode, .. } => {
-                    Wants::one(component, mode, Entity::RESOURCES)
-                }
-                _ => return None,
-            };
-            Some((slot.parameter, wants))
-        })
+    fn add_slot(&mut self, parameter: u8, slot: ParamState, data: &WorldData) {
+        let (has_prologue, has_epilogue) = match slot {
+            ParamState::Query { plan, ref selection, single } => {
+                let wants = self.add_plan(plan, data);
+                self.wants.push((parameter, wants));
+                (selection.is_some() || single.is_some(), selection.is_some())
+            }
+            ParamState::Lookup { plan, index, .. } => {
+                let wants = self.add_plan(plan, data);
+                self.wants.push((parameter, wants));
+                self.indexes.push(index);
+                (true, false)
+            }
+            ParamState::Resource { component, mode, .. } => {
+                self.wants.push((parameter, Wants::one(component, mode, Entity::RESOURCES)));
+                let info = data.storage.components.info(component);
+                info.thread.iter().for_each(|thread| self.pin(&info.name, thread));
+                (true, mode.writes())
+            }
+            ParamState::Reader { .. } | ParamState::EventWriter { .. } => (true, true),
+            ParamState::Local(_) | ParamState::Commands => (false, false),
+        };
+        self.has_prologue |= has_prologue;
+        self.has_epilogue |= has_epilogue;
+        self.has_commands |= matches!(slot, ParamState::Commands);
+        self.slots.push(slot);
+    }
+
+    /// Gives what the plan claims.
+    fn add_plan(&mut self, plan: PlanRef, data: &WorldData) -> Wants {
+        self.plans.push(plan);
+        // SAFETY: the plan is this world's, and `data` stays borrowed.
+        let plan = unsafe { plan.get(data) };
+        plan.pinned.iter().for_each(|(component, thread)| self.pin(component, thread));
+        plan.wants()
+    }
+
+    fn pin(&mut self, component: &Arc<str>, thread: &Arc<str>) {
+        let first = self.pinned.get_or_insert_with(|| (component.clone(), thread.clone()));
+        assert!(first.1 == *thread, "`{}` needs two threads", self.info.name_in_refusals());
     }
 
     pub fn name(&self) -> &'static str {
@@ -149,47 +161,26 @@ impl SystemState {
 
     /// Whether any of its parameters depends on earlier runs.
     pub fn has_memory(&self) -> bool {
-        self.has_prologue || self.slots.iter().any(|slot| matches!(slot.need, ParamState::Local(_)))
+        self.has_prologue || self.slots.iter().any(|slot| matches!(slot, ParamState::Local(_)))
     }
 
-    /// Every plan that it claims at some point.
+    /// Every plan that it claims at some point, brought up to date.
     pub fn plans<'a>(&'a self, data: &'a WorldData) -> impl Iterator<Item = &'a Plan> {
-        let keys =
-            self.rows.iter().map(|rows| rows.ordering.as_ref().map(|ordering| ordering.keys));
-        let parameters = self.slots.iter().map(|slot| match slot.need {
-            ParamState::Query { plan, .. } | ParamState::Lookup { plan, .. } => Some(plan),
-            _ => None,
-        });
         // SAFETY: the plans are this world's, and `data` stays borrowed.
-        keys.chain(parameters).flatten().map(|plan| unsafe { plan.get(data) })
+        self.plans.iter().map(|plan| unsafe { plan.get(data) })
     }
 
+    /// The plan of a hook's rows.
     #[inline]
-    pub fn row_plan<'a>(&self, data: &'a WorldData) -> Option<&'a Plan> {
+    pub fn hook_plan<'a>(&self, data: &'a WorldData) -> &'a Plan {
         // SAFETY: the plan is this world's, and `data` stays borrowed.
-        self.rows.as_ref().map(|rows| unsafe { rows.plan.get(data) })
-    }
-
-    pub fn resources(&self) -> impl Iterator<Item = (ComponentIdx, Mode)> {
-        self.slots.iter().filter_map(|slot| match slot.need {
-            ParamState::Resource { component, mode, .. } => Some((component, mode)),
-            _ => None,
-        })
+        unsafe { self.rows.as_ref().expect("a hook has rows").plan.get(data) }
     }
 
     /// The resource `Tick`, if it has `due`.
     #[inline]
     pub fn clock(&self) -> Option<ComponentIdx> {
         self.rows.as_ref()?.ordering.as_ref()?.clock
-    }
-
-    pub fn indexes(&self) -> impl Iterator<Item = usize> {
-        let looked_up = self.slots.iter().filter_map(|slot| match slot.need {
-            ParamState::Lookup { index, .. } => Some(index),
-            _ => None,
-        });
-        looked_up
-            .chain(self.rows.iter().flat_map(|rows| &rows.ordering).map(|ordering| ordering.index))
     }
 
     pub fn needs_home(&self) -> bool {
@@ -215,9 +206,10 @@ impl SystemState {
 
     /// Ends its subscriptions and drops all that it keeps. It is never called again.
     pub fn release(&mut self, world: &mut Shared, panics: &mut Panics) {
-        self.rows = None;
+        panics.catch(|| drop(std::mem::replace(&mut self.body, KeptBody::None)));
+        (self.rows, self.wants, self.plans, self.indexes) = Default::default();
         for slot in std::mem::take(&mut self.slots) {
-            panics.catch(|| slot.need.release(world));
+            panics.catch(|| slot.release(world));
         }
     }
 
@@ -225,7 +217,7 @@ impl SystemState {
     pub fn shrink_to_fit(&mut self) {
         let is_unpinned = self.pinned.is_none();
         for slot in &mut self.slots {
-            if let ParamState::Query { selection: Some(selection), .. } = &mut slot.need {
+            if let ParamState::Query { selection: Some(selection), .. } = slot {
                 selection.shrink_to_fit(is_unpinned);
             }
         }

@@ -9,7 +9,7 @@ use super::options::{
     WayOf,
 };
 use super::outcome::Outcome;
-use crate::param::{Needs, ParallelOutput, PieceOutput, Source};
+use crate::param::{Needs, ParallelOutput, Source};
 use crate::query::{Iter, Query, View};
 use crate::rules::{Access, Effect, Role};
 use crate::support::AssertShared;
@@ -75,8 +75,8 @@ where
             if const { !P::PER_ROW } {
                 self.0.invoke_once(source).report(first_error);
             } else if const { WayOf::<R>::ROLE.is_hook() || P::ACCESS.has(Effect::Trigger) } {
-                let (plan, row) = source.hook_row();
-                let row = plan.finder(&source.world().data.storage).row::<P::Rows>(row.first());
+                let (storage, plan, spans) = source.rows();
+                let row = plan.finder(storage).row::<P::Rows>(spans[0].first());
                 self.0.invoke(&P::hold(source), row).report(first_error);
             } else if const { WayOf::<R>::COPY.is_some() } {
                 *first_error = split_rows(&self.0, source);
@@ -105,7 +105,7 @@ where
 /// As for [`SystemBody::call`]. The rules of `parallel` have passed it.
 unsafe fn split_rows<F: Function<P, R>, P: Params, R: Outcome>(
     function: &F,
-    source: &mut Source<'_>,
+    source: &Source<'_>,
 ) -> Option<String>
 where
     WayOf<R>: WayFor<F>,
@@ -113,39 +113,24 @@ where
     let copy = WayOf::<R>::COPY.expect("the system is `parallel`");
     let (world, (_, plan, spans)) = (source.world(), source.rows());
     let view = &View::new(&world.data, plan, Some(spans));
-    let outcomes = ParallelOutput::default();
-    let call_for = |function: &F, held: &P::Held<'_>, rows: Iter<'_, P::Rows>| {
-        let mut first_error = None;
-        // SAFETY: the caller's promise.
-        unsafe { each_row(&mut copy(function), held, &mut first_error, || rows) };
-        first_error
-    };
+    let has_output =
+        const { P::ACCESS.has(Effect::ParCommands) || P::ACCESS.has(Effect::SendsEvents) };
+    let set_apart = has_output && world.data.threads.count() > 1;
     // SAFETY: the caller's promise. The parameters only read and none is pinned, except that commands
     // and events are written: to a piece's own lists, or by the only thread.
     unsafe {
-        if const { P::ACCESS.has(Effect::ParCommands) || P::ACCESS.has(Effect::SendsEvents) }
-            && view.data.threads.count() > 1
-        {
-            let shared = AssertShared::new((function, &*source, world));
-            outcomes.deliver_after(world, || {
-                Iter::split(view, |rows, position| {
-                    let (function, source, world) = *shared.get();
-                    let piece = PieceOutput::new(world, source.slots.as_slice());
-                    outcomes.with_piece(position, piece, |piece| {
-                        call_for(function, &P::hold(&mut source.for_piece(piece)), rows)
-                    });
-                })
-            });
-        } else {
-            let held = P::hold(source);
-            let shared = AssertShared::new((function, &held));
-            Iter::split(view, |rows, position| {
-                let (function, held) = *shared.get();
-                outcomes.note(position, call_for(function, held, rows));
-            });
-        }
+        let shared = AssertShared::new((function, source));
+        ParallelOutput::gather(world, &|output| {
+            Iter::<P::Rows>::split(view, |rows, position| {
+                let ((function, source), mut rows) = (*shared.get(), Some(rows));
+                output.piece((source, set_apart), position, &mut |source| {
+                    let (rows, mut first_error) = (rows.take()?, None);
+                    each_row(&mut copy(function), &P::hold(source), &mut first_error, || rows);
+                    first_error
+                });
+            })
+        })
     }
-    outcomes.first_error()
 }
 
 /// Every row is visited even if some fail, so that the outcome does not depend on how they are

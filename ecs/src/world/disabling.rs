@@ -1,7 +1,6 @@
 //! Putting entities to sleep, and waking them.
 
 use super::{HookCommands, World};
-use crate::command::{Command, Commands};
 use crate::component::{ComponentIdx, Disabled};
 use crate::entity::{Entity, EntityError};
 use crate::hook::Aftermath;
@@ -36,9 +35,8 @@ impl World {
         self.set_disabled(entity, false, HookCommands::Apply)
     }
 
-    #[inline]
     #[track_caller]
-    fn set_disabled(
+    pub(crate) fn set_disabled(
         &mut self,
         root: Entity,
         disabled: bool,
@@ -50,13 +48,17 @@ impl World {
         }
         let storage = self.storage();
         storage.entities.locate_ordinary(root)?;
-        let rows =
-            storage.hierarchy.walk(root.index()).filter_map(|at| storage.entities.occupant(at));
-        let changing =
-            rows.filter(|row| storage.row_has(row.1, ComponentIdx::DISABLED) != disabled);
-        let changing = changing.inspect(|row| storage.check_row_thread(row.1)).map(|row| row.0);
+        let mut changing = EntityList::new();
+        for index in storage.hierarchy.walk(root.index()) {
+            if let Some((entity, at)) = storage.entities.occupant(index)
+                && storage.row_has(at, ComponentIdx::DISABLED) != disabled
+            {
+                storage.check_row_thread(at);
+                changing.push(entity);
+            }
+        }
         let (tag, mut aftermath) = (Components::of::<Disabled>(), Aftermath::default());
-        for entity in EntityList::from_iter(changing) {
+        for &entity in &changing {
             match disabled {
                 _ if self.try_tag(entity, disabled) => Ok(()),
                 true => erased(Disabled, |values| {
@@ -77,26 +79,5 @@ impl World {
             true => self.exclusive().try_insert(entity, Disabled).is_none(),
             false => self.exclusive().try_take::<Disabled>(entity).is_some(),
         }
-    }
-}
-
-struct SetDisabled(Entity, bool);
-
-impl Command for SetDisabled {
-    fn apply(self, world: &mut World) {
-        let outcome = world.set_disabled(self.0, self.1, HookCommands::Leave);
-        world.report_refusal(outcome);
-    }
-}
-
-impl<const IDS: bool> Commands<'_, IDS> {
-    /// See [`World::disable`].
-    pub fn disable(&mut self, entity: Entity) {
-        self.queue.borrow_mut().push(SetDisabled(entity, true));
-    }
-
-    /// See [`World::enable`].
-    pub fn enable(&mut self, entity: Entity) {
-        self.queue.borrow_mut().push(SetDisabled(entity, false));
     }
 }

@@ -51,7 +51,6 @@ pub struct World {
     pub(crate) scheduler: Scheduler,
     pub(crate) hooks: Hooks,
     pub(crate) relations: Relations,
-
     pub(crate) shared: Shared,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
@@ -73,13 +72,8 @@ impl World {
     /// An empty world. It starts no thread.
     pub fn new() -> Self {
         let (queue, events, named_threads) = Default::default();
-        let shared = Shared {
-            data: WorldData::new(),
-            indexes: Indexes::new(),
-            queue,
-            events,
-            named_threads,
-        };
+        let (data, indexes) = (WorldData::new(), Indexes::new());
+        let shared = Shared { data, indexes, queue, events, named_threads };
         let (scheduler, hooks, relations, spawned, state_changes, lending) = Default::default();
         Self {
             scheduler,
@@ -123,7 +117,7 @@ impl World {
     /// system has some. Snapshots hold them either way.
     pub fn mark_transient<E: Send + Sync + 'static>(&mut self) {
         let channel = self.shared.events.open::<E>();
-        self.shared.events.transient.insert(channel);
+        self.shared.events.transient.insert(channel as u32);
     }
 
     /// Sets a hard cap on the events of each type, and the removals of each component, that are kept
@@ -144,7 +138,7 @@ impl World {
         let Shared { data, indexes, queue, events, .. } = &mut self.shared;
         indexes.shrink_to_fit(&data.storage);
         queue.get_mut().shrink_to_fit();
-        events.channels().iter_mut().for_each(|channel| channel.shrink_to_fit());
+        events.channels.iter_mut().for_each(|channel| channel.shrink_to_fit());
         self.hooks.shrink_to_fit();
         self.relations.shrink_to_fit();
         data.storage.timeline.get_mut().prune();

@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::entity::Entity;
+use crate::index::IndexStats;
 use std::fmt;
 
 impl World {
@@ -37,38 +38,34 @@ impl World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let storage = self.storage();
-        let archetypes =
-            storage.occupied().into_iter().map(|at| storage.archetype(at)).map(|archetype| {
-                format!(
-                    "({}): {} rows, {} bytes",
-                    archetype.names,
-                    archetype.len(),
-                    archetype.bytes()
-                )
-            });
-        let indexes = self.shared.indexes.iter().filter_map(|index| {
-            let stats = index.stats()?;
-            Some(format!("{}: {} entries, {} bytes", index.spec.name, stats.entries, stats.bytes))
+        let archetypes = fmt::from_fn(|f| {
+            let mut list = f.debug_list();
+            for archetype in storage.occupied().into_iter().map(|at| storage.archetype(at)) {
+                let (names, rows, bytes) = (&archetype.names, archetype.len(), archetype.bytes());
+                list.entry(&format_args!("({names}): {rows} rows, {bytes} bytes"));
+            }
+            list.finish()
         });
-        let resources = storage
-            .resources()
-            .map(|resource| storage.components.info(resource.0).name.to_string());
+        let indexes = fmt::from_fn(|f| {
+            let mut list = f.debug_list();
+            for index in self.shared.indexes.iter() {
+                let Some(IndexStats { entries, bytes, .. }) = index.stats() else { continue };
+                list.entry(&format_args!("{}: {entries} entries, {bytes} bytes", index.spec.name));
+            }
+            list.finish()
+        });
+        let resources = fmt::from_fn(|f| {
+            let mut list = f.debug_list();
+            for &(resource, _) in storage.resources() {
+                list.entry(&format_args!("{}", storage.components.info(resource).name));
+            }
+            list.finish()
+        });
         f.debug_struct("World")
             .field("entities", &format_args!("{}, {} bytes", self.len(), storage.entities.bytes()))
-            .field("archetypes", &Lines(archetypes.collect()))
-            .field("indexes", &Lines(indexes.collect()))
-            .field("resources", &Lines(resources.collect()))
-            .finish()
-    }
-}
-
-/// A list without quotation marks.
-struct Lines(Vec<String>);
-
-impl fmt::Debug for Lines {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list()
-            .entries(self.0.iter().map(|line| fmt::from_fn(|f| f.write_str(line))))
+            .field("archetypes", &archetypes)
+            .field("indexes", &indexes)
+            .field("resources", &resources)
             .finish()
     }
 }

@@ -6,11 +6,9 @@ use super::World;
 use crate::command::Queue;
 use crate::failure::{Failure, RunError};
 use crate::param::Shared;
-use crate::schedule::{
-    Call, ItemKind, ListItem, Part, Program, Retention, ScheduleInfo, Segment, Systems, try_lock,
-};
+use crate::schedule::{Call, ItemKind, ListItem, Part, Program, Retention, ScheduleInfo, Systems};
 use crate::support::{HAS_CLOCK, Instant, Panics, Threads};
-use crate::system::SystemState;
+use crate::system::{KeptBody, SystemState, try_lock};
 
 impl World {
     /// The most that [`set_threads`](Self::set_threads) takes.
@@ -115,15 +113,11 @@ impl World {
     #[track_caller]
     fn run_given(&mut self, retention: Retention) -> Result<(), RunError> {
         let given = self.scheduler.take_given();
-        self.exclusive();
-        if self.is_inside_run() {
-            let earlier = self.failures_so_far();
-            let outcome = self.carry_out(given, retention);
-            return self.failures_since(earlier, outcome);
-        }
-        self.exclusive().backlog.runs += 1;
+        let is_inner = self.is_inside_run();
+        let earlier = if is_inner { self.failures_so_far() } else { 0 };
+        self.exclusive().backlog.runs += u64::from(!is_inner);
         let outcome = self.carry_out(given, retention);
-        self.failures_since(0, outcome)
+        self.failures_since(earlier, outcome)
     }
 
     /// For a command: the failures are the outer run's.
@@ -221,9 +215,8 @@ impl World {
         let calls = &program.calls[..];
         for part in &mut program.parts {
             match part {
-                Part::Together(range, stages) => {
-                    let segment = Segment::new(calls, range.clone());
-                    self.scheduler.run_segment(&mut self.shared, segment, stages);
+                Part::Together(segment) => {
+                    self.scheduler.run_segment(&mut self.shared, calls, segment)
                 }
                 &mut Part::Alone(at) if !calls[at].is_due(calls) => calls[at].answer.set(None),
                 &mut Part::Alone(at) if calls[at].kind == ItemKind::SyncPoint => {
@@ -236,8 +229,9 @@ impl World {
     }
 
     fn run_exclusive(&mut self, call: &Call, serial: u64) -> Option<()> {
-        let (info, body) =
-            (self.scheduler.states[call.state].info, self.scheduler.bodies.exclusive(call.state));
+        let state = &self.scheduler.states[call.state];
+        let KeptBody::Exclusive(body) = &state.body else { unreachable!("it takes the world") };
+        let (info, body) = (state.info, body.clone());
         #[cfg(feature = "tracing")]
         let _span = info.span();
         let start = self.scheduler.is_timing.then(Instant::now);
@@ -255,7 +249,7 @@ impl World {
         (self.shared.data.serial == serial).then_some(())?;
         self.exclusive();
         if self.shared.indexes.has_duplicates() {
-            self.shared.report_duplicates(|_| true, &mut self.scheduler.failures);
+            self.shared.report_duplicates(&|_| true, &mut self.scheduler.failures);
         }
         if std::mem::take(&mut self.scheduler.refused_nested_run) && !failed {
             self.scheduler.failures.push(Failure::NestedRun);
@@ -267,17 +261,16 @@ impl World {
     fn sync_point(&mut self, serial: u64) -> Option<()> {
         self.apply_commands(serial)?;
         if self.storage().components.relations() > 0 {
-            self.settle_relations(|world| world.apply_commands(serial))?;
+            self.settle_relations(serial)?;
             self.follow_resources();
         }
         self.resume_after_user_code(serial, false)
     }
 
     #[inline]
-    fn apply_commands(&mut self, serial: u64) -> Option<()> {
+    pub(crate) fn apply_commands(&mut self, serial: u64) -> Option<()> {
         while Queue::apply_next(self, 0) {
             (self.shared.data.serial == serial).then_some(())?;
-            self.exclusive();
         }
         Some(())
     }
@@ -289,7 +282,7 @@ impl World {
         self.scheduler.refused_nested_run = false;
         let Shared { data, events, queue, .. } = &mut self.shared;
         queue.get_mut().discard_from(0, &mut data.storage.entities, panics);
-        for channel in events.channels() {
+        for channel in &mut events.channels {
             panics.catch(|| channel.settle(data.storage.backlog));
         }
     }

@@ -56,11 +56,9 @@ impl World {
             if let Some(way) = schedules.find(nested).and_then(|at| schedules.way_down(at, target))
             {
                 let name = schedule.name();
-                let way: Vec<_> = way.into_iter().map(|at| schedules.all[at].info.name()).collect();
                 panic!(
-                    "schedule `{name}` would contain itself ({name} > {}): put the systems that \
-                     they share in a schedule of their own, or call `run({name})` in a loop",
-                    way.join(" > ")
+                    "schedule `{name}` would contain itself ({name} > {way}): put the systems that \
+                     they share in a schedule of their own, or call `run({name})` in a loop"
                 );
             }
         }

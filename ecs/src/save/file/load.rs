@@ -48,7 +48,7 @@ impl World {
         let reading = Reading::new(self, FileKind::World, text)?;
         let state = read(&reading)?.into_listing(&reading)?.into_state()?;
         drop(reading);
-        self.rewind(state, Coverage::FILE, None);
+        self.rewind(state.into(), Coverage::FILE, None);
         Ok(())
     }
 }
