@@ -255,7 +255,8 @@ impl World {
     /// Takes one declaration back. Once none is left, the index is freed and its id is dead.
     pub fn drop_index(&mut self, id: IndexId) -> Result<(), DynamicError> {
         self.exclusive();
-        let dropped = self.shared.indexes.undeclare(id, &mut self.shared.data.storage);
+        let shared = &mut *self.shared;
+        let dropped = shared.indexes.undeclare(id, &mut shared.data.storage);
         dropped.ok_or(DynamicError::ForeignIndex(id))
     }
 

@@ -40,8 +40,8 @@ impl World {
     pub(crate) fn count_towards_chain(&mut self, aftermath: &mut Aftermath) {
         const DEPTH_IN_ANY_WORLD: usize = 65_536;
         const DEPTH_PER_ENTITY: usize = 4;
-        let (queue, entities) =
-            (self.shared.queue.get_mut(), &mut self.shared.data.storage.entities);
+        let Shared { queue, data, .. } = &mut *self.shared;
+        let (queue, entities) = (queue.get_mut(), &mut data.storage.entities);
         match aftermath.commands {
             None => {}
             Some(_) if queue.close_if_empty() => aftermath.commands = None,
@@ -56,7 +56,7 @@ impl World {
     }
 
     pub(crate) fn discard_hook_commands(&mut self, aftermath: &mut Aftermath) {
-        let Shared { queue, data, .. } = &mut self.shared;
+        let Shared { queue, data, .. } = &mut *self.shared;
         if let Some(depth) = aftermath.commands.take() {
             queue.get_mut().discard_from(depth, &mut data.storage.entities, &mut aftermath.panics);
         }

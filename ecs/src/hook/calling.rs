@@ -94,8 +94,9 @@ impl World {
         occasion: Occasion<'_>,
         aftermath: &mut Aftermath,
     ) {
-        let Self { scheduler, hooks, relations, shared: world, .. } = self;
-        let Hooks { initializers, finalizers, due, .. } = hooks;
+        let (scheduler, world, relations) =
+            (&mut *self.scheduler, &mut *self.shared, &mut self.relations);
+        let Hooks { initializers, finalizers, due, .. } = &mut self.hooks;
         let hooks = if role == Role::Finalizer { finalizers } else { initializers };
         if role == Role::Finalizer && scheduler.any_wary {
             for &hook in hooks.iter() {

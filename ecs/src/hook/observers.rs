@@ -99,8 +99,8 @@ impl World {
     ) {
         let mut input =
             HookInput { cause: Cause::Triggered, row: None, trigger: Some((event, target)) };
-        let Self { scheduler, hooks, shared: world, .. } = self;
-        let Some(observers) = &hooks.observers else { return };
+        let (scheduler, world) = (&mut *self.scheduler, &mut *self.shared);
+        let Some(observers) = &self.hooks.observers else { return };
         let mut aftermath = Aftermath::default();
         for &observer in &observers.lists[list] {
             let state = &mut scheduler.states[observer];

@@ -15,7 +15,7 @@ use crate::command::Commands;
 use crate::component::{AnyComponent, Component, Descriptor, Resource};
 use crate::entity::Entity;
 use crate::index::{Blueprint, Index, KeyClaim, Lookup};
-use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row};
+use crate::query::{Filter, Has, Iter, PlainFilter, Query, Row, WorldData};
 use crate::rules::{Access, Effect, Mode, Purpose};
 use crate::world::World;
 use std::any::TypeId;
@@ -139,12 +139,13 @@ params! {
     Query::<Q, F>::ACCESS,
     |needs| needs.query(Query::<Q, F>::ask, None),
     // SAFETY: the plan is that of `ask`, and is claimed for this parameter.
-    |world, ParamState::Query { plan, selection, .. }| unsafe {
-        let (plan, storage) = (plan.get(&world.data), &world.data.storage);
-        let spans = selection.as_ref().map_or_else(|| plan.rows(storage), |listed| &listed.spans);
-        let mut rows = Iter::<Q>::over(storage, plan, spans);
-        (rows.len() == 1).then(|| rows.next()).flatten().map(|row| Single(row, PhantomData))
-    };
+    |world, query| unsafe { Single::claimed(query, &world.data) };
+
+    [Q: Row, F: Filter] Single<'_, Q, F> => Single<'a, Q, F>,
+    Query::<Q, F>::ACCESS,
+    |needs| needs.query(Query::<Q, F>::ask, Some(std::any::type_name::<Q>)),
+    // SAFETY: as for the optional form.
+    |world, query| unsafe { Single::claimed(query, &world.data) }.expect("a system without its row is skipped");
 
     [I: Index, Q: Row, F: PlainFilter, C: KeyClaim] Lookup<'_, I, Q, F, C> => Lookup<'a, I, Q, F, C>,
     Access::All(&[
@@ -192,20 +193,16 @@ params! {
     |world, ParamState::Reader { log: LogId::Removals(component), reader, .. }| Removed::new(&world.data.storage, *component, reader);
 }
 
-// SAFETY: the same slot as the optional form's.
-unsafe impl<Q: Row, F: Filter> Param for Single<'_, Q, F> {
-    type Item<'a> = Single<'a, Q, F>;
-    type Row = ();
-    const ACCESS: Access = <Option<Self>>::ACCESS;
-
-    fn declare(needs: &mut Needs<'_>) {
-        needs.query(Query::<Q, F>::ask, Some(std::any::type_name::<Q>));
-    }
-
+impl<'w, Q: Row, F: Filter> Single<'w, Q, F> {
+    /// # Safety
+    /// The slot is of a `Query<Q, F>`, and is claimed for `'w`.
     #[inline]
-    unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
+    unsafe fn claimed(slot: &'w ParamState, data: &'w WorldData) -> Option<Self> {
+        let (plan, listed) = slot.rows(data);
+        let spans = listed.unwrap_or_else(|| plan.rows(&data.storage));
         // SAFETY: the caller's promise.
-        unsafe { <Option<Self>>::fetch(source) }.expect("a system without its row is skipped")
+        let mut rows = unsafe { Iter::<Q>::over(&data.storage, plan, spans) };
+        if rows.len() == 1 { Some(Self(rows.next()?, PhantomData)) } else { None }
     }
 }
 
@@ -219,23 +216,14 @@ macro_rules! resource_params {
             |world, &ParamState::Resource { component, news, .. }| unsafe {
                 $name::claimed(&world.data.storage, component, news)
             };
-        }
 
-        // SAFETY: the same slot as the optional form's.
-        unsafe impl<T: Resource> Param for $name<'_, T> {
-            type Item<'a> = $name<'a, T>;
-            type Row = ();
-            const ACCESS: Access = <Option<Self>>::ACCESS;
-
-            fn declare(needs: &mut Needs<'_>) {
-                needs.resource(Descriptor::of::<T>(), Mode::$mode, false);
-            }
-
-            #[inline]
-            unsafe fn fetch<'a>(source: &mut Source<'a>) -> Self::Item<'a> {
-                // SAFETY: the caller's promise.
-                unsafe { <Option<Self>>::fetch(source) }.expect("a system without its resources is skipped")
-            }
+            [T: Resource] $name<'_, T> => $name<'a, T>,
+            <Option<Self>>::ACCESS,
+            |needs| needs.resource(Descriptor::of::<T>(), Mode::$mode, false),
+            // SAFETY: as for the optional form.
+            |world, &ParamState::Resource { component, news, .. }| unsafe {
+                $name::claimed(&world.data.storage, component, news).expect("a system without its resources is skipped")
+            };
         }
     )*};
 }

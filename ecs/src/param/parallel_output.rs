@@ -48,49 +48,45 @@ pub(crate) struct ParallelOutput {
 const UNPOISONED: &str = "no user code runs under the lock";
 
 impl ParallelOutput {
-    /// Calls `split`, which makes the pieces, and delivers what they leave. That is so even after a
-    /// panic, so that their commands are discarded with the others. It gives the first error.
-    pub fn gather(world: &Shared, split: &dyn Fn(&Self)) -> Option<String> {
-        let (output, mut panics) = (Self::default(), Panics::default());
-        panics.catch(|| split(&output));
-        let mut pieces = output.pieces.into_inner().expect(UNPOISONED);
-        sort_seldom(&mut pieces, |one, other| one.0.cmp(&other.0));
-        for (_, piece) in pieces {
-            piece.deliver(world);
+    #[cold]
+    pub fn fail(&self, position: usize, error: String) {
+        let mut first = self.first_error.lock().expect(UNPOISONED);
+        if first.as_ref().is_none_or(|first| position < first.0) {
+            *first = Some((position, error));
         }
-        panics.resume();
-        Some(output.first_error.into_inner().expect(UNPOISONED)?.1)
     }
 
-    /// Calls `rows` with a copy of the source, which has lists of its own if they are `set_apart`.
-    pub fn piece(
+    /// Calls `rows` with a copy of the source that has lists of its own. It keeps those even if
+    /// `rows` panics, so that their commands are discarded with the others.
+    pub fn with_piece(
         &self,
-        (source, set_apart): (&Source<'_>, bool),
+        source: &Source<'_>,
         position: usize,
-        rows: &mut dyn FnMut(&mut Source<'_>) -> Option<String>,
+        rows: &mut dyn FnMut(&mut Source<'_>),
     ) {
-        let mut call = |piece: Option<&PieceOutput>| {
-            let slots = source.slots.clone();
-            if let Some(error) = rows(&mut Source { exclusive: None, slots, piece, ..*source }) {
-                let mut first = self.first_error.lock().expect(UNPOISONED);
-                if first.as_ref().is_none_or(|first| position < first.0) {
-                    *first = Some((position, error));
-                }
-            }
-        };
-        if !set_apart {
-            return call(None);
-        }
         let (mut piece, mut panics) = (PieceOutput::default(), Panics::default());
-        for slot in source.slots.clone() {
+        let (channels, slots) = (&source.world().events.channels, source.slots.clone());
+        for slot in slots.clone() {
             if let &ParamState::EventWriter { channel } = slot {
-                piece
-                    .outboxes
-                    .push((channel, source.world().events.channels[channel].new_outbox()));
+                piece.outboxes.push((channel, channels[channel].new_outbox()));
             }
         }
-        panics.catch(|| call(Some(&piece)));
+        panics
+            .catch(|| rows(&mut Source { exclusive: None, slots, piece: Some(&piece), ..*source }));
         self.pieces.lock().expect(UNPOISONED).push((position, piece));
         panics.resume();
+    }
+
+    pub fn deliver_after(&self, world: &Shared, all_rows: &dyn Fn()) {
+        let mut panics = Panics::default();
+        panics.catch(all_rows);
+        let mut pieces = std::mem::take(&mut *self.pieces.lock().expect(UNPOISONED));
+        sort_seldom(&mut pieces, |one, other| one.0.cmp(&other.0));
+        pieces.into_iter().for_each(|(_, piece)| piece.deliver(world));
+        panics.resume();
+    }
+
+    pub fn first_error(self) -> Option<String> {
+        Some(self.first_error.into_inner().expect(UNPOISONED)?.1)
     }
 }

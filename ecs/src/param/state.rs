@@ -11,7 +11,7 @@ use crate::component::ComponentIdx;
 use crate::entity::Location;
 use crate::failure::Failure;
 use crate::index::Opened;
-use crate::query::{PlanRef, Selection, Span, View, WorldData};
+use crate::query::{Plan, PlanRef, Selection, Span, View, WorldData};
 use crate::rules::Mode;
 use crate::storage::{AnyLog, ReadPosition, Waiting};
 
@@ -146,15 +146,20 @@ impl RowOrdering {
 }
 
 impl ParamState {
-    /// The rows of a query that has caught up.
+    /// The plan of a query that has caught up, and its rows if they are not all of the plan's.
     #[inline]
-    pub fn view<'a>(&'a self, data: &'a WorldData) -> View<'a> {
+    pub fn rows<'a>(&'a self, data: &'a WorldData) -> (&'a Plan, Option<&'a [Span]>) {
         let Self::Query { plan, selection, .. } = self else {
             unreachable!("the slot is no query's")
         };
-        let listed = selection.as_ref().map(|selection| &selection.spans[..]);
         // SAFETY: the plan is this world's, and `data` stays borrowed.
-        View::new(data, unsafe { plan.get(data) }, listed)
+        (unsafe { plan.get(data) }, selection.as_ref().map(|selection| &selection.spans[..]))
+    }
+
+    #[inline]
+    pub fn view<'a>(&'a self, data: &'a WorldData) -> View<'a> {
+        let (plan, listed) = self.rows(data);
+        View::new(data, plan, listed)
     }
 
     /// # Safety

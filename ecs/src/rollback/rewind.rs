@@ -52,11 +52,11 @@ impl World {
         let (mut panics, waiting) = (Panics::default(), self.scheduler.failures.len());
         let matching =
             self.hooks_before_rewind(&turnover, (&orphans, &stranded.dropped), &mut panics);
-        let mut of_hooks =
-            self.scheduler.failures.split_off(waiting.min(self.scheduler.failures.len()));
+        let (scheduler, shared, relations) =
+            (&mut *self.scheduler, &mut *self.shared, &mut self.relations);
+        let mut of_hooks = scheduler.failures.split_off(waiting.min(scheduler.failures.len()));
         of_hooks.retain(|failure| !matches!(failure, Failure::Duplicate { .. }));
 
-        let Self { scheduler, shared, relations, .. } = self;
         let storage = &mut shared.data.storage;
         scheduler.before_rewind(storage, &turnover);
         storage.rewind(state, &mut turnover, &mut panics);

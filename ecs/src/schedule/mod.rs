@@ -2,7 +2,6 @@
 
 mod call;
 mod conditions;
-mod label;
 mod named_lists;
 mod parallel_calls;
 mod program;
@@ -17,7 +16,7 @@ mod system_list;
 pub(crate) use call::Call;
 pub use call::ItemKind;
 pub use conditions::{Combined, Condition, Conditional, RunIf};
-pub use label::ScheduleInfo;
+pub use named_lists::ScheduleInfo;
 pub(crate) use program::{Part, Program};
 pub use report::{Schedule, ScheduleItem};
 pub(crate) use scheduler::{Retention, Scheduler};

@@ -1,7 +1,7 @@
 //! Working out the report of a schedule.
 
 use super::call::{Call, ItemKind};
-use super::label::ScheduleInfo;
+use super::named_lists::ScheduleInfo;
 use super::program::{Part, Program};
 use super::report::{Schedule, ScheduleItem};
 use super::scheduler::Scheduler;
@@ -44,7 +44,7 @@ impl World {
     }
 
     fn describe(&self, info: ScheduleInfo) -> Schedule {
-        let Scheduler { schedules, states, .. } = &self.scheduler;
+        let Scheduler { schedules, states, .. } = &*self.scheduler;
         let list = schedules.find(info).map_or(&[][..], |at| &schedules.all[at].items);
         let mut nesting = Vec::new();
         let Program { calls, parts } = Program::new(list, schedules, states, &mut |within| {

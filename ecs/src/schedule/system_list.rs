@@ -1,6 +1,6 @@
 //! What `run` and `add_systems` take, flattened to a list.
 
-use super::label::ScheduleInfo;
+use super::named_lists::ScheduleInfo;
 use crate::component::StateValue;
 use crate::support::for_each_tuple;
 use crate::system::{ErasedSystem, System};

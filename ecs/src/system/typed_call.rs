@@ -105,7 +105,7 @@ where
 /// As for [`SystemBody::call`]. The rules of `parallel` have passed it.
 unsafe fn split_rows<F: Function<P, R>, P: Params, R: Outcome>(
     function: &F,
-    source: &Source<'_>,
+    source: &mut Source<'_>,
 ) -> Option<String>
 where
     WayOf<R>: WayFor<F>,
@@ -113,24 +113,41 @@ where
     let copy = WayOf::<R>::COPY.expect("the system is `parallel`");
     let (world, (_, plan, spans)) = (source.world(), source.rows());
     let view = &View::new(&world.data, plan, Some(spans));
-    let has_output =
-        const { P::ACCESS.has(Effect::ParCommands) || P::ACCESS.has(Effect::SendsEvents) };
-    let set_apart = has_output && world.data.threads.count() > 1;
+    let output = ParallelOutput::default();
+    let call_for = |function: &F, held: &P::Held<'_>, rows: Iter<'_, P::Rows>, position| {
+        let mut first_error = None;
+        // SAFETY: the caller's promise.
+        unsafe { each_row(&mut copy(function), held, &mut first_error, || rows) };
+        if let Some(error) = first_error {
+            output.fail(position, error);
+        }
+    };
     // SAFETY: the caller's promise. The parameters only read and none is pinned, except that commands
     // and events are written: to a piece's own lists, or by the only thread.
     unsafe {
-        let shared = AssertShared::new((function, source));
-        ParallelOutput::gather(world, &|output| {
-            Iter::<P::Rows>::split(view, |rows, position| {
-                let ((function, source), mut rows) = (*shared.get(), Some(rows));
-                output.piece((source, set_apart), position, &mut |source| {
-                    let (rows, mut first_error) = (rows.take()?, None);
-                    each_row(&mut copy(function), &P::hold(source), &mut first_error, || rows);
-                    first_error
-                });
-            })
-        })
+        if const { P::ACCESS.has(Effect::ParCommands) || P::ACCESS.has(Effect::SendsEvents) }
+            && view.data.threads.count() > 1
+        {
+            let shared = AssertShared::new((function, &*source));
+            output.deliver_after(world, &|| {
+                Iter::split(view, |rows, position| {
+                    let ((function, source), mut rows) = (*shared.get(), Some(rows));
+                    output.with_piece(source, position, &mut |source| {
+                        let Some(rows) = rows.take() else { return };
+                        call_for(function, &P::hold(source), rows, position);
+                    });
+                })
+            });
+        } else {
+            let held = P::hold(source);
+            let shared = AssertShared::new((function, &held));
+            Iter::split(view, |rows, position| {
+                let (function, held) = *shared.get();
+                call_for(function, held, rows, position);
+            });
+        }
     }
+    output.first_error()
 }
 
 /// Every row is visited even if some fail, so that the outcome does not depend on how they are

@@ -5,6 +5,7 @@
 mod access;
 mod disabling;
 mod driver;
+mod dropping;
 mod entities;
 mod hierarchy;
 mod report;
@@ -26,6 +27,7 @@ use crate::relation::Relations;
 use crate::schedule::Scheduler;
 use crate::storage::Storage;
 use crate::support::{Panics, UnderWay};
+use dropping::DroppedHere;
 
 /// Entities, their components, resources, indexes and systems.
 ///
@@ -48,10 +50,10 @@ use crate::support::{Panics, UnderWay};
 /// # Ok::<(), RunError>(())
 /// ```
 pub struct World {
-    pub(crate) scheduler: Scheduler,
+    pub(crate) scheduler: DroppedHere<Scheduler>,
     pub(crate) hooks: Hooks,
-    pub(crate) relations: Relations,
-    pub(crate) shared: Shared,
+    pub(crate) relations: DroppedHere<Relations>,
+    pub(crate) shared: DroppedHere<Shared>,
     /// What `spawn_batch` lends, where hooks' commands may have moved the new rows.
     spawned: Vec<Entity>,
     #[cfg(feature = "serde")]
@@ -73,13 +75,12 @@ impl World {
     pub fn new() -> Self {
         let (queue, events, named_threads) = Default::default();
         let (data, indexes) = (WorldData::new(), Indexes::new());
-        let shared = Shared { data, indexes, queue, events, named_threads };
-        let (scheduler, hooks, relations, spawned, state_changes, lending) = Default::default();
+        let (hooks, spawned, state_changes, lending) = Default::default();
         Self {
-            scheduler,
+            scheduler: Scheduler::default().into(),
             hooks,
-            relations,
-            shared,
+            relations: Relations::default().into(),
+            shared: Shared { data, indexes, queue, events, named_threads }.into(),
             spawned,
             state_changes,
             lending,
@@ -103,7 +104,8 @@ impl World {
     }
 
     pub(crate) fn discard_commands(&mut self, panics: &mut Panics) {
-        self.shared.queue.get_mut().discard_all(&mut self.shared.data.storage.entities, panics);
+        let Shared { queue, data, .. } = &mut *self.shared;
+        queue.get_mut().discard_all(&mut data.storage.entities, panics);
     }
 
     /// Sends an event to every [`EventReader`](crate::EventReader) of its type. If there is none,
@@ -135,7 +137,7 @@ impl World {
     pub fn shrink_to_fit(&mut self) {
         self.exclusive();
         self.shared.data.shrink_to_fit();
-        let Shared { data, indexes, queue, events, .. } = &mut self.shared;
+        let Shared { data, indexes, queue, events, .. } = &mut *self.shared;
         indexes.shrink_to_fit(&data.storage);
         queue.get_mut().shrink_to_fit();
         events.channels.iter_mut().for_each(|channel| channel.shrink_to_fit());

@@ -280,7 +280,7 @@ impl World {
         self.exclusive();
         self.prune_lists();
         self.scheduler.refused_nested_run = false;
-        let Shared { data, events, queue, .. } = &mut self.shared;
+        let Shared { data, events, queue, .. } = &mut *self.shared;
         queue.get_mut().discard_from(0, &mut data.storage.entities, panics);
         for channel in &mut events.channels {
             panics.catch(|| channel.settle(data.storage.backlog));

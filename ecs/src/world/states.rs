@@ -101,7 +101,8 @@ impl World {
         }
         let _changing = changes.under_way.begin();
         // A panic may have left some.
-        changes.waiting = VecDeque::from([(state, value)]);
+        changes.waiting.clear();
+        changes.waiting.push_back((state, value));
         for _ in 0..MOST_CHANGES {
             let Some((state, value)) = self.state_changes.waiting.pop_front() else { break };
             if !self.exclusive().state_is(state, value.as_ref()) {
