@@ -1,14 +1,15 @@
 //! A position in an encoded column, which may be any bytes at all.
 
 use super::expect::{ReadRun, Run};
-use super::{LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, tag, take_varint};
+use super::{Encoder, LENGTH_ZERO, MAX_DEPTH, MAX_SHARING, tag, take_sized, take_varint};
 use crate::input::Error;
 use crate::support::Values;
 
+#[derive(Clone, Default)]
 pub(crate) struct Decoder<'de> {
-    shapes: Vec<&'de str>,
-    rows: &'de [u8],
-    data: &'de [u8],
+    shapes: &'de [String],
+    pub rows: &'de [u8],
+    pub data: &'de [u8],
     /// That of the row in hand, and what is left of it.
     shape: &'de str,
     tags: &'de [u8],
@@ -31,29 +32,59 @@ fn shares_fairly(shapes: &[String], mut rows: &[u8], data: &[u8]) -> bool {
         || used.try_fold(allowance, |left, shape| left.checked_sub(shape.len())).is_some()
 }
 
+/// How often the first byte stands at the start.
+fn repeats(bytes: &[u8]) -> usize {
+    let whole = 8 * bytes.as_chunks().0.iter().take_while(|&&word| word == [bytes[0]; 8]).count();
+    whole + bytes[whole..].iter().take_while(|&&byte| byte == bytes[0]).count()
+}
+
 impl<'de> Decoder<'de> {
     pub fn new(shapes: &'de [String], rows: &'de [u8], data: &'de [u8]) -> Self {
         // Without its shapes, a column that shares them too widely is malformed.
         let shapes = if shares_fairly(shapes, rows, data) { shapes } else { &[] };
-        Self { shapes: shapes.iter().map(String::as_str).collect(), rows, ..Self::of_row("", data) }
+        Self { shapes, rows, data, ..Self::default() }
     }
 
     /// At the start of one row.
-    pub(super) fn of_row(shape: &'de str, data: &'de [u8]) -> Self {
-        let tags = shape.as_bytes();
-        Self { shapes: Vec::new(), rows: &[], data, shape, tags, depth: 0, by_name: false }
+    pub fn of_row(shape: &'de str, data: &'de [u8]) -> Self {
+        Self { data, shape, tags: shape.as_bytes(), ..Self::default() }
     }
 
-    /// Reads some of the next rows. It gives `false` if there is none, or that one is not just what
-    /// the type asks for.
-    pub fn read_run(&mut self, read_run: ReadRun, values: &mut Values) -> bool {
-        /// Room is made for as many values.
-        const MOST: usize = 256;
-        let Self { rows, data, by_name, .. } = *self;
-        let rows = &rows[..rows.len().min(MOST)];
-        let left = read_run(&Run { shapes: &self.shapes, rows, data, by_name }, values);
-        (self.rows, self.data) = (&self.rows[rows.len() - left.0..], &data[data.len() - left.1..]);
-        left.0 < rows.len() || !std::mem::replace(&mut self.by_name, true)
+    /// Reads some of the next rows, up to one that is not just what the type asks for. It says whether
+    /// the type asked what comes next in any of them.
+    pub fn read_expected(&mut self, read_run: ReadRun, values: &mut Values) -> bool {
+        let mut run = Run { data: self.data, by_name: self.by_name, ..Run::default() };
+        // Few enough to stay in the cache for what the caller does with them.
+        let mut most = 256;
+        while most > 0 {
+            let mut rest = self.rows;
+            let Some(shape) = take_varint(&mut rest).and_then(|at| self.shapes.get(at)) else {
+                break;
+            };
+            let width = self.rows.len() - rest.len();
+            let count =
+                if width == 1 { repeats(&self.rows[..most.min(self.rows.len())]) } else { 1 };
+            let read = match read_run(&mut run, shape, count, values) {
+                0 if count > 1 => read_run(&mut run, shape, 1, values),
+                read => read,
+            };
+            (self.rows, most) = (&self.rows[read * width..], most - read);
+            if read == 0 && std::mem::replace(&mut run.by_name, true) {
+                break;
+            }
+        }
+        (self.data, self.by_name) = (run.data, run.by_name);
+        run.asked_for_any
+    }
+
+    /// Whether the next rows are those that an encoder has.
+    pub fn starts_with(&self, written: &Encoder) -> bool {
+        let mut rows = self.rows;
+        let mut next = || self.shapes.get(take_varint(&mut rows)?);
+        let mut stretches = written.stretches.iter();
+        self.data.starts_with(written.data())
+            && stretches
+                .all(|one| (0..one.rows).all(|_| next() == Some(&written.shapes[one.shape])))
     }
 
     /// Moves to the next row, if there is one. The last must have been read to its end.
@@ -69,7 +100,7 @@ impl<'de> Decoder<'de> {
     }
 
     /// After a row that other data may follow: how many bytes of that there are.
-    pub(super) fn end_row_among_others(&self) -> Result<usize, Error> {
+    pub fn end_row_among_others(&self) -> Result<usize, Error> {
         self.tags.is_empty().then_some(self.data.len()).ok_or_else(malformed)
     }
 
@@ -112,14 +143,9 @@ impl<'de> Decoder<'de> {
         Ok(*bytes)
     }
 
-    pub(super) fn take(&mut self, length: usize) -> Result<&'de [u8], Error> {
-        self.data.split_off(..length).ok_or_else(malformed)
-    }
-
     #[inline]
     pub(super) fn bytes(&mut self) -> Result<&'de [u8], Error> {
-        let length = take_varint(&mut self.data).ok_or_else(malformed)?;
-        self.take(length)
+        take_sized(&mut self.data).ok_or_else(malformed)
     }
 
     /// Reads what is inside a value.

@@ -1,9 +1,9 @@
 //! Splits values into shapes and data.
 //!
-//! Each `inline(always)` lets tags and names be compared as constants: "`save_as` of 100,000,
-//! `Binary`".
+//! Each `inline(always)` lets a type of fixed size be written at constant offsets: "`save_as` of
+//! 100,000, `Binary`".
 
-use super::{Decoder, LENGTH_ZERO, MAX_SHARING, prefetch_ahead, push_varint, tag};
+use super::{Decoder, LENGTH_ZERO, MAX_SHARING, prefetch_ahead, tag, varint};
 use crate::input::{Error, Name};
 use crate::support::reserve_large;
 use serde::ser::{self, Serialize};
@@ -26,97 +26,207 @@ impl Encoded {
     }
 }
 
+/// Rows that follow each other, and have one shape and one size.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    /// The position of the shape.
+    pub shape: usize,
+    pub size: usize,
+    pub rows: usize,
+}
+
+/// How many bytes a row has of each.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Measures {
+    shape: usize,
+    data: usize,
+}
+
+/// The position of the last row's shape and its measures, if the next row may share that shape.
+type Last = Option<(usize, Measures)>;
+
 #[derive(Default)]
 pub(crate) struct Encoder {
-    pub column: Encoded,
-    /// If the values are to be compared: for each row, the position of its shape and where its data ends.
-    ends: Option<Vec<(usize, usize)>>,
-    /// The last row's shape, its length, and its position in the column.
-    shape: Vec<u8>,
-    shape_len: usize,
-    pub(super) position: usize,
+    pub shapes: Vec<String>,
+    pub stretches: Vec<Stretch>,
     known: foldhash::HashMap<Vec<u8>, usize>,
+    last: Last,
+    /// What follows `len` is room for the next rows.
+    data: Vec<u8>,
+    len: usize,
+    /// How much of it a row is given, if more than `ROOM`.
+    room: usize,
+    /// Each row's shape is written over the last, and compared with it on the way.
+    shape: Vec<u8>,
+    text: String,
+    is_compared: bool,
 }
+
+/// The least room that a row is given for its shape, and for its data. The compiler knows it, and
+/// so drops the checks for a type that needs no more.
+const ROOM: usize = 256;
 
 impl Encoder {
     /// It writes all NaNs alike, and refuses a `HashSet`.
     pub fn for_comparison() -> Self {
-        Self { ends: Some(Vec::new()), ..Self::default() }
+        Self { is_compared: true, ..Self::default() }
     }
 
-    pub fn row_ends(&self) -> &[(usize, usize)] {
-        self.ends.as_deref().unwrap_or_default()
+    pub fn data(&self) -> &[u8] {
+        &self.data[..self.len]
     }
 
-    pub fn append<T: Serialize>(&mut self, values: &[T], rows: Range<usize>) -> Result<(), Error> {
-        let mut row = self.begin(rows.len(), size_of::<T>());
-        for at in rows {
-            let value = &values[at];
-            let start = row.begin(std::ptr::from_ref(value).cast(), size_of::<T>());
-            value.serialize(&mut row)?;
-            self.end_row(&mut row, start);
+    /// Forgets the rows.
+    #[inline]
+    pub fn clear(&mut self) {
+        /// Lists of many lengths have as many shapes.
+        const MOST_SHAPES: usize = 16;
+        if self.shapes.len() > MOST_SHAPES {
+            (self.shapes, self.known, self.last) = Default::default();
         }
-        self.end(row);
+        self.stretches.clear();
+        self.len = 0;
+    }
+
+    /// The shape and the data of the one value that `write` appends. It forgets those before.
+    #[inline(always)]
+    pub fn lone(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(&str, &[u8]), Error> {
+        self.clear();
+        write(self)?;
+        Ok((&self.shapes[self.stretches[0].shape], self.data()))
+    }
+
+    pub fn finish(mut self) -> Encoded {
+        let mut rows = Vec::new();
+        for stretch in self.stretches {
+            match varint(stretch.shape) {
+                ([byte, ..], 1) => rows.resize(rows.len() + stretch.rows, byte),
+                (bytes, len) => (0..stretch.rows).for_each(|_| rows.extend(&bytes[..len])),
+            }
+        }
+        self.data.truncate(self.len);
+        Encoded { shapes: self.shapes, rows, data: self.data }
+    }
+
+    #[inline]
+    pub fn append<T: Serialize>(&mut self, values: &[T], rows: Range<usize>) -> Result<(), Error> {
+        let mut values = &values[rows];
+        while !values.is_empty() {
+            let last = self.prepare(size_of_val(values));
+            let mode = (self.room, &mut self.text, self.is_compared);
+            let written =
+                write_alike(values, last, &mut self.shape, &mut self.data[self.len..], mode)?;
+            values = &values[self.accept(last, written)..];
+        }
         Ok(())
     }
 
+    /// It takes `last`, as a row that fails or does not fit overwrites its shape too.
     #[inline]
-    fn begin(&mut self, rows: usize, size: usize) -> Row {
-        reserve_large(&mut self.column.data, rows * size);
-        reserve_large(&mut self.column.rows, rows);
-        self.ends.iter_mut().for_each(|ends| ends.reserve(rows));
-        let (shape, data, text) =
-            (take(&mut self.shape), take(&mut self.column.data), String::new());
-        Row {
-            is_as_last: !self.column.rows.is_empty(),
-            len: 0,
-            shape,
-            data,
-            is_compared: self.ends.is_some(),
-            text,
+    fn prepare(&mut self, bytes: usize) -> Last {
+        if self.data.len() - self.len < ROOM.max(self.room) {
+            self.make_room(bytes);
         }
+        self.last.take()
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn end_row(&mut self, row: &mut Row, start: usize) {
-        let shares = row.len <= MAX_SHARING * (1 + row.data.len() - start);
-        if !(shares && row.is_as_last && row.len == self.shape_len) {
-            self.position = self.find_shape(&row.shape[..row.len], shares);
-            (row.is_as_last, self.shape_len) = (true, row.len);
+    /// For at least one row, of values that take so many bytes in memory.
+    #[cold]
+    fn make_room(&mut self, bytes: usize) {
+        /// What is cleared now is still in the cache when it is written.
+        const STEP: usize = 16 << 10;
+        let row = ROOM.max(self.room);
+        if self.data.capacity() < self.len + row {
+            reserve_large(&mut self.data, row + bytes);
         }
-        push_varint(&mut self.column.rows, self.position);
-        if let Some(ends) = &mut self.ends {
-            ends.push((self.position, row.data.len()));
+        self.data.resize(self.data.capacity().min(self.len + row + STEP), 0);
+        self.shape.resize(self.shape.len().max(ROOM), 0);
+    }
+
+    /// Takes in the rows that were written, and gives their number.
+    #[inline]
+    fn accept(&mut self, last: Last, Written { alike, other }: Written) -> usize {
+        if let Some((shape, measures)) = last.filter(|_| alike > 0) {
+            self.push(shape, measures, alike);
         }
+        let Some((row, differs)) = other else { return alike };
+        let same = last.filter(|last| !differs && last.1.shape == row.shape);
+        alike + usize::from(self.accept_other(row, same.map(|last| last.0)))
+    }
+
+    /// With the position of its shape, if that is known. A row that did not fit will next time.
+    fn accept_other(&mut self, row: Measures, position: Option<usize>) -> bool {
+        if row.shape > self.shape.len() || row.data > ROOM.max(self.room) {
+            self.shape.resize(self.shape.len().max(row.shape.next_power_of_two()), 0);
+            (self.room, self.last) = (self.room.max(row.data + row.data / 4), None);
+            return false;
+        }
+        let (text, shares) =
+            (&self.shape[..row.shape], row.shape <= MAX_SHARING.saturating_mul(1 + row.data));
+        let known = position.or_else(|| self.known.get(text).copied()).filter(|_| shares);
+        let position = known.unwrap_or(self.shapes.len());
+        if known.is_none() {
+            self.shapes.push(String::from_utf8(text.into()).expect("tags and names"));
+            self.known.insert(text.into(), position);
+        }
+        self.push(position, row, 1);
+        self.last.take_if(|_| !shares);
+        true
     }
 
     #[inline]
-    fn end(&mut self, row: Row) {
-        (self.column.data, self.shape) = (row.data, row.shape);
-    }
-
-    fn find_shape(&mut self, shape: &[u8], shares: bool) -> usize {
-        if let Some(&known) = self.known.get(shape).filter(|_| shares) {
-            return known;
+    fn push(&mut self, shape: usize, each: Measures, rows: usize) {
+        (self.last, self.len) = (Some((shape, each)), self.len + rows * each.data);
+        match self.stretches.last_mut() {
+            Some(last) if (last.shape, last.size) == (shape, each.data) => last.rows += rows,
+            _ => self.stretches.push(Stretch { shape, size: each.data, rows }),
         }
-        let position = self.column.shapes.len();
-        self.column.shapes.push(String::from_utf8(shape.into()).expect("tags and names"));
-        self.known.insert(shape.into(), position);
-        position
     }
 }
 
-/// The serializer of a value.
-struct Row {
-    /// It starts as the last row's. Most rows repeat that, which then is only read.
-    shape: Vec<u8>,
-    /// How much of `shape` is this row's.
-    len: usize,
-    is_as_last: bool,
-    /// The column's.
-    data: Vec<u8>,
+struct Written {
+    alike: usize,
+    /// The row after those: its measures, and whether it changed the shape that it was written over.
+    other: Option<(Measures, bool)>,
+}
+
+/// Writes rows while they are like the last, and one more. It stays a function, as only its arguments
+/// tell the compiler that these slices lie apart.
+#[inline(never)]
+fn write_alike<T: Serialize>(
+    values: &[T],
+    last: Last,
+    shape: &mut [u8],
+    mut data: &mut [u8],
+    (room, text, is_compared): (usize, &mut String, bool),
+) -> Result<Written, Error> {
+    let (mut alike, room) = (0, ROOM.max(room));
+    while alike < values.len() && shape.len() >= ROOM && data.len() >= room {
+        prefetch_ahead(&values[alike], size_of::<T>());
+        let (used, differs) = Default::default();
+        let mut row = Row { shape, data: &mut data[..room], used, differs, text, is_compared };
+        values[alike].serialize(&mut row)?;
+        let Row { used, differs, .. } = row;
+        if differs || !matches!(last, Some((_, measures)) if measures == used) {
+            return Ok(Written { alike, other: Some((used, differs)) });
+        }
+        (alike, data) = (alike + 1, &mut data[used.data..]);
+    }
+    Ok(Written { alike, other: None })
+}
+
+/// The serializer of a value. It counts what it has no room for, and the value is then written
+/// again. So it makes no calls, and is small enough to be inlined.
+struct Row<'a> {
+    shape: &'a mut [u8],
+    data: &'a mut [u8],
+    used: Measures,
+    differs: bool,
+    text: &'a mut String,
     is_compared: bool,
-    text: String,
 }
 
 pub(crate) fn holds_hash_set() -> Error {
@@ -137,38 +247,34 @@ fn has_hashed_order(name: &str) -> bool {
     name.contains("ash") && name.split(['<', ' ']).any(is_hashed)
 }
 
-impl Row {
-    /// Before a value of this address and size. It gives where that starts in the data.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn begin(&mut self, value: *const u8, size: usize) -> usize {
-        prefetch_ahead(value, size);
-        prefetch_ahead(self.data.as_ptr_range().end, size);
-        self.len = 0;
-        self.data.len()
-    }
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn advance<'a>(room: &'a mut [u8], at: &mut usize, by: usize) -> Option<&'a mut [u8]> {
+    let start = std::mem::replace(at, *at + by);
+    room.get_mut(start..start + by)
+}
 
+/// It says whether that changed anything.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn overwrite(place: &mut [u8], piece: &[u8]) -> bool {
+    let differs = place != piece;
+    place.copy_from_slice(piece);
+    differs
+}
+
+impl Row<'_> {
     /// Continues the shape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&mut self, piece: &[u8]) {
-        let (at, end) = (self.len, self.len + piece.len());
-        if self.shape.get(at..end) != Some(piece) {
-            self.diverge(piece);
+        if let Some(place) = advance(self.shape, &mut self.used.shape, piece.len()) {
+            self.differs |= overwrite(place, piece);
         }
-        self.len = end;
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(&mut self, data: &[u8]) {
-        self.data.extend_from_slice(data);
-    }
-
-    /// Where the shape differs from the last row's.
-    #[inline(never)]
-    fn diverge(&mut self, piece: &[u8]) {
-        let end = self.len + piece.len();
-        self.shape.resize(self.shape.len().max(end), 0);
-        self.shape[self.len..end].copy_from_slice(piece);
-        self.is_as_last = false;
+        if let Some(place) = advance(self.data, &mut self.used.data, data.len()) {
+            place.copy_from_slice(data);
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -178,19 +284,18 @@ impl Row {
         Ok(())
     }
 
-    /// `None` for a NaN that is to be written as all others are.
+    /// All ones for a NaN that is to be written as all others are, and else zero.
     #[inline]
-    fn distinct<T>(&self, bits: T, is_nan: bool) -> Option<T> {
-        if is_nan {
-            std::hint::cold_path();
-            return (!self.is_compared).then_some(bits);
-        }
-        Some(bits)
+    fn nan_mask(&self, is_nan: bool) -> i32 {
+        -i32::from(is_nan) & -i32::from(self.is_compared)
     }
 
     #[inline]
     fn sized(&mut self, tag: u8, data: &[u8]) -> Result<(), Error> {
-        push_varint(&mut self.data, data.len());
+        match varint(data.len()) {
+            ([byte, ..], 1) => self.write(&[byte]),
+            (bytes, len) => self.write(&bytes[..len]),
+        }
         self.leaf(tag, data)
     }
 
@@ -205,9 +310,12 @@ impl Row {
         let length = u16::try_from(name.len()).ok();
         let length = length.and_then(|length| char::from_u32(LENGTH_ZERO + u32::from(length)));
         let length = length.ok_or_else(|| Error::new("a name is longer than 55,000 bytes"))?;
-        self.put(&[tag]);
-        self.put(length.encode_utf8(&mut [0; 4]).as_bytes());
-        self.put(name.as_bytes());
+        let mut head = [tag; 4];
+        let end = 1 + length.encode_utf8(&mut head[1..]).len();
+        if let Some(place) = advance(self.shape, &mut self.used.shape, end + name.len()) {
+            let (start, rest) = place.split_at_mut(end);
+            self.differs |= overwrite(start, &head[..end]) | overwrite(rest, name.as_bytes());
+        }
         Ok(self)
     }
 }
@@ -221,7 +329,7 @@ macro_rules! methods {
     )*};
 }
 
-impl ser::Serializer for &mut Row {
+impl ser::Serializer for &mut Row<'_> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -245,14 +353,14 @@ impl ser::Serializer for &mut Row {
         serialize_i128(value: i128) => self.leaf(tag::I128, &value.to_le_bytes());
         serialize_u128(value: u128) => self.leaf(tag::U128, &value.to_le_bytes());
         serialize_f32(value: f32) =>
-            self.leaf(tag::F32, &self.distinct(value.to_le_bytes(), value.is_nan()).unwrap_or([!0; 4]));
+            self.leaf(tag::F32, &(value.to_bits() | self.nan_mask(value.is_nan()) as u32).to_le_bytes());
         serialize_f64(value: f64) =>
-            self.leaf(tag::F64, &self.distinct(value.to_le_bytes(), value.is_nan()).unwrap_or([!0; 8]));
+            self.leaf(tag::F64, &(value.to_bits() | self.nan_mask(value.is_nan()) as u64).to_le_bytes());
         serialize_char(value: char) => self.leaf(tag::CHAR, &u32::from(value).to_le_bytes());
         serialize_str(value: &str) => self.sized(tag::STR, value.as_bytes());
         serialize_bytes(value: &[u8]) => self.sized(tag::BYTES, value);
-        serialize_none() => self.leaf(tag::NONE, &[]);
-        serialize_unit() => self.leaf(tag::UNIT, &[]);
+        serialize_none() => self.open(tag::NONE).map(drop);
+        serialize_unit() => self.open(tag::UNIT).map(drop);
         serialize_unit_struct(_: Name) => self.serialize_unit();
         serialize_unit_variant(_: Name, _: u32, name: Name) =>
             self.name(tag::UNIT_VARIANT, name).map(drop);
@@ -281,16 +389,16 @@ impl ser::Serializer for &mut Row {
         for element in list {
             element.serialize(&mut *self)?;
         }
-        self.leaf(tag::END, &[])
+        self.open(tag::END).map(drop)
     }
 
     /// Without the default's allocation, as each handle comes this way.
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<(), Error> {
-        let mut text = take(&mut self.text);
+        let mut text = take(self.text);
         text.clear();
         write!(text, "{value}").map_err(Error::new)?;
         self.serialize_str(&text)?;
-        self.text = text;
+        *self.text = text;
         Ok(())
     }
 
@@ -322,7 +430,7 @@ impl ser::Serializer for &mut Row {
 
 macro_rules! members {
     ($($compound:ident: $($method:ident($($name:ident)?))*;)*) => {$(
-        impl ser::$compound for &mut Row {
+        impl ser::$compound for &mut Row<'_> {
             type Ok = ();
             type Error = Error;
 
@@ -340,7 +448,7 @@ macro_rules! members {
 
             #[inline]
             fn end(self) -> Result<(), Error> {
-                self.leaf(tag::END, &[])
+                self.open(tag::END).map(drop)
             }
         }
     )*};

@@ -2,65 +2,65 @@
 //! losses or report anything, and is compiled for each type: "`load_as` of 100,000, `Binary`".
 //! The gain needs a type's whole `Deserialize` in one function, hence each `inline(always)`.
 
-use super::{LENGTH_ZERO, MAX_DEPTH, prefetch_ahead, tag, take_varint};
+use super::{LENGTH_ZERO, MAX_DEPTH, prefetch_ahead, tag, take_sized};
 use crate::entity::Entity;
 use crate::input::{Name, Names, with_numbers};
 use crate::support::Values;
-use serde::de::value::BorrowedStrDeserializer;
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use smallvec::SmallVec;
 
-/// Some rows of a column, and the data from the first of them on.
-pub(crate) struct Run<'a> {
-    pub(super) shapes: &'a [&'a str],
-    pub(super) rows: &'a [u8],
-    pub(super) data: &'a [u8],
+/// How far a column has been read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Run<'de> {
+    /// From the next row on. It may end within a row, which then does not fit.
+    pub data: &'de [u8],
     /// A struct may lack fields, or have them in another order or under an alias.
-    pub(super) by_name: bool,
+    pub by_name: bool,
+    /// Whether the type has asked what comes next. It may then have dropped something out of our sight.
+    pub asked_for_any: bool,
 }
 
-/// Appends the rows up to the first that does not fit, and gives how much of `rows` and `data` is left.
-pub(crate) type ReadRun = fn(&Run<'_>, &mut Values) -> (usize, usize);
+/// Appends up to so many rows of one shape, and gives their number. Asked for one, it gives 0 only if
+/// that does not fit.
+pub(crate) type ReadRun = for<'de> fn(&mut Run<'de>, &'de str, usize, &mut Values) -> usize;
 
-pub(crate) fn read_run<T: DeserializeOwned + 'static>(
-    &Run { shapes, mut rows, mut data, by_name }: &Run<'_>,
+pub(crate) fn read_run<'de, T: DeserializeOwned + 'static>(
+    run: &mut Run<'de>,
+    shape: &'de str,
+    count: usize,
     values: &mut Values,
-) -> (usize, usize) {
-    let mut push = values.appender::<T>(rows.len());
-    while let Some((tags, repeated, mut next)) = first_shape(shapes, rows) {
-        // A loop of its own lets the compiler look at a shape's length once.
-        loop {
-            prefetch_ahead(data.as_ptr(), size_of::<T>());
-            let mut row = Expecting { tags, data, depth: 0, by_name };
-            match T::deserialize(&mut row) {
-                Ok(value) if row.tags.is_empty() => push(value),
-                _ => return (rows.len(), data.len()),
-            }
-            (data, rows) = (row.data, next);
-            match rows {
-                [first, rest @ ..] if *first as usize == repeated => next = rest,
-                _ => break,
-            }
+) -> usize {
+    let (mut push, mut read) = (values.appender::<T>(count), 0);
+    // Each row sees as many bytes, so that for a type of fixed size all checks can leave the loop.
+    let window = if count == 1 { run.data.len() } else { run.data.len() / 2 };
+    let mut data = &run.data[..window];
+    loop {
+        let Run { by_name, asked_for_any, .. } = *run;
+        let mut row = Expecting { tags: shape.as_bytes(), data, depth: 0, by_name, asked_for_any };
+        match T::deserialize(&mut row) {
+            Ok(value) if row.tags.is_empty() => push(value),
+            _ => return read,
         }
+        prefetch_ahead(data.as_ptr(), size_of::<T>());
+        run.data = &run.data[window - row.data.len()..];
+        (run.asked_for_any, read) = (row.asked_for_any, read + 1);
+        if read == count || run.data.len() < window {
+            return read;
+        }
+        data = &run.data[..window];
     }
-    (rows.len(), data.len())
 }
 
-/// The first row's tags, the byte that stands for them if one does, and the other rows.
-#[inline]
-fn first_shape<'a>(shapes: &[&'a str], mut rows: &'a [u8]) -> Option<(&'a [u8], usize, &'a [u8])> {
-    let position = take_varint(&mut rows)?;
-    let byte = if position < 0x80 { position } else { usize::MAX };
-    Some((shapes.get(position)?.as_bytes(), byte, rows))
-}
-
-/// What is left of the row's shape, and of the column's data.
+/// What is left of the row's shape, and of the column's data. A tag is passed only with its data, so
+/// a row that is cut short never fits, even if its type ignores errors.
 #[derive(Clone, Copy)]
 struct Expecting<'de> {
     tags: &'de [u8],
     data: &'de [u8],
     depth: usize,
     by_name: bool,
+    asked_for_any: bool,
 }
 
 /// The row is to be read again, with care.
@@ -84,24 +84,29 @@ impl<'de> Expecting<'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn expect_name(&mut self, tag: u8, name: &str) -> Result<(), Unexpected> {
         let length = u8::try_from(LENGTH_ZERO as usize + name.len()).ok().filter(u8::is_ascii);
-        let rest = self.tags.strip_prefix(&[tag, length.ok_or(Unexpected)?]).ok_or(Unexpected)?;
-        self.tags = rest.strip_prefix(name.as_bytes()).ok_or(Unexpected)?;
+        let (found, rest) = self.tags.split_at_checked(2 + name.len()).ok_or(Unexpected)?;
+        if found[..2] != [tag, length.ok_or(Unexpected)?] || found[2..] != *name.as_bytes() {
+            return Err(Unexpected);
+        }
+        self.tags = rest;
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn array<const N: usize>(&mut self, tag: u8) -> Result<[u8; N], Unexpected> {
-        self.expect(&[tag])?;
         let (bytes, rest) = self.data.split_first_chunk().ok_or(Unexpected)?;
+        self.expect(&[tag])?;
         self.data = rest;
         Ok(*bytes)
     }
 
     #[inline]
     fn bytes(&mut self, tag: u8) -> Result<&'de [u8], Unexpected> {
+        let mut rest = self.data;
+        let bytes = take_sized(&mut rest).ok_or(Unexpected)?;
         self.expect(&[tag])?;
-        let length = take_varint(&mut self.data).ok_or(Unexpected)?;
-        self.data.split_off(..length).ok_or(Unexpected)
+        self.data = rest;
+        Ok(bytes)
     }
 
     /// Before what is inside a value, with the tags that open it.
@@ -133,6 +138,57 @@ impl<'de> Expecting<'de> {
     #[inline]
     fn name_among(&mut self, tag: u8, names: Names) -> Result<Name, Unexpected> {
         names.iter().copied().find(|name| self.expect_name(tag, name).is_ok()).ok_or(Unexpected)
+    }
+
+    /// Passes the next name, whatever it is.
+    fn any_name(&mut self) -> Option<BorrowedStrDeserializer<'de, Unexpected>> {
+        let [_, length @ ..0x80, rest @ ..] = self.tags else { return None };
+        let length = u32::from(*length).checked_sub(LENGTH_ZERO)?;
+        let (name, rest) = rest.split_at_checked(length as usize)?;
+        self.tags = rest;
+        str::from_utf8(name).ok().map(BorrowedStrDeserializer::new)
+    }
+
+    /// Gives the next value as what it is.
+    fn visit_any<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Unexpected> {
+        self.asked_for_any = true;
+        let tag = *self.tags.first().ok_or(Unexpected)?;
+        macro_rules! visit {
+            ($($number:ident $type:ident $request:ident $visit:ident)*) => {
+                match tag {
+                    $(tag::$number => self.$request(visitor),)*
+                    tag::BOOL => self.deserialize_bool(visitor),
+                    tag::CHAR => self.deserialize_char(visitor),
+                    tag::STR => self.deserialize_str(visitor),
+                    tag::BYTES => self.deserialize_bytes(visitor),
+                    tag::UNIT => self.deserialize_unit(visitor),
+                    tag::NONE | tag::SOME => self.deserialize_option(visitor),
+                    tag::FIELD | tag::UNIT_VARIANT => self.any_name().ok_or(Unexpected)?.deserialize_any(visitor),
+                    // serde's buffer takes a variant only as a map of one.
+                    tag::VARIANT => {
+                        let entry = (self.any_name().ok_or(Unexpected)?, self.enter(&[])?);
+                        let inside = visitor.visit_map(MapDeserializer::new([entry].into_iter()));
+                        self.leave(inside, &[])
+                    }
+                    tag::SEQ | tag::TUPLE => self.visit_list(tag, visitor),
+                    tag::MAP | tag::STRUCT => self.visit_entries(tag, visitor),
+                    _ => Err(Unexpected),
+                }
+            };
+        }
+        with_numbers!(visit)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn visit_list<V: Visitor<'de>>(&mut self, tag: u8, to: V) -> Result<V::Value, Unexpected> {
+        let inside = to.visit_seq(self.enter(&[tag])?);
+        self.leave(inside, &[tag::END])
+    }
+
+    #[inline]
+    fn visit_entries<V: Visitor<'de>>(&mut self, tag: u8, to: V) -> Result<V::Value, Unexpected> {
+        let inside = to.visit_map(Entries(self.enter(&[tag])?, SmallVec::new()));
+        self.leave(inside, &[tag::END])
     }
 
     #[inline]
@@ -171,7 +227,7 @@ impl<'de> Deserializer<'de> for &mut Expecting<'de> {
             let code = u32::from_le_bytes(self.array(tag::CHAR)?);
             visitor.visit_char(char::from_u32(code).ok_or(Unexpected)?)
         }
-        deserialize_str() | deserialize_string() => {
+        deserialize_str() | deserialize_string() | deserialize_identifier() => {
             visitor.visit_borrowed_str(str::from_utf8(self.bytes(tag::STR)?).map_err(|_| Unexpected)?)
         }
         deserialize_bytes() | deserialize_byte_buf() => {
@@ -189,10 +245,7 @@ impl<'de> Deserializer<'de> for &mut Expecting<'de> {
             self.leave(inside, &[])
         }
         deserialize_newtype_struct(_: Name) => { visitor.visit_newtype_struct(self) }
-        deserialize_seq() => {
-            let inside = visitor.visit_seq(self.enter(&[tag::SEQ])?);
-            self.leave(inside, &[tag::END])
-        }
+        deserialize_seq() => { self.visit_list(tag::SEQ, visitor) }
         deserialize_tuple(len: usize) | deserialize_tuple_struct(_: Name, len: usize) => {
             // Each member has a tag, so this one check stands for theirs.
             if self.tags.len() < len.saturating_add(2) {
@@ -211,10 +264,7 @@ impl<'de> Deserializer<'de> for &mut Expecting<'de> {
             }
             self.leave(inside, &[tag::END])
         }
-        deserialize_map() => {
-            let inside = visitor.visit_map(Entries(self.enter(&[tag::MAP])?, Default::default()));
-            self.leave(inside, &[tag::END])
-        }
+        deserialize_map() => { self.visit_entries(tag::MAP, visitor) }
         deserialize_enum(_: Name, variants: Names) => {
             let has_content = self.tags.first() == Some(&tag::VARIANT);
             let tag = if has_content { tag::VARIANT } else { tag::UNIT_VARIANT };
@@ -223,10 +273,22 @@ impl<'de> Deserializer<'de> for &mut Expecting<'de> {
             let inside = visitor.visit_enum(Variant(name, content));
             self.leave(inside, &[])
         }
-        deserialize_any() | deserialize_identifier() | deserialize_ignored_any() => {
+        deserialize_any() => {
             let is_handle = typeid::of::<V::Value>() == typeid::of::<Entity>();
-            if is_handle { self.deserialize_str(visitor) } else { Err(Unexpected) }
+            if is_handle { self.deserialize_str(visitor) } else { self.visit_any(visitor) }
         }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Unexpected> {
+        Err(Unexpected)
+    }
+}
+
+impl<'de> de::IntoDeserializer<'de, Unexpected> for &mut Expecting<'de> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
     }
 }
 
@@ -294,10 +356,13 @@ impl<'de> de::MapAccess<'de> for Fields<'_, 'de> {
     }
 }
 
-/// With the data and the tags of each key so far.
+/// With the tags and the data of each key so far.
 struct Entries<'a, 'de>(&'a mut Expecting<'de>, SmallVec<[[&'de [u8]; 2]; 8]>);
 
 fn has_repeats(keys: &mut [[&[u8]; 2]]) -> bool {
+    if keys.len() <= 8 {
+        return (1..keys.len()).any(|at| keys[..at].contains(&keys[at]));
+    }
     keys.sort_unstable();
     keys.array_windows().any(|[one, next]| one == next)
 }
@@ -312,7 +377,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
         let Self(row, keys) = self;
         let Expecting { tags, data, .. } = **row;
         let key = de::SeqAccess::next_element_seed(row, seed)?;
-        keys.push([&data[..data.len() - row.data.len()], &tags[..tags.len() - row.tags.len()]]);
+        keys.push([&tags[..tags.len() - row.tags.len()], &data[..data.len() - row.data.len()]]);
         if key.is_none() && has_repeats(keys) { Err(Unexpected) } else { Ok(key) }
     }
 

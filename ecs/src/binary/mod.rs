@@ -10,13 +10,11 @@ mod cursor;
 mod decode;
 mod encode;
 mod expect;
-mod lone;
 mod tree;
 
 pub(crate) use cursor::Decoder;
-pub(crate) use encode::{Encoded, Encoder, holds_hash_set};
-pub(crate) use expect::{ReadRun, read_run};
-pub(crate) use lone::read_lone;
+pub(crate) use encode::{Encoded, Encoder, Stretch, holds_hash_set};
+pub(crate) use expect::{ReadRun, Run, read_run};
 pub(crate) use tree::{Tree, take_census};
 
 use crate::support::{CACHE_LINE, prefetch};
@@ -78,14 +76,16 @@ fn prefetch_ahead<T>(address: *const T, bytes: usize) {
     }
 }
 
-/// Seven bits to a byte, lowest first. The top bit says that more follow.
+/// Its bytes and their number. Seven bits go to a byte, lowest first, and the top bit says that more follow.
 #[inline]
-fn push_varint(bytes: &mut Vec<u8>, mut number: usize) {
+fn varint(mut number: usize) -> ([u8; 10], usize) {
+    let (mut bytes, mut last) = ([0; 10], 0);
     while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
+        bytes[last] = number as u8 | 0x80;
+        (number, last) = (number >> 7, last + 1);
     }
-    bytes.push(number as u8);
+    bytes[last] = number as u8;
+    (bytes, last + 1)
 }
 
 #[inline]
@@ -99,4 +99,10 @@ fn take_varint(bytes: &mut &[u8]) -> Option<usize> {
         }
         shift += 7;
     }
+}
+
+/// The bytes that follow their length.
+#[inline]
+fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    take_varint(bytes).and_then(|length| bytes.split_off(..length))
 }

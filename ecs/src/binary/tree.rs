@@ -2,7 +2,7 @@
 
 use super::cursor::malformed;
 use super::{Decoder, Encoded, tag};
-use crate::input::{Census, Error, with_numbers};
+use crate::input::{Census, Error};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -89,22 +89,6 @@ impl fmt::Display for Tree<'_> {
     }
 }
 
-/// How many bytes of data a tag stands for, if that is fixed.
-fn width(tag: u8) -> Option<usize> {
-    macro_rules! widths {
-        ($($number:ident $type:ident $request:ident $visit:ident)*) => {
-            match tag {
-                $(tag::$number => Some(size_of::<$type>()),)*
-                tag::BOOL => Some(1),
-                tag::CHAR => Some(4),
-                tag::UNIT | tag::NONE => Some(0),
-                _ => None,
-            }
-        };
-    }
-    with_numbers!(widths)
-}
-
 /// Makes a census that of one value.
 pub(crate) fn take_census(shape: &str, data: &[u8], census: &mut Census) -> Result<(), Error> {
     census.clear();
@@ -114,12 +98,15 @@ pub(crate) fn take_census(shape: &str, data: &[u8], census: &mut Census) -> Resu
 impl<'de> Decoder<'de> {
     /// Takes the next value.
     pub(super) fn tree(&mut self) -> Result<Tree<'de>, Error> {
-        let tag = self.tag()?;
+        let (tag, data) = (self.tag()?, self.data);
         let bytes = match tag {
             tag::STR | tag::BYTES => self.bytes()?,
             tag::UNIT_VARIANT | tag::VARIANT => self.name()?.as_bytes(),
-            tag::SOME | tag::SEQ | tag::TUPLE | tag::MAP | tag::STRUCT => &[],
-            _ => self.take(width(tag).ok_or_else(malformed)?)?,
+            tag::UNIT | tag::NONE | tag::SOME | tag::SEQ | tag::TUPLE | tag::MAP | tag::STRUCT => {
+                &[]
+            }
+            tag::FIELD => return Err(malformed()),
+            _ => self.scalar(tag).map(|_| &data[..data.len() - self.data.len()])?,
         };
         let members = match tag {
             tag::SOME | tag::VARIANT => vec![self.nested(Self::tree)?],

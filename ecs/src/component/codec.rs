@@ -2,7 +2,7 @@
 //! it, and the same to read it. Lists, checks and messages are compiled once.
 
 use super::Descriptor;
-use crate::binary::{Encoder, ReadRun, read_run, take_census};
+use crate::binary::{Decoder, Encoder, ReadRun, Run, read_run, take_census};
 use crate::input::{Census, Checks, Error, Input, Source};
 use crate::key::{Schema, Value};
 use crate::support::{Item, Values};
@@ -35,7 +35,6 @@ impl Codec {
 
     pub fn read_one(&self, source: &mut dyn Source<'static>) -> Result<Values, Error> {
         let (mut checks, mut value) = (Checks::default(), Values::empty(self.parser.item));
-        checks.is_human_readable = true;
         (self.parser.read)(Input { source, checks: &mut checks }, &mut value)?;
         self.lost_field(&value, &mut checks, &mut Default::default()).map(|_| value)
     }
@@ -77,6 +76,23 @@ impl Parser {
         }
 
         Self { item: Item::of::<T>(), read: read::<T>, read_run: read_run::<T> }
+    }
+
+    /// Appends the value that has this shape and stands at the start of `data`, and passes it.
+    #[inline(always)]
+    pub fn read_lone(&self, shape: &str, data: &mut &[u8], to: &mut Values) -> Result<(), Error> {
+        let mut run = Run { data, ..Run::default() };
+        let is_read = (self.read_run)(&mut run, shape, 1, to) == 1;
+        let left = if is_read { run.data.len() } else { self.read_with_care(shape, data, to)? };
+        *data = &data[data.len() - left..];
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_with_care(&self, shape: &str, data: &[u8], to: &mut Values) -> Result<usize, Error> {
+        let mut decoder = Decoder::of_row(shape, data);
+        (self.read)(Input { source: &mut decoder, checks: &mut Checks::default() }, to)?;
+        decoder.end_row_among_others()
     }
 }
 

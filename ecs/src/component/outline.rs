@@ -43,14 +43,10 @@ impl Outline {
         let mut encoded = Packer::<Bytes>::default();
         encode(&mut encoded);
         let mut bytes = encoded.key.iter();
+        let mut decode =
+            |schema: Schema| schema.decode(&mut bytes).map(|value| KeyValue(schema, value));
         let fields = fields.iter().map(|&(name, FieldKind(facts, schema))| {
-            let schema = (!facts.is_refused()).then(schema);
-            (
-                name,
-                schema.and_then(|schema| {
-                    schema.decode(&mut bytes).map(|value| KeyValue(schema, value))
-                }),
-            )
+            (name, (!facts.is_refused()).then(schema).and_then(&mut decode))
         });
         Self { variant: None, fields: fields.collect() }
     }

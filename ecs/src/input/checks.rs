@@ -13,7 +13,8 @@ use std::marker::PhantomData;
 /// What to check while values of one type are read, and what was found.
 #[derive(Default)]
 pub(crate) struct Checks {
-    pub is_human_readable: bool,
+    /// The format is not human-readable.
+    pub is_compact: bool,
     pub allows_repeated_keys: bool,
     /// The type's saved name, and what was given to `ignore_saved`.
     pub name: String,

@@ -162,41 +162,18 @@ impl<'de> Input<'_, 'de> {
 }
 
 macro_rules! requests {
-    ($($method:ident($($argument:ident: $type:ty),*) => $request:ident, $ask:ident;)*) => {$(
+    ($($request:ident $(($($argument:ident: $type:ty),*))? $method:ident $ask:ident,)*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Error> {
-            self.$ask(&requests!(@ $request $($argument)*), visitor)
+        fn $method<V: Visitor<'de>>(self, $($($argument: $type,)*)? visitor: V) -> Result<V::Value, Error> {
+            self.$ask(&Request::$request $(($($argument),*))?, visitor)
         }
     )*};
-    (@ $request:ident) => { Request::$request };
-    (@ $request:ident $($argument:ident)+) => { Request::$request($($argument),+) };
 }
 
 impl<'de> Deserializer<'de> for Input<'_, 'de> {
     type Error = Error;
 
-    requests! {
-        deserialize_i8() => I8, scalar;       deserialize_u8() => U8, scalar;
-        deserialize_i16() => I16, scalar;     deserialize_u16() => U16, scalar;
-        deserialize_i32() => I32, scalar;     deserialize_u32() => U32, scalar;
-        deserialize_i64() => I64, scalar;     deserialize_u64() => U64, scalar;
-        deserialize_i128() => I128, scalar;   deserialize_u128() => U128, scalar;
-        deserialize_f32() => F32, float;      deserialize_f64() => F64, float;
-        deserialize_bool() => Bool, scalar;   deserialize_char() => Char, scalar;
-        deserialize_str() => Str, scalar;     deserialize_string() => String, scalar;
-        deserialize_bytes() => Bytes, any;    deserialize_byte_buf() => ByteBuf, any;
-        deserialize_identifier() => Identifier, scalar;
-        deserialize_unit() => Unit, unit;
-        deserialize_unit_struct(name: Name) => UnitStruct, unit;
-        deserialize_option() => Option, option;
-        deserialize_newtype_struct(name: Name) => Newtype, newtype;
-        deserialize_seq() => Seq, seq;
-        deserialize_tuple(len: usize) => Tuple, seq;
-        deserialize_tuple_struct(name: Name, len: usize) => TupleStruct, seq;
-        deserialize_map() => Map, map;
-        deserialize_struct(name: Name, fields: Names) => Struct, fields;
-        deserialize_enum(name: Name, variants: Names) => Enum, variants;
-    }
+    with_requests!(requests);
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         // A handle asks only so as to accept its older spelling.
@@ -219,7 +196,7 @@ impl<'de> Deserializer<'de> for Input<'_, 'de> {
     }
 
     fn is_human_readable(&self) -> bool {
-        self.checks.is_human_readable
+        !self.checks.is_compact
     }
 }
 
@@ -314,7 +291,7 @@ impl<'de> de::VariantAccess<'de> for Input<'_, 'de> {
     }
 
     requests! {
-        tuple_variant(len: usize) => TupleVariant, seq;
-        struct_variant(fields: Names) => StructVariant, fields;
+        TupleVariant(len: usize) tuple_variant seq,
+        StructVariant(fields: Names) struct_variant fields,
     }
 }

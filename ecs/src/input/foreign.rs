@@ -96,35 +96,18 @@ impl<'de, D: Deserializer<'de>> Source<'de> for Foreign<D> {
     fn answer(&mut self, request: &Request, to: &mut dyn Listener<'de>) -> Result<(), Error> {
         let (from, to) = (self.0.take().ok_or_else(Error::out_of_turn)?, Relay(to));
         macro_rules! call {
-            ($($number:ident $type:ident $request:ident $visit:ident)*) => {
+            ($($request:ident $(($($argument:ident: $type:ty),*))? $method:ident $ask:ident,)*) => {
                 match *request {
-                    $(Request::$number => from.$request(to),)*
+                    $(Request::$request $(($($argument),*))? => from.$method($($($argument,)*)? to),)*
                     Request::Any => from.deserialize_any(to),
                     Request::Ignored => {
                         from.deserialize_ignored_any(IgnoredAny).and_then(|_| to.visit_unit())
                     }
-                    Request::Identifier => from.deserialize_identifier(to),
-                    Request::Bool => from.deserialize_bool(to),
-                    Request::Char => from.deserialize_char(to),
-                    Request::Str => from.deserialize_str(to),
-                    Request::String => from.deserialize_string(to),
-                    Request::Bytes => from.deserialize_bytes(to),
-                    Request::ByteBuf => from.deserialize_byte_buf(to),
-                    Request::Option => from.deserialize_option(to),
-                    Request::Unit => from.deserialize_unit(to),
-                    Request::Seq => from.deserialize_seq(to),
-                    Request::Map => from.deserialize_map(to),
-                    Request::UnitStruct(name) => from.deserialize_unit_struct(name, to),
-                    Request::Newtype(name) => from.deserialize_newtype_struct(name, to),
-                    Request::Tuple(len) => from.deserialize_tuple(len, to),
-                    Request::TupleStruct(name, len) => from.deserialize_tuple_struct(name, len, to),
-                    Request::Struct(name, fields) => from.deserialize_struct(name, fields, to),
-                    Request::Enum(name, variants) => from.deserialize_enum(name, variants, to),
                     _ => return Err(Error::out_of_turn()),
                 }
             };
         }
-        with_numbers!(call).map_err(Error::new)
+        with_requests!(call).map_err(Error::new)
     }
 
     #[cfg(feature = "ron")]

@@ -19,6 +19,33 @@ macro_rules! with_numbers {
 }
 pub(crate) use with_numbers;
 
+/// Calls a macro with each request that stands for a method of `Deserializer` and no more: its name,
+/// that method, and the method of `Input` that knows the answers which it can have.
+macro_rules! with_requests {
+    ($macro:ident) => {
+        $macro! {
+            I8 deserialize_i8 scalar,       U8 deserialize_u8 scalar,
+            I16 deserialize_i16 scalar,     U16 deserialize_u16 scalar,
+            I32 deserialize_i32 scalar,     U32 deserialize_u32 scalar,
+            I64 deserialize_i64 scalar,     U64 deserialize_u64 scalar,
+            I128 deserialize_i128 scalar,   U128 deserialize_u128 scalar,
+            F32 deserialize_f32 float,      F64 deserialize_f64 float,
+            Bool deserialize_bool scalar,   Char deserialize_char scalar,
+            Str deserialize_str scalar,     String deserialize_string scalar,
+            Bytes deserialize_bytes any,    ByteBuf deserialize_byte_buf any,
+            Unit deserialize_unit unit,     Option deserialize_option option,
+            Seq deserialize_seq seq,        Map deserialize_map map,
+            Identifier deserialize_identifier scalar,
+            UnitStruct(name: Name) deserialize_unit_struct unit,
+            Newtype(name: Name) deserialize_newtype_struct newtype,
+            Tuple(len: usize) deserialize_tuple seq,
+            TupleStruct(name: Name, len: usize) deserialize_tuple_struct seq,
+            Struct(name: Name, fields: Names) deserialize_struct fields,
+            Enum(name: Name, variants: Names) deserialize_enum variants,
+        }
+    };
+}
+
 mod census;
 mod checks;
 mod deserializer;

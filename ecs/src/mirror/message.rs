@@ -1,7 +1,7 @@
 //! The encoding of values, for types that are neither components nor resources.
 
 use super::MirrorError;
-use crate::binary::{Encoder, read_lone};
+use crate::binary::Encoder;
 use crate::component::Parser;
 use crate::entity::Entity;
 use crate::support::Values;
@@ -26,7 +26,7 @@ pub fn decode<T: DeserializeOwned + 'static>(
 ) -> Result<T, MirrorError> {
     let parser = const { &Parser::of::<T>() };
     let mut values = Values::empty(parser.item);
-    match read_lone(parser, shape, data, &mut values) {
+    match parser.read_lone(shape, data, &mut values) {
         Ok(()) => Ok(values.pop().expect("one was read")),
         Err(why) => Err(MirrorError::Unreadable { name: name::<T>(), why: why.to_string() }),
     }

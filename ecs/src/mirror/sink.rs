@@ -1,7 +1,6 @@
 //! Giving values to a replica.
 
 use super::{Departure, MirrorError, Type};
-use crate::binary::read_lone;
 use crate::component::{ComponentIdx, Parent, on_thread_of};
 use crate::entity::Entity;
 use crate::hook::Aftermath;
@@ -62,7 +61,7 @@ impl<'w> Sink<'w> {
         let outcome = match self.rooms.get_mut(number) {
             Some(Some((_, room))) if room.len() == 0 && marked.0.label.thread.is_none() => {
                 self.staged.push(number);
-                read_lone(&marked.replication().codec.parser, shape, data, room)
+                marked.replication().codec.parser.read_lone(shape, data, room)
             }
             _ => self.read_any(number, shape, data),
         };
@@ -85,7 +84,7 @@ impl<'w> Sink<'w> {
         self.staged.push(number);
         let info = storage.components.info(*component);
         storage.home.admit(&info);
-        let read = |room| read_lone(&marked.replication().codec.parser, shape, data, room);
+        let read = |room| marked.replication().codec.parser.read_lone(shape, data, room);
         on_thread_of(&info, &self.world.shared.named_threads, room, read)
     }
 

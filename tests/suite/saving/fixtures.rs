@@ -224,6 +224,15 @@ fn version_three_loads_whole_in_every_format() {
 }
 
 #[test]
+fn version_three_is_written_as_it_was() {
+    for format in Format::USUAL.into_iter().chain(Format::NAMED) {
+        let (mut world, file) = (blank(), std::fs::read(path(3, format)).unwrap());
+        format.load(&mut world, &file).unwrap();
+        assert!(format.save(&world).unwrap() == file, "{format:?}");
+    }
+}
+
+#[test]
 fn version_one_can_skip_a_type_where_its_format_can() {
     for format in Format::USUAL {
         let mut world = World::new();

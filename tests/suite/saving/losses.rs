@@ -384,3 +384,53 @@ fn a_buffered_number_or_map_is_checked_too() {
     let edit = world.set_reflected(entity, world.register::<Door<Untagged<f32>>>(), 1e40.into());
     assert_mentions(edit.unwrap_err(), &["too large"]);
 }
+
+#[test]
+fn rows_that_cross_the_blocks_of_a_binary_file_come_back() {
+    fn or_default<'de, D: serde::Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+        Ok(String::deserialize(from).unwrap_or_default())
+    }
+    types! {
+        struct Forgiving(u8, #[serde(deserialize_with = "or_default")] String);
+        #[serde(tag = "kind")] enum Tagged { Empty, Text { text: String }, Set { all: HashMap<String, u8> } }
+    }
+    fn check<T: Data + PartialEq>(value: impl Fn(usize, String) -> T) {
+        // One row is longer than a block.
+        let text = |row: usize| "x".repeat(if row == 2500 { 600_000 } else { row % 700 });
+        let values = Vec::from_iter((0..3000).map(|row| Door(value(row, text(row)))));
+        let mut world = World::new();
+        world.spawn_batch(values.clone());
+        let mut file = BINARY.save(&world).unwrap();
+        BINARY.load(&mut world, &file).unwrap();
+        assert!(world.query::<&Door<T>>().iter().eq(&values));
+
+        let mut without = World::new();
+        without.ignore_saved("Door");
+        BINARY.load(&mut without, &file).unwrap();
+        assert_eq!(without.len(), values.len());
+
+        // Damage is named first, though the type has failed before it.
+        let late = file.len() - 1000;
+        file[late] ^= 1;
+        assert_mentions(loaded::<bool>(BINARY, &file, "").unwrap_err(), &["damaged"]);
+    }
+    check(|row, text| Forgiving(row as u8, text));
+    check(|row, text| match row {
+        1500 => Tagged::Set { all: (0..50).map(|key| (key.to_string(), key)).collect() },
+        _ if row % 3 == 0 => Tagged::Empty,
+        _ => Tagged::Text { text },
+    });
+}
+
+#[test]
+fn a_buffered_field_is_checked_in_a_late_row() {
+    types! {
+        #[serde(tag = "kind")] enum Old { Idle, Go { far: u8 } }
+        #[serde(tag = "kind")] enum New { Idle, Go { distance: Option<u8> } }
+    }
+    let order = |row| Door(if row == 700 { Old::Go { far: 3 } } else { Old::Idle });
+    let mut world = World::new();
+    world.spawn_batch((0..1000).map(order));
+    let file = BINARY.save(&world).unwrap();
+    assert_mentions(loaded::<New>(BINARY, &file, "").unwrap_err(), &["`far`"]);
+}

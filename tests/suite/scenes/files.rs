@@ -209,6 +209,7 @@ fn a_file_keeps_orders_and_what_an_entity_lacks() {
         include_bytes!("../../fixtures/v3/scene.json"),
         include_bytes!("../../fixtures/v3/scene.ron"),
     ];
+    assert_eq!(saved, released);
     let files = saved.iter().map(Vec::as_slice).chain(released);
     for (format, file) in FORMATS.into_iter().cycle().zip(files) {
         let mut other = World::new();

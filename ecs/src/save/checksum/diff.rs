@@ -2,7 +2,7 @@
 
 use super::terms::sort_maps;
 use super::{Coverage, SaveError, incomparable};
-use crate::binary::{Encoded, Tree, tag};
+use crate::binary::{Encoded, Encoder, Tree, tag};
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::world::World;
 use std::collections::{BTreeMap, BTreeSet};
@@ -159,13 +159,12 @@ impl World {
         let (storage, mut columns) = (self.storage(), Columns::new());
         for at in storage.occupied_ordinary().into_iter().chain([ArchetypeIdx::RESOURCES]) {
             for component in self.covered(at, Coverage::FILE) {
-                let (info, rows) =
-                    (storage.components.info(component), 0..storage.archetype(at).len());
-                self.encode_rows(at, component, rows, |owners, values| {
-                    let column = (owners.to_vec(), values.column, info.descriptor.is_dynamic());
-                    columns.entry(info.saved_name().into()).or_default().push(column);
-                    Ok(())
-                })?;
+                let (info, mut values) =
+                    (storage.components.info(component), Encoder::for_comparison());
+                let owners =
+                    self.encode_rows(at, component, 0..storage.archetype(at).len(), &mut values)?;
+                let column = (owners.into_owned(), values.finish(), info.descriptor.is_dynamic());
+                columns.entry(info.saved_name().into()).or_default().push(column);
             }
         }
         Ok(columns)

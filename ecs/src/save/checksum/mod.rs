@@ -17,6 +17,7 @@ use crate::storage::{Record, Storage};
 use crate::support::Slices;
 use crate::world::World;
 use foldhash::HashMap;
+use std::borrow::Cow;
 use std::ops::Range;
 use terms::{mix, text_term, value_terms};
 
@@ -121,14 +122,14 @@ impl World {
         }
         sums.is_updating = true;
         let Checksum { record, slots, links, columns, totals, .. } = &mut *sums;
-        let mut changes = record.look(storage);
+        let (mut changes, encoder) = (record.look(storage), &mut Encoder::for_comparison());
         for archetype in changes.archetypes {
             let (at, len) = (archetype.at, storage.archetype(archetype.at).len());
             for (component, rows) in archetype.columns {
                 let column = columns.entry((at, component)).or_default();
                 let before = column.total;
-                let after =
-                    column.update(len, rows, |rows| self.sum_values(at, component, rows))?;
+                let after = column
+                    .update(len, rows, |rows| self.sum_values(at, component, rows, encoder))?;
                 let total = totals.entry(component).or_default();
                 *total = total.wrapping_sub(before).wrapping_add(after);
             }
@@ -149,7 +150,7 @@ impl World {
 
         let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
         let resources = resources.map(|one| {
-            Ok::<_, SaveError>((one, self.sum_values(ArchetypeIdx::RESOURCES, one, 0..1)?))
+            Ok::<_, SaveError>((one, self.sum_values(ArchetypeIdx::RESOURCES, one, 0..1, encoder)?))
         });
         for outcome in sums.totals.iter().map(|(&one, &total)| Ok((one, total))).chain(resources) {
             let (component, total) = outcome?;
@@ -172,53 +173,50 @@ impl World {
         at: ArchetypeIdx,
         component: ComponentIdx,
         rows: Range<usize>,
+        encoder: &mut Encoder,
     ) -> Result<u64, SaveError> {
-        let (mut sum, info) = (0, self.storage().components.info(component));
-        self.encode_rows(at, component, rows, |owners, encoder| {
-            sum = value_terms(owners, &encoder, info.descriptor.is_dynamic())
-                .map_err(|why| incomparable(info.saved_name(), why))?;
-            Ok(())
-        })?;
-        Ok(sum)
+        encoder.clear();
+        let owners = self.encode_rows(at, component, rows, encoder)?;
+        let info = self.storage().components.info(component);
+        value_terms(&owners, encoder, info.descriptor.is_dynamic())
+            .map_err(|why| incomparable(info.saved_name(), why))
     }
 
-    /// Calls `take` with those of these rows' entities that have a component, and their values, if
-    /// there are any. The hierarchy stands for `Parent`.
+    /// Encodes the values of a component in these rows, and gives the entities that have one. The
+    /// hierarchy stands for `Parent`.
     #[track_caller]
     fn encode_rows(
         &self,
         at: ArchetypeIdx,
         component: ComponentIdx,
         rows: Range<usize>,
-        take: impl FnOnce(&[Entity], Encoder) -> Result<(), SaveError>,
-    ) -> Result<(), SaveError> {
+        encoder: &mut Encoder,
+    ) -> Result<Cow<'_, [Entity]>, SaveError> {
         let (archetype, info) =
             (self.storage().archetype(at), self.storage().components.info(component));
         let sparse = archetype.column(component).filter(|_| component.is_sparse());
-        let some = sparse.map(|column| {
+        let owners = sparse.map_or(Cow::from(&archetype.entities()[rows.clone()]), |column| {
             let present = rows.clone().filter(|&row| column.has(row as u32));
-            Vec::from_iter(present.map(|row| archetype.entities()[row]))
+            present.map(|row| archetype.entities()[row]).collect()
         });
-        let owners = some.as_deref().unwrap_or(&archetype.entities()[rows.clone()]);
         if owners.is_empty() || component == ComponentIdx::PARENT {
-            return Ok(());
+            return Ok(Cow::default());
         }
         let codec = info.descriptor.codec.expect("only what is marked `save` is compared");
-        let encode = |values: &Slices<'_>, rows| {
+        let mut encode = |values: &Slices<'_>, rows| {
             on_thread_of(&info, &self.shared.named_threads, values, |values| {
-                let (mut encoder, mut parts) = (Encoder::for_comparison(), values.parts(rows));
-                let append = |(slice, rows)| (codec.encode)(slice, rows, &mut encoder);
-                Entity::for_elsewhere(|| parts.try_for_each(append)).map(|()| encoder)
+                let append = |(slice, rows)| (codec.encode)(slice, rows, encoder);
+                Entity::for_elsewhere(|| values.parts(rows).try_for_each(append))
             })
         };
-        let encoded = match some {
+        let encoded = match sparse {
             _ if info.descriptor.holds_hash_set => Err(crate::binary::holds_hash_set()),
             Some(_) => {
                 self.read_rows(component, owners.iter().copied(), |all| encode(all, 0..all.len()))
             }
             None => self.read_whole(at, component, |all| encode(all, rows)),
         };
-        take(owners, encoded.map_err(|why| incomparable(info.saved_name(), why))?)
+        encoded.map(|()| owners).map_err(|why| incomparable(info.saved_name(), why))
     }
 }
 

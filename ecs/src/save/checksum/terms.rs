@@ -1,7 +1,7 @@
 //! The terms of a checksum. Programs compare checksums across platforms, so these use only
 //! integers of fixed width.
 
-use crate::binary::{Encoder, Tree, tag};
+use crate::binary::{Encoder, Stretch, Tree, tag};
 use crate::entity::{Entities, Entity, Occupancy};
 use crate::input::Error;
 use crate::storage::Hierarchy;
@@ -60,11 +60,11 @@ pub(super) fn link(hierarchy: &Hierarchy, child: u32) -> u64 {
 }
 
 pub(super) fn value_terms(
-    owners: &[Entity],
+    mut owners: &[Entity],
     values: &Encoder,
     is_dynamic: bool,
 ) -> Result<u64, Error> {
-    let (shapes, data) = (&values.column.shapes, &values.column.data);
+    let (shapes, mut data) = (&values.shapes, values.data());
     let may_have_map = |shape: &str| {
         shape.contains(char::from(tag::MAP))
             || is_dynamic && (shape.contains("Map") || shape.contains("Set"))
@@ -72,17 +72,21 @@ pub(super) fn value_terms(
     let terms = Vec::from_iter(
         shapes.iter().map(|shape| (text_term(shape.as_bytes()), may_have_map(shape))),
     );
-    let (mut sum, mut start) = (0_u64, 0);
-    for (owner, &(shape, end)) in owners.iter().zip(values.row_ends()) {
-        let data = &data[std::mem::replace(&mut start, end)..end];
-        sum = sum.wrapping_add(match terms[shape] {
-            (term, false) => bytes_term(mix(owner.to_bits() ^ term), data),
-            (_, true) => {
-                let mut tree = Tree::parse(&shapes[shape], data)?;
+    let mut sum = 0_u64;
+    for &Stretch { shape, size, rows } in &values.stretches {
+        let ((term, has_map), these) = (terms[shape], owners[..rows].iter().enumerate());
+        let these = these.map(|(row, owner)| (owner.to_bits(), &data[row * size..][..size]));
+        if has_map {
+            for (owner, row) in these {
+                let mut tree = Tree::parse(&shapes[shape], row)?;
                 sort_maps(&mut tree, is_dynamic);
-                tree_term(mix(owner.to_bits()), &tree)
+                sum = sum.wrapping_add(tree_term(mix(owner), &tree));
             }
-        });
+        } else {
+            let terms = these.map(|(owner, row)| bytes_term(mix(owner ^ term), row));
+            sum = terms.fold(sum, u64::wrapping_add);
+        }
+        (owners, data) = (&owners[rows..], &data[rows * size..]);
     }
     Ok(sum)
 }

@@ -1,12 +1,12 @@
 //! The layout of a chunk's file, and of what a world's file says of the chunks that are out.
 
 use super::document::Node;
-use super::format::{Format, write_binary};
+use super::format::Format;
 use super::ids::{Unsaid, count};
 use super::layout::Part;
-use super::names::{Heading, Stored, sort_by_name};
+use super::names::sort_by_name;
 use super::reading::{Entry, Fields, FileKind, Reading, required};
-use super::trial::{Failure, Trial};
+use super::trial::Trial;
 use crate::binary::Encoded;
 use crate::component::{ComponentIdx, ComponentInfo};
 use crate::entity::{Entity, IdRun};
@@ -31,7 +31,7 @@ fn checksum_of(entities: &[Entity]) -> u32 {
 
 /// The checksum that a text states on a line of its own, and the one that it has. That leaves out this
 /// line, the line ends and the indentation, which an editor may change.
-pub(super) fn checksums(text: &str) -> (Option<u32>, u32) {
+fn checksums(text: &str) -> (Option<u32>, u32) {
     let (mut stated, mut actual) = (None, crc32fast::Hasher::new());
     for line in text.split(['\n', '\r']).map(str::trim_ascii) {
         match line.strip_prefix("\"checksum\": ").filter(|_| stated.is_none()) {
@@ -43,7 +43,7 @@ pub(super) fn checksums(text: &str) -> (Option<u32>, u32) {
 }
 
 /// It is a text, as not every format has 64 bits to a number.
-pub(super) fn id_node<V>(id: ChunkId, fingerprint: u64) -> Node<V> {
+pub(super) fn id_node<'a>(id: ChunkId, fingerprint: u64) -> Node<'a> {
     Node::Name(format!("{:016x}-{fingerprint:016x}", id.0))
 }
 
@@ -56,51 +56,19 @@ pub(crate) struct ChunkOutline<'a> {
 impl ChunkOutline<'_> {
     pub fn write(mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         sort_by_name(&mut self.columns)?;
-        let fingerprint = self.write_sorted(format, to)?;
-        self.receipt.fingerprint.get_or_init(|| fingerprint);
-        Ok(())
-    }
-
-    fn write_sorted(&self, format: Format, to: &mut dyn Write) -> Result<u64, SaveError> {
-        #[cfg(any(feature = "json", feature = "ron"))]
-        if let Some(syntax) = format.syntax() {
-            let (chunk, fingerprint) =
-                self.document(Stored::Natively, &|trial| syntax.spell(&trial, 6))?;
-            return syntax
-                .write_sealed(("chunk", chunk), to)
-                .map(|()| fingerprint)
-                .map_err(SaveError::io);
-        }
-        debug_assert_eq!(format, Format::Binary);
-        let (chunk, fingerprint) =
-            self.document(Stored::Encoded, &|trial| trial.try_encoded().map(|_| trial.encoded))?;
-        write_binary(&Node::file([("chunk", chunk)]), to)
-            .map(|()| fingerprint)
-            .map_err(SaveError::io)
-    }
-
-    fn document<V: Send>(
-        &self,
-        stored: Stored,
-        store: &(dyn Fn(Trial<'_>) -> Result<V, Failure> + Sync),
-    ) -> Result<(Node<V>, u64), SaveError> {
         let (threads, mut unsaid, mut columns) =
             (NamedThreads::default(), Unsaid::new(), Vec::new());
         let entities = Node::Ids(unsaid.runs(self.entities.iter().copied()));
         let mut of_values = crc32fast::Hasher::new();
         for &(info, owners, values) in &self.columns {
             let owners = unsaid.runs(owners.iter().map(|&owner| self.entities[owner as usize]));
-            let values = Node::Values(Trial::run(info, &threads, &Slices::of(values), |trial| {
+            let stored = Trial::run(info, &threads, &Slices::of(values), |trial| {
                 let Encoded { shapes, rows, data } = &trial.encoded;
-                shapes
-                    .iter()
-                    .map(String::as_bytes)
-                    .chain([&rows[..], data])
-                    .for_each(|part| of_values.update(part));
-                store(trial)
-            })?);
-            let values = Node::Map(vec![(Heading::of(info, stored).to_string().into(), values)]);
-            columns.push(Node::map([("entities", Node::Ids(owners)), ("values", values)]));
+                let parts = shapes.iter().map(String::as_bytes).chain([&rows[..], data]);
+                parts.for_each(|part| of_values.update(part));
+                format.store(trial, 6)
+            })?;
+            columns.push(Node::table(owners, vec![Node::Stored(stored).headed(info)]));
         }
         let fingerprint =
             u64::from(of_values.finalize()) << 32 | u64::from(checksum_of(self.entities));
@@ -110,8 +78,27 @@ impl ChunkOutline<'_> {
             ("entities", entities),
             ("columns", Node::List(columns)),
         ];
-        Ok((Node::map(fields), fingerprint))
+        match ("chunk", Node::map(fields)) {
+            chunk if format == Format::Binary => format.write(&Node::file([chunk]), to)?,
+            chunk => write_sealed(format, chunk, to)?,
+        }
+        self.receipt.fingerprint.get_or_init(|| fingerprint);
+        Ok(())
     }
+}
+
+/// Writes a text that must not be edited.
+fn write_sealed(
+    format: Format,
+    body: (&'static str, Node<'_>),
+    to: &mut dyn Write,
+) -> Result<(), SaveError> {
+    let mut text = Vec::new();
+    format.write(&Node::file([("checksum", Node::Number(0)), body]), &mut text)?;
+    let text = String::from_utf8_lossy(&text);
+    let sealed =
+        text.replacen("\"checksum\": 0", &format!("\"checksum\": {}", checksums(&text).1), 1);
+    to.write_all(sealed.as_bytes()).and_then(|()| to.flush()).map_err(SaveError::io)
 }
 
 /// A chunk's file, whose links are yet to be checked.
@@ -124,7 +111,7 @@ pub(crate) struct ListedChunk {
 
 impl ListedChunk {
     pub fn read(world: &World, format: Format, from: &mut dyn Read) -> Result<Self, SaveError> {
-        let file = format.open(from)?;
+        let mut file = format.open(from)?;
         let changed = || {
             let why = "its `checksum` does not match, so it was cut short or changed: to edit a chunk, \
                        reload the original and change the world";
@@ -134,9 +121,8 @@ impl ListedChunk {
         if stated.is_some_and(|stated| stated != actual) {
             return changed();
         }
-        let reading = Reading::new(world, FileKind::Chunk, file.text())?;
         let FileChunk { id, entities, columns: parts, .. } =
-            file.parse(&reading)?.into_chunk(&reading)?;
+            required(file.parse(Reading::new(world, FileKind::Chunk)?)?.chunk, "chunk")?;
         if stated.is_none() && !file.text().is_empty() {
             return changed();
         }
@@ -150,8 +136,8 @@ impl ListedChunk {
             ));
         }
         let mut columns = Vec::<(ComponentIdx, _, _)>::new();
-        for part in parts {
-            let (owners, lists) = part.into_columns(&mut unsaid)?;
+        for mut part in parts {
+            let (owners, lists) = part.take_columns(&mut unsaid)?;
             let owners = owners.iter().map(|owner| positions.get(owner).copied());
             let owners = owners.collect::<Option<Vec<u32>>>();
             let owners = owners.filter(|all| all.is_sorted_by(|one, next| one < next));

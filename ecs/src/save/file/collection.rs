@@ -1,16 +1,17 @@
 //! Reads one type's entry in a file.
 
+use super::blocks::{MAX_BLOCK, Stream};
 use super::collector::Collector;
-use super::names::{Heading, Stored};
+use super::names::Heading;
 use super::reading::{Entry, Reading};
 use super::summary::Summary;
-use super::trial::Trial;
+use super::version1::ValueList;
 use crate::binary::Decoder;
 use crate::component::{ComponentIdx, ComponentInfo, Dynamic, Kind};
-use crate::input::Foreign;
+use crate::input::{Error, Foreign};
 use crate::key::Schema;
 use crate::save::SaveError;
-use crate::support::{Slices, Values};
+use crate::support::Values;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
@@ -30,7 +31,7 @@ pub(super) struct Collection<'a> {
 
 impl<'a> Collection<'a> {
     /// `None` for a type that is to be skipped.
-    pub fn open(
+    fn open(
         reading: &'a Reading<'a>,
         Heading { name, form, .. }: Heading<'_>,
         kind: Kind,
@@ -55,22 +56,20 @@ impl<'a> Collection<'a> {
         let form = form - 1;
         let mut collector = Collector::new(name, &info.descriptor, form, reading.strictness.get());
         collector.text = reading.text;
-        collector
-            .checks
-            .ignored
-            .extend(reading.world.storage().components.ignored.borrow().clone());
+        let ignored = reading.world.storage().components.ignored.borrow();
+        collector.checks.ignored.extend(ignored.iter().cloned());
         /// The count is only the file's word.
         const MAX_RESERVED: usize = 8 << 20;
         collector.values.reserve(rows.min(MAX_RESERVED / collector.values.item().size().max(1)));
         Ok(Some(Self { reading, component, info, form, collector, in_doubt: false }))
     }
 
-    pub fn is_outdated(&self) -> bool {
+    fn is_outdated(&self) -> bool {
         self.form < self.info.earlier_forms()
     }
 
     /// The values, in the type's present form.
-    pub fn finish(self) -> Result<(ComponentIdx, Values), SaveError> {
+    fn finish(self) -> Result<(ComponentIdx, Values), SaveError> {
         let Self { info, form, collector: Collector { mut values, .. }, .. } = self;
         for form in info.descriptor.was.iter().skip(form) {
             values = (form.upgrade)(values);
@@ -103,6 +102,8 @@ pub(super) enum Count {
     /// A list, that should be so long.
     List(usize),
     One,
+    /// A list in version 1, and its length if that is known yet.
+    Version1(Option<usize>),
 }
 
 /// Reads the value of a map's entry, whose key is a heading.
@@ -111,30 +112,36 @@ pub(super) fn read_entry<'de, A: MapAccess<'de>>(
     kind: Kind,
     count: Count,
 ) -> Result<Option<(ComponentIdx, Values)>, A::Error> {
-    let parsed @ Heading { name, stored, .. } = Heading::parse(heading);
-    let rows = if let Count::List(rows) = count { rows } else { 1 };
+    let (parsed @ Heading { name, is_encoded, .. }, rows) = match count {
+        Count::List(rows) => (Heading::parse(heading), rows),
+        Count::One => (Heading::parse(heading), 1),
+        Count::Version1(rows) => {
+            (Heading { name: heading, form: 1, is_encoded: false }, rows.unwrap_or(0))
+        }
+    };
     let mut column =
         Collection::open(reading, parsed, kind, rows).map_err(|error| reading.fail(error))?;
-    let read = match (stored, &mut column) {
-        (Stored::Encoded, column) => map.next_value_seed(EncodedValues(column.as_mut())),
-        (Stored::Natively, Some(column)) => match count {
-            Count::List(_) => map.next_value_seed(List(column, None)),
-            Count::One => map.next_value_seed(column),
-        },
-        (Stored::Natively, None) => map.next_value().map(|IgnoredAny| ()),
+    if column.as_ref().is_none_or(Collection::is_outdated) {
+        reading.has_changed_types.set(true);
+    }
+    let read = match (count, column.as_mut()) {
+        (_, column) if is_encoded => map.next_value_seed(EncodedValues(reading, column)),
+        (Count::Version1(rows), column) => map.next_value_seed(ValueList(column, rows)),
+        (Count::List(_), Some(column)) => map.next_value_seed(List(column, None)),
+        (Count::One, Some(column)) => map.next_value_seed(column),
+        (_, None) => map.next_value().map(|IgnoredAny| ()),
     };
     read.map_err(|error| reading.unreadable::<A::Error>(name, error))?;
     let Some(column) = column else { return Ok(None) };
-    let (info, in_doubt) = (column.info.clone(), column.in_doubt);
+    let in_doubt = column.in_doubt && !matches!(count, Count::Version1(_));
     let asked_for_any = column.collector.asked_for_any && !column.is_outdated();
-    let (component, values) = column.finish().map_err(|error| reading.fail::<A::Error>(error))?;
+    let column = column.finish().map_err(|error| reading.fail::<A::Error>(error))?;
     if in_doubt {
-        let (threads, values) = (&reading.world.shared.named_threads, Slices::of(&values));
-        let summary = Trial::run(&info, threads, &values, |trial| Ok(Summary::of(&trial.encoded)?));
-        let is_unsure = asked_for_any || summary.is_err();
+        let summary = Summary::of_loaded(reading.world, &column);
+        let is_unsure = asked_for_any || summary.is_none();
         reading.doubts.borrow_mut().add(heading, name, summary.unwrap_or_default(), is_unsure);
     }
-    Ok(Some((component, values)))
+    Ok(Some(column))
 }
 
 /// One value, as its type writes it.
@@ -143,7 +150,7 @@ impl<'de> DeserializeSeed<'de> for &mut Collection<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         self.in_doubt |= !is_known::<D>();
-        self.collector.checks.is_human_readable = from.is_human_readable();
+        self.collector.checks.is_compact = !from.is_human_readable();
         self.collector.read(&mut Foreign::new(from)).map_err(|why| self.reading.refuse(why))
     }
 }
@@ -194,7 +201,7 @@ impl<'de> Visitor<'de> for List<'_, '_> {
 }
 
 /// Shapes, rows and data. Without a column they are skipped.
-struct EncodedValues<'c, 'a>(Option<&'c mut Collection<'a>>);
+struct EncodedValues<'c, 'a>(&'a Reading<'a>, Option<&'c mut Collection<'a>>);
 
 impl<'de> DeserializeSeed<'de> for EncodedValues<'_, '_> {
     type Value = ();
@@ -215,16 +222,63 @@ impl<'de> Visitor<'de> for EncodedValues<'_, '_> {
         let missing = || de::Error::custom("it needs shapes, rows and data");
         let shapes: Vec<String> = parts.next_element()?.ok_or_else(missing)?;
         let rows = parts.next_element_seed(Bytes(<[u8]>::to_vec))?.ok_or_else(missing)?;
-        let decode = |data: &[u8]| {
-            let Some(column) = self.0 else { return Ok(()) };
-            let read = column.collector.read_encoded(&mut Decoder::new(&shapes, &rows, data), true);
-            read.map_err(|why| {
-                column.reading.refuse(format_args!(
-                    "{why}. If the type has changed, list its earlier form in `was`"
-                ))
-            })
+        let Self(reading, column) = self;
+        let collector = column.map(|column| &mut column.collector);
+        let read = match reading.stream {
+            Some(stream) => {
+                let length = parts.next_element()?.ok_or_else(missing)?;
+                read_streamed(collector, &shapes, &rows, stream, length)
+                    .map_err(de::Error::custom)?
+            }
+            None => {
+                let decode = |data: &[u8]| {
+                    collector.map_or(Ok(()), |to| {
+                        to.read_encoded(&mut Decoder::new(&shapes, &rows, data))
+                    })
+                };
+                parts.next_element_seed(Bytes(decode))?.ok_or_else(missing)?
+            }
         };
-        parts.next_element_seed(Bytes(decode))?.ok_or_else(missing)?
+        read.map_err(|why| {
+            reading.refuse(format_args!(
+                "{why}. If the type has changed, list its earlier form in `was`"
+            ))
+        })
+    }
+}
+
+/// Reads a column whose data is the next `length` bytes. That comes in pieces for as long as the rows
+/// are as expected, since only those can be tried again where a piece ends within one.
+fn read_streamed(
+    mut collector: Option<&mut Collector<'_>>,
+    shapes: &[String],
+    mut rows: &[u8],
+    stream: &Stream<'_>,
+    mut length: usize,
+) -> postcard::Result<Result<(), Error>> {
+    // A new decoder looks through the shapes and the rows, which a piece must outweigh.
+    let mut least = MAX_BLOCK.max(shapes.len() + rows.len());
+    loop {
+        let piece = stream.peek(least.min(length))?;
+        let piece = &piece[..piece.len().min(length)];
+        let (mut from, is_last) = (Decoder::new(shapes, rows, piece), piece.len() == length);
+        let read = match &mut collector {
+            Some(collector) if is_last => collector.read_encoded(&mut from),
+            Some(collector) => collector.read_expected(&mut from),
+            None => {
+                from.data = &[];
+                Ok(())
+            }
+        };
+        let used = piece.len() - from.data.len();
+        stream.pass(used);
+        if is_last || read.is_err() {
+            return Ok(read);
+        }
+        (rows, length) = (&rows[rows.len() - from.rows.len()..], length - used);
+        if used < piece.len() / 2 {
+            least = length;
+        }
     }
 }
 

@@ -24,6 +24,10 @@ pub(super) struct Collector<'a> {
     pub checks: Checks,
     /// Whether [`Checks::asked_for_any`] held for some value.
     pub asked_for_any: bool,
+    /// Whether it held for one that is not known to write just what was read.
+    pub may_differ: bool,
+    /// Otherwise encoded rows are only tried, up to one that may differ.
+    pub keeps: bool,
     strictness: Strictness,
     /// That of the file, if it is known.
     pub text: &'a str,
@@ -38,13 +42,14 @@ impl<'a> Collector<'a> {
     pub fn new(name: &str, descriptor: &Descriptor, form: usize, strictness: Strictness) -> Self {
         let mut checks = Checks::default();
         checks.name = name.into();
-        checks.is_human_readable = true;
         checks.allows_repeated_keys = strictness == Strictness::Lenient;
         let (values, written) = (Values::empty(parser(descriptor, form).item), Default::default());
         Self {
             values,
             checks,
             asked_for_any: false,
+            may_differ: false,
+            keeps: true,
             strictness,
             text: "",
             descriptor: *descriptor,
@@ -57,12 +62,12 @@ impl<'a> Collector<'a> {
     /// Appends one value.
     pub fn read<'de>(&mut self, source: &mut dyn Source<'de>) -> Result<(), Error> {
         let (read, row) = (parser(&self.descriptor, self.form).read, self.values.len());
-        // Only the present form can be written.
-        let codec = (self.form >= self.descriptor.was.len()).then(|| codec(&self.descriptor));
+        let codec = self.writer();
         self.checks.census.clear();
         self.checks.asked_for_any = false;
         let outcome = read(Input { source, checks: &mut self.checks }, &mut self.values);
         self.asked_for_any |= self.checks.asked_for_any;
+        self.may_differ |= self.checks.asked_for_any;
         for misfit in std::mem::take(&mut self.checks.misfits) {
             if let (Some(codec), Ok(())) = (codec, &outcome) {
                 self.written.learn(misfit.name, (codec.row)(&self.values, row));
@@ -88,24 +93,63 @@ impl<'a> Collector<'a> {
         self.check_dynamic_keys(row)
     }
 
-    /// Appends every row, or with `keeps` false only tries each, up to one that asks what comes next.
-    pub fn read_encoded(&mut self, from: &mut Decoder<'_>, keeps: bool) -> Result<(), Error> {
-        let (read_run, mut is_as_expected) = (parser(&self.descriptor, self.form).read_run, true);
-        loop {
-            let row = self.values.len();
-            if is_as_expected {
-                is_as_expected = from.read_run(read_run, &mut self.values);
-                self.check_dynamic_keys(row)?;
-            } else if (keeps || !self.asked_for_any) && from.next_row()? {
-                self.read(from)?;
-            } else {
-                return Ok(());
+    /// Only the present form can be written.
+    fn writer(&self) -> Option<&'static Codec> {
+        (self.form >= self.descriptor.was.len()).then(|| codec(&self.descriptor))
+    }
+
+    /// Appends every row.
+    pub fn read_encoded(&mut self, from: &mut Decoder<'_>) -> Result<(), Error> {
+        self.read_expected(from)?;
+        while (self.keeps || !self.may_differ) && from.next_row()? {
+            self.read(from)?;
+            self.drop_unkept();
+        }
+        Ok(())
+    }
+
+    /// Appends rows for as long as they are just what the type asks for.
+    pub fn read_expected(&mut self, from: &mut Decoder<'_>) -> Result<(), Error> {
+        let read_run = parser(&self.descriptor, self.form).read_run;
+        while !self.may_differ {
+            let (first, start) = (self.values.len(), from.clone());
+            if from.read_expected(read_run, &mut self.values) {
+                self.check_buffered(first, start)?;
             }
-            if !keeps {
-                let mut panics = Default::default();
-                self.values.clear(&mut panics);
-                panics.resume();
+            if self.values.len() == first {
+                break;
             }
+            self.check_dynamic_keys(first)?;
+            self.drop_unkept();
+        }
+        Ok(())
+    }
+
+    /// Of the values from `first` on, which went through serde's buffer. They have lost nothing if they
+    /// write the rows that they came from. Otherwise those are read again, for the checks alone.
+    fn check_buffered(&mut self, first: usize, mut from: Decoder<'_>) -> Result<(), Error> {
+        self.asked_for_any = true;
+        let Some(codec) = self.writer() else { return Ok(()) };
+        let (rows, encoder) = (first..self.values.len(), &mut self.scratch.0);
+        encoder.clear();
+        if (codec.encode)(&self.values, rows.clone(), encoder).is_ok() && from.starts_with(encoder)
+        {
+            return Ok(());
+        }
+        let kept = std::mem::replace(&mut self.values, Values::empty(codec.parser.item));
+        for _ in rows {
+            from.next_row()?;
+            self.read(&mut from)?;
+        }
+        self.values = kept;
+        Ok(())
+    }
+
+    fn drop_unkept(&mut self) {
+        if !self.keeps {
+            let mut panics = Default::default();
+            self.values.clear(&mut panics);
+            panics.resume();
         }
     }
 

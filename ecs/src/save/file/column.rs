@@ -1,9 +1,7 @@
 //! Writes one type's values.
 
 use super::collector::codec;
-use super::names::{Heading, Stored};
 use super::trial::{Failure, Trial};
-use crate::binary::Encoded;
 use crate::component::{ComponentIdx, ComponentInfo, on_thread_of};
 use crate::entity::ArchetypeIdx;
 use crate::save::SaveError;
@@ -18,22 +16,11 @@ pub(super) struct Column<'w> {
     pub world: &'w World,
     pub at: ArchetypeIdx,
     pub component: ComponentIdx,
-    /// How many lists and maps the file has around each value.
-    #[cfg_attr(not(feature = "json"), allow(dead_code))]
-    pub depth: usize,
 }
 
 impl Column<'_> {
-    fn info(self) -> Rc<ComponentInfo> {
+    pub fn info(self) -> Rc<ComponentInfo> {
         self.world.storage().components.info(self.component)
-    }
-
-    pub fn heading(self, stored: Stored) -> String {
-        Heading::of(&self.info(), stored).to_string()
-    }
-
-    pub fn refusal(self, why: impl ToString) -> SaveError {
-        SaveError::Unsavable { name: self.info().saved_name().into(), why: why.to_string() }
     }
 
     pub fn try_with<R: Send>(
@@ -44,10 +31,6 @@ impl Column<'_> {
         world.read_whole(at, component, |values| {
             Trial::run(&self.info(), &world.shared.named_threads, values, store)
         })
-    }
-
-    pub fn encoded(self) -> Result<(Stored, Encoded), SaveError> {
-        self.try_with(|trial| trial.try_encoded().map(|_| (Stored::Encoded, trial.encoded)))
     }
 }
 

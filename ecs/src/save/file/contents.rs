@@ -10,6 +10,7 @@ use super::reading::{Entry, Fields, FileKind, Map, Reading, required};
 use super::scene_layout::ListedEntity;
 use super::version1::Version1;
 use crate::save::SaveError;
+use crate::world::World;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess};
 
 /// The versions have no other field in common, so `version` may come last, as in a sorted file.
@@ -17,10 +18,11 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess};
 pub(super) struct Contents {
     version: Option<u32>,
     world: Option<FileWorld>,
-    scene: Option<Vec<ListedEntity>>,
-    chunk: Option<FileChunk>,
+    pub scene: Option<Vec<ListedEntity>>,
+    pub chunk: Option<FileChunk>,
     checks: Option<Checks>,
     version1: Option<Version1>,
+    has_changed_types: bool,
 }
 
 impl Fields for Contents {
@@ -68,10 +70,11 @@ impl Fields for Contents {
 
 impl Contents {
     pub fn read<'de, D: Deserializer<'de>>(
-        reading: &Reading<'_>,
+        reading: Reading<'_>,
         from: D,
-    ) -> Result<Self, D::Error> {
-        Map(reading, Self::default()).deserialize(from)
+    ) -> Result<Self, SaveError> {
+        let contents = Map(&reading, Self::default()).deserialize(from);
+        contents.map_err(|error| reading.explain(error))?.settle(reading)
     }
 
     fn begin(&self, reading: &Reading<'_>, kind: FileKind) -> Result<(), SaveError> {
@@ -89,26 +92,21 @@ impl Contents {
         Err(SaveError::Invalid(why.into()))
     }
 
-    pub fn into_scene(self, reading: &Reading<'_>) -> Result<Vec<ListedEntity>, SaveError> {
+    /// The checks that need the whole file.
+    pub fn settle(mut self, reading: Reading<'_>) -> Result<Self, SaveError> {
         if self.version == Some(1) {
-            self.begin(reading, FileKind::World)?;
+            self.begin(&reading, FileKind::World)?;
         }
-        reading.doubts.take().settle(self.checks)?;
-        required(self.scene, "scene")
+        self.has_changed_types = reading.has_changed_types.get();
+        reading.doubts.take().settle(self.checks.take()).map(|()| self)
     }
 
-    pub fn into_chunk(self, reading: &Reading<'_>) -> Result<FileChunk, SaveError> {
-        if self.version == Some(1) {
-            self.begin(reading, FileKind::World)?;
+    pub fn into_listing(self, world: &World) -> Result<Listing, SaveError> {
+        match self.version {
+            Some(1) => {
+                self.version1.unwrap_or_default().into_listing(world, !self.has_changed_types)
+            }
+            _ => required(self.world, "world")?.into_listing(world),
         }
-        required(self.chunk, "chunk")
-    }
-
-    pub fn into_listing(self, reading: &Reading<'_>) -> Result<Listing, SaveError> {
-        if self.version == Some(1) {
-            return self.version1.unwrap_or_default().into_listing(reading.world);
-        }
-        reading.doubts.take().settle(self.checks)?;
-        required(self.world, "world")?.into_listing(reading.world)
     }
 }

@@ -1,12 +1,11 @@
 //! The formats that have names.
 
-use super::blocks::{self, Blocks};
+use super::blocks::{self, Blocks, Flavor};
 use super::contents::Contents;
-use super::document::Node;
+use super::document::{Node, Stored};
 use super::reading::Reading;
-#[cfg(any(feature = "json", feature = "ron"))]
 use super::text::Syntax;
-use crate::binary::Encoded;
+use super::trial::{Failure, Trial, encode};
 use crate::save::SaveError;
 use std::io::{self, BufWriter, Read, Write};
 
@@ -25,8 +24,7 @@ pub enum Format {
 }
 
 impl Format {
-    #[cfg(any(feature = "json", feature = "ron"))]
-    pub(super) fn syntax(self) -> Option<Syntax> {
+    fn syntax(self) -> Option<Syntax> {
         match self {
             Self::Binary => None,
             #[cfg(feature = "json")]
@@ -36,45 +34,71 @@ impl Format {
         }
     }
 
-    pub(super) fn open(self, from: &mut dyn Read) -> Result<File, SaveError> {
+    /// A column, for a place in the file that has so many lists and maps around each value.
+    pub(super) fn store(self, trial: Trial<'_>, depth: usize) -> Result<Stored, Failure> {
+        if let Some(syntax) = self.syntax() {
+            return syntax.spell_list(&trial, depth).map(Stored::Text);
+        }
+        trial.try_encoded().map(|_| Stored::Encoded(trial.encoded))
+    }
+
+    /// The same for each of its values alone.
+    pub(super) fn store_each(self, trial: Trial<'_>, depth: usize) -> Result<Vec<Stored>, Failure> {
+        if let Some(syntax) = self.syntax() {
+            let mut each = Vec::new();
+            syntax.spell(&trial, depth, &mut |line| each.push(Stored::Text(line.into())))?;
+            return Ok(each);
+        }
+        trial.try_encoded()?;
+        let alone = |row| encode(trial.descriptor, trial.values, row..row + 1).map(Stored::Encoded);
+        (0..trial.values.len()).map(alone).collect()
+    }
+
+    pub(super) fn write(self, file: &Node<'_>, to: &mut dyn Write) -> Result<(), SaveError> {
+        let written = match self.syntax() {
+            Some(syntax) => syntax.write(file, to),
+            None => write_binary(file, to),
+        };
+        written.map_err(SaveError::io)
+    }
+
+    pub(super) fn open(self, from: &mut dyn Read) -> Result<File<'_>, SaveError> {
         #[cfg(any(feature = "json", feature = "ron"))]
         if let Some(syntax) = self.syntax() {
             return Ok(File::Text(syntax, super::text::read(from)?));
         }
-        blocks::read(from).map(File::Binary)
+        Ok(File::Binary(from))
     }
 }
 
-/// A file in memory, yet to be parsed.
-pub(super) enum File {
-    Binary(Vec<u8>),
-    #[cfg(any(feature = "json", feature = "ron"))]
+/// A file that is yet to be parsed.
+pub(super) enum File<'a> {
+    Binary(&'a mut dyn Read),
+    #[cfg_attr(not(any(feature = "json", feature = "ron")), allow(dead_code))]
     Text(Syntax, String),
 }
 
-impl File {
+impl File<'_> {
     pub fn text(&self) -> &str {
         match self {
             Self::Binary(_) => "",
-            #[cfg(any(feature = "json", feature = "ron"))]
             Self::Text(_, text) => text,
         }
     }
 
-    pub fn parse(&self, reading: &Reading<'_>) -> Result<Contents, SaveError> {
+    /// Only a text can be parsed twice.
+    pub fn parse(&mut self, reading: Reading<'_>) -> Result<Contents, SaveError> {
         match self {
-            Self::Binary(bytes) => {
-                let contents =
-                    Contents::read(reading, &mut postcard::Deserializer::from_bytes(bytes));
-                contents.map_err(|error| reading.explain(error))
-            }
-            #[cfg(any(feature = "json", feature = "ron"))]
-            Self::Text(syntax, text) => syntax.parse(reading, text),
+            Self::Binary(file) => blocks::read(*file, |stream| {
+                let from = &mut postcard::Deserializer::from_flavor(Flavor(stream, Vec::new()));
+                Contents::read(Reading { stream: Some(stream), ..reading }, from)
+            }),
+            Self::Text(syntax, text) => syntax.parse(Reading { text, ..reading }),
         }
     }
 }
 
-pub(super) fn write_binary(document: &Node<Encoded>, to: &mut dyn Write) -> io::Result<()> {
+fn write_binary(document: &Node<'_>, to: &mut dyn Write) -> io::Result<()> {
     let mut blocks = Blocks::start(to)?;
     postcard::to_io(document, BufWriter::with_capacity(1 << 16, &mut blocks))
         .expect("lengths are known, and `Blocks` keeps any failure for later")

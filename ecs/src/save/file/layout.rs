@@ -3,7 +3,7 @@
 use super::chunk::FileChunk;
 use super::collection::{Count, read_entry};
 use super::ids::{Unsaid, count};
-use super::listing::{Listing, add_column, add_partial, check_columns};
+use super::listing::{Listing, add_partial, check_columns, invalid};
 use super::reading::{Entry, Fields, Reading, required};
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::{Entity, IdRun};
@@ -76,71 +76,38 @@ impl FileWorld {
     }
 }
 
+/// What only some of its entities have is in its parts, which have none of their own.
 #[derive(Default)]
-struct FileTable {
+pub(super) struct FileTable<const IS_PART: bool = false> {
     entities: Option<Vec<IdRun>>,
     values: Option<Columns>,
-    /// What only some of its entities have.
     partial: Vec<Part>,
 }
 
-/// A table that has no parts of its own.
-#[derive(Default)]
-pub(super) struct Part(FileTable);
+pub(super) type Part = FileTable<true>;
 
 type Lists = Vec<(ComponentIdx, Values)>;
 
-impl Part {
+impl<const IS_PART: bool> FileTable<IS_PART> {
     /// Its entities, and a value of each type for each.
-    pub fn into_columns(self, unsaid: &mut Unsaid) -> Result<(Vec<Entity>, Lists), SaveError> {
-        Ok((unsaid.ids(&self.0.entities.unwrap_or_default())?, Columns::all(self.0.values)))
-    }
-}
-
-impl Fields for Part {
-    const WHAT: &str = "a part of a table";
-
-    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
-        self.0.read_rows(entry)
+    pub fn take_columns(&mut self, unsaid: &mut Unsaid) -> Result<(Vec<Entity>, Lists), SaveError> {
+        Ok((
+            unsaid.ids(&self.entities.take().unwrap_or_default())?,
+            Columns::all(self.values.take()),
+        ))
     }
 
-    fn check(&mut self, reading: &Reading<'_>) -> Result<(), SaveError> {
-        self.0.check(reading)
-    }
-}
-
-impl FileTable {
-    fn into_rows(self, world: &World, unsaid: &mut Unsaid) -> Result<RowBatch, SaveError> {
-        let entities = unsaid.ids(&self.entities.unwrap_or_default())?;
-        let mut table = RowBatch {
-            origin: None,
-            entities,
-            columns: Columns::all(self.values),
-            partial: Vec::new(),
-        };
-        for part in self.partial {
-            let (owners, lists) = part.into_columns(unsaid)?;
+    fn into_rows(mut self, world: &World, unsaid: &mut Unsaid) -> Result<RowBatch, SaveError> {
+        let (entities, columns) = self.take_columns(unsaid)?;
+        let mut table = RowBatch { origin: None, entities, columns, partial: Vec::new() };
+        for mut part in self.partial {
+            let (owners, lists) = part.take_columns(unsaid)?;
             for (component, values) in lists {
-                add_partial(
-                    world,
-                    &mut table,
-                    PartialColumn { component, owners: owners.clone(), values },
-                )?;
+                let column = PartialColumn { component, owners: owners.clone(), values };
+                add_partial(world, &mut table, column)?;
             }
         }
         Ok(table)
-    }
-
-    fn read_rows<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
-        match entry.key {
-            "entities" => self.entities = Some(entry.map.next_value()?),
-            "values" => {
-                let columns = Columns::new(Kind::Component, Count::List(self.rows() as usize));
-                self.values = Some(entry.fields(columns)?);
-            }
-            _ => return Err(entry.unknown::<Self>()),
-        }
-        Ok(())
     }
 
     fn rows(&self) -> u64 {
@@ -148,13 +115,18 @@ impl FileTable {
     }
 }
 
-impl Fields for FileTable {
-    const WHAT: &str = "a table";
+impl<const IS_PART: bool> Fields for FileTable<IS_PART> {
+    const WHAT: &str = if IS_PART { "a part of a table" } else { "a table" };
 
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
         match entry.key {
-            "partial" => self.partial = entry.list()?,
-            _ => self.read_rows(entry)?,
+            "entities" => self.entities = Some(entry.map.next_value()?),
+            "values" => {
+                let columns = Columns::new(Kind::Component, Count::List(self.rows() as usize));
+                self.values = Some(entry.fields(columns)?);
+            }
+            "partial" if !IS_PART => self.partial = entry.list()?,
+            _ => return Err(entry.unknown::<Self>()),
         }
         Ok(())
     }
@@ -168,7 +140,7 @@ impl Fields for FileTable {
 pub(super) struct Columns {
     kind: Kind,
     count: Count,
-    all: Lists,
+    pub all: Lists,
 }
 
 impl Columns {
@@ -186,7 +158,13 @@ impl Fields for Columns {
 
     fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
         let reading = entry.reading;
-        let column = read_entry(entry, self.kind, self.count)?;
-        add_column(reading.world, &mut self.all, column).map_err(|error| reading.fail(error))
+        let Some(column) = read_entry(entry, self.kind, self.count)? else { return Ok(()) };
+        // A type has many spellings. A second is refused at once, as each column reserves memory.
+        if self.all.iter().any(|other| other.0 == column.0) {
+            let why = "is there twice, under two names";
+            return Err(reading.fail(invalid(reading.world, column.0, why)));
+        }
+        self.all.push(column);
+        Ok(())
     }
 }

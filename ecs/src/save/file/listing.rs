@@ -9,6 +9,7 @@ use crate::support::Values;
 use crate::world::World;
 
 /// Its columns have passed [`check_columns`].
+#[derive(Default)]
 pub(super) struct Listing {
     pub tables: Vec<RowBatch>,
     pub resources: Vec<(ComponentIdx, Values)>,
@@ -34,21 +35,7 @@ pub(super) fn check_columns(
     }
 }
 
-/// A type has many spellings. A second is refused at once, as each column reserves memory.
-pub(super) fn add_column(
-    world: &World,
-    columns: &mut Vec<(ComponentIdx, Values)>,
-    column: Option<(ComponentIdx, Values)>,
-) -> Result<(), SaveError> {
-    let Some(column) = column else { return Ok(()) };
-    if columns.iter().any(|other| other.0 == column.0) {
-        return Err(invalid(world, column.0, "is there twice, under two names"));
-    }
-    columns.push(column);
-    Ok(())
-}
-
-fn invalid(world: &World, component: ComponentIdx, why: &str) -> SaveError {
+pub(super) fn invalid(world: &World, component: ComponentIdx, why: &str) -> SaveError {
     SaveError::Invalid(format!(
         "`{}` {why}",
         world.storage().components.info(component).saved_name()

@@ -22,8 +22,8 @@ impl World {
     /// is then as it was.
     #[track_caller]
     pub fn load_as(&mut self, format: Format, mut reader: impl Read) -> Result<(), SaveError> {
-        let file = format.open(&mut reader)?;
-        self.load_with(file.text(), |reading| file.parse(reading))
+        let mut file = format.open(&mut reader)?;
+        self.load_with(|reading| file.parse(reading))
     }
 
     /// [`load_as`](Self::load_as) for what [`save`](Self::save) wrote, in any serde format.
@@ -32,22 +32,17 @@ impl World {
     /// Also if it cannot be sure that the deserializer gives the values that were saved.
     #[track_caller]
     pub fn load<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), SaveError> {
-        self.load_with("", |reading| {
-            Contents::read(reading, deserializer).map_err(|error| reading.explain(error))
-        })
+        self.load_with(|reading| Contents::read(reading, deserializer))
     }
 
     #[track_caller]
     fn load_with(
         &mut self,
-        text: &str,
-        read: impl FnOnce(&Reading<'_>) -> Result<Contents, SaveError>,
+        read: impl FnOnce(Reading<'_>) -> Result<Contents, SaveError>,
     ) -> Result<(), SaveError> {
         self.exclusive();
         self.check_coverage(Coverage::FILE)?;
-        let reading = Reading::new(self, FileKind::World, text)?;
-        let state = read(&reading)?.into_listing(&reading)?.into_state()?;
-        drop(reading);
+        let state = read(Reading::new(self, FileKind::World)?)?.into_listing(self)?.into_state()?;
         self.rewind(state.into(), Coverage::FILE, None);
         Ok(())
     }

@@ -24,7 +24,7 @@ mod save;
 mod scene_layout;
 mod scene_outline;
 mod summary;
-#[cfg(any(feature = "json", feature = "ron"))]
+#[cfg_attr(not(any(feature = "json", feature = "ron")), allow(unused, clippy::ptr_arg))]
 mod text;
 mod trial;
 mod version1;

@@ -14,32 +14,24 @@ pub(super) struct Heading<'a> {
     pub name: &'a str,
     /// From 1.
     pub form: usize,
-    pub stored: Stored,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stored {
-    /// As the format itself writes the type.
-    Natively,
-    Encoded,
+    /// Otherwise they are as the format itself writes the type.
+    pub is_encoded: bool,
 }
 
 const ENCODED: &str = "#binary";
 
 impl<'a> Heading<'a> {
-    pub fn of(info: &'a ComponentInfo, stored: Stored) -> Self {
-        Self { name: info.saved_name(), form: info.earlier_forms() + 1, stored }
+    pub fn of(info: &'a ComponentInfo, is_encoded: bool) -> Self {
+        Self { name: info.saved_name(), form: info.earlier_forms() + 1, is_encoded }
     }
 
     pub fn parse(text: &'a str) -> Self {
-        let (text, stored) = match text.strip_suffix(ENCODED) {
-            Some(text) => (text, Stored::Encoded),
-            None => (text, Stored::Natively),
-        };
+        let (text, is_encoded) =
+            text.strip_suffix(ENCODED).map_or((text, false), |text| (text, true));
         let numbered =
             text.rsplit_once('#').and_then(|(name, form)| Some((name, form.parse().ok()?)));
         let (name, form) = numbered.unwrap_or((text, 1));
-        Self { name, form, stored }
+        Self { name, form, is_encoded }
     }
 }
 
@@ -50,7 +42,7 @@ impl fmt::Display for Heading<'_> {
         if self.form > 1 || self.name.contains('#') {
             write!(f, "#{}", self.form)?;
         }
-        f.write_str(if self.stored == Stored::Encoded { ENCODED } else { "" })
+        f.write_str(if self.is_encoded { ENCODED } else { "" })
     }
 }
 

@@ -4,18 +4,19 @@ use super::chunk::id_node;
 use super::column::Column;
 use super::document::Node;
 use super::ids::Unsaid;
-use super::names::{SavedTypes, Stored};
+use super::names::SavedTypes;
 use crate::entity::{ArchetypeIdx, Entity};
 use crate::save::{Coverage, SaveError};
 use crate::world::World;
 use std::collections::BTreeMap;
 
 impl World {
-    /// The layout, with each column as `store` gives it.
-    pub(super) fn outline<'w, V>(
+    /// The layout, with each column as `store` gives it. That is told how many lists and maps the file
+    /// has around each value.
+    pub(super) fn outline<'w>(
         &'w self,
-        mut store: impl FnMut(Column<'w>) -> Result<(Stored, V), SaveError>,
-    ) -> Result<Node<V>, SaveError> {
+        mut store: impl FnMut(Column<'w>, usize) -> Result<Node<'w>, SaveError>,
+    ) -> Result<Node<'w>, SaveError> {
         self.check_coverage(Coverage::FILE)?;
         self.check_transient(Coverage::FILE)?;
         self.storage()
@@ -24,9 +25,8 @@ impl World {
         self.scheduler.check_saveable(&self.shared)?;
         SavedTypes::of(self)?;
         let mut entry = |at, component, depth| {
-            let column = Column { world: self, at, component, depth };
-            let (stored, values) = store(column)?;
-            Ok::<_, SaveError>((column.heading(stored).into(), Node::Values(values)))
+            let column = Column { world: self, at, component };
+            store(column, depth).map(|values| values.headed(&column.info()))
         };
         let (storage, mut unsaid) = (self.storage(), Unsaid::new());
         let (free, retired) = storage.entities.vacancies();
@@ -36,8 +36,6 @@ impl World {
         let resources = self.covered(ArchetypeIdx::RESOURCES, Coverage::FILE).into_iter();
         let resources = resources.map(|resource| entry(ArchetypeIdx::RESOURCES, resource, 4));
         let resources = Node::Map(resources.collect::<Result<_, _>>()?);
-        let table =
-            |ids, values| Node::map([("entities", Node::Ids(ids)), ("values", Node::Map(values))]);
         let mut tables = Vec::new();
         for at in storage.occupied_ordinary() {
             let archetype = storage.archetype(at);
@@ -46,12 +44,13 @@ impl World {
             for component in self.covered(at, Coverage::FILE) {
                 match component.is_sparse().then(|| storage.owners(at, component)) {
                     Some(owners) if owners.len() < rows => {
-                        partial.push(table(unsaid.runs(owners), vec![entry(at, component, 8)?]));
+                        partial
+                            .push(Node::table(unsaid.runs(owners), vec![entry(at, component, 8)?]));
                     }
                     _ => whole.push(entry(at, component, 6)?),
                 }
             }
-            let mut table = table(unsaid.runs(archetype.entities().iter().copied()), whole);
+            let mut table = Node::table(unsaid.runs(archetype.entities().iter().copied()), whole);
             if let (Node::Map(fields), false) = (&mut table, partial.is_empty()) {
                 fields.push(("partial".into(), Node::List(partial)));
             }
@@ -81,7 +80,7 @@ impl World {
         reordered.flat_map(children).map(|child| entities.id_at(child))
     }
 
-    fn chunks_node<V>(&self, unsaid: &mut Unsaid) -> Result<Node<V>, SaveError> {
+    fn chunks_node(&self, unsaid: &mut Unsaid) -> Result<Node<'_>, SaveError> {
         let storage = self.storage();
         let mut taken = BTreeMap::from_iter(storage.chunks.numbers().map(|at| (at, Vec::new())));
         storage

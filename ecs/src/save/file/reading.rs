@@ -1,5 +1,6 @@
 //! What every part of a file is read with.
 
+use super::blocks::Stream;
 use super::checks::Doubts;
 use super::collector::Strictness;
 use super::names::SavedTypes;
@@ -23,17 +24,32 @@ pub(super) struct Reading<'w> {
     pub expected: FileKind,
     /// The whole file, if it is `Json` or `Ron`.
     pub text: &'w str,
+    /// What is left of it, if it is `Binary`.
+    pub stream: Option<&'w Stream<'w>>,
     pub types: SavedTypes<'w>,
     pub strictness: Cell<Strictness>,
     pub doubts: RefCell<Doubts>,
+    /// Whether a type was skipped or upgraded.
+    pub has_changed_types: Cell<bool>,
     /// Kept here, as some formats drop the text of an error.
-    error: Cell<Option<SaveError>>,
+    pub error: Cell<Option<SaveError>>,
 }
 
 impl<'w> Reading<'w> {
-    pub fn new(world: &'w World, expected: FileKind, text: &'w str) -> Result<Self, SaveError> {
-        let (types, (strictness, doubts, error)) = (SavedTypes::of(world)?, Default::default());
-        Ok(Self { world, expected, text, types, strictness, doubts, error })
+    pub fn new(world: &'w World, expected: FileKind) -> Result<Self, SaveError> {
+        let (text, stream, strictness, doubts, has_changed_types, error) = Default::default();
+        let types = SavedTypes::of(world)?;
+        Ok(Self {
+            world,
+            expected,
+            text,
+            stream,
+            types,
+            strictness,
+            doubts,
+            has_changed_types,
+            error,
+        })
     }
 
     pub fn fail<E: de::Error>(&self, error: SaveError) -> E {

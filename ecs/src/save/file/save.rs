@@ -1,12 +1,11 @@
 //! Saving a world.
 
 use super::checks::Checks;
-use super::column::Column;
-use super::document::Node;
-use super::format::{Format, write_binary};
-use super::names::Stored;
+use super::document::{Node, Stored};
+use super::format::Format;
+use super::names::Heading;
 use super::summary::{Summary, is_plain};
-use crate::binary::Encoded;
+use crate::component::ComponentIdx;
 use crate::save::SaveError;
 use crate::world::World;
 use serde::ser::{Error, Serialize, Serializer};
@@ -42,20 +41,7 @@ impl World {
     /// # Panics
     /// If a holder is writing one of the saved types.
     pub fn save_as(&self, format: Format, mut writer: impl Write) -> Result<(), SaveError> {
-        self.write_file(format, &mut writer)
-    }
-
-    fn write_file(&self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
-        #[cfg(any(feature = "json", feature = "ron"))]
-        if let Some(syntax) = format.syntax() {
-            let world = self.outline(|column| {
-                let depth = column.depth;
-                Ok((Stored::Natively, column.try_with(|trial| syntax.spell(&trial, depth))?))
-            })?;
-            return syntax.write(&Node::file([("world", world)]), to).map_err(SaveError::io);
-        }
-        debug_assert_eq!(format, Format::Binary);
-        write_binary(&self.encoded_file()?, to).map_err(SaveError::io)
+        format.write(&self.file(format)?, &mut writer)
     }
 
     /// [`save_as`](Self::save_as) in any other serde format. A human-readable one gets the values
@@ -64,7 +50,10 @@ impl World {
     pub fn save<S: Serializer>(&self, serializer: S) -> Result<S::Ok, SaveError> {
         let failed = Cell::new(None);
         self.serialize_file(serializer, &failed)?.map_err(|error| match failed.get() {
-            Some(column) => column.refusal(error),
+            Some(component) => {
+                let name = self.storage().components.info(component).saved_name().into();
+                SaveError::Unsavable { name, why: error.to_string() }
+            }
             None => SaveError::Format(error.to_string()),
         })
     }
@@ -73,38 +62,37 @@ impl World {
     /// as a field of a larger file.
     pub fn savable(&self) -> Result<impl Serialize, SaveError> {
         // Refusals come now, as some formats drop the text of an error.
-        self.outline(|column| column.encoded().map(|(stored, _)| (stored, ())))?;
-        Ok(Savable(self))
+        self.file(Format::Binary).map(|_| Savable(self))
     }
 
-    fn encoded_file(&self) -> Result<Node<Encoded>, SaveError> {
-        Ok(Node::file([("world", self.outline(Column::encoded)?)]))
+    fn file(&self, format: Format) -> Result<Node<'_>, SaveError> {
+        let world = self.outline(|column, depth| {
+            column.try_with(|trial| format.store(trial, depth)).map(Node::Stored)
+        })?;
+        Ok(Node::file([("world", world)]))
     }
 
     /// `failed` is told which column the serializer fails in. Its error is passed on untouched, as
     /// some serializers steer by their errors.
-    fn serialize_file<'w, S: Serializer>(
-        &'w self,
+    fn serialize_file<S: Serializer>(
+        &self,
         serializer: S,
-        failed: &Cell<Option<Column<'w>>>,
+        failed: &Cell<Option<ComponentIdx>>,
     ) -> Result<Result<S::Ok, S::Error>, SaveError> {
         if !serializer.is_human_readable() {
-            return Ok(self.encoded_file()?.serialize(serializer));
+            return Ok(self.file(Format::Binary)?.serialize(serializer));
         }
         let mut checks = Checks::new();
-        let world = self.outline(|column| {
+        let world = self.outline(|column, _| {
             let (summary, encoded) = column.try_with(|trial| {
                 let is_native = !trial.try_encoded()? && is_plain(&trial.encoded);
                 Ok((is_native.then(|| Summary::of(&trial.encoded)).transpose()?, trial.encoded))
             })?;
-            let Some(summary) = summary else {
-                return Ok((Stored::Encoded, Readable::Encoded(encoded)));
-            };
-            checks.add(column.heading(Stored::Natively), summary);
-            Ok((Stored::Natively, Readable::Native(column, failed)))
+            let Some(summary) = summary else { return Ok(Node::Stored(Stored::Encoded(encoded))) };
+            checks.add(Heading::of(&column.info(), false).to_string(), summary);
+            Ok(Node::Native(column, failed))
         })?;
-        let checks = Node::Values(Readable::Checks(checks));
-        Ok(Node::file([("world", world), ("checks", checks)]).serialize(serializer))
+        Ok(Node::file([("world", world), ("checks", Node::Checks(checks))]).serialize(serializer))
     }
 }
 
@@ -113,26 +101,5 @@ struct Savable<'w>(&'w World);
 impl Serialize for Savable<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.serialize_file(serializer, &Cell::new(None)).map_err(Error::custom)?
-    }
-}
-
-/// What a human-readable serializer is given.
-enum Readable<'a, 'w> {
-    Native(Column<'w>, &'a Cell<Option<Column<'w>>>),
-    Encoded(Encoded),
-    Checks(Checks),
-}
-
-impl Serialize for Readable<'_, '_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Native(column, failed) => {
-                let written = column.serialize(serializer);
-                failed.set(written.is_err().then_some(*column));
-                written
-            }
-            Self::Encoded(encoded) => encoded.serialize(serializer),
-            Self::Checks(checks) => checks.serialize(serializer),
-        }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::collection::Count;
 use super::collector::place;
-use super::format::{File, Format};
+use super::format::Format;
 use super::layout::Columns;
 use super::listing::check_columns;
-use super::reading::{Entry, Fields, FileKind, Reading};
+use super::reading::{Entry, Fields, FileKind, Reading, required};
 use crate::component::{ComponentIdx, Kind};
 use crate::entity::{Entity, Words};
 use crate::save::SaveError;
@@ -17,31 +17,30 @@ use std::io::Read;
 /// A scene's file, whose links are yet to be checked.
 pub(crate) struct ListedScene {
     pub entities: Vec<ListedEntity>,
-    file: File,
+    text: String,
     words: Words,
 }
 
 impl ListedScene {
     pub fn read(world: &World, format: Format, from: &mut dyn Read) -> Result<Self, SaveError> {
-        let (file, mut words) = (format.open(from)?, Words::default());
-        let parse = || {
-            let reading = Reading::new(world, FileKind::Scene, file.text())?;
-            file.parse(&reading)?.into_scene(&reading)
-        };
-        if file.text().is_empty() {
-            return Ok(Self { entities: parse()?, file, words });
+        let (mut file, mut words) = (format.open(from)?, Words::default());
+        let text = file.text().to_owned();
+        let mut parse =
+            || required(file.parse(Reading::new(world, FileKind::Scene)?)?.scene, "scene");
+        if text.is_empty() {
+            return Ok(Self { entities: parse()?, text, words });
         }
-        let mut entities = words.lend(parse)?;
+        let mut entities = words.lend(&mut parse)?;
         // A word that is no id is a mistake, or was meant for a later variant of an `untagged` enum.
         if words.keep_only(entities.iter().filter_map(|entity| entity.id)) {
             entities = words.lend(parse)?;
         }
-        Ok(Self { entities, file, words })
+        Ok(Self { entities, text, words })
     }
 
     /// `why` is told how the file spells the handle. The error has the place of its first mention.
     pub fn invalid(&self, handle: Entity, why: fn(&str) -> String) -> SaveError {
-        let (text, spelled) = (self.file.text(), format!("\"{}\"", self.words.spelling(handle)));
+        let (text, spelled) = (&self.text, format!("\"{}\"", self.words.spelling(handle)));
         let mention = text.matches(&spelled).next();
         let place = mention.map(|mention| place(text, mention.as_ptr().addr()));
         SaveError::Invalid(why(&spelled) + &place.unwrap_or_default())
@@ -76,7 +75,7 @@ impl Fields for ListedEntity {
             "without" => self.without_names = entry.map.next_value()?,
             "components" => {
                 let columns = Columns::new(Kind::Component, Count::One);
-                self.components = Columns::all(Some(entry.fields(columns)?));
+                self.components = entry.fields(columns)?.all;
             }
             _ => return Err(entry.unknown::<Self>()),
         }

@@ -2,9 +2,9 @@
 
 use super::chunk::ColumnRef;
 use super::document::Node;
-use super::format::{Format, write_binary};
-use super::names::{Heading, Stored, sort_by_name};
-use super::trial::{Failure, Trial, encode};
+use super::format::Format;
+use super::names::sort_by_name;
+use super::trial::Trial;
 use crate::component::{ComponentInfo, Parent};
 use crate::entity::Entity;
 use crate::save::SaveError;
@@ -20,29 +20,9 @@ pub(crate) struct SceneOutline<'a> {
     pub threads: &'a NamedThreads,
 }
 
-/// Gives each of a column's values.
-type Store<'a, V> = &'a (dyn Fn(Trial<'_>) -> Result<Vec<V>, Failure> + Sync);
-
 impl SceneOutline<'_> {
     pub fn write(mut self, format: Format, to: &mut dyn Write) -> Result<(), SaveError> {
         sort_by_name(&mut self.columns)?;
-        #[cfg(any(feature = "json", feature = "ron"))]
-        if let Some(syntax) = format.syntax() {
-            let scene = self.document(Stored::Natively, &|trial| {
-                Ok(syntax.spell(&trial, 4)?.iter().map(<[u8]>::to_vec).collect())
-            })?;
-            return syntax.write(&scene, to).map_err(SaveError::io);
-        }
-        debug_assert_eq!(format, Format::Binary);
-        let scene = self.document(Stored::Encoded, &|trial| {
-            trial.try_encoded()?;
-            let alone = |row| encode(trial.descriptor, trial.values, row..row + 1);
-            (0..trial.values.len()).map(alone).collect()
-        })?;
-        write_binary(&scene, to).map_err(SaveError::io)
-    }
-
-    fn document<V: Send>(&self, stored: Stored, store: Store<'_, V>) -> Result<Node<V>, SaveError> {
         let mut fields = Vec::from_iter(self.ids.iter().map(|&id| vec![("id", Node::Id(id))]));
         let mut components = Vec::from_iter(self.ids.iter().map(|_| Vec::new()));
         for &(info, owners, values) in &self.columns {
@@ -53,10 +33,11 @@ impl SceneOutline<'_> {
                 }
                 continue;
             }
-            let heading = Heading::of(info, stored).to_string();
-            let values = Trial::run(info, self.threads, &Slices::of(values), store)?;
+            let values = Trial::run(info, self.threads, &Slices::of(values), |trial| {
+                format.store_each(trial, 4)
+            })?;
             for (owner, value) in owners.zip(values) {
-                components[owner].push((heading.clone().into(), Node::Values(value)));
+                components[owner].push(Node::Stored(value).headed(info));
             }
         }
         let mut without = Vec::from_iter(self.ids.iter().map(|_| Vec::new()));
@@ -72,6 +53,6 @@ impl SceneOutline<'_> {
             fields.extend((!without.is_empty()).then_some(("without", Node::List(without))));
             Node::map(fields)
         });
-        Ok(Node::file([("scene", Node::List(entities.collect()))]))
+        format.write(&Node::file([("scene", Node::List(entities.collect()))]), to)
     }
 }

@@ -1,7 +1,11 @@
 //! What a format of the user's choice must be known to keep of a column's values.
 
+use super::trial::Trial;
 use crate::binary::{Encoded, Tree, tag};
+use crate::component::ComponentIdx;
 use crate::input::Error;
+use crate::support::{Slices, Values};
+use crate::world::World;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Summary {
@@ -20,6 +24,13 @@ impl Summary {
             summary.digest = mix(summary.digest, summary.add(&row?));
         }
         Ok(summary)
+    }
+
+    /// Of a column that has been read, unless it cannot be written.
+    pub fn of_loaded(world: &World, (component, values): &(ComponentIdx, Values)) -> Option<Self> {
+        let (info, values) = (world.storage().components.info(*component), Slices::of(values));
+        let summary = |trial: Trial<'_>| Ok(Self::of(&trial.encoded)?);
+        Trial::run(&info, &world.shared.named_threads, &values, summary).ok()
     }
 
     /// Takes in a value, and gives its digest.

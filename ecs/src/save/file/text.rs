@@ -1,18 +1,19 @@
 //! `Json` and `Ron`. Both spell maps, lists and strings alike, so they differ only in the values.
 
-use super::chunk::checksums;
 use super::collector::{Collector, codec};
 use super::contents::Contents;
-use super::document::Node;
-use super::reading::Reading;
+use super::document::{Node, Stored};
+use super::reading::{Map, Reading};
 use super::summary::Summary;
 use super::trial::{Failure, Trial, unreadable};
 use crate::component::Codec;
 use crate::input::Foreign;
 use crate::save::SaveError;
 use crate::support::Values;
+use serde::de::DeserializeSeed;
 use std::io::{self, Read, Write};
 
+/// Without either feature it has no values.
 #[derive(Clone, Copy)]
 pub(super) enum Syntax {
     #[cfg(feature = "json")]
@@ -21,24 +22,25 @@ pub(super) enum Syntax {
     Ron,
 }
 
-/// Values, each spelled on one line.
-#[derive(Default)]
-pub(super) struct Lines {
-    text: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Lines {
-    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        let starts = [0].iter().chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.text[start..end])
-    }
-}
+type Take<'a> = &'a mut dyn FnMut(&[u8]);
 
 impl Syntax {
-    /// The column's text, if that loads as it is from so deep in a file.
-    pub fn spell(self, trial: &Trial<'_>, depth: usize) -> Result<Lines, Failure> {
-        self.try_lines(trial, depth).map_err(|why| {
+    /// A list of the column's values, each on a line of its own.
+    pub fn spell_list(self, trial: &Trial<'_>, depth: usize) -> Result<Vec<u8>, Failure> {
+        let (mut text, indent) = (Vec::new(), line_break(depth));
+        self.spell(trial, depth, &mut |line| {
+            text.push(if text.is_empty() { b'[' } else { b',' });
+            text.extend_from_slice(indent.as_bytes());
+            text.extend_from_slice(line);
+        })?;
+        let end = if text.is_empty() { "[".into() } else { line_break(depth - 1) };
+        text.extend(end.bytes().chain(*b"]"));
+        Ok(text)
+    }
+
+    /// Gives `take` the text of each value. It fails unless all load as they are from so deep in a file.
+    pub fn spell(self, trial: &Trial<'_>, depth: usize, take: Take<'_>) -> Result<(), Failure> {
+        self.try_lines(trial, depth, take).map_err(|why| {
             let has_nulls = Summary::of(&trial.encoded).is_ok_and(|summary| summary.nulls > 0);
             let likely = ", and it holds NaN, an infinity or `Some` of an empty value";
             let likely = if has_nulls { likely } else { "" };
@@ -48,21 +50,21 @@ impl Syntax {
         })
     }
 
-    fn try_lines(self, trial: &Trial<'_>, depth: usize) -> Result<Lines, Failure> {
-        let (mut lines, mut copies) = (Lines::default(), trial.collector());
-        for (values, row) in trial.values.rows(0..trial.values.len()) {
-            let start = lines.text.len();
-            self.write_value(codec(trial.descriptor), (values, row), &mut lines.text)?;
-            lines.ends.push(lines.text.len());
-            let line = str::from_utf8(&lines.text[start..])?;
-            self.read_value(line, depth, &mut copies).map_err(unreadable)?;
+    fn try_lines(self, trial: &Trial<'_>, depth: usize, take: Take<'_>) -> Result<(), Failure> {
+        let (mut line, mut copies) = (Vec::new(), trial.collector());
+        copies.values.reserve(trial.values.len());
+        for value in trial.values.rows(0..trial.values.len()) {
+            line.clear();
+            self.write_value(codec(trial.descriptor), value, &mut line)?;
+            self.read_value(str::from_utf8(&line)?, depth, &mut copies).map_err(unreadable)?;
+            take(&line);
         }
         let copy = trial.encode_copies(&copies.values)?;
         // A difference that `Binary` has too is the type's own choice, such as a field that it resets.
         if copy.has_same_members(&trial.encoded)
             || !trial.try_encoded()? && copy.has_same_members(&trial.reloaded()?)
         {
-            return Ok(lines);
+            return Ok(());
         }
         Err("it would load as another value".into())
     }
@@ -115,7 +117,7 @@ impl Syntax {
         }
     }
 
-    pub fn write(self, document: &Node<impl Print>, to: &mut dyn Write) -> io::Result<()> {
+    pub fn write(self, document: &Node<'_>, to: &mut dyn Write) -> io::Result<()> {
         let mut printer =
             Printer { syntax: self, to: io::BufWriter::with_capacity(1 << 16, to), depth: 0 };
         printer.node(document)?;
@@ -123,28 +125,15 @@ impl Syntax {
         printer.to.flush()
     }
 
-    /// Writes a file that must not be edited.
-    pub fn write_sealed(
-        self,
-        body: (&'static str, Node<Lines>),
-        to: &mut dyn Write,
-    ) -> io::Result<()> {
-        let mut text = Vec::new();
-        self.write(&Node::file([("checksum", Node::Number(0)), body]), &mut text)?;
-        let text = String::from_utf8(text).map_err(io::Error::other)?;
-        let line = format!("\"checksum\": {}", checksums(&text).1);
-        to.write_all(text.replacen("\"checksum\": 0", &line, 1).as_bytes())?;
-        to.flush()
-    }
-
-    pub fn parse(self, reading: &Reading<'_>, text: &str) -> Result<Contents, SaveError> {
+    pub fn parse(self, reading: Reading<'_>) -> Result<Contents, SaveError> {
+        let (text, whole) = (reading.text, Map(&reading, Contents::default()));
         match self {
             #[cfg(feature = "json")]
             Self::Json => {
                 let mut from = serde_json::Deserializer::from_str(text);
                 let contents =
-                    Contents::read(reading, &mut from).and_then(|all| from.end().map(|()| all));
-                contents.map_err(|error| reading.explain(error))
+                    whole.deserialize(&mut from).and_then(|all| from.end().map(|()| all));
+                contents.map_err(|error| reading.explain(error))?.settle(reading)
             }
             #[cfg(feature = "ron")]
             Self::Ron => {
@@ -158,13 +147,14 @@ impl Syntax {
                 let from = ron::Deserializer::from_str_with_options(text, &options);
                 let mut from = from.map_err(explain)?;
                 let contents =
-                    Contents::read(reading, &mut from).and_then(|all| from.end().map(|()| all));
-                contents.map_err(|error| explain(from.span_error(error)))
+                    whole.deserialize(&mut from).and_then(|all| from.end().map(|()| all));
+                contents.map_err(|error| explain(from.span_error(error)))?.settle(reading)
             }
         }
     }
 }
 
+#[cfg(any(feature = "json", feature = "ron"))]
 pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
     let mut bytes = Vec::new();
     from.read_to_end(&mut bytes).map_err(SaveError::io)?;
@@ -177,6 +167,7 @@ pub(super) fn read(from: &mut dyn Read) -> Result<String, SaveError> {
 }
 
 /// It follows a byte order mark, to UTF-16 too.
+#[cfg(any(feature = "json", feature = "ron"))]
 fn decode(bytes: &[u8]) -> Result<String, SaveError> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if has_errors {
@@ -190,32 +181,18 @@ fn decode(bytes: &[u8]) -> Result<String, SaveError> {
     Ok(text.into_owned())
 }
 
-/// What a document has in place of a type's values.
-pub(super) trait Print {
-    fn print(&self, printer: &mut Printer<'_>) -> io::Result<()>;
+fn line_break(depth: usize) -> String {
+    "\n".to_owned() + &"  ".repeat(depth)
 }
 
-impl Print for Lines {
-    fn print(&self, printer: &mut Printer<'_>) -> io::Result<()> {
-        printer.block(*b"[]", self.iter(), |printer, line| printer.to.write_all(line))
-    }
-}
-
-/// One value.
-impl Print for Vec<u8> {
-    fn print(&self, printer: &mut Printer<'_>) -> io::Result<()> {
-        printer.to.write_all(self)
-    }
-}
-
-pub(super) struct Printer<'a> {
+struct Printer<'a> {
     syntax: Syntax,
     to: io::BufWriter<&'a mut dyn Write>,
     depth: usize,
 }
 
 impl Printer<'_> {
-    fn node(&mut self, node: &Node<impl Print>) -> io::Result<()> {
+    fn node(&mut self, node: &Node<'_>) -> io::Result<()> {
         match node {
             Node::Number(number) => write!(self.to, "{number}"),
             Node::Id(entity) => write!(self.to, "\"{entity}\""),
@@ -227,7 +204,8 @@ impl Printer<'_> {
                 this.to.write_all(b": ")?;
                 this.node(node)
             }),
-            Node::Values(values) => values.print(self),
+            Node::Stored(Stored::Text(text)) => self.to.write_all(text),
+            _ => unreachable!("a text file has its values as text"),
         }
     }
 
@@ -235,21 +213,19 @@ impl Printer<'_> {
     fn block<T>(
         &mut self,
         [open, close]: [u8; 2],
-        items: impl IntoIterator<Item = T>,
-        print: impl Fn(&mut Self, T) -> io::Result<()>,
+        items: &[T],
+        print: impl Fn(&mut Self, &T) -> io::Result<()>,
     ) -> io::Result<()> {
-        let indent = "  ".repeat(self.depth);
-        let (between, mut is_empty) = (format!(",\n{indent}  ").into_bytes(), true);
         self.to.write_all(&[open])?;
         self.depth += 1;
-        for item in items {
-            self.to.write_all(if is_empty { &between[1..] } else { &between })?;
+        let indent = line_break(self.depth);
+        for (position, item) in items.iter().enumerate() {
+            write!(self.to, "{}{indent}", if position == 0 { "" } else { "," })?;
             print(self, item)?;
-            is_empty = false;
         }
         self.depth -= 1;
-        if !is_empty {
-            write!(self.to, "\n{indent}")?;
+        if !items.is_empty() {
+            self.to.write_all(line_break(self.depth).as_bytes())?;
         }
         self.to.write_all(&[close])
     }

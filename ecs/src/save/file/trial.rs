@@ -41,18 +41,19 @@ impl<'a> Trial<'a> {
 
     fn decode(&self, keeps: bool) -> Result<Collector<'a>, Failure> {
         let mut copies = self.collector();
-        copies.read_encoded(&mut self.encoded.decoder(), keeps).map_err(unreadable)?;
+        copies.keeps = keeps;
+        copies.read_encoded(&mut self.encoded.decoder()).map_err(unreadable)?;
         Ok(copies)
     }
 
     /// Passes if the encoding loads. It says whether the type asks what comes next, as such a type
     /// can also load as another value.
     pub fn try_encoded(&self) -> Result<bool, Failure> {
-        let asks_for_any = self.decode(false)?.asked_for_any;
-        if asks_for_any && !self.reloaded()?.has_same_members(&self.encoded) {
+        let Collector { asked_for_any, may_differ, .. } = self.decode(false)?;
+        if may_differ && !self.reloaded()?.has_same_members(&self.encoded) {
             return Err(CHANGED.into());
         }
-        Ok(asks_for_any)
+        Ok(asked_for_any)
     }
 
     /// What the encoding loads as.
@@ -74,7 +75,7 @@ pub(super) fn encode(
     for (slice, rows) in values.parts(rows) {
         (codec(descriptor).encode)(slice, rows, &mut encoder)?;
     }
-    Ok(encoder.column)
+    Ok(encoder.finish())
 }
 
 const CHANGED: &str = "its `Deserialize` gives another value than its `Serialize` was given. Check \

@@ -1,17 +1,15 @@
 //! Reads format version 1, which is no longer written.
 
-use super::collection::{Collection, List};
+use super::collection::{Collection, Count, List};
 use super::collector::Strictness;
-use super::listing::{Listing, add_column, check_columns};
-use super::names::{Heading, Stored};
+use super::layout::Columns;
+use super::listing::{Listing, check_columns};
 use super::reading::{Entry, Fields, required};
 use super::summary::Summary;
-use super::trial::Trial;
-use crate::component::{ComponentIdx, Kind};
+use crate::component::Kind;
 use crate::entity::Entity;
 use crate::save::SaveError;
 use crate::storage::RowBatch;
-use crate::support::{Slices, Values};
 use crate::world::World;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess};
 
@@ -22,6 +20,7 @@ pub(super) struct Version1 {
     resources: Option<Columns>,
     free: Option<Vec<Entity>>,
     retired: Option<Vec<u32>>,
+    /// How many of its values JSON would turn into null. If fewer come back, the format has spoiled some.
     delicate: Option<u64>,
 }
 
@@ -33,7 +32,8 @@ impl Fields for Version1 {
         match entry.key {
             "tables" => self.tables = Some(entry.list()?),
             "resources" => {
-                self.resources = Some(entry.fields(Columns::new(Kind::Resource, Some(1)))?);
+                self.resources =
+                    Some(entry.fields(Columns::new(Kind::Resource, Count::Version1(Some(1))))?);
             }
             "free" => self.free = Some(entry.map.next_value()?),
             "retired" => self.retired = Some(entry.map.next_value()?),
@@ -45,47 +45,28 @@ impl Fields for Version1 {
 }
 
 impl Version1 {
-    pub fn into_listing(self, world: &World) -> Result<Listing, SaveError> {
-        let resources = required(self.resources, "resources")?;
-        check_columns(world, &resources.all, 1)?;
-        let (mut tables, mut is_as_saved) = (Vec::new(), resources.is_as_saved);
+    /// If types were skipped or upgraded, `delicate` no longer applies.
+    pub fn into_listing(self, world: &World, is_as_saved: bool) -> Result<Listing, SaveError> {
+        let (resources, mut tables) = (required(self.resources, "resources")?.all, Vec::new());
+        check_columns(world, &resources, 1)?;
         for table in required(self.tables, "tables")? {
             let entities = required(table.entities, "entities")?;
-            let values = required(table.values, "values")?;
-            check_columns(world, &values.all, entities.len() as u64)?;
-            is_as_saved &= values.is_as_saved;
-            tables.push(RowBatch {
-                origin: None,
-                entities,
-                columns: values.all,
-                partial: Vec::new(),
-            });
+            let columns = required(table.values, "values")?.all;
+            check_columns(world, &columns, entities.len() as u64)?;
+            tables.push(RowBatch { origin: None, entities, columns, partial: Vec::new() });
         }
         let saved = required(self.delicate, "delicate")?;
         if saved > 0 && is_as_saved {
-            let columns = tables.iter().flat_map(|table| &table.columns).chain(&resources.all);
-            let read: Option<u64> = columns.map(|column| count_nulls(world, column)).sum();
+            let columns = tables.iter().flat_map(|table| &table.columns).chain(&resources);
+            let read: Option<u64> =
+                columns.map(|column| Some(Summary::of_loaded(world, column)?.nulls)).sum();
             if let Some(read) = read.filter(|&read| read < saved) {
                 return Err(SaveError::ValuesChanged { saved, read });
             }
         }
         let (free, retired) = (required(self.free, "free")?, required(self.retired, "retired")?);
-        Ok(Listing {
-            tables,
-            resources: resources.all,
-            free,
-            retired,
-            children: Vec::new(),
-            unloaded: Vec::new(),
-        })
+        Ok(Listing { tables, resources, free, retired, ..Listing::default() })
     }
-}
-
-/// `delicate` is how many of these the world had. If fewer come back, the format has spoiled some.
-fn count_nulls(world: &World, (component, values): &(ComponentIdx, Values)) -> Option<u64> {
-    let info = world.storage().components.info(*component);
-    let count = |trial: Trial<'_>| Ok(Summary::of(&trial.encoded)?.nulls);
-    Trial::run(&info, &world.shared.named_threads, &Slices::of(values), count).ok()
 }
 
 #[derive(Default)]
@@ -101,8 +82,8 @@ impl Fields for FileTable {
         match entry.key {
             "entities" => self.entities = Some(entry.map.next_value()?),
             "values" => {
-                let columns = Columns::new(Kind::Component, self.entities.as_ref().map(Vec::len));
-                self.values = Some(entry.fields(columns)?);
+                let count = Count::Version1(self.entities.as_ref().map(Vec::len));
+                self.values = Some(entry.fields(Columns::new(Kind::Component, count))?);
             }
             _ => return Err(entry.unknown::<Self>()),
         }
@@ -110,39 +91,8 @@ impl Fields for FileTable {
     }
 }
 
-struct Columns {
-    kind: Kind,
-    rows: Option<usize>,
-    all: Vec<(ComponentIdx, Values)>,
-    /// No type was skipped or upgraded, so `delicate` still applies.
-    is_as_saved: bool,
-}
-
-impl Columns {
-    fn new(kind: Kind, rows: Option<usize>) -> Self {
-        Self { kind, rows, all: Vec::new(), is_as_saved: true }
-    }
-}
-
-impl Fields for Columns {
-    const WHAT: &str = "a map from types' names to their values";
-
-    fn read<'de, A: MapAccess<'de>>(&mut self, entry: Entry<'_, A>) -> Result<(), A::Error> {
-        let Entry { reading, key: name, map } = entry;
-        let fail = |error| reading.fail::<A::Error>(error);
-        let heading = Heading { name, form: 1, stored: Stored::Natively };
-        let rows = self.rows.unwrap_or(0);
-        let mut column = Collection::open(reading, heading, self.kind, rows).map_err(fail)?;
-        map.next_value_seed(ValueList(column.as_mut(), self.rows))
-            .map_err(|error| reading.unreadable::<A::Error>(name, error))?;
-        self.is_as_saved &= column.as_ref().is_some_and(|column| !column.is_outdated());
-        let column = column.map(Collection::finish).transpose().map_err(fail)?;
-        add_column(reading.world, &mut self.all, column).map_err(fail)
-    }
-}
-
 /// One type's values, and how many there should be. Without a column they are skipped.
-struct ValueList<'c, 'a>(Option<&'c mut Collection<'a>>, Option<usize>);
+pub(super) struct ValueList<'c, 'a>(pub Option<&'c mut Collection<'a>>, pub Option<usize>);
 
 impl<'de> DeserializeSeed<'de> for ValueList<'_, '_> {
     type Value = ();
