@@ -169,6 +169,11 @@ fn implement(
                 }
 
                 #[inline(always)]
+                fn prefetch(#at: Self::Cursor, #number: ::core::primitive::usize) {
+                    <#tuple as #ecs::Row>::prefetch(#at.0, #number);
+                }
+
+                #[inline(always)]
                 unsafe fn item<#lifetime>(#at: Self::Cursor, #number: ::core::primitive::usize) -> Self::Item<#lifetime> {
                     let #pattern = unsafe { <#tuple as #ecs::Row>::item::<#lifetime>(#at.0, #number) };
                     let #item = #ident { #(#members: #values),* };

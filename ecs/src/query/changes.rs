@@ -10,6 +10,7 @@ use super::{Plan, Span};
 use crate::component::ComponentIdx;
 use crate::entity::Entity;
 use crate::storage::{Dirty, DirtyArchetype, Interest, Marks, RowFilter, Storage, Watcher};
+use crate::support::sort_seldom;
 use std::rc::Rc;
 
 /// Which rows of a component pass a change filter.
@@ -112,6 +113,10 @@ impl ChangeFilter {
         self.take_marks(number, storage, plan);
         self.forget_losses();
         self.spans.clear();
+        let rank = |dirty: &DirtyArchetype| storage.archetype(dirty.archetype).rank;
+        if !self.dirty.archetypes.is_sorted_by_key(rank) {
+            sort_seldom(&mut self.dirty.archetypes, |one, other| rank(one).cmp(&rank(other)));
+        }
         for DirtyArchetype { archetype, listed, tail, .. } in self.dirty.archetypes.iter().cloned()
         {
             let mut listed = &self.dirty.rows[listed];
@@ -127,9 +132,10 @@ impl ChangeFilter {
                 let runs = listed.chunk_by(|row, next| row + 1 == *next);
                 self.spans.extend(runs.map(|run| any.rows(run[0]..run[0] + run.len() as u32)));
             }
-            self.spans.extend(plan.span(archetype, tail));
+            if !tail.is_empty() {
+                plan.push_rows(&mut self.spans, archetype, tail);
+            }
         }
-        Span::normalize(&mut self.spans, storage);
         self.has_looked = true;
     }
 

@@ -30,7 +30,7 @@ use std::marker::PhantomData;
 /// assert_eq!(moving.get(ball).unwrap().0.0, 2.0);
 /// ```
 pub struct Query<'w, Q: Row, F: Filter = ()> {
-    view: View<'w>,
+    pub(super) view: View<'w>,
     /// `None` where a system or an outer query holds the claims.
     _hold: Option<Hold<'w>>,
     _marker: PhantomData<fn() -> (Q, F)>,
@@ -178,7 +178,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
         entities: impl IntoIterator<Item: Borrow<Entity>>,
     ) -> impl Iterator<Item = Result<<Q::ReadOnly as Row>::Item<'_>, EntityError>> {
         let entities = entities.into_iter().map(|entity| *entity.borrow());
-        Prefetched::new(&self.view, entities).map(|entity| self.get(entity))
+        Prefetched::new(self, entities)
     }
 
     /// One entity's row, in constant time. Only that row counts as handed out.

@@ -32,11 +32,19 @@ impl Finder<'_> {
     /// claimed for `'a`, and if `Q` writes, is not handed out twice.
     #[inline(always)]
     pub unsafe fn row<'a, Q: Row>(&self, row: Matched) -> Q::Item<'a> {
-        let Matched { at, columns } = row;
-        debug_assert!((at.row as usize) < self.storage.archetype(at.archetype).len());
-        let mut columns = Columns::new(self, (at.archetype, columns), HandedOut::Row(at.row));
         // SAFETY: the caller's promise.
-        unsafe { Q::item(Q::enter(&mut columns), at.row as usize) }
+        unsafe { Q::item(self.cursor::<Q>(row), row.at.row as usize) }
+    }
+
+    /// # Safety
+    /// As for `row`.
+    #[inline(always)]
+    pub unsafe fn cursor<Q: Row>(&self, Matched { at, columns }: Matched) -> Q::Cursor {
+        debug_assert!((at.row as usize) < self.storage.archetype(at.archetype).len());
+        // SAFETY: the caller's promise.
+        unsafe {
+            Q::enter(&mut Columns::new(self, (at.archetype, columns), HandedOut::Row(at.row)))
+        }
     }
 }
 

@@ -139,21 +139,6 @@ impl Finder<'_> {
         self.find(at?)
     }
 
-    /// Starts loading these entities' rows. It goes column by column, which makes each loop short enough for
-    /// many of its loads to overlap.
-    pub fn prefetch(self, entities: &[Entity]) {
-        entities.iter().for_each(|&entity| self.slots.prefetch(entity));
-        for term in 0..self.plan.request.terms.len() {
-            for at in entities.iter().filter_map(|&entity| self.slots.locate_loosely(entity)) {
-                let Some(first) = self.table.first(at.archetype) else { continue };
-                let column = self.table.columns[first + term].as_ref();
-                if let Some(column) = column.filter(|own| !own.component.is_sparse()) {
-                    prefetch(column.at(at.row));
-                }
-            }
-        }
-    }
-
     /// The [`RowTest`] that suits any plan.
     #[inline]
     pub fn passes(&self, Matched { at, columns }: Matched) -> bool {

@@ -5,7 +5,7 @@ use super::{Columns, PlanBuilder};
 use crate::component::{AnyComponent, Component};
 use crate::entity::Entity;
 use crate::rules::{Access, Mode, Purpose};
-use crate::support::for_each_tuple;
+use crate::support::{for_each_tuple, prefetch};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::slice;
@@ -58,6 +58,11 @@ pub unsafe trait Row {
     /// The row is live and claimed for `'a`, and if it is written, is not handed out twice.
     #[doc(hidden)]
     unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a>;
+
+    /// Starts to load what `item` would reach.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_: Self::Cursor, _row: usize) {}
 }
 
 /// A [`Row`] without `&mut`.
@@ -156,6 +161,11 @@ macro_rules! reference {
                     std::hint::assert_unchecked(!value.is_null());
                     &$($mut)? *value
                 }
+            }
+
+            #[inline(always)]
+            fn prefetch(cursor: $pointer, row: usize) {
+                prefetch(cursor.wrapping_add(row));
             }
         }
 
@@ -294,6 +304,11 @@ unsafe impl<Q: Row> Row for Option<Q> {
         // SAFETY: the caller's promise.
         Some(unsafe { Q::item(cursor?, row) })
     }
+
+    #[inline(always)]
+    fn prefetch(cursor: Self::Cursor, row: usize) {
+        cursor.into_iter().for_each(|cursor| Q::prefetch(cursor, row));
+    }
 }
 
 // SAFETY: `Q` only reads.
@@ -342,6 +357,11 @@ macro_rules! tuple {
                 // SAFETY: the caller's promise. The plan has checked that the elements do not
                 // alias.
                 unsafe { ($($name::item(cursor.$position, row),)*) }
+            }
+
+            #[inline(always)]
+            fn prefetch(cursor: Self::Cursor, row: usize) {
+                $($name::prefetch(cursor.$position, row);)*
             }
         }
 

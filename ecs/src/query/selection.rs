@@ -65,7 +65,11 @@ impl Selection {
             RowFilter::All(filters) => {
                 let each = filters.iter().filter_map(|filter| self.passing(filter, storage, plan));
                 let mut spans = each.reduce(|all, next| Span::intersect(&all, &next, storage))?;
-                plan.narrow_to(filter, &mut spans, storage);
+                // The archetypes of all spans pass the plan's whole filter.
+                match std::ptr::eq(filter, &plan.filter) {
+                    true => plan.narrow(&mut spans, storage),
+                    false => plan.narrow_to(filter, &mut spans, storage),
+                }
                 Some(spans)
             }
             RowFilter::Any(filters) => {

@@ -74,22 +74,33 @@ impl<'w> View<'w> {
     }
 
     #[inline(always)]
+    pub fn find(&self, entity: Entity, passes: RowTest) -> Option<Matched> {
+        let row = self.finder.find_entity(entity).filter(|&row| passes(&self.finder, row))?;
+        match &self.listed {
+            Some(listed) if !Span::any_holds(listed, row.at, self.storage()) => None,
+            _ => Some(row),
+        }
+    }
+
+    #[inline(always)]
     pub fn locate(&self, entity: Entity, passes: RowTest) -> Result<Matched, EntityError> {
-        let storage = self.storage();
-        let found = self.finder.find_entity(entity).filter(|&row| passes(&self.finder, row));
-        match (found, &self.listed) {
-            (Some(row), None) => Ok(row),
-            (Some(row), Some(listed)) if Span::any_holds(listed, row.at, storage) => Ok(row),
-            // Were this one call, the compiler could not tell that it gives no `Ok`, and a loop of `get`s would
-            // lose its registers to it (`GetRandom`).
-            _ => Err(match self.miss(entity) {
-                Miss::Dead => EntityError::Dead(entity),
-                Miss::Unloaded => EntityError::Unloaded(entity),
-                Miss::Resources => EntityError::ResourceEntity(entity),
-                Miss::Outside(scope) => EntityError::NotVisible { entity, scope },
-                Miss::Lacks(component) => EntityError::Missing { entity, component },
-                Miss::Filtered => EntityError::Filtered(entity),
-            }),
+        match self.find(entity, passes) {
+            Some(row) => Ok(row),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    /// Were this one call, the compiler could not tell its result from an `Ok`, and a loop of `get`s would
+    /// lose its registers to it (`GetRandom`).
+    #[inline(always)]
+    pub fn refusal(&self, entity: Entity) -> EntityError {
+        match self.miss(entity) {
+            Miss::Dead => EntityError::Dead(entity),
+            Miss::Unloaded => EntityError::Unloaded(entity),
+            Miss::Resources => EntityError::ResourceEntity(entity),
+            Miss::Outside(scope) => EntityError::NotVisible { entity, scope },
+            Miss::Lacks(component) => EntityError::Missing { entity, component },
+            Miss::Filtered => EntityError::Filtered(entity),
         }
     }
 

@@ -122,17 +122,17 @@ impl Storage {
         reserved: Option<Entity>,
         archetype: ArchetypeIdx,
     ) -> (Entity, Location) {
-        let entity = match reserved {
+        let (entity, row) = match reserved {
             None => self.push_next_row(archetype),
             Some(_) => self.push_any_row(reserved, archetype),
         };
-        (entity, Location { archetype, row: self.archetype(archetype).len() as u32 - 1 })
+        (entity, Location { archetype, row })
     }
 
     /// The usual spawn, which has so little to do that it saves few registers (`SpawnEach`, `Respawn`).
     #[inline(never)]
     #[track_caller]
-    fn push_next_row(&mut self, archetype: ArchetypeIdx) -> Entity {
+    fn push_next_row(&mut self, archetype: ArchetypeIdx) -> (Entity, u32) {
         let target = &mut self.archetypes[archetype.get()];
         let at = Location { archetype, row: target.len() as u32 };
         let is_usual = target.spare() > 0 && target.local.is_empty() && !target.is_transient;
@@ -140,7 +140,7 @@ impl Storage {
             Some(Some(entity)) => {
                 target.push(entity);
                 target.record_spawns(at.row as usize);
-                entity
+                (entity, at.row)
             }
             _ => self.push_any_row(None, archetype),
         }
@@ -148,7 +148,7 @@ impl Storage {
 
     #[inline(never)]
     #[track_caller]
-    fn push_any_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> Entity {
+    fn push_any_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> (Entity, u32) {
         self.prepare_arrival(archetype);
         let target = &mut self.archetypes[archetype.get()];
         let at = Location { archetype, row: target.len() as u32 };
@@ -162,7 +162,7 @@ impl Storage {
         debug_assert_eq!(entity.is_transient(), target.is_transient);
         target.push(entity);
         target.record_spawns(at.row as usize);
-        entity
+        (entity, at.row)
     }
 
     /// Gives new entities to the next rows of an archetype, which have values.
