@@ -91,8 +91,9 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let may_wrap = matches!(&input.data, Data::Struct(data) if !data.fields.iter().all(|field| is_number(&field.ty)));
     let wrapped = may_wrap.then(|| quote!(.with_elements(#private::Each::<Self>::KEYED).related(#private::Type::<Self>::RELATED)));
     let keyed = Ident::new(if key.is_some() { "with_key" } else { "keyed" }, Span::call_site());
-    let describe =
-        quote!(#describe.#keyed(#key).with_handles(#private::Type::<Self>::MAPPED) #wrapped);
+    let handles =
+        cfg!(feature = "scenes").then(|| quote!(.with_handles(#private::Type::<Self>::MAPPED)));
+    let describe = quote!(#describe.#keyed(#key) #handles #wrapped);
     let mut items = implement(&input.ident, &generics, &names, &describe, "Component");
     items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));
@@ -263,7 +264,9 @@ fn describe(
     describe.extend(options.name.as_ref().map(|name| quote!(.named(#name))));
     // A saved type is reflected through its serde code.
     if !options.save.is_present() {
-        describe.extend(outline(input, names, derives_key));
+        describe.extend(
+            cfg!(feature = "dynamic").then(|| outline(input, names, derives_key)).flatten(),
+        );
     } else {
         let span = options.save.span();
         bounds.extend(quote!(+ #private::Serialize + #private::DeserializeOwned));
