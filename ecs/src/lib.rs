@@ -43,7 +43,7 @@
 //! | `parallel` (default) | threads. Without it the API is the same, and everything runs on one |
 //! | `rollback` | [`World::snapshot`] and [`World::restore`] |
 //! | `scenes` | [`Scene`], [`World::clone_entity`] and [`World::move_to`] |
-//! | `unloading` | [`World::unload`] and [`World::reload`] |
+//! | `unloading` | those two, [`World::unload`] and [`World::reload`] |
 //! | `dynamic` | the module [`dynamic`] |
 //! | `serde` | those four, and files: `World::save_as` in `Format::Binary`, and `World::save` in any serde format |
 //! | `json`, `ron` | `Format::Json` and `Format::Ron` |

@@ -161,7 +161,7 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     }
 
     /// [`get`](Self::get) for each entity. Where the rows outgrow the cache it loads several at a time,
-    /// which is faster than a loop. In a small world a loop over `get` is faster.
+    /// which is faster than a loop.
     ///
     /// ```
     /// # use ecs::prelude::*;
