@@ -247,9 +247,11 @@ impl World {
             allow: spec.allow.iter().map(|tag| registry.described(tag)).collect(),
             is_relation: false,
         };
-        let declared = Spec::new(name, parts, membership, layout, registry)
-            .with_totals(spec.sum.map(|sum| sum.1));
-        Ok(self.shared.indexes.declare(declared, spec.spatial.unwrap_or(by_key)))
+        let declared = Spec::new(name, parts, membership, layout, registry);
+        Ok(self
+            .shared
+            .indexes
+            .declare(declared, (spec.spatial.unwrap_or(by_key), spec.sum.map(|sum| sum.1))))
     }
 
     /// Takes one declaration back. Once none is left, the index is freed and its id is dead.

@@ -123,7 +123,7 @@ impl World {
             id,
             name: spec.name.clone(),
             parts: spec.parts.iter().map(|of_key| part(spec, of_key)).collect(),
-            sum: spec.sum.as_ref().map(|(amounts, _)| part(amounts, &amounts.parts[0])),
+            sum: index.amounts().map(|amounts| part(&amounts.spec, &amounts.spec.parts[0])),
             sorted: spec.layout.sorted,
             unique: spec.layout.unique,
             dimensions: spec.layout.place.map(|place| place.count.into()),

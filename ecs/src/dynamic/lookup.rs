@@ -3,7 +3,7 @@
 use super::{DynamicError, IndexId, Value, ValueError};
 use crate::cmp::Cmp;
 use crate::entity::Entity;
-use crate::index::{AnyEngine, EntryRows, Found, Matches, Opened, Search, Spec, with_table};
+use crate::index::{EntryRows, Found, Matches, Opened, Search, Spec, Table, with_table};
 use crate::key::{Integer, Packed, Packer};
 use crate::world::World;
 
@@ -24,7 +24,11 @@ impl World {
         let opened = Opened::members(&self.shared.data, self.declared(id)?);
         let Spec { parts, layout, .. } = &opened.index.spec;
         let lone_integer = match &parts[..] {
-            [part] if layout.unique && !layout.sorted => part.schema.integer(),
+            [part]
+                if layout.unique && !layout.sorted && layout.each.is_none() && layout.fits(8) =>
+            {
+                part.schema.integer()
+            }
             _ => None,
         };
         Ok(DynamicLookup { opened, lone_integer })
@@ -102,13 +106,13 @@ impl DynamicLookup<'_> {
     #[inline]
     pub fn get(&self, key: &[Value]) -> Result<Option<Entity>, DynamicError> {
         let mut packer = Packer::default();
-        if let ([value], Some(integer), AnyEngine::Word(engine)) =
-            (key, self.lone_integer, self.opened.engine())
+        if let ([value], Some(integer)) = (key, self.lone_integer)
             && integer.encode(value, &mut packer).is_some()
         {
-            let member = engine.contents.hit(&engine.mirror, true, &packer.key).member();
+            let engine = self.opened.engine().of::<Table<u64>>();
+            let hit = engine.contents.hit(&engine.mirror, true, &packer.key);
             return Ok(
-                member.map(|entry| self.opened.storage().entity_at(EntryRows::NONE.of(entry)))
+                hit.map(|hit| self.opened.storage().entity_at(EntryRows::NONE.of(hit.member())))
             );
         }
         self.search_for(key)
@@ -178,7 +182,9 @@ impl DynamicLookup<'_> {
         if self.spec().layout.each.is_some() {
             return Err(self.unanswerable("its key has an `each`, so a member has no one rank"));
         }
-        Ok(self.opened.rank(entity, None))
+        Ok(
+            with_table!(self.spec().layout, self.opened, keyed => self.opened.rank(keyed, entity, None)),
+        )
     }
 
     /// The number of visible members.
@@ -193,7 +199,12 @@ impl DynamicLookup<'_> {
 
     /// `(kept, hidden)` for each member that is hidden because it shares its key, in key order.
     pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
-        self.opened.duplicates()
+        match self.spec().layout {
+            layout if layout.unique => {
+                with_table!(layout, self.opened, keyed => self.opened.duplicates(keyed))
+            }
+            _ => Default::default(),
+        }
     }
 }
 

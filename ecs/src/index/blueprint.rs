@@ -14,7 +14,7 @@ pub(crate) struct Blueprint {
     options: Declared,
     parts: [Option<Part>; Declaration::MAX_PARTS],
     layout: Layout,
-    totals: Option<MakeTotals>,
+    pub(super) totals: Option<MakeTotals>,
 }
 
 impl Blueprint {
@@ -49,30 +49,31 @@ impl Blueprint {
 
     pub(crate) fn spec(&self, registry: &Registry) -> Spec {
         const CHECKED: &str = "`#[index]` has checked the declaration";
-        let component = |named: &Option<&Descriptor>| registry.described(named.expect(CHECKED));
-        let mut sources = Vec::new();
-        let part = |part: &Part| {
-            let (reader, first) = (part.reader.expect(CHECKED), sources.len());
-            let source = |named: &Option<&Descriptor>| Source {
-                component: component(named),
-                item: named.expect(CHECKED).item.id,
-            };
-            sources.extend(part.components.iter().map(source));
-            assert!(
-                sources[first..].iter().map(|source| &source.item).eq(reader.sources),
-                "{CHECKED}"
-            );
-            let Reader { read, schema, facts, .. } = reader;
-            SpecPart { sources: first..sources.len(), reader: read, schema: schema(), facts }
+        let (mut parts, mut sources) = (Vec::new(), Vec::new());
+        for part in self.parts.iter().flatten() {
+            let Reader { read, schema, facts, sources: items, .. } = part.reader.expect(CHECKED);
+            assert!(part.components.len() == items.len(), "{CHECKED}");
+            let first = sources.len();
+            for (named, &item) in part.components.iter().zip(items) {
+                let named = named.filter(|named| named.item.id == item).expect(CHECKED);
+                sources.push(Source { component: registry.described(named), item });
+            }
+            parts.push(SpecPart {
+                sources: first..sources.len(),
+                reader: read,
+                schema: schema(),
+                facts,
+            });
+        }
+        let components = |named: &[Option<&Descriptor>]| {
+            named.iter().map(|named| registry.described(named.expect(CHECKED))).collect()
         };
-        let parts = self.parts.iter().flatten().map(part).collect();
         let membership = Membership {
-            with: self.options.with.iter().map(component).collect(),
-            not: self.options.not.iter().map(component).collect(),
+            with: components(self.options.with),
+            not: components(self.options.not),
             allow: self.options.allow.iter().map(|tag| registry.described(tag)).collect(),
             is_relation: self.options.relation,
         };
         Spec::new(self.options.name.into(), (parts, sources), membership, self.layout, registry)
-            .with_totals(self.totals)
     }
 }

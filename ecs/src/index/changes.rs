@@ -1,9 +1,11 @@
 //! How the rows differ from an index's mirror: what its table must be told.
 
 use super::table::{Member, Mirror, Mirrored, Seen};
+use crate::component::Rows;
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::storage::Storage;
 use crate::support::{bytes_of, recycle};
+use std::mem::{replace, take};
 
 /// Keys are read this many at a time.
 pub(super) const BATCH: usize = 128;
@@ -33,46 +35,51 @@ impl<K: Mirrored> Changes<K> {
         (self.certain, self.abandoned) = (afresh, afresh);
     }
 
-    /// Brings some rows of the mirror up to date. `rows` has the row of each key, and `entity`
-    /// tells who is in a row now.
-    #[inline]
+    /// Brings some rows of the mirror up to date, one for each key. Without the archetype's `entities`,
+    /// those have stayed in their rows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn compare(
         &mut self,
         (archetype, mirror): (ArchetypeIdx, &mut [Seen<K>]),
         keys: &mut [K],
-        rows: impl Iterator<Item = u32>,
-        entity: impl Fn(usize, &Seen<K>) -> Entity,
+        rows: Rows<'_>,
+        entities: Option<&[Entity]>,
     ) {
+        let entity = |row: usize, seen: &Seen<K>| match entities {
+            Some(entities) => entities[row],
+            None => seen.entity,
+        };
         if self.abandoned {
-            for (key, row) in keys.iter_mut().zip(rows.map(|row| row as usize)) {
-                mirror[row] = Seen { key: std::mem::take(key), entity: entity(row, &mirror[row]) };
+            for (position, key) in keys.iter_mut().enumerate() {
+                let row = rows.get(position);
+                mirror[row] = Seen { key: take(key), entity: entity(row, &mirror[row]) };
             }
             return;
         }
 
         // No branch depends on whether a row has changed.
         let (mut changed, mut count) = ([(0, 0); BATCH], 0);
-        for ((key, row), position) in keys.iter().zip(rows).zip(0_u32..) {
-            let seen = &mirror[row as usize];
-            changed[count % BATCH] = (position, row);
-            count += usize::from((seen.key != *key) | (seen.entity != entity(row as usize, seen)));
+        for (position, key) in keys.iter_mut().enumerate() {
+            let row = rows.get(position);
+            let seen = &mirror[row];
+            changed[count % BATCH] = (position as u32, row as u32);
+            count += usize::from(
+                (seen.key != *key) | (seen.entity.to_bits() != entity(row, seen).to_bits()),
+            );
         }
-        let changed = changed[..count].iter().map(|&(position, row)| (position as usize, row));
-        if !self.certain {
-            let old = changed.clone().map(|(_, row)| (row as usize, &mirror[row as usize]));
-            self.certain = old.clone().any(|(row, seen)| seen.entity == entity(row, seen));
-            self.left.extend(old.map(|(_, seen)| seen.entity));
-        }
-        let at = |row| Location { archetype, row };
-        for (position, row) in changed {
-            let seen = &mut mirror[row as usize];
+        for &(position, row) in &changed[..count] {
+            let (at, seen) = (Location { archetype, row }, &mut mirror[row as usize]);
             let new = Seen {
-                key: std::mem::take(&mut keys[position]),
+                key: take(&mut keys[position as usize]),
                 entity: entity(row as usize, seen),
             };
-            self.arrived.push(new.member(at(row)));
-            let Seen { key, entity } = std::mem::replace(seen, new);
-            self.gone.push(Member { key, tie: entity.index(), at: at(row) });
+            if !self.certain {
+                self.certain = new.entity.to_bits() == seen.entity.to_bits();
+                self.left.push(seen.entity);
+            }
+            self.arrived.push(new.member(at));
+            let Seen { key, entity } = replace(seen, new);
+            self.gone.push(Member { key, tie: entity.index(), at });
         }
     }
 
@@ -83,7 +90,9 @@ impl<K: Mirrored> Changes<K> {
         if self.abandoned || new == old.as_ref() {
             return;
         }
-        self.arrived.extend(new.map(|new| new.member(at)));
+        if let Some(new) = new {
+            self.arrived.push(new.member(at));
+        }
         if let Some(old) = old {
             self.certain |= new.is_some_and(|new| new.entity == old.entity);
             self.left.push(old.entity);
@@ -94,11 +103,12 @@ impl<K: Mirrored> Changes<K> {
     /// Takes the last rows, from `first` on, out of the mirror.
     pub fn truncate(&mut self, archetype: ArchetypeIdx, mirror: &mut Vec<Seen<K>>, first: usize) {
         if !self.abandoned {
-            let old = mirror[first..].iter().zip(first as u32..);
-            if !self.certain {
-                self.left.extend(old.clone().map(|(seen, _)| seen.entity));
+            for (seen, row) in mirror[first..].iter().zip(first as u32..) {
+                if !self.certain {
+                    self.left.push(seen.entity);
+                }
+                self.gone.push(seen.member(Location { archetype, row }));
             }
-            self.gone.extend(old.map(|(seen, row)| seen.member(Location { archetype, row })));
         }
         mirror.truncate(first);
         if first < mirror.capacity() / 4 {
@@ -112,13 +122,17 @@ impl<K: Mirrored> Changes<K> {
         &mut self,
         archetype: ArchetypeIdx,
         mirror: &mut Vec<Seen<K>>,
-        rows: impl Iterator<Item = Seen<K>>,
+        keys: &mut [K],
+        entities: &[Entity],
     ) {
         let first = mirror.len();
-        mirror.extend(rows);
+        mirror.extend(
+            keys.iter_mut().zip(entities).map(|(key, &entity)| Seen { key: take(key), entity }),
+        );
         if !self.abandoned {
-            let new = mirror[first..].iter().zip(first as u32..);
-            self.arrived.extend(new.map(|(seen, row)| seen.member(Location { archetype, row })));
+            for (seen, row) in mirror[first..].iter().zip(first as u32..) {
+                self.arrived.push(seen.member(Location { archetype, row }));
+            }
         }
     }
 
@@ -134,7 +148,10 @@ impl<K: Mirrored> Changes<K> {
 
     /// Past `most` changes the table is rebuilt.
     #[inline]
-    pub fn abandon_past(&mut self, most: usize) {
+    pub fn abandon_past(&mut self, most: usize, storage: &Storage) {
+        // One that is dead has not just moved, and knowing that spares listing the rest.
+        self.certain = self.certain
+            || self.left.last().is_some_and(|&left| storage.entities.locate(left).is_err());
         self.abandoned |= self.certain && self.len() > most;
     }
 
@@ -143,12 +160,9 @@ impl<K: Mirrored> Changes<K> {
     }
 
     pub fn only_moves(&self, storage: &Storage, mirror: &Mirror<K>) -> bool {
-        let kept_key = |(old, &entity): (&Member<K>, _)| {
-            let now = storage.entities.locate(entity).ok().and_then(|at| mirror.get(at));
-            now.is_some_and(|now| now.key == old.key)
-        };
         !self.certain
             && self.gone.len() == self.arrived.len()
-            && self.gone.iter().zip(&self.left).all(kept_key)
+            && (0..self.gone.len())
+                .all(|at| mirror.key_of(self.left[at], storage) == Some(&self.gone[at].key))
     }
 }

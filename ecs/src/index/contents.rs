@@ -41,13 +41,10 @@ pub(crate) trait Contents: 'static {
         self.patch(mirror, &[Member { key: old, ..new }], &[new]);
     }
 
-    /// Starts loading what `rekey` will need, before the new key is known.
-    fn prepare_to_rekey(&self, _mirror: &Mirror<Self::Key>, _at: Location) {}
-
     fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads);
 
     /// Frees the buffers that are kept while one rebuild follows another.
-    fn release_scratch(&mut self);
+    fn release_scratch(&mut self) {}
 
     /// Builds it anew in no more memory than it needs.
     fn shrink_to_fit(&mut self, mirror: &Mirror<Self::Key>);
@@ -64,14 +61,22 @@ pub(crate) trait Contents: 'static {
         mirror.len()
     }
 
-    /// Whether no call sees this member.
-    fn is_hidden(&self, _mirror: &Mirror<Self::Key>, _at: Location) -> bool {
-        false
+    /// Whether the row is a member, and not hidden.
+    fn is_visible(&self, mirror: &Mirror<Self::Key>, at: Location) -> bool {
+        mirror.get(at).is_some()
     }
 
     /// Adds what a search would find for each of a member's visible entries.
     fn visible_entries(&self, mirror: &Mirror<Self::Key>, at: Location, entries: &mut Vec<Entry>) {
-        entries.extend((!self.is_hidden(mirror, at)).then_some(Entry::new(at)));
+        if self.is_visible(mirror, at) {
+            entries.push(Entry::new(at));
+        }
+    }
+
+    /// An entry's position in what a search for its key, or a range, finds it among. `None` if that
+    /// is a short list.
+    fn rank(&self, _mirror: &Mirror<Self::Key>, _entry: Entry) -> Option<u32> {
+        None
     }
 
     /// Where a search finds entries in place of rows, the row of each.
@@ -120,8 +125,14 @@ pub(crate) trait Contents: 'static {
 
     fn set_reported(&mut self, _reported: Reported) {}
 
-    /// Each member once, for `order = ..`.
-    fn in_order(&self, _each: &mut dyn FnMut(&[Location])) {
+    /// Each member once, for `order = ..`. With `due`, only those whose keys start with a tick of at
+    /// most that.
+    fn in_order(
+        &self,
+        _mirror: &Mirror<Self::Key>,
+        _due: Option<u64>,
+        _each: &mut dyn FnMut(&[Location]),
+    ) {
         unreachable!("the index has no order of its members");
     }
 }

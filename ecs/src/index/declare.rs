@@ -78,6 +78,28 @@ impl Declared {
         layout
     }
 
+    /// Why `due` cannot follow this index.
+    pub(crate) const fn refusal_of_due(&self) -> Option<&'static str> {
+        let layout = self.layout();
+        Some(match self.key.first() {
+            // The declaration has an error of its own.
+            Some(Part { reader: None, .. }) => return None,
+            Some(Part { reader: Some(reader), descending: false, .. })
+                if reader.facts.starts_with_tick =>
+            {
+                if self.sorted && !self.spatial && layout.each.is_none() {
+                    return None;
+                }
+                "`due` needs a `sorted` index with one key for each member\n\
+                 add `sorted` to its `#[index(..)]`, and take out `spatial` or `each(..)`"
+            }
+            _ => {
+                "`due` needs an index whose key starts with a `Tick`\nput a component such as \
+                 `struct Alarm(Tick)` first in its `key`, without `desc(..)`"
+            }
+        })
+    }
+
     /// The key parts' nodes in an access tree.
     pub(crate) const fn access(
         &self,

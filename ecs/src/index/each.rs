@@ -56,6 +56,7 @@ pub(crate) struct EachTable<K: Packed> {
     free: Vec<u32>,
     /// The entries of each member that has any, by its tie.
     by_member: foldhash::HashMap<u32, SmallVec<[u32; 4]>>,
+    /// What the table is to be told, by `patch`.
     gone: Vec<Member<K>>,
     arrived: Vec<Member<K>>,
 }
@@ -84,17 +85,21 @@ impl<K: Readable> EachTable<K> {
         }
     }
 
+    fn entries_of(&self, tie: u32) -> &[u32] {
+        self.by_member.get(&tie).map_or(&[], |rows| rows)
+    }
+
     /// Makes all entries anew, with none free.
     fn enter_all(&mut self, mirror: &Mirror<Keys<K>>) {
         self.entries.rows_mut(ENTRIES, 0).clear();
         self.rows.clear();
         self.free.clear();
         self.by_member.clear();
-        mirror.rows().for_each(|(seen, at)| self.enter(&seen.key, seen.entity, at));
-    }
-
-    fn entries_of(&self, tie: u32) -> impl Iterator<Item = Location> {
-        self.by_member.get(&tie).into_iter().flatten().copied().map(entry)
+        for stretch in mirror.stretches() {
+            for (position, seen) in stretch.seen.iter().enumerate() {
+                self.enter(&seen.key, seen.entity, stretch.at(position));
+            }
+        }
     }
 }
 
@@ -103,7 +108,7 @@ impl<K: Readable> Contents for EachTable<K> {
 
     fn new(layout: Layout) -> Self {
         let (entries, rows, free, by_member, gone, arrived) = Default::default();
-        Self { table: Contents::new(layout), entries, rows, free, by_member, gone, arrived }
+        Self { table: Table::new(layout), entries, rows, free, by_member, gone, arrived }
     }
 
     fn read(&mut self, rows: &KeyRows<'_>, keys: &mut [Keys<K>]) {
@@ -152,13 +157,16 @@ impl<K: Readable> Contents for EachTable<K> {
         recycle(&mut old);
         recycle(&mut new);
         for member in gone {
-            let rows = self.by_member.remove(&member.tie).unwrap_or_default();
-            old.extend(rows.iter().map(|&row| self.entries.member(entry(row))));
-            self.free.extend(rows);
+            for &row in &self.by_member.remove(&member.tie).unwrap_or_default() {
+                old.push(self.entries.member(entry(row)));
+                self.free.push(row);
+            }
         }
         for member in arrived {
             self.enter(&member.key, mirror[member.at].entity, member.at);
-            new.extend(self.entries_of(member.tie).map(|at| self.entries.member(at)));
+            for &row in self.entries_of(member.tie) {
+                new.push(self.entries.member(entry(row)));
+            }
         }
         self.table.patch(&self.entries, &old, &new);
         (self.gone, self.arrived) = (old, new);
@@ -186,15 +194,15 @@ impl<K: Readable> Contents for EachTable<K> {
     }
 
     fn bytes(&self) -> usize {
-        let by_member = self.by_member.capacity() * size_of::<(u32, SmallVec<[u32; 4]>)>();
-        let lists = [
-            bytes_of(&self.rows),
-            bytes_of(&self.free),
-            bytes_of(&self.gone),
-            bytes_of(&self.arrived),
-        ];
-        let lists: usize = self.by_member.values().map(spilled).chain(lists).sum();
-        self.table.bytes() + self.entries.bytes() + by_member + lists
+        let mut bytes = self.by_member.capacity() * size_of::<(u32, SmallVec<[u32; 4]>)>();
+        for rows in self.by_member.values() {
+            bytes += spilled(rows);
+        }
+        bytes += bytes_of(&self.rows)
+            + bytes_of(&self.free)
+            + bytes_of(&self.gone)
+            + bytes_of(&self.arrived);
+        bytes + self.table.bytes() + self.entries.bytes()
     }
 
     fn entries(&self, _: &Mirror<Keys<K>>) -> usize {
@@ -202,14 +210,17 @@ impl<K: Readable> Contents for EachTable<K> {
     }
 
     fn visible(&self, _: &Mirror<Keys<K>>) -> usize {
-        self.table.len()
+        self.table.visible(&self.entries)
     }
 
     fn visible_entries(&self, mirror: &Mirror<Keys<K>>, at: Location, entries: &mut Vec<Entry>) {
-        let all = self.entries_of(mirror[at].entity.index());
-        entries.extend(
-            all.filter(|&entry| !self.table.is_hidden(&self.entries, entry)).map(Entry::new),
-        );
+        for &row in self.entries_of(mirror[at].entity.index()) {
+            self.table.visible_entries(&self.entries, entry(row), entries);
+        }
+    }
+
+    fn rank(&self, _: &Mirror<Keys<K>>, entry: Entry) -> Option<u32> {
+        self.table.rank(&self.entries, entry)
     }
 
     fn entry_rows(&self) -> EntryRows<'_> {
@@ -222,11 +233,11 @@ impl<K: Readable> Contents for EachTable<K> {
     }
 
     fn reported(&self) -> Reported {
-        self.table.hidden.reported()
+        self.table.reported()
     }
 
     fn set_reported(&mut self, reported: Reported) {
-        self.table.hidden.set_reported(reported);
+        self.table.set_reported(reported);
     }
 
     fn report(&mut self, _: &Mirror<Keys<K>>, spec: &Spec, unreported: &mut Vec<Duplicate>) {

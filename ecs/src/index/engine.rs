@@ -1,16 +1,16 @@
 //! Upkeep: from the journal's dirty rows to contents that are right.
 
+use super::Layout;
 use super::changes::{BATCH, Changes};
 use super::contents::{Contents, Duplicate};
 use super::key_columns::{KeyColumns, KeyRows};
-use super::memory::{History, Members, copy_members, has_members};
+#[cfg(feature = "rollback")]
+use super::memory::Rewindable;
 use super::table::{Entry, EntryRows, Mirror, Seen};
-use super::{Layout, Spec};
 use crate::component::Rows;
 use crate::entity::Location;
-use crate::storage::{Dirty, DirtyArchetype, RowFilter, Storage, Watcher};
+use crate::storage::{Dirty, DirtyArchetype, RowFilter, Watcher};
 use crate::support::{bytes_of, prefetch, reserve_tight};
-use std::any::Any;
 
 /// An index's size, and the work that it has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,8 +29,8 @@ pub struct IndexStats {
 pub(crate) struct Engine<T: Contents> {
     pub mirror: Mirror<T::Key>,
     pub contents: T,
-    version: u64,
-    unreported: Vec<Duplicate>,
+    pub(super) version: u64,
+    pub(super) unreported: Vec<Duplicate>,
     stats: IndexStats,
     rebuilt_last: bool,
     dirty: Dirty,
@@ -39,10 +39,16 @@ pub(crate) struct Engine<T: Contents> {
     keys: Vec<T::Key>,
 }
 
+#[cfg(not(feature = "rollback"))]
+pub(crate) trait Rewindable {}
+#[cfg(not(feature = "rollback"))]
+impl<T: Contents> Rewindable for Engine<T> {}
+
 /// What an [`Engine`] does, without the type of its [`Contents`], where the rest are described.
-pub(crate) trait Upkeep: Any {
+pub(crate) trait Upkeep: Rewindable {
     /// With `afresh` it trusts nothing that it holds: for the first use, and after a panic here.
-    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool);
+    /// It says whether it has duplicates to report.
+    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) -> bool;
 
     /// Gives the member `at` the key made of `values`, unless the index is unique and another member
     /// has it. `write` stores those values, once no user code is left to run.
@@ -62,42 +68,34 @@ pub(crate) trait Upkeep: Any {
     fn unreported(&mut self) -> &mut Vec<Duplicate>;
     fn stats(&self) -> IndexStats;
 
-    fn history(&self) -> History;
-    fn set_history(&mut self, history: History);
-    /// It shares what it can with an `earlier` copy.
-    fn copy_members(&self, earlier: Option<Members>) -> Members;
-    /// After the first upkeep since a rewind, which began at `version`: only a difference from
-    /// `members` counts as a change.
-    fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage);
-
     /// How many it had at its last upkeep, hidden ones too.
     fn members(&self) -> usize;
     fn each_member(&self, each: &mut dyn FnMut(Location));
     fn is_member(&self, at: Location) -> bool;
 
-    fn is_hidden(&self, at: Location) -> bool;
+    fn is_visible(&self, at: Location) -> bool;
     fn visible(&self) -> usize;
     fn visible_entries(&self, at: Location, entries: &mut Vec<Entry>);
+    fn rank(&self, entry: Entry) -> Option<u32>;
     fn entry_rows(&self) -> EntryRows<'_>;
-    fn in_order(&self, each: &mut dyn FnMut(&[Location]));
+    fn in_order(&self, due: Option<u64>, each: &mut dyn FnMut(&[Location]));
 }
 
 impl<T: Contents> Upkeep for Engine<T> {
-    #[inline]
-    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) {
+    fn catch_up(&mut self, columns: &KeyColumns<'_>, watcher: &Watcher, afresh: bool) -> bool {
         let lists_changes = afresh || columns.spec().layout.sum.is_some();
         match if lists_changes { None } else { watcher.take_lone_write() } {
             Some(at) => {
-                if let Some(key) = columns.read_one(at, |row| self.next_key(at, row)) {
+                if let Some(key) = columns.read_one(at, |row| key_of(&mut self.contents, row)) {
                     self.set_key(at, key);
                 }
             }
             None => self.examine_all(columns, watcher, afresh),
         }
-        self.report(columns.spec());
+        self.contents.report(&self.mirror, columns.spec(), &mut self.unreported);
+        !self.unreported.is_empty()
     }
 
-    #[inline]
     fn rekey(
         &mut self,
         at: Location,
@@ -105,7 +103,7 @@ impl<T: Contents> Upkeep for Engine<T> {
         watcher: &Watcher,
         write: &mut dyn FnMut(),
     ) -> Result<(), Location> {
-        let key = self.next_key(at, values);
+        let key = key_of(&mut self.contents, values);
         if values.spec().layout.unique {
             self.contents.rival(&self.mirror, &key, at).map_or(Ok(()), Err)?;
         }
@@ -115,7 +113,7 @@ impl<T: Contents> Upkeep for Engine<T> {
             return Ok(());
         }
         self.set_key(at, key);
-        self.report(values.spec());
+        self.contents.report(&self.mirror, values.spec(), &mut self.unreported);
         // The only dirty row is the one that was just taken in.
         if watcher.take_lone_write().is_none() {
             watcher.drain(&mut self.dirty);
@@ -129,15 +127,13 @@ impl<T: Contents> Upkeep for Engine<T> {
         }
         self.mirror.shrink_to_fit();
         self.contents.shrink_to_fit(&self.mirror);
-        (self.dirty, self.changes, self.keys) = Default::default();
+        (self.dirty, self.changes, self.keys) = (Dirty::default(), Changes::default(), Vec::new());
     }
 
-    #[inline]
     fn version(&self) -> u64 {
         self.version
     }
 
-    #[inline]
     fn unreported(&mut self) -> &mut Vec<Duplicate> {
         &mut self.unreported
     }
@@ -151,42 +147,24 @@ impl<T: Contents> Upkeep for Engine<T> {
         }
     }
 
-    fn history(&self) -> History {
-        let (reported, unreported) = (self.contents.reported(), self.unreported.clone());
-        History { version: self.version, reported, unreported }
-    }
-
-    fn set_history(&mut self, history: History) {
-        self.contents.set_reported(history.reported);
-        (self.version, self.unreported) = (history.version, history.unreported);
-    }
-
-    fn copy_members(&self, earlier: Option<Members>) -> Members {
-        copy_members(&self.mirror, &self.contents, earlier)
-    }
-
-    fn compare_with(&mut self, version: u64, members: Option<Members>, storage: &Storage) {
-        let is_same = members
-            .is_some_and(|members| has_members(&self.mirror, &self.contents, &members, storage));
-        self.version = version + u64::from(!is_same);
-    }
-
     fn members(&self) -> usize {
         self.mirror.len()
     }
 
     fn each_member(&self, each: &mut dyn FnMut(Location)) {
-        self.mirror.rows().for_each(|(_, at)| each(at));
+        for stretch in self.mirror.stretches() {
+            for position in 0..stretch.seen.len() {
+                each(stretch.at(position));
+            }
+        }
     }
 
-    #[inline]
     fn is_member(&self, at: Location) -> bool {
         self.mirror.get(at).is_some()
     }
 
-    #[inline]
-    fn is_hidden(&self, at: Location) -> bool {
-        self.contents.is_hidden(&self.mirror, at)
+    fn is_visible(&self, at: Location) -> bool {
+        self.contents.is_visible(&self.mirror, at)
     }
 
     fn visible(&self) -> usize {
@@ -201,44 +179,25 @@ impl<T: Contents> Upkeep for Engine<T> {
         self.contents.entry_rows()
     }
 
-    fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
-        self.contents.in_order(each);
+    fn rank(&self, entry: Entry) -> Option<u32> {
+        self.contents.rank(&self.mirror, entry)
+    }
+
+    fn in_order(&self, due: Option<u64>, each: &mut dyn FnMut(&[Location])) {
+        self.contents.in_order(&self.mirror, due, each);
     }
 }
 
 impl<T: Contents> Engine<T> {
     pub fn new(layout: Layout) -> Self {
-        let (mirror, version, unreported, stats, rebuilt_last, dirty, changes, keys) =
-            Default::default();
-        Self {
-            mirror,
-            contents: T::new(layout),
-            version,
-            unreported,
-            stats,
-            rebuilt_last,
-            dirty,
-            changes,
-            keys,
-        }
-    }
-
-    #[inline]
-    fn report(&mut self, spec: &Spec) {
-        self.contents.report(&self.mirror, spec, &mut self.unreported);
-    }
-
-    /// The key that the values in `row` give the member `at`.
-    #[inline]
-    fn next_key(&mut self, at: Location, row: &KeyRows<'_>) -> T::Key {
-        self.contents.prepare_to_rekey(&self.mirror, at);
-        let mut key = T::Key::default();
-        self.contents.read(row, std::slice::from_mut(&mut key));
-        key
+        let (mirror, version, unreported, stats, rebuilt_last) = Default::default();
+        let (contents, dirty, changes, keys) =
+            (T::new(layout), Dirty::default(), Changes::default(), Vec::new());
+        Self { mirror, contents, version, unreported, stats, rebuilt_last, dirty, changes, keys }
     }
 
     /// Takes in the key that a member has now.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn set_key(&mut self, at: Location, key: T::Key) {
         let seen = &mut self.mirror[at];
         self.stats.rows_examined += 1;
@@ -293,23 +252,16 @@ impl<T: Contents> Engine<T> {
         let entities = columns.storage().archetype(archetype).entities();
         let later = members.rows_from(columns.storage().archetype(archetype), tail);
         let mut lost = self.mirror.rows_from(archetype, tail);
-        let mut staying = later.iter().peekable();
-        lost.retain(|row| {
-            while staying.next_if(|&next| next < row).is_some() {}
-            staying.peek() != Some(&row)
-        });
+        remove_all(&mut lost, &later);
         for &row in self.dirty.rows[listed].iter().chain(&later).chain(&lost) {
-            let at = Location { archetype, row };
-            let seen = entities.get(row as usize).and_then(|&entity| {
-                columns.read_one(at, |row| {
-                    let mut key = T::Key::default();
-                    self.contents.read(row, std::slice::from_mut(&mut key));
-                    self.stats.rows_examined += 1;
-                    Seen { key, entity }
-                })
-            });
+            let (at, mut seen) = (Location { archetype, row }, None);
+            if let Some(&entity) = entities.get(row as usize) {
+                seen = columns
+                    .read_one(at, |row| Seen { key: key_of(&mut self.contents, row), entity });
+                self.stats.rows_examined += u64::from(seen.is_some());
+            }
             self.changes.replace(&mut self.mirror, at, seen);
-            self.changes.abandon_past(most);
+            self.changes.abandon_past(most, columns.storage());
         }
     }
 
@@ -334,16 +286,17 @@ impl<T: Contents> Engine<T> {
         self.stats.rows_examined += (listed.len() + entities.len() - tail) as u64;
 
         for rows in listed.chunks(BATCH) {
-            rows.iter().for_each(|&row| prefetch(seen.as_ptr().wrapping_add(row as usize)));
+            for &row in rows {
+                prefetch(seen.as_ptr().wrapping_add(row as usize));
+            }
             read(Rows::Listed(rows), rows.len(), keys);
-            let entity = |row, seen: &Seen<_>| if moved { entities[row] } else { seen.entity };
-            changes.compare((archetype, seen), keys, rows.iter().copied(), entity);
-            changes.abandon_past(most);
+            changes.compare((archetype, seen), keys, Rows::Listed(rows), moved.then_some(entities));
+            changes.abandon_past(most, columns.storage());
         }
         for first in (tail as u32..both as u32).step_by(BATCH) {
             read(Rows::From(first), BATCH.min(both - first as usize), keys);
-            changes.compare((archetype, seen), keys, first..both as u32, |row, _| entities[row]);
-            changes.abandon_past(most);
+            changes.compare((archetype, seen), keys, Rows::From(first), Some(entities));
+            changes.abandon_past(most, columns.storage());
         }
 
         changes.truncate(archetype, seen, both);
@@ -351,9 +304,23 @@ impl<T: Contents> Engine<T> {
         for first in (both..entities.len()).step_by(BATCH) {
             let rows = first..entities.len().min(first + BATCH);
             read(Rows::From(first as u32), rows.len(), keys);
-            let new =
-                keys.drain(..).zip(&entities[rows]).map(|(key, &entity)| Seen { key, entity });
-            changes.extend(archetype, seen, new);
+            changes.extend(archetype, seen, keys, &entities[rows]);
         }
     }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn key_of<T: Contents>(contents: &mut T, row: &KeyRows<'_>) -> T::Key {
+    let mut key = T::Key::default();
+    contents.read(row, std::slice::from_mut(&mut key));
+    key
+}
+
+/// Both lists ascend.
+fn remove_all(rows: &mut Vec<u32>, unwanted: &[u32]) {
+    let mut unwanted = unwanted.iter().peekable();
+    rows.retain(|row| {
+        while unwanted.next_if(|&next| next < row).is_some() {}
+        unwanted.peek() != Some(&row)
+    });
 }

@@ -6,6 +6,7 @@ use super::abilities::ByKey;
 use super::table::Found;
 use super::totals::{Summed, Total, Unfiltered, sealed::Sealed};
 use super::{Index, KeyClaim, Lookup, Matches, Opened, with_table};
+use crate::key::{Bytes, Packed};
 use crate::query::{PlainFilter, Row};
 use crate::storage::RowFilter;
 use std::marker::PhantomData;
@@ -13,8 +14,10 @@ use std::marker::PhantomData;
 /// The members of one key that a lookup counts, and how many those are.
 pub(crate) type Counted<'a> = (Found<'a>, usize);
 
+/// These are `inline`, so that only a program which calls them compiles them.
 impl Opened<'_> {
     /// In key order if the index is sorted, and otherwise in the order of their first members.
+    #[inline]
     pub fn groups(&self, filter: Option<RowFilter>) -> Box<dyn Iterator<Item = Counted<'_>> + '_> {
         let all = with_table!(self.index.spec.layout, self, keyed => keyed.table.groups());
         let is_whole = !self.is_scoped() && filter.is_none();
@@ -36,9 +39,10 @@ impl Opened<'_> {
     }
 
     /// The encoded key of a group.
-    pub fn key_of(&self, group: &Found<'_>) -> crate::key::Bytes {
+    #[inline]
+    pub fn key_of(&self, group: &Found<'_>) -> Bytes {
         let first = group.clone().next().expect("no group is empty");
-        with_table!(self.index.spec.layout, self, keyed => crate::key::Bytes::of(&keyed.seen(first).key))
+        with_table!(self.index.spec.layout, self, keyed => Bytes::of(&keyed.seen(first).key))
     }
 }
 

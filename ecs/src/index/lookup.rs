@@ -3,18 +3,17 @@
 
 use super::abilities::{ByKey, InKeyOrder, Listable, OneKey};
 use super::any_engine::Keyed;
+use super::contents::Contents;
 use super::probe::{FoundBy, FoundOnceBy, Whole};
 use super::table::{EntryRows, Found};
 use super::{
     Blueprint, Index, Indexes, KeyClaim, Layout, Matches, Opened, Probe, ReadKeys, Search, Unique,
     WorldIndex, with_table,
 };
-use crate::component::ComponentIdx;
-use crate::component::Readable;
+use crate::component::{ComponentIdx, Readable};
 use crate::entity::{Entity, Location};
 use crate::query::{PlainFilter, PlanBuilder, ReadOnlyRow, Row, Within, WorldData};
 use crate::storage::RowFilter;
-
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
@@ -107,22 +106,13 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
         }
     }
 
+    /// With `distinct`, it lists no member twice, which with `each(..)` takes a whole key.
     #[inline(always)]
-    pub(super) fn all<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
+    pub(super) fn search<M>(&self, key: &impl Probe<I, M>, distinct: bool) -> Found<'_> {
         with_table!(const Self::LAYOUT, self, keyed => {
             let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
             key.ask(&mut search);
-            search.all()
-        })
-    }
-
-    /// [`Self::all`], of a key that lists no member twice.
-    #[inline(always)]
-    fn distinct<M>(&self, key: &impl Probe<I, M>) -> Found<'_> {
-        with_table!(const Self::LAYOUT, self, keyed => {
-            let mut search = Search::new(&keyed, &self.opened.storage().entities, Self::LAYOUT);
-            key.ask(&mut search);
-            if const { Self::LAYOUT.each.is_some() } { search.exactly() } else { search.all() }
+            if const { Self::LAYOUT.each.is_some() } && distinct { search.exactly() } else { search.all() }
         })
     }
 
@@ -145,6 +135,18 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     pub(super) fn counted(&self) -> Option<RowFilter> {
         let skips = const { I::DECLARED.relation } || typeid::of::<F>() != typeid::of::<()>();
         if skips { self.opened.counted() } else { None }
+    }
+
+    /// Where an entity is, if it is a visible member, in scope or not.
+    #[inline]
+    fn visible_member(&self, entity: Entity) -> Option<Location> {
+        let at = self.opened.storage().entities.locate(entity).ok()?;
+        let is_visible = if const { Self::LAYOUT.place.is_none() && Self::LAYOUT.each.is_none() } {
+            with_table!(const Self::LAYOUT, self, keyed => keyed.table.is_visible(keyed.mirror, at))
+        } else {
+            self.opened.engine().is_visible(at)
+        };
+        is_visible.then_some(at)
     }
 
     fn everything(&self) -> Found<'_> {
@@ -258,7 +260,7 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
         P::Extent: FoundBy<I>,
     {
         // SAFETY: the rows are only read while `self` is borrowed.
-        unsafe { self.opened.rows(self.all(&key), self.entry_rows()) }
+        unsafe { self.opened.rows(self.search(&key, false), self.entry_rows()) }
     }
 
     /// [`find`](Self::find), with rows that can be written. With `each(..)`, it takes only a
@@ -270,7 +272,7 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
         P::Extent: FoundBy<I> + FoundOnceBy<I>,
     {
         // SAFETY: `self` is borrowed exclusively, and no member is found twice.
-        unsafe { self.opened.rows(self.distinct(&key), self.entry_rows()) }
+        unsafe { self.opened.rows(self.search(&key, true), self.entry_rows()) }
     }
 
     /// All rows, read-only, in key order and then entity order.
@@ -297,14 +299,14 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     #[inline]
     pub fn row(&self, entity: Entity) -> Option<Shared<'_, Q>> {
         // SAFETY: it is a member, and is only read while `self` is borrowed.
-        unsafe { self.opened.finder().row::<Q::ReadOnly>(self.opened.visible_member(entity)?) }
+        unsafe { self.opened.finder().row::<Q::ReadOnly>(self.visible_member(entity)?) }
     }
 
     /// The row of one visible member.
     #[inline]
     pub fn row_mut(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
         // SAFETY: it is a member, and `self` is borrowed exclusively.
-        unsafe { self.opened.finder().row::<Q>(self.opened.visible_member(entity)?) }
+        unsafe { self.opened.finder().row::<Q>(self.visible_member(entity)?) }
     }
 
     /// An entity's position among the visible members, whether or not they match `Q`. It takes
@@ -313,7 +315,7 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     where
         I: InKeyOrder + OneKey,
     {
-        self.opened.rank(entity, self.counted().as_ref())
+        with_table!(const Self::LAYOUT, self, keyed => self.opened.rank(keyed, entity, self.counted().as_ref()))
     }
 
     /// The number of visible members, whether or not they match `Q`. With `each(..)`, a member counts
@@ -332,7 +334,7 @@ impl<'w, I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'w, I, Q, F, C> {
     where
         I: Unique,
     {
-        self.opened.duplicates()
+        with_table!(const Self::LAYOUT, self, keyed => self.opened.duplicates(keyed))
     }
 
     /// Whether an entity entered, left, or changed its key or its amount since this system last ran. It is true on

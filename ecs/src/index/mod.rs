@@ -12,7 +12,6 @@ mod changes;
 pub mod cmp;
 mod contents;
 mod declare;
-mod due;
 mod each;
 mod engine;
 mod groups;
@@ -20,8 +19,8 @@ mod key_claim;
 mod key_columns;
 mod lookup;
 mod matches;
+#[cfg(feature = "rollback")]
 mod memory;
-mod one_key;
 mod opened;
 mod probe;
 mod registry;
@@ -34,16 +33,16 @@ mod totals;
 mod upkeep;
 
 pub use abilities::{DeclaredKey, KeyValues, Ordered, RowOrder, Sorted, Unique};
-pub(crate) use any_engine::{AnyEngine, MakeEngine, with_engine, with_table};
+pub(crate) use any_engine::{AnyEngine, MakeEngine, with_table};
 pub(crate) use blueprint::Blueprint;
 pub use declare::{Declared, Index, Part};
 pub use engine::IndexStats;
-pub(crate) use engine::Upkeep;
 pub(crate) use groups::Counted;
 pub use groups::Group;
 pub use key_claim::{KeyClaim, ReadKeys, WriteKeys};
 pub use lookup::Lookup;
 pub use matches::Matches;
+#[cfg(feature = "rollback")]
 pub(crate) use memory::IndexesMemory;
 pub(crate) use opened::Opened;
 pub use probe::Probe;
@@ -56,7 +55,7 @@ pub use spatial::{
 };
 pub(crate) use spatial::{Geometry, Searched, with_place};
 pub(crate) use spec::{Layout, Membership, Source, Spec, SpecPart};
-pub(crate) use table::{EntryRows, Found};
+pub(crate) use table::{EntryRows, Found, Table};
 pub use totals::{AmountOf, Summed, Total, TotalOf, Unfiltered, amount_kind};
 pub(crate) use totals::{MakeTotals, Sum, maker as totals_maker};
 pub(crate) use upkeep::WorldIndex;

@@ -3,12 +3,14 @@
 #![allow(unsafe_code, reason = "hands out the rows that an index points to")]
 
 use super::any_engine::{Keyed, wrong_engine};
+use super::contents::Contents;
 use super::table::{Entry, EntryRows, Found};
 use super::totals::Totals;
-use super::{AnyEngine, Upkeep, WorldIndex, with_engine, with_table};
+use super::{AnyEngine, WorldIndex};
 use crate::borrow::Hold;
 use crate::component::Readable;
 use crate::entity::{Entity, Location};
+use crate::key::Packed;
 use crate::query::{Finder, Matched, Plan, Row, WorldData};
 use crate::storage::{RowFilter, Storage, Visibility};
 
@@ -20,6 +22,8 @@ pub(crate) struct Opened<'w> {
     pub index: &'w WorldIndex,
     finder: Finder<'w>,
     scopes: Scopes,
+    /// The plan, if its filter names a sparse component.
+    sparse: Option<&'w Plan>,
     _hold: Option<Hold<'w>>,
 }
 
@@ -54,29 +58,41 @@ impl Drop for Scopes {
 pub(super) struct ScopedFinder<'a> {
     finder: Finder<'a>,
     scopes: Option<&'a [Visibility]>,
+    sparse: Option<&'a Plan>,
+}
+
+/// Whether each scope sees a row, and it has what a plan asks of sparse components.
+#[cold]
+#[inline(never)]
+fn passes(scopes: &[Visibility], sparse: Option<&Plan>, storage: &Storage, at: Location) -> bool {
+    // Without this loop, the usual case saves no registers.
+    #[inline(never)]
+    fn passes_all(
+        scopes: &[Visibility],
+        sparse: Option<&Plan>,
+        storage: &Storage,
+        at: Location,
+    ) -> bool {
+        scopes.iter().all(|scope| scope.sees(storage, at))
+            && sparse.is_none_or(|plan| plan.passes_sparse(storage, at))
+    }
+    match (scopes, sparse) {
+        ([only], None) => only.sees(storage, at),
+        _ => passes_all(scopes, sparse, storage, at),
+    }
 }
 
 impl<'a> ScopedFinder<'a> {
     #[inline]
     fn sees(self, at: Location) -> bool {
-        #[cold]
-        fn all_see(scopes: &[Visibility], storage: &Storage, at: Location) -> bool {
-            scopes.iter().all(|scope| scope.sees(storage, at))
-        }
-        self.scopes.is_none_or(|scopes| all_see(scopes, self.finder.storage, at))
+        self.scopes.is_none_or(|scopes| passes(scopes, None, self.finder.storage, at))
     }
 
     /// `at` is a row, and never an entry.
     #[inline]
     pub fn find<Q: Row>(self, at: Location) -> Option<Matched> {
-        #[cold]
-        #[inline(never)]
-        fn passes(scopes: &[Visibility], plan: &Plan, storage: &Storage, at: Location) -> bool {
-            scopes.iter().all(|scope| scope.sees(storage, at)) && plan.passes_sparse(storage, at)
-        }
-        if self
-            .scopes
-            .is_some_and(|scopes| !passes(scopes, self.finder.plan, self.finder.storage, at))
+        if let Some(scopes) = self.scopes
+            && !passes(scopes, self.sparse, self.finder.storage, at)
         {
             return None;
         }
@@ -117,7 +133,8 @@ impl<'w> Opened<'w> {
         // SAFETY: the key parts were just claimed, for this thread.
         unsafe { index.refresh(data) };
         let scopes = Scopes(scope.map(|root| Box::new([Visibility::new(root)]) as _));
-        Self { data, plan, index, finder: plan.finder(&data.storage), scopes, _hold: Some(hold) }
+        let finder = plan.finder(&data.storage);
+        Self { data, plan, index, finder, scopes, sparse: None, _hold: Some(hold) }
     }
 
     /// Claims only the key parts. The index is of `data`'s world.
@@ -132,20 +149,15 @@ impl<'w> Opened<'w> {
     /// As for `new`. The plan's claims are held for it during `'w`, and the index is up to date.
     #[inline]
     pub unsafe fn claimed(data: &'w WorldData, plan: &'w Plan, index: &'w WorldIndex) -> Self {
-        Self {
-            data,
-            plan,
-            index,
-            finder: plan.finder(&data.storage),
-            scopes: Scopes(None),
-            _hold: None,
-        }
+        let finder = plan.finder(&data.storage);
+        Self { data, plan, index, finder, scopes: Scopes(None), sparse: None, _hold: None }
     }
 
     /// For a lookup whose filter names a sparse component, of which its rows' type says nothing.
     #[inline]
     pub fn testing_each_row(mut self) -> Self {
         self.scopes.0.get_or_insert_default();
+        self.sparse = Some(self.plan);
         self
     }
 
@@ -162,8 +174,12 @@ impl<'w> Opened<'w> {
     }
 
     pub fn within(&self, root: Entity) -> Opened<'_> {
-        let roots = self.scopes.iter().map(|scope| scope.root).chain([root]);
-        let scopes = Scopes(Some(roots.map(Visibility::new).collect()));
+        let mut scopes = Vec::with_capacity(self.scopes.len() + 1);
+        for scope in self.scopes.iter() {
+            scopes.push(Visibility::new(scope.root));
+        }
+        scopes.push(Visibility::new(root));
+        let scopes = Scopes(Some(scopes.into()));
         Opened { scopes, _hold: None, ..*self }
     }
 
@@ -186,12 +202,12 @@ impl<'w> Opened<'w> {
 
     #[inline]
     pub(super) fn finder(&self) -> ScopedFinder<'_> {
-        ScopedFinder { finder: self.finder, scopes: self.scopes.0.as_deref() }
+        ScopedFinder { finder: self.finder, scopes: self.scopes.0.as_deref(), sparse: self.sparse }
     }
 
     #[inline]
     pub fn entry_rows(&self) -> EntryRows<'_> {
-        with_engine!(self.engine(), engine => engine.entry_rows())
+        self.engine().entry_rows()
     }
 
     /// Where the scope is far smaller than the result, the scope's members are searched for in that.
@@ -202,10 +218,7 @@ impl<'w> Opened<'w> {
         if found.len() > SEARCH
             && let Some(members) = self.entries_in_scope(found.len() / SEARCH, None)
         {
-            with_table!(self.index.spec.layout, self, keyed => {
-                let ranked = |entry| Some((keyed.table.rank(keyed.mirror, entry)?, entry));
-                found.keep_only(members.into_iter().filter_map(ranked));
-            });
+            found.keep_only(&members, |entry| self.engine().rank(entry));
         }
         found
     }
@@ -214,18 +227,7 @@ impl<'w> Opened<'w> {
     #[inline]
     pub fn member(&self, entity: Entity) -> Option<Location> {
         let at = self.storage().entities.locate(entity).ok()?;
-        (with_engine!(self.engine(), engine => engine.is_member(at)) && self.finder().sees(at))
-            .then_some(at)
-    }
-
-    #[inline]
-    pub fn visible_member(&self, entity: Entity) -> Option<Location> {
-        self.member(entity).filter(|&at| !self.is_hidden(at))
-    }
-
-    #[inline]
-    fn is_hidden(&self, at: Location) -> bool {
-        with_engine!(self.engine(), engine => engine.is_hidden(at))
+        (self.engine().is_member(at) && self.finder().sees(at)).then_some(at)
     }
 
     /// The visible entries, if there is a scope and listing it takes at most so many steps.
@@ -233,14 +235,16 @@ impl<'w> Opened<'w> {
         let wanted = |at| self.plan.matches(at) || self.plan.skipped.binary_search(&at).is_ok();
         let stretches = self.scopes.last()?.list(self.storage(), wanted, most)?;
         let count: usize = stretches.iter().map(|stretch| stretch.1.len()).sum();
-        let rows = stretches
-            .into_iter()
-            .flat_map(|(archetype, rows)| rows.map(move |row| Location { archetype, row }));
-        (count <= most).then(|| {
-            let mut entries = Vec::new();
-            rows.for_each(|at| self.add_entries(at, filter, &mut entries));
-            entries
-        })
+        if count > most {
+            return None;
+        }
+        let mut entries = Vec::new();
+        for (archetype, rows) in stretches {
+            for row in rows {
+                self.add_entries(Location { archetype, row }, filter, &mut entries);
+            }
+        }
+        Some(entries)
     }
 
     /// Whether a member is in scope, and passes the filter.
@@ -258,13 +262,17 @@ impl<'w> Opened<'w> {
         else {
             return None;
         };
-        let counts = |asked: &&RowFilter| {
-            !matches!(asked, RowFilter::With(_)) && **asked != self.index.spec.members
-        };
-        Some(RowFilter::All(asked.iter().filter(counts).cloned().collect()))
+        let mut counts = Vec::new();
+        for asked in asked {
+            if !matches!(asked, RowFilter::With(_)) && *asked != self.index.spec.members {
+                counts.push(asked.clone());
+            }
+        }
+        Some(RowFilter::All(counts))
     }
 
     /// The rows of those that are found and counted.
+    #[inline]
     pub(super) fn counted_rows(
         &self,
         found: Found<'_>,
@@ -277,52 +285,59 @@ impl<'w> Opened<'w> {
 
     /// Adds a row's visible entries, if it is a member that counts.
     fn add_entries(&self, at: Location, filter: Option<&RowFilter>, entries: &mut Vec<Entry>) {
-        with_engine!(self.engine(), engine => if engine.is_member(at) && self.counts(at, filter) {
-            engine.visible_entries(at, entries);
-        });
+        if self.engine().is_member(at) && self.counts(at, filter) {
+            self.engine().visible_entries(at, entries);
+        }
     }
 
     /// The visible entries that count, by way of the scope or the index, whichever is smaller. `None` if
     /// all do.
     pub(super) fn counted_entries(&self, filter: Option<&RowFilter>) -> Option<Vec<Entry>> {
-        (self.is_scoped() || filter.is_some()).then(|| {
-            with_engine!(self.engine(), engine => self.entries_in_scope(2 * engine.members(), filter).unwrap_or_else(|| {
-                let mut entries = Vec::new();
-                engine.each_member(&mut |at| self.add_entries(at, filter, &mut entries));
-                entries
-            }))
+        if !self.is_scoped() && filter.is_none() {
+            return None;
+        }
+        self.entries_in_scope(2 * self.engine().members(), filter).or_else(|| {
+            let mut entries = Vec::new();
+            self.engine().each_member(&mut |at| self.add_entries(at, filter, &mut entries));
+            Some(entries)
         })
     }
 
     pub fn len(&self, filter: Option<&RowFilter>) -> usize {
-        let all = || with_engine!(self.engine(), engine => engine.visible());
-        self.counted_entries(filter).map_or_else(all, |entries| entries.len())
+        self.counted_entries(filter)
+            .map_or_else(|| self.engine().visible(), |entries| entries.len())
     }
 
     /// The index is sorted, and has one key for each member.
-    pub fn rank(&self, entity: Entity, filter: Option<&RowFilter>) -> Option<usize> {
-        let at = self.visible_member(entity).filter(|&at| self.counts(at, filter))?;
-        with_table!(self.index.spec.layout, self, keyed => {
-            let order = |entry| (&keyed.seen(entry).key, keyed.seen(entry).entity.index());
-            let (key, tie) = order(Entry::new(at));
-            Some(match self.counted_entries(filter) {
-                Some(entries) => entries.into_iter().filter(|&other| order(other) < (key, tie)).count(),
-                None => keyed.table.tree().rank(key, tie) as usize,
-            })
+    pub fn rank<K: Readable>(
+        &self,
+        keyed: Keyed<'_, K>,
+        entity: Entity,
+        filter: Option<&RowFilter>,
+    ) -> Option<usize> {
+        let at = self.storage().entities.locate(entity).ok()?;
+        if !(keyed.table.is_visible(keyed.mirror, at) && self.counts(at, filter)) {
+            return None;
+        }
+        let order = |entry| (&keyed.seen(entry).key, keyed.seen(entry).entity.index());
+        let (key, tie) = order(Entry::new(at));
+        Some(match self.counted_entries(filter) {
+            Some(entries) => entries.into_iter().filter(|&other| order(other) < (key, tie)).count(),
+            None => keyed.table.tree().rank(key, tie) as usize,
         })
     }
 
-    pub fn duplicates(&self) -> std::vec::IntoIter<(Entity, Entity)> {
-        let layout = self.index.spec.layout;
-        let pairs = match layout.unique {
-            true => {
-                with_table!(layout, self, keyed => keyed.table.duplicates(keyed.mirror))
+    pub fn duplicates<K: Packed>(
+        &self,
+        keyed: Keyed<'_, K>,
+    ) -> std::vec::IntoIter<(Entity, Entity)> {
+        let mut pairs = Vec::new();
+        for entry in keyed.table.hidden_entries() {
+            if self.finder().sees(self.entry_rows().of(entry)) {
+                pairs.push((keyed.table.kept(keyed.mirror, entry), keyed.seen(entry).entity));
             }
-            false => Vec::new(),
-        };
-        let rows = pairs.into_iter().map(|(kept, entry)| (kept, self.entry_rows().of(entry)));
-        let seen = rows.filter(|&(_, at)| self.finder().sees(at));
-        seen.map(|(kept, at)| (kept, self.storage().entity_at(at))).collect::<Vec<_>>().into_iter()
+        }
+        pairs.into_iter()
     }
 
     /// Whether no member is skipped, so that members can be counted instead of rows.

@@ -5,9 +5,10 @@
 use super::any_engine::MakeEngine;
 use super::contents::Duplicate;
 use super::engine::IndexStats;
+#[cfg(feature = "rollback")]
 use super::memory::IndexesMemory;
 use super::spec::Identity;
-use super::{Blueprint, Index, Spec, WorldIndex};
+use super::{Blueprint, Index, MakeTotals, Spec, WorldIndex};
 use crate::component::Registry;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::storage::Storage;
@@ -60,8 +61,14 @@ impl Indexes {
         }
     }
 
-    fn record(&self, spec: Spec, make: MakeEngine, position: usize) -> Record {
-        let index = WorldIndex::new(make(spec.layout), spec, position, self.has_duplicates.clone());
+    fn record(
+        &self,
+        spec: Spec,
+        (make, totals): (MakeEngine, Option<MakeTotals>),
+        position: usize,
+    ) -> Record {
+        let engine = make(spec.layout);
+        let index = WorldIndex::new(spec, engine, totals, position, self.has_duplicates.clone());
         Record { index: Rc::new(index.into()), serial: unique_serial(), declarations: 0 }
     }
 
@@ -95,9 +102,14 @@ impl Indexes {
             .filter_map(|position| Some(IndexId { position, serial: self.get(position)?.1 }))
     }
 
-    fn iter_mut(&mut self) -> impl Iterator<Item = &mut WorldIndex> {
+    /// Each with its serial.
+    fn iter_mut(&mut self) -> impl Iterator<Item = (&mut WorldIndex, u64)> {
         // SAFETY: `&mut self` shows that no index is lent.
-        self.all.get_mut().iter().flatten().map(|record| unsafe { &mut *record.index.get() })
+        self.all
+            .get_mut()
+            .iter()
+            .flatten()
+            .map(|record| (unsafe { &mut *record.index.get() }, record.serial))
     }
 
     #[inline]
@@ -116,7 +128,11 @@ impl Indexes {
     }
 
     fn add(&self, blueprint: &Blueprint, components: &Registry) -> NonNull<UnsafeCell<WorldIndex>> {
-        let record = self.record(blueprint.spec(components), blueprint.engine, self.len());
+        let record = self.record(
+            blueprint.spec(components),
+            (blueprint.engine, blueprint.totals),
+            self.len(),
+        );
         let index = NonNull::from(&*record.index);
         // SAFETY: no reference into the list is alive, only ones to the indexes.
         unsafe { &mut *self.all.get() }.push(Some(record));
@@ -147,7 +163,8 @@ impl Indexes {
     }
 
     /// Adds a declaration at run time. Equal ones share an index.
-    pub fn declare(&mut self, spec: Spec, make: MakeEngine) -> IndexId {
+    #[cfg(feature = "dynamic")]
+    pub fn declare(&mut self, spec: Spec, make: (MakeEngine, Option<MakeTotals>)) -> IndexId {
         let identity = spec.identity();
         let position = self.by_identity.get(&identity).copied().unwrap_or_else(|| {
             let position = self.vacant.pop().unwrap_or(self.len());
@@ -172,6 +189,7 @@ impl Indexes {
 
     /// Takes one declaration back, and with the last frees the index. `None` as for `declared`,
     /// and for the index of a type.
+    #[cfg(feature = "dynamic")]
     pub fn undeclare(&mut self, id: IndexId, storage: &mut Storage) -> Option<()> {
         let identity = self.declared(id)?.spec.identity();
         let record = self.all.get_mut()[id.position].as_mut()?;
@@ -195,10 +213,11 @@ impl Indexes {
     /// the order of those names.
     pub fn take_duplicates(&mut self, wanted: impl Fn(usize) -> bool) -> Vec<(String, Duplicate)> {
         let (mut taken, mut left) = (Vec::new(), false);
-        for index in self.iter_mut() {
+        for (index, _) in self.iter_mut() {
             if wanted(index.position) {
-                let found = std::mem::take(index.duplicates()).into_iter();
-                taken.extend(found.map(|duplicate| (index.spec.name.clone(), duplicate)));
+                for duplicate in std::mem::take(index.duplicates()) {
+                    taken.push((index.spec.name.clone(), duplicate));
+                }
             }
             left |= !index.duplicates().is_empty();
         }
@@ -208,27 +227,30 @@ impl Indexes {
     }
 
     /// `seen` has the positions of those whose next change some system is waiting for.
+    #[cfg(feature = "rollback")]
     pub fn remember(&self, seen: &foldhash::HashSet<usize>) -> IndexesMemory {
         let remember = |position| {
             let (index, serial) = self.get(position)?;
             Some((serial, index.remember(seen.contains(&position))?))
         };
-        IndexesMemory((0..self.len()).filter_map(remember).collect())
+        IndexesMemory((0..self.len()).map(remember).collect())
     }
 
     /// One that the memory lacks has reported nothing.
     #[cfg(feature = "rollback")]
     pub fn rewind(&mut self, mut memory: IndexesMemory, storage: &Storage, turnover: &Turnover) {
-        let serials: Vec<_> =
-            self.all.get_mut().iter().flatten().map(|record| record.serial).collect();
-        for (index, serial) in self.iter_mut().zip(serials) {
+        for (index, serial) in self.iter_mut() {
             if !index.is_transient(storage, turnover) {
-                index.rewind(memory.0.remove(&serial).unwrap_or_default());
+                let own = memory
+                    .0
+                    .get_mut(index.position)
+                    .and_then(|own| own.take_if(|own| own.0 == serial));
+                index.rewind(own.unwrap_or_default().1);
             }
         }
     }
 
     pub fn shrink_to_fit(&mut self, storage: &Storage) {
-        self.iter_mut().for_each(|index| index.shrink_to_fit(storage));
+        self.iter_mut().for_each(|(index, _)| index.shrink_to_fit(storage));
     }
 }

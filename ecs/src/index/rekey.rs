@@ -66,7 +66,7 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
         let storage = self.opened.storage();
         let start = (&raw mut parts).cast::<u8>();
         let component_of = |given: &Descriptor| {
-            let source = index.spec.all_sources().find(|source| source.item == given.item.id);
+            let source = index.spec.all_sources.iter().find(|source| source.item == given.item.id);
             source.map(|source| source.component)
         };
         let mut count = 0;

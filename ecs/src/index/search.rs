@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::any_engine::Keyed;
-use super::table::{Found, Hit, Mirror, PAST_EVERY_TIE, Table};
+use super::table::{Found, Mirror, PAST_EVERY_TIE, Table};
 use crate::entity::{Entities, Entity};
 use crate::key::{Packed, Packer, Sink};
 use std::ops::Range;
@@ -95,20 +95,15 @@ impl<'a, K: Packed> Search<'a, K> {
         start.key.successor(start.used).map_or(tree.len(), |next| tree.rank(&next, 0))
     }
 
-    /// What a hashed table has for the whole key.
-    #[inline(always)]
-    fn hit(&self) -> Hit {
-        if self.prefix.hopeless {
-            Hit::default()
-        } else {
-            self.table.hit(self.mirror, self.layout.unique, &self.prefix.packer.key)
-        }
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn all(&mut self) -> Found<'a> {
-        if self.prefix.hopeless || !self.layout.sorted {
-            return self.table.members(self.layout.unique, self.hit());
+        if self.prefix.hopeless {
+            return Found::listed(&[]);
+        }
+        if !self.layout.sorted {
+            let hit = self.table.hit(self.mirror, self.layout.unique, &self.prefix.packer.key);
+            let Some(hit) = hit else { return Found::listed(&[]) };
+            return self.table.members(self.layout.unique, hit);
         }
         let start = self.ends[0].unwrap_or_else(|| self.rank_before(&self.prefix.packer));
         let end = self.ends[1].unwrap_or_else(|| self.rank_after(self.prefix.packer.clone()));

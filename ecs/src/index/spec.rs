@@ -1,6 +1,5 @@
 //! A world's record of an index, static or dynamic.
 
-use super::MakeTotals;
 use crate::component::{ComponentIdx, PartReader, Readable, Registry};
 use crate::key::{Bytes, Facts, Number, Numbers, Schema, Value};
 use crate::storage::RowFilter;
@@ -92,14 +91,13 @@ impl Layout {
 }
 
 /// A component that a part reads.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Source {
     pub component: ComponentIdx,
     /// The Rust type in its column.
     pub item: TypeId,
 }
 
-#[derive(Clone)]
 pub(crate) struct SpecPart {
     /// Its stretch of the spec's.
     pub sources: Range<usize>,
@@ -109,17 +107,16 @@ pub(crate) struct SpecPart {
 }
 
 /// A declaration in one world's terms, static or dynamic.
-#[derive(Clone)]
 pub(crate) struct Spec {
     pub name: String,
     pub parts: Vec<SpecPart>,
     pub sources: Vec<Source>,
+    /// Those, and then the sources of the amount.
+    pub all_sources: Vec<Source>,
     pub members: RowFilter,
     /// What sparse components leave to ask of each row in the members' archetypes.
     pub per_row: Option<RowFilter>,
     pub layout: Layout,
-    /// That of the index of its amounts, which has the same members.
-    pub sum: Option<(Box<Spec>, MakeTotals)>,
 }
 
 /// The options that say who is a member, beside having the key's parts.
@@ -142,62 +139,66 @@ impl Spec {
         layout: Layout,
         registry: &Registry,
     ) -> Self {
-        let Membership { with, not, allow, is_relation } = membership;
-        let with = distinct(sources.iter().map(|source| source.component).chain(with).collect());
-        let not = distinct(not).into_iter().map(RowFilter::Without);
-        let allow = distinct(allow).into_iter().map(RowFilter::Allow);
-        let mut members =
-            Vec::from_iter(with.into_iter().map(RowFilter::With).chain(not).chain(allow));
+        let Membership { mut with, not, allow, is_relation } = membership;
+        with.append(&mut components(&sources));
+        let kinds: [(_, fn(_) -> _); 3] =
+            [(with, RowFilter::With), (not, RowFilter::Without), (allow, RowFilter::Allow)];
+        let (mut members, mut named) = (Vec::new(), Vec::new());
+        for (components, filter) in kinds {
+            for component in distinct(components) {
+                members.push(filter(component));
+                named.push(component);
+            }
+        }
         if !is_relation {
-            let mut named = Vec::from_iter(members.iter().flat_map(RowFilter::named));
             // A sleeper's key stays taken.
             named.extend(layout.unique.then_some(ComponentIdx::DISABLED));
             members.extend(RowFilter::skipping(&named, registry));
         }
-        let members = RowFilter::All(members);
-        Self { per_row: members.per_row(), members, name, parts, sources, layout, sum: None }
+        let (members, all_sources) = (RowFilter::All(members), sources.clone());
+        Self { per_row: members.per_row(), members, name, parts, sources, all_sources, layout }
     }
 
-    /// Where the last part is the amount of a `sum`, and no part of the key.
-    pub fn with_totals(mut self, make: Option<MakeTotals>) -> Self {
-        let Some(make) = make else { return self };
+    /// Where the last part is the amount of a `sum`, and no part of the key: gives that to an index of its
+    /// own, which has the same members.
+    pub(super) fn split_off_amounts(&mut self) -> Self {
         let amount = self.parts.pop().expect("it has an amount");
         let sources = self.sources.split_off(amount.sources.start);
-        let layout =
-            Layout::new(false, false).with_part(amount.facts, false, false).summing(amount.facts);
-        let parts = vec![SpecPart { sources: 0..sources.len(), ..amount }];
-        let amounts = Self { parts, sources, layout, ..self.clone() };
-        Self { sum: Some((Box::new(amounts), make)), ..self }
-    }
-
-    /// Those of the key, and then those of the amount.
-    pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
-        self.sources.iter().chain(self.sum.iter().flat_map(|sum| &sum.0.sources))
+        Self {
+            name: self.name.clone(),
+            members: self.members.clone(),
+            per_row: self.per_row.clone(),
+            layout: Layout::new(false, false)
+                .with_part(amount.facts, false, false)
+                .summing(amount.facts),
+            parts: vec![SpecPart { sources: 0..sources.len(), ..amount }],
+            all_sources: sources.clone(),
+            sources,
+        }
     }
 
     pub(super) fn identity(&self) -> Identity {
-        let key = self.all_sources().map(|source| source.component).collect();
-        (self.name.clone(), key, self.members.clone(), self.layout)
+        (self.name.clone(), components(&self.all_sources), self.members.clone(), self.layout)
     }
 
     /// The components that a lookup claims, each once.
     pub fn columns(&self) -> Vec<ComponentIdx> {
-        distinct(self.all_sources().map(|source| source.component).collect())
+        distinct(components(&self.all_sources))
     }
 
     /// Those that the key reads.
     pub fn key_columns(&self) -> Vec<ComponentIdx> {
-        distinct(self.sources.iter().map(|source| source.component).collect())
+        distinct(components(&self.sources))
     }
 
     /// The value of each part of an encoded key. `None` if a hand-written `Key` belies its schema.
     pub fn decode(&self, key: &Bytes) -> Option<Vec<Value>> {
-        let mut bytes = key.iter();
-        let decode = |(at, part): (usize, &SpecPart)| {
+        let (mut bytes, mut values) = (key.iter(), Vec::new());
+        for (at, part) in self.parts.iter().enumerate() {
             let flip = if self.layout.is_descending(at) { u8::MAX } else { 0 };
-            part.schema.decode(&mut bytes.by_ref().map(|byte| byte ^ flip))
-        };
-        self.parts.iter().enumerate().map(decode).collect()
+            values.push(part.schema.decode(&mut bytes.by_ref().map(|byte| byte ^ flip))?);
+        }
+        Some(values)
     }
 
     /// An encoded key, as Rust would write its values.
@@ -208,6 +209,10 @@ impl Spec {
             None => "(a key that its schema does not describe)".into(),
         }
     }
+}
+
+fn components(sources: &[Source]) -> Vec<ComponentIdx> {
+    sources.iter().map(|source| source.component).collect()
 }
 
 fn distinct(mut components: Vec<ComponentIdx>) -> Vec<ComponentIdx> {

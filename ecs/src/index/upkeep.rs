@@ -2,21 +2,18 @@
 
 #![allow(unsafe_code, reason = "lends the engine to lookups")]
 
-use super::any_engine::{AnyEngine, with_engine, wrong_engine};
+use super::any_engine::{AnyEngine, wrong_engine};
 use super::contents::Duplicate;
-use super::engine::{IndexStats, Upkeep};
+use super::engine::IndexStats;
 use super::key_columns::{KeyColumns, KeyRows};
-use super::memory::{IndexMemory, Members};
 use super::search::Search;
-use super::totals::Totals;
+use super::totals::{MakeTotals, Totals};
 use super::{Source, Spec};
 use crate::component::Rows;
 use crate::entity::{Entities, Entity, Location};
 use crate::key::Sink;
 use crate::query::{PlanBuilder, PlanRef, WorldData};
 use crate::rules::Mode;
-#[cfg(feature = "rollback")]
-use crate::storage::Turnover;
 use crate::storage::{Interest, Storage, Watcher};
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -29,45 +26,50 @@ pub(crate) struct WorldIndex {
     /// Among the world's indexes.
     pub position: usize,
     /// Set at the first use. Until then the index costs nothing.
-    watcher: OnceCell<Rc<Watcher>>,
+    pub(super) watcher: OnceCell<Rc<Watcher>>,
     /// False before the first upkeep, during one, after one that panicked, and after a rewind.
-    trusted: Cell<bool>,
+    pub(super) trusted: Cell<bool>,
     /// Whether a system may have seen its present version, and so could tell the next change.
     pub is_awaited: Cell<bool>,
     /// From a rewind to the next upkeep.
-    rewound: RefCell<Option<Rewound>>,
+    pub(super) rewound: RefCell<Option<Rewound>>,
     /// The last copy of its members, which serves every snapshot of that version.
-    copy: RefCell<Option<(u64, Weak<dyn Any>)>>,
-    engine: RefCell<AnyEngine>,
-    summing: Option<Box<Summing>>,
+    pub(super) copy: RefCell<Option<(u64, Weak<dyn Any>)>>,
+    pub(super) engine: RefCell<AnyEngine>,
+    pub(super) summing: Option<Box<Summing>>,
     keys_plan: OnceCell<PlanRef>,
     /// Shared by the world's indexes: one of them has a duplicate to report.
-    has_duplicates: Rc<AtomicBool>,
+    pub(super) has_duplicates: Rc<AtomicBool>,
 }
 
 /// What an index with a `sum` has besides.
-struct Summing {
-    amounts: WorldIndex,
+pub(super) struct Summing {
+    pub amounts: WorldIndex,
     totals: RefCell<Box<dyn Totals>>,
 }
 
-struct Rewound {
-    was_trusted: bool,
-    members: Option<Members>,
-    count: usize,
+/// A copy of a mirror's rows.
+pub(super) type Members = Arc<dyn Any>;
+
+pub(super) struct Rewound {
+    pub was_trusted: bool,
+    pub members: Option<Members>,
+    pub count: usize,
 }
 
 impl WorldIndex {
     pub(super) fn new(
+        mut spec: Spec,
         engine: AnyEngine,
-        spec: Spec,
+        totals: Option<MakeTotals>,
         position: usize,
         has_duplicates: Rc<AtomicBool>,
     ) -> Self {
         let (watcher, trusted, is_awaited, rewound, copy, keys_plan) = Default::default();
-        let summing = spec.sum.clone().map(|(amounts, make)| {
+        let summing = totals.map(|make| {
             let (engine, totals) = make(spec.layout);
-            let amounts = Self::new(engine, *amounts, position, has_duplicates.clone());
+            let amounts =
+                Self::new(spec.split_off_amounts(), engine, None, position, has_duplicates.clone());
             Box::new(Summing { amounts, totals: totals.into() })
         });
         Self {
@@ -162,20 +164,24 @@ impl WorldIndex {
             let (members, components) = (self.spec.members.clone(), self.spec.key_columns());
             columns.storage().watch_keys(Watcher::new(Interest::Keys { members, components }))
         });
-        with_engine!(&mut *engine, engine => {
-            // A subscriber is user code, so it runs only while the index is locked and not trusted.
-            #[cfg(feature = "tracing")]
-            let _span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
-            let (version, rewound) = (engine.version(), afresh.then(|| self.rewound.take()).flatten());
-            let was_trusted = rewound.as_ref().is_some_and(|rewound| rewound.was_trusted);
-            engine.catch_up(columns, watcher, afresh && !was_trusted);
-            if let Some(Rewound { members, .. }) = rewound {
+        // A subscriber is user code, so it runs only while the index is locked and not trusted.
+        #[cfg(feature = "tracing")]
+        let span = tracing::info_span!("index upkeep", index = self.spec.name).entered();
+        let has_duplicates = match afresh.then(|| self.rewound.take()).flatten() {
+            #[cfg(feature = "rollback")]
+            Some(Rewound { was_trusted, members, .. }) => {
+                let version = engine.version();
+                let has_duplicates = engine.catch_up(columns, watcher, !was_trusted);
                 engine.compare_with(version, members, columns.storage());
+                has_duplicates
             }
-            if !engine.unreported().is_empty() {
-                self.has_duplicates.store(true, Relaxed);
-            }
-        });
+            _ => engine.catch_up(columns, watcher, afresh),
+        };
+        if has_duplicates {
+            self.has_duplicates.store(true, Relaxed);
+        }
+        #[cfg(feature = "tracing")]
+        drop(span);
         self.trusted.set(true);
         true
     }
@@ -192,7 +198,7 @@ impl WorldIndex {
         unsafe { (&**summing.totals.as_ptr(), summing.amounts.engine()) }
     }
 
-    fn amounts(&self) -> Option<&Self> {
+    pub fn amounts(&self) -> Option<&Self> {
         Some(&self.summing.as_ref()?.amounts)
     }
 
@@ -225,7 +231,8 @@ impl WorldIndex {
             self.trusted.set(false);
             write();
         };
-        let rekey = |values: &KeyRows<'_>| with_engine!(&mut *self.engine.borrow_mut(), engine => engine.rekey(at, values, watcher, write));
+        let rekey =
+            |values: &KeyRows<'_>| self.engine.borrow_mut().rekey(at, values, watcher, write);
         // SAFETY: the caller's promise. Each value is read as row 0 of a column, before `write`.
         unsafe { KeyRows::lend(&self.spec, value, (Rows::From(0), 1), rekey) }?;
         self.trusted.set(true);
@@ -259,55 +266,11 @@ impl WorldIndex {
     }
 
     pub fn version(&self) -> u64 {
-        let of_keys = with_engine!(&*self.engine.borrow(), engine => engine.version());
-        of_keys + self.amounts().map_or(0, Self::version)
-    }
-
-    /// Whether a transient component decides its members or their keys.
-    #[cfg(feature = "rollback")]
-    pub fn is_transient(&self, storage: &Storage, turnover: &Turnover) -> bool {
-        self.spec.members.sparse().into_iter().any(|sparse| turnover.is_transient(storage, sparse))
-    }
-
-    /// `None` if it has not been used.
-    pub(super) fn remember(&self, with_members: bool) -> Option<IndexMemory> {
-        self.watcher.get()?;
-        with_engine!(&*self.engine.try_borrow().ok()?, engine => {
-            let members = match &*self.rewound.borrow() {
-                Some(rewound) => rewound.members.clone(),
-                None => (with_members && self.trusted.get()).then(|| {
-                    let last = self.copy.take().and_then(|(version, copy)| Some((version, copy.upgrade()?)));
-                    let copy = match last {
-                        Some((version, copy)) if version == engine.version() => copy,
-                        _ => engine.copy_members(last.map(|(_, copy)| copy)),
-                    };
-                    self.copy.replace(Some((engine.version(), Arc::downgrade(&copy))));
-                    copy
-                }),
-            };
-            let count = self.rewound.borrow().as_ref().map_or(engine.members(), |rewound| rewound.count);
-            let amounts = self.amounts().and_then(|amounts| amounts.remember(with_members)).map(Box::new);
-            Some(IndexMemory { history: engine.history(), members, count, amounts })
-        })
-    }
-
-    /// Its table stays, and the next upkeep patches what differs.
-    pub(super) fn rewind(&mut self, IndexMemory { history, members, count, amounts }: IndexMemory) {
-        if let Some(summing) = &mut self.summing {
-            summing.amounts.rewind(amounts.map(|memory| *memory).unwrap_or_default());
-        }
-        let before = self.rewound.take().is_some_and(|earlier| earlier.was_trusted);
-        let was_trusted = self.trusted.replace(false) || before;
-        self.copy
-            .replace(members.as_ref().map(|members| (history.version, Arc::downgrade(members))));
-        self.is_awaited.set(members.is_some());
-        self.rewound.replace(Some(Rewound { was_trusted, members, count }));
-        self.has_duplicates.fetch_or(!history.unreported.is_empty(), Relaxed);
-        with_engine!(self.engine.get_mut(), engine => engine.set_history(history));
+        self.engine.borrow().version() + self.amounts().map_or(0, Self::version)
     }
 
     pub fn stats(&self) -> Option<IndexStats> {
-        let stats = with_engine!(&*self.engine.try_borrow().ok()?, engine => engine.stats());
+        let stats = self.engine.try_borrow().ok()?.stats();
         let mut stats = IndexStats { bytes: stats.bytes + self.watcher.get()?.bytes(), ..stats };
         if let Some(Summing { amounts, totals }) = self.summing.as_deref() {
             let of_amounts = amounts.stats()?;
@@ -319,7 +282,7 @@ impl WorldIndex {
 
     /// The duplicates that it has yet to report. No lookup is alive.
     pub(super) fn duplicates(&mut self) -> &mut Vec<Duplicate> {
-        with_engine!(self.engine.get_mut(), engine => engine.unreported())
+        self.engine.get_mut().unreported()
     }
 
     pub(super) fn shrink_to_fit(&mut self, storage: &Storage) {
@@ -331,17 +294,15 @@ impl WorldIndex {
         let rows = archetypes.into_iter().map(members).sum();
         // It cannot catch up here, as that runs user code. So it starts afresh at its next use, which
         // counts as a change. Where a system could tell, that depends on nothing that a replay lacks.
-        with_engine!(self.engine.get_mut(), engine => {
-            let trusted = match self.rewound.get_mut() {
-                Some(Rewound { was_trusted, members, count }) => {
-                    members.take_if(|_| *count > rows);
-                    was_trusted
-                }
-                None => self.trusted.get_mut(),
-            };
-            *trusted &= engine.members() <= rows;
-            engine.shrink_to_fit(*trusted);
-        });
+        let trusted = match self.rewound.get_mut() {
+            Some(Rewound { was_trusted, members, count }) => {
+                members.take_if(|_| *count > rows);
+                was_trusted
+            }
+            None => self.trusted.get_mut(),
+        };
+        *trusted &= self.engine.get_mut().members() <= rows;
+        self.engine.get_mut().shrink_to_fit(*trusted);
         if let Some(Summing { amounts, totals }) = self.summing.as_deref_mut() {
             amounts.shrink_to_fit(storage);
             totals.get_mut().clear();

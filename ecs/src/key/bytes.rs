@@ -108,16 +108,13 @@ impl PartialOrd for Bytes {
 }
 
 impl Bytes {
-    /// The same key, from any form.
-    pub(crate) fn of(key: &impl Packed) -> Self {
-        let mut bytes = Self::default();
-        (0..).step_by(8).map_while(|at| key.digits(at)).for_each(|word| bytes.put(0, word, 8));
-        bytes
-    }
-
     /// The bytes, and then some padding.
     pub(crate) fn iter(&self) -> impl Iterator<Item = u8> {
-        self.head.iter().chain(self.tail()).flat_map(|word| word.to_be_bytes())
+        (0..).map_while(|at| self.byte(at))
+    }
+
+    fn byte(&self, at: usize) -> Option<u8> {
+        Some(self.digits(at & !7)?.to_be_bytes()[at % 8])
     }
 
     /// Gives the two words that eight bytes make at this offset.
@@ -170,7 +167,7 @@ impl Packed for Bytes {
     }
 
     fn successor(self, _used: usize) -> Option<Self> {
-        let byte = |at: usize| self.digits(at & !7).map_or(0, |word| word.to_be_bytes()[at % 8]);
+        let byte = |at: usize| self.byte(at).unwrap_or(0);
         let last = (0..self.len).rfind(|&at| byte(at) != u8::MAX)?;
         let mut next = Self::default();
         (0..=last).for_each(|at| next.put(at, u64::from(byte(at)) + u64::from(at == last), 1));

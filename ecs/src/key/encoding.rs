@@ -126,8 +126,7 @@ impl Schema {
 
     /// Reads a value back from its encoding, for messages. `None` if the bytes are not one.
     pub(crate) fn decode(&self, bytes: &mut dyn Iterator<Item = u8>) -> Option<Value> {
-        let mut take =
-            |count| (0..count).try_fold(0, |all, _| Some(all << 8 | u128::from(bytes.next()?)));
+        let mut take = |count| number(bytes, count);
         let width = self.facts().width.unwrap_or(0);
         let sign = 1_u128.checked_shl((8 * width as u32).wrapping_sub(1)).unwrap_or(0);
         Some(match self {
@@ -160,8 +159,11 @@ impl Schema {
                 Value::Variant(variant.name.clone(), fields)
             }
             Self::List(item) => {
-                let items = std::iter::from_fn(|| (bytes.next()? == 1).then(|| item.decode(bytes)));
-                Value::List(items.collect::<Option<_>>()?)
+                let mut items = Vec::new();
+                while bytes.next() == Some(1) {
+                    items.push(item.decode(bytes)?);
+                }
+                Value::List(items)
             }
             Self::Aabb(corner) => Value::Tuple(vec![corner.decode(bytes)?, corner.decode(bytes)?]),
             Self::Unordered(inner) => inner.decode(bytes)?,
@@ -170,6 +172,16 @@ impl Schema {
     }
 
     fn decode_all(fields: &[Self], bytes: &mut dyn Iterator<Item = u8>) -> Option<Vec<Value>> {
-        fields.iter().map(|field| field.decode(bytes)).collect()
+        let mut values = Vec::new();
+        for field in fields {
+            values.push(field.decode(bytes)?);
+        }
+        Some(values)
     }
+}
+
+/// The next bytes, most significant first.
+#[inline(never)]
+fn number(bytes: &mut dyn Iterator<Item = u8>, count: usize) -> Option<u128> {
+    (0..count).try_fold(0, |all, _| Some(all << 8 | u128::from(bytes.next()?)))
 }

@@ -31,6 +31,16 @@ pub trait Packed: Ord + Hash + Clone + Default + Send + Sync + 'static {
 
     const GREATEST: Option<Self> = None;
 
+    /// The same key, from any form. It fits this one.
+    fn of(key: &impl Packed) -> Self {
+        let (mut same, mut used) = (Self::default(), 0);
+        while let Some(word) = key.digits(used) {
+            same.put(used, word, 8);
+            used += 8;
+        }
+        same
+    }
+
     /// Writes the low `bytes` bytes of `value` after the `used` bytes that are there.
     fn put(&mut self, used: usize, value: u64, bytes: usize);
 

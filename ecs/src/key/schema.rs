@@ -64,7 +64,12 @@ pub struct Variant {
 impl Variant {
     /// A variant with these fields.
     pub fn new(name: impl Into<String>, fields: impl IntoIterator<Item = Schema>) -> Self {
-        Self { name: name.into(), fields: fields.into_iter().collect() }
+        // A loop, as `collect` is five times the code for each number of fields.
+        let mut variant = Self { name: name.into(), fields: Vec::new() };
+        for field in fields {
+            variant.fields.push(field);
+        }
+        variant
     }
 
     pub(super) fn facts(&self) -> Facts {

@@ -83,8 +83,13 @@ impl MapEntities for Value {
 /// As Rust would write it.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let joined =
-            |values: &[Self]| values.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+        let joined = |f: &mut fmt::Formatter<'_>, values: &[Self], [open, close]: [&str; 2]| {
+            f.write_str(open)?;
+            for (at, value) in values.iter().enumerate() {
+                write!(f, "{}{value}", if at > 0 { ", " } else { "" })?;
+            }
+            f.write_str(close)
+        };
         match self {
             Self::Bool(value) => write!(f, "{value}"),
             Self::I64(value) => write!(f, "{value}"),
@@ -96,14 +101,19 @@ impl fmt::Display for Value {
             Self::Duration(value) => write!(f, "{value:?}"),
             Self::String(value) => write!(f, "{value:?}"),
             Self::Entity(value) => write!(f, "{value}"),
-            Self::Tuple(values) => write!(f, "({})", joined(values)),
+            Self::Tuple(values) => joined(f, values, ["(", ")"]),
             Self::Variant(name, values) if values.is_empty() => f.write_str(name),
-            Self::Variant(name, values) => write!(f, "{name}({})", joined(values)),
-            Self::List(values) => write!(f, "[{}]", joined(values)),
-            Self::Set(values) => write!(f, "{{{}}}", joined(values)),
+            Self::Variant(name, values) => {
+                f.write_str(name).and_then(|()| joined(f, values, ["(", ")"]))
+            }
+            Self::List(values) => joined(f, values, ["[", "]"]),
+            Self::Set(values) => joined(f, values, ["{", "}"]),
             Self::Map(pairs) => {
-                let pairs = pairs.iter().map(|(key, value)| format!("{key}: {value}"));
-                write!(f, "{{{}}}", pairs.collect::<Vec<_>>().join(", "))
+                f.write_str("{")?;
+                for (at, (key, value)) in pairs.iter().enumerate() {
+                    write!(f, "{}{key}: {value}", if at > 0 { ", " } else { "" })?;
+                }
+                f.write_str("}")
             }
         }
     }

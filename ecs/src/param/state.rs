@@ -134,12 +134,8 @@ impl RowOrdering {
                     rows.push_rows(&mut self.spans, at.archetype, at.row..at.row + 1);
                 }
             };
-            match self.clock.and_then(|clock| data.storage.resource(clock)) {
-                Some(now) => {
-                    index.engine().due(index.spec.layout, now.cast::<Tick>().read().0, list)
-                }
-                None => index.engine().in_order(list),
-            }
+            let now = self.clock.and_then(|clock| data.storage.resource(clock));
+            index.engine().in_order(now.map(|now| now.cast::<Tick>().read().0), list);
             rows.narrow(&mut self.spans, &data.storage);
         }
     }

@@ -131,7 +131,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         self.gaps[block.room() / STEP].extend((block.len > 0).then_some(block.start as u32));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn lanes(&self, block: Block) -> Lanes<'_, F, D, C> {
         Lanes::new(&self.coordinates[self.skip + block.start * C * D..], block.room(), block.len)
     }
@@ -141,7 +141,7 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         self.ties[block.start..].first_chunk().expect("the array goes on")
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn items(&self, block: Block) -> &[T; LANES] {
         self.items[block.start..].first_chunk().expect("the array goes on")
     }
@@ -183,14 +183,29 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
 
     pub fn store(&mut self, entries: &[Placed<F, D, C, T>]) -> Block {
         let block = self.allocate(entries.len());
-        entries.iter().enumerate().for_each(|(lane, entry)| self.set(block, lane, entry));
+        self.set_all(block, 0, entries);
         block
     }
 
-    /// Frees a block, and gives its entries.
-    pub fn take(&mut self, block: Block) -> PlacedList<F, D, C, T> {
+    /// Frees a block, and gives its entries with `entries` in place of some lanes.
+    pub fn take(
+        &mut self,
+        block: Block,
+        lanes: Range<usize>,
+        entries: &[Placed<F, D, C, T>],
+    ) -> PlacedList<F, D, C, T> {
         self.free(block);
-        (0..block.len).map(|lane| self.get(block, lane)).collect()
+        let mut all = PlacedList::new();
+        for lane in 0..lanes.start {
+            all.push(self.get(block, lane));
+        }
+        for &entry in entries {
+            all.push(entry);
+        }
+        for lane in lanes.end..block.len {
+            all.push(self.get(block, lane));
+        }
+        all
     }
 
     /// Puts `entries` in place of some lanes. They fit. The block moves if it then needs other room.
@@ -209,8 +224,14 @@ impl<F: Float, const D: usize, const C: usize, T: Copy + Default> Blocks<F, D, C
         if new.len != old.len {
             self.copy((old, lanes.end..old.len), (new, lanes.start + entries.len()));
         }
-        (lanes.start..).zip(entries).for_each(|(lane, entry)| self.set(new, lane, entry));
+        self.set_all(new, lanes.start, entries);
         new
+    }
+
+    fn set_all(&mut self, block: Block, first: usize, entries: &[Placed<F, D, C, T>]) {
+        for (at, entry) in entries.iter().enumerate() {
+            self.set(block, first + at, entry);
+        }
     }
 
     fn copy(&mut self, (from, lanes): (Block, Range<usize>), (to, lane): (Block, usize)) {

@@ -3,7 +3,7 @@
 use super::blocks::{Block, Slots};
 use super::curve::Depth;
 use super::float::Float;
-use super::lanes::LANES;
+use super::lanes::{LANES, count_below};
 use super::sort::{Item, Sorter, share};
 use super::tree::{Branch, GroupIdx, Link, Member, Tree};
 use crate::entity::Location;
@@ -39,10 +39,10 @@ impl<F, const D: usize> Scratch<F, D> {
 }
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
-    /// Replaces the members by those that `member` gives for `len` numbers, in so many groups.
+    /// Replaces the members by those that `member` gives for the numbers below `len`, in so many groups.
     pub fn rebuild(
         &mut self,
-        (numbers, len, groups): (impl Iterator<Item = u32>, usize, usize),
+        (len, groups): (usize, usize),
         mut member: impl FnMut(u32) -> (GroupIdx, Member<F, D, C>) + Clone + Sync,
         scratch: &mut Scratch<F, D>,
         threads: Threads,
@@ -59,12 +59,12 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
             let (root, member) = read(number);
             (root, member.position())
         };
-        sorter.sort(numbers, self.leaves.spare_items(len), position, threads, |root, len| {
+        sorter.sort(self.leaves.spare_items(len), position, threads, |root, len| {
             leaves.push((root as u32, Link::leaf(Block { start: 0, len })));
         });
-        leaves
-            .iter_mut()
-            .for_each(|(_, leaf)| *leaf = Link::leaf(self.leaves.allocate(leaf.block().len)));
+        for (_, leaf) in &mut *leaves {
+            *leaf = Link::leaf(self.leaves.allocate(leaf.block().len));
+        }
 
         let (mut slots, mut items) = (self.leaves.slots(0), &sorter.items[..]);
         let jobs = leaves.chunks(share(leaves.len(), len, threads)).map(|leaves| {
@@ -75,7 +75,8 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         });
         threads.for_each(jobs, |(leaves, mut items, mut slots)| {
             let mut filed = filed.clone();
-            for leaf in leaves.iter().map(|leaf| leaf.1.block()) {
+            for (_, leaf) in leaves {
+                let leaf = leaf.block();
                 let items = items.split_off(..leaf.len).expect("each item is in a leaf");
                 fill(slots.split_off(leaf.room()), leaf.room(), items, |number| filed(number).1);
             }
@@ -85,7 +86,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         self.roots.clear();
         self.roots.resize(2 * groups, Link::default());
         for leaves in leaves.chunk_by(|one, other| one.0 == other.0) {
-            let root = self.root_over(leaves.iter().map(|leaf| leaf.1), branches, runs);
+            let root = self.root_over(leaves, branches, runs);
             self.roots[leaves[0].0 as usize] = root;
         }
     }
@@ -93,13 +94,13 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// Makes the nodes, as few levels of them as there can be.
     fn root_over(
         &mut self,
-        leaves: impl Iterator<Item = Link>,
+        leaves: &[(u32, Link)],
         branches: &mut Vec<Branch<F, D>>,
         runs: &mut Vec<Run>,
     ) -> Link {
         branches.clear();
         runs.clear();
-        for leaf in leaves {
+        for &(_, leaf) in leaves {
             let branch = self.branch(leaf);
             let fork = branches.last().map_or(0, |last| last.position().fork(&branch.position()));
             self.merge_runs(branches, runs, fork);
@@ -141,21 +142,17 @@ fn fill<F: Float, const D: usize, const C: usize>(
     mut member: impl FnMut(u32) -> Member<F, D, C>,
 ) {
     // Rows are often in entity order, and the sort keeps it.
-    let (mut last, mut in_order) = (0, true);
+    let (mut ties, mut last, mut in_order) = ([u32::MAX; LANES], 0, true);
     for (lane, item) in items.iter().enumerate() {
         let member = member(item.number);
         in_order &= std::mem::replace(&mut last, member.tie) <= member.tie;
+        ties[lane % LANES] = member.tie;
         slots.set(room, lane, &member);
     }
     if !in_order {
-        let order = &mut [0; LANES][..items.len()];
-        for (word, item) in order.iter_mut().zip(items) {
-            *word = u64::from(member(item.number).tie) << 32 | u64::from(item.number);
+        for item in items {
+            let member = member(item.number);
+            slots.set(room, count_below(&ties, member.tie), &member);
         }
-        order.sort_unstable();
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(lane, &word)| slots.set(room, lane, &member(word as u32)));
     }
 }

@@ -107,7 +107,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     fn enqueue(&self, link: Link, from: Rank<F>, metric: &impl Metric<F, D>, queue: &mut Queue) {
         let (measure, equal, ties) = self.vectors.run(
             (self, link),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |Self { nodes, leaves, .. }, link| {
                 let block = link.block();
                 let (mut measures, ties) = match link.is_node() {

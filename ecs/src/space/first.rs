@@ -51,7 +51,7 @@ impl<F: Float, const D: usize, const C: usize, M: Metric<F, D>> Search<'_, F, D,
     fn visit_node(&mut self, node: Link) {
         self.tree.vectors.run(
             (self, node),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |search, node| {
                 let (nodes, node) = (&search.tree.nodes, node.block());
                 let (measures, links) =
@@ -96,7 +96,7 @@ impl<F: Float, const D: usize, const C: usize, M: Metric<F, D>> Search<'_, F, D,
     fn visit_leaf(&mut self, leaf: Link) {
         self.tree.vectors.run(
             (self, leaf),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |search, leaf| {
                 let (leaves, leaf) = (&search.tree.leaves, leaf.block());
                 let measures = leaves.lanes(leaf).measures(&search.metric);

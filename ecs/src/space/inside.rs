@@ -50,7 +50,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     }
 
     /// All members of a group, neighbours together, and those that no search finds last.
-    pub fn members(&self, group: GroupIdx, mut each: impl FnMut(&[Location])) {
+    pub fn members(&self, group: GroupIdx, each: &mut dyn FnMut(&[Location])) {
         for root in group.roots() {
             Walk::new(self.roots.get(root).copied()).advance(self, &Everywhere, |leaf| {
                 each(&self.leaves.items(leaf)[..leaf.len]);
@@ -74,7 +74,7 @@ impl<'a, F: Float, const D: usize, const C: usize, R: Region<F, D>> Inside<'a, F
     fn test_leaves(&mut self) {
         self.tree.vectors.run(
             (self, ()),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |this, ()| {
                 let (tree, region, mut count) = (this.tree, this.region, 0);
                 this.walk.advance(

@@ -2,7 +2,8 @@
 //!
 //! Every loop here has a fixed length and no branch, which is what lets the compiler use vectors.
 //! All that such a loop calls is `inline(always)`: with `Place::touches` left to the compiler,
-//! `Overlaps` in three dimensions took ten times as long.
+//! `Overlaps` in three dimensions took ten times as long. A debug build has no vectors to gain,
+//! so there only what is called for each lane is.
 
 #![allow(
     clippy::needless_range_loop,
@@ -28,12 +29,17 @@ impl Mask {
     }
 
     /// The lanes that pass.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(passes: impl Fn(usize) -> bool) -> Self {
         let mut flags = [0; LANES];
-        for (lane, flag) in flags.iter_mut().enumerate() {
-            *flag = if passes(lane) { u8::MAX } else { 0 };
+        for lane in 0..LANES {
+            flags[lane] = if passes(lane) { u8::MAX } else { 0 };
         }
+        Self::of_flags(&flags)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn of_flags(flags: &[u8; LANES]) -> Self {
         let mut mask = 0;
         for (at, flags) in flags.as_chunks().0.iter().enumerate() {
             mask |= u64::from(top_bits(flags)) << (16 * at);
@@ -93,7 +99,7 @@ pub(super) struct Lanes<'a, F, const D: usize, const C: usize> {
 
 impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
     /// Each array starts `stride` after the last.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(coordinates: &'a [F], stride: usize, len: usize) -> Self {
         let coordinates = &coordinates[..C * D * LANES];
         let array = |start: usize| coordinates[start..].first_chunk().expect("it is long enough");
@@ -120,7 +126,7 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
         Place(place)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn select(&self, region: &impl Region<F, D>) -> Mask {
         Mask::of(
             #[inline(always)]
@@ -128,7 +134,7 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
         ) & Mask::first(self.len)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bounds(&self) -> Bounds<F, D> {
         let mut bounds = [[F::ZERO; D]; 2];
         for axis in 0..D {
@@ -141,20 +147,20 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
     }
 
     /// For each lane, all ones if it is not in use.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unused<B: Bits>(&self) -> &'static [B; LANES] {
         B::STEP.as_flattened()[LANES - self.len..].first_chunk().expect("it is long enough")
     }
 
     /// The least value of the lanes in use.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn least<B: Bits>(&self, value: impl Fn(usize) -> B) -> B {
         let unused = self.unused::<B>();
         least(|lane| value(lane) | unused[lane])
     }
 
     /// The bits of each lane's measure. All ones if it is not in use.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn measures(&self, metric: &impl Metric<F, D>) -> [F::Bits; LANES] {
         let (mut measures, unused) = ([F::Bits::MAX; LANES], self.unused::<F::Bits>());
         for lane in 0..LANES {
@@ -165,13 +171,19 @@ impl<'a, F: Float, const D: usize, const C: usize> Lanes<'a, F, D, C> {
 }
 
 /// The least of all lanes' values. Only that of integers can be found with vectors.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn least<B: Bits>(value: impl Fn(usize) -> B) -> B {
     let mut least = B::MAX;
     for lane in 0..LANES {
         least = least.min(value(lane));
     }
     least
+}
+
+/// The lane that a tie has among these, or would have, once they are in order.
+#[inline]
+pub(super) fn count_below(ties: &[u32], tie: u32) -> usize {
+    ties.iter().map(|&listed| u32::from(listed < tie)).sum::<u32>() as usize
 }
 
 /// How far places are from something, for searches that give the closest first.

@@ -56,7 +56,7 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
     fn refill(&mut self) -> bool {
         self.tree.vectors.run(
             (self, ()),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |this, ()| {
                 let mut len = 0;
                 while len < ENOUGH && (!this.untested.is_empty() || this.next_leaves().is_some()) {
@@ -69,7 +69,7 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
     }
 
     /// Moves on to two leaves that may have a pair.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_leaves(&mut self) -> Option<()> {
         let (tree, leaves, hull) = (self.tree, &self.tree.leaves, self.surroundings.hull());
         (self.untested, self.compared) = match self.neighbours.next_leaf(tree, &hull) {
@@ -93,7 +93,7 @@ impl<F: Float, const D: usize, const C: usize> Pairs<'_, F, D, C> {
     }
 
     /// Adds pairs of the compared leaves to a list that is so long, and gives its new length.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn compare(&mut self, mut len: usize) -> usize {
         let [one, other] = self.compared;
         let (ones, others) = (self.tree.leaves.lanes(one), self.tree.leaves.lanes(other));

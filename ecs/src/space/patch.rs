@@ -3,13 +3,12 @@
 use super::blocks::{Block, Placed, PlacedList};
 use super::curve::{Depth, Position};
 use super::float::Float;
-use super::lanes::{LANES, Mask};
+use super::lanes::{LANES, Mask, count_below};
 use super::tree::{Branch, GroupIdx, Link, Member, Tree};
 use crate::support::prefetch_all;
-use smallvec::{SmallVec, smallvec};
 
-/// What takes the place of a subtree: none if it is empty, and two if it has split.
-type Branches<F, const D: usize> = SmallVec<[Branch<F, D>; 2]>;
+/// What takes the place of a subtree that has gained a member: one, or two if it has split.
+type Grown<F, const D: usize> = (Branch<F, D>, Option<Branch<F, D>>);
 
 impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// No other member has its tie.
@@ -18,8 +17,10 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         if self.roots.len() <= root {
             self.roots.resize(root + 1, Link::default());
         }
-        let branches = self.with(self.roots[root], &member);
-        self.roots[root] = self.join(&branches).item;
+        self.roots[root] = match self.with(self.roots[root], &member) {
+            (only, None) => only.item,
+            (first, Some(second)) => self.join(&[first, second]).item,
+        };
     }
 
     pub fn remove(&mut self, (group, member): (GroupIdx, Member<F, D, C>)) {
@@ -80,31 +81,29 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         Some(after.place != before.place)
     }
 
-    fn with(&mut self, link: Link, member: &Member<F, D, C>) -> Branches<F, D> {
+    fn with(&mut self, link: Link, member: &Member<F, D, C>) -> Grown<F, D> {
         let block = link.block();
         if !link.is_node() {
             let lane = self.lane_by_tie(block, member.tie);
             if block.len < LANES {
                 let leaf = self.leaves.splice(block, lane..lane, &[*member]);
-                return smallvec![self.branch(Link::leaf(leaf))];
+                return (self.branch(Link::leaf(leaf)), None);
             }
-            let mut members = self.leaves.take(block);
-            members.insert(lane, *member);
-            return halves(members).iter().map(|half| self.leaf_of(half)).collect();
+            let [first, second] = &halves(&self.leaves.take(block, lane..lane, &[*member]));
+            return (self.leaf_of(first), Some(self.leaf_of(second)));
         }
 
-        let (lanes, branches) = match self.lane_for(block, member) {
+        let (lanes, (first, second)) = match self.lane_for(block, member) {
             Ok(lane) => (lane..lane + 1, self.with(self.nodes.items(block)[lane], member)),
-            Err(next) => (next..next, smallvec![self.leaf_of(&[*member])]),
+            Err(next) => (next..next, (self.leaf_of(&[*member]), None)),
         };
+        let branches = &[first, second.unwrap_or(first)][..1 + usize::from(second.is_some())];
         if block.len + branches.len() - lanes.len() <= LANES {
-            let node = self.nodes.splice(block, lanes, &branches);
-            return smallvec![self.branch(Link::node(node))];
+            let node = self.nodes.splice(block, lanes, branches);
+            return (self.branch(Link::node(node)), None);
         }
-        let mut all = self.nodes.take(block);
-        all.drain(lanes.clone());
-        all.insert_from_slice(lanes.start, &branches);
-        halves(all).iter().map(|half| self.join(half)).collect()
+        let [first, second] = &halves(&self.nodes.take(block, lanes, branches));
+        (self.join(first), Some(self.join(second)))
     }
 
     fn without(&mut self, link: Link, member: &Member<F, D, C>) -> Link {
@@ -145,9 +144,13 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
         else {
             return node;
         };
-        let mut members = self.leaves.take(links[first].block());
-        members.append(&mut self.leaves.take(links[first + 1].block()));
-        members.sort_unstable_by_key(|member| member.tie);
+        let [one, other] = [links[first].block(), links[first + 1].block()];
+        let mut members = self.leaves.take(one, 0..0, &[]);
+        for lane in 0..other.len {
+            let member = self.leaves.get(other, lane);
+            members.insert(lane + self.lane_by_tie(one, member.tie), member);
+        }
+        self.leaves.free(other);
         let merged = self.leaf_of(&members);
         self.nodes.splice(node, first..first + 2, &[merged])
     }
@@ -160,8 +163,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     /// The lane that a member with this tie has in a leaf, or would have.
     #[inline]
     fn lane_by_tie(&self, leaf: Block, tie: u32) -> usize {
-        let ties = &self.leaves.ties(leaf)[..leaf.len];
-        ties.iter().map(|&listed| u32::from(listed < tie)).sum::<u32>() as usize
+        count_below(&self.leaves.ties(leaf)[..leaf.len], tie)
     }
 
     /// The last lane of a node whose lowest corner and tie are nowhere above a member's. No later
@@ -170,7 +172,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     fn lane_below(&self, node: Block, member: &Member<F, D, C>) -> usize {
         self.vectors.run(
             (self, Link::node(node)),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |Self { nodes, .. }, node| {
                 let (lanes, ties) = (nodes.lanes(node.block()), nodes.ties(node.block()));
                 let (corner, tie) = (member.place.min(), member.tie);
@@ -236,12 +238,15 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
 
 /// Divides entries between the halves of the smallest cell that holds them, keeping their order.
 fn halves<F: Float, const D: usize, const C: usize, T: Copy>(
-    entries: PlacedList<F, D, C, T>,
+    entries: &[Placed<F, D, C, T>],
 ) -> [PlacedList<F, D, C, T>; 2] {
     let first = entries[0].position();
-    let fork = |entry: &Placed<F, D, C, T>| first.fork(&entry.position());
-    let middle = entries.iter().map(fork).min();
-    let (other, kept): (PlacedList<F, D, C, T>, _) =
-        entries.iter().copied().partition(|entry| Some(fork(entry)) == middle);
+    let (mut middle, mut kept, mut other) = (Depth::MAX, PlacedList::new(), PlacedList::new());
+    for entry in entries {
+        middle = middle.min(first.fork(&entry.position()));
+    }
+    for &entry in entries {
+        if first.fork(&entry.position()) == middle { other.push(entry) } else { kept.push(entry) }
+    }
     if first.precedes(&other[0].position()) { [kept, other] } else { [other, kept] }
 }

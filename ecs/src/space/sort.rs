@@ -43,26 +43,23 @@ impl Sorter {
             + bytes_of(&self.cell_of)
     }
 
-    /// Sorts the numbers by root, then into leaves, and tells each leaf's root and size.
+    /// Sorts the members' numbers by root, then into leaves, and tells each leaf's root and size.
     ///
     /// `spare` has a slot for each number. It is where the leaves' locations will go, which saves an
     /// eighth of the index's memory.
     pub fn sort<const D: usize>(
         &mut self,
-        numbers: impl Iterator<Item = u32>,
         spare: &mut [Location],
         member: impl FnMut(u32) -> (usize, Position<D>) + Clone + Sync,
         threads: Threads,
         mut leaf: impl FnMut(usize, usize),
     ) {
         resize(&mut self.items, spare.len());
-        let (items, mut read) = (&mut self.items[..], member.clone());
-        let (extent, roots) =
-            numbers.enumerate().fold((Extent::EMPTY, 0), move |so_far, (at, number)| {
-                let (root, position) = read(number);
-                items[at].number = number;
-                (so_far.0.with(position), so_far.1 | root as u32)
-            });
+        let (mut extent, mut roots, mut read) = (Extent::EMPTY, 0, member.clone());
+        for (item, number) in self.items.iter_mut().zip(0..) {
+            let (root, position) = read(number);
+            (item.number, extent, roots) = (number, extent.with(position), roots | root as u32);
+        }
         self.cells.clear();
         if !spare.is_empty() {
             let position_bits = roots.leading_zeros();

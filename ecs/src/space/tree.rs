@@ -126,7 +126,7 @@ impl<F: Float, const D: usize, const C: usize> Tree<F, D, C> {
     pub(super) fn branch(&self, link: Link) -> Branch<F, D> {
         self.vectors.run(
             (self, link),
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |tree, link| {
                 let block = link.block();
                 let (lanes, ties) = match link.is_node() {

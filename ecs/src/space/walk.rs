@@ -38,7 +38,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Calls `each` for the next leaves whose bounds the region reaches, until it gives `false`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn advance<F: Float, const D: usize, const C: usize>(
         &mut self,
         tree: &'a Tree<F, D, C>,
@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
         (self.lowest, self.lane) = (rest, lane);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_leaf<F: Float, const D: usize, const C: usize>(
         &mut self,
         tree: &'a Tree<F, D, C>,
@@ -89,7 +89,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Takes over what another walk has left after a leaf, as far as the region reaches it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn follow<F: Float, const D: usize, const C: usize>(
         &mut self,
         other: &Self,

@@ -3,7 +3,6 @@
 use super::table::SpaceTable;
 use crate::entity::Location;
 use crate::index::AnyEngine;
-use crate::index::engine::Engine;
 use crate::key::{Coordinates, Packed};
 use crate::space::{Around, Closest, Float, GroupIdx, Inside, Pairs, Place, Ray, Touching, Tree};
 
@@ -23,7 +22,7 @@ impl<'a> Searched<'a> {
 
     #[inline]
     fn table<F: Float, const D: usize, const C: usize>(self) -> &'a SpaceTable<F, D, C> {
-        &self.engine.other::<Engine<SpaceTable<F, D, C>>>().contents
+        &self.engine.of::<SpaceTable<F, D, C>>().contents
     }
 
     #[inline]

@@ -58,13 +58,16 @@ impl<F: Float, const D: usize, const C: usize> SpaceTable<F, D, C> {
         self.groups.as_ref().map_or(1, GroupKeys::end)
     }
 
-    /// Frees the numbers of those groups that have no member, and memory that is far from needed.
-    fn tidy(&mut self, mirror: &Mirror<Spot<F, D, C>>, candidates: impl Iterator<Item = GroupIdx>) {
-        if let Some(groups) = &mut self.groups {
-            candidates
-                .filter(|&group| self.tree.is_empty(group))
-                .for_each(|group| groups.remove(group));
+    /// Frees the number of a group, if that has no member.
+    fn tidy(&mut self, group: GroupIdx) {
+        if let Some(groups) = &mut self.groups
+            && self.tree.is_empty(group)
+        {
+            groups.remove(group);
         }
+    }
+
+    fn shrink_if_oversized(&mut self, mirror: &Mirror<Spot<F, D, C>>) {
         if self.tree.is_oversized() {
             self.shrink_to_fit(mirror);
         }
@@ -106,7 +109,8 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
     ) {
         // In a tree that has outgrown the cache, a move would mostly wait for its leaf.
         const AHEAD: usize = 4;
-        let mut later = gone.iter().skip(AHEAD).filter(|_| mirror.len() > 1 << 16);
+        let mut later =
+            gone.get(AHEAD..).filter(|_| mirror.len() > 1 << 16).unwrap_or_default().iter();
         for pair in paired(gone, arrived) {
             later.next().inspect(|old| self.tree.prefetch(old.in_tree()));
             match pair {
@@ -121,20 +125,21 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
                 self.tree.insert(new.in_tree());
             }
         }
-        self.tidy(mirror, gone.iter().map(|old| old.key.group));
+        for old in gone {
+            self.tidy(old.key.group);
+        }
+        self.shrink_if_oversized(mirror);
     }
 
     fn rebuild(&mut self, mirror: &Mirror<Self::Key>, threads: Threads) {
         let (rows, groups) = (Numbered::new(mirror), self.group_count());
         let mut cursor = rows.cursor();
         let member = move |number| cursor(number).in_tree();
-        self.tree.rebuild(
-            (0..mirror.len() as u32, mirror.len(), groups),
-            member,
-            &mut self.scratch,
-            threads,
-        );
-        self.tidy(mirror, (0..groups as u32).map(GroupIdx));
+        self.tree.rebuild((mirror.len(), groups), member, &mut self.scratch, threads);
+        for group in 0..groups {
+            self.tidy(GroupIdx(group as u32));
+        }
+        self.shrink_if_oversized(mirror);
     }
 
     fn release_scratch(&mut self) {
@@ -167,10 +172,9 @@ impl<F: Float, const D: usize, const C: usize> Contents for SpaceTable<F, D, C> 
         self.legend().get(now) == legend.get(then) && spot.place.is_same(&earlier.place)
     }
 
-    fn in_order(&self, each: &mut dyn FnMut(&[Location])) {
-        match &self.groups {
-            Some(groups) => groups.iter().for_each(|group| self.tree.members(group, &mut *each)),
-            None => self.tree.members(GroupIdx::ONLY, each),
+    fn in_order(&self, _: &Mirror<Self::Key>, _: Option<u64>, each: &mut dyn FnMut(&[Location])) {
+        for &group in self.groups.as_ref().map_or(&[GroupIdx::ONLY][..], GroupKeys::in_order) {
+            self.tree.members(group, each);
         }
     }
 }
@@ -198,13 +202,14 @@ struct Numbered<'a, K>(SmallVec<[(u32, Stretch<'a, K>); 32]>);
 
 impl<'a, K: Mirrored> Numbered<'a, K> {
     fn new(mirror: &'a Mirror<K>) -> Self {
-        let mut next = 0;
-        let numbered =
-            mirror.stretches().filter(|stretch| !stretch.seen.is_empty()).map(|stretch| {
+        let (mut numbered, mut next) = (SmallVec::new(), 0);
+        for stretch in mirror.stretches() {
+            if !stretch.seen.is_empty() {
+                numbered.push((next, stretch));
                 next += stretch.seen.len() as u32;
-                (next - stretch.seen.len() as u32, stretch)
-            });
-        Self(numbered.collect())
+            }
+        }
+        Self(numbered)
     }
 
     /// Gives the member of each number, most quickly if it is of the last one's archetype.

@@ -75,12 +75,13 @@ impl<R: Rest> Bucket<R> {
     /// The value in the first seat with this word. Vacant seats come last, so one is picked only if no
     /// entry has the word.
     #[inline(always)]
-    pub fn value_with(&self, word: u64) -> u64 {
+    pub fn value_with(&self, word: u64) -> Option<u64> {
         let Self { words, values, .. } = self;
         let value = pick(words[3] == word, values[3], VACANT);
         let value = pick(words[2] == word, values[2], value);
         let value = pick(words[1] == word, values[1], value);
-        pick(words[0] == word, values[0], value) & !PASSED
+        let value = pick(words[0] == word, values[0], value);
+        (value != VACANT).then_some(value & !PASSED)
     }
 
     /// The first seat after this one that has the word, or `SEATS`.

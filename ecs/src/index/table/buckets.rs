@@ -14,6 +14,10 @@ use std::sync::Mutex;
 #[derive(Clone, Copy)]
 pub(super) struct Seat(usize, usize);
 
+/// Of a tag. It stays right when the table grows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hash(u64);
+
 /// Takes a tag to its bucket.
 #[derive(Clone, Copy)]
 struct Homes {
@@ -25,9 +29,19 @@ impl Homes {
     /// One folded multiplication, by the golden ratio so that runs of keys spread evenly. foldhash
     /// needs two to be as even in its high bits, and the second is on every probe's critical path.
     #[inline]
-    fn of(self, word: u64) -> usize {
+    fn hash(self, word: u64) -> Hash {
         let product = u128::from(word ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
-        ((u128::from(product as u64 ^ (product >> 64) as u64) * self.count as u128) >> 64) as usize
+        Hash(product as u64 ^ (product >> 64) as u64)
+    }
+
+    #[inline]
+    fn of_hash(self, Hash(hash): Hash) -> usize {
+        ((u128::from(hash) * self.count as u128) >> 64) as usize
+    }
+
+    #[inline]
+    fn of(self, word: u64) -> usize {
+        self.of_hash(self.hash(word))
     }
 }
 
@@ -102,28 +116,29 @@ impl<R: Rest> Buckets<R> {
 
     /// Starts loading the key's bucket, and gives its tag. A change often reaches the next too.
     #[inline]
-    pub fn prefetch(&self, key: &impl Packed<Rest = R>, for_change: bool) -> Tag<R> {
+    pub fn prefetch(&self, key: &impl Packed<Rest = R>, for_change: bool) -> (Tag<R>, Hash) {
         let tag = key.tag(&self.hasher);
-        let home = self.buckets.as_ptr().wrapping_add(self.homes().of(tag.word));
+        let hash = self.homes().hash(tag.word);
+        let home = self.buckets.as_ptr().wrapping_add(self.homes().of_hash(hash));
         prefetch_all(home);
         if for_change {
             prefetch(home.wrapping_add(1));
         }
-        tag
+        (tag, hash)
     }
 
-    /// The first value with this tag, or `VACANT`.
+    /// The first value with this tag.
     #[inline(always)]
-    pub fn get(&self, tag: Tag<R>) -> u64 {
+    pub fn get(&self, tag: Tag<R>) -> Option<u64> {
         if size_of::<R>() > 0 {
-            return self.find(tag, |_| true).map_or(VACANT, |found| found.1);
+            return self.find(tag, |_| true).map(|found| found.1);
         }
         // The word tells all, so the lane is not needed, which makes a search a fifth faster.
         let mut at = self.homes().of(tag.word);
         loop {
             let bucket = &self.buckets[at];
             let value = bucket.value_with(tag.word);
-            if value != VACANT || !bucket.is_passed() {
+            if value.is_some() || !bucket.is_passed() {
                 return value;
             }
             at = self.after(at);
@@ -157,8 +172,8 @@ impl<R: Rest> Buckets<R> {
 
     /// Where an entry is that the table has. No other entry has its value.
     #[inline]
-    pub fn slot_of(&self, tag: Tag<R>, value: u64) -> Seat {
-        let mut at = self.homes().of(tag.word);
+    pub fn slot_of(&self, hash: Hash, value: u64) -> Seat {
+        let mut at = self.homes().of_hash(hash);
         loop {
             let bucket = &self.buckets[at];
             let seat = bucket.first(|_, stored| stored == value);
@@ -182,8 +197,8 @@ impl<R: Rest> Buckets<R> {
 
     /// The quick way to insert a tag that is new. It gives up at any doubt.
     #[inline]
-    pub fn insert_new(&mut self, tag: Tag<R>, value: u64) -> bool {
-        let home = self.homes().of(tag.word);
+    pub fn insert_new(&mut self, (tag, hash): (Tag<R>, Hash), value: u64) -> bool {
+        let home = self.homes().of_hash(hash);
         let inserted =
             !self.is_crowded() && Bucket::push_new(&mut self.buckets, home, (tag, value));
         self.len += usize::from(inserted);
@@ -293,8 +308,8 @@ mod tests {
         let tag = |rest| Tag { word: 7, rest };
         let mut buckets = Buckets::<u64>::new();
         (1..=9).for_each(|rest| buckets.insert(tag(rest), 100 + rest));
-        buckets.remove(buckets.slot_of(tag(2), 102));
+        buckets.remove(buckets.slot_of(buckets.homes().hash(7), 102));
         let found = [1, 2, 3, 9, 10].map(|rest| buckets.get(tag(rest)));
-        assert_eq!(found, [101, VACANT, 103, 109, VACANT]);
+        assert_eq!(found, [Some(101), None, Some(103), Some(109), None]);
     }
 }

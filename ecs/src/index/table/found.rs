@@ -5,7 +5,6 @@ use crate::entity::Location;
 use crate::support::sort_seldom;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::slice;
 
 /// Members in an order, reached by position.
 pub(crate) trait Ranked: Sync {
@@ -20,8 +19,8 @@ pub(crate) trait Ranked: Sync {
 pub(crate) struct Found<'a> {
     /// All there is, from a unique hashed table.
     single: Option<Location>,
-    front: slice::Iter<'a, Location>,
-    back: slice::Iter<'a, Location>,
+    front: &'a [Location],
+    back: &'a [Location],
     /// Holds the members between the two ends: `ranks`, then `later`.
     source: Option<&'a dyn Ranked>,
     ranks: Range<u32>,
@@ -33,19 +32,12 @@ pub(crate) struct Found<'a> {
 impl<'a> Found<'a> {
     #[inline]
     pub fn listed(members: &'a [Location]) -> Self {
-        Self {
-            single: None,
-            front: members.iter(),
-            back: [].iter(),
-            source: None,
-            ranks: 0..0,
-            later: None,
-        }
+        Self { single: None, front: members, back: &[], source: None, ranks: 0..0, later: None }
     }
 
     #[inline]
-    pub fn single(member: Option<Location>) -> Self {
-        Self { single: member, ..Self::listed(&[]) }
+    pub fn single(member: Location) -> Self {
+        Self { single: Some(member), ..Self::listed(&[]) }
     }
 
     #[inline]
@@ -60,12 +52,13 @@ impl<'a> Found<'a> {
     ) -> Self {
         sort_seldom(&mut gaps, |one, other| one.start.cmp(&other.start));
         let mut pieces = VecDeque::new();
+        gaps.push(ranks.end..ranks.end);
         for gap in gaps {
-            pieces.push_back(ranks.start..gap.start.min(ranks.end));
+            if ranks.start < gap.start.min(ranks.end) {
+                pieces.push_back(ranks.start..gap.start.min(ranks.end));
+            }
             ranks.start = ranks.start.max(gap.end);
         }
-        pieces.push_back(ranks);
-        pieces.retain(|piece| !piece.is_empty());
         Self { later: Some(Box::new(pieces)), ..Self::ranked(source, 0..0) }
     }
 
@@ -75,20 +68,25 @@ impl<'a> Found<'a> {
         [&self.ranks].into_iter().chain(later).filter(|ranks| !ranks.is_empty()).cloned()
     }
 
-    /// Keeps only the given members, each with its rank where it has one. Nothing was taken yet.
-    pub fn keep_only(&mut self, members: impl Iterator<Item = (u32, Entry)>) {
+    /// Keeps only the given members. `rank` tells that of each that has one. Nothing was taken yet.
+    pub fn keep_only(&mut self, members: &[Entry], rank: impl Fn(Entry) -> Option<u32>) {
         let Some(source) = self.source else { return };
-        let later = self.later.take().unwrap_or_default();
-        let ranks = std::mem::take(&mut self.ranks);
-        let is_found = |&(rank, Entry(member)): &(u32, Entry)| {
-            later.iter().chain([&ranks]).any(|ranks| ranks.contains(&rank)) && {
-                let (stretch, at) = source.stretch(rank);
-                stretch[at] == member
+        let mut kept = Vec::new();
+        for &member in members {
+            if let Some(rank) = rank(member)
+                && self.ranks().any(|ranks| ranks.contains(&rank))
+                && let (stretch, at) = source.stretch(rank)
+                && stretch[at] == member.0
+            {
+                kept.push(rank);
             }
-        };
-        let mut kept: Vec<_> = members.filter(is_found).map(|(rank, _)| rank).collect();
+        }
         kept.sort_unstable();
-        self.later = Some(Box::new(kept.into_iter().map(|rank| rank..rank + 1).collect()));
+        let mut later = VecDeque::with_capacity(kept.len());
+        for rank in kept {
+            later.push_back(rank..rank + 1);
+        }
+        (self.ranks, self.later) = (0..0, Some(Box::new(later)));
     }
 
     /// Takes up to `most` of the first ranks that are left, at least one, if any is.
@@ -120,8 +118,8 @@ impl<'a> Found<'a> {
     /// All of the next members that lie side by side, at least one, as places in the table's mirror.
     #[inline(always)]
     pub fn next_stretch(&mut self) -> Option<&'a [Location]> {
-        if self.front.len() > 0 {
-            return Some(std::mem::take(&mut self.front).as_slice());
+        if !self.front.is_empty() {
+            return Some(std::mem::take(&mut self.front));
         }
         let (source, mut rest) = (self.source?, &[][..]);
         let taken = self.take_first(|rank| {
@@ -129,8 +127,7 @@ impl<'a> Found<'a> {
             rest = &stretch[at..];
             rest.len()
         });
-        let back =
-            || Some(std::mem::take(&mut self.back).as_slice()).filter(|back| !back.is_empty());
+        let back = || Some(std::mem::take(&mut self.back)).filter(|back| !back.is_empty());
         taken.map(|taken| &rest[..taken]).or_else(back)
     }
 
@@ -142,7 +139,7 @@ impl<'a> Found<'a> {
             rest = &stretch[..=at];
             rest.len()
         })?;
-        self.back = rest[rest.len() - taken..].iter();
+        self.back = &rest[rest.len() - taken..];
         Some(())
     }
 }
@@ -152,17 +149,17 @@ impl Iterator for Found<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Entry> {
-        if self.front.len() == 0 {
+        if self.front.is_empty() {
             let Some(stretch) = self.next_stretch() else { return self.single.take().map(Entry) };
-            self.front = stretch.iter();
+            self.front = stretch;
         }
-        self.front.next().copied().map(Entry)
+        self.front.split_off_first().copied().map(Entry)
     }
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Entry) -> B>(mut self, mut folded: B, mut body: F) -> B {
         let single = self.single;
-        let front = std::mem::take(&mut self.front).as_slice();
+        let front = std::mem::take(&mut self.front);
         let mut stretch = if single.is_some() { single.as_slice() } else { front };
         loop {
             for &member in stretch {
@@ -187,16 +184,13 @@ impl Iterator for Found<'_> {
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Entry> {
         self.single.take_if(|_| n > 0);
-        let Some(mut rest) = n.checked_sub(self.front.len()) else {
-            return self.front.nth(n).copied().map(Entry);
-        };
-        self.front = [].iter();
-        while rest > 0 {
-            let Some(skipped) = self.take_first(|_| rest) else {
-                return self.back.nth(rest).copied().map(Entry);
-            };
+        let mut rest = skip_first(&mut self.front, n);
+        while rest > 0
+            && let Some(skipped) = self.take_first(|_| rest)
+        {
             rest -= skipped;
         }
+        skip_first(&mut self.back, rest);
         self.next()
     }
 }
@@ -204,27 +198,40 @@ impl Iterator for Found<'_> {
 impl DoubleEndedIterator for Found<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Entry> {
-        if self.back.len() == 0 && self.refill_back().is_none() {
-            return self.front.next_back().copied().map(Entry).or(self.single.take().map(Entry));
+        if self.back.is_empty() && self.refill_back().is_none() {
+            return self
+                .front
+                .split_off_last()
+                .copied()
+                .map(Entry)
+                .or(self.single.take().map(Entry));
         }
-        self.back.next_back().copied().map(Entry)
+        self.back.split_off_last().copied().map(Entry)
     }
 
     #[inline]
     fn nth_back(&mut self, n: usize) -> Option<Entry> {
         self.single.take_if(|_| n > 0);
-        let Some(mut rest) = n.checked_sub(self.back.len()) else {
-            return self.back.nth_back(n).copied().map(Entry);
-        };
-        self.back = [].iter();
-        while rest > 0 {
-            let Some(skipped) = self.take_last(|_| rest) else {
-                return self.front.nth_back(rest).copied().map(Entry);
-            };
+        let mut rest = skip_last(&mut self.back, n);
+        while rest > 0
+            && let Some(skipped) = self.take_last(|_| rest)
+        {
             rest -= skipped;
         }
+        skip_last(&mut self.front, rest);
         self.next_back()
     }
 }
 
 impl ExactSizeIterator for Found<'_> {}
+
+/// It gives how many of `count` are left to skip.
+#[inline]
+fn skip_first(members: &mut &[Location], count: usize) -> usize {
+    count - members.split_off(..count.min(members.len())).map_or(0, <[_]>::len)
+}
+
+#[inline]
+fn skip_last(members: &mut &[Location], count: usize) -> usize {
+    count - members.split_off(members.len().saturating_sub(count)..).map_or(0, <[_]>::len)
+}

@@ -23,7 +23,6 @@ struct MemberList {
 }
 
 impl MemberList {
-    /// `VACANT` is the empty group.
     #[inline]
     fn unpack(value: u64) -> Self {
         Self { start: value as u32, len: (value >> 32) as u32 }
@@ -97,7 +96,7 @@ impl<R: Rest> Groups<R> {
             if let Some(later) = ahead.next() {
                 self.buckets.prefetch(&later[0].key, false);
             }
-            let group = self.store(members.iter().map(|member| (member.tie, member.at)));
+            let group = self.store(members);
             self.buckets.insert(members[0].key.tag(&self.buckets.hasher), group.pack());
         }
     }
@@ -111,9 +110,7 @@ impl<R: Rest> Groups<R> {
     #[inline]
     pub fn members(&self, group: u64) -> Found<'_> {
         match MemberList::unpack(group) {
-            group @ MemberList { len: IN_TREE, .. } => {
-                Found::ranked(self.tree(group), 0..self.tree(group).len())
-            }
+            group @ MemberList { len: IN_TREE, .. } => self.tree(group).all(),
             group => Found::listed(&self.places[group.range()]),
         }
     }
@@ -135,23 +132,28 @@ impl<R: Rest> Groups<R> {
 
     /// Makes a group of members that are in order.
     #[inline]
-    fn store(&mut self, members: impl ExactSizeIterator<Item = (u32, Location)>) -> MemberList {
+    fn store<K>(&mut self, members: &[Member<K>]) -> MemberList {
         if members.len() > LONGEST_RUN as usize {
-            return self.store_in_tree(members);
+            return self
+                .store_in_tree(members.len(), |_, rank| (members[rank].tie, members[rank].at));
         }
         let group = self.allocate(members.len() as u32);
         for (position, member) in group.range().zip(members) {
-            (self.ties[position], self.places[position]) = member;
+            (self.ties[position], self.places[position]) = (member.tie, member.at);
         }
         group
     }
 
     fn store_in_tree(
         &mut self,
-        members: impl ExactSizeIterator<Item = (u32, Location)>,
+        len: usize,
+        member: impl Fn(&Self, usize) -> (u32, Location),
     ) -> MemberList {
         let mut tree = Tree::new();
-        tree.rebuild(members.map(|(tie, at)| Member { key: (), tie, at }));
+        tree.rebuild(len, |rank| {
+            let (tie, at) = member(self, rank);
+            Member { key: (), tie, at }
+        });
         let start = self.free_trees.pop().unwrap_or_else(|| {
             self.trees.push(None);
             self.trees.len() as u32 - 1
@@ -162,18 +164,23 @@ impl<R: Rest> Groups<R> {
 
     #[cold]
     fn plant(&mut self, run: MemberList) -> MemberList {
-        let members: Vec<_> =
-            run.range().map(|position| (self.ties[position], self.places[position])).collect();
         self.release(run);
-        self.store_in_tree(members.into_iter())
+        let start = run.start as usize;
+        self.store_in_tree(run.len as usize, |all, rank| {
+            (all.ties[start + rank], all.places[start + rank])
+        })
     }
 
     #[cold]
     fn fell(&mut self, tree: MemberList) -> MemberList {
-        let members: Vec<_> = self.tree(tree).members().collect();
+        let run = self.allocate(self.tree(tree).len());
+        for (position, rank) in run.range().zip(0..) {
+            let Member { tie, at, .. } = self.tree(tree).member(rank);
+            (self.ties[position], self.places[position]) = (tie, at);
+        }
         self.trees[tree.start as usize] = None;
         self.free_trees.push(tree.start);
-        self.store(members.into_iter())
+        run
     }
 
     /// Keeps the members that fit.
@@ -222,10 +229,10 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
 
     #[inline]
     fn aim(&self, key: &K, tie: u32) -> Self::Aim {
-        let tag = self.buckets.prefetch(key, false);
+        let (tag, _) = self.buckets.prefetch(key, false);
         // Where the groups are trees there are few, so their buckets are in the cache.
         let mostly_trees = self.trees.len() * 4 > self.buckets.len();
-        match mostly_trees.then(|| MemberList::unpack(self.buckets.get(tag))) {
+        match mostly_trees.then(|| self.buckets.get(tag)).flatten().map(MemberList::unpack) {
             Some(group) if group.len == IN_TREE => (tag, self.tree(group).path(&(), tie)),
             _ => (tag, Path::default()),
         }
@@ -235,7 +242,7 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
     fn remove(&mut self, &(tag, ref path): &Self::Aim, &Member { ref key, tie, .. }: &Member<K>) {
         let holds = |group: MemberList| match group.len {
             _ if key.fits_tag() => true,
-            IN_TREE => self.tree(group).rank(&(), tie) != self.tree(group).rank(&(), tie + 1),
+            IN_TREE => self.tree(group).get(&(), tie).is_some(),
             _ => self.ties[group.range()].contains(&tie),
         };
         let (slot, group) = self
@@ -274,13 +281,13 @@ impl<K: Packed> Structure<K> for Groups<K::Rest> {
         &(tag, ref path): &Self::Aim,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        _: &mut Hidden,
+        _: &mut Hidden<K>,
     ) {
         let &Member { ref key, tie, at } = member;
         self.len += 1;
         let has_key = |group| key.fits_tag() || mirror[self.any_member(group)].key == *key;
         let Some((slot, old)) = self.buckets.find(tag, has_key) else {
-            let group = self.store([(tie, at)].into_iter());
+            let group = self.store(std::slice::from_ref(member));
             return self.buckets.insert(tag, group.pack());
         };
         let old = MemberList::unpack(old);

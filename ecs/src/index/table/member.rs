@@ -1,6 +1,5 @@
 //! What goes into a table, and what a hashed one gives back.
 
-use super::bucket::VACANT;
 use crate::entity::{ArchetypeIdx, Location};
 
 /// What a search finds: a place in the mirror that the table was given. With `each(..)` that is no row of
@@ -52,8 +51,8 @@ impl<K: Clone + Default> Member<K> {
     }
 }
 
-/// What a hashed table has for one key: nothing, a member of a unique table, or a group.
-#[derive(Clone, Copy, Default)]
+/// What a hashed table has for one key: a member of a unique table, or a group.
+#[derive(Clone, Copy)]
 pub(crate) struct Hit(pub(super) u64);
 
 impl Hit {
@@ -70,7 +69,7 @@ impl Hit {
 
     /// In a unique table.
     #[inline]
-    pub fn member(self) -> Option<Entry> {
-        (self.0 != VACANT).then_some(Entry(self.location()))
+    pub fn member(self) -> Entry {
+        Entry(self.location())
     }
 }

@@ -3,7 +3,7 @@
 use super::{Entry, Member};
 use crate::entity::{ArchetypeIdx, Entity, Location};
 use crate::key::Packed;
-use crate::storage::ArchetypeMap;
+use crate::storage::{ArchetypeMap, Storage};
 use crate::support::{Positions, Stamps, bytes_of, prefetch, reserve_tight};
 use std::borrow::Cow;
 
@@ -100,22 +100,27 @@ impl<K: Mirrored> Mirror<K> {
     }
 
     pub fn bytes(&self) -> usize {
-        let bytes = |(_, Copies { seen, positions, .. }): (_, &Copies<K>)| {
-            let spilled: usize = seen.iter().map(|seen| seen.key.heap_bytes()).sum();
-            bytes_of(seen) + spilled + positions.as_deref().map_or(0, Positions::bytes)
-        };
-        self.by_archetype.iter().map(bytes).sum::<usize>() + self.by_archetype.bytes()
+        let mut bytes = self.by_archetype.bytes();
+        for (_, Copies { seen, positions, .. }) in self.by_archetype.iter() {
+            bytes += bytes_of(seen) + positions.as_deref().map_or(0, Positions::bytes);
+            for seen in seen {
+                bytes += seen.key.heap_bytes();
+            }
+        }
+        bytes
     }
 
     /// It also forgets the archetypes that have no member.
     pub fn shrink_to_fit(&mut self) {
-        let mut old = std::mem::take(&mut self.by_archetype);
-        let occupied = old.iter().filter(|(_, copies)| !copies.seen.is_empty());
-        for archetype in Vec::from_iter(occupied.map(|(archetype, _)| archetype)) {
+        let (mut old, mut occupied) = (std::mem::take(&mut self.by_archetype), Vec::new());
+        for (archetype, copies) in old.iter() {
+            occupied.extend((!copies.seen.is_empty()).then_some(archetype));
+        }
+        for archetype in occupied {
             let copies = self.by_archetype.entry(archetype);
             std::mem::swap(copies, old.entry(archetype));
             copies.seen.shrink_to_fit();
-            copies.positions.iter_mut().for_each(|positions| positions.shrink_to_fit());
+            copies.positions.as_deref_mut().map(Positions::shrink_to_fit);
         }
     }
 
@@ -123,6 +128,12 @@ impl<K: Mirrored> Mirror<K> {
     pub fn get(&self, at: Location) -> Option<&Seen<K>> {
         let copies = self.by_archetype.get(at.archetype)?;
         copies.seen.get(copies.position(at.row))
+    }
+
+    /// The key of an entity, if that is a member. The mirror is up to date.
+    #[inline]
+    pub fn key_of(&self, entity: Entity, storage: &Storage) -> Option<&K> {
+        Some(&self.get(storage.entities.locate(entity).ok()?)?.key)
     }
 
     /// Starts loading a member.
@@ -173,7 +184,9 @@ impl<K: Mirrored> Mirror<K> {
     pub fn stamp(&mut self, archetype: ArchetypeIdx, len: usize, listed: &[u32], tail: u32) {
         let Copies { seen, stamps, .. } = self.by_archetype.entry(archetype);
         if stamps.is_watched() {
-            listed.iter().for_each(|&row| stamps.mark(row as usize));
+            for &row in listed {
+                stamps.mark(row as usize);
+            }
             stamps.mark_range(len.min(seen.len()).min(tail as usize)..len.max(seen.len()));
         }
     }

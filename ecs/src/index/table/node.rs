@@ -194,7 +194,7 @@ impl<K: TreeKey, V: Counted> Node<K, V> {
     }
 
     /// What its parent holds for it.
-    fn entry(&self, node: u32) -> (K, u32, Child) {
+    pub fn entry(&self, node: u32) -> (K, u32, Child) {
         (self.keys[0].clone(), self.ties[0], Child { node, count: self.count_before(self.len) })
     }
 }
@@ -223,30 +223,25 @@ impl<K: TreeKey, V: Counted> Nodes<K, V> {
         })
     }
 
-    /// Packs `count` entries into new nodes, at least one, and gives those nodes' numbers.
+    /// Packs `count` entries into new nodes, at least one, and gives those nodes' numbers. `entry` is
+    /// given each position in turn.
     pub fn pack(
         &mut self,
-        mut count: usize,
-        mut next: impl FnMut(&Self) -> (K, u32, V),
+        count: usize,
+        mut entry: impl FnMut(&Self, usize) -> (K, u32, V),
     ) -> Range<u32> {
-        let first = self.all.len();
+        let (first, mut packed) = (self.all.len(), 0);
         let nodes = count.div_ceil(BUILT).max(1);
         reserve_tight(&mut self.all, nodes);
         for left in (1..=nodes).rev() {
-            let (number, len) = (self.add() as usize, count.div_ceil(left));
+            let (number, len) = (self.add() as usize, (count - packed).div_ceil(left));
             for at in 0..len.min(WIDTH) {
-                let (entry, node) = (next(self), &mut self.all[number]);
+                let (entry, node) = (entry(self, packed + at), &mut self.all[number]);
                 (node.keys[at], node.ties[at], node.values[at]) = entry;
             }
-            (self.all[number].len, count) = (len, count - len);
+            (self.all[number].len, packed) = (len, packed + len);
         }
         first as u32..self.all.len() as u32
-    }
-
-    /// What a parent holds for a node of a level that is being packed.
-    pub fn packed_entry(&self, level: &Range<u32>, node: u32) -> (K, u32, Child) {
-        let (key, tie, child) = self.get(node).entry(node);
-        if node == level.start { (K::default(), 0, child) } else { (key, tie, child) }
     }
 
     fn share(&mut self, left: u32, right: u32, keep: usize) -> Shared<K> {

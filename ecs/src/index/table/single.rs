@@ -1,8 +1,7 @@
 //! A hashed table whose keys have one visible member each, so that a bucket holds the location.
 
-use super::buckets::Buckets;
+use super::buckets::{Buckets, Hash};
 use super::{Hidden, Hit, Member, Mirror, Seen, Structure};
-
 use crate::key::{Packed, Tag};
 use crate::support::Threads;
 
@@ -10,7 +9,7 @@ pub(super) struct Single<K: Packed>(pub Buckets<K::Rest>);
 
 impl<K: Packed> Structure<K> for Single<K> {
     const LOOK_AHEAD: usize = 16;
-    type Aim = Tag<K::Rest>;
+    type Aim = (Tag<K::Rest>, Hash);
 
     #[inline]
     fn aim(&self, key: &K, _tie: u32) -> Self::Aim {
@@ -18,19 +17,19 @@ impl<K: Packed> Structure<K> for Single<K> {
     }
 
     #[inline(always)]
-    fn remove(&mut self, &tag: &Self::Aim, member: &Member<K>) {
-        self.0.remove(self.0.slot_of(tag, Hit::of(member.at).0));
+    fn remove(&mut self, &(_, hash): &Self::Aim, member: &Member<K>) {
+        self.0.remove(self.0.slot_of(hash, Hit::of(member.at).0));
     }
 
     #[inline(always)]
     fn insert(
         &mut self,
-        &tag: &Self::Aim,
+        &aim: &Self::Aim,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        hidden: &mut Hidden,
+        hidden: &mut Hidden<K>,
     ) {
-        if !self.0.insert_new(tag, Hit::of(member.at).0) {
+        if !self.0.insert_new(aim, Hit::of(member.at).0) {
             self.insert_contested(member, mirror, hidden);
         }
     }
@@ -38,7 +37,7 @@ impl<K: Packed> Structure<K> for Single<K> {
 
 impl<K: Packed> Single<K> {
     #[inline(never)]
-    fn insert_contested(&mut self, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
+    fn insert_contested(&mut self, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden<K>) {
         let tag = member.key.tag(&self.0.hasher);
         let has_key =
             |found| member.key.fits_tag() || mirror[Hit(found).location()].key == member.key;
@@ -51,7 +50,7 @@ impl<K: Packed> Single<K> {
         }
     }
 
-    pub fn rebuild(&mut self, mirror: &Mirror<K>, hidden: &mut Hidden, threads: Threads) {
+    pub fn rebuild(&mut self, mirror: &Mirror<K>, hidden: &mut Hidden<K>, threads: Threads) {
         let hasher = self.0.hasher.clone();
         let entry = |(seen, at): (&Seen<K>, _)| (seen.key.tag(&hasher), Hit::of(at).0);
         let entries = mirror.stretches().map(|stretch| stretch.iter().map(entry));

@@ -24,7 +24,13 @@ impl<K: Packed> Structure<K> for Sorted<K> {
     }
 
     #[inline]
-    fn insert(&mut self, path: &Path, member: &Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
+    fn insert(
+        &mut self,
+        path: &Path,
+        member: &Member<K>,
+        mirror: &Mirror<K>,
+        hidden: &mut Hidden<K>,
+    ) {
         match self.unique.then(|| self.tree.first(&member.key)).flatten() {
             None => self.tree.insert(path, member.clone()),
             Some((tie, at)) => {
@@ -38,7 +44,7 @@ impl<K: Packed> Structure<K> for Sorted<K> {
 
 impl<K: Packed> Sorted<K> {
     /// `members` are in order.
-    pub fn rebuild(&mut self, members: &mut Vec<Member<K>>, hidden: &mut Hidden) {
+    pub fn rebuild(&mut self, members: &mut Vec<Member<K>>, hidden: &mut Hidden<K>) {
         if self.unique {
             members.dedup_by(|next, first| {
                 let duplicate = next.key == first.key;
@@ -48,6 +54,6 @@ impl<K: Packed> Sorted<K> {
                 duplicate
             });
         }
-        self.tree.rebuild(members.iter_mut().map(Member::take));
+        self.tree.rebuild(members.len(), |rank| members[rank].take());
     }
 }

@@ -1,8 +1,7 @@
 //! What the three kinds of table have in common: how changes are made to them.
 
 use super::{Hidden, Member, Mirror};
-
-use crate::key::{Bytes, Packed};
+use crate::key::Packed;
 
 /// What holds a table's visible members. A change has two steps, so that the memory of the next
 /// changes is on its way while one is made.
@@ -23,7 +22,7 @@ pub(super) trait Structure<K: Packed> {
         aim: &Self::Aim,
         member: &Member<K>,
         mirror: &Mirror<K>,
-        hidden: &mut Hidden,
+        hidden: &mut Hidden<K>,
     );
 
     /// The mirror already shows the state after the changes.
@@ -33,28 +32,33 @@ pub(super) trait Structure<K: Packed> {
         gone: &[Member<K>],
         arrived: &[Member<K>],
         mirror: &Mirror<K>,
-        hidden: &mut Hidden,
+        hidden: &mut Hidden<K>,
     ) {
         // Removals come first, so that two members that swap keys never meet.
-        self.each_aimed(gone, |this, aim, member| {
-            if !hidden.remove(member) {
-                this.remove(aim, member);
-            }
-        });
-        if !hidden.is_empty() {
-            self.promote_heirs(gone, mirror, hidden);
+        if hidden.is_empty() {
+            self.each_aimed(gone, |this, aim, member| this.remove(aim, member));
+        } else {
+            self.remove_beside_hidden(gone, mirror, hidden);
         }
         self.each_aimed(arrived, |this, aim, member| this.insert(aim, member, mirror, hidden));
     }
 
-    /// Gives each key that has lost its visible member to the hidden one that is next in line.
+    /// It gives each key that has lost its visible member to the hidden one that is next in line.
     #[cold]
-    fn promote_heirs(&mut self, gone: &[Member<K>], mirror: &Mirror<K>, hidden: &mut Hidden) {
+    fn remove_beside_hidden(
+        &mut self,
+        gone: &[Member<K>],
+        mirror: &Mirror<K>,
+        hidden: &mut Hidden<K>,
+    ) {
+        for member in gone {
+            if hidden.take(&member.key, member.tie).is_none() {
+                self.remove(&self.aim(&member.key, member.tie), member);
+            }
+        }
         for member in gone {
             // If the key still has its visible member, the heir loses to it and is hidden again.
-            if let Some(heir) =
-                hidden.take_first(Bytes::of(&member.key)).map(|at| mirror.member(at))
-            {
+            if let Some(heir) = hidden.take_first(&member.key).map(|at| mirror.member(at)) {
                 self.patch(&[], &[heir], mirror, hidden);
             }
         }
@@ -81,7 +85,7 @@ pub(super) trait Structure<K: Packed> {
 
     /// [`Self::patch`] for one member, which the mirror shows with its new key.
     #[inline(never)]
-    fn rekey(&mut self, old: K, new: Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden) {
+    fn rekey(&mut self, old: K, new: Member<K>, mirror: &Mirror<K>, hidden: &mut Hidden<K>) {
         let old = Member { key: old, ..new };
         if !hidden.is_empty() {
             return self.patch(&[old], &[new], mirror, hidden);

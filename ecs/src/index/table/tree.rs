@@ -3,7 +3,7 @@
 //! Entries order by key, then by a tie-breaker, which is the entity's index.
 
 use super::node::{Child, Node, Nodes, SPARSE, Shared, TreeKey, WIDTH};
-use super::{Member, Ranked};
+use super::{Found, Member, Ranked};
 use crate::entity::Location;
 use crate::support::{bytes_of, prefetch_all, unique_serial};
 use std::ops::Range;
@@ -37,33 +37,45 @@ impl<K: TreeKey> Tree<K> {
         let leaves = Nodes { all: Vec::new(), free: Vec::new() };
         let branches = Nodes { all: Vec::new(), free: Vec::new() };
         let mut tree = Self { leaves, branches, root: Child::default(), height: 0, outline: 0 };
-        tree.rebuild(std::iter::empty());
+        tree.leaves.add();
+        tree.build_branches();
         tree
     }
 
-    /// `members` are in order.
-    pub fn rebuild(&mut self, mut members: impl ExactSizeIterator<Item = Member<K>>) {
+    /// `member` is asked once for each of `len` ranks.
+    pub fn rebuild(&mut self, len: usize, mut member: impl FnMut(usize) -> Member<K>) {
         self.leaves.clear();
+        self.leaves.all.shrink_to(len / SPARSE + 1);
+        self.leaves.pack(len, |_, rank| {
+            let Member { key, tie, at } = member(rank);
+            (key, tie, at)
+        });
+        self.build_branches();
+    }
+
+    /// Over leaves that are in order.
+    #[inline(never)]
+    fn build_branches(&mut self) {
         self.branches.clear();
-        self.leaves.all.shrink_to(members.len() / SPARSE + 1);
-        const COUNTED: &str = "as many entries as were counted";
-        let leaves = self.leaves.pack(members.len(), |_| {
-            members.next().map(|member| (member.key, member.tie, member.at)).expect(COUNTED)
-        });
-        let mut nodes = leaves.clone();
-        let mut level = self.branches.pack(leaves.len(), |_| {
-            self.leaves.packed_entry(&leaves, nodes.next().expect(COUNTED))
-        });
-        self.height = 1;
-        while level.len() > 1 {
-            nodes = level.clone();
-            level = self.branches.pack(level.len(), |branches| {
-                branches.packed_entry(&level, nodes.next().expect(COUNTED))
+        let (mut level, mut height) = (0..self.leaves.all.len() as u32, 0);
+        while height == 0 || level.len() > 1 {
+            level = self.branches.pack(level.len(), |branches, at| {
+                let node = level.start + at as u32;
+                let (key, tie, child) = match height {
+                    0 => self.leaves.get(node).entry(node),
+                    _ => branches.get(node).entry(node),
+                };
+                if at == 0 { (K::default(), 0, child) } else { (key, tie, child) }
             });
-            self.height += 1;
+            height += 1;
         }
-        self.root = self.branches.packed_entry(&level, level.start).2;
-        self.outline = unique_serial();
+        self.root = self.branches.get(level.start).entry(level.start).2;
+        (self.height, self.outline) = (height, unique_serial());
+    }
+
+    #[inline]
+    pub fn all(&self) -> Found<'_> {
+        Found::ranked(self, 0..self.len())
     }
 
     #[inline]
@@ -127,6 +139,13 @@ impl<K: TreeKey> Tree<K> {
         (leaf.keys[at] == *key).then(|| (leaf.ties[at], leaf.values[at]))
     }
 
+    #[inline(never)]
+    pub fn get(&self, key: &K, tie: u32) -> Option<Location> {
+        let leaf = self.leaves.get(self.path(key, tie).leaf);
+        let at = leaf.search(key, tie);
+        (at < leaf.len && leaf.ties[at] == tie && leaf.keys[at] == *key).then(|| leaf.values[at])
+    }
+
     /// It also starts loading the leaf.
     #[inline(never)]
     pub fn path(&self, key: &K, tie: u32) -> Path {
@@ -153,11 +172,9 @@ impl<K: TreeKey> Tree<K> {
         (self.leaves.get(node), rank as usize)
     }
 
-    /// Every member's tie and location, in order.
-    pub fn members(&self) -> impl Iterator<Item = (u32, Location)> {
-        (0..self.len())
-            .map(|rank| self.leaf_at(rank))
-            .map(|(leaf, at)| (leaf.ties[at], leaf.values[at]))
+    pub fn member(&self, rank: u32) -> Member<K> {
+        let (leaf, at) = self.leaf_at(rank);
+        Member { key: leaf.keys[at].clone(), tie: leaf.ties[at], at: leaf.values[at] }
     }
 
     #[inline(never)]
@@ -316,8 +333,8 @@ mod tests {
                     }
                     if step % 99_999 == 0 {
                         assert!(
-                            tree.members()
-                                .map(|member| member.0)
+                            (0..tree.len())
+                                .map(|rank| tree.member(rank).tie)
                                 .eq(model.iter().map(|entry| entry.1))
                         );
                         for (rank, &(key, tie)) in model.iter().enumerate().step_by(97) {

@@ -18,6 +18,7 @@ impl Contents for Amounts {
     }
 
     /// An amount is read as a key part is, and decoded.
+    #[inline]
     fn read(&mut self, rows: &KeyRows<'_>, amounts: &mut [u64]) {
         const SIGN: u64 = 1 << 63;
         #[inline]
@@ -46,8 +47,6 @@ impl Contents for Amounts {
     fn patch(&mut self, _: &Mirror<u64>, _: &[Member<u64>], _: &[Member<u64>]) {}
 
     fn rebuild(&mut self, _: &Mirror<u64>, _: Threads) {}
-
-    fn release_scratch(&mut self) {}
 
     fn shrink_to_fit(&mut self, _: &Mirror<u64>) {}
 

@@ -5,11 +5,10 @@ use super::sum::{AmountKind, Sum, Tally};
 use super::tally_tree::TallyTree;
 use crate::component::Readable;
 use crate::entity::Location;
+use crate::index::Layout;
 use crate::index::any_engine::{AnyEngine, Keyed, wrong_engine};
 use crate::index::each::{EachTable, Keys};
-use crate::index::engine::Engine;
 use crate::index::table::{Found, Mirror, Mirrored, Table};
-use crate::index::{Layout, Upkeep, with_engine};
 use crate::key::Bytes;
 use std::any::Any;
 
@@ -42,7 +41,7 @@ pub(crate) const fn maker(layout: Layout) -> Option<MakeTotals> {
         let kind = AmountKind::of(layout.sum.expect("it is of a sum"));
         let (hashed, sorted, grand) = Default::default();
         (
-            AnyEngine::boxed::<Amounts>(layout),
+            AnyEngine::new::<Amounts>(layout),
             Box::new(KeyTotals::<K> { layout, kind, hashed, sorted, grand }),
         )
     }
@@ -68,17 +67,17 @@ pub(super) struct KeyTotals<K> {
 macro_rules! with_keys {
     ($self:ident, $any:ident, |$engine:ident, $keys:ident| $body:expr) => {
         if $self.layout.each.is_some() {
-            let ($engine, $keys) = ($any.other::<Engine<EachTable<K>>>(), Keys::as_slice);
+            let ($engine, $keys) = ($any.of::<EachTable<K>>(), Keys::as_slice);
             $body
         } else {
-            let ($engine, $keys) = ($any.other::<Engine<Table<K>>>(), std::slice::from_ref);
+            let ($engine, $keys) = ($any.of::<Table<K>>(), std::slice::from_ref);
             $body
         }
     };
 }
 
 fn mirror(amounts: &AnyEngine) -> &Mirror<u64> {
-    &amounts.other::<Engine<Amounts>>().mirror
+    &amounts.of::<Amounts>().mirror
 }
 
 /// A row that has none yet counts as zero.
@@ -149,7 +148,7 @@ impl<K: Readable> KeyTotals<K> {
 
     /// In a unique index: makes a key's tally that of the member that is visible now.
     fn count_visible(&mut self, key: &K, keys: &AnyEngine, amounts: &Mirror<u64>) {
-        let rows = with_engine!(keys, engine => engine.entry_rows());
+        let rows = keys.entry_rows();
         let visible = self.keyed(keys).find_unique(self.layout, key);
         let mut change = visible
             .map_or_else(Tally::default, |entry| self.tally(1, amount(amounts, rows.of(entry)), 1));
@@ -181,7 +180,7 @@ impl<K: Readable> Totals for KeyTotals<K> {
     }
 
     fn follow_amounts(&mut self, keys: &AnyEngine, amounts: &AnyEngine) -> bool {
-        let amounts = amounts.other::<Engine<Amounts>>();
+        let amounts = amounts.of::<Amounts>();
         let Some([gone, arrived]) = amounts.changes.lists() else { return false };
         with_keys!(self, keys, |engine, keys_of| {
             const AHEAD: usize = 16;
@@ -213,7 +212,7 @@ impl<K: Readable> Totals for KeyTotals<K> {
         let (keyed, amounts, kind) = (self.keyed(keys), mirror(amounts), self.kind);
         let mut grand = Tally::default();
         if self.layout.sorted {
-            let rows = with_engine!(keys, engine => engine.entry_rows());
+            let rows = keys.entry_rows();
             let mut entries = keyed.table.everything().peekable();
             self.sorted = TallyTree::new(std::iter::from_fn(|| {
                 let (key, mut tally) = (&keyed.seen(*entries.peek()?).key, Tally::default());

@@ -86,8 +86,10 @@ pub trait Unfiltered {}
 #[diagnostic::do_not_recommend]
 impl Unfiltered for () {}
 
+/// These are `inline`, so that only a program which calls them compiles them.
 impl Opened<'_> {
     /// The total of what a search has found. The index has a `sum`.
+    #[inline]
     pub fn total(&self, found: Found<'_>) -> Sum {
         let (totals, amounts) = self.totals();
         match self.is_scoped() {
@@ -96,6 +98,7 @@ impl Opened<'_> {
         }
     }
 
+    #[inline]
     pub fn grand_total(&self) -> Sum {
         let ((totals, amounts), rows) = (self.totals(), self.entry_rows());
         match self.counted_entries(None) {
@@ -143,7 +146,7 @@ impl<I: Index, Q: Row, F: PlainFilter, C: KeyClaim> Lookup<'_, I, Q, F, C> {
                 self.total_of_key(self.whole_key(&keyed, &key))
             });
         }
-        sealed::Sealed::of(&self.opened.total(self.all(&key)))
+        sealed::Sealed::of(&self.opened.total(self.search(&key, false)))
     }
 
     /// In a hashed index, and outside a scope, it needs no search.
