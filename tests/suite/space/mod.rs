@@ -215,6 +215,27 @@ fn order_visits_every_member_once_with_neighbours_together() {
 }
 
 #[test]
+fn order_follows_groups_as_they_come_and_go() {
+    #[system(order = Armies)]
+    fn note(side: &A, mut digits: ResMut<Total>) {
+        digits.0 = 10 * digits.0 + side.0;
+    }
+
+    let visit = |world: &mut World| {
+        world.insert_resource(Total(0));
+        world.run(note).unwrap();
+        world.remove_resource::<Total>().unwrap().0
+    };
+    let mut world = World::new();
+    let [_, low] = [5, 3].map(|side| world.spawn((A(side), at(0.0, 0.0))));
+    assert_eq!(visit(&mut world), 35);
+    world.despawn(low).unwrap();
+    assert_eq!(visit(&mut world), 5);
+    world.spawn_batch([7, 1].map(|side| (A(side), at(0.0, 0.0))));
+    assert_eq!(visit(&mut world), 157);
+}
+
+#[test]
 fn rekey_moves_a_member_at_once_and_only_a_new_place_is_a_change() {
     let (mut world, [one, _]) = world_of([at(0.0, 0.0), at(f32::NAN, 0.0)]);
     let mut moved = world.rekey::<Near, Entity>();
