@@ -362,14 +362,25 @@ impl Entities {
     /// Brings a reserved id, or an unloaded entity, to life.
     #[inline]
     pub fn place(&mut self, entity: Entity, location: Location) {
-        let slots = &mut self.slots.ordinary;
-        if entity.index as usize == slots.len() && slots.len() < slots.capacity() {
-            slots.push(Slot { generation: entity.generation, location });
-            self.ids[0].live += 1;
-        } else {
+        if !self.try_place(entity, location) {
             self.slots.entry(entity.index, UNUSED).location = location;
             self.ids_of(entity).live += 1;
         }
+    }
+
+    /// The same for an ordinary one, unless the slots must grow or be stamped.
+    #[inline(always)]
+    pub fn try_place(&mut self, entity: Entity, location: Location) -> bool {
+        let (slots, index) = (&mut self.slots.ordinary, entity.index as usize);
+        if index == slots.len() && slots.len() < slots.capacity() {
+            slots.push(Slot { generation: entity.generation, location });
+        } else if index < slots.len() && !self.slots.stamps.is_watched() {
+            slots[index].location = location;
+        } else {
+            return false;
+        }
+        self.ids[0].live += 1;
+        true
     }
 
     /// Appends `count` new entities to an archetype's list of them.

@@ -23,6 +23,8 @@ pub(crate) struct Archetype {
     pub(super) moves: Followers,
     /// Whether its entities are. They share no archetype with ordinary ones, whose order they would affect.
     pub is_transient: bool,
+    /// It is neither that, nor has a column in `local`.
+    pub(super) is_usual: bool,
     pub(super) is_tagged_global: bool,
     /// The rows that have an ancestor tagged `Global`.
     pub(super) under_global: BitSet,
@@ -43,7 +45,11 @@ pub(crate) struct Archetype {
 }
 
 impl Archetype {
-    pub(super) fn new(components: &[(ComponentIdx, Rc<ComponentInfo>)], names: Arc<str>) -> Self {
+    pub(super) fn new(
+        components: &[(ComponentIdx, Rc<ComponentInfo>)],
+        names: Arc<str>,
+        is_transient: bool,
+    ) -> Self {
         let (version, in_use) = (Rc::default(), Rc::default());
         let is_tagged_global = components.iter().any(|own| own.0 == ComponentIdx::GLOBAL);
         let is_tagged_transient = components.iter().any(|part| part.0 == ComponentIdx::TRANSIENT);
@@ -67,7 +73,8 @@ impl Archetype {
             capacity: 0,
             moves: Followers::default(),
             under_global: BitSet::default(),
-            is_transient: false,
+            is_transient,
+            is_usual: !is_transient && !infos().any(|info| info.is_local()),
             is_tagged_global,
             followed: is_tagged_global.into(),
             has_readers: false,
@@ -116,6 +123,7 @@ impl Archetype {
     }
 
     pub(super) fn add_sparse(&mut self, column: Rc<Column>, info: &ComponentInfo) {
+        self.is_usual &= !info.is_local();
         self.local.extend(info.is_local().then(|| (column.clone(), info.name.clone())));
         self.sparse
             .insert(self.sparse.partition_point(|own| own.component < column.component), column);

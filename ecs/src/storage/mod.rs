@@ -131,7 +131,7 @@ struct Budget {
 
 impl Storage {
     pub fn new() -> Self {
-        let mut resource_archetype = Archetype::new(&[], "resources".into());
+        let mut resource_archetype = Archetype::new(&[], "resources".into(), false);
         resource_archetype.entities.push(Entity::RESOURCES);
         Self {
             components: Registry::new(),
@@ -342,7 +342,7 @@ impl Storage {
         let infos: Vec<_> =
             components.iter().map(|&own| (own, self.components.info(own))).collect();
         let key = SortKey::of(infos.iter().map(|own| &*own.1), is_transient);
-        let archetype = Archetype { is_transient, ..Archetype::new(&infos, key.names.clone()) };
+        let archetype = Archetype::new(&infos, key.names.clone(), is_transient);
         archetype.columns.iter().for_each(|column| self.list_column(new, column));
         self.archetypes.push(archetype);
         self.log_layout(new);

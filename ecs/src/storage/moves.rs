@@ -122,33 +122,31 @@ impl Storage {
         reserved: Option<Entity>,
         archetype: ArchetypeIdx,
     ) -> (Entity, Location) {
-        let (entity, row) = match reserved {
-            None => self.push_next_row(archetype),
-            Some(_) => self.push_any_row(reserved, archetype),
-        };
-        (entity, Location { archetype, row })
+        let (bits, row) = self.push_usual_row(reserved, archetype);
+        (Entity::from_bits(bits).unwrap_or(Entity::RESOURCES), Location { archetype, row })
     }
 
-    /// The usual spawn, which has so little to do that it saves few registers (`SpawnEach`, `Respawn`).
+    /// The usual spawn, which has so little to do that it saves few registers (`SpawnEach`, `Respawn`). As
+    /// bits, the entity fits the two that return a result.
     #[inline(never)]
     #[track_caller]
-    fn push_next_row(&mut self, archetype: ArchetypeIdx) -> (Entity, u32) {
+    fn push_usual_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> (u64, u32) {
         let target = &mut self.archetypes[archetype.get()];
         let at = Location { archetype, row: target.len() as u32 };
-        let is_usual = target.spare() > 0 && target.local.is_empty() && !target.is_transient;
-        match is_usual.then(|| self.entities.try_spawn(at)) {
-            Some(Some(entity)) => {
-                target.push(entity);
-                target.record_spawns(at.row as usize);
-                (entity, at.row)
-            }
-            _ => self.push_any_row(None, archetype),
-        }
+        let placed = match reserved {
+            _ if target.spare() == 0 || !target.is_usual => None,
+            None => self.entities.try_spawn(at),
+            Some(entity) => self.entities.try_place(entity, at).then_some(entity),
+        };
+        let Some(entity) = placed else { return self.push_any_row(reserved, archetype) };
+        target.push(entity);
+        target.record_spawns(at.row as usize);
+        (entity.to_bits(), at.row)
     }
 
     #[inline(never)]
     #[track_caller]
-    fn push_any_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> (Entity, u32) {
+    fn push_any_row(&mut self, reserved: Option<Entity>, archetype: ArchetypeIdx) -> (u64, u32) {
         self.prepare_arrival(archetype);
         let target = &mut self.archetypes[archetype.get()];
         let at = Location { archetype, row: target.len() as u32 };
@@ -162,7 +160,7 @@ impl Storage {
         debug_assert_eq!(entity.is_transient(), target.is_transient);
         target.push(entity);
         target.record_spawns(at.row as usize);
-        (entity, at.row)
+        (entity.to_bits(), at.row)
     }
 
     /// Gives new entities to the next rows of an archetype, which have values.

@@ -156,7 +156,7 @@ pub(super) struct Routes {
     pub completions: foldhash::HashMap<(TypeId, u32), Rc<Completion>>,
     /// Whether a bundle that has requirements spawns a transient entity. Besides the storage's owner,
     /// only `Commands` ask, and two of those never overlap.
-    pub spawns_transient: Memo<bool>,
+    pub spawns_transient: Box<Memo<bool>>,
     /// Completions number their variants on from those of single components.
     pub last_variant: u32,
 }
@@ -169,7 +169,7 @@ impl Routes {
             all,
             lone_sparse: Memo::new(std::ptr::null()),
             completions,
-            spawns_transient: Memo::new(false),
+            spawns_transient: Box::new(Memo::new(false)),
             last_variant: 2 * Registry::MAX as u32,
         }
     }

@@ -127,7 +127,8 @@ impl Storage {
             let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
             panics.catch(move || {
                 while let Some(head) = bundles.next() {
-                    self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
+                    let promised = bundles.size_hint().0;
+                    self.reserve(archetype, promised.saturating_add(1));
                     let target = self.archetype(archetype);
                     let (start, spare) = (target.len(), target.spare());
                     // SAFETY: the route is the bundle's.
@@ -139,10 +140,17 @@ impl Storage {
                     };
                     let mut written = Written { storage: self, archetype, count: 1 };
                     write(head, start);
-                    while written.count < spare {
-                        let Some(bundle) = bundles.next() else { return };
-                        write(bundle, start + written.count);
+                    // The compiler can see that the first loop ends only at its count (`SpawnBatch`).
+                    let mut write_next = || {
+                        write(bundles.next()?, start + written.count);
                         written.count += 1;
+                        Some(())
+                    };
+                    for _ in 0..promised {
+                        let Some(()) = write_next() else { return };
+                    }
+                    for _ in promised + 1..spare {
+                        let Some(()) = write_next() else { return };
                     }
                 }
             });

@@ -27,6 +27,7 @@ impl Item {
         Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), drop }
     }
 
+    #[inline]
     pub fn needs_drop(&self) -> bool {
         self.drop.is_some()
     }
@@ -71,10 +72,12 @@ impl Buffer {
         Self { block: Cell::new(Block { data, bytes: 0, lead: 0 }), item }
     }
 
+    #[inline]
     pub fn bytes(&self) -> usize {
         self.block.get().bytes
     }
 
+    #[inline]
     fn room(&self) -> usize {
         self.bytes() - self.block.get().lead
     }
@@ -250,14 +253,17 @@ impl Values {
         std::mem::replace(&mut self.buffer, empty)
     }
 
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
     }
 
+    #[inline]
     pub(crate) fn item(&self) -> Item {
         self.buffer.item
     }
 
+    #[inline]
     pub(crate) fn start(&self) -> *mut u8 {
         self.buffer.start()
     }
