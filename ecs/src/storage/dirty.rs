@@ -143,6 +143,14 @@ impl DirtyRows {
         self.flag.raise();
     }
 
+    /// The last row has taken the place of this one.
+    #[inline]
+    pub fn mark_gap(&self, row: u32, last: u32) {
+        self.tail.set(self.tail.get().min(last));
+        self.has_more.set(true);
+        self.mark(row);
+    }
+
     /// All of them as bits, in an archetype of this length.
     pub fn without_tail(&self, len: u32) -> RefMut<'_, BitSet> {
         let mut rows = self.rows();

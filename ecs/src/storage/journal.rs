@@ -114,7 +114,6 @@ impl Storage {
         );
         let (has_readers, has_sparse) =
             (source.has_readers | target.has_readers, !source.sparse.is_empty());
-
         if has_readers {
             self.carry_marks(entity, (from.row, last), to.row, route);
         }
@@ -132,7 +131,7 @@ impl Storage {
     }
 
     /// Change filters' marks go with the row, and readers hear of what it has gained and lost.
-    #[inline]
+    #[inline(never)]
     fn carry_marks(&mut self, entity: Entity, (from, last): (u32, u32), to: u32, route: &Route) {
         for [source, target] in &route.kept {
             if source.filters.may_have_rows() || target.filters.may_have_rows() {
@@ -164,8 +163,7 @@ impl Storage {
         let last = archetype.len() as u32;
         if !archetype.moves.is_empty() {
             for rows in archetype.moves.all().iter() {
-                rows.mark_from(last);
-                rows.mark(gap.row);
+                rows.mark_gap(gap.row, last);
             }
         }
         archetype.under_global.may_have_members()
@@ -175,6 +173,7 @@ impl Storage {
 
 impl Directory {
     /// An entity has left these columns, in which the last row has taken its place.
+    #[inline(never)]
     fn record_losses(
         &mut self,
         columns: &[Rc<Column>],

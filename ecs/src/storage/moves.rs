@@ -123,7 +123,7 @@ impl Storage {
         archetype: ArchetypeIdx,
     ) -> (Entity, Location) {
         let (bits, row) = self.push_usual_row(reserved, archetype);
-        (Entity::from_bits(bits).unwrap_or(Entity::RESOURCES), Location { archetype, row })
+        (Entity::from_bits(bits).expect("they are an entity's"), Location { archetype, row })
     }
 
     /// The usual spawn, which has so little to do that it saves few registers (`SpawnEach`, `Respawn`). As
@@ -331,11 +331,11 @@ impl Storage {
             Ok(at) => at,
             Err(error) => return self.despawn_absent(error),
         };
-        self.check_row_thread(at);
         let archetype = self.archetype(at.archetype);
         // SAFETY: the row is live, and is removed once its values are dropped.
         unsafe {
-            if archetype.needs_drop {
+            if archetype.needs_drop || !archetype.is_usual {
+                self.check_row_thread(at);
                 drop_row(&archetype.columns, at.row, panics);
             }
             self.remove_row(entity, at, panics);

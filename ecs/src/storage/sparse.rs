@@ -132,6 +132,7 @@ impl Storage {
     }
 
     /// Drops all the sparse values of a row that is despawned, and fills its gap.
+    #[inline(never)]
     pub(super) fn despawn_sparse(&mut self, entity: Entity, at: Location, panics: &mut Panics) {
         for position in 0..self.count_in_use(at.archetype) {
             let column = self.in_use(at.archetype, position);
@@ -141,6 +142,7 @@ impl Storage {
     }
 
     /// Takes a row's sparse values along to where it has moved, and fills its gap.
+    #[inline(never)]
     pub(super) fn move_sparse(&mut self, from: Location, to: Location) {
         for position in 0..self.count_in_use(from.archetype) {
             let source = self.in_use(from.archetype, position);

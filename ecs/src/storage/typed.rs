@@ -56,6 +56,15 @@ impl Starts {
         Self(starts)
     }
 
+    /// # Safety
+    /// As for `copy`.
+    #[inline(always)]
+    unsafe fn write<B: Bundle>(&self, bundle: B, row: usize) {
+        let mut bundle = ManuallyDrop::new(bundle);
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(BundleInfo::of::<B>(), (&raw mut bundle).cast(), Direction::Add, row) };
+    }
+
     /// Moves a bundle's values to a row, or in the other direction, a row's to the bundle.
     ///
     /// # Safety
@@ -101,10 +110,8 @@ impl Storage {
         if const { BundleInfo::of::<B>().is_plain() } {
             let route = self.route(Components::Bundle(info), Direction::Add, Route::NOWHERE);
             let (entity, at) = self.push_row(reserved, route.target);
-            let mut bundle = ManuallyDrop::new(bundle);
-            let values = (&raw mut bundle).cast();
             // SAFETY: the route is the bundle's, and the row is new. No user code has run since.
-            unsafe { Starts::of(info, route).copy(info, values, Direction::Add, at.row as usize) };
+            unsafe { Starts::of(info, route).write(bundle, at.row as usize) };
             (entity, at)
         } else {
             let at = erased(bundle, |values| self.spawn_erased(reserved, info, values));
@@ -131,26 +138,24 @@ impl Storage {
                     self.reserve(archetype, promised.saturating_add(1));
                     let target = self.archetype(archetype);
                     let (start, spare) = (target.len(), target.spare());
+                    assert!(promised < spare);
                     // SAFETY: the route is the bundle's.
                     let starts = unsafe { Starts::of(info, route) };
-                    let write = |bundle: B, row| {
-                        let mut bundle = ManuallyDrop::new(bundle);
-                        // SAFETY: the rows up to `spare` were reserved, and `written` adopts them.
-                        unsafe { starts.copy(info, (&raw mut bundle).cast(), Direction::Add, row) };
-                    };
                     let mut written = Written { storage: self, archetype, count: 1 };
-                    write(head, start);
-                    // The compiler can see that the first loop ends only at its count (`SpawnBatch`).
-                    let mut write_next = || {
-                        write(bundles.next()?, start + written.count);
-                        written.count += 1;
-                        Some(())
-                    };
-                    for _ in 0..promised {
-                        let Some(()) = write_next() else { return };
-                    }
-                    for _ in promised + 1..spare {
-                        let Some(()) = write_next() else { return };
+                    // SAFETY: the rows up to `spare` were reserved, and `written` adopts them.
+                    unsafe {
+                        starts.write(head, start);
+                        // The compiler can see that this loop ends only at its count (`SpawnBatch`).
+                        for _ in 0..promised {
+                            let Some(bundle) = bundles.next() else { return };
+                            starts.write(bundle, start + written.count);
+                            written.count += 1;
+                        }
+                        while written.count < spare {
+                            let Some(bundle) = bundles.next() else { return };
+                            starts.write(bundle, start + written.count);
+                            written.count += 1;
+                        }
                     }
                 }
             });
@@ -183,11 +188,11 @@ impl Storage {
         } else if const { BundleInfo::of::<B>().is_plain() }
             && let Some((from, route)) = self.ready_route(entity, info, Direction::Add)
         {
-            let mut bundle = ManuallyDrop::new(bundle);
+            let bundle = ManuallyDrop::new(bundle);
             // SAFETY: the route is ready, and the bundle fills the columns that the row gains.
             unsafe {
                 let row = self.move_row(entity, from, route) as usize;
-                Starts::of(info, route).copy(info, (&raw mut bundle).cast(), Direction::Add, row);
+                Starts::of(info, route).write(ManuallyDrop::into_inner(bundle), row);
             }
             return None;
         }
