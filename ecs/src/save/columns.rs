@@ -51,6 +51,7 @@ impl World {
     }
 
     /// The same for the values of some entities.
+    #[cfg(feature = "scenes")]
     #[track_caller]
     pub(crate) fn read_rows<R>(
         &self,

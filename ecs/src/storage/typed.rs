@@ -134,22 +134,22 @@ impl Storage {
             let first = Location { archetype, row: self.archetype(archetype).len() as u32 };
             panics.catch(move || {
                 while let Some(head) = bundles.next() {
-                    let promised = bundles.size_hint().0;
-                    self.reserve(archetype, promised.saturating_add(1));
+                    self.reserve(archetype, bundles.size_hint().0.saturating_add(1));
                     let target = self.archetype(archetype);
                     let (start, spare) = (target.len(), target.spare());
-                    assert!(promised < spare);
                     // SAFETY: the route is the bundle's.
                     let starts = unsafe { Starts::of(info, route) };
                     let mut written = Written { storage: self, archetype, count: 1 };
                     // SAFETY: the rows up to `spare` were reserved, and `written` adopts them.
                     unsafe {
                         starts.write(head, start);
-                        // The compiler can see that this loop ends only at its count (`SpawnBatch`).
-                        for _ in 0..promised {
-                            let Some(bundle) = bundles.next() else { return };
-                            starts.write(bundle, start + written.count);
-                            written.count += 1;
+                        // One test of the room serves four rows (`SpawnBatch`).
+                        while written.count + 4 <= spare {
+                            for _ in 0..4 {
+                                let Some(bundle) = bundles.next() else { return };
+                                starts.write(bundle, start + written.count);
+                                written.count += 1;
+                            }
                         }
                         while written.count < spare {
                             let Some(bundle) = bundles.next() else { return };
