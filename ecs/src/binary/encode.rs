@@ -9,7 +9,6 @@ use crate::support::reserve_large;
 use serde::ser::{self, Serialize};
 use std::fmt::{Display, Write};
 use std::mem::take;
-use std::ops::Range;
 
 /// A column of values.
 #[derive(Default, PartialEq)]
@@ -112,14 +111,19 @@ impl Encoder {
     }
 
     #[inline]
-    pub fn append<T: Serialize>(&mut self, values: &[T], rows: Range<usize>) -> Result<(), Error> {
-        let mut values = &values[rows];
-        while !values.is_empty() {
-            let last = self.prepare(size_of_val(values));
+    pub fn append<T: Serialize>(&mut self, values: &[T]) -> Result<(), Error> {
+        self.append_erased(&values, values.len())
+    }
+
+    #[inline]
+    fn append_erased(&mut self, values: &dyn Rows, count: usize) -> Result<(), Error> {
+        let mut done = 0;
+        while done < count {
+            let last = self.prepare((count - done) * values.size());
             let mode = (self.room, &mut self.text, self.is_compared);
-            let written =
-                write_alike(values, last, &mut self.shape, &mut self.data[self.len..], mode)?;
-            values = &values[self.accept(last, written)..];
+            let data = &mut self.data[self.len..];
+            let written = values.write_alike(done, last, &mut self.shape, data, mode)?;
+            done += self.accept(last, written);
         }
         Ok(())
     }
@@ -193,29 +197,53 @@ struct Written {
     other: Option<(Measures, bool)>,
 }
 
-/// Writes rows while they are like the last, and one more. It stays a function, as only its arguments
-/// tell the compiler that these slices lie apart.
-#[inline(never)]
-fn write_alike<T: Serialize>(
-    values: &[T],
-    last: Last,
-    shape: &mut [u8],
-    mut data: &mut [u8],
-    (room, text, is_compared): (usize, &mut String, bool),
-) -> Result<Written, Error> {
-    let (mut alike, room) = (0, ROOM.max(room));
-    while alike < values.len() && shape.len() >= ROOM && data.len() >= room {
-        prefetch_ahead(&values[alike], size_of::<T>());
-        let (used, differs) = Default::default();
-        let mut row = Row { shape, data: &mut data[..room], used, differs, text, is_compared };
-        values[alike].serialize(&mut row)?;
-        let Row { used, differs, .. } = row;
-        if differs || !matches!(last, Some((_, measures)) if measures == used) {
-            return Ok(Written { alike, other: Some((used, differs)) });
-        }
-        (alike, data) = (alike + 1, &mut data[used.data..]);
+/// A slice of values, without their type.
+trait Rows {
+    /// Of a value in memory.
+    fn size(&self) -> usize;
+
+    /// Writes rows from `first` on while they are like the last, and one more.
+    fn write_alike(
+        &self,
+        first: usize,
+        last: Last,
+        shape: &mut [u8],
+        data: &mut [u8],
+        mode: (usize, &mut String, bool),
+    ) -> Result<Written, Error>;
+}
+
+impl<T: Serialize> Rows for &[T] {
+    fn size(&self) -> usize {
+        size_of::<T>()
     }
-    Ok(Written { alike, other: None })
+
+    /// It stays a function, as only its arguments tell the compiler that the slices lie apart.
+    #[inline(never)]
+    fn write_alike(
+        &self,
+        first: usize,
+        last: Last,
+        shape: &mut [u8],
+        mut data: &mut [u8],
+        (room, text, is_compared): (usize, &mut String, bool),
+    ) -> Result<Written, Error> {
+        let values = &self[first..];
+        let (mut alike, room) = (0, ROOM.max(room));
+        while alike < values.len() && shape.len() >= ROOM && data.len() >= room {
+            let value = &values[alike];
+            prefetch_ahead((&raw const *value).cast(), size_of::<T>());
+            let (used, differs) = Default::default();
+            let mut row = Row { shape, data: &mut data[..room], used, differs, text, is_compared };
+            value.serialize(&mut row)?;
+            let Row { used, differs, .. } = row;
+            if differs || !matches!(last, Some((_, measures)) if measures == used) {
+                return Ok(Written { alike, other: Some((used, differs)) });
+            }
+            (alike, data) = (alike + 1, &mut data[used.data..]);
+        }
+        Ok(Written { alike, other: None })
+    }
 }
 
 /// The serializer of a value. It counts what it has no room for, and the value is then written

@@ -69,7 +69,7 @@ const MAX_SHARING: usize = 256;
 /// For a loop that passes so many bytes in each round. Its checks fill the processor's window, which
 /// would otherwise hold too few loads to hide the memory.
 #[inline]
-fn prefetch_ahead<T>(address: *const T, bytes: usize) {
+fn prefetch_ahead(address: *const u8, bytes: usize) {
     const AHEAD: usize = 2048;
     for line in (0..bytes.min(AHEAD)).step_by(CACHE_LINE) {
         prefetch(address.wrapping_byte_add(AHEAD + line));

@@ -24,9 +24,23 @@ pub(crate) struct Codec {
 
 impl Codec {
     pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Self {
+        // Each closure would be compiled twice to become a pointer.
+        fn encode<T: Serialize + 'static>(
+            values: &Values,
+            rows: Range<usize>,
+            to: &mut Encoder,
+        ) -> Result<(), Error> {
+            to.append(&values.as_slice::<T>()[rows])
+        }
+        fn row<T: Serialize + 'static>(
+            values: &Values,
+            row: usize,
+        ) -> &dyn erased_serde::Serialize {
+            &values.as_slice::<T>()[row]
+        }
         Self {
-            encode: |values, rows, to| to.append(values.as_slice::<T>(), rows),
-            row: |values, row| &values.as_slice::<T>()[row],
+            encode: encode::<T>,
+            row: row::<T>,
             #[cfg(feature = "json")]
             write_json: |values, row, to| serde_json::to_writer(to, &values.as_slice::<T>()[row]),
             parser: Parser::of::<T>(),
@@ -71,7 +85,10 @@ impl Parser {
             input: Input<'_, '_>,
             values: &mut Values,
         ) -> Result<(), Error> {
-            values.appender(1)(T::deserialize(input)?);
+            match T::deserialize(input) {
+                Ok(value) => values.appender(1)(value),
+                Err(error) => return Err(error),
+            }
             Ok(())
         }
 

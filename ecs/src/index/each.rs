@@ -136,7 +136,7 @@ impl<K: Readable> Contents for EachTable<K> {
                 }
             }
             if splitter.keys.len() > 1 {
-                splitter.keys.sort_unstable();
+                K::sort(splitter.keys);
                 splitter.keys.dedup();
             }
         }

@@ -24,7 +24,10 @@ where
         let Some(visitor) = self.visitor.take() else { return Err(Error::out_of_turn()) };
         self.checks.note(&answer);
         // A copy of the answer would stall on its fresh parts: "`load_as` of 100,000, `Json`".
-        self.value = Some((self.visit)(visitor, &mut answer, self.checks)?);
+        match (self.visit)(visitor, &mut answer, self.checks) {
+            Ok(value) => self.value = Some(value),
+            Err(error) => return Err(error),
+        }
         Ok(())
     }
 

@@ -70,6 +70,10 @@ pub trait Packed: Ord + Hash + Clone + Default + Send + Sync + 'static {
     fn heap_bytes(&self) -> usize {
         0
     }
+
+    fn sort(keys: &mut [Self]) {
+        keys.sort_unstable();
+    }
 }
 
 macro_rules! word {
@@ -78,6 +82,11 @@ macro_rules! word {
             type Rest = $rest;
 
             const GREATEST: Option<Self> = Some(Self::MAX);
+
+            /// Compiled here, and not in each program.
+            fn sort(keys: &mut [Self]) {
+                keys.sort_unstable();
+            }
 
             #[inline]
             fn put(&mut self, used: usize, value: u64, bytes: usize) {

@@ -11,7 +11,7 @@ use serde::{Serialize, de::DeserializeOwned};
 /// whatever serde can describe, but for handles to transient entities.
 pub fn encode<T: Serialize>(value: &T) -> Result<(String, Vec<u8>), MirrorError> {
     match Encoder::default()
-        .lone(|to| Entity::for_elsewhere(|| to.append(std::slice::from_ref(value), 0..1)))
+        .lone(|to| Entity::for_elsewhere(|| to.append(std::slice::from_ref(value))))
     {
         Ok((shape, data)) => Ok((shape.into(), data.into())),
         Err(why) => Err(MirrorError::Unwritable { name: name::<T>(), why: why.to_string() }),

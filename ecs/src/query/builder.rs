@@ -122,7 +122,7 @@ impl<'w> PlanBuilder<'w> {
     }
 
     /// Adds the terms that `ask` does, without requiring them.
-    pub(crate) fn optionally(&mut self, ask: impl FnOnce(&mut Self)) {
+    pub(crate) fn optionally(&mut self, ask: fn(&mut Self)) {
         self.request.terms.extend(Self::asked(self.data, ask).request.terms);
     }
 

@@ -23,7 +23,8 @@ pub(super) enum HandedOut<'a> {
 #[derive(Clone)]
 pub struct Columns<'a> {
     table: ColumnTableRef<'a>,
-    first: usize,
+    position: usize,
+    /// The place of the next term.
     next: usize,
     storage: &'a Storage,
     at: ArchetypeIdx,
@@ -31,28 +32,30 @@ pub struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    /// `first` is where the plan has the archetype's columns.
+    /// The archetype comes with its position in the plan's table.
     #[inline]
     pub(super) fn new(
         finder: &Finder<'a>,
-        (at, first): (ArchetypeIdx, usize),
+        (at, position): (ArchetypeIdx, usize),
         handed_out: HandedOut<'a>,
     ) -> Self {
-        Self { table: finder.table, first, next: first, storage: finder.storage, at, handed_out }
+        let Finder { table, storage, .. } = *finder;
+        Self { table, position, next: table.line + position, storage, at, handed_out }
     }
 
     #[inline]
     pub(crate) fn skip(&mut self, terms: usize) {
-        self.next += terms;
+        self.next += terms * self.table.line;
     }
 
     /// # Safety
     /// There is a next term.
     #[inline]
     unsafe fn take(&mut self) -> Option<&'a Column> {
-        self.next += 1;
         // SAFETY: the caller's promise.
-        unsafe { self.table.columns.get_unchecked(self.next - 1) }.as_deref()
+        let column = unsafe { self.table.columns.get_unchecked(self.next) };
+        self.skip(1);
+        column.as_deref()
     }
 
     /// The first of the rows that are entered. The others have what it has, beside it.
@@ -139,8 +142,8 @@ impl<'a> Columns<'a> {
 
     #[inline]
     pub(crate) fn entities(&self) -> *const Entity {
-        // SAFETY: the table has a place for them before the archetype's first term.
-        let start = unsafe { *self.table.starts.get_unchecked(self.first - 1) }.cast_const().cast();
+        // SAFETY: the table's first line has a place for them.
+        let start = unsafe { *self.table.starts.get_unchecked(self.position) }.cast_const().cast();
         debug_assert_eq!(start, self.storage.archetype(self.at).entities_start());
         start
     }

@@ -184,7 +184,9 @@ impl<'w, Q: Row, F: Filter> Query<'w, Q, F> {
     /// One entity's row, in constant time. Only that row counts as handed out.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<Q::Item<'_>, EntityError> {
-        self.get_disjoint_mut([entity]).map(|[row]| row)
+        let at = self.view.locate(entity, Self::TEST)?;
+        // SAFETY: the row is in the view, and `self` is borrowed exclusively.
+        Ok(unsafe { self.view.finder.row::<Q>(at) })
     }
 
     /// The rows of several different entities at once.

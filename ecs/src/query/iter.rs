@@ -20,7 +20,7 @@ impl Finder<'_> {
         if const { !Q::ACCESS.is_sparse() } {
             return true;
         }
-        assert!(columns + Q::TERMS <= self.table.columns.len());
+        assert!(columns + Q::TERMS * self.table.line < self.table.columns.len());
         // SAFETY: there are so many terms, and it reaches no value.
         unsafe {
             Q::is_in(&mut Columns::new(self, (at.archetype, columns), HandedOut::Row(at.row)))

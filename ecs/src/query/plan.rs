@@ -9,11 +9,10 @@ use super::request::{Extent, Request, Term};
 use crate::borrow::{ClaimSet, Ledger, SetIdx, Wants};
 use crate::component::ComponentIdx;
 use crate::entity::{ArchetypeIdx, Entity, Location, OrdinarySlots};
-use crate::storage::{Column, RowFilter, Storage};
+use crate::storage::{RowFilter, Storage};
 use crate::support::{prefetch, recycle};
 use std::mem::take;
 use std::ops::Range;
-use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) struct Plan {
@@ -103,7 +102,7 @@ impl SparseRows {
 #[derive(Clone, Copy)]
 pub(crate) struct Matched {
     pub at: Location,
-    /// Where the archetype's columns start among the plan's.
+    /// The archetype's position in the plan's table of columns.
     pub(super) columns: usize,
 }
 
@@ -125,7 +124,7 @@ impl Finder<'_> {
     /// A row of an archetype that the plan matches. It may yet fail a [`RowTest`].
     #[inline(always)]
     pub fn find(&self, at: Location) -> Option<Matched> {
-        Some(Matched { at, columns: self.table.first(at.archetype)? })
+        Some(Matched { at, columns: self.table.position(at.archetype)? })
     }
 
     /// An entity's row. The usual case has no way on after a miss, which would cost a loop its registers
@@ -143,11 +142,11 @@ impl Finder<'_> {
     #[inline]
     pub fn passes(&self, Matched { at, columns }: Matched) -> bool {
         let passes = |sparse: &SparseRows| {
-            let checked = &self.table.columns[columns + self.plan.request.terms.len()..];
-            let has = |column: &Option<Rc<Column>>| {
-                column.as_ref().is_some_and(|column| column.pages().present().contains(at.row))
+            let has = |check| {
+                let column = self.table.column(columns, self.plan.request.terms.len() + check);
+                column.is_some_and(|column| column.pages().present().contains(at.row))
             };
-            sparse.checks.iter().zip(checked).all(|(check, column)| has(column) == check.1)
+            sparse.checks.iter().enumerate().all(|(number, check)| has(number) == check.1)
                 && sparse
                     .rest
                     .as_ref()
@@ -256,7 +255,7 @@ impl Plan {
     }
 
     pub fn matches(&self, archetype: ArchetypeIdx) -> bool {
-        self.columns.first(archetype).is_some()
+        self.columns.position(archetype).is_some()
     }
 
     #[inline]
@@ -369,7 +368,7 @@ impl Plan {
     /// `None` if it does not match the archetype, or there are no rows.
     #[inline]
     pub fn span(&self, archetype: ArchetypeIdx, rows: Range<u32>) -> Option<Span> {
-        let columns = self.columns.first(archetype).filter(|_| !rows.is_empty())?;
+        let columns = self.columns.position(archetype).filter(|_| !rows.is_empty())?;
         Some(Span { archetype, columns, start: rows.start, end: rows.end })
     }
 
@@ -387,9 +386,9 @@ impl Plan {
     /// Starts loading the first row of a span.
     #[inline]
     pub(super) fn prefetch(&self, span: &Span) {
-        let columns =
-            &self.columns.as_ref().columns[span.columns as usize..][..self.request.terms.len()];
-        for column in columns.iter().flatten().filter(|own| !own.component.is_sparse()) {
+        let column = |term| self.columns.as_ref().column(span.columns as usize, term);
+        let columns = (0..self.request.terms.len()).filter_map(column);
+        for column in columns.filter(|own| !own.component.is_sparse()) {
             prefetch(column.at(span.start));
         }
     }

@@ -9,7 +9,7 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     pub archetype: ArchetypeIdx,
-    /// Where the archetype's columns start among the plan's.
+    /// The archetype's position in the plan's table of columns.
     pub(super) columns: u32,
     pub start: u32,
     pub end: u32,

@@ -16,6 +16,11 @@ pub(crate) struct ArchetypeMap<V> {
 const VACANT: ArchetypeIdx = ArchetypeIdx(ArchetypeIdx::NONE.0 - 1);
 const MOST_SLOTS_PER_ENTRY: usize = 32;
 
+/// For so many entries, the last of which finds `occupant` in its slot.
+fn must_double(slots: usize, len: usize, occupant: ArchetypeIdx) -> bool {
+    slots < 2 * len || occupant != VACANT && 2 * slots <= MOST_SLOTS_PER_ENTRY * len
+}
+
 impl<V: Default> Default for ArchetypeMap<V> {
     fn default() -> Self {
         Self::with_slots(2)
@@ -60,10 +65,7 @@ impl<V: Default> ArchetypeMap<V> {
     #[cold]
     fn add(&mut self, archetype: ArchetypeIdx) -> usize {
         let len = self.len + 1;
-        while self.slots.len() < 2 * len
-            || self.slots[archetype.get() % self.slots.len()].0 != VACANT
-                && 2 * self.slots.len() <= MOST_SLOTS_PER_ENTRY * len
-        {
+        while must_double(self.slots.len(), len, self.slots[archetype.get() % self.slots.len()].0) {
             let mut old = std::mem::replace(self, Self::with_slots(2 * self.slots.len()));
             for slot in &mut old.slots {
                 if slot.0 != VACANT {
