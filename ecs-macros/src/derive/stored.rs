@@ -91,9 +91,10 @@ pub fn component(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let may_wrap = matches!(&input.data, Data::Struct(data) if !data.fields.iter().all(|field| is_number(&field.ty)));
     let wrapped = may_wrap.then(|| quote!(.with_elements(#private::Each::<Self>::KEYED).related(#private::Type::<Self>::RELATED)));
     let keyed = Ident::new(if key.is_some() { "with_key" } else { "keyed" }, Span::call_site());
+    let keyed = cfg!(any(feature = "dynamic", feature = "rollback")).then(|| quote!(.#keyed(#key)));
     let handles =
         cfg!(feature = "scenes").then(|| quote!(.with_handles(#private::Type::<Self>::MAPPED)));
-    let describe = quote!(#describe.#keyed(#key) #handles #wrapped);
+    let describe = quote!(#describe #keyed #handles #wrapped);
     let mut items = implement(&input.ident, &generics, &names, &describe, "Component");
     items.extend(super::handles::map_fields(input, &input.generics, &names, errors));
     items.extend(options.save.is_present().then(|| saved_items(input, &names)));

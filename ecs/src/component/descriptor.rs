@@ -82,6 +82,10 @@ pub struct Descriptor {
 
 meets_bound!(is_copy: Copy);
 
+fn no() -> bool {
+    false
+}
+
 impl Descriptor {
     /// The descriptor of `T`.
     #[inline]
@@ -240,7 +244,7 @@ impl<T: 'static> Describe<T> {
             outline: None,
             label_text: None,
             clone: None,
-            is_copy: || false,
+            is_copy: no,
             handles: None,
             #[cfg(feature = "serde")]
             codec: None,

@@ -3,7 +3,7 @@
 use super::WorldData;
 use super::changes::Passing;
 use super::request::{Keys, Request, Term};
-use crate::component::{ComponentIdx, Stored};
+use crate::component::{ComponentIdx, Descriptor, Stored};
 use crate::rules::Mode;
 use crate::storage::RowFilter;
 use crate::support::unique_serial;
@@ -100,7 +100,7 @@ impl<'w> PlanBuilder<'w> {
     }
 
     pub(crate) fn component<T: Stored>(&self) -> ComponentIdx {
-        self.data.storage.components.of::<T>()
+        self.data.storage.components.described(Descriptor::of::<T>())
     }
 
     pub(crate) fn require(&mut self, filter: RowFilter) {

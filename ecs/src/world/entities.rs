@@ -23,7 +23,6 @@ impl World {
     ///
     /// # Panics
     /// If the bundle names a component twice. Nothing changes.
-    #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         self.spawn_bundle(None, bundle, HookCommands::Apply)

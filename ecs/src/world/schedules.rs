@@ -20,6 +20,7 @@ impl World {
     /// world.tick()?;
     /// # Ok::<(), RunError>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn add_systems<M>(&mut self, systems: impl Systems<M>) {
         systems.list(self.scheduler.given());
@@ -32,6 +33,7 @@ impl World {
     /// # Panics
     /// If the schedule would contain itself, or is transient and would contain one that is not.
     /// Nothing is added.
+    #[inline(never)]
     #[track_caller]
     pub fn add_systems_to<L: ScheduleLabel, M>(&mut self, _schedule: L, systems: impl Systems<M>) {
         systems.list(self.scheduler.given());
