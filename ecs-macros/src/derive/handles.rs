@@ -71,9 +71,6 @@ pub(super) fn map_fields(
 ) -> TokenStream {
     let (private, ident) = (&names.private, &input.ident);
     let items = Mapper { input, names, open_parameters: true }.method(errors);
-    if !cfg!(feature = "scenes") {
-        return TokenStream::new();
-    }
     let items = items.map(|method| quote!(const ANY: ::core::primitive::bool = true; #method));
     if generics.params.is_empty() && generics.where_clause.is_none() {
         return quote!(impl #private::MapFields for #ident { #items });
