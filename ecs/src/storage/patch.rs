@@ -28,27 +28,25 @@ impl Block {
         rows: Range<usize>,
         descriptor: &Descriptor,
     ) -> Option<Self> {
-        let (item, clone) = (descriptor.item, descriptor.clone?);
+        let (item, clone, is_copy) = (descriptor.item, descriptor.clone?, (descriptor.is_copy)());
+        // SAFETY: the caller's promise, and each run's values lie side by side.
+        let add = |run: Range<u32>, values: &mut Values| unsafe {
+            let (first, len) = (column.at(run.start), run.len());
+            match is_copy {
+                true => values.append(first, len),
+                false => Values::lend((first, len), item, |run| clone(run, values)),
+            }
+        };
         let mut values = Values::empty(item);
         if !column.component.is_sparse() {
-            let slice = (column.at(rows.start as u32), rows.len());
-            // SAFETY: the caller's promise.
-            unsafe { Values::lend(slice, item, |all| clone(all, &mut values)) };
+            add(rows.start as u32..rows.end as u32, &mut values);
             return Some(Self { values, present: Box::default() });
         }
         let words = rows.start / 64..rows.end.div_ceil(64);
         let present = Box::from_iter(words.clone().map(|word| column.word(word)));
         values.reserve(present.iter().map(|word| word.count_ones() as usize).sum());
-        let is_copy = (descriptor.is_copy)();
         for (run, _) in words.flat_map(|word| split(word, column.word(word), column.breaks(word))) {
-            let (first, len) = (column.at(run.start), run.len());
-            // SAFETY: the caller's promise, and each run's values lie side by side.
-            unsafe {
-                match is_copy {
-                    true => values.append(first, len),
-                    false => Values::lend((first, len), item, |run| clone(run, &mut values)),
-                }
-            }
+            add(run, &mut values);
         }
         (values.len() > 0).then_some(Self { values, present })
     }
