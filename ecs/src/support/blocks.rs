@@ -13,6 +13,8 @@ const GROUP: usize = 32;
 pub(crate) const ALL_ROWS: Range<usize> = 0..usize::MAX;
 
 type Rows = Range<usize>;
+/// A small world's are a few, which take no allocation: "a frame of 1,000 that rolls back 8 ticks".
+type RowList = SmallVec<[Rows; 4]>;
 type AnyBlock = Arc<dyn Any>;
 type Group = SmallVec<[Option<AnyBlock>; 2]>;
 type CopyBlock<'a> = &'a mut dyn FnMut(Rows, Option<&dyn Any>) -> Option<AnyBlock>;
@@ -53,8 +55,8 @@ impl AnyBlocks {
     }
 
     /// The rows of each block that has some of these rows, or would if it were full, once and ascending.
-    fn covering(&self, mut rows: Vec<Rows>) -> Vec<Rows> {
-        let (size, mut start, mut blocks) = (1 << self.shift, 0, Vec::new());
+    fn covering(&self, mut rows: RowList) -> RowList {
+        let (size, mut start, mut blocks) = (1 << self.shift, 0, RowList::new());
         rows.sort_unstable_by_key(|rows| rows.start);
         for rows in rows {
             start = start.max(rows.start / size * size);
@@ -72,7 +74,7 @@ impl AnyBlocks {
     }
 
     fn update(&mut self, len: usize, changed: &mut dyn Iterator<Item = Rows>, copy: CopyBlock<'_>) {
-        let mut changed = Vec::from_iter(changed);
+        let mut changed = RowList::from_iter(changed);
         changed.extend(self.ragged_end(len));
         let count = len.div_ceil(1 << self.shift);
         self.groups.resize_with(count.div_ceil(GROUP), Arc::default);
@@ -89,8 +91,8 @@ impl AnyBlocks {
         }
     }
 
-    fn differences(&self, other: &Self) -> Vec<Rows> {
-        let (end, size, mut all) = (self.len.max(other.len), 1 << self.shift, Vec::new());
+    fn differences(&self, other: &Self) -> RowList {
+        let (end, size, mut all) = (self.len.max(other.len), 1 << self.shift, RowList::new());
         for group in 0..self.groups.len().max(other.groups.len()) {
             if self.groups.get(group).map(Arc::as_ptr) == other.groups.get(group).map(Arc::as_ptr) {
                 continue;
@@ -110,8 +112,8 @@ impl AnyBlocks {
         len: usize,
         base: Option<&Self>,
         changed: &mut dyn Iterator<Item = Rows>,
-    ) -> Vec<Rows> {
-        let Some(base) = base else { return self.covering(vec![ALL_ROWS]) };
+    ) -> RowList {
+        let Some(base) = base else { return self.covering(smallvec::smallvec![ALL_ROWS]) };
         let mut rows = self.differences(base);
         rows.extend(changed);
         rows.extend(self.ragged_end(len));
@@ -156,7 +158,7 @@ impl<B: 'static> Blocks<B> {
     }
 
     /// The rows of the blocks that it does not share with another copy.
-    pub fn differences(&self, other: &Self) -> Vec<Rows> {
+    pub fn differences(&self, other: &Self) -> RowList {
         self.0.differences(&other.0)
     }
 
